@@ -1,0 +1,57 @@
+cmake_minimum_required(VERSION 3.25)
+project(tiny VERSION 0.1.0 DESCRIPTION "Neural networks in 8-bit arithmetic" LANGUAGES CXX)
+
+option(TINY_BUILD_COMMAND "Build the tiny command" ${PROJECT_IS_TOP_LEVEL})
+option(TINY_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
+option(TINY_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(TINY_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
+set(TINY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  endif()
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+endif()
+
+# These apply to this folder and those below it, never to a parent project.
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_COMPILE_WARNING_AS_ERROR ${TINY_WARNINGS_AS_ERRORS})
+# A fused multiply-add rounds once where a * b + c rounds twice. Left to the compiler, results would
+# differ between processors, so the kernels that want it ask for it by name.
+add_compile_options(-Wall -Wextra -Wshadow -ffp-contract=off)
+if(TINY_SANITIZE)
+  add_compile_options(-fsanitize=${TINY_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${TINY_SANITIZE})
+endif()
+
+include(tiny/dependencies.cmake)
+
+add_library(tiny STATIC)
+add_library(tiny::tiny ALIAS tiny)
+set_target_properties(tiny PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_compile_features(tiny PUBLIC cxx_std_20)
+target_compile_options(tiny PRIVATE -fno-semantic-interposition)
+target_link_libraries(tiny PRIVATE fmt::fmt Threads::Threads)
+
+# Our files include one another by relative paths, so a user's include path gains <tiny/tiny.h> and
+# nothing that could collide with their own layers/ or kernels/.
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/include/tiny/tiny.h
+     CONTENT "#include \"${PROJECT_SOURCE_DIR}/tiny/tiny.h\"\n")
+target_include_directories(tiny PUBLIC $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>)
+
+# Adds the .cpp files of the calling folder to a target.
+function(tiny_add_sources target)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  target_sources(${target} PRIVATE ${sources})
+endfunction()
+
+add_subdirectory(kernels)
+add_subdirectory(layers)
+add_subdirectory(tiny)
+if(TINY_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

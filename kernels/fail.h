@@ -1,0 +1,25 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "error.h"
+
+namespace tiny::detail {
+
+template <class... Values>
+[[noreturn]] void fail(fmt::format_string<Values...> message, Values&&... values) {
+  throw Error(fmt::vformat(message, fmt::make_format_args(values...)));
+}
+
+// Throws: unknown option "filtres"; did you mean "filters"? (known: bias, filters, kernel)
+[[noreturn]] void fail_unknown(std::string_view what, std::string_view name,
+                               std::span<const std::string_view> known);
+
+// The place of `name` among `known`, or fail_unknown.
+int index_of(std::string_view what, std::string_view name, std::span<const std::string_view> known);
+
+}  // namespace tiny::detail

@@ -1,0 +1,2 @@
+tiny_add_sources(tiny)
+add_subdirectory(data)

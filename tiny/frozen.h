@@ -1,0 +1,74 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "../kernels/quantization.h"
+#include "model.h"
+
+namespace tiny {
+namespace detail {
+class FrozenGraph;
+struct FrozenBuffers;
+}  // namespace detail
+
+class Network;
+
+// The memory that running a frozen model needs. One for each thread; any model may use it.
+class Workspace {
+ public:
+  Workspace();
+  Workspace(Workspace&&) noexcept;
+  Workspace& operator=(Workspace&&) noexcept;
+  ~Workspace();
+
+  // For the library's own tools.
+  detail::FrozenBuffers& buffers() { return *buffers_; }
+
+ private:
+  std::unique_ptr<detail::FrozenBuffers> buffers_;
+};
+
+// A model with nothing but integers between its input's codes and its output's codes. It is
+// immutable: copies are cheap, and threads may share one.
+class FrozenModel {
+ public:
+  explicit FrozenModel(const ModelDescription& description);
+
+  // Real values in and out: quantizes, runs and dequantizes.
+  Tensor run(const Tensor& input) const;
+  void run(const Tensor& input, Tensor& output, Workspace& workspace) const;
+
+  // Codes in and out, in N, C, H, W order, for any whole number of samples. With a workspace that
+  // has seen a batch this large, the second form allocates nothing.
+  std::vector<uint8_t> run_codes(std::span<const uint8_t> input) const;
+  void run_codes(std::span<const uint8_t> input, std::span<uint8_t> output,
+                 Workspace& workspace) const;
+
+  // The codes that a layer, or "input", gave in the last run on this workspace.
+  QuantizedTensor codes(std::string_view layer, Workspace& workspace) const;
+
+  Quantization input_quantization() const;
+  Quantization output_quantization() const;
+  Quantization quantization(std::string_view layer) const;
+  Shape input_shape() const;
+  Shape output_shape() const;
+  const ModelInfo& info() const;
+  std::string_view isa() const;
+  std::vector<LayerSummary> layers() const;
+  const ModelDescription& describe() const;
+
+  // The layers at work, for the library's own tools.
+  const detail::FrozenGraph& graph() const { return *graph_; }
+
+ private:
+  std::shared_ptr<const detail::FrozenGraph> graph_;
+};
+
+// Folds batch norm, fuses ReLUs, drops dropout, fixes the ranges and quantizes the weights. The
+// network needs ranges: it must have trained, in any arithmetic, or been calibrated.
+FrozenModel freeze(const Network& network);
+
+}  // namespace tiny

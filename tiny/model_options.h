@@ -1,0 +1,19 @@
+// A model's own settings, to and from the named options of its description.
+#pragma once
+
+#include "../layers/names.h"
+#include "../layers/precision.h"
+#include "model.h"
+
+namespace tiny::detail {
+
+inline constexpr auto task_names = words("classify", "reconstruct", "regress");
+inline constexpr auto preparation_names = words("resize", "digits");
+
+ModelInfo read_info(OptionReader& options, std::vector<std::string> classes);
+void write_info(const ModelInfo& info, ModelDescription& model);
+
+Precision read_precision(OptionReader& options);
+void write_precision(const Precision& precision, Options& options);
+
+}  // namespace tiny::detail

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "../kernels/quantization.h"
+#include "../layers/parameter.h"
+#include "../layers/precision.h"
+#include "model.h"
+
+namespace tiny {
+namespace detail {
+class Graph;
+}
+
+// A list of named layers in execution order. It is mutable and belongs to one thread.
+class Network {
+ public:
+  // The seed decides fresh weights, dropout and the rounding of gradients.
+  explicit Network(Shape input, const Precision& precision = {}, uint64_t seed = 1);
+  // Layers that come without arrays get fresh weights, from the option "seed".
+  explicit Network(const ModelDescription& description);
+  Network(const Network& other);  // copies weights, ranges and settings, but not gradients
+  Network(Network&& other) noexcept;
+  Network& operator=(Network other) noexcept;
+  ~Network();
+
+  // Appends a layer and returns its name. It reads the layer before it unless `inputs` names
+  // others. Throws if its options or its inputs' shapes are wrong; the network is then unchanged.
+  std::string add(LayerDescription layer, std::string name = {},
+                  std::vector<std::string> inputs = {});
+
+  // The batch size may change from call to call. In Mode::train, NaN or infinity in any layer
+  // throws Divergence. The second form reuses the memory of `output`.
+  Tensor forward(const Tensor& input, Mode mode = Mode::evaluate);
+  void forward(const Tensor& input, Mode mode, Tensor& output);
+
+  // Adds to each parameter's gradient, given the loss's gradient for the output of the last
+  // forward(..., Mode::train). Only the second form computes the gradient for the network's input.
+  void backward(const Tensor& gradient);
+  void backward(const Tensor& gradient, Tensor& input_gradient);
+
+  // The parameters of all layers that are not held fixed. Valid until add or set_trainable.
+  std::span<Parameter* const> parameters();
+  Parameter& parameter(std::string_view name);  // any one, as "conv1.weight"
+  void clear_gradients();
+
+  // A layer that is held fixed keeps its weights and batch-norm statistics.
+  void set_trainable(std::string_view layer, bool trainable);
+
+  const Precision& precision() const;
+  void set_precision(const Precision& precision);
+  void set_arithmetic(Arithmetic arithmetic);
+  // For one layer; std::nullopt makes it follow the network again.
+  void set_arithmetic(std::string_view layer, std::optional<Arithmetic> arithmetic);
+
+  // The real values that a layer, or "input", gave in the last forward pass. A layer that has a
+  // ReLU fused into it gives the values after that ReLU.
+  Tensor values(std::string_view layer) const;
+
+  // The range that evaluation and freezing use for a layer's output, or for "input". There is none
+  // until the network has trained or been calibrated. Some layers, such as max pooling or a fused
+  // ReLU, pass on the range that they receive; range_owners lists those that have their own.
+  std::optional<Range> range(std::string_view layer) const;
+  void set_range(std::string_view layer, Range range);
+  std::vector<std::string> range_owners() const;
+
+  Shape input_shape() const;
+  Shape output_shape() const;
+  ModelInfo& info();
+  const ModelInfo& info() const;
+  std::vector<LayerSummary> layers() const;
+  ModelDescription describe() const;
+
+  // The layers at work, for the library's own tools.
+  detail::Graph& graph() { return *graph_; }
+  const detail::Graph& graph() const { return *graph_; }
+
+ private:
+  std::unique_ptr<detail::Graph> graph_;
+};
+
+}  // namespace tiny

@@ -1,0 +1,12 @@
+// The whole public API. docs/api.md is its manual.
+#pragma once
+
+#include "../kernels/error.h"
+#include "../kernels/machine.h"
+#include "../kernels/quantization.h"
+#include "../kernels/random.h"
+#include "../kernels/tensor.h"
+#include "../layers/catalog.h"
+#include "data/dataset.h"
+#include "frozen.h"
+#include "network.h"
