@@ -8,5 +8,7 @@
 #include "../kernels/tensor.h"
 #include "../layers/catalog.h"
 #include "data/dataset.h"
+#include "data/load.h"
+#include "data/picture.h"
 #include "frozen.h"
 #include "network.h"

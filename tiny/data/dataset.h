@@ -34,12 +34,13 @@ class Dataset {
   Shape shape() const { return shape_; }
   std::span<const uint8_t> pixels() const { return pixels_; }  // empty for plain arrays
   std::span<const int> labels() const { return labels_; }
+  const Tensor& inputs() const { return inputs_; }  // empty for pictures
   const Tensor& targets() const { return targets_; }
 
   // Fills `batch` with these samples, reusing its memory.
   void gather(std::span<const int> samples, Batch& batch, float pixel_divisor = 255) const;
   Dataset subset(std::span<const int> samples) const;
-  Dataset first(int count) const;
+  Dataset first(int count) const;  // all of them, if there are fewer
 
   // For a range-based loop, in order or shuffled. The last batch may be smaller.
   Batches batches(int batch_size) const&;
@@ -82,6 +83,8 @@ class Batches {
 struct Data {
   Dataset train, test;
   std::vector<std::string> classes = {};  // empty where the files give only numbers
+  std::vector<std::string> notes = {};    // what loading decided, one line each, for the user
+  std::filesystem::path train_file = {}, test_file = {};  // where the labels are, for messages
 };
 
 }  // namespace tiny

@@ -1,0 +1,45 @@
+// Data sets from files. docs/data.md lists the forms that are read, and their limits.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "../model.h"
+#include "dataset.h"
+
+namespace tiny {
+
+struct LoadOptions {
+  // Read the test split alone. Data that has no splits is then all test data.
+  bool test_only = false;
+  // Otherwise, where there is no test split, this share of the samples is held out as one.
+  double hold_out = 0.1;
+  uint64_t seed = 1;
+
+  // The model that the data is for, as far as it is known. Picture files are brought to its `input`
+  // shape by its preparation, rows of a table take that shape, named classes are numbered as its
+  // classes are, and its task says whether the answers are labels, real values or not needed.
+  std::optional<Shape> input = {};
+  ModelInfo model = {};
+};
+
+// Reads IDX, CSV, .npz or CIFAR-10 files, given one of them or their folder, or a folder of
+// pictures with one subfolder a class.
+Data load_data(const std::filesystem::path& path, const LoadOptions& options = {});
+
+// Samples to predict, without labels: one from a picture, or all those in a file of data.
+Dataset load_samples(const std::filesystem::path& path, Shape input, const ModelInfo& model = {});
+
+// The folder of the 5,000 MNIST digits that come with the library, for load_data.
+std::filesystem::path bundled_sample();
+
+// How many outputs a classifier of this data needs. Throws if the highest label looks like a slip.
+int count_classes(const Data& data);
+
+// Throws, naming the file, unless a model with these shapes can train on or be scored by the data.
+void check_data(const Data& data, Shape input, Shape output, Task task = Task::classify);
+
+// `digits` if the samples were made as MNIST's were: grey, an empty border, mass at the centre.
+Preparation detect_preparation(const Dataset& data);
+
+}  // namespace tiny
