@@ -1,0 +1,87 @@
+// Whether a data set suits a model.
+#include <algorithm>
+#include <map>
+
+#include "../../kernels/fail.h"
+#include "load.h"
+
+namespace tiny {
+namespace {
+
+using detail::fail;
+
+std::string name_of(const std::filesystem::path& file, const char* otherwise) {
+  return file.empty() ? otherwise : file.string();
+}
+
+void check_split(const Dataset& data, const std::string& name, Shape input, Shape output,
+                 Task task) {
+  if (data.empty()) return;
+  if (data.shape() != input) {
+    fail("{}: expected samples of {}, as the model takes, found {}; use a model with that input",
+         name, to_string(input), to_string(data.shape()));
+  }
+  if (task == Task::reconstruct && output.size() != input.size()) {
+    fail("{}: a model that reconstructs samples of {} must give as many values, but it gives {}",
+         name, to_string(input), to_string(output));
+  }
+  if (task == Task::regress) {
+    if (data.targets().empty())
+      fail("{}: expected real-valued targets, found none; add them", name);
+    const Shape target = data.targets().dims().sample();
+    if (target.size() != output.size()) {
+      fail("{}: expected targets of {}, as the model gives, found {}; change its last layer", name,
+           to_string(output), to_string(target));
+    }
+  }
+  if (task == Task::classify) {
+    const auto labels = data.labels();
+    if (labels.empty()) fail("{}: expected labels, found none; add them", name);
+    const auto top = std::max_element(labels.begin(), labels.end());
+    if (*top >= output.size()) {
+      fail(
+          "{}: expected labels from 0 to {} for a model of {} classes, found {} in sample {}; "
+          "correct it, or give the model more outputs",
+          name, output.size() - 1, output.size(), *top, top - labels.begin() + 1);
+    }
+  }
+}
+
+}  // namespace
+
+int count_classes(const Data& data) {
+  if (!data.classes.empty()) return static_cast<int>(data.classes.size());
+  std::map<int, int64_t> uses;
+  for (const int label : data.train.labels()) ++uses[label];
+  for (const int label : data.test.labels()) ++uses[label];
+  if (uses.empty())
+    fail("{}: expected labels, found none; add them", name_of(data.train_file, "the data"));
+  const auto [top, top_uses] = *uses.rbegin();
+  if (uses.size() == 1) return top + 1;
+
+  // Classes may be missing, but one that stands far off, or apart and nearly empty, is a slip.
+  const int below = std::next(uses.rbegin())->first;
+  const bool is_rare = top_uses * 4 * std::ssize(uses) < data.train.size() + data.test.size();
+  if (top - below > (is_rare ? 1 : 10)) {
+    const auto train = data.train.labels();
+    const bool in_train = std::find(train.begin(), train.end(), top) != train.end();
+    fail(
+        "{}: expected labels from 0 to {}, found {} in {} sample(s) and none between; correct it, "
+        "or number the classes without gaps",
+        name_of(in_train ? data.train_file : data.test_file, "the data"), below, top, top_uses);
+  }
+  return top + 1;
+}
+
+void check_data(const Data& data, Shape input, Shape output, Task task) {
+  const std::string train = name_of(data.train_file, "the training data");
+  const std::string test = name_of(data.test_file, "the test data");
+  if (task == Task::classify && std::ssize(data.classes) > output.size()) {
+    fail("{}: expected at most the model's {} classes, found {}; give the model more outputs",
+         data.train.empty() ? test : train, output.size(), data.classes.size());
+  }
+  check_split(data.train, train, input, output, task);
+  check_split(data.test, test, input, output, task);
+}
+
+}  // namespace tiny

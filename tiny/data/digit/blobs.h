@@ -1,0 +1,22 @@
+#pragma once
+
+#include <vector>
+
+#include "../plane.h"
+
+namespace tiny::detail::data {
+
+struct Point {
+  int y, x;
+};
+
+// Pixels that touch one another, by a side or a corner.
+struct Blob {
+  std::vector<Point> points;
+  Box box;
+};
+
+// The blobs among the pixels that are not zero.
+std::vector<Blob> find_blobs(Plane mask);
+
+}  // namespace tiny::detail::data

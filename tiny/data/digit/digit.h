@@ -1,0 +1,50 @@
+// From a digit as people draw or photograph it to one as MNIST has it, in the order of the steps.
+#pragma once
+
+#include <cmath>
+#include <optional>
+#include <span>
+
+#include "../plane.h"
+
+namespace tiny::detail::data {
+
+// Whether a grey picture has that form already: on zero, clear of the border, mass at the centre.
+bool is_prepared_digit(std::span<const uint8_t> pixels, Shape shape);
+
+// All the steps below. Throws if the page is blank.
+Plane prepare_digit(const Picture& picture, int height, int width);
+
+// 1. The inside of a sheet on a table, or of a frame, if the picture shows one.
+std::optional<Box> find_page(const Picture& picture);
+
+// 2. How far each pixel stands out from the paper around it, whatever the colours and the light.
+struct Ink {
+  Plane strength;
+  float noise;  // how far bare paper does, at most
+};
+Ink find_ink(const Picture& picture, Box part);
+
+// 3. Takes the lines of ruled or squared paper away.
+void erase_rules(Ink& ink);
+
+// 4. One where the digit is, and zero on paper, specks and smudges. Nothing for a blank page.
+struct Strokes {
+  Plane mask;
+  Box box;
+};
+std::optional<Strokes> find_strokes(const Ink& ink);
+
+// 5. Gives the strokes the width of MNIST's pens, fits them to a box and centres them by mass.
+Plane fit_digit(const Strokes& strokes, int height, int width);
+
+// People put the digit near the middle, and clutter lies at the edges: 1 falling to 0 there.
+inline float centrality(const Plane& plane, int y, int x) {
+  const float down = (y + 0.5F) / plane.height, across = (x + 0.5F) / plane.width;
+  return std::sqrt(16 * down * (1 - down) * across * (1 - across));
+}
+
+// MNIST's digits fill 20 of 28 pixels.
+inline constexpr float digit_share = 20.0F / 28;
+
+}  // namespace tiny::detail::data

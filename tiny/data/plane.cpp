@@ -1,0 +1,151 @@
+#include "plane.h"
+
+#include <cmath>
+#include <new>
+
+#define STB_IMAGE_RESIZE_STATIC
+#define STB_IMAGE_RESIZE_IMPLEMENTATION
+#pragma GCC diagnostic ignored "-Wunused-function"
+#include <stb_image_resize.h>
+
+namespace tiny::detail::data {
+namespace {
+
+// The means of blocks of pixels, so that a large photo is never held as floats.
+Plane averaged(const uint8_t* pixels, int stride, Box part, int height, int width) {
+  Plane plane{height, width};
+  const auto edge = [](int64_t i, int size, int count) {
+    return static_cast<int>(i * size / count);
+  };
+  for (int y = 0; y < height; ++y) {
+    const int top = part.top + edge(y, part.height(), height),
+              bottom = part.top + edge(y + 1, part.height(), height);
+    for (int x = 0; x < width; ++x) {
+      const int left = part.left + edge(x, part.width(), width),
+                right = part.left + edge(x + 1, part.width(), width);
+      int64_t sum = 0;
+      for (int row = top; row < bottom; ++row) {
+        for (int column = left; column < right; ++column) sum += pixels[row * stride + column];
+      }
+      plane(y, x) = static_cast<float>(sum) / static_cast<float>((bottom - top) * (right - left));
+    }
+  }
+  return plane;
+}
+
+// Each pass doubles the reach, so a wide window costs little more than a narrow one.
+Plane dilated_down(Plane plane, int rows) {
+  for (int reach = 0; reach < rows;) {
+    const int step = std::min(reach + 1, rows - reach);
+    const Plane before = plane;
+    for (int y = 0; y < plane.height; ++y) {
+      const int above = std::max(y - step, 0), below = std::min(y + step, plane.height - 1);
+      for (int x = 0; x < plane.width; ++x) {
+        plane(y, x) = std::max(before(y, x), std::max(before(above, x), before(below, x)));
+      }
+    }
+    reach += step;
+  }
+  return plane;
+}
+
+}  // namespace
+
+std::vector<Plane> view(const Picture& picture, Box part, int height, int width) {
+  const auto reduced = [](int from, int to) { return from / std::max(1, from / (2 * to)); };
+  std::vector<Plane> planes(picture.shape.channels);
+  for (int c = 0; c < picture.shape.channels; ++c) {
+    const Plane means =
+        averaged(&picture.pixels[c * picture.shape.pixels()], picture.shape.width, part,
+                 reduced(part.height(), height), reduced(part.width(), width));
+    planes[c] = resized(means, height, width);
+  }
+  return planes;
+}
+
+std::vector<Plane> view(const Picture& picture, Box part, int longer) {
+  const auto scaled = [&](int64_t side) {
+    return std::max<int>(1, (side * longer + part.longer() / 2) / part.longer());
+  };
+  return view(picture, part, scaled(part.height()), scaled(part.width()));
+}
+
+Plane resized(const Plane& plane, int height, int width) {
+  if (height == plane.height && width == plane.width) return plane;
+  Plane result{height, width};
+  // The triangle filter has no negative lobes, so edges get no halo and zero stays zero.
+  if (!stbir_resize_float_generic(plane.values.data(), plane.width, plane.height, 0,
+                                  result.values.data(), width, height, 0, 1,
+                                  STBIR_ALPHA_CHANNEL_NONE, 0, STBIR_EDGE_CLAMP,
+                                  STBIR_FILTER_TRIANGLE, STBIR_COLORSPACE_LINEAR, nullptr)) {
+    throw std::bad_alloc();
+  }
+  return result;
+}
+
+Plane cropped(const Plane& plane, Box part) {
+  Plane result{part.height(), part.width()};
+  const Box shared = part.within(plane.box());
+  for (int y = shared.top; y < shared.bottom; ++y) {
+    for (int x = shared.left; x < shared.right; ++x)
+      result(y - part.top, x - part.left) = plane(y, x);
+  }
+  return result;
+}
+
+Plane flipped(const Plane& plane) {
+  Plane result{plane.width, plane.height};
+  for (int y = 0; y < plane.height; ++y) {
+    for (int x = 0; x < plane.width; ++x) result(x, y) = plane(y, x);
+  }
+  return result;
+}
+
+Plane negated(Plane plane) {
+  for (float& value : plane.values) value = -value;
+  return plane;
+}
+
+Plane blurred(const Plane& plane) {
+  Plane result = plane;
+  for (int axis = 0; axis < 2; ++axis) {
+    const Plane before = flipped(result);
+    result = before;
+    for (int y = 0; y < before.height; ++y) {
+      const int above = std::max(y - 1, 0), below = std::min(y + 1, before.height - 1);
+      for (int x = 0; x < before.width; ++x)
+        result(y, x) = (before(above, x) + 2 * before(y, x) + before(below, x)) / 4;
+    }
+  }
+  return result;
+}
+
+float slope_at(const Plane& plane, int y, int x) {
+  const float down = plane.nearest(y + 1, x) - plane.nearest(y - 1, x);
+  const float across = plane.nearest(y, x + 1) - plane.nearest(y, x - 1);
+  return std::sqrt(down * down + across * across) / 2;
+}
+
+Plane dilated(Plane plane, int rows, int columns) {
+  plane = dilated_down(std::move(plane), rows);
+  return columns == 0 ? plane : flipped(dilated_down(flipped(plane), columns));
+}
+
+Plane eroded(Plane plane, int rows, int columns) {
+  return negated(dilated(negated(std::move(plane)), rows, columns));
+}
+
+Plane peaks(const Plane& plane, int rows, int columns) {
+  Plane result = dilated(eroded(plane, rows, columns), rows, columns);
+  for (size_t i = 0; i < result.values.size(); ++i)
+    result.values[i] = plane.values[i] - result.values[i];
+  return result;
+}
+
+float quantile(std::vector<float> values, float share) {
+  const auto place = values.begin() + static_cast<int64_t>(share * (values.size() - 1));
+  std::nth_element(values.begin(), place, values.end());
+  return *place;
+}
+
+}  // namespace tiny::detail::data

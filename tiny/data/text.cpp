@@ -1,0 +1,73 @@
+#include "text.h"
+
+#include <fmt/format.h>
+
+#include <charconv>
+#include <limits>
+#include <locale>
+
+namespace tiny::detail::data {
+namespace {
+
+bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
+bool is_lower(char c) { return c >= 'a' && c <= 'z'; }
+
+}  // namespace
+
+std::string lowercase(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c += is_upper(c) ? 'a' - 'A' : 0;
+  return lower;
+}
+
+bool has_word(std::string_view name, Words words) {
+  const auto is_boundary = [&](size_t i) {
+    if (i == 0 || i == name.size()) return true;
+    return is_lower(name[i - 1])
+               ? !is_lower(name[i])
+               : !is_upper(name[i - 1]) || !(is_lower(name[i]) || is_upper(name[i]));
+  };
+  const std::string lower = lowercase(name);
+  for (const auto word : words) {
+    for (size_t i = lower.find(word); i != lower.npos; i = lower.find(word, i + 1)) {
+      if (is_boundary(i) && is_boundary(i + word.size())) return true;
+    }
+  }
+  return false;
+}
+
+Split split_named(std::string_view name) {
+  if (has_word(name, {"train", "training", "data_batch"})) return Split::train;
+  if (has_word(name, {"test", "testing", "t10k"})) return Split::test;
+  if (has_word(name, {"val", "valid", "validation"})) return Split::validation;
+  return Split::unnamed;
+}
+
+std::optional<int> class_number(std::string_view name) {
+  int number = -1;
+  std::from_chars(name.data(), name.data() + name.size(), number);
+  if (number < 0 || std::to_string(number) != name) return std::nullopt;
+  return number;
+}
+
+bool class_order(const std::string& a, const std::string& b) {
+  constexpr int last = std::numeric_limits<int>::max();
+  const int first = class_number(a).value_or(last), second = class_number(b).value_or(last);
+  return first != second ? first < second : a < b;
+}
+
+bool is_utf8(std::string_view text) {
+  using Decoder = std::codecvt<char32_t, char8_t, std::mbstate_t>;
+  const std::u8string bytes(text.begin(), text.end());
+  std::mbstate_t state{};
+  return std::use_facet<Decoder>(std::locale::classic())
+             .length(state, bytes.data(), bytes.data() + bytes.size(), bytes.size()) ==
+         std::ssize(bytes);
+}
+
+std::string excerpt(std::string_view text) {
+  constexpr size_t most = 60;
+  return fmt::format("{:?}{}", text.substr(0, most), text.size() > most ? "..." : "");
+}
+
+}  // namespace tiny::detail::data
