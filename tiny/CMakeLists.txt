@@ -1,2 +1,3 @@
 tiny_add_sources(tiny)
 add_subdirectory(data)
+add_subdirectory(files)

@@ -10,5 +10,6 @@
 #include "data/dataset.h"
 #include "data/load.h"
 #include "data/picture.h"
+#include "files/save.h"
 #include "frozen.h"
 #include "network.h"

@@ -1,0 +1,184 @@
+// The .tiny format:
+//
+//   magic (8 bytes) | cereal's portable binary archive | CRC-32 of all before it (4 bytes)
+//                     `- byte order, format version, model, training state
+#include <zlib.h>
+
+#include <cereal/archives/portable_binary.hpp>
+#include <sstream>
+
+#include "../../kernels/fail.h"
+#include "../../kernels/limits.h"
+#include "model_file.h"
+
+namespace tiny::detail {
+namespace {
+
+constexpr size_t checksum_bytes = 4;
+
+[[noreturn]] void fail_damaged(std::string_view sign) {
+  fail("the file is damaged or cut short ({}); save or copy it again", sign);
+}
+
+std::string checksum_of(std::string_view bytes) {
+  const uLong crc = crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+  std::string little_endian;
+  for (size_t i = 0; i < checksum_bytes; ++i) little_endian += static_cast<char>(crc >> (8 * i));
+  return little_endian;
+}
+
+// The layout, said once for both directions: each transfer writes its argument or fills it.
+// Containers do not go through cereal's own functions, which would resize to whatever length a
+// damaged file claims, and spend 8 bytes on each length.
+template <class Archive>
+class Fields {
+ public:
+  Fields(Archive& archive, std::streambuf& buffer) : archive_(archive), buffer_(buffer) {}
+
+  void transfer(ModelFile& file) {
+    ModelDescription& model = file.model;
+    each(model.frozen, model.input.channels, model.input.height, model.input.width);
+    each(model.classes, model.options, model.arrays, model.layers);
+    each(file.training.options, file.training.arrays);
+  }
+
+ private:
+  static constexpr bool reading = Archive::is_loading::value;
+
+  void each(auto&... fields) { (transfer(fields), ...); }
+
+  void transfer(LayerDescription& layer) {
+    each(layer.kind, layer.name, layer.inputs, layer.options, layer.arrays);
+  }
+
+  void transfer(Array& array) { each(array.dims, array.values); }
+
+  template <class Number>
+  std::enable_if_t<std::is_arithmetic_v<Number>> transfer(Number& number) {
+    archive_(number);
+  }
+
+  void transfer(bool& flag) {
+    const bool value = index(flag, 2) == 1;
+    if constexpr (reading) flag = value;
+  }
+
+  template <class... Types>
+  void transfer(std::variant<Types...>& variant) {
+    const size_t type = index(variant.index(), sizeof...(Types));
+    if constexpr (reading) choose_type(variant, type);
+    std::visit([&](auto& value) { this->transfer(value); }, variant);
+  }
+
+  void transfer(std::string& text) { numbers(text, max_entries); }
+
+  template <class Item>
+  void transfer(std::vector<Item>& items) {
+    if constexpr (std::is_arithmetic_v<Item>) {
+      numbers(items, max_parameters);
+    } else {
+      const size_t limit = std::is_same_v<Item, LayerDescription> ? max_layers : max_entries;
+      items.resize(length(items.size(), 4, limit));
+      for (Item& item : items) transfer(item);
+    }
+  }
+
+  template <class Value>
+  void transfer(std::map<std::string, Value, std::less<>>& table) {
+    const size_t count = length(table.size(), 6, max_entries);
+    if constexpr (reading) {
+      for (size_t i = 0; i < count; ++i) {
+        std::string name;
+        transfer(name);
+        if (table.contains(name)) fail_damaged("a name comes twice");
+        transfer(table[name]);
+      }
+    } else {
+      for (auto& [key, value] : table) {
+        std::string name = key;
+        each(name, value);
+      }
+    }
+  }
+
+  void numbers(auto& values, size_t limit) {
+    values.resize(length(values.size(), sizeof(values[0]), limit));
+    archive_(cereal::binary_data(values.data(), values.size() * sizeof(values[0])));
+  }
+
+  // One byte that picks one of `choices`.
+  size_t index(size_t chosen, size_t choices) {
+    auto byte = static_cast<uint8_t>(chosen);
+    archive_(byte);
+    if (byte >= choices) fail_damaged("it has an unknown type of value");
+    return byte;
+  }
+
+  // Four bytes that count items of at least `item_bytes` each.
+  size_t length(size_t size, size_t item_bytes, size_t limit) {
+    auto count = static_cast<uint32_t>(size);
+    archive_(count);
+    if (reading && count * item_bytes > static_cast<size_t>(buffer_.in_avail())) {
+      fail_damaged(fmt::format("a length of {} reaches past its end", count));
+    }
+    if (count > limit) fail("a list of {} items in it is over the limit of {}", count, limit);
+    return count;
+  }
+
+  Archive& archive_;
+  std::streambuf& buffer_;
+};
+
+// Lets a stream read bytes where they are; a copy would double the memory that a large file takes.
+struct ByteView : std::streambuf {
+  explicit ByteView(std::string_view bytes) {
+    char* start = const_cast<char*>(bytes.data());
+    setg(start, start, start + bytes.size());
+  }
+};
+
+}  // namespace
+
+std::string to_binary(const ModelFile& file) {
+  check_contents(file);
+  std::ostringstream stream;
+  stream << binary_magic;
+  using Archive = cereal::PortableBinaryOutputArchive;
+  Archive archive(stream, Archive::Options::LittleEndian());
+  archive(format_version);
+  Fields(archive, *stream.rdbuf())
+      .transfer(const_cast<ModelFile&>(file));  // writing changes nothing
+  std::string bytes = std::move(stream).str();
+  bytes += checksum_of(bytes);
+  if (bytes.size() > max_binary_bytes) {
+    fail("its {} bytes would be over the limit of {}", bytes.size(), max_binary_bytes);
+  }
+  return bytes;
+}
+
+ModelFile from_binary(std::string_view bytes) {
+  if (!binary_magic.starts_with(bytes.substr(0, binary_magic.size()))) {
+    fail("it does not start as a .tiny file does; give a model that tiny wrote, or a .json file");
+  }
+  if (bytes.size() < binary_magic.size() + checksum_bytes) fail_damaged("it has no checksum");
+  const std::string_view checked = bytes.substr(0, bytes.size() - checksum_bytes);
+  ByteView buffer(checked.substr(binary_magic.size()));
+  if (buffer.sgetc() != 1) fail_damaged("its byte order is not marked little-endian");
+  std::istream stream(&buffer);
+  ModelFile file;
+  try {
+    cereal::PortableBinaryInputArchive archive(stream);
+    uint32_t version = 0;
+    archive(version);
+    check_version(version);  // first, as a later version may have another kind of checksum
+    if (!bytes.ends_with(checksum_of(checked))) fail_damaged("its checksum does not match");
+    Fields(archive, buffer).transfer(file);
+  } catch (const cereal::Exception&) {
+    fail_damaged("it ends too early");
+  }
+  if (buffer.in_avail() > 0) fail_damaged("there are bytes after its end");
+  check_contents(file);
+  return file;
+}
+
+}  // namespace tiny::detail

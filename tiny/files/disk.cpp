@@ -1,0 +1,110 @@
+#include "disk.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cctype>
+#include <cerrno>
+#include <cstdio>
+#include <fstream>
+#include <memory>
+#include <system_error>
+
+namespace tiny::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string last_error() { return std::generic_category().message(errno); }
+
+// A new file beside the one that it will replace, since a rename is atomic only within one file
+// system. It removes itself unless it is committed.
+class Replacement {
+ public:
+  explicit Replacement(const fs::path& path) : path_(path), target_(path) {
+    std::error_code error;
+    const fs::file_status old = fs::status(path, error);
+    if (!fs::status_known(old)) refuse(error.message());
+    if (fs::is_directory(old) || !path.has_filename()) refuse("it names a folder");
+    if (fs::exists(old) && access(path.c_str(), W_OK) != 0) refuse(last_error());
+    if (fs::is_other(old)) {  // such as /dev/null, which must be written to and never replaced
+      file_.reset(std::fopen(path.c_str(), "wb"));
+    } else {
+      if (fs::exists(old)) target_ = fs::canonical(path);  // a link stays a link
+      static std::atomic<int> count;
+      temporary_ = target_.parent_path() / fmt::format(".tiny-{}-{}.partial", getpid(), count++);
+      fs::remove(temporary_, error);  // left by a killed process that had our number
+      file_.reset(std::fopen(temporary_.c_str(), "wbx"));
+    }
+    if (!file_) refuse(errno == ENOENT ? "its folder does not exist" : last_error());
+    if (fs::is_regular_file(old)) fs::permissions(temporary_, old.permissions(), error);
+  }
+
+  ~Replacement() {
+    if (!temporary_.empty()) std::remove(temporary_.c_str());
+  }
+
+  void commit(std::string_view bytes) {
+    if (std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) != bytes.size() ||
+        std::fflush(file_.get()) != 0) {
+      refuse(last_error());
+    }
+    if (temporary_.empty()) return;
+    // Without the first fsync, the rename could reach the disk before the bytes do.
+    if (fsync(fileno(file_.get())) != 0 || std::rename(temporary_.c_str(), target_.c_str()) != 0) {
+      refuse(last_error());
+    }
+    temporary_.clear();
+    // The second makes the rename last. Not every file system can, and the file is whole anyway.
+    const int folder = open((target_.parent_path() / ".").c_str(), O_RDONLY);
+    if (folder < 0) return;
+    fsync(folder);
+    close(folder);
+  }
+
+ private:
+  [[noreturn]] void refuse(std::string_view cause) const {
+    fail(
+        "{}: cannot be written ({}); choose another path, or make this one writable and give it "
+        "room",
+        path_.string(), cause);
+  }
+
+  struct Close {
+    void operator()(std::FILE* file) const { std::fclose(file); }
+  };
+
+  fs::path path_, target_, temporary_;
+  std::unique_ptr<std::FILE, Close> file_;
+};
+
+}  // namespace
+
+std::string extension_of(const fs::path& path) {
+  std::string extension = path.extension().string();
+  for (char& letter : extension) letter = std::tolower(static_cast<unsigned char>(letter));
+  return extension;
+}
+
+std::string read_file(const fs::path& path, uint64_t max_bytes) {
+  std::error_code error;
+  const uintmax_t size = fs::file_size(path, error);
+  if (error) fail("{}: cannot be read ({}); check the path", path.string(), error.message());
+  if (size > max_bytes) {
+    fail("{}: its {} bytes are over the limit of {} for this kind of file; check the path",
+         path.string(), size, max_bytes);
+  }
+  std::ifstream file(path, std::ios::binary);
+  std::string bytes(size, '\0');
+  if (!file.read(bytes.data(), static_cast<std::streamsize>(size))) {
+    fail("{}: cannot be read ({}); check its permissions", path.string(), last_error());
+  }
+  return bytes;
+}
+
+void replace_file(const fs::path& path, std::string_view bytes) { Replacement(path).commit(bytes); }
+
+void check_writable(const fs::path& path) { const Replacement trial(path); }
+
+}  // namespace tiny::detail

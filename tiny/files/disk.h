@@ -1,0 +1,35 @@
+// Whole files in and out. Every error names the file.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "../../kernels/fail.h"
+
+namespace tiny::detail {
+
+// Runs `action`, and puts the file's name in front of any error that it throws.
+template <class Action>
+auto about(const std::filesystem::path& path, Action action) {
+  try {
+    return action();
+  } catch (const Error& error) {
+    fail("{}: {}", path.string(), error.what());
+  }
+}
+
+// In lower case, with the dot.
+std::string extension_of(const std::filesystem::path& path);
+
+std::string read_file(const std::filesystem::path& path, uint64_t max_bytes);
+
+// Whatever happens meanwhile (a full disk, a kill, a power cut), the path afterwards holds either
+// what it held before, or all of `bytes`.
+void replace_file(const std::filesystem::path& path, std::string_view bytes);
+
+// Finds out now, before long work, whether replace_file would be allowed. Changes nothing.
+void check_writable(const std::filesystem::path& path);
+
+}  // namespace tiny::detail

@@ -1,0 +1,228 @@
+#include <cmath>
+#include <limits>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "../../kernels/fail.h"
+#include "../../kernels/limits.h"
+#include "json_keys.h"
+#include "model_file.h"
+
+namespace tiny::detail {
+namespace {
+
+using Json = nlohmann::json;
+
+// A first pass that builds nothing. It enforces the limits before they can cost memory, and notices
+// a key given twice, of which the parser would keep the last without a word.
+class Inspector : public Json::json_sax_t {
+ public:
+  bool null() override { return true; }
+  bool boolean(bool) override { return true; }
+  bool number_integer(number_integer_t) override { return true; }
+  bool number_unsigned(number_unsigned_t) override { return true; }
+  bool number_float(number_float_t, const string_t&) override { return true; }
+  bool binary(binary_t&) override { return true; }
+  bool string(string_t&) override { return count_entry(); }
+  bool start_object(size_t) override { return open(); }
+  bool start_array(size_t) override { return open(); }
+  bool end_object() override { return close(); }
+  bool end_array() override { return close(); }
+
+  bool key(string_t& name) override {
+    if (!keys_.back().insert(name).second) fail("\"{:.80}\" is given twice; keep one", name);
+    return count_entry();
+  }
+
+  bool parse_error(size_t, const std::string&, const Json::exception& error) override {
+    const std::string_view message = error.what();  // "[json.exception.parse_error.101] parse..."
+    fail("it is not valid JSON in UTF-8; correct the {:.200}",
+         message.substr(message.find(' ') + 1));
+  }
+
+ private:
+  bool open() {
+    if (keys_.size() == max_json_depth) {
+      fail("it is nested deeper than the limit of {} levels; check its brackets", max_json_depth);
+    }
+    keys_.emplace_back();
+    return count_entry();
+  }
+
+  bool close() {
+    keys_.pop_back();
+    return true;
+  }
+
+  bool count_entry() {
+    if (++entries_ > max_entries) {
+      fail("it is over the limit of {} keys, texts and lists, or of {} layers", max_entries,
+           max_layers);
+    }
+    return true;
+  }
+
+  std::vector<std::set<std::string>> keys_;  // of each list or object that is open
+  size_t entries_ = 0;
+};
+
+void expect(bool holds, std::string_view key, std::string_view what, const Json& value) {
+  if (!holds) fail("\"{:.80}\" must be {}, got {:.60}", key, what, value.dump());
+}
+
+const Json& required(const Json& object, const char* key) {
+  if (!object.contains(key)) fail("\"{}\" is missing; add it", key);
+  return object[key];
+}
+
+// 3.0 counts as a whole number, since programs that have only doubles write it so.
+template <class Number>
+Number read_number(const Json& value, std::string_view key) {
+  using Limits = std::numeric_limits<Number>;
+  expect(value.is_number(), key, "made of numbers", value);
+  const double number = value.get<double>();
+  if constexpr (std::is_integral_v<Number>) {
+    if (number != std::floor(number) || number < Limits::min() || number > Limits::max()) {
+      fail("\"{:.80}\" needs whole numbers from {} to {}, got {}", key, +Limits::min(),
+           +Limits::max(), number);
+    }
+  } else {
+    // In nine digits the largest float is a little larger than itself.
+    expect(std::abs(number) <= 3.4028235e38, key, "within the range of float32", value);
+  }
+  return static_cast<Number>(number);
+}
+
+template <class Number>
+std::vector<Number> read_numbers(const Json& list, std::string_view key) {
+  expect(list.is_array(), key, "a list of numbers", list);
+  std::vector<Number> numbers;
+  numbers.reserve(list.size());
+  for (const Json& value : list) numbers.push_back(read_number<Number>(value, key));
+  return numbers;
+}
+
+std::string read_text(const Json& value, std::string_view key) {
+  expect(value.is_string(), key, "text in quotes", value);
+  return value.get<std::string>();
+}
+
+std::vector<std::string> read_texts(const Json& object, const char* key) {
+  std::vector<std::string> texts;
+  if (!object.contains(key)) return texts;
+  expect(object[key].is_array(), key, "a list of names", object[key]);
+  for (const Json& value : object[key]) texts.push_back(read_text(value, key));
+  return texts;
+}
+
+OptionValue read_option(const Json& value, std::string_view key) {
+  if (value.is_boolean()) return value.get<bool>();
+  if (value.is_string()) return value.get<std::string>();
+  if (value.is_number_float()) return value.get<double>();
+  if (value.is_number()) {
+    expect(!value.is_number_unsigned() || value.get<uint64_t>() <= INT64_MAX, key, "under 2^63",
+           value);
+    return value.get<int64_t>();
+  }
+  expect(value.is_array(), key, "a number, a word, true, false or a list", value);
+  if (!value.empty() && !value[0].is_array()) return read_numbers<int>(value, key);
+  IntegerLists lists;
+  for (const Json& list : value) lists.push_back(read_numbers<int>(list, key));
+  return lists;
+}
+
+Options read_options(const Json& object, std::span<const std::string_view> fixed_keys) {
+  Options options;
+  for (const auto& item : object.items()) {
+    if (is_among(item.key(), fixed_keys)) continue;
+    // No option is an object or a list of names, so this is a fixed key, misspelt.
+    const Json& value = item.value();
+    if (value.is_object() || (value.is_array() && !value.empty() && value[0].is_string())) {
+      fail_unknown("key", item.key(), fixed_keys);
+    }
+    options[item.key()] = read_option(value, item.key());
+  }
+  return options;
+}
+
+Array read_array(const Json& object, std::string_view name) {
+  expect(object.is_object(), name, R"(an object with "type", "dims" and "values")", object);
+  for (const auto& item : object.items()) index_of("key", item.key(), array_keys);
+  Array array{read_numbers<int>(required(object, "dims"), "dims"), {}};
+  const std::string type = read_text(required(object, "type"), "type");
+  choose_type(array.values, index_of("type", type, array_type_names));
+  std::visit(
+      [&]<class Number>(std::vector<Number>& values) {
+        values = read_numbers<Number>(required(object, "values"), name);
+      },
+      array.values);
+  return array;
+}
+
+Arrays read_arrays(const Json& owner) {
+  Arrays arrays;
+  if (!owner.contains("arrays")) return arrays;
+  expect(owner["arrays"].is_object(), "arrays", "an object", owner["arrays"]);
+  for (const auto& item : owner["arrays"].items()) {
+    arrays[item.key()] = read_array(item.value(), item.key());
+  }
+  return arrays;
+}
+
+LayerDescription read_layer(const Json& layer, size_t number) try {
+  expect(layer.is_object(), "layers", R"(a list of objects such as {"kind": "relu"})", layer);
+  return {.kind = read_text(required(layer, "kind"), "kind"),
+          .options = read_options(layer, layer_keys),
+          .name = layer.contains("name") ? read_text(layer["name"], "name") : "",
+          .inputs = read_texts(layer, "inputs"),
+          .arrays = read_arrays(layer)};
+} catch (const Error& error) {
+  fail("layer {}: {}", number, error.what());
+}
+
+// Two numbers are refused, as they could be a picture's height and width or a signal's channels
+// and length.
+Shape read_input(const Json& input) {
+  if (input.is_number()) return {read_number<int>(input, "input")};
+  expect(input.is_array() && (input.size() == 1 || input.size() == 3), "input",
+         "[channels, height, width] or [values]", input);
+  std::vector<int> sizes = read_numbers<int>(input, "input");
+  sizes.resize(3, 1);
+  return {sizes[0], sizes[1], sizes[2]};
+}
+
+}  // namespace
+
+ModelFile from_json(std::string_view text) {
+  if (text.size() > max_json_bytes) fail("JSON is over the limit of {} bytes", max_json_bytes);
+  Inspector inspector;
+  Json::sax_parse(text, static_cast<Json::json_sax_t*>(&inspector), Json::input_format_t::json,
+                  /*strict=*/true, /*ignore_comments=*/true);
+  const Json root = Json::parse(text, nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true);
+  if (!root.is_object()) fail(R"(it must hold one object, as {{"input": [...], "layers": [...]}})");
+  if (root.contains("version")) check_version(read_number<int>(root["version"], "version"));
+
+  ModelFile file;
+  ModelDescription& model = file.model;
+  if (root.contains("frozen")) {
+    expect(root["frozen"].is_boolean(), "frozen", "true or false", root["frozen"]);
+    model.frozen = root["frozen"].get<bool>();
+  }
+  model.input = read_input(required(root, "input"));
+  const Json& layers = required(root, "layers");
+  expect(layers.is_array(), "layers", "a list", layers);
+  for (const Json& layer : layers)
+    model.layers.push_back(read_layer(layer, model.layers.size() + 1));
+  model.classes = read_texts(root, "classes");
+  model.options = read_options(root, model_keys);
+  model.arrays = read_arrays(root);
+  if (root.contains("training")) {
+    const Json& training = root["training"];
+    expect(training.is_object(), "training", "an object", training);
+    file.training = {read_options(training, training_keys), read_arrays(training)};
+  }
+  check_contents(file);
+  return file;
+}
+
+}  // namespace tiny::detail

@@ -1,0 +1,117 @@
+// Lays a model out as JSON for people to read: a line for each layer's options, and an array's
+// values in rows. nlohmann/json would put all on one line, or every number on its own.
+#include <fmt/format.h>
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "../../kernels/fail.h"
+#include "json_keys.h"
+#include "model_file.h"
+
+namespace tiny::detail {
+namespace {
+
+using Members = std::vector<std::string>;
+
+// A real option keeps its ".0", so that it is read back as a real.
+template <class Value>
+std::string text_of(const Value& value) {
+  try {
+    return nlohmann::json(value).dump();
+  } catch (const nlohmann::json::type_error&) {
+    fail("a name in the model is not UTF-8, which JSON needs; rename it, or save as .tiny");
+  }
+}
+
+std::string member(std::string_view key, std::string_view value) {
+  return fmt::format("{}: {}", text_of(key), value);
+}
+
+// Each item on a line of its own, `depth` levels in.
+std::string block(char open, const Members& items, char close, int depth) {
+  const std::string line = fmt::format("\n{:{}}", "", 2 * depth);
+  return fmt::format("{}{}{}{}", open, items.empty() ? "" : line, fmt::join(items, "," + line),
+                     close);
+}
+
+// Nine digits bring any float back exactly, also by way of a double. "-0" would be read as 0.
+std::string number_text(float value) {
+  return value == 0 && std::signbit(value) ? "-0.0" : fmt::format("{:.9g}", value);
+}
+std::string number_text(int value) { return std::to_string(value); }
+
+// A row is the array's last dimension that is longer than 1, such as one row of a kernel.
+std::string array_text(const Array& array, int depth) {
+  size_t row_length = 1;
+  for (const int size : array.dims) row_length = size > 1 ? size : row_length;
+  Members rows;
+  std::visit(
+      [&](const auto& values) {
+        for (size_t i = 0; i < values.size(); ++i) {
+          if (i % row_length == 0) rows.emplace_back();
+          rows.back() += (rows.back().empty() ? "" : ", ") + number_text(values[i]);
+        }
+      },
+      array.values);
+  return fmt::format(R"({{"type": "{}", "dims": {}, "values": {}}})",
+                     array_type_names[array.values.index()], text_of(array.dims),
+                     rows.size() == 1 ? "[" + rows[0] + "]" : block('[', rows, ']', depth + 1));
+}
+
+void add_options(Members& members, const Options& options,
+                 std::span<const std::string_view> taken) {
+  for (const auto& [name, value] : options) {
+    if (is_among(name, taken)) {
+      fail("in JSON an option cannot be called \"{}\"; rename it, or save as .tiny", name);
+    }
+    members.push_back(member(name, std::visit([](const auto& v) { return text_of(v); }, value)));
+  }
+}
+
+void add_arrays(Members& members, const Arrays& arrays, int depth) {
+  Members items;
+  for (const auto& [name, array] : arrays) items.push_back(member(name, array_text(array, depth)));
+  if (!items.empty()) members.push_back(member("arrays", block('{', items, '}', depth)));
+}
+
+std::string layer_text(const LayerDescription& layer) {
+  Members members = {member("kind", text_of(layer.kind))};
+  if (!layer.name.empty()) members.push_back(member("name", text_of(layer.name)));
+  if (!layer.inputs.empty()) members.push_back(member("inputs", text_of(layer.inputs)));
+  add_options(members, layer.options, layer_keys);
+  add_arrays(members, layer.arrays, 3);
+  return fmt::format("{{{}}}", fmt::join(members, ", "));
+}
+
+}  // namespace
+
+std::string to_json(const ModelFile& file) {
+  check_contents(file);
+  const ModelDescription& model = file.model;
+  const auto [channels, height, width] = model.input;
+  Members members = {member("version", text_of(format_version)),
+                     member("frozen", text_of(model.frozen)),
+                     member("input", text_of(std::vector{channels, height, width}))};
+  if (!model.classes.empty()) members.push_back(member("classes", text_of(model.classes)));
+  add_options(members, model.options, model_keys);
+  add_arrays(members, model.arrays, 2);
+
+  Members layers;
+  for (const LayerDescription& layer : model.layers) layers.push_back(layer_text(layer));
+  members.push_back(member("layers", block('[', layers, ']', 2)));
+
+  Members training;
+  add_options(training, file.training.options, training_keys);
+  add_arrays(training, file.training.arrays, 3);
+  if (!training.empty()) members.push_back(member("training", block('{', training, '}', 2)));
+
+  std::string text = block('{', members, '}', 1) + "\n";
+  if (text.size() > max_json_bytes) {
+    fail("as JSON its {} bytes would be over the limit of {}; save it as .tiny", text.size(),
+         max_json_bytes);
+  }
+  return text;
+}
+
+}  // namespace tiny::detail

@@ -1,0 +1,63 @@
+// All that a model file holds, whichever its format. The formats know nothing of particular layers:
+// each layer checks its own options and arrays when it is made.
+#pragma once
+
+#include <array>
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "../model.h"
+
+namespace tiny::detail {
+
+inline constexpr uint32_t format_version = 1;
+
+// With those of kernels/limits.h, these keep a damaged file from taking much time or memory.
+inline constexpr uint64_t max_binary_bytes = 800 << 20;  // the largest network, with Adam's state
+inline constexpr uint64_t max_json_bytes = 128 << 20;
+inline constexpr size_t max_json_depth = 16;
+inline constexpr size_t max_entries = 1 << 20;  // of a list or a table, and the bytes of a text
+
+// What a checkpoint adds to a model (tiny/training/checkpoint.cpp). Empty in other files.
+struct TrainingState {
+  Options options = {};
+  Arrays arrays = {};
+
+  bool operator==(const TrainingState&) const = default;
+};
+
+struct ModelFile {
+  ModelDescription model;
+  TrainingState training = {};
+
+  bool operator==(const ModelFile&) const = default;
+};
+
+// The name's extension chooses the format to write; the first bytes tell which one to read.
+void write_model_file(const std::filesystem::path& path, const ModelFile& file);
+ModelFile read_model_file(const std::filesystem::path& path);
+
+// The formats themselves.
+inline constexpr std::string_view binary_magic = "\x89TINY\r\n\x1a";
+std::string to_binary(const ModelFile& file);
+ModelFile from_binary(std::string_view bytes);
+std::string to_json(const ModelFile& file);
+ModelFile from_json(std::string_view text);
+
+// In the order of Array::values.
+inline constexpr std::array<std::string_view, 4> array_type_names = {"float32", "uint8", "int8",
+                                                                     "int32"};
+
+// What both formats ask of the contents, when reading and when writing: finite numbers, arrays with
+// as many values as their dimensions say, and sizes within the limits.
+void check_contents(const ModelFile& file);
+void check_version(int64_t version);
+
+// Gives a variant the alternative with this index, which must exist.
+template <class... Types>
+void choose_type(std::variant<Types...>& variant, size_t index) {
+  variant = std::array{std::variant<Types...>(std::in_place_type<Types>)...}.at(index);
+}
+
+}  // namespace tiny::detail
