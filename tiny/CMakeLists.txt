@@ -1,3 +1,4 @@
 tiny_add_sources(tiny)
 add_subdirectory(data)
 add_subdirectory(files)
+add_subdirectory(training)

@@ -13,3 +13,7 @@
 #include "files/save.h"
 #include "frozen.h"
 #include "network.h"
+#include "presets.h"
+#include "training/calibrate.h"
+#include "training/loss.h"
+#include "training/train.h"

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "model.h"
+
+namespace tiny {
+
+// mlp, lenet, convnet, autoencoder and resnet. docs/command.md lists their layers.
+std::span<const std::string_view> preset_names();
+
+// A ready-made network without weights, fitted to the data: `Network net(preset("lenet"))`.
+ModelDescription preset(std::string_view name, Shape input = {1, 28, 28}, int classes = 10);
+
+}  // namespace tiny

@@ -1,0 +1,64 @@
+#include "calibrate.h"
+
+#include <algorithm>
+
+#include "../../kernels/fail.h"
+#include "batches.h"
+#include "histogram.h"
+
+namespace tiny {
+namespace {
+
+// A copy in float throughout, so that the old ranges have no say in the new ones.
+Network in_float(const Network& network) {
+  Network copy = network;
+  copy.set_arithmetic(Arithmetic::float32);
+  for (const LayerSummary& layer : copy.layers()) copy.set_arithmetic(layer.name, std::nullopt);
+  return copy;
+}
+
+}  // namespace
+
+void calibrate(Network& network, const Dataset& data, const CalibrationOptions& options) {
+  detail::check_inputs(data, network.input_shape());
+  if (options.samples < 1 || !(options.percentile > 50 && options.percentile <= 100)) {
+    detail::fail(
+        "calibration needs at least 1 sample and a percentile over 50 and up to 100, got "
+        "{} and {}",
+        options.samples, options.percentile);
+  }
+  detail::SampleOrder order(data.size(), 64);
+  order.shuffle(Random());  // data sets often come sorted by class
+  order.keep_first(options.samples);
+
+  Network reference = in_float(network);
+  const std::vector<std::string> owners = network.range_owners();
+  const auto for_all_values = [&](auto visit) {
+    Batch batch;
+    for (int index = 0; index < order.batches(); ++index) {
+      data.gather(order.batch(index), batch, network.info().pixel_divisor);
+      reference.forward(batch.images);
+      for (size_t i = 0; i < owners.size(); ++i) visit(i, reference.values(owners[i]));
+    }
+  };
+
+  std::vector<Range> ranges(owners.size());
+  for_all_values([&](size_t i, const Tensor& values) {
+    const Range seen = range_of(values);
+    ranges[i] = {std::min(ranges[i].min, seen.min), std::max(ranges[i].max, seen.max)};
+  });
+
+  // A histogram needs its ends before it can count, so the other methods take a second pass.
+  if (options.method != CalibrationMethod::min_max) {
+    std::vector<detail::Histogram> histograms(ranges.begin(), ranges.end());
+    for_all_values([&](size_t i, const Tensor& values) { histograms[i].add(values); });
+    for (size_t i = 0; i < owners.size(); ++i) {
+      ranges[i] = options.method == CalibrationMethod::percentile
+                      ? histograms[i].percentile_range(options.percentile)
+                      : histograms[i].least_squares_range(network.precision().activation_bits);
+    }
+  }
+  for (size_t i = 0; i < owners.size(); ++i) network.set_range(owners[i], ranges[i]);
+}
+
+}  // namespace tiny

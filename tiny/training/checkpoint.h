@@ -1,0 +1,32 @@
+#pragma once
+
+#include "train.h"
+
+namespace tiny::detail {
+
+// All that a run carries from one batch to the next, apart from the network. Random numbers need no
+// place here: each batch derives its own from the seed.
+struct RunState {
+  Optimizer optimizer;
+  int epochs_done = 0;
+  int batches_done = 0;  // of the epoch under way
+  double loss_sum = 0;   // over their samples
+};
+
+// A model file that also holds the state of the run that is training it, and the run's settings.
+class Checkpoint {
+ public:
+  // Throws at once if the file cannot be written. With an empty path it does nothing.
+  Checkpoint(const TrainOptions& options, const Dataset& data);
+
+  void save(const Network& network, const RunState& run) const;
+  // Replaces both with those in the file, if it exists. Throws if it comes from a different run.
+  void restore(Network& network, RunState& run) const;
+
+ private:
+  std::filesystem::path path_;
+  Options settings_;
+  int epochs_, batches_;
+};
+
+}  // namespace tiny::detail

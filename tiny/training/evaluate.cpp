@@ -1,0 +1,61 @@
+#include "evaluate.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "../../kernels/fail.h"
+#include "batches.h"
+
+namespace tiny {
+namespace {
+
+// run(input, output) is the one thing that differs between the two kinds of model.
+template <class Model, class Run>
+Evaluation score(const Model& model, const Dataset& data, int batch_size, Run run) {
+  const Task task = model.info().task;
+  detail::check_data(data, task, model.input_shape(), model.output_shape());
+  const detail::SampleOrder order(data.size(), batch_size);
+  Evaluation result{.samples = data.size()};
+  Batch batch;
+  Tensor output;
+  int correct = 0;
+  double squares = 0;
+  for (int index = 0; index < order.batches(); ++index) {
+    data.gather(order.batch(index), batch, model.info().pixel_divisor);
+    run(batch.images, output);
+    if (!std::all_of(output.begin(), output.end(), [](float y) { return std::isfinite(y); })) {
+      throw Divergence(fmt::format("layer {} gave NaN or infinity", model.layers().back().name));
+    }
+    if (task == Task::classify) {
+      for (int n = 0; n < output.dims().n; ++n) {
+        result.predictions.push_back(argmax(output.sample(n)));
+        correct += result.predictions.back() == batch.labels[n];
+      }
+    } else {
+      const Tensor& targets = detail::targets_of(batch, task);
+      for (int64_t i = 0; i < output.size(); ++i) {
+        const double error = static_cast<double>(output[i]) - targets[i];
+        squares += error * error;
+      }
+    }
+  }
+  result.accuracy = 1.0 * correct / data.size();
+  result.mse = squares / data.size() / model.output_shape().size();
+  return result;
+}
+
+}  // namespace
+
+Evaluation evaluate(Network& network, const Dataset& data, int batch_size) {
+  return score(network, data, batch_size, [&](const Tensor& input, Tensor& output) {
+    network.forward(input, Mode::evaluate, output);
+  });
+}
+
+Evaluation evaluate(const FrozenModel& model, const Dataset& data, int batch_size) {
+  Workspace workspace;
+  return score(model, data, batch_size,
+               [&](const Tensor& input, Tensor& output) { model.run(input, output, workspace); });
+}
+
+}  // namespace tiny

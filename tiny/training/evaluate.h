@@ -1,0 +1,23 @@
+#pragma once
+
+#include <vector>
+
+#include "../data/dataset.h"
+#include "../frozen.h"
+#include "../network.h"
+
+namespace tiny {
+
+// How well a model does on a data set. Which figures apply depends on the model's task.
+struct Evaluation {
+  int samples = 0;
+  double accuracy = 0;                // classify: from 0 to 1
+  std::vector<int> predictions = {};  // classify: each sample's class
+  double mse = 0;                     // reconstruct and regress: the mean squared error
+};
+
+// The batch size changes the speed, and no 8-bit result.
+Evaluation evaluate(Network& network, const Dataset& data, int batch_size = 64);
+Evaluation evaluate(const FrozenModel& model, const Dataset& data, int batch_size = 64);
+
+}  // namespace tiny

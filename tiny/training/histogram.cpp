@@ -1,0 +1,61 @@
+#include "histogram.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace tiny::detail {
+
+void Histogram::add(std::span<const float> values) {
+  const double width = static_cast<double>(whole_.max) - whole_.min;
+  for (const float value : values) {
+    if (value == 0) continue;
+    const double place = (static_cast<double>(value) - whole_.min) / width * bins;
+    ++counts_[static_cast<int>(std::clamp(place, 0.0, bins - 1.0))];
+  }
+}
+
+float Histogram::edge(double bin) const {
+  const double width = static_cast<double>(whole_.max) - whole_.min;
+  return static_cast<float>(whole_.min + width * bin / bins);
+}
+
+Range Histogram::percentile_range(double percentile) const {
+  const int64_t total = std::accumulate(counts_.begin(), counts_.end(), int64_t{0});
+  const auto spare = static_cast<int64_t>(static_cast<double>(total) * (100 - percentile) / 100);
+  int low = 0, high = bins - 1;
+  for (int64_t cut = counts_[low]; low < high && cut <= spare;) cut += counts_[++low];
+  for (int64_t cut = counts_[high]; high > low && cut <= spare;) cut += counts_[--high];
+  return {std::min(edge(low), 0.0F), std::max(edge(high + 1), 0.0F)};
+}
+
+double Histogram::squared_error(Range range, int bits) const {
+  const Quantization grid = Quantization::of(range, bits);
+  double sum = 0;
+  for (int bin = 0; bin < bins; ++bin) {
+    const float middle = edge(bin + 0.5);
+    const double error = static_cast<double>(grid.real(grid.code(middle))) - middle;
+    sum += error * error * static_cast<double>(counts_[bin]);
+  }
+  return sum;
+}
+
+// Tries each end at 1% to 100% of its reach while the other stays. The best top depends a little on
+// the bottom, and the other way round, so it goes over both twice.
+Range Histogram::least_squares_range(int bits) const {
+  Range best = whole_;
+  double least = squared_error(best, bits);
+  for (const auto end : {&Range::max, &Range::min, &Range::max, &Range::min}) {
+    for (int percent = 100; percent > 0 && whole_.*end != 0; --percent) {
+      Range candidate = best;
+      candidate.*end = whole_.*end * (static_cast<float>(percent) / 100);
+      const double error = squared_error(candidate, bits);
+      if (error < least) {
+        least = error;
+        best = candidate;
+      }
+    }
+  }
+  return best;
+}
+
+}  // namespace tiny::detail

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "../../kernels/quantization.h"
+
+namespace tiny::detail {
+
+// Counts values in equal bins, to choose a range for them. Zeros are left out: they are exact in
+// any range, and after a ReLU they would outvote the values that matter.
+class Histogram {
+ public:
+  explicit Histogram(Range whole) : whole_(whole) {}
+  void add(std::span<const float> values);  // which must lie in the whole range
+
+  // The range that leaves out (100 - percentile) percent of the values at each end.
+  Range percentile_range(double percentile) const;
+  // The range for which rounding and clipping together cause the least squared error.
+  Range least_squares_range(int bits) const;
+
+ private:
+  static constexpr int bins = 4096;  // sixteen to a code, so that rounding errors show
+
+  float edge(double bin) const;
+  double squared_error(Range range, int bits) const;
+
+  Range whole_;
+  std::vector<int64_t> counts_ = std::vector<int64_t>(bins);
+};
+
+}  // namespace tiny::detail

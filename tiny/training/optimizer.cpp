@@ -1,0 +1,123 @@
+#include "optimizer.h"
+
+#include <array>
+#include <cmath>
+#include <vector>
+
+#include "../../kernels/fail.h"
+#include "../../kernels/update.h"
+
+namespace tiny {
+namespace {
+
+using detail::fail;
+using Rule = detail::Update::Rule;
+
+struct Recipe {
+  Rule rule;
+  bool keeps_first, keeps_second;
+  double learning_rate, weight_decay, beta2;
+};
+
+// In the order of OptimizerKind.
+constexpr std::array<Recipe, 6> recipes = {{
+    {Rule::momentum, true, false, 0.02, 0, 0},
+    {Rule::nesterov, true, false, 0.02, 0, 0},
+    {Rule::adam, true, true, 0.002, 0, 0.999},
+    {Rule::adam, true, true, 0.002, 0.01, 0.999},
+    {Rule::rmsprop, false, true, 0.001, 0, 0.99},
+    {Rule::adagrad, false, true, 0.02, 0, 0},
+}};
+
+const Recipe& recipe_of(OptimizerKind kind) { return recipes.at(static_cast<size_t>(kind)); }
+
+double checked(std::string_view name, double value, double min, double limit) {
+  if (!(value >= min && value < limit)) {
+    fail("an optimizer's {} must be at least {} and under {}, got {}", name, min, limit, value);
+  }
+  return value;
+}
+
+// By repeated squaring, since std::pow differs between platforms.
+double power(double base, int64_t exponent) {
+  double result = 1;
+  for (; exponent > 0; exponent /= 2, base *= base) {
+    if (exponent % 2 == 1) result *= base;
+  }
+  return result;
+}
+
+// The running values of one parameter, which start at zero.
+float* running(Arrays& arrays, const Parameter& parameter) {
+  const auto [n, c, h, w] = parameter.value.dims();
+  const auto [entry, is_new] = arrays.try_emplace(parameter.name);
+  if (is_new) entry->second = {{n, c, h, w}, std::vector<float>(parameter.value.size())};
+  auto* values = std::get_if<std::vector<float>>(&entry->second.values);
+  if (!values || std::ssize(*values) != parameter.value.size()) {
+    fail(
+        "the optimizer's state for \"{}\" does not fit its {} values; give each network its own "
+        "optimizer",
+        parameter.name, parameter.value.size());
+  }
+  return values->data();
+}
+
+}  // namespace
+
+Optimizer::Optimizer(OptimizerKind kind, const OptimizerOptions& options) : kind_(kind) {
+  const Recipe& usual = recipe_of(kind);
+  set_learning_rate(options.learning_rate.value_or(usual.learning_rate));
+  options_.weight_decay =
+      checked("weight decay", options.weight_decay.value_or(usual.weight_decay), 0, 1e38);
+  options_.momentum = checked("momentum", options.momentum, 0, 1);
+  options_.beta2 = checked("beta2", options.beta2.value_or(usual.beta2), 0, 1);
+  options_.epsilon = checked("epsilon", options.epsilon, 1e-30, 1e38);
+}
+
+void Optimizer::set_learning_rate(double rate) {
+  options_.learning_rate = checked("learning rate", rate, 0, 3e38);
+}
+
+void Optimizer::set_state(OptimizerState state) { state_ = std::move(state); }
+
+void Optimizer::step(std::span<Parameter* const> parameters) {
+  const Recipe& recipe = recipe_of(kind_);
+  thread_local std::vector<detail::UpdateTarget> targets;  // kept, so that a step allocates nothing
+  targets.clear();
+  for (Parameter* parameter : parameters) {
+    if (parameter->gradient.size() != parameter->value.size()) {
+      fail("parameter \"{}\" has {} values, but its gradient has {}", parameter->name,
+           parameter->value.size(), parameter->gradient.size());
+    }
+    targets.push_back({parameter->value.data(), parameter->gradient.data(),
+                       recipe.keeps_first ? running(state_.first, *parameter) : nullptr,
+                       recipe.keeps_second ? running(state_.second, *parameter) : nullptr,
+                       parameter->value.size()});
+  }
+
+  ++state_.steps;
+  const double beta2 = options_.beta2.value_or(0);
+  const double decay = options_.weight_decay.value_or(0);
+  // AdamW shrinks the weights directly. The others add the decay to the gradient, where Adam's
+  // division by the gradient's size would undo much of it.
+  const bool shrinks = kind_ == OptimizerKind::adamw;
+  detail::update({.rule = recipe.rule,
+                  .rate = static_cast<float>(learning_rate()),
+                  .beta1 = static_cast<float>(options_.momentum),
+                  .beta2 = static_cast<float>(beta2),
+                  .epsilon = static_cast<float>(options_.epsilon),
+                  .l2 = static_cast<float>(shrinks ? 0 : decay),
+                  .shrink = static_cast<float>(shrinks ? 1 - learning_rate() * decay : 1),
+                  .correction1 = static_cast<float>(1 - power(options_.momentum, state_.steps)),
+                  .correction2 = static_cast<float>(1 - power(beta2, state_.steps))},
+                 targets);
+}
+
+Sgd::Sgd(const OptimizerOptions& options) : Optimizer(OptimizerKind::sgd, options) {}
+Nesterov::Nesterov(const OptimizerOptions& options) : Optimizer(OptimizerKind::nesterov, options) {}
+Adam::Adam(const OptimizerOptions& options) : Optimizer(OptimizerKind::adam, options) {}
+AdamW::AdamW(const OptimizerOptions& options) : Optimizer(OptimizerKind::adamw, options) {}
+RmsProp::RmsProp(const OptimizerOptions& options) : Optimizer(OptimizerKind::rmsprop, options) {}
+Adagrad::Adagrad(const OptimizerOptions& options) : Optimizer(OptimizerKind::adagrad, options) {}
+
+}  // namespace tiny

@@ -1,0 +1,36 @@
+#include "schedule.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "../../kernels/exact_math.h"
+#include "../../kernels/fail.h"
+
+namespace tiny {
+
+double Schedule::factor(int64_t batch, int batches_per_epoch, int epochs) const {
+  if (!(warmup_epochs >= 0 && warmup_epochs <= epochs)) {
+    detail::fail("a warm-up of {} epochs does not fit a run of {}", warmup_epochs, epochs);
+  }
+  if (batches_per_epoch < 1 || step_epochs < 1) {
+    detail::fail("a schedule needs at least 1 batch an epoch and 1 epoch a step, got {} and {}",
+                 batches_per_epoch, step_epochs);
+  }
+  const double now = static_cast<double>(batch);
+  const double warmup = std::ceil(warmup_epochs * batches_per_epoch);
+  if (now < warmup) return (now + 1) / warmup;
+
+  const double remaining = std::max(1.0, 1.0 * batches_per_epoch * epochs - warmup);
+  const double done = std::min(1.0, (now - warmup) / remaining);
+  if (kind == ScheduleKind::linear) return 1 - done;
+  if (kind == ScheduleKind::cosine) return std::max(0.0, (1 + detail::exact::cos_pi(done)) / 2);
+  double share = 1;
+  if (kind == ScheduleKind::step) {
+    for (int64_t drops = batch / batches_per_epoch / step_epochs; drops > 0; --drops) {
+      share *= step_factor;
+    }
+  }
+  return share;
+}
+
+}  // namespace tiny
