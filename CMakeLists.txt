@@ -22,6 +22,8 @@ set(CMAKE_COMPILE_WARNING_AS_ERROR ${TINY_WARNINGS_AS_ERRORS})
 # A fused multiply-add rounds once where a * b + c rounds twice. Left to the compiler, results would
 # differ between processors, so the kernels that want it ask for it by name.
 add_compile_options(-Wall -Wextra -Wshadow -ffp-contract=off)
+# GCC 12 warns falsely about "text" + std::string (its bug 105329).
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 if(TINY_SANITIZE)
   add_compile_options(-fsanitize=${TINY_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${TINY_SANITIZE})
@@ -33,7 +35,8 @@ add_library(tiny STATIC)
 add_library(tiny::tiny ALIAS tiny)
 set_target_properties(tiny PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_features(tiny PUBLIC cxx_std_20)
-target_compile_options(tiny PRIVATE -fno-semantic-interposition)
+# Nothing here reads errno or the floating-point flags, and keeping them stops loops from vectorizing.
+target_compile_options(tiny PRIVATE -fno-math-errno -fno-trapping-math -fno-semantic-interposition)
 target_link_libraries(tiny PRIVATE fmt::fmt Threads::Threads)
 
 # Our files include one another by relative paths, so a user's include path gains <tiny/tiny.h> and

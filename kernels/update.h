@@ -1,4 +1,4 @@
-// The optimizers' loops over single values: threaded, vectorized, and clearing the gradient.
+// The optimizers' work on each weight.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +8,6 @@ namespace tiny::detail {
 
 struct Update {
   enum class Rule { momentum, nesterov, adam, rmsprop, adagrad };
-
   Rule rule;
   float rate;
   float beta1 = 0;
@@ -19,8 +18,8 @@ struct Update {
   float correction1 = 1, correction2 = 1;  // Adam: 1 - beta^t
 };
 
-// momentum and nesterov use `first` (beta1), rmsprop (beta2) and adagrad use `second`, and adam
-// uses both. The unused one may be null.
+// Momentum and Nesterov use `first` (with beta1), RMSprop (with beta2) and Adagrad use `second`,
+// and Adam uses both. The unused one may be null.
 struct UpdateTarget {
   float* value;
   float* gradient;
@@ -29,6 +28,7 @@ struct UpdateTarget {
   int64_t size;
 };
 
+// Moves the values, and clears the gradients.
 void update(const Update& update, std::span<const UpdateTarget> targets);
 
 }  // namespace tiny::detail

@@ -1,0 +1,28 @@
+// A multiplying layer's forward pass on floats.
+#pragma once
+
+#include <span>
+
+#include "convolution.h"
+#include "per_channel.h"
+
+namespace tiny::detail {
+
+class FloatProduct {
+ public:
+  explicit FloatProduct(const Convolution& conv) : conv_(conv) {}
+
+  // `bias` may be empty.
+  void run(int batch, const float* input, const Tensor& weights, std::span<const float> bias,
+           float* output, Scratch& scratch);
+
+  std::string kernel_name() const { return sums_->name(); }
+
+ private:
+  Convolution conv_;
+  std::unique_ptr<WeightedSums<float>> sums_;
+  const Isa* isa_ = nullptr;  // what sums_ was planned for
+  PerChannel<float> bias_;
+};
+
+}  // namespace tiny::detail

@@ -1,0 +1,74 @@
+// What an instruction set provides. machine.cpp chooses one, and is the only place that does.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace tiny::detail {
+
+// One call of a micro-kernel: a matrix product whose left operand is read in place.
+//
+//   c[row][column] (+)= sum over step of  word(a + rows[row] + steps[step]) . b[step][column]
+//
+// A word is four bytes: one float, two int16 or four 8-bit codes, and "." is their dot product.
+// With `rows` pointing at windows and `steps` walking through one, this is a convolution; with the
+// two exchanged, its weight gradient. All offsets are in bytes.
+//
+// b is packed in panels two vectors wide (the last may be one), so that it is read straight
+// through:
+//
+//   panel 0: step 0: [column 0 .. 15]  step 1: [column 0 .. 15] ...  `panel_depth` steps
+//   panel 1: step 0: [column 16 .. 31] ...
+struct Tile {
+  const std::byte* a = nullptr;
+  const int32_t* rows = nullptr;
+  int row_count = 0;
+  const int32_t* steps = nullptr;
+  int first_step = 0, end_step = 0;
+  const std::byte* b = nullptr;
+  int panel_depth = 0;
+  int columns = 0;  // a multiple of Isa::lanes
+  std::byte* c = nullptr;
+  const int32_t* c_rows = nullptr;
+  bool add = false;
+  // Four codes in a word leave no room to subtract their zero point first, so each sum starts from
+  // -zero_point * (the sum of its column of b).
+  const int32_t* column_sums = nullptr;
+  int32_t zero_point = 0;
+};
+
+using MicroKernel = void (*)(const Tile&);
+
+// The clamp at the end of a rescale.
+struct Clamp {
+  int zero_point, min_code, max_code;
+  bool relu;  // a gradient passes only where the sum is positive
+};
+
+// reference::requantize for int32 sums and shifts of 33 or more.
+using RequantizeKernel = void (*)(const int32_t* sums, const int32_t* bias,
+                                  const int32_t* multiplier, const int32_t* shift, Clamp clamp,
+                                  uint8_t* codes, uint8_t* open, int count);
+
+struct Isa {
+  const char* name;
+  bool has_avx2 = false;  // plain loops may run as compiled for it; see vectorized.h
+  int lanes = 0;          // words in a vector; 0 means "use the reference kernels"
+  MicroKernel floats = nullptr;
+  MicroKernel pairs = nullptr;
+  MicroKernel quads = nullptr;  // optional; b holds int8
+  bool signed_quads = false;    // whether a does too, rather than uint8
+  // For depthwise layers: each column reads a word of its own, at a + ... + 4 * column.
+  MicroKernel lanewise_floats = nullptr;
+  MicroKernel lanewise_pairs = nullptr;
+  RequantizeKernel requantize = nullptr;  // optional
+
+  bool is_reference() const { return lanes == 0; }
+};
+
+const Isa& current_isa();
+
+// Chooses one that machine.cpp does not list. Tests use it for emulated instruction sets.
+void use_isa(const Isa& isa);
+
+}  // namespace tiny::detail

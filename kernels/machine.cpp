@@ -1,0 +1,82 @@
+#include "machine.h"
+
+#include <algorithm>
+#include <atomic>
+
+#include "fail.h"
+#include "isa.h"
+
+namespace tiny {
+namespace detail {
+
+namespace portable {
+extern const Isa isa;
+}
+namespace avx2 {
+extern const Isa isa;
+}
+
+namespace {
+
+const Isa reference_isa{.name = "reference"};
+
+struct Candidate {
+  std::string_view name;
+  const Isa* isa = nullptr;  // null if it cannot run here
+};
+
+// Slowest first.
+const std::vector<Candidate>& candidates() {
+  static const std::vector<Candidate> all = [] {
+    const Isa* avx2 = nullptr;
+#ifdef __x86_64__
+    __builtin_cpu_init();
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) avx2 = &avx2::isa;
+#endif
+    return std::vector<Candidate>{
+        {"reference", &reference_isa}, {"portable", &portable::isa}, {"avx2", avx2}};
+  }();
+  return all;
+}
+
+const Isa* fastest() {
+  const auto& all = candidates();
+  return std::find_if(all.rbegin(), all.rend(), [](auto one) { return one.isa; })->isa;
+}
+
+std::atomic<const Isa*>& chosen() {
+  static std::atomic<const Isa*> isa = fastest();
+  return isa;
+}
+
+}  // namespace
+
+const Isa& current_isa() { return *chosen().load(std::memory_order_relaxed); }
+
+void use_isa(const Isa& isa) { chosen() = &isa; }
+
+}  // namespace detail
+
+std::vector<std::string_view> available_isas() {
+  std::vector<std::string_view> names;
+  for (const auto& candidate : detail::candidates()) {
+    if (candidate.isa) names.push_back(candidate.name);
+  }
+  return names;
+}
+
+void set_isa(std::string_view name) {
+  std::vector<std::string_view> names{"auto"};
+  for (const auto& candidate : detail::candidates()) names.push_back(candidate.name);
+  const int index = detail::index_of("instruction set", name, names);
+  const detail::Isa* isa = index == 0 ? detail::fastest() : detail::candidates()[index - 1].isa;
+  if (!isa) {
+    detail::fail("this processor lacks the instruction set \"{}\"; its fastest is \"{}\"", name,
+                 detail::fastest()->name);
+  }
+  detail::use_isa(*isa);
+}
+
+std::string_view isa() { return detail::current_isa().name; }
+
+}  // namespace tiny

@@ -1,0 +1,151 @@
+#include "reference/max_pool.h"
+
+#include <array>
+#include <cstring>
+
+#include "isa.h"
+#include "pooling.h"
+
+namespace tiny::detail {
+namespace {
+
+constexpr int most_taps = 256;  // a tap's number must fit a byte
+
+bool is_tuned(const Pooling& pool) {
+  return !current_isa().is_reference() && pool.window.kernel.area() <= most_taps;
+}
+
+// Calls use(output offset, its winner's offset) for every output.
+template <class Value, class Use>
+void for_winners(const Pooling& pool, int batch, const Value* input, const Use& use) {
+  for_samples(batch, pool.input.size(), [&](int64_t n) {
+    for (int i = 0; i < pool.output.size(); ++i) {
+      const int pixel = i / pool.output.channels;
+      const Index at{static_cast<int>(n), i % pool.output.channels, pixel / pool.output.width,
+                     pixel % pool.output.width};
+      use(n * pool.output.size() + i,
+          interleaved_offset(pool.input, reference::max_pool_winner(pool, input, at)));
+    }
+  });
+}
+
+// Sixteen bytes of channels at a time, in the compiler's generic vectors. With fewer channels the
+// spare lanes spill into the next pixel's place, which is written next.
+template <class Value>
+struct Lanes {
+  typedef Value Vector __attribute__((vector_size(16)));
+  static constexpr int count = 16 / sizeof(Value);
+
+  static Vector load(const Value* at) {
+    Vector values;
+    std::memcpy(&values, at, 16);
+    return values;
+  }
+  static void store(Value* at, Vector values, int room) {
+    if (room >= count) [[likely]] {
+      std::memcpy(at, &values, 16);
+    } else {
+      const Vector copy = values;
+      std::memcpy(at, &copy, room * sizeof(Value));
+    }
+  }
+};
+
+// `side` is 2 for the usual unpadded 2x2 window, whose loops then unroll, and 0 for any other.
+template <class Value, int side, bool with_winners>
+void pool_sample(Pooling pool, const Value* input, Value* output, Value* winners) {
+  using L = Lanes<Value>;
+  const int channels = pool.input.channels, pitch = pool.input.width * channels;
+  const int size = pool.output.size(), kernel_width = side ? side : pool.window.kernel.width;
+  for (int y = 0, at = 0; y < pool.output.height; ++y) {
+    for (int x = 0; x < pool.output.width; ++x, at += channels) {
+      const int top = pool.window.row(y, 0), left = pool.window.column(x, 0);
+      const auto patch =
+          side ? Pooling::Patch{top, top + side, left, left + side} : pool.patch(y, x);
+      const int rows = side ? side : patch.bottom - patch.top;
+      const int columns = side ? side : patch.right - patch.left;
+      const int first_tap = (patch.top - top) * kernel_width + patch.left - left;
+      for (int c = 0; c < channels; c += L::count) {
+        const Value* corner = input + patch.top * pitch + patch.left * channels + c;
+        auto best = L::load(corner);
+        auto winner = typename L::Vector{} + static_cast<Value>(first_tap);
+        for (int ky = 0; ky < rows; ++ky) {
+          for (int kx = ky == 0 ? 1 : 0; kx < columns; ++kx) {
+            const auto values = L::load(corner + ky * pitch + kx * channels);
+            const auto tap =
+                typename L::Vector{} + static_cast<Value>(first_tap + ky * kernel_width + kx);
+            winner = values > best ? tap : winner;
+            best = values > best ? values : best;
+          }
+        }
+        L::store(output + at + c, best, size - at - c);
+        if constexpr (with_winners) L::store(winners + at + c, winner, size - at - c);
+      }
+    }
+  }
+}
+
+template <class Value>
+void scatter_sample(const Pooling& pool, const int* __restrict tap_offsets,
+                    const Value* __restrict winners, const float* __restrict gradient,
+                    float* __restrict input_gradient) {
+  const Window window = pool.window;
+  const int channels = pool.input.channels, width = pool.input.width;
+  std::fill_n(input_gradient, pool.input.size(), 0.0F);
+  for (int y = 0; y < pool.output.height; ++y) {
+    for (int x = 0; x < pool.output.width; ++x, winners += channels, gradient += channels) {
+      const int corner = (window.row(y, 0) * width + window.column(x, 0)) * channels;
+      for (int c = 0; c < channels; ++c) {
+        input_gradient[corner + c + tap_offsets[static_cast<int>(winners[c])]] += gradient[c];
+      }
+    }
+  }
+}
+
+}  // namespace
+
+template <class Value>
+void max_pool(const Pooling& pool, int batch, const Value* input, Value* output,
+              Buffer<Value>* winners) {
+  const int64_t in = pool.input.size(), out = pool.output.size();
+  if (winners) winners->resize(is_tuned(pool) ? batch * out : 0);
+  if (!is_tuned(pool)) {
+    return for_winners(pool, batch, input,
+                       [&](int64_t at, int64_t from) { output[at] = input[from]; });
+  }
+  const bool is_usual = pool.window.kernel == Size(2) && pool.window.padding == Padding(0);
+  const auto kernel =
+      winners ? (is_usual ? pool_sample<Value, 2, true> : pool_sample<Value, 0, true>)
+              : (is_usual ? pool_sample<Value, 2, false> : pool_sample<Value, 0, false>);
+  for_samples(batch, in, [&](int64_t n) {
+    kernel(pool, input + n * in, output + n * out, winners ? winners->data() + n * out : nullptr);
+  });
+}
+
+template <class Value>
+void max_pool_gradient(const Pooling& pool, int batch, const Value* input,
+                       const Buffer<Value>& winners, const float* gradient, float* input_gradient) {
+  const int64_t in = pool.input.size(), out = pool.output.size();
+  if (winners.size() == 0) {
+    std::fill_n(input_gradient, batch * in, 0.0F);
+    return for_winners(pool, batch, input,
+                       [&](int64_t at, int64_t from) { input_gradient[from] += gradient[at]; });
+  }
+  const Size kernel = pool.window.kernel;
+  std::array<int, most_taps> tap_offsets{};
+  for (int tap = 0; tap < kernel.area(); ++tap) {
+    tap_offsets[tap] =
+        (tap / kernel.width * pool.input.width + tap % kernel.width) * pool.input.channels;
+  }
+  for_samples(batch, in, [&](int64_t n) {
+    scatter_sample(pool, tap_offsets.data(), winners.data() + n * out, gradient + n * out,
+                   input_gradient + n * in);
+  });
+}
+
+template decltype(max_pool<float>) max_pool<float>;
+template decltype(max_pool<uint8_t>) max_pool<uint8_t>;
+template decltype(max_pool_gradient<float>) max_pool_gradient<float>;
+template decltype(max_pool_gradient<uint8_t>) max_pool_gradient<uint8_t>;
+
+}  // namespace tiny::detail

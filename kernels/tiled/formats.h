@@ -1,0 +1,64 @@
+// The ways to fill the four-byte words that micro-kernels multiply (see Tile in ../isa.h).
+#pragma once
+
+#include <cstdint>
+
+#include "../isa.h"
+
+namespace tiny::detail::tiled {
+
+inline constexpr int word_bytes = 4;
+
+struct Floats {
+  using Value = float;
+  using Packed = float;
+  using Sum = float;
+  static constexpr const char* name = "float";
+  static constexpr int per_word = 1;
+  static Packed pack(float value, int) { return value; }
+  static MicroKernel kernel(const Isa& isa, bool lanewise) {
+    return lanewise ? isa.lanewise_floats : isa.floats;
+  }
+};
+
+// Two codes less their zero point, -255 to 255, as int16. Nothing can saturate: a word's two
+// products come to 130,050 at most. (AVX2's 8-bit multiply adds its pair in 16 bits, and does.)
+struct Pairs {
+  using Value = uint8_t;
+  using Packed = int16_t;
+  using Sum = int32_t;
+  static constexpr const char* name = "int16 pairs";
+  static constexpr int per_word = 2;
+  static Packed pack(int code, int zero_point) { return static_cast<Packed>(code - zero_point); }
+  static MicroKernel kernel(const Isa& isa, bool lanewise) {
+    return lanewise ? isa.lanewise_pairs : isa.pairs;
+  }
+};
+
+// A pair whose second half is 0. In a depthwise layer neighbours in memory feed different sums.
+struct Singles : Pairs {
+  using Packed = uint32_t;
+  static constexpr const char* name = "int16";
+  static constexpr int per_word = 1;
+  static Packed pack(int code, int zero_point) { return static_cast<uint16_t>(code - zero_point); }
+};
+
+// Four codes as they are, for dot-product instructions. Subtracting 128 makes them signed.
+struct Quads {
+  using Value = uint8_t;
+  using Packed = uint8_t;
+  using Sum = int32_t;
+  static constexpr const char* name = "8-bit quads";
+  static constexpr int per_word = 4;
+  static Packed pack(int code, int offset) { return static_cast<Packed>(code - offset); }
+  static MicroKernel kernel(const Isa& isa, bool) { return isa.quads; }
+};
+
+// Where word (step, column) of a packed right operand lies, counted in words.
+inline int64_t panel_offset(int step, int column, int depth, int columns, int lanes) {
+  const int first = column - column % (2 * lanes);
+  const int width = columns - first > lanes ? 2 * lanes : lanes;
+  return int64_t{first} * depth + int64_t{step} * width + (column - first);
+}
+
+}  // namespace tiny::detail::tiled
