@@ -1,5 +1,5 @@
 // The built-in layers, as you hand them to Network::add. Each is only a description with named
-// options; the class that does the work is in the file of the same name beside this one.
+// options; the classes that do the work are in the other files of this folder.
 #pragma once
 
 #include <optional>

@@ -72,4 +72,9 @@ class OptionReader {
   std::string missing_;
 };
 
+namespace detail {
+OptionValue as_option(Size size);
+OptionValue as_option(const Padding& padding);
+}  // namespace detail
+
 }  // namespace tiny

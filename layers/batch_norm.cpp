@@ -1,0 +1,147 @@
+#include "batch_norm.h"
+
+#include <cmath>
+
+#include "../kernels/codes.h"
+#include "../kernels/fail.h"
+#include "../kernels/reference/rounding.h"
+#include "registry.h"
+
+namespace tiny::detail {
+
+BatchNormLayer::BatchNormLayer(OptionReader& options)
+    : Layer({.takes_relu = true, .reads_gate = true}),
+      momentum_(static_cast<float>(options.real("momentum", 0.1, 0, 1))),
+      epsilon_(static_cast<float>(options.real("epsilon", 1e-5, 1e-30, 1))) {}
+
+Shape BatchNormLayer::connect(Options&) {
+  const Dims dims{input_shapes[0].channels};
+  slots = {{"weight", dims, &weight_},
+           {"bias", dims, &bias_},
+           {"mean", dims, &mean_, false},
+           {"variance", dims, &variance_, false}};
+  return input_shapes[0];
+}
+
+void BatchNormLayer::initialize(Random&) {
+  std::fill(weight_.value.begin(), weight_.value.end(), 1.0F);
+  std::fill(variance_.value.begin(), variance_.value.end(), 1.0F);
+}
+
+// Once the statistics are known, each channel is a straight line from stored value to real output.
+void BatchNormLayer::forward(Inputs inputs, Signal& output, const Context& context) {
+  const Signal& input = *inputs[0];
+  choose_statistics(input, context);
+  lines_.resize(input.dims.c);
+  for (int c = 0; c < input.dims.c; ++c) {
+    const float factor = weight_.value[c] * inverse_deviations_[c] * input.units().scale;
+    lines_[c] = {factor, bias_.value[c] - factor * statistics_[c].mean};
+  }
+  if (!input.is_codes()) {
+    kernel_.apply(input.dims, input.reals.data(), lines_, output.write_reals());
+    return outlet.finish(output, context);
+  }
+  const Quantization grid = outlet.grid(context, [&] { return range_of_lines(); });
+  for (Line& line : lines_) line = {line.factor / grid.scale, line.offset / grid.scale};
+  kernel_.apply(input.dims, input.codes.data(), lines_,
+                reference::clamp_of(grid, outlet.has_relu()), output.write_codes(grid),
+                outlet.new_gate(output.size(), context));
+}
+
+// With z = (input - mean) / deviation:   d weight += sum of g * z;   d bias += sum of g;
+// d input = weight / deviation * (g - average of g - z * average of g * z).
+// The two averages are how the batch's statistics move with the input; fixed statistics do not.
+void BatchNormLayer::backward(Inputs inputs, const Signal&, Gradients gradients,
+                              const Context& context) {
+  const Dims dims = inputs[0]->dims;
+  const float share = context.trainable ? 1 / static_cast<float>(dims.n * dims.h * dims.w) : 0;
+  gains_.resize(dims.c);
+  inputs[0]->visit([&](const auto* values) {
+    const auto sums =
+        kernel_.sum_gradient(dims, values, gradients.output, outlet.gate(), statistics_);
+    for (int c = 0; c < dims.c; ++c) {
+      const float to_z = inverse_deviations_[c] * inputs[0]->units().scale;
+      const float along_z = sums.weighted[c] * to_z;
+      if (context.trainable) {
+        weight_.gradient[c] += along_z;
+        bias_.gradient[c] += sums.plain[c];
+      }
+      gains_[c] = weight_.value[c] * inverse_deviations_[c];
+      lines_[c] = {-gains_[c] * along_z * share * to_z, -gains_[c] * sums.plain[c] * share};
+    }
+    if (!gradients.inputs[0]) return;
+    kernel_.input_gradient(dims, values, gradients.output, outlet.gate(), gains_, lines_,
+                           gradients.inputs[0]);
+  });
+}
+
+// The batch's own while learning, which also moves the running ones; otherwise the running ones.
+void BatchNormLayer::choose_statistics(const Signal& input, const Context& context) {
+  const Dims dims = input.dims;
+  statistics_.resize(dims.c);
+  inverse_deviations_.resize(dims.c);
+  if (context.training()) {
+    input.visit([&](const auto* values) { kernel_.measure(dims, values, statistics_); });
+  }
+  const float scale = input.units().scale, zero = static_cast<float>(input.units().zero_point);
+  const auto count = static_cast<float>(dims.n * dims.h * dims.w);
+  for (int c = 0; c < dims.c; ++c) {
+    float variance = variance_.value[c];
+    if (context.training() && context.trainable) {
+      variance = statistics_[c].variance * scale * scale;
+      require_finite({statistics_[c].mean, variance}, "the batch's statistics");
+      const float unbiased = variance * count / std::max(count - 1, 1.0F);
+      mean_.value[c] += momentum_ * ((statistics_[c].mean - zero) * scale - mean_.value[c]);
+      variance_.value[c] += momentum_ * (unbiased - variance_.value[c]);
+    } else {
+      statistics_[c].mean = mean_.value[c] / scale + zero;
+    }
+    inverse_deviations_[c] = 1 / std::sqrt(std::max(variance, 0.0F) + epsilon_);
+  }
+}
+
+// A line's ends are at its channel's lowest and highest code, so no pass over the output is needed.
+Range BatchNormLayer::range_of_lines() const {
+  Extremes extremes;
+  for (size_t c = 0; c < lines_.size(); ++c) {
+    extremes.add(lines_[c].factor * statistics_[c].low + lines_[c].offset);
+    extremes.add(lines_[c].factor * statistics_[c].high + lines_[c].offset);
+  }
+  return extremes.range();
+}
+
+ProductLayer::RealWeights BatchNormLayer::folded_into(ProductLayer::RealWeights before) const {
+  const Dims dims = before.weights.dims();
+  const int size = dims.sample().size();
+  for (int o = 0; o < dims.n; ++o) {
+    const double factor =
+        weight_.value[o] / std::sqrt(std::max(double{variance_.value[o]}, 0.0) + epsilon_);
+    for (int i = o * size; i < (o + 1) * size; ++i) {
+      before.weights[i] = static_cast<float>(before.weights[i] * factor);
+    }
+    before.bias[o] =
+        static_cast<float>((double{before.bias[o]} - mean_.value[o]) * factor + bias_.value[o]);
+  }
+  return before;
+}
+
+// With nothing before it to fold into, it is folded into a depthwise 1x1 convolution of ones: an
+// integer rescale for each channel.
+void BatchNormLayer::freeze(LayerDescription& frozen, const Grids& grids, const Precision&) const {
+  const int channels = output_shape.channels;
+  const Tensor ones({channels}, std::vector<float>(channels, 1));
+  frozen.kind = "conv";
+  frozen.options = {{"filters", channels}, {"kernel", 1}, {"groups", channels}};
+  freeze_weights(folded_into({ones, std::vector<float>(channels)}), grids.inputs[0].scale, {},
+                 frozen);
+}
+
+IntegerOp BatchNormLayer::integer_form(const Grids&, const Arrays&) const {
+  fail("a frozen model holds batch norm folded into a \"conv\", \"deconv\" or \"fc\" layer");
+}
+
+std::unique_ptr<Layer> make_batch_norm(OptionReader& options) {
+  return std::make_unique<BatchNormLayer>(options);
+}
+
+}  // namespace tiny::detail

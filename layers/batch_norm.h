@@ -1,0 +1,41 @@
+#pragma once
+
+#include "../kernels/normalization.h"
+#include "product.h"
+
+namespace tiny::detail {
+
+// output = weight * (input - mean) / sqrt(variance + epsilon) + bias, channel by channel. Its own
+// maths is float in every arithmetic; in int8 it reads and writes codes.
+class BatchNormLayer final : public Layer {
+ public:
+  explicit BatchNormLayer(OptionReader& options);
+
+  Shape connect(Options& options) override;
+  void initialize(Random& random) override;
+  void forward(Inputs inputs, Signal& output, const Context& context) override;
+  void backward(Inputs inputs, const Signal& output, Gradients gradients,
+                const Context& context) override;
+  void freeze(LayerDescription& frozen, const Grids& grids,
+              const Precision& precision) const override;
+  IntegerOp integer_form(const Grids& grids, const Arrays& arrays) const override;
+
+  // The weights of the layer before this one, changed so that they do this one's work too.
+  ProductLayer::RealWeights folded_into(ProductLayer::RealWeights before) const;
+
+ private:
+  void choose_statistics(const Signal& input, const Context& context);
+  Range range_of_lines() const;
+
+  float momentum_, epsilon_;
+  Parameter weight_, bias_, mean_, variance_;
+
+  // In stored units, which in int8 are codes.
+  std::vector<ChannelStatistics> statistics_;
+  std::vector<float> inverse_deviations_;  // in real units
+  std::vector<Line> lines_;
+  std::vector<float> gains_;
+  Normalization kernel_;
+};
+
+}  // namespace tiny::detail

@@ -1,0 +1,83 @@
+#include "catalog.h"
+
+#include "names.h"
+
+namespace tiny {
+namespace {
+
+using detail::as_option;
+
+template <class Multiplying>
+Options multiplying_options(const Multiplying& layer) {
+  return {{"bias", layer.bias},
+          {"init", std::string(detail::initializer_names[static_cast<int>(layer.init)])},
+          {"output", std::string(detail::output_form_names[static_cast<int>(layer.output)])}};
+}
+
+template <class Convolving>
+Options convolving_options(const Convolving& layer) {
+  Options options = multiplying_options(layer);
+  options["filters"] = layer.filters;
+  options["kernel"] = as_option(layer.kernel);
+  options["stride"] = as_option(layer.stride);
+  options["padding"] = as_option(layer.padding);
+  options["dilation"] = as_option(layer.dilation);
+  options["groups"] = layer.groups;
+  if (!layer.connections.empty()) options["connections"] = layer.connections;
+  return options;
+}
+
+template <class Pool>
+Options pooling_options(const Pool& pool) {
+  return {{"size", as_option(pool.size)},
+          {"stride", as_option(pool.stride.value_or(pool.size))},
+          {"padding", as_option(pool.padding)}};
+}
+
+}  // namespace
+
+Conv2d::Conv2d(const Conv2dOptions& conv) : LayerDescription{"conv", convolving_options(conv)} {}
+
+Deconv2d::Deconv2d(const Deconv2dOptions& deconv)
+    : LayerDescription{"deconv", convolving_options(deconv)} {
+  options["output_padding"] = as_option(deconv.output_padding);
+}
+
+FullyConnected::FullyConnected(const FullyConnectedOptions& fc)
+    : LayerDescription{"fc", multiplying_options(fc)} {
+  options["units"] = fc.units;
+  options["batch_dims"] = fc.batch_dims;
+}
+
+MaxPool2d::MaxPool2d(const MaxPool2dOptions& pool)
+    : LayerDescription{"maxpool", pooling_options(pool)} {}
+
+AvgPool2d::AvgPool2d(const AvgPool2dOptions& pool)
+    : LayerDescription{"avgpool", pooling_options(pool)} {
+  options["count_padding"] = pool.count_padding;
+}
+
+BatchNorm::BatchNorm(const BatchNormOptions& norm)
+    : LayerDescription{"batchnorm", {{"momentum", norm.momentum}, {"epsilon", norm.epsilon}}} {}
+
+Reshape::Reshape(Shape shape)
+    : LayerDescription{"reshape",
+                       {{"shape", std::vector{shape.channels, shape.height, shape.width}}}} {}
+
+GlobalAvgPool::GlobalAvgPool() : LayerDescription{"globalavgpool"} {}
+Upsample::Upsample(Size factor) : LayerDescription{"upsample", {{"factor", as_option(factor)}}} {}
+Dropout::Dropout(double rate) : LayerDescription{"dropout", {{"rate", rate}}} {}
+Flatten::Flatten() : LayerDescription{"flatten"} {}
+Add::Add(std::vector<std::string> layers)
+    : LayerDescription{.kind = "add", .inputs = std::move(layers)} {}
+Concat::Concat(std::vector<std::string> layers)
+    : LayerDescription{.kind = "concat", .inputs = std::move(layers)} {}
+Softmax::Softmax() : LayerDescription{"softmax"} {}
+Relu::Relu() : LayerDescription{"relu"} {}
+Relu6::Relu6() : LayerDescription{"relu6"} {}
+LeakyRelu::LeakyRelu(double slope) : LayerDescription{"leakyrelu", {{"slope", slope}}} {}
+Elu::Elu(double alpha) : LayerDescription{"elu", {{"alpha", alpha}}} {}
+Sigmoid::Sigmoid() : LayerDescription{"sigmoid"} {}
+Tanh::Tanh() : LayerDescription{"tanh"} {}
+
+}  // namespace tiny

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "../kernels/buffer.h"
+#include "precision.h"
+
+namespace tiny::detail {
+
+// What the network tells a layer about one forward pass, and again for its backward pass.
+struct Context {
+  Mode mode = Mode::evaluate;
+  Precision precision;    // with this layer's arithmetic
+  bool trainable = true;  // false if the layer is held fixed
+  bool is_last = false;
+  uint32_t noise_key = 0;  // a hash of the seed, the step and the layer
+  Scratch* scratch = nullptr;
+
+  bool training() const { return mode == Mode::train; }
+  Arithmetic arithmetic() const { return precision.arithmetic; }
+
+  // For a result that stays real, whatever the arithmetic.
+  Context in_float() const {
+    Context copy = *this;
+    copy.precision.arithmetic = Arithmetic::float32;
+    return copy;
+  }
+};
+
+}  // namespace tiny::detail

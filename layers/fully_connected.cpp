@@ -1,0 +1,85 @@
+// A fully connected layer is a convolution whose kernel covers its whole input, so its weights are
+// units x C x H x W, and nothing needs flattening.
+#include <array>
+#include <utility>
+
+#include "product.h"
+#include "registry.h"
+
+namespace tiny::detail {
+namespace {
+
+class FullyConnectedLayer final : public ProductLayer {
+ public:
+  FullyConnectedLayer(OptionReader& options, int units) : ProductLayer(options), units_(units) {}
+
+  Shape connect(Options&) override {
+    return connect_as(Convolution::fully_connected(input_shapes[0], units_));
+  }
+
+ private:
+  int units_;
+};
+
+// With batch_dims 2 each channel is a sample of its own, C x H x W to C x units x 1. With 3 each
+// row is, C x H x W to C x H x units. The layer reshapes to a batch of such rows, and back.
+class RowwiseLayer final : public ProductLayer {
+ public:
+  RowwiseLayer(OptionReader& options, int units, int batch_dims)
+      : ProductLayer(options), units_(units), batch_dims_(batch_dims) {}
+
+  Shape connect(Options&) override {
+    const Shape input = input_shapes[0];
+    rows_ = batch_dims_ == 2 ? input.channels : input.channels * input.height;
+    connect_as(Convolution::fully_connected({input.size() / rows_}, units_));
+    multiplies *= rows_;
+    return batch_dims_ == 2 ? checked_shape(input.channels, units_, 1)
+                            : checked_shape(input.channels, input.height, units_);
+  }
+
+  void forward(Inputs inputs, Signal& output, const Context& context) override {
+    const Signal& input = *inputs[0];
+    input_rows_.dims = batch_of(input.dims.n * rows_, convolution().input);
+    output_rows_.dims = batch_of(input.dims.n * rows_, convolution().output);
+    input.visit([&]<class Value>(const Value* values) {
+      to_planar(values, input.dims, input_rows_.write_like<Value>(input));
+    });
+    ProductLayer::forward(std::array{&std::as_const(input_rows_)}, output_rows_, context);
+    output_rows_.visit([&]<class Value>(const Value* values) {
+      to_interleaved(values, output.dims, output.write_like<Value>(output_rows_));
+    });
+  }
+
+  void backward(Inputs inputs, const Signal& output, Gradients gradients,
+                const Context& context) override {
+    to_planar(gradients.output, output.dims, output_gradient_.resize(output.size()));
+    float* by_rows = gradients.inputs[0] ? input_gradient_.resize(inputs[0]->size()) : nullptr;
+    ProductLayer::backward(std::array{&std::as_const(input_rows_)}, output_rows_,
+                           {output_gradient_.data(), {&by_rows, 1}}, context);
+    if (by_rows) to_interleaved(by_rows, inputs[0]->dims, gradients.inputs[0]);
+  }
+
+  bool can_fold() const override { return false; }
+
+  IntegerOp integer_form(const Grids& grids, const Arrays& arrays) const override {
+    IntegerOp op = ProductLayer::integer_form(grids, arrays);
+    std::get<ProductOp>(op).rows = rows_;
+    return op;
+  }
+
+ private:
+  int units_, batch_dims_, rows_ = 1;
+  Signal input_rows_, output_rows_;
+  Buffer<float> input_gradient_, output_gradient_;
+};
+
+}  // namespace
+
+std::unique_ptr<Layer> make_fully_connected(OptionReader& options) {
+  const int units = options.count("units");
+  const auto batch_dims = static_cast<int>(options.integer("batch_dims", 1, 1, 3));
+  if (batch_dims == 1) return std::make_unique<FullyConnectedLayer>(options, units);
+  return std::make_unique<RowwiseLayer>(options, units, batch_dims);
+}
+
+}  // namespace tiny::detail

@@ -1,0 +1,87 @@
+// What convolution, deconvolution and fully connected layers share: output = input x weights +
+// bias, forward and backward, in each of the three arithmetics.
+#pragma once
+
+#include "../kernels/float_product.h"
+#include "../kernels/gradient_codes.h"
+#include "../kernels/product_gradients.h"
+#include "catalog.h"
+#include "layer.h"
+
+namespace tiny::detail {
+
+class ProductLayer : public Layer {
+ public:
+  void initialize(Random& random) override;
+  void forward(Inputs inputs, Signal& output, const Context& context) override;
+  void backward(Inputs inputs, const Signal& output, Gradients gradients,
+                const Context& context) override;
+  void freeze(LayerDescription& frozen, const Grids& grids,
+              const Precision& precision) const override;
+  IntegerOp integer_form(const Grids& grids, const Arrays& arrays) const override;
+
+  // Copies of the master weights (with the connection table applied) and of the bias.
+  struct RealWeights {
+    Tensor weights;
+    std::vector<float> bias;
+  };
+  RealWeights real_weights() const;
+
+  // Whether a batch norm after this layer scales the same channels as its filters.
+  virtual bool can_fold() const { return true; }
+
+  // What the last passes worked with, for those who explain or time them.
+  const Convolution& convolution() const { return kernels_->integer.convolution(); }
+  const IntegerProduct& integer() const { return kernels_->integer; }
+  const GradientCodes& gradient_codes() const { return gradient_codes_; }
+  std::span<const float> weight_gradient_scales() const { return weight_gradient_scales_; }
+  bool writes_reals(const Context& context) const;
+  std::string forward_kernel(Arithmetic arithmetic) const;
+  std::string backward_kernels(Arithmetic arithmetic) const;
+
+  Parameter weights, bias;  // the bias is empty if the layer has none
+
+ protected:
+  explicit ProductLayer(OptionReader& options);
+
+  // For connect(). `connections` lists each filter's input channels; empty means all.
+  Shape connect_as(const Convolution& conv, const IntegerLists& connections = {});
+
+ private:
+  void forward_float(const Signal& input, Signal& output, const Context& context);
+  void forward_simulated(const Signal& input, Signal& output, const Context& context);
+  void forward_int8(const Signal& input, Signal& output, const Context& context);
+  void backward_float(const Signal& input, Dims dims, Gradients gradients, const Context& context);
+  void backward_int8(const Signal& input, Dims dims, Gradients gradients, const Context& context);
+  void quantize(const Quantization& input, const Precision& precision);
+  void cut_connections(Tensor& values) const;
+
+  struct Kernels {
+    explicit Kernels(const Convolution& conv)
+        : real(conv), integer(conv), real_gradients(conv), integer_gradients(conv) {}
+    FloatProduct real;
+    IntegerProduct integer;
+    ProductGradients<float> real_gradients;
+    ProductGradients<uint8_t> integer_gradients;
+  };
+
+  bool has_bias_;
+  Initializer initializer_;
+  OutputForm output_form_;
+  std::vector<bool> connected_;  // [filter][input channel of its group]; empty if all are
+  std::unique_ptr<Kernels> kernels_;
+  RealWeights rounded_;  // simulated: the values that the weights' codes stand for
+  GradientCodes gradient_codes_;
+  std::vector<float> weight_gradient_scales_;
+  ChannelTotals<float> bias_totals_;
+};
+
+// Stores quantized weights in a frozen layer's description.
+void freeze_weights(const ProductLayer::RealWeights& real, float input_scale, WeightRule rule,
+                    LayerDescription& frozen);
+
+inline WeightRule weight_rule(const Precision& precision) {
+  return {precision.weights == WeightScheme::per_channel, precision.weight_bits};
+}
+
+}  // namespace tiny::detail

@@ -1,0 +1,59 @@
+#include "../kernels/fail.h"
+#include "registry.h"
+
+namespace tiny::detail {
+namespace {
+
+class ReshapeLayer final : public Layer {
+ public:
+  // Without sizes it flattens.
+  explicit ReshapeLayer(std::optional<std::vector<int>> sizes = {})
+      : Layer({.keeps_range = true}), sizes_(std::move(sizes)) {}
+
+  Shape connect(Options& options) override {
+    const Shape input = input_shapes[0];
+    if (!sizes_) return {input.size()};
+    std::vector<int> sizes = *sizes_;
+    if (sizes.empty() || sizes.size() > 3) {
+      fail("\"shape\" must be [channels, height, width], got {} numbers", sizes.size());
+    }
+    sizes.resize(3, 1);
+    const Shape output = checked_shape(sizes[0], sizes[1], sizes[2]);
+    if (output.size() != input.size()) {
+      fail("cannot reshape {} ({} values) to {} ({} values)", to_string(input), input.size(),
+           to_string(output), output.size());
+    }
+    options["shape"] = sizes;
+    return output;
+  }
+
+  // The same values in C, H, W order.
+  void forward(Inputs inputs, Signal& output, const Context& context) override {
+    inputs[0]->visit([&]<class Value>(const Value* values) {
+      reshape(values, inputs[0]->dims, output_shape, output.write_like<Value>(*inputs[0]),
+              *context.scratch);
+    });
+  }
+
+  void backward(Inputs, const Signal& output, Gradients gradients,
+                const Context& context) override {
+    reshape(gradients.output, output.dims, input_shapes[0], gradients.inputs[0], *context.scratch);
+  }
+
+  IntegerOp integer_form(const Grids&, const Arrays&) const override {
+    return ReshapeOp{input_shapes[0], output_shape};
+  }
+
+ private:
+  std::optional<std::vector<int>> sizes_;
+};
+
+}  // namespace
+
+std::unique_ptr<Layer> make_flatten(OptionReader&) { return std::make_unique<ReshapeLayer>(); }
+
+std::unique_ptr<Layer> make_reshape(OptionReader& options) {
+  return std::make_unique<ReshapeLayer>(options.list("shape"));
+}
+
+}  // namespace tiny::detail
