@@ -7,6 +7,7 @@
 #include "../kernels/random.h"
 #include "../kernels/tensor.h"
 #include "../layers/catalog.h"
+#include "../layers/custom.h"
 #include "data/dataset.h"
 #include "data/load.h"
 #include "data/picture.h"

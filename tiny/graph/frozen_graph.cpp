@@ -1,0 +1,94 @@
+#include "frozen_graph.h"
+
+#include "../../kernels/codes.h"
+#include "../../kernels/fail.h"
+#include "../../layers/arrays.h"
+#include "../model_options.h"
+
+namespace tiny::detail {
+namespace {
+
+Quantization read_grid(OptionReader& options) {
+  const auto code = [&](const char* name, int otherwise) {
+    return static_cast<int>(options.integer(name, otherwise, 0, 255));
+  };
+  if (!options.has("scale")) fail("the option \"scale\" must be given in a frozen model");
+  const Quantization grid{static_cast<float>(options.real("scale", 1, 0, 1e36)),
+                          code("zero_point", 0), code("min_code", 0), code("max_code", 255)};
+  check_grid(grid, false);
+  return grid;
+}
+
+bool only_moves_codes(const IntegerOp& op) {
+  return std::holds_alternative<MaxPoolOp>(op) || std::holds_alternative<UpsampleOp>(op) ||
+         std::holds_alternative<ReshapeOp>(op);
+}
+
+}  // namespace
+
+void write_grid(const Quantization& grid, Options& options) {
+  options["scale"] = double{grid.scale};
+  options["zero_point"] = grid.zero_point;
+  options["min_code"] = grid.min_code;
+  options["max_code"] = grid.max_code;
+}
+
+FrozenGraph::FrozenGraph(const ModelDescription& model) : wiring(model.input) {
+  if (!model.frozen) fail("this model is not frozen; load it as a Network, and freeze that");
+  check_array_names(model.arrays, {});
+  OptionReader options(model.options);
+  info = read_info(options, model.classes);
+  input_ = read_grid(options);
+  description = {true, model.input, model.classes, options.finish()};
+  for (const LayerDescription& layer : model.layers) add(layer);
+}
+
+void FrozenGraph::add(const LayerDescription& layer) {
+  Grids grids;
+  std::string stands_for;
+  Link link = wiring.connect(layer, [&](OptionReader& options) {
+    grids.output = read_grid(options);
+    if (options.has("stands_for")) stands_for = options.text("stands_for", "");
+  });
+  for (const int input : link.inputs) grids.inputs.push_back(grid(input));
+  IntegerOp op = in_layer(link.name, [&] {
+    IntegerOp form = link.layer->integer_form(grids, layer.arrays);
+    if (only_moves_codes(form) && grids.output != grids.inputs[0]) {
+      fail("it only moves codes, so its scale, zero point and code range must be its input's");
+    }
+    if (!std::holds_alternative<ProductOp>(form) && link.kind != "table") {
+      check_array_names(layer.arrays, {});
+    }
+    return form;
+  });
+  steps_.push_back({std::move(grids), std::move(op), stands_for.empty() ? link.name : stands_for});
+  wiring.append(std::move(link));
+  description.layers.push_back(wiring.describe(wiring.size() - 1));
+  description.layers.back().arrays = layer.arrays;
+}
+
+void FrozenGraph::run(int batch, const uint8_t* input, uint8_t* output,
+                      FrozenBuffers& buffers) const {
+  buffers.graph = nullptr;
+  if (std::ssize(buffers.codes) < wiring.size()) buffers.codes.resize(wiring.size());
+  const Dims dims = batch_of(batch, wiring[0].shape);
+  to_interleaved(input, dims, buffers.codes[0].resize(dims.size()));
+  for (int i = 1; i < wiring.size(); ++i) run_step(i, batch, buffers);
+  to_planar(buffers.codes[wiring.size() - 1].data(), batch_of(batch, wiring.last().shape), output);
+  buffers.graph = this;
+  buffers.batch = batch;
+}
+
+void FrozenGraph::run_step(int index, int batch, FrozenBuffers& buffers) const {
+  const Link& link = wiring[index];
+  std::array<const uint8_t*, max_merged> inputs;
+  for (size_t i = 0; i < link.inputs.size(); ++i) inputs[i] = buffers.codes[link.inputs[i]].data();
+  const OpCall call{batch,
+                    {inputs.data(), link.inputs.size()},
+                    buffers.codes[index].resize(batch_of(batch, link.shape).size()),
+                    buffers.scratch,
+                    buffers.spare};
+  std::visit([&](const auto& op) { op.run(call); }, step(index).op);
+}
+
+}  // namespace tiny::detail

@@ -1,0 +1,57 @@
+// A FrozenModel at work: a list of integer steps.
+#pragma once
+
+#include "wiring.h"
+
+namespace tiny::detail {
+
+class FrozenGraph;
+
+struct FrozenStep {
+  Grids grids;
+  IntegerOp op;
+  // The layer of the trainable network whose output this is: the last one folded or fused in.
+  std::string stands_for;
+};
+
+struct FrozenBuffers {
+  std::vector<Buffer<uint8_t>> codes;  // for each link, channels innermost
+  Buffer<uint8_t> planar;
+  Scratch scratch, spare;
+  // Of the last run.
+  const FrozenGraph* graph = nullptr;
+  int batch = 0;
+};
+
+class FrozenGraph {
+ public:
+  explicit FrozenGraph(const ModelDescription& model);
+
+  // Both in N, C, H, W order. They may be the same memory.
+  void run(int batch, const uint8_t* input, uint8_t* output, FrozenBuffers& buffers) const;
+  // One link of that, once its inputs are in `buffers`.
+  void run_step(int index, int batch, FrozenBuffers& buffers) const;
+
+  // Link 0 is the input, which has a grid but no step.
+  const FrozenStep& step(int index) const { return steps_[index - 1]; }
+  const Quantization& grid(int index) const {
+    return index == 0 ? input_ : step(index).grids.output;
+  }
+
+  Wiring wiring;
+  ModelInfo info;
+  ModelDescription description;  // with every option spelt out
+  const Isa& isa = current_isa();
+
+ private:
+  void add(const LayerDescription& layer);
+
+  Quantization input_;
+  std::vector<FrozenStep> steps_;
+};
+
+// A grid as the options "scale", "zero_point", "min_code" and "max_code": a frozen layer's output,
+// or a frozen model's input.
+void write_grid(const Quantization& grid, Options& options);
+
+}  // namespace tiny::detail

@@ -1,0 +1,148 @@
+#include "graph.h"
+
+#include "../../kernels/codes.h"
+#include "../../kernels/fail.h"
+
+namespace tiny::detail {
+
+void Graph::append(Link link) {
+  Node& node = nodes.emplace_back();
+  node.operands.resize(link.inputs.size());
+  node.converted.resize(link.inputs.size());
+  for (const int input : link.inputs) ++nodes[input].readers;
+  further_gradients_.resize(std::max(further_gradients_.size(), link.inputs.size()));
+  wiring.append(std::move(link));
+}
+
+void Graph::plan() {
+  can_go_back_ = false;
+  parameters.clear();
+  for (int i = 1; i < wiring.size(); ++i) {
+    Layer& layer = *wiring[i].layer;
+    layer.outlet.bounds = Outlet::unbounded;
+    for (const Layer::Slot& slot : layer.slots) {
+      if (slot.is_learned && nodes[i].trainable) parameters.push_back(slot.tensor);
+    }
+    // A ReLU becomes the clamp of the layer before it, if nobody else reads that layer.
+    const Node& before = nodes[i - 1];
+    const bool fuses = i > 1 && layer.traits.as_bounds && wiring[i].inputs[0] == i - 1 &&
+                       wiring[i - 1].layer->traits.takes_relu && before.readers == 1 &&
+                       (!nodes[i].arithmetic || nodes[i].arithmetic == before.arithmetic);
+    nodes[i].source = fuses ? i - 1 : i;
+    if (fuses) outlet(i - 1).bounds = *layer.traits.as_bounds;
+  }
+}
+
+int Graph::range_owner(int index) const {
+  while (index > 0 && (is_fused(index) || wiring[index].layer->traits.keeps_range)) {
+    index = wiring[index].inputs[0];
+  }
+  return index;
+}
+
+Context Graph::context_for(int index, Mode mode) {
+  const Node& node = nodes[index];
+  Context context{
+      .mode = mode,
+      .precision = precision,
+      .trainable = node.trainable,
+      .is_last = index == wiring.size() - 1,
+      .noise_key = static_cast<uint32_t>(Random(seed).stream(step).stream(index).next()),
+      .scratch = &scratch_};
+  context.precision.arithmetic = node.arithmetic.value_or(precision.arithmetic);
+  return index == 0 || wiring[index].layer->traits.always_float ? context.in_float() : context;
+}
+
+void Graph::forward(const Tensor& input, Mode mode, Tensor& result) {
+  wiring.check_batch(input.dims());
+  can_go_back_ = false;
+  if (mode == Mode::train) ++step;
+
+  Signal& first = nodes[0].output;
+  first.dims = input.dims();
+  to_interleaved(input.data(), input.dims(), first.write_reals());
+  in_layer(wiring[0].name, [&] { input_outlet_.finish(first, context_for(0, mode)); });
+  if (after_each) (*after_each)(0);
+
+  for (int i = 1; i < wiring.size(); ++i) {
+    if (is_fused(i)) continue;
+    in_layer(wiring[i].name, [&] { forward_node(i, input.dims().n, mode); });
+    if (after_each) (*after_each)(i);
+  }
+  output(wiring.size() - 1).to_tensor(result, spare_);
+  can_go_back_ = mode == Mode::train;
+}
+
+void Graph::forward_node(int index, int batch, Mode mode) {
+  const Link& link = wiring[index];
+  Node& node = nodes[index];
+  node.context = context_for(index, mode);
+  for (size_t i = 0; i < link.inputs.size(); ++i) {
+    node.operands[i] =
+        &output(link.inputs[i]).in_form(node.context.arithmetic(), node.converted[i]);
+  }
+  node.output.dims = batch_of(batch, link.shape);
+  link.layer->outlet.remove_gate();
+  try {
+    link.layer->forward(node.operands, node.output, node.context);
+  } catch (...) {
+    node.output.dims = {};  // its buffers may not match, so nobody may read them
+    throw;
+  }
+}
+
+void Graph::backward(const Tensor& gradient, Tensor* input_gradient) {
+  if (!can_go_back_) fail("backward needs a forward pass in Mode::train just before it");
+  Node& last = nodes[nodes.back().source];
+  if (gradient.dims() != last.output.dims) {
+    fail("the gradient must have the output's size, {}, got {}", to_string(last.output.dims),
+         to_string(gradient.dims()));
+  }
+  // A gradient is wanted where something at or before the node learns from it. That is why the
+  // first layer computes none for its input.
+  nodes[0].wants_gradient = input_gradient != nullptr;
+  nodes[0].has_gradient = false;
+  for (int i = 1; i < wiring.size(); ++i) {
+    Node& node = nodes[i];
+    node.has_gradient = false;
+    node.wants_gradient = node.trainable && !wiring[i].layer->slots.empty();
+    for (const int input : wiring[i].inputs) node.wants_gradient |= nodes[input].wants_gradient;
+  }
+  to_interleaved(gradient.data(), gradient.dims(), last.gradient.resize(gradient.size()));
+  last.has_gradient = true;
+
+  for (int i = wiring.size() - 1; i > 0; --i) {
+    if (!nodes[i].has_gradient || !nodes[i].wants_gradient) continue;
+    in_layer(wiring[i].name, [&] { backward_node(i); });
+    if (after_each) (*after_each)(i);
+  }
+  if (input_gradient) {
+    input_gradient->resize(nodes[0].output.dims);
+    to_planar(nodes[0].gradient.data(), input_gradient->dims(), input_gradient->data());
+  }
+}
+
+void Graph::backward_node(int index) {
+  const Link& link = wiring[index];
+  Node& node = nodes[index];
+  // A layer that is read twice gets the sum of two gradients. The first is written in place.
+  std::array<float*, max_merged> targets{};
+  for (size_t i = 0; i < link.inputs.size(); ++i) {
+    Node& input = nodes[nodes[link.inputs[i]].source];
+    if (!input.wants_gradient) continue;
+    targets[i] =
+        (input.has_gradient ? further_gradients_[i] : input.gradient).resize(input.output.size());
+    input.has_gradient = true;
+  }
+  Layer& layer = *link.layer;
+  if (!layer.traits.reads_gate)
+    close_gate(node.gradient.data(), node.output.size(), layer.outlet.gate());
+  layer.backward(node.operands, node.output,
+                 {node.gradient.data(), {targets.data(), link.inputs.size()}}, node.context);
+  for (size_t i = 0; i < link.inputs.size(); ++i) {
+    Buffer<float>& total = nodes[nodes[link.inputs[i]].source].gradient;
+    if (targets[i] && targets[i] != total.data()) add_to(total.data(), targets[i], total.size());
+  }
+}
+
+}  // namespace tiny::detail

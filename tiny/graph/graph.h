@@ -1,0 +1,65 @@
+// A Network at work: it passes signals forward and gradients back, and fuses neighbours.
+#pragma once
+
+#include "wiring.h"
+
+namespace tiny::detail {
+
+// What the graph keeps for each link.
+struct Node {
+  std::optional<Arithmetic> arithmetic;  // if not the network's
+  bool trainable = true;
+  int readers = 0;
+  int source = 0;  // the node that holds its output: itself, or for a fused ReLU the one before
+
+  // From the last pass.
+  Context context;
+  std::vector<const Signal*> operands;
+  std::vector<Signal> converted;  // operands that had to change their form
+  Signal output;
+  Buffer<float> gradient;  // for its output
+  bool wants_gradient = false, has_gradient = false;
+};
+
+class Graph {
+ public:
+  Graph(Shape input, uint64_t its_seed) : wiring(input), nodes(1), seed(its_seed) {}
+
+  void append(Link link);
+  // After any change to the layers or their settings.
+  void plan();
+
+  void forward(const Tensor& input, Mode mode, Tensor& output);
+  void backward(const Tensor& gradient, Tensor* input_gradient);
+
+  bool is_fused(int index) const { return nodes[index].source != index; }
+  // The node whose range a node's output has.
+  int range_owner(int index) const;
+  Outlet& outlet(int index) { return index == 0 ? input_outlet_ : wiring[index].layer->outlet; }
+  const Outlet& outlet(int index) const { return const_cast<Graph*>(this)->outlet(index); }
+  const Signal& output(int index) const { return nodes[nodes[index].source].output; }
+
+  Wiring wiring;
+  std::vector<Node> nodes;
+  Precision precision;
+  ModelInfo info;
+  uint64_t seed;
+  int64_t step = 0;  // training passes so far
+  std::vector<Parameter*> parameters;
+
+  // If set, it is called with a node's index when that node has finished, in either direction.
+  const FunctionRef<void(int)>* after_each = nullptr;
+
+ private:
+  Context context_for(int index, Mode mode);
+  void forward_node(int index, int batch, Mode mode);
+  void backward_node(int index);
+
+  Outlet input_outlet_;
+  Scratch scratch_;
+  Buffer<float> spare_;
+  std::vector<Buffer<float>> further_gradients_;  // for an input that already has one
+  bool can_go_back_ = false;
+};
+
+}  // namespace tiny::detail

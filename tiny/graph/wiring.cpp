@@ -1,0 +1,120 @@
+#include "wiring.h"
+
+#include "../../kernels/fail.h"
+#include "../../kernels/limits.h"
+#include "../../layers/registry.h"
+
+namespace tiny::detail {
+namespace {
+
+int64_t count_values(const Layer& layer, bool learned_only) {
+  int64_t count = 0;
+  for (const Layer::Slot& slot : layer.slots) {
+    if (slot.is_learned || !learned_only) count += slot.dims.size();
+  }
+  return count;
+}
+
+void check_input_count(const Layer& layer, size_t count) {
+  if (layer.traits.merges && (count < 2 || count > max_merged)) {
+    fail("\"inputs\" must name 2 to {} layers, got {}", max_merged, count);
+  }
+  if (!layer.traits.merges && count != 1) fail("it takes one input, got {}", count);
+}
+
+}  // namespace
+
+Wiring::Wiring(Shape input) {
+  append({"input", "input", {}, {}, checked_shape(input.channels, input.height, input.width), {}});
+}
+
+std::string Wiring::fresh_name(const std::string& kind) const {
+  const auto earlier = kind_counts_.find(kind);
+  // "relu6_1" and not "relu61", which is the sixty-first ReLU's.
+  const std::string stem =
+      !kind.empty() && std::isdigit(static_cast<uint8_t>(kind.back())) ? kind + "_" : kind;
+  int number = earlier == kind_counts_.end() ? 1 : earlier->second + 1;
+  while (by_name_.contains(stem + std::to_string(number))) ++number;
+  return stem + std::to_string(number);
+}
+
+Link Wiring::connect(const LayerDescription& description,
+                     FunctionRef<void(OptionReader&)> read_more) const {
+  if (size() > max_layers) fail("a network may have at most {} layers", max_layers);
+  Link link{};
+  link.kind = description.kind;
+  link.name = description.name.empty() ? fresh_name(link.kind) : description.name;
+  in_layer(link.name, [&] {
+    if (by_name_.contains(link.name)) fail("that name is taken; give each layer its own");
+    OptionReader options(description.options);
+    link.layer = make_layer(link.kind, options);
+    read_more(options);
+    link.options = options.finish();
+
+    for (const std::string& input : description.inputs) link.inputs.push_back(find(input));
+    if (link.inputs.empty()) link.inputs = {size() - 1};
+    Layer& layer = *link.layer;
+    check_input_count(layer, link.inputs.size());
+    for (const int input : link.inputs) layer.input_shapes.push_back(links_[input].shape);
+    const Shape shape = layer.connect(link.options);
+    link.shape = layer.output_shape = checked_shape(shape.channels, shape.height, shape.width);
+    if (stored_values_ + count_values(layer, false) > max_parameters) {
+      fail("it takes the network over the limit of {} parameters", max_parameters);
+    }
+  });
+  return link;
+}
+
+void Wiring::append(Link link) {
+  by_name_[link.name] = size();
+  ++kind_counts_[link.kind];
+  if (link.layer) stored_values_ += count_values(*link.layer, false);
+  largest_sample_ = std::max(largest_sample_, link.shape.size());
+  links_.push_back(std::move(link));
+}
+
+int Wiring::find(std::string_view name) const {
+  const auto found = by_name_.find(name);
+  if (found != by_name_.end()) return found->second;
+  std::vector<std::string_view> names;
+  names.reserve(links_.size());
+  for (const Link& link : links_) names.push_back(link.name);
+  fail_unknown("layer", name, names);
+}
+
+LayerDescription Wiring::describe(int index) const {
+  const Link& link = links_[index];
+  LayerDescription description{link.kind, link.options, link.name};
+  if (link.inputs != std::vector{index - 1}) {
+    for (const int input : link.inputs) description.inputs.push_back(links_[input].name);
+  }
+  return description;
+}
+
+std::vector<LayerSummary> Wiring::summarize() const {
+  std::vector<LayerSummary> lines;
+  for (const Link& link : std::span(links_).subspan(1)) {
+    lines.push_back({link.name,
+                     link.kind,
+                     {},
+                     link.shape,
+                     count_values(*link.layer, true),
+                     link.layer->multiplies});
+    for (const int input : link.inputs) lines.back().inputs.push_back(links_[input].name);
+  }
+  return lines;
+}
+
+void Wiring::check_batch(Dims dims) const {
+  if (dims.sample() != links_[0].shape) {
+    fail("the model takes samples of {}, got {}", to_string(links_[0].shape),
+         to_string(dims.sample()));
+  }
+  if (dims.n < 1) fail("a batch needs at least one sample");
+  if (int64_t{dims.n} * largest_sample_ > max_tensor_size) {
+    fail("a batch of {} takes a layer over the limit of {} values; use a smaller one", dims.n,
+         max_tensor_size);
+  }
+}
+
+}  // namespace tiny::detail

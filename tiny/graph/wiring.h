@@ -1,0 +1,64 @@
+// Which layer reads which, and the shapes that follow. Trainable and frozen models share this.
+#pragma once
+
+#include <map>
+
+#include "../../kernels/error.h"
+#include "../../kernels/function_ref.h"
+#include "../../layers/layer.h"
+#include "../model.h"
+
+namespace tiny::detail {
+
+struct Link {
+  std::string name, kind;
+  Options options;               // complete, and as they are stored
+  std::vector<int> inputs;       // earlier links
+  Shape shape;                   // of its output
+  std::unique_ptr<Layer> layer;  // null for link 0, which is the model's input
+};
+
+class Wiring {
+ public:
+  explicit Wiring(Shape input);
+
+  // Makes and checks the next link without adding it. `read_more` reads the options that belong to
+  // the model rather than to the layer.
+  Link connect(const LayerDescription& description,
+               FunctionRef<void(OptionReader&)> read_more) const;
+  void append(Link link);
+
+  int size() const { return static_cast<int>(links_.size()); }
+  const Link& operator[](int index) const { return links_[index]; }
+  const Link& last() const { return links_.back(); }
+  int find(std::string_view name) const;  // throws, listing the valid names
+
+  // Kind, name, options and, unless it simply reads the layer before it, inputs.
+  LayerDescription describe(int index) const;
+  std::vector<LayerSummary> summarize() const;
+  // Throws unless `dims` is a batch of the input's shape, and not too large for any layer.
+  void check_batch(Dims dims) const;
+
+ private:
+  std::string fresh_name(const std::string& kind) const;
+
+  std::vector<Link> links_;
+  std::map<std::string, int, std::less<>> by_name_;
+  std::map<std::string, int> kind_counts_;
+  int64_t stored_values_ = 0;
+  int largest_sample_ = 0;
+};
+
+// Runs `action`, and puts the layer's name before the message of any error.
+template <class Action>
+auto in_layer(const std::string& name, const Action& action) {
+  try {
+    return action();
+  } catch (const Divergence& error) {
+    throw Divergence("layer \"" + name + "\": " + error.what());
+  } catch (const Error& error) {
+    throw Error("layer \"" + name + "\": " + error.what());
+  }
+}
+
+}  // namespace tiny::detail

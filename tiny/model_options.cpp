@@ -1,0 +1,56 @@
+#include "model_options.h"
+
+namespace tiny::detail {
+namespace {
+
+template <class Enum>
+Enum read_choice(OptionReader& options, std::string_view name,
+                 std::span<const std::string_view> names, Enum otherwise) {
+  return static_cast<Enum>(options.choice(name, names, static_cast<int>(otherwise)));
+}
+
+template <class Enum>
+std::string word_for(Enum value, std::span<const std::string_view> names) {
+  return std::string(names[static_cast<int>(value)]);
+}
+
+}  // namespace
+
+ModelInfo read_info(OptionReader& options, std::vector<std::string> classes) {
+  return {read_choice(options, "task", task_names, Task::classify), std::move(classes),
+          read_choice(options, "prepare", preparation_names, Preparation::resize),
+          static_cast<float>(options.real("pixel_divisor", 255, 1e-6, 1e6))};
+}
+
+void write_info(const ModelInfo& info, ModelDescription& model) {
+  model.classes = info.classes;
+  model.options["task"] = word_for(info.task, task_names);
+  model.options["prepare"] = word_for(info.prepare, preparation_names);
+  model.options["pixel_divisor"] = double{info.pixel_divisor};
+}
+
+Precision read_precision(OptionReader& options) {
+  const Precision usual;
+  const auto bits = [&](const char* name) {
+    return static_cast<int>(options.integer(name, 8, 2, 8));
+  };
+  return {read_choice(options, "arithmetic", arithmetic_names, usual.arithmetic),
+          bits("weight_bits"),
+          bits("activation_bits"),
+          bits("gradient_bits"),
+          read_choice(options, "weights", weight_scheme_names, usual.weights),
+          read_choice(options, "ranges", range_rule_names, usual.ranges),
+          read_choice(options, "rounding", rounding_names, usual.rounding)};
+}
+
+void write_precision(const Precision& precision, Options& options) {
+  options["arithmetic"] = word_for(precision.arithmetic, arithmetic_names);
+  options["weight_bits"] = precision.weight_bits;
+  options["activation_bits"] = precision.activation_bits;
+  options["gradient_bits"] = precision.gradient_bits;
+  options["weights"] = word_for(precision.weights, weight_scheme_names);
+  options["ranges"] = word_for(precision.ranges, range_rule_names);
+  options["rounding"] = word_for(precision.rounding, rounding_names);
+}
+
+}  // namespace tiny::detail
