@@ -120,10 +120,16 @@ Plane blurred(const Plane& plane) {
   return result;
 }
 
-float slope_at(const Plane& plane, int y, int x) {
-  const float down = plane.nearest(y + 1, x) - plane.nearest(y - 1, x);
-  const float across = plane.nearest(y, x + 1) - plane.nearest(y, x - 1);
-  return std::sqrt(down * down + across * across) / 2;
+Plane slopes(const Plane& plane) {
+  Plane result{plane.height, plane.width};
+  for (int y = 0; y < plane.height; ++y) {
+    for (int x = 0; x < plane.width; ++x) {
+      const float down = plane.nearest(y + 1, x) - plane.nearest(y - 1, x);
+      const float across = plane.nearest(y, x + 1) - plane.nearest(y, x - 1);
+      result(y, x) = std::sqrt(down * down + across * across) / 2;
+    }
+  }
+  return result;
 }
 
 Plane dilated(Plane plane, int rows, int columns) {

@@ -25,6 +25,7 @@ struct Box {
     return {std::max(top, b.top), std::max(left, b.left), std::min(bottom, b.bottom),
             std::min(right, b.right)};
   }
+  bool holds(Box b) const { return b.within(*this) == b; }
   bool operator==(const Box&) const = default;
 };
 
@@ -57,7 +58,7 @@ Plane flipped(const Plane& plane);            // rows become columns
 Plane negated(Plane plane);
 Plane blurred(const Plane& plane);  // by 1 2 1, both ways
 
-float slope_at(const Plane& plane, int y, int x);  // how fast the values change, a pixel
+Plane slopes(const Plane& plane);  // how fast the values change, a pixel
 
 // The largest or smallest value within so many rows and columns of each pixel.
 Plane dilated(Plane plane, int rows, int columns);

@@ -5,11 +5,10 @@ namespace {
 
 // Takes the blob around `start` out of the mask.
 Blob take_blob(Plane& mask, Point start) {
-  Blob blob{{start}, {start.y, start.x, start.y + 1, start.x + 1}};
+  Blob blob{{start}, start.box()};
   mask(start.y, start.x) = 0;
   for (size_t next = 0; next < blob.points.size(); ++next) {
-    const Point point = blob.points[next];
-    const Box pixel{point.y, point.x, point.y + 1, point.x + 1};
+    const Box pixel = blob.points[next].box();
     blob.box = blob.box.joined(pixel);
     const Box around = pixel.grown(1).within(mask.box());
     for (int y = around.top; y < around.bottom; ++y) {

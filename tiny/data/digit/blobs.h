@@ -8,6 +8,8 @@ namespace tiny::detail::data {
 
 struct Point {
   int y, x;
+
+  Box box() const { return {y, x, y + 1, x + 1}; }
 };
 
 // Pixels that touch one another, by a side or a corner.

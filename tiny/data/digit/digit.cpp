@@ -5,10 +5,18 @@
 namespace tiny::detail::data {
 namespace {
 
-std::optional<Strokes> look_at(const Picture& picture, Box part) {
-  Ink ink = find_ink(picture, part);
+std::optional<Strokes> look_at(const Picture& picture, Box part, Border border) {
+  Ink ink = find_ink(picture, part, border);
   erase_rules(ink);
   return find_strokes(ink);
+}
+
+std::optional<Strokes> look_at(const Picture& picture, Box part) {
+  if (3 * part.width() < part.height()) return look_at(picture, part, Border::close);  // a 1
+  auto strokes = look_at(picture, part, Border::open);
+  if (!strokes || strokes->mask.box().holds(strokes->box.grown(1))) return strokes;
+  auto more = look_at(picture, part, Border::close);
+  return more ? more : strokes;
 }
 
 // A small digit on a large page has lost its detail on the way, so it gets a second, closer look.
@@ -30,14 +38,7 @@ std::optional<Strokes> find_digit(const Picture& picture, Box page) {
 }  // namespace
 
 Plane prepare_digit(const Picture& picture, int height, int width) {
-  const std::optional<Box> page = find_page(picture);
-  std::optional<Strokes> strokes = find_digit(picture, page.value_or(whole(picture)));
-  // What looked like a narrow sheet or frame may be the digit itself: a thick 1, or a square 0.
-  if (page && 4 * page->width() < 3 * page->height()) {
-    const bool stands_free =
-        strokes && strokes->box.grown(1).within(strokes->mask.box()) == strokes->box.grown(1);
-    if (!stands_free) strokes = find_digit(picture, whole(picture));
-  }
+  const auto strokes = find_digit(picture, find_page(picture).value_or(whole(picture)));
   if (!strokes)
     fail("the page is blank: no stroke stands out from it; draw one digit, large and clear");
   return fit_digit(*strokes, height, width);

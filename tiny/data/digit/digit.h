@@ -21,9 +21,13 @@ std::optional<Box> find_page(const Picture& picture);
 // 2. How far each pixel stands out from the paper around it, whatever the colours and the light.
 struct Ink {
   Plane strength;
-  float noise;  // how far bare paper does, at most
+  Plane slope;  // of the picture itself, which is steep at the edge of a stroke
+  float noise;  // how far bare paper stands out, at most
 };
-Ink find_ink(const Picture& picture, Box part);
+// What lies along the border is taken to go on beyond it, as a shadow or a table does, unless the
+// picture is known to be cut close to the digit.
+enum class Border { open, close };
+Ink find_ink(const Picture& picture, Box part, Border border);
 
 // 3. Takes the lines of ruled or squared paper away.
 void erase_rules(Ink& ink);

@@ -34,12 +34,7 @@ Mass mass_of(const Plane& plane) {
 
 // A stroke's area is its width times its length, and its outline is twice its length.
 float stroke_width(const Plane& mask) {
-  const Plane soft = blurred(mask);
-  float outline = 0;
-  for (int y = 0; y < mask.height; ++y) {
-    for (int x = 0; x < mask.width; ++x) outline += slope_at(soft, y, x);
-  }
-  return 2 * mass_of(mask).total / outline;
+  return 2 * mass_of(mask).total / mass_of(slopes(blurred(mask))).total;
 }
 
 // Steps along the axes alone would draw with a diamond, and square steps with a square. Three of

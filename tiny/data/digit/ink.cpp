@@ -22,20 +22,31 @@ float paper_at(const Plane& plane, int y, int x) {
   return quantile(std::move(near), 0.5F);
 }
 
+Plane narrow_peaks(const Plane& plane, Border border) {
+  constexpr int reach = widest_stroke / 2;
+  if (border == Border::close) return peaks(plane, reach, reach);
+  Plane extended{plane.height + 2 * reach, plane.width + 2 * reach};
+  for (int y = 0; y < extended.height; ++y) {
+    for (int x = 0; x < extended.width; ++x) extended(y, x) = plane.nearest(y - reach, x - reach);
+  }
+  return cropped(peaks(extended, reach, reach), extended.box().grown(-reach));
+}
+
 // Weights for the channels, whose sizes add up to one, under which ink is higher than paper:
 // negative for dark ink, and of both signs for red on green. Each edge in the picture votes for the
 // way in which it differs from the paper. The edge of a shadow hardly differs, since a median
 // follows it.
-std::vector<float> ink_direction(const std::vector<Plane>& planes) {
+std::vector<float> ink_direction(const std::vector<Plane>& planes, Border border) {
   const int height = planes[0].height, width = planes[0].width;
   std::vector<float> direction(planes.size());
   for (size_t c = 0; c < planes.size(); ++c) {
     const Plane& plane = planes[c];
-    const Plane above = peaks(plane, widest_stroke / 2, widest_stroke / 2);
-    const Plane below = peaks(negated(plane), widest_stroke / 2, widest_stroke / 2);
+    const Plane slope = slopes(plane);
+    const Plane above = narrow_peaks(plane, border);
+    const Plane below = narrow_peaks(negated(plane), border);
     for (int y = 0; y < height; y += 2) {
       for (int x = 0; x < width; x += 2) {
-        const float edge = slope_at(plane, y, x);
+        const float edge = slope(y, x);
         if (edge < 2) continue;
         const float difference =
             std::clamp(plane(y, x) - paper_at(plane, y, x), -below(y, x), above(y, x));
@@ -53,24 +64,27 @@ std::vector<float> ink_direction(const std::vector<Plane>& planes) {
 
 }  // namespace
 
-Ink find_ink(const Picture& picture, Box part) {
+Ink find_ink(const Picture& picture, Box part, Border border) {
   std::vector<Plane> planes = view(picture, part, working_size);
   for (Plane& plane : planes) plane = blurred(plane);
-  const std::vector<float> direction = ink_direction(planes);
+  const std::vector<float> direction = ink_direction(planes, border);
 
   Plane tone{planes[0].height, planes[0].width};
   for (size_t c = 0; c < planes.size(); ++c) {
     for (size_t i = 0; i < tone.values.size(); ++i)
       tone.values[i] += direction[c] * planes[c].values[i];
   }
-  Plane strength = peaks(tone, widest_stroke / 2, widest_stroke / 2);
+  Plane strength = narrow_peaks(tone, border);
 
   // Peaks are measured from the troughs of the noise. The lowest values are surely paper, and give
   // its level and its spread: a normal distribution has 0.76 deviations between these two shares.
   const float low = quantile(strength.values, 0.1F), high = quantile(strength.values, 0.3F);
   const float deviation = (high - low) / 0.76F, level = high + deviation / 2;
   for (float& value : strength.values) value = std::max(value - level, 0.0F);
-  return {strength, 3 * deviation};
+  Plane slope = slopes(tone);
+  const float grain = quantile(slope.values, 0.5F);
+  for (float& value : slope.values) value = std::max(value - grain, 0.0F);
+  return {strength, slope, 3 * deviation};
 }
 
 }  // namespace tiny::detail::data

@@ -31,17 +31,22 @@ Plane unlike_border(const std::vector<Plane>& planes) {
   return distance;
 }
 
-// The blob with all that it encloses.
+// Fills each row between its first and last pixel.
+Plane rows_spanned(Plane mask) {
+  for (auto row = mask.values.begin(); row != mask.values.end(); row += mask.width) {
+    const auto last =
+        std::find(std::make_reverse_iterator(row + mask.width), std::make_reverse_iterator(row), 1)
+            .base();
+    std::fill(std::find(row, last, 1), last, 1);
+  }
+  return mask;
+}
+
+// The blob with its holes and notches, which is where the digit is.
 Plane filled(const Blob& blob, Box all) {
-  // A margin joins up the outside. Thickening keeps it from slipping between diagonal pixels.
-  Plane outside{all.height() + 4, all.width() + 4};
-  for (const auto [y, x] : blob.points) outside(y + 2, x + 2) = 1;
-  outside = dilated(outside, 1, 1);
-  for (float& value : outside.values) value = 1 - value;
-  const std::vector<Blob> parts = find_blobs(outside);
-  std::fill(outside.values.begin(), outside.values.end(), 1);
-  for (const auto [y, x] : parts[0].points) outside(y, x) = 0;
-  return cropped(eroded(outside, 1, 1), outside.box().grown(-2));
+  Plane shape{all.height(), all.width()};
+  for (const auto [y, x] : blob.points) shape(y, x) = 1;
+  return flipped(rows_spanned(flipped(rows_spanned(shape))));
 }
 
 // How much of the smallest rectangle around it, at any tilt, the shape fills. An oval has 0.79.
@@ -98,6 +103,11 @@ std::optional<Box> find_page(const Picture& picture) {
   const auto largest = std::max_element(blobs.begin(), blobs.end(),
                                         [&](auto& a, auto& b) { return area(a) < area(b); });
   if (blobs.empty() || 4 * largest->box.shorter() < mask.box().shorter()) return std::nullopt;
+  // A patch of shadow comes in from a side. Where a page does, find_ink copes with the rest.
+  const auto on_border =
+      std::count_if(largest->points.begin(), largest->points.end(),
+                    [&](Point p) { return !mask.box().holds(p.box().grown(1)); });
+  if (2 * on_border > largest->box.shorter()) return std::nullopt;
 
   const Plane shape = filled(*largest, mask.box());
   if (rectangularity(shape) < 0.91F) return std::nullopt;
@@ -106,12 +116,15 @@ std::optional<Box> find_page(const Picture& picture) {
   // A drawn frame is itself the blob, and its line must be left outside.
   Plane enclosed = shape;
   for (const auto [y, x] : largest->points) enclosed(y, x) = 0;
-  if (share_outside(enclosed, largest->box) < 0.5F) {
+  const bool is_frame = share_outside(enclosed, largest->box) < 0.75F;
+  // A narrow rectangle is rather the digit itself: a square 0, or a thick 1.
+  if (box.width() < (is_frame ? 0.75F : 0.45F) * box.height()) return std::nullopt;
+  if (is_frame) {
     const std::vector<Blob> holes = find_blobs(enclosed);
     const auto hole = std::max_element(holes.begin(), holes.end(), [](auto& a, auto& b) {
       return a.points.size() < b.points.size();
     });
-    if (2 * hole->points.size() < 0.8 * area(*largest)) return std::nullopt;
+    if (hole->points.size() < 0.6 * area(*largest)) return std::nullopt;
     box = box.within(hole->box);
   }
   box = box.grown(-1 - box.shorter() / 40);

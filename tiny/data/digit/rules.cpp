@@ -1,6 +1,7 @@
 // A rule is a thin line, perhaps a little tilted, that runs from one side of the page to the other.
 #include <cmath>
 
+#include "blobs.h"
 #include "digit.h"
 
 namespace tiny::detail::data {
@@ -8,56 +9,54 @@ namespace {
 
 constexpr int thickest_rule = 9;  // of the 256 pixels that ink is found at
 
-// Marks the lines across `thin` that are nearly all above `least`.
-Plane find_rules(const Plane& thin, float least) {
-  Plane rules{thin.height, thin.width};
-  const int most_gaps = thin.width / 10, most_tilt = thin.width / 7;
+// Marks the lines across `ink` that are nearly all above `least`.
+Plane find_lines(const Plane& ink, float least) {
+  Plane lines{ink.height, ink.width};
+  const int most_gaps = ink.width / 10, most_tilt = ink.width / 7;
   for (int tilt = -most_tilt; tilt <= most_tilt; ++tilt) {
-    for (int start = -most_tilt; start < thin.height + most_tilt; ++start) {
-      const auto row = [&](int x) { return start + (2 * x + 1) * tilt / (2 * thin.width); };
+    for (int start = -most_tilt; start < ink.height + most_tilt; ++start) {
+      const auto row = [&](int x) { return start + (2 * x + 1) * tilt / (2 * ink.width); };
       int gaps = 0, seen = 0;
-      for (int x = 0; x < thin.width && gaps <= most_gaps; ++x) {
-        if (!thin.has(row(x), x)) continue;
+      for (int x = 0; x < ink.width && gaps <= most_gaps; ++x) {
+        if (!ink.has(row(x), x)) continue;
         ++seen;
-        gaps += thin(row(x), x) <= least;
+        gaps += ink(row(x), x) <= least;
       }
-      if (10 * gaps > seen || 3 * seen < thin.width) continue;
-      for (int x = 0; x < thin.width; ++x) {
-        if (thin.has(row(x), x)) rules(row(x), x) = 1;
+      if (10 * gaps > seen || 3 * seen < ink.width) continue;
+      for (int x = 0; x < ink.width; ++x) {
+        if (ink.has(row(x), x)) lines(row(x), x) = 1;
       }
     }
   }
-  return rules;
+  return lines;
+}
+
+// The rules across `ink`, with a pixel to spare above and below. A thick line is a stroke.
+Plane rules_across(const Plane& ink, float least) {
+  return dilated(peaks(find_lines(ink, least), thickest_rule / 2 + 1, 0), 1, 0);
 }
 
 // Each pixel of a rule takes the weaker of the values just above and below the rule, so that a
-// stroke which crosses it stays whole. Ink that is much stronger than the rule stays as it is.
-void erase_across(Plane& ink, const Plane& rules) {
+// stroke which crosses it stays whole. `rest` is the ink outside all rules. Ink that is much
+// stronger than the rules stays as it is.
+void mend_across(Plane& mended, const Plane& ink, const Plane& rules, const Plane& rest) {
   std::vector<float> strengths;
   for (size_t i = 0; i < ink.values.size(); ++i) {
     if (rules.values[i] != 0) strengths.push_back(ink.values[i]);
   }
   if (strengths.empty()) return;
-  const float rule_strength = quantile(strengths, 0.8F);
-  const Plane band = dilated(rules, 1, 0), before = ink, spread = dilated(ink, 0, 2);
+  const float stronger = 1.5F * quantile(strengths, 0.85F);
+  const Plane beside = dilated(rest, 0, 3);  // a stroke may cross at a slant
   for (int x = 0; x < ink.width; ++x) {
     for (int top = 0, bottom = 0; top < ink.height; top = bottom + 1) {
-      for (bottom = top; bottom < ink.height && band(bottom, x) != 0;) ++bottom;
-      const float crossing =
-          top > 0 && bottom < ink.height ? std::min(spread(top - 1, x), spread(bottom, x)) : 0;
+      for (bottom = top; bottom < ink.height && rules(bottom, x) != 0;) ++bottom;
+      const float crossing = std::min(beside.nearest(top - 1, x), beside.nearest(bottom, x));
       for (int y = top; y < bottom; ++y) {
-        if (before(y, x) < 1.5F * rule_strength) ink(y, x) = std::min(before(y, x), crossing);
+        mended(y, x) = std::max(mended(y, x),
+                                ink(y, x) > stronger ? ink(y, x) : std::min(ink(y, x), crossing));
       }
     }
   }
-}
-
-Plane rules_across(const Plane& ink, float least) {
-  // Where a stroke or another rule crosses, a rule is not thin, but there is ink all the same.
-  Plane rules = find_rules(ink, least);
-  const Plane wide = dilated(eroded(rules, thickest_rule / 2 + 1, 0), thickest_rule / 2 + 1, 0);
-  for (size_t i = 0; i < rules.values.size(); ++i) rules.values[i] -= wide.values[i];
-  return rules;
 }
 
 }  // namespace
@@ -67,11 +66,23 @@ void erase_rules(Ink& ink) {
   // In so narrow a picture, the line from end to end is a closely cropped 1.
   if (5 * strength.width < 2 * strength.height) return;
   const float least = std::max({ink.noise, 3.0F, 0.15F * quantile(strength.values, 0.999F)});
-  const Plane across = rules_across(strength, least), down = rules_across(flipped(strength), least);
-  erase_across(strength, across);
-  strength = flipped(strength);
-  erase_across(strength, down);
-  strength = flipped(strength);
+  const Plane across = rules_across(strength, least);
+  const Plane down = flipped(rules_across(flipped(strength), least));
+  Plane rest = strength;
+  for (size_t i = 0; i < rest.values.size(); ++i) {
+    if (across.values[i] != 0 || down.values[i] != 0) rest.values[i] = 0;
+  }
+  // One upright line and nothing else is a 1 that is as tall as the picture.
+  const std::vector<Blob> uprights = find_blobs(down);
+  if (uprights.size() == 1 && quantile(across.values, 1) == 0 &&
+      2 * quantile(rest.values, 0.999F) < quantile(strength.values, 0.999F))
+    return;
+
+  Plane mended = rest;
+  mend_across(mended, strength, across, rest);
+  mended = flipped(mended);
+  mend_across(mended, flipped(strength), flipped(down), flipped(rest));
+  strength = flipped(mended);
 }
 
 }  // namespace tiny::detail::data

@@ -8,7 +8,9 @@ namespace tiny::detail::data {
 namespace {
 
 constexpr float faintest_ink = 8;  // of 255
-constexpr int smallest_digit = 6;  // of the 256 pixels that ink is found at
+// In pixels, of the 256 that ink is found at.
+constexpr int smallest_digit = 6;
+constexpr int softest_edge = 24;
 
 // The strength at which edges are steepest, which is half the pen's. Weighing by edges rather than
 // by area keeps a soft smudge or a dark speck from deciding it.
@@ -18,8 +20,7 @@ float edge_level(const Ink& ink) {
   for (int y = 0; y < strength.height; ++y) {
     for (int x = 0; x < strength.width; ++x) {
       if (strength(y, x) <= ink.noise) continue;
-      const float slope = slope_at(strength, y, x),
-                  weight = slope * slope * centrality(strength, y, x);
+      const float weight = ink.slope(y, x) * ink.slope(y, x) * centrality(strength, y, x);
       sum += weight * strength(y, x);
       weights += weight;
     }
@@ -41,20 +42,64 @@ Plane inked(const Ink& ink, float level) {
 
 struct Mark {
   Blob blob;
-  float score = 0;  // how much sharp outline it has, near the middle of the page
-  float strongest = 0;
+  float worth = 0;  // how much sharp outline it has, near the middle of the page
   bool at_border = false;
 };
 
-Mark measure(Blob blob, const Plane& strength) {
-  Mark mark{std::move(blob)};
-  for (const auto [y, x] : mark.blob.points) {
-    mark.score += slope_at(strength, y, x) * centrality(strength, y, x);
-    mark.strongest = std::max(mark.strongest, strength(y, x));
+// Nothing for what no pen stroke looks like: something faint, a dot, or a soft patch of shadow.
+std::optional<Mark> as_mark(Blob blob, const Ink& ink, const Plane& outline, float faintest) {
+  float strongest = 0, length = 0, worth = 0;
+  std::vector<float> edges;
+  for (const auto [y, x] : blob.points) {
+    strongest = std::max(strongest, ink.strength(y, x));
+    if (outline(y, x) == 0) continue;
+    length += outline(y, x);
+    worth += outline(y, x) * ink.slope(y, x) * centrality(outline, y, x);
+    edges.push_back(ink.slope(y, x));
   }
-  const Box around = mark.blob.box.grown(1);
-  mark.at_border = around.within(strength.box()) != around;
-  return mark;
+  if (strongest < faintest || edges.empty()) return std::nullopt;
+  // A disc has 3.1, a square 4, and a bar three times as long as it is wide 5.3.
+  const float slenderness = length * length / (4 * blob.points.size());
+  // A shadow may have a sharp edge on one side, but a stroke has one on both.
+  const float edge_width = strongest / std::max(quantile(edges, 0.4F), 0.01F);
+  const bool at_border = !outline.box().holds(blob.box.grown(1));
+  if (slenderness < 3.8F || edge_width > softest_edge * (at_border || slenderness < 10 ? 1 : 2))
+    return std::nullopt;
+  return Mark{std::move(blob), at_border ? 0.3F * worth : worth, at_border};
+}
+
+// The best first.
+std::vector<Mark> find_marks(const Ink& ink) {
+  const float level = edge_level(ink);
+  const float faintest = std::max({faintest_ink, 0.9F * level, 1.5F * ink.noise});
+  const Plane mask = inked(ink, level);
+  // The slopes across an edge of the mask add up to one, and half of them lie inside it.
+  Plane outline =
+      cropped(slopes(cropped(mask, mask.box().grown(1))), {1, 1, mask.height + 1, mask.width + 1});
+  for (float& value : outline.values) value *= 2;
+
+  std::vector<Mark> marks;
+  for (Blob& blob : find_blobs(mask)) {
+    if (auto mark = as_mark(std::move(blob), ink, outline, faintest))
+      marks.push_back(std::move(*mark));
+  }
+  std::stable_sort(marks.begin(), marks.end(), [](auto& a, auto& b) { return a.worth > b.worth; });
+  return marks;
+}
+
+// A ring or a box that someone drew around the digit.
+bool surrounds(const Blob& outer, const Blob& inner) {
+  const Box core = inner.box.grown(-inner.box.shorter() / 5);
+  const auto is_inside = [&](Point p) { return core.holds(p.box()); };
+  return outer.box.holds(inner.box.grown(2)) && 4 * inner.box.height() > outer.box.shorter() &&
+         std::none_of(outer.points.begin(), outer.points.end(), is_inside);
+}
+
+bool is_flat(Box box) { return box.width() > 6 * box.height(); }
+
+bool underlines(const Blob& line, const Blob& digit) {
+  return is_flat(line.box) && line.box.top >= digit.box.bottom &&
+         line.box.width() > digit.box.width() && !is_flat(digit.box);
 }
 
 bool is_near(const Blob& blob, const Plane& reach) {
@@ -66,17 +111,12 @@ bool is_near(const Blob& blob, const Plane& reach) {
 
 std::optional<Strokes> find_strokes(const Ink& ink) {
   const Plane& strength = ink.strength;
-  const float level = edge_level(ink);
-  std::vector<Mark> marks;
-  for (Blob& blob : find_blobs(inked(ink, level))) {
-    Mark mark = measure(std::move(blob), strength);
-    if (mark.strongest > std::max({faintest_ink, 0.9F * level, 1.5F * ink.noise}))
-      marks.push_back(std::move(mark));
-  }
-  const auto worth = [](const Mark& mark) { return mark.score * (mark.at_border ? 0.3F : 1); };
-  std::stable_sort(marks.begin(), marks.end(),
-                   [&](auto& a, auto& b) { return worth(a) > worth(b); });
+  std::vector<Mark> marks = find_marks(ink);
   if (marks.empty()) return std::nullopt;
+  for (int i = 0; i < 2 && marks.size() > 1; ++i) {
+    const Blob &one = marks[i].blob, &other = marks[1 - i].blob;
+    if (surrounds(one, other) || underlines(one, other)) marks.erase(marks.begin() + i);
+  }
 
   // The best mark is the digit. Those near it are too, such as the bar of a 5, unless they are
   // specks.
@@ -90,14 +130,15 @@ std::optional<Strokes> find_strokes(const Ink& ink) {
     for (size_t i = 0; i < marks.size(); ++i) {
       const Mark& mark = marks[i];
       const bool belongs =
-          i == 0 || (worth(mark) > 0.1F * worth(best) && is_near(mark.blob, reach));
+          i == 0 || (mark.worth > 0.1F * best.worth && (best.at_border || !mark.at_border) &&
+                     is_near(mark.blob, reach));
       if (taken[i] || !belongs) continue;
       for (const auto [y, x] : mark.blob.points) strokes.mask(y, x) = 1;
       strokes.box = strokes.box.joined(mark.blob.box);
       taken[i] = grew = true;
     }
   }
-  if (strokes.box.longer() < smallest_digit) return std::nullopt;
+  if (strokes.box.longer() < smallest_digit || is_flat(strokes.box)) return std::nullopt;
   return strokes;
 }
 
