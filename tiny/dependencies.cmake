@@ -22,6 +22,7 @@ endfunction()
 
 tiny_header_library(cereal cereal/cereal.hpp USCiLab/cereal v1.3.2 include)
 tiny_header_library(json nlohmann/json.hpp nlohmann/json v3.11.2 single_include)
+tiny_header_library(stb stb_image.h nothings/stb 8b5f1f37b5b75829fc72d38e7b5d4bcbf8a26d55 .)
 if(TINY_BUILD_COMMAND)
   tiny_header_library(cli11 CLI/CLI.hpp CLIUtils/CLI11 v2.1.2 include)
 endif()

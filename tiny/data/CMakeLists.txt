@@ -17,7 +17,6 @@ tiny_link_c_library(exif libexif/exif-data.h libexif-dev)
 # Not find_package: Debian's libzip-config.cmake fails unless libzip's tools are installed too.
 tiny_link_c_library(zip zip.h libzip-dev)
 
-tiny_header_library(stb stb_image.h nothings/stb 8b5f1f37b5b75829fc72d38e7b5d4bcbf8a26d55 .)
 target_link_libraries(tiny PRIVATE ZLIB::ZLIB $<BUILD_INTERFACE:tiny_stb>)
 
 set_source_files_properties(bundled_sample.cpp TARGET_DIRECTORY tiny PROPERTIES

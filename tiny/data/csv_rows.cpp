@@ -3,6 +3,8 @@
 #include <csv.h>
 
 #include <algorithm>
+#include <charconv>
+#include <cmath>
 
 #include "limits.h"
 
@@ -22,6 +24,23 @@ char separator_of(std::string_view start) {
 }
 
 }  // namespace
+
+std::optional<float> to_number(std::string_view text) {
+  if (text.starts_with('+')) text.remove_prefix(1);
+  const char* end = text.data() + text.size();
+  int whole = 0;  // Nearly all cells are pixels, and this is much the faster way.
+  if (const auto [stop, error] = std::from_chars(text.data(), end, whole);
+      error == std::errc() && stop == end) {
+    return static_cast<float>(whole);
+  }
+  std::string spelled(text);
+  std::replace(spelled.begin(), spelled.end(), ',', '.');
+  end = spelled.data() + spelled.size();
+  double real = 0;
+  const auto [stop, error] = std::from_chars(spelled.data(), end, real);
+  if (error != std::errc() || stop != end || !std::isfinite(static_cast<float>(real))) return {};
+  return static_cast<float>(real);
+}
 
 CsvRows::CsvRows(Source& source)
     : source_(source), parser_(new csv_parser{}, [](csv_parser* parser) {

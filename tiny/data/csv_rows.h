@@ -12,9 +12,14 @@ struct csv_parser;
 
 namespace tiny::detail::data {
 
+using Cells = std::vector<std::string>;
+
+// A finite number, with a point or a comma for its decimal mark.
+std::optional<float> to_number(std::string_view text);
+
 struct Row {
-  int64_t number = 1;              // as a spreadsheet shows it
-  std::vector<std::string> cells;  // without the empty ones at the end
+  int64_t number = 1;  // as a spreadsheet shows it
+  Cells cells;         // without the empty ones at the end
 };
 
 // The rows of a CSV file that are not empty, one at a time. Cells may be separated by commas,

@@ -20,7 +20,8 @@ struct Samples {
   Array answers = {};                     // labels or targets; no dims if the file has none
   std::vector<std::string> classes = {};  // where there are names, the answers are places in here
   std::vector<std::string> notes = {};
-  bool are_pictures = false;  // known to be, and in N, C, H, W order
+  bool are_pictures = false;              // known to be, and in N, C, H, W order
+  std::vector<std::string> columns = {};  // the names of a table's values, if it has a header
 
   bool has_answers() const { return !answers.dims.empty(); }
 };
@@ -39,7 +40,6 @@ std::optional<Samples> read_npz(const fs::path& file, Split split);
 
 Samples read_cifar(const std::vector<fs::path>& files);
 
-// A row of just as many values as the model takes has no label.
 Samples read_csv(Source source, const LoadOptions& options);
 
 inline constexpr std::string_view picture_formats = "PNG, JPEG, BMP, GIF, PGM or PPM";

@@ -114,6 +114,7 @@ Data load_both(const fs::path& path, const Layout& layout, LoadOptions options) 
   if (!train)
     fail("{}: expected training data, found only a test split; add the training files",
          path.string());
+  const std::vector<std::string> columns = train->columns;
   data.train = take(std::move(*train), layout.format, options, data, data.train_file);
 
   options.input = data.train.shape();
@@ -127,6 +128,15 @@ Data load_both(const fs::path& path, const Layout& layout, LoadOptions options) 
     return data;
   }
   const std::string name = test->inputs.name;
+  const auto [expected, found] =
+      std::mismatch(columns.begin(), columns.end(), test->columns.begin(), test->columns.end(),
+                    [](auto& a, auto& b) { return lowercase(a) == lowercase(b); });
+  if (expected != columns.end() && found != test->columns.end()) {
+    fail(
+        "{}: expected the column {}, as in the training data, found {}; give both the same columns "
+        "in the same order",
+        name, excerpt(*expected), excerpt(*found));
+  }
   data.test = take(std::move(*test), layout.format, options, data, data.test_file);
   if (data.test.shape() != data.train.shape()) {
     fail("{}: expected samples of {}, as in the training data, found {}; get both from one source",

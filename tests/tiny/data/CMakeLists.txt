@@ -1,0 +1,1 @@
+tiny_add_suite(data ZLIB::ZLIB tiny_stb)

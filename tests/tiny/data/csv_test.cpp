@@ -1,0 +1,146 @@
+#include "files.h"
+
+using namespace tiny;
+using namespace test;
+
+namespace {
+
+std::string row(int sample, const char* separator = ",", const char* pattern = "{}") {
+  std::string text;
+  for (const uint8_t pixel : pixels(sample + 1).substr(sample * 64)) {
+    text += (text.empty() ? "" : separator) + fmt::format(fmt::runtime(pattern), int{pixel});
+  }
+  return text;
+}
+
+// `pattern` has {0} for the label, {1} for the pixels and {2} for the row's number.
+std::string rows(const char* pattern, const char* separator = ",", const char* cell = "{}") {
+  std::string text;
+  for (int i = 0; i < 6; ++i)
+    text += fmt::format(fmt::runtime(pattern), i % 3, row(i, separator, cell), i);
+  return text;
+}
+
+// `pattern` has {0} for a pixel's number, {1} for its row and {2} for its column.
+std::string names(const char* pattern, const char* separator = ",", int width = 8) {
+  std::string text;
+  for (int i = 0; i < 64; ++i) {
+    text +=
+        (i ? separator : "") + fmt::format(fmt::runtime(pattern), i, i / width + 1, i % width + 1);
+  }
+  return text;
+}
+
+Data load_text(const std::string& text, const ModelInfo& model = {}) {
+  const Folder folder;
+  return load_data(write(folder / "table.csv", text), {.test_only = true, .model = model});
+}
+
+const std::string plain = rows("{0},{1}\n"), header = "label," + names("pixel{0}") + "\n";
+
+}  // namespace
+
+TEST_CASE("a table is the same data however it was saved") {
+  const std::pair<std::string, std::string> forms[] = {
+      {"no header", plain},
+      {"pixel0", header + plain},
+      {"1x1", "label," + names("{1}x{2}") + "\n" + plain},
+      {"label last", names("pixel{0}") + ",Class\n" + rows("{1},{0}\n")},
+      {"label under another name", "ziffer," + names("p{0}") + "\n" + plain},
+      {"pandas' index", "," + header + rows("{2},{0},{1}\n")},
+      {"pandas' column numbers", names("{0}") + ",64\n" + plain},
+      {"numpy.savetxt",
+       "# label " + names("p{0}", " ") + "\n" + rows("{0}.0e+00 {1}\n", " ", "{}.0e+00")},
+      {"Excel", "\xEF\xBB\xBF" + header + rows("{0},{1}\r\n")},
+      {"semicolons",
+       "sep=;\r\nlabel;" + names("p{0}", ";") + "\r\n" + rows("{0};{1}\r\n", ";", "{},00")},
+      {"tabs", rows("{0}\t{1}\n", "\t")},
+      {"quotes and spaces", rows("\"{0}\", {1}\r", ", ", "\" {}\"")},
+      {"titles and empty cells",
+       "Digits,,,\nSaved on,Monday\n\n" + header + rows("{0},{1},,\n,,,\n")},
+      {"remarks", "file," + header + rows("{2}.png,{0},{1}\n")},
+      {"no last newline", plain.substr(0, plain.size() - 1)},
+      {"packed", gzip(header + plain)}};
+  for (const auto& form : forms) {
+    INFO(form.first);
+    check_samples(load_text(form.second).test, 6);
+  }
+}
+
+TEST_CASE("a header can give a shape that is not square") {
+  const Data data = load_text("label," + names("{1}x{2}", ",", 16) + "\n" + plain);
+  CHECK(to_string(data.test.shape()) == "1x4x16");
+}
+
+TEST_CASE("columns in another order are put right, or refused") {
+  CHECK(load_text("p10,label,p2,p1\n10,0,2,1\n").test.inputs() == Tensor({1, 3}, {1, 2, 10}));
+  const Folder folder;
+  write(folder / "train.csv", "label,speed,mass\n0,1,2\n");
+  write(folder / "test.csv", "label,mass,speed\n0,2,1\n");
+  check_refused([&] { load_data(folder.path()); }, {"test.csv", "\"speed\"", "same order"});
+}
+
+TEST_CASE("a column of text is left out, with a note") {
+  const Data data = load_text("label,a,remarks\n0,1\n1,2,checked\n");
+  CHECK(data.test.inputs() == Tensor({2}, {1, 2}));
+  CHECK(has_note(data, "column 3 (\"remarks\") holds no numbers"));
+}
+
+TEST_CASE("Kaggle's test.csv has no labels: it can be predicted, and training leaves it out") {
+  const Folder folder;
+  write(folder / "train.csv", header + plain);
+  write(folder / "sample_submission.csv", "ImageId,Label\n1,0\n");
+  for (const std::string& top : {names("pixel{0}") + "\n", std::string()}) {
+    const auto file = write(folder / "test.csv", top + rows("{1}\n"));
+    CHECK((as_text(load_samples(file, {1, 8, 8}).pixels()) == pixels(6)));
+    check_refused([&] { load_whole(file); }, {"test.csv", "found none", "predicted"});
+    const Data data = load_data(folder.path());
+    CHECK(has_note(data, "test.csv has no labels"));
+    CHECK(data.train.size() == 5);
+  }
+  CHECK((as_text(load_samples(folder / "train.csv", {64}).pixels()) == pixels(6)));
+}
+
+TEST_CASE("measurements enter as they are, and named classes stay text") {
+  const std::string table = "x;y;z;label\n0,5;-2;300;\"grün; hell\"\n1;2;3;007\n4;5;6;blau\n";
+  const Data data = load_text(table);
+  CHECK(data.test.inputs() == Tensor({3, 3}, {0.5, -2, 300, 1, 2, 3, 4, 5, 6}));
+  CHECK(data.classes == std::vector<std::string>{"007", "blau", "grün; hell"});
+  CHECK(as_text(data.test.labels()) == std::string{2, 0, 1});
+
+  const Data known = load_text(table, {.classes = {"blau", "rot", "007", "grün; hell"}});
+  CHECK(as_text(known.test.labels()) == std::string{3, 2, 0});
+  check_refused([&] { load_text(table, {.classes = {"blau", "007"}}); }, {"table.csv", "grün"});
+
+  const Data line = load_text("x,y\n1,2.5\n2,-5\n", {.task = Task::regress});
+  CHECK(line.test.targets() == Tensor({2}, {2.5, -5}));
+}
+
+TEST_CASE("a bad or ambiguous table is refused with the place") {
+  const auto refused = [](const std::string& text, std::initializer_list<std::string_view> parts) {
+    check_refused([&] { load_text(text); }, parts);
+  };
+  refused("", {"table.csv", "empty"});
+  refused(header, {"table.csv", "no records"});
+  refused("label,a,b\r\n\r\n1,2,3\r\n1,2\r\n", {"row 4", "expected 3", "found 2"});
+  refused("label,a,b\n1,,3\n1,2,3\n", {"row 2", "column 2 (\"a\")", "expected a number"});
+  refused("label,a,b\n1,x,y\n1,2,3\n", {"row 2", "\"x\""});
+  refused("label,a\n1,nan\n", {"row 2", "\"nan\""});
+  refused("label,a\n1,\"2\n3\"\n", {"row 2", "2\\n3"});
+  refused("label,a\n,2\n", {"row 2", "label is missing"});
+  refused("label,a\n0,1\n1,1\nTotal,2\n", {"Total", "remove its row"});
+  refused("label,a\n1.5,2\n", {"1.5", "regress"});
+  refused("label,a\n-1,2\n", {"-1", "renumber"});
+  refused("label;a;b\n0;1;2.812,0\n", {"row 2", "2.812,0", "-1234.5"});
+  refused("label;a\n0;1,234\n", {"row 2", "1,234", "thousands"});
+  refused("label;a\n0;1,5\n1;1.234\n", {"row 2", "thousands"});
+  refused("label,a\ngr\xFCn,1\nrot,2\n", {"UTF-8"});
+  refused(std::string("\xFF\xFE"
+                      "1\0,\0",
+                      6),
+          {"UTF-16", "UTF-8"});
+  refused("0,5,1\n0,6,2\n", {"first column", "\"label\""});
+  refused(plain + "1,256" + row(0).substr(1) + "\n", {"256", "sample 7"});
+  refused("0,\"" + std::string(200'000, '1'), {"over the limit", "quote"});
+  refused(std::string(1'200'000, ','), {"over the limit", "columns"});
+}

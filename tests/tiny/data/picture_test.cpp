@@ -1,0 +1,165 @@
+// Picture files, and folders of them.
+#include "files.h"
+
+// As a user's program may. Linking would fail if the library's own copy of stb were visible.
+#define STB_IMAGE_IMPLEMENTATION
+#define STBI_ONLY_PNG
+#define STB_IMAGE_WRITE_IMPLEMENTATION
+#include <stb_image.h>
+#include <stb_image_write.h>
+
+using namespace tiny;
+using namespace test;
+
+namespace {
+
+Picture flat(Shape shape, uint8_t value) {
+  return {shape, std::vector<uint8_t>(shape.size(), value)};
+}
+
+void put(const fs::path& file, const Picture& picture) {
+  create_directories(file.parent_path());
+  write_png(picture, file);
+}
+
+std::string bmp(const Folder& folder) {
+  stbi_write_bmp((folder / "a.bmp").c_str(), 4, 2, 1, "abcdefgh");
+  return read(folder / "a.bmp");
+}
+
+}  // namespace
+
+TEST_CASE("every kind of picture file, held any way up, is the same picture") {
+  std::vector<std::string> names = {"16-bit.png",      "palette.png", "interlaced.gif",
+                                    "progressive.jpg", "cmyk.jpg",    "turned-6.png"};
+  for (int orientation = 1; orientation <= 8; ++orientation)
+    names.push_back(fmt::format("turned-{}.jpg", orientation));
+  for (const std::string& name : names) {
+    INFO(name);
+    const Picture picture = read_picture(fixture(name));
+    REQUIRE(to_string(picture.shape) == "1x16x24");
+    for (int block = 0; block < 6; ++block) {
+      CHECK(std::abs(picture.pixels[(block / 3 * 8 + 4) * 24 + block % 3 * 8 + 4] - 50 * block) <=
+            2);
+    }
+  }
+}
+
+TEST_CASE("a PNG that we write has its colours in order, and reads back the same") {
+  const Folder folder;
+  const Picture picture{{3, 1, 2}, {'r', 'R', 'g', 'G', 'b', 'B'}};
+  write_png(picture, folder / "a.png");
+  CHECK(read_picture(folder / "a.png") == picture);
+  int width = 0, height = 0;
+  stbi_uc* bytes = stbi_load((folder / "a.png").c_str(), &width, &height, nullptr, 3);
+  CHECK(std::string(bytes, bytes + 6) == "rgbRGB");
+  stbi_image_free(bytes);
+  check_refused([&] { write_png(picture, folder / "no/a.png"); }, {"no/a.png", "cannot write"});
+  check_refused([&] { write_png({{2, 1, 1}, {1, 2}}, folder / "a.png"); }, {"1 or 3 channels"});
+}
+
+TEST_CASE("ink on a transparent canvas gets a background that it shows against") {
+  const Folder folder;
+  const auto shown = [&](std::vector<uint8_t> grey_and_alpha) {
+    stbi_write_png((folder / "a.png").c_str(), 3, 1, 2, grey_and_alpha.data(), 0);
+    return read_picture(folder / "a.png").pixels;
+  };
+  CHECK(shown({0, 0, 0, 255, 0, 51}) == std::vector<uint8_t>{255, 0, 204});
+  CHECK(shown({255, 0, 255, 255, 0, 0}) == std::vector<uint8_t>{0, 255, 0});
+  CHECK(shown({0, 0, 250, 255, 100, 255}) == std::vector<uint8_t>{255, 250, 100});  // a page
+}
+
+TEST_CASE("a BMP may be stored from the top down") {
+  const Folder folder;
+  const std::string bytes = bmp(folder).replace(22, 4, "\xFE\xFF\xFF\xFF");  // height -2
+  CHECK(as_text(read_picture(write(folder / "a.bmp", bytes)).pixels) == "efghabcd");
+}
+
+TEST_CASE("other formats are refused with the names of those that are read") {
+  const Folder folder;
+  const auto refused = [&](const fs::path& file, std::string_view cause) {
+    check_refused([&] { read_picture(file); }, {file.native(), cause, "PNG, JPEG, BMP"});
+  };
+  refused(fixture("lossless.webp"), "WebP");
+  refused(write(folder / "a.jpg", big_endian(24) + "ftypheic"), "HEIC");
+  refused(write(folder / "a.png", ""), "empty");
+  refused(write(folder / "a.pgm", "P5 1 1 65535 ab"), "16-bit");
+  check_refused([&] { read_picture(folder / "b.png"); }, {"b.png", "No such file"});
+  check_refused([&] { read_picture(folder.path()); }, {"folder"});
+  check_refused([&] { read_picture(write(folder / "a.pgm", "P5 20000 20000 255 ")); },
+                {"over the limit"});
+}
+
+TEST_CASE("a picture that is cut short anywhere is refused") {
+  const Folder folder;
+  const std::string gif = read(fixture("interlaced.gif"));
+  for (const std::string& bytes :
+       {read(fixture("palette.png")), read(fixture("turned-1.jpg")), bmp(folder),
+        gif.substr(0, gif.size() - 1), "P5 16 16 255\n" + pixels(4)}) {
+    CHECK_NOTHROW(read_picture(write(folder / "cut", bytes)));
+    for (size_t size = 0; size < bytes.size(); ++size) {
+      INFO(bytes.substr(1, 1), " cut to ", size);
+      check_refused([&] { read_picture(write(folder / "cut", bytes.substr(0, size))); },
+                    {"cut", "PNG, JPEG"});
+    }
+  }
+}
+
+TEST_CASE("resizing keeps the tones, and converts between grey and colour") {
+  const Picture red{{3, 1, 1}, {255, 0, 0}}, grey{{1, 2, 2}, {1, 2, 3, 4}};
+  CHECK(prepare(flat({1, 300, 77}, 200), {3, 5, 9}, Preparation::resize) == flat({3, 5, 9}, 200));
+  CHECK(prepare(red, {1, 2, 2}, Preparation::resize) == flat({1, 2, 2}, 76));
+  CHECK(prepare(grey, grey.shape, Preparation::resize) == grey);
+  CHECK(prepare(red, {64}, Preparation::resize) == flat({64}, 76));
+  CHECK(to_tensor(grey, 2) == Tensor({1, 1, 2, 2}, {0.5, 1, 1.5, 2}));
+  CHECK(to_picture(to_tensor(grey)) == grey);
+  check_refused([&] { prepare(grey, {4}, Preparation::resize); }, {"4x1x1", "not pictures"});
+}
+
+TEST_CASE("a folder of pictures has one subfolder a class") {
+  const Folder folder;
+  put(folder / "cat/a.png", flat({1, 6, 9}, 10));
+  put(folder / "cat/older/b.PNG", flat({1, 60, 30}, 11));
+  put(folder / "train/a.png", flat({1, 6, 9}, 20));  // the vehicle
+  for (const char* stray : {".DS_Store", "cat/Thumbs.db", "cat/._a.png", "cat/notes.txt",
+                            "list.csv", ".git/a.png", "__MACOSX/a.png"}) {
+    write(folder / stray, "stray");
+  }
+  const Data data = load_whole(folder.path());
+  CHECK(data.classes == std::vector<std::string>{"cat", "train"});
+  CHECK(to_string(data.test.shape()) == "1x6x9");
+  CHECK(as_text(data.test.labels()) == std::string{0, 0, 1});
+  CHECK(data.test.pixels()[54] == 11);
+  CHECK(has_note(data, "left out 1 file"));
+  CHECK(has_note(load_data(folder.path()), "held out"));
+
+  put(folder / "train/b.png", {{3, 1, 1}, {1, 2, 3}});
+  const Dataset colour = load_whole(folder.path()).test;
+  CHECK(to_string(colour.shape()) == "3x6x9");
+  CHECK(colour.pixels()[5 * 54] == 11);
+  CHECK(colour.pixels().back() == 3);
+
+  write(folder / "cat/broken.jpg", "\xFF\xD8");
+  check_refused([&] { load_data(folder.path()); }, {"cat/broken.jpg"});
+}
+
+TEST_CASE("train/ and test/ share their classes and their shape, and so does a model") {
+  const Folder folder;
+  for (const char* name : {"2", "9", "10"})
+    put(folder / "train" / name / "a.png", flat({1, 400, 200}, 1));
+  put(folder / "test/10/a.png", flat({1, 5, 5}, 1));
+  const Data data = load_data(folder.path());
+  CHECK(data.classes == std::vector<std::string>{"2", "9", "10"});
+  CHECK(to_string(data.test.shape()) == "1x64x32");
+  CHECK(data.test.labels()[0] == 2);
+
+  const Data named =
+      load_data(folder.path(),
+                {.test_only = true, .input = Shape{3, 4, 4}, .model = {.classes = data.classes}});
+  CHECK(to_string(named.test.shape()) == "3x4x4");
+  CHECK(named.test.labels()[0] == 2);
+  CHECK(load_whole(folder.path()).test.labels()[0] == 10);  // for a model without class names
+
+  put(folder / "test/dog/a.png", flat({1, 5, 5}, 1));
+  check_refused([&] { load_data(folder.path()); }, {"test", "2, 9, 10", "dog"});
+}
