@@ -4,6 +4,7 @@ project(tiny VERSION 0.1.0 DESCRIPTION "Neural networks in 8-bit arithmetic" LAN
 option(TINY_BUILD_COMMAND "Build the tiny command" ${PROJECT_IS_TOP_LEVEL})
 option(TINY_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(TINY_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(TINY_BUILD_FUZZERS "Build the libFuzzer targets among the tests (needs clang)" OFF)
 option(TINY_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
 set(TINY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 

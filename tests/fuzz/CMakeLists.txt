@@ -1,0 +1,16 @@
+if(NOT TINY_BUILD_FUZZERS)
+  return()
+endif()
+
+# Each NAME.cpp here becomes the libFuzzer program fuzz_NAME. README.md says how to run them.
+target_compile_options(tiny PRIVATE -fsanitize=fuzzer-no-link)
+add_custom_target(fuzzers)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+foreach(source ${sources})
+  cmake_path(GET source STEM name)
+  add_executable(fuzz_${name} ${source})
+  target_compile_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  target_link_libraries(fuzz_${name} PRIVATE tiny::tiny fmt::fmt)
+  add_dependencies(fuzzers fuzz_${name})
+endforeach()
