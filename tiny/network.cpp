@@ -83,6 +83,7 @@ Network::Network(Shape input, const Precision& precision, uint64_t seed)
   set_precision(precision);
 }
 
+template <class>
 Network::Network(const ModelDescription& description) {
   if (description.frozen) {
     fail("this model is frozen, and has no float weights to train; use the model it was made from");
@@ -105,6 +106,8 @@ Network::Network(const ModelDescription& description) {
   }
   graph_->plan();
 }
+
+template Network::Network(const ModelDescription&);
 
 Network::Network(const Network& other) : Network(other.describe()) {}
 Network::Network(Network&& other) noexcept = default;

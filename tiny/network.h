@@ -22,7 +22,9 @@ class Network {
  public:
   // The seed decides fresh weights, dropout and the rounding of gradients.
   explicit Network(Shape input, const Precision& precision = {}, uint64_t seed = 1);
-  // Layers that come without arrays get fresh weights, from the option "seed".
+  // Layers that come without arrays get fresh weights, from the option "seed". (A template only so
+  // that Network({1, 28, 28}) means the constructor above, and is not ambiguous.)
+  template <class = void>
   explicit Network(const ModelDescription& description);
   Network(const Network& other);  // copies weights, ranges and settings, but not gradients
   Network(Network&& other) noexcept;
