@@ -101,6 +101,10 @@ void Optimizer::step(std::span<Parameter* const> parameters) {
   // AdamW shrinks the weights directly. The others add the decay to the gradient, where Adam's
   // division by the gradient's size would undo much of it.
   const bool shrinks = kind_ == OptimizerKind::adamw;
+  // Adam's means start at 0, and so are too small by this factor.
+  const auto correction = [&](double beta) {
+    return static_cast<float>(recipe.rule == Rule::adam ? 1 - power(beta, state_.steps) : 1);
+  };
   detail::update({.rule = recipe.rule,
                   .rate = static_cast<float>(learning_rate()),
                   .beta1 = static_cast<float>(options_.momentum),
@@ -108,8 +112,8 @@ void Optimizer::step(std::span<Parameter* const> parameters) {
                   .epsilon = static_cast<float>(options_.epsilon),
                   .l2 = static_cast<float>(shrinks ? 0 : decay),
                   .shrink = static_cast<float>(shrinks ? 1 - learning_rate() * decay : 1),
-                  .correction1 = static_cast<float>(1 - power(options_.momentum, state_.steps)),
-                  .correction2 = static_cast<float>(1 - power(beta2, state_.steps))},
+                  .correction1 = correction(options_.momentum),
+                  .correction2 = correction(beta2)},
                  targets);
 }
 
