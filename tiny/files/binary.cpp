@@ -96,10 +96,17 @@ class Fields {
     } else {
       for (auto& [key, value] : table) {
         std::string name = key;
-        each(name, value);
+        each(name, as_written(value));
       }
     }
   }
+
+  // JSON has only one empty list. So has this format, or a trip through JSON would change it.
+  OptionValue& as_written(OptionValue& option) {
+    const auto* lists = std::get_if<IntegerLists>(&option);
+    return lists && lists->empty() ? empty_list_ : option;
+  }
+  Array& as_written(Array& array) { return array; }
 
   void numbers(auto& values, size_t limit) {
     values.resize(length(values.size(), sizeof(values[0]), limit));
@@ -127,6 +134,7 @@ class Fields {
 
   Archive& archive_;
   std::streambuf& buffer_;
+  OptionValue empty_list_ = std::vector<int>();
 };
 
 // Lets a stream read bytes where they are; a copy would double the memory that a large file takes.

@@ -125,7 +125,7 @@ OptionValue read_option(const Json& value, std::string_view key) {
     return value.get<int64_t>();
   }
   expect(value.is_array(), key, "a number, a word, true, false or a list", value);
-  if (!value.empty() && !value[0].is_array()) return read_numbers<int>(value, key);
+  if (value.empty() || !value[0].is_array()) return read_numbers<int>(value, key);
   IntegerLists lists;
   for (const Json& list : value) lists.push_back(read_numbers<int>(list, key));
   return lists;
