@@ -1,0 +1,90 @@
+// Real models to the disk and back.
+#include <tiny/tiny.h>
+
+#include "../../../tiny/files/disk.h"
+#include "../../process.h"
+
+using namespace tiny;
+using test::check_refused;
+using test::contents_of;
+namespace fs = std::filesystem;
+
+namespace {
+
+Network after_one_step(const ModelDescription& description, const Tensor& input) {
+  Network net(description);
+  net.backward(net.forward(input, Mode::train));
+  Adam().step(net.parameters());
+  return net;
+}
+
+}  // namespace
+
+TEST_CASE("models give the same outputs after saving and loading, in both formats") {
+  const test::Folder folder;
+  Random random;
+  const Tensor input = test::random_tensor({3, 1, 12, 13}, random);
+  for (const std::string_view name : preset_names()) {
+    INFO(std::string(name));
+    Network net = after_one_step(preset(name, {1, 12, 13}), input);
+    const FrozenModel frozen = freeze(net);
+    for (const char* file : {"model.tiny", "model.JSON"}) {
+      save(net, folder / file);
+      Network loaded = load_network(folder / file);
+      CHECK(loaded.describe() == net.describe());
+      CHECK(loaded.forward(input) == net.forward(input));
+      save(frozen, folder / file);
+      CHECK(load_frozen(folder / file).run(input) == frozen.run(input));
+    }
+    CHECK(contents_of(folder / "model.JSON").starts_with("{\n"));
+    save(load_description(folder / "model.JSON"), folder / "back.tiny");
+    CHECK((contents_of(folder / "back.tiny") == contents_of(folder / "model.tiny")));
+  }
+}
+
+TEST_CASE("a frozen LeNet takes at most 70,000 bytes") {
+  const test::Folder folder;
+  Random random;
+  save(freeze(after_one_step(preset("lenet"), test::random_tensor({2, 1, 28, 28}, random))),
+       folder / "lenet.tiny");
+  CHECK(fs::file_size(folder / "lenet.tiny") <= 70000);
+  check_refused([&] { load_network(folder / "lenet.tiny"); }, {"lenet.tiny", "load_frozen"});
+}
+
+TEST_CASE("a file that cannot be loaded is named") {
+  const test::Folder folder;
+  const auto check = [&](const char* name, std::string_view bytes, std::string_view cause) {
+    test::put_file(folder / name, bytes);
+    check_refused([&] { load_network(folder / name); }, {name, cause});
+  };
+  check("empty.tiny", "", "empty");
+  check("page.tiny", "<html>Not found</html>", "does not start as");
+  check("net.json", R"({"input": [4], "layers": [{"kind": "rellu"}]})", "\"relu\"");
+  check("net.txt", R"({"input": [4], "layers": [{"kind": "fc", "unit": 3}]})", "\"units\"");
+  check_refused([&] { load_network(folder / "none.tiny"); }, {"none.tiny", "No such file"});
+  check_refused([&] { load_network(folder.path()); }, {"directory"});
+  fs::resize_file(folder / "page.tiny", 900 << 20);  // sparse, and never read
+  check_refused([&] { load_network(folder / "page.tiny"); }, {"page.tiny", "over the limit"});
+  save(preset("mlp"), folder / "mlp.json");
+  check_refused([&] { load_frozen(folder / "mlp.json"); }, {"mlp.json", "not frozen"});
+}
+
+TEST_CASE("replacing a file keeps its permissions and links, and leaves nothing else") {
+  const test::Folder folder;
+  test::put_file(folder / "file", "old");
+  fs::permissions(folder / "file", fs::perms::owner_all);
+  fs::create_symlink("file", folder / "link");
+  detail::check_writable(folder / "link");
+  detail::check_writable(folder / "other");
+  CHECK(contents_of(folder / "file") == "old");
+
+  detail::replace_file(folder / "link", "new");
+  CHECK(contents_of(folder / "file") == "new");
+  CHECK(fs::is_symlink(folder / "link"));
+  CHECK(fs::status(folder / "file").permissions() == fs::perms::owner_all);
+  CHECK(std::distance(fs::directory_iterator(folder.path()), {}) == 2);
+
+  check_refused([&] { detail::check_writable(folder.path()); }, {"folder"});
+  check_refused([&] { detail::check_writable(folder / "no/file"); }, {"no/file", "does not exist"});
+  check_refused([&] { detail::check_writable(folder / "file/file"); }, {"file/file"});
+}
