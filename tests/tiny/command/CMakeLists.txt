@@ -1,0 +1,5 @@
+if(TINY_BUILD_COMMAND)
+  tiny_add_suite(command tiny_json)
+  add_dependencies(test_command tiny_command)
+  target_compile_definitions(test_command PRIVATE TINY_COMMAND="$<TARGET_FILE:tiny_command>")
+endif()

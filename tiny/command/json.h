@@ -1,0 +1,16 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+namespace tiny::command {
+
+using Json = nlohmann::ordered_json;
+
+// A file's name need not be UTF-8, as JSON must; a stray byte becomes U+FFFD.
+inline void print_json(const Json& value) {
+  fmt::print("{}\n", value.dump(-1, ' ', false, Json::error_handler_t::replace));
+}
+
+}  // namespace tiny::command

@@ -1,0 +1,102 @@
+#include <csignal>
+#include <cstdio>
+#include <new>
+
+#include "../../kernels/machine.h"
+#include "command.h"
+#include "terminal.h"
+
+namespace tiny::command {
+namespace {
+
+struct Entry {
+  std::string_view name, purpose;
+  std::unique_ptr<Command> (*make)();
+};
+
+constexpr Entry commands[] = {
+    {"train", "Train a network, or fine-tune a model", make_train},
+    {"eval", "Score a model on test data", make_eval},
+    {"predict", "Classify pictures, or the rows of a table", make_predict},
+    {"quantize", "Freeze a model to integers", make_quantize},
+    {"summary", "List a network's layers, with their shapes, ranges and sizes", make_summary},
+};
+
+void print_overview(std::FILE* stream) {
+  fmt::print(stream,
+             "Train and run neural networks in 8-bit arithmetic\n"
+             "Usage: tiny COMMAND [OPTIONS]\n\nCommands:\n");
+  for (const Entry& entry : commands) fmt::print(stream, "  {:10}{}\n", entry.name, entry.purpose);
+  fmt::print(stream,
+             "\nTo begin:  tiny train lenet --out lenet.tiny\n"
+             "For more:  tiny COMMAND --help, tiny --version\n");
+}
+
+const Entry& find_command(std::string_view name) try {
+  std::vector<std::string_view> names;
+  for (const Entry& entry : commands) names.push_back(entry.name);
+  return commands[detail::index_of("command", name, names)];
+} catch (const Error& error) {
+  throw UsageError(error.what());
+}
+
+void declare_common(Arguments& arguments, bool& json) {
+  arguments.heading("For every command");
+  arguments.flag("--json", json, "Print the result as one JSON value");
+  arguments.add({"--threads", "N", "Default: the cores that this process may use",
+                 [](const std::string& text) { set_threads(parse_integer(text, 1, 1024)); }});
+  std::string isas = "auto";
+  for (const std::string_view name : available_isas()) isas.append("|").append(name);
+  arguments.add({"--isa", isas, "The kernels' instruction set (default: auto, the fastest)",
+                 [](const std::string& name) { set_isa(name); }});
+}
+
+Status dispatch(const std::vector<std::string>& words) {
+  if (words.empty()) {
+    print_overview(stderr);
+    return Status::bad_usage;
+  }
+  if (words[0] == "--help" || words[0] == "-h" || words[0] == "help") {
+    print_overview(stdout);
+    return Status::done;
+  }
+  if (words[0] == "--version") {
+    fmt::print("tiny {}\n", TINY_VERSION);
+    return Status::done;
+  }
+  const Entry& entry = find_command(words[0]);
+  const std::unique_ptr<Command> command = entry.make();
+  Arguments arguments;
+  bool json = false;
+  command->declare(arguments);
+  declare_common(arguments, json);
+  if (!arguments.parse(entry.name, entry.purpose, {words.begin() + 1, words.end()})) {
+    return Status::done;
+  }
+  return command->run(json);
+}
+
+Status run(const std::vector<std::string>& words) {
+  try {
+    const Status status = dispatch(words);
+    if (std::fflush(stdout) != 0)
+      detail::fail("the output could not be written; is the disk full?");
+    return status;
+  } catch (const UsageError& error) {
+    report(error.what());
+    return Status::bad_usage;
+  } catch (const std::bad_alloc&) {
+    report("out of memory; use a smaller batch, network or data set");
+  } catch (const std::exception& error) {
+    report(error.what());
+  }
+  return Status::failed;
+}
+
+}  // namespace
+}  // namespace tiny::command
+
+int main(int argc, char** argv) {
+  std::signal(SIGXFSZ, SIG_IGN);  // a file-size limit then fails a write, as a full disk does
+  return static_cast<int>(tiny::command::run({argv + 1, argv + argc}));
+}
