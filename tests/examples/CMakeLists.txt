@@ -1,0 +1,5 @@
+if(TINY_BUILD_EXAMPLES)
+  tiny_add_suite(examples)
+  add_dependencies(test_examples tiny_examples)
+  target_compile_definitions(test_examples PRIVATE TINY_EXAMPLES="${PROJECT_BINARY_DIR}/examples")
+endif()
