@@ -4,6 +4,7 @@
 #include "reference/kernels.h"
 #include "tiled/gather.h"
 #include "tiled/weight_gradient.h"
+#include "tiled/winograd.h"
 
 namespace tiny::detail {
 
@@ -27,6 +28,7 @@ std::unique_ptr<WeightedSums<Value>> WeightedSums<Value>::plan(const Convolution
     if (isa.quads && symmetric && depth_of(conv, direction) <= narrow_depth) {
       return plan_gather<Quads>(conv, direction, isa);
     }
+    if (suits_winograd(conv, direction, symmetric)) return plan_winograd(conv, direction, isa);
     return plan_gather<Pairs>(conv, direction, isa);
   }
 }
