@@ -1,5 +1,11 @@
 #include "machine.h"
 
+#if defined(__x86_64__)
+#include <cpuid.h>
+#elif defined(__aarch64__)
+#include <sys/auxv.h>
+#endif
+
 #include <algorithm>
 #include <atomic>
 
@@ -9,12 +15,14 @@
 namespace tiny {
 namespace detail {
 
-namespace portable {
-extern const Isa isa;
-}
-namespace avx2 {
-extern const Isa isa;
-}
+// clang-format off
+namespace portable    { extern const Isa isa; }
+namespace avx2        { extern const Isa isa; }
+namespace avx_vnni    { extern const Isa isa; }
+namespace avx512_vnni { extern const Isa isa; }
+namespace neon        { extern const Isa isa; }
+namespace neon_dot    { extern const Isa isa; }
+// clang-format on
 
 namespace {
 
@@ -28,13 +36,28 @@ struct Candidate {
 // Slowest first.
 const std::vector<Candidate>& candidates() {
   static const std::vector<Candidate> all = [] {
-    const Isa* avx2 = nullptr;
-#ifdef __x86_64__
+    const Isa *avx2 = nullptr, *avx_vnni = nullptr, *avx512_vnni = nullptr;
+    const Isa *neon = nullptr, *neon_dot = nullptr;
+#if defined(__x86_64__)
     __builtin_cpu_init();
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) avx2 = &avx2::isa;
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
+      avx2 = &avx2::isa;
+      // Asked of the processor directly, since Clang 14 does not know this one by name.
+      unsigned features = 0, unused = 0;
+      __get_cpuid_count(7, 1, &features, &unused, &unused, &unused);
+      if (features & bit_AVXVNNI) avx_vnni = &avx_vnni::isa;
+      if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vnni")) {
+        avx512_vnni = &avx512_vnni::isa;
+      }
+    }
+#elif defined(__aarch64__)
+    neon = &neon::isa;
+    if (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) neon_dot = &neon_dot::isa;
 #endif
     return std::vector<Candidate>{
-        {"reference", &reference_isa}, {"portable", &portable::isa}, {"avx2", avx2}};
+        {"reference", &reference_isa}, {"portable", &portable::isa}, {"avx2", avx2},
+        {"avx-vnni", avx_vnni},        {"avx512-vnni", avx512_vnni}, {"neon", neon},
+        {"neon-dot", neon_dot}};
   }();
   return all;
 }
