@@ -1,0 +1,273 @@
+// Every tuned convolution kernel against the reference.
+#include "../../kernels/convolution.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <set>
+
+#include "../../kernels/reference/convolution.h"
+#include "paths.h"
+
+using namespace tiny;
+using namespace tiny::detail;
+
+namespace {
+
+// Shared, so that each kernel finds another's leavings in it.
+Scratch scratch;
+std::set<std::string> kernels_run;
+
+template <class Value>
+struct Problem {
+  Convolution conv;
+  int batch = 1;
+  std::vector<Value> input, gradient;
+  int input_zero = 0, gradient_zero = 0;
+  Weights<Value> weights;
+
+  // Forward, input gradient and weight gradient, one after another.
+  std::vector<Wide<Value>> solve() const {
+    const Images<Value> x{input.data(), conv.input, input_zero};
+    const Images<Value> g{gradient.data(), conv.output, gradient_zero};
+    std::vector<Wide<Value>> all(gradient.size() + input.size() + conv.weight_dims().size(), -77);
+    auto* part = all.data();
+    const auto collect = [&](const Sums& block) {
+      const auto copy = [&](const auto* sums) {
+        std::copy_n(sums, block.count, part + block.first);
+      };
+      block.reals ? copy(block.reals) : block.integers(copy);
+    };
+    bool symmetric = false;
+    if constexpr (std::is_same_v<Value, uint8_t>) symmetric = is_symmetric(weights);
+    for (const auto direction : {Direction::forward, Direction::backward}) {
+      const auto kernel = WeightedSums<Value>::plan(conv, direction, symmetric);
+      kernel->set_weights(weights, true);
+      kernel->run(batch, direction == Direction::forward ? x : g, collect, scratch);
+      part += direction == Direction::forward ? gradient.size() : input.size();
+      note(kernel->name());
+    }
+    const auto kernel = WeightGradient<Value>::plan(conv);
+    kernel->run(batch, x, g, collect, scratch);
+    note(kernel->name());
+    return all;
+  }
+
+  static void note(const std::string& name) {
+    CHECK(name.starts_with(isa()));
+    kernels_run.insert(name);
+  }
+};
+
+std::string shown(const Convolution& conv, int batch) {
+  const auto& [kernel, stride, dilation, padding] = conv.window;
+  return fmt::format(
+      "batch {}, {} to {}, kernel {}x{} stride {}x{} dilation {}x{} padding {},{} groups {}{}",
+      batch, to_string(conv.input), to_string(conv.output), kernel.height, kernel.width,
+      stride.height, stride.width, dilation.height, dilation.width, padding.top, padding.left,
+      conv.groups, conv.transposed ? ", transposed" : "");
+}
+
+void check_exact(const Problem<uint8_t>& problem) {
+  INFO(shown(problem.conv, problem.batch));
+  const auto expected = test::on_reference([&] { return problem.solve(); });
+  test::on_every_path([&] {
+    const auto got = problem.solve();
+    CHECK(std::mismatch(got.begin(), got.end(), expected.begin()).first - got.begin() ==
+          got.size());
+  });
+}
+
+void check_codes(const Convolution& conv, int batch, Random& random) {
+  const Dims dims = conv.weight_dims();
+  QuantizedTensor weights{dims, CodeType::int8, test::random_bytes(dims.size(), random), {{}}};
+  if (const int scheme = random.below(4); scheme >= 2) {
+    weights.type = CodeType::uint8;
+    weights.grids.resize(scheme == 2 ? 1 : dims.n);
+    for (Quantization& grid : weights.grids) grid.zero_point = test::random_bytes(1, random)[0];
+  }
+  const auto zeros = test::random_bytes(2, random);
+  check_exact({conv, batch, test::random_bytes(batch * conv.input.size(), random),
+               test::random_bytes(batch * conv.output.size(), random), zeros[0], zeros[1],
+               weights});
+}
+
+void check_floats(const Convolution& conv, int batch, Random& random) {
+  INFO(shown(conv, batch));
+  const Tensor x = test::random_tensor(batch_of(batch, conv.input), random);
+  const Tensor g = test::random_tensor(batch_of(batch, conv.output), random);
+  const Problem<float> problem{conv,
+                               batch,
+                               {x.begin(), x.end()},
+                               {g.begin(), g.end()},
+                               0,
+                               0,
+                               test::random_tensor(conv.weight_dims(), random)};
+  const auto expected = test::on_reference([&] { return problem.solve(); });
+  test::on_every_path([&] {
+    const auto got = problem.solve();
+    const auto is_close = [](float a, float b) { return std::abs(a - b) < 3e-4F; };
+    CHECK(std::equal(got.begin(), got.end(), expected.begin(), is_close));
+  });
+}
+
+Convolution random_convolution(Random& random) {
+  const auto pick = [&](std::initializer_list<int> from) {
+    return from.begin()[random.below(static_cast<int>(from.size()))];
+  };
+  for (;;) {
+    const bool depthwise = random.below(6) == 0;
+    const int groups = depthwise ? pick({2, 7, 8, 17, 40}) : pick({1, 1, 1, 2, 3});
+    const auto channels = [&] {
+      return groups * (depthwise ? 1 : pick({1, 2, 3, 6, 7, 8, 9, 15, 16, 17, 33}));
+    };
+    const Window window{{pick({1, 2, 3, 5}), pick({1, 2, 3, 5})},
+                        {pick({1, 1, 2, 3}), pick({1, 1, 2, 3})},
+                        {pick({1, 1, 2}), pick({1, 1, 2})},
+                        {random.below(4), random.below(4), random.below(4), random.below(4)}};
+    const Shape input{channels(), 1 + random.below(12), 1 + random.below(12)};
+    try {
+      const auto conv = random.below(3) > 0 ? Convolution::conv(input, channels(), window, groups)
+                                            : Convolution::deconv(input, channels(), window, groups,
+                                                                  {random.below(2), 0});
+      if (conv.multiplies() < 100'000) return conv;
+    } catch (const Error&) {  // an impossible one: draw again
+    }
+  }
+}
+
+// All codes as far from their zero points as they can be.
+Problem<uint8_t> extreme(const Convolution& conv, int batch, CodeType type = CodeType::uint8) {
+  const Dims dims = conv.weight_dims();
+  return {
+      conv,
+      batch,
+      std::vector<uint8_t>(batch * conv.input.size(), 255),
+      std::vector<uint8_t>(batch * conv.output.size(), 255),
+      0,
+      0,
+      {dims, type, std::vector<uint8_t>(dims.size(), type == CodeType::int8 ? 127 : 255), {{}}}};
+}
+
+bool has_run(std::string_view part) {
+  return std::any_of(kernels_run.begin(), kernels_run.end(),
+                     [&](const std::string& name) { return name.find(part) != std::string::npos; });
+}
+
+}  // namespace
+
+TEST_CASE("the reference gives a sum worked by hand") {
+  const auto conv = Convolution::conv({1, 2, 2}, 1, {.kernel = 2, .padding = 1});
+  const std::vector<uint8_t> input{11, 12, 13, 14};
+  const QuantizedTensor weights{conv.weight_dims(), CodeType::uint8, {6, 7, 8, 9}, {{1, 5}}};
+  const Images<uint8_t> x{input.data(), conv.input, 10};
+  CHECK(reference::output_sum(conv, x, weights, {0, 0, 1, 1}) == 1 * 1 + 2 * 2 + 3 * 3 + 4 * 4);
+  CHECK(reference::output_sum(conv, x, weights, {0, 0, 0, 0}) == 1 * 4);  // the rest is padding
+}
+
+TEST_CASE("the reference's three sums are adjoint") {
+  // g . forward(x, w) == x . input_gradient(g, w) == w . weight_gradient(x, g)
+  Random random(1);
+  for (int i = 0; i < 30; ++i) {
+    const Convolution conv = random_convolution(random);
+    const Dims dims = conv.weight_dims();
+    const Problem<uint8_t> problem{
+        conv,
+        2,
+        test::random_bytes(2 * conv.input.size(), random),
+        test::random_bytes(2 * conv.output.size(), random),
+        0,
+        0,
+        {dims, CodeType::uint8, test::random_bytes(dims.size(), random), {{}}}};
+    const auto sums = test::on_reference([&] { return problem.solve(); });
+    std::set<int64_t> totals;
+    const int64_t* sum = sums.data();
+    for (const auto* codes : {&problem.gradient, &problem.input, &problem.weights.bytes}) {
+      int64_t total = 0;
+      for (const uint8_t code : *codes) total += code * *sum++;
+      totals.insert(total);
+    }
+    CHECK(totals.size() == 1);
+  }
+}
+
+TEST_CASE("tuned integer kernels equal the reference on random shapes") {
+  Random random(2);
+  for (int i = 0; i < 250; ++i)
+    check_codes(random_convolution(random), 1 + random.below(5), random);
+  CHECK(has_run("direct"));
+  CHECK(has_run("depthwise"));
+  test::on_every_path([] {
+    if (current_isa().quads) CHECK(has_run(std::string(isa()) + " direct, 8-bit quads"));
+  });
+}
+
+TEST_CASE("tuned float kernels are close to the reference on random shapes") {
+  Random random(3);
+  for (int i = 0; i < 80; ++i)
+    check_floats(random_convolution(random), 1 + random.below(5), random);
+}
+
+TEST_CASE("pictures large enough to be cut into bands") {
+  Random random(4);
+  for (const auto& conv :
+       {Convolution::conv({3, 61, 50}, 5, {.kernel = 3, .padding = 1}),
+        Convolution::conv({5, 67, 90}, 9, {.kernel = {4, 3}, .stride = {3, 2}}),
+        Convolution::conv({20, 41, 33}, 20, {.kernel = 3, .stride = 2}, 20),
+        Convolution::deconv({4, 23, 30}, 7, {.kernel = 4, .stride = 2, .padding = 1})}) {
+    check_codes(conv, 2, random);
+    check_floats(conv, 1, random);
+  }
+}
+
+TEST_CASE("fully connected layers, around the sizes of a tile and at batch 1") {
+  Random random(5);
+  for (const int batch : {1, 2, 5, 6, 7, 13, 150}) {
+    for (const int units : {1, 10, 31, 65, 137}) {
+      check_codes(Convolution::fully_connected({5, 3, 1 + units % 3}, units), batch, random);
+    }
+  }
+  for (int i = 0; i < 3; ++i) check_codes(Convolution::fully_connected({1501}, 300), 1, random);
+  check_floats(Convolution::fully_connected({700}, 650), 1, random);
+}
+
+TEST_CASE("Winograd's method equals the reference") {
+  Random random(6);
+  for (int i = 0; i < 24; ++i) {
+    const Shape input{16 + random.below(20), 4 + random.below(i < 3 ? 30 : 6),
+                      4 + random.below(i < 3 ? 30 : 6)};
+    const Window window{.kernel = 3,
+                        .padding = {random.below(4), random.below(2), random.below(3), 1}};
+    const int filters = 8 + random.below(16);
+    check_codes(i % 4 == 3
+                    ? Convolution::deconv(input, filters, {.kernel = 3, .padding = i % 3 / 2})
+                    : Convolution::conv(input, filters, window),
+                i < 3 ? 1 : 1 + random.below(3), random);
+  }
+  CHECK(has_run("Winograd"));
+  for (const int channels : {917, 918}) {  // either side of the depth at which 4 * sum overflows
+    check_exact(extreme(Convolution::conv({channels, 4, 4}, 8, {.kernel = 3, .padding = 1}), 1));
+  }
+}
+
+TEST_CASE("a pair of products does not saturate") {
+  const auto problem = extreme(Convolution::fully_connected({2}, 1), 1, CodeType::int8);
+  test::on_every_path([&] { CHECK(problem.solve()[0] == 64'770); });
+}
+
+TEST_CASE("long sums are carried into 64 bits") {
+  const auto last = [](const Convolution& conv, int batch) {
+    return extreme(conv, batch).solve().back();
+  };
+  test::on_every_path([&] {
+    for (const int depth : {narrow_depth, narrow_depth + 1, 40'000, 70'001}) {
+      CHECK(extreme(Convolution::fully_connected({depth}, 1), 1).solve()[0] ==
+            depth * largest_product);
+      CHECK(extreme(Convolution::fully_connected({1}, depth), 1).solve()[depth] ==
+            depth * largest_product);
+    }
+    CHECK(last(Convolution::conv({1, 200, 200}, 1, {}), 1) == 40'000 * largest_product);
+    CHECK(last(Convolution::conv({1, 28, 28}, 2, {}), 129) == 129 * 784 * largest_product);
+    CHECK(last(Convolution::fully_connected({1}, 1), 33'026) == 33'026 * largest_product);
+  });
+}

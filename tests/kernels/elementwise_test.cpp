@@ -1,0 +1,144 @@
+// The other tuned kernels against the reference, and the plain loops as each path vectorizes them.
+#include <atomic>
+#include <cmath>
+#include <thread>
+
+#include "../../kernels/exact_math.h"
+#include "../../kernels/gradient_codes.h"
+#include "../../kernels/pooling.h"
+#include "../../kernels/reference/rounding.h"
+#include "paths.h"
+
+using namespace tiny;
+using namespace tiny::detail;
+
+TEST_CASE("tuned requantization equals the reference") {
+  Random random(1);
+  for (int round = 0; round < 200; ++round) {
+    const int count = 1 + random.below(100);
+    std::vector<int32_t> sums(128), bias(128), multipliers(128), shifts(128);
+    for (int i = 0; i < count; ++i) {
+      const int size = 1 << (1 + random.below(30));
+      sums[i] = random.below(size) - random.below(size);
+      bias[i] = random.below(size) - random.below(size);
+      // Powers of two make ties; the rest mostly land within the codes, and sometimes far outside.
+      const double real = i % 4 == 0 ? 1.0 / (8 << random.below(3)) : random.uniform(0, 900) / size;
+      const Rescale rescale = Rescale::of(i % 7 == 0 ? 1e-12 : std::min(real, 0.24));
+      multipliers[i] = rescale.multiplier;
+      shifts[i] = rescale.shift;
+    }
+    const Clamp limits{random.below(256), random.below(50), 255 - random.below(50), round % 2 == 0};
+    const auto run = [&](RequantizeKernel kernel) {
+      std::vector<uint8_t> out(256, 0xAB);
+      kernel(sums.data(), bias.data(), multipliers.data(), shifts.data(), limits, out.data(),
+             round % 3 == 0 ? nullptr : &out[128], count);
+      return out;
+    };
+    test::on_every_path([&] {
+      if (current_isa().requantize)
+        CHECK(run(current_isa().requantize) == run(reference::requantize<int32_t>));
+    });
+  }
+}
+
+TEST_CASE_TEMPLATE("tuned max pooling equals the reference", Value, uint8_t, float) {
+  Random random(2);
+  for (int round = 0; round < 60; ++round) {
+    const Size size = round % 2 == 0 ? Size(2) : Size(1 + random.below(4), 1 + random.below(4));
+    const Padding padding =
+        round % 4 == 0 ? 0 : Padding(random.below(size.height), random.below(size.width));
+    const auto pool = Pooling::of(
+        {1 + random.below(35), 4 + random.below(8), 4 + random.below(8)},
+        {size, round % 8 < 4 ? size : Size(1 + random.below(3), 1 + random.below(3)), 1, padding});
+    const int batch = 1 + random.below(20);
+    const auto bytes = test::random_bytes(batch * pool.input.size() + 16, random);  // many ties
+    const std::vector<Value> input(bytes.begin(), bytes.end());
+    const Tensor gradient = test::random_tensor(batch_of(batch, pool.output), random);
+    const auto run = [&] {
+      std::vector<Value> output(gradient.size() + 16, 7), bare = output;
+      std::vector<float> back(input.size(), 7);
+      Buffer<Value> winners;
+      max_pool(pool, batch, input.data(), bare.data());
+      max_pool(pool, batch, input.data(), output.data(), &winners);
+      max_pool_gradient(pool, batch, input.data(), winners, gradient.data(), back.data());
+      return std::tuple(bare, output, back);
+    };
+    const auto expected = test::on_reference(run);
+    test::on_every_path([&] { CHECK((run() == expected)); });
+  }
+}
+
+TEST_CASE("a gradient's codes and sums are the same on every path") {
+  Random random(3);
+  for (const Dims dims : {Dims{40, 6, 13, 11}, Dims{7, 300}, Dims{3, 33, 20, 20}}) {
+    const Tensor gradient = test::random_tensor(dims, random);
+    auto open = test::random_bytes(dims.size(), random);
+    for (uint8_t& one : open) one &= 1;
+    const auto weights =
+        quantize(test::random_tensor({dims.c, 3}, random), {CodeType::int8, true, 0});
+    for (const GradientCodes::Rule rule : {GradientCodes::Rule{8, 123}, {3, 5}, {8}}) {
+      const auto run = [&] {
+        GradientCodes codes;
+        codes.quantize(gradient.data(), open.data(), dims, weights, rule);
+        return std::tuple(std::vector(codes.images().data, codes.images().data + dims.size()),
+                          codes.grid(),
+                          std::vector(codes.channel_sums(), codes.channel_sums() + dims.c));
+      };
+      const auto expected = test::on_reference(run);
+      test::on_every_path([&] { CHECK((run() == expected)); });
+    }
+  }
+}
+
+TEST_CASE("stochastic rounding keeps, on average, what rounding to nearest loses") {
+  Tensor gradient({100, 10, 10, 10}, std::vector<float>(100'000, 0.2F));
+  gradient[0] = 255;  // which makes a step 1
+  gradient[1] = 0;
+  const QuantizedTensor weights{{10}, CodeType::int8, {}, {{}}};
+  const auto mean = [&](GradientCodes::Rule rule) {
+    GradientCodes codes;
+    codes.quantize(gradient.data(), nullptr, gradient.dims(), weights, rule);
+    CHECK(codes.images().data[1] == 0);
+    return std::accumulate(codes.images().data + 2, codes.images().data + 100'000, 0.0) / 99'998;
+  };
+  CHECK(mean({8}) == 0);
+  for (const uint32_t key : {1U, 0xDEADBEEFU}) CHECK(std::abs(mean({8, key}) - 0.2) < 0.005);
+}
+
+TEST_CASE("our transcendental functions agree with the standard library's") {
+  for (int i = -400; i <= 400; ++i) {
+    const double x = i * 0.173;
+    CHECK(std::abs(exact::exp(x) / std::exp(x) - 1) < 1e-13);
+    CHECK(std::abs(exact::log(std::exp(x)) - x) < 1e-13);
+    CHECK(std::abs(exact::tanh(x / 20) - std::tanh(x / 20)) < 1e-13);
+    CHECK(std::abs(exact::cos_pi(std::abs(i) / 400.0) - std::cos(M_PI * i / 400)) < 1e-13);
+  }
+}
+
+TEST_CASE("every task runs once, with more threads than cores and with several callers") {
+  set_threads(7);
+  std::atomic<int> wrong = 0;
+  const auto call = [&] {
+    for (int tasks = 0; tasks < 300; ++tasks) {
+      std::vector<int> runs(tasks);
+      parallel_for(tasks, [&](int index, int worker) {
+        runs[index] += worker < workers_for(tasks) ? 1 : 9;
+      });
+      wrong += std::count(runs.begin(), runs.end(), 1) != tasks;
+    }
+  };
+  std::thread other(call);
+  call();
+  other.join();
+  set_threads(0);
+  CHECK(wrong == 0);
+}
+
+TEST_CASE("an instruction set that is unknown or missing is refused") {
+  test::check_refused([] { set_isa("avx3"); }, {"avx3", "did you mean \"avx2\""});
+  const auto here = available_isas();
+  const char* foreign = std::count(here.begin(), here.end(), "neon") > 0 ? "avx2" : "neon";
+  test::check_refused([&] { set_isa(foreign); }, {"lacks", foreign});
+  test::check_refused([] { set_threads(-1); }, {"-1 threads"});
+  CHECK(isa() == here.back());
+}

@@ -1,0 +1,62 @@
+// Runs a check on every tuned instruction set that is available, or can be emulated.
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "../../kernels/isa.h"
+#include "../../kernels/machine.h"
+#include "../support.h"
+
+namespace tiny::detail {
+// clang-format off
+namespace emulated_avx_vnni    { extern const Isa isa; }
+namespace emulated_avx512_vnni { extern const Isa isa; }
+// clang-format on
+}  // namespace tiny::detail
+
+namespace test {
+
+template <class Check>
+void on_every_path(const Check& check) {
+  std::vector<const tiny::detail::Isa*> paths;
+  for (const auto name : tiny::available_isas()) {
+    tiny::set_isa(name);
+    if (name != "reference") paths.push_back(&tiny::detail::current_isa());
+  }
+#ifdef TINY_EMULATED_VNNI
+  if (tiny::detail::current_isa().has_avx2) {
+    paths.push_back(&tiny::detail::emulated_avx_vnni::isa);
+    paths.push_back(&tiny::detail::emulated_avx512_vnni::isa);
+  }
+#endif
+  static int turn = 0;
+  ++turn;
+  for (size_t i = 0; i < paths.size(); ++i) {
+    tiny::detail::use_isa(*paths[i]);
+    tiny::set_threads(static_cast<int>((turn + i) % 3 + 1));
+    INFO("path ", std::string(tiny::isa()), ", threads ", tiny::threads());
+    check();
+  }
+  tiny::set_isa("auto");
+  tiny::set_threads(0);
+}
+
+template <class Work>
+auto on_reference(const Work& work) {
+  tiny::set_isa("reference");
+  auto result = work();
+  tiny::set_isa("auto");
+  return result;
+}
+
+inline std::vector<uint8_t> random_bytes(int64_t count, tiny::Random& random) {
+  std::vector<uint8_t> bytes(count);
+  for (uint8_t& byte : bytes) {  // half of them at the two ends, where overflow lurks
+    const int kind = random.below(4);
+    byte = static_cast<uint8_t>(kind == 0 ? 0 : kind == 1 ? 255 : random.below(256));
+  }
+  return bytes;
+}
+
+}  // namespace test
