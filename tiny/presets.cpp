@@ -77,15 +77,16 @@ Layers autoencoder(Shape input) {
 // name = relu(from + two convolutions of from). Where the block shrinks the picture, the shortcut
 // needs a 1x1 convolution to match.
 Layers residual_block(const std::string& name, const std::string& from, int filters, int stride) {
-  Layers layers = {conv3x3(filters, stride), BatchNorm(), Relu(), conv3x3(filters),
-                   named(name + "_branch", BatchNorm())};
+  Layers layers = {named(name + "_conv1", conv3x3(filters, stride)),
+                   named(name + "_norm1", BatchNorm()), named(name + "_relu", Relu()),
+                   named(name + "_conv2", conv3x3(filters)), named(name + "_norm2", BatchNorm())};
   std::string shortcut = from;
   if (stride > 1) {
     shortcut = name + "_shortcut";
     const Conv2d match({.filters = filters, .kernel = 1, .stride = stride, .bias = false});
     append(layers, {named(name + "_match", match, {from}), named(shortcut, BatchNorm())});
   }
-  append(layers, {Add({shortcut, name + "_branch"}), named(name, Relu())});
+  append(layers, {named(name + "_add", Add({shortcut, name + "_norm2"})), named(name, Relu())});
   return layers;
 }
 

@@ -22,7 +22,7 @@ class Quantize : public Command {
     arguments.positional("MODEL", model_, "A trained model, in any arithmetic");
     arguments.text("--out", "FROZEN", out_, "The file to write, .tiny or .json").required = true;
     precision_.declare_for_freezing(arguments);
-    arguments.heading("Calibration (defaults in brackets)");
+    arguments.heading("Calibration (defaults in parentheses)");
     arguments.text("--data", "PATH", data_, "Take new ranges from this data, not from training");
     arguments.choice<CalibrationMethod>("--method", method_, detail::calibration_names,
                                         "Clip nothing, a share, or for least error (minmax)");

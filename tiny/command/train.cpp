@@ -21,6 +21,7 @@ class Train : public Command {
   void declare(Arguments& arguments) override {
     arguments.positional("NET", setup_.net,
                          "mlp, lenet, convnet, autoencoder, resnet, a network file or a model");
+    arguments.heading("The run (defaults in parentheses)");
     arguments.text("--data", "PATH", setup_.data_path, "A file or a folder (the MNIST sample)");
     arguments.text("--out", "MODEL", out_, "Saved after each epoch, and on Ctrl-C");
     arguments.flag("--resume", options_.resume, "Go on from MODEL if it exists");
@@ -33,7 +34,8 @@ class Train : public Command {
                                     "How gradients become updates (adam)");
     arguments.real("--lr", optimizer_.learning_rate, 1e-38, 1e38, "Learning rate (0.002 for adam)");
     arguments.real("--momentum", optimizer_.momentum, 0, 0.9999, "Also Adam's beta1 (0.9)");
-    arguments.real("--weight-decay", optimizer_.weight_decay, 0, 1e6, "(0, or 0.01 for adamw)");
+    arguments.real("--weight-decay", optimizer_.weight_decay, 0, 1e6,
+                   "Pulls weights towards 0 (0; 0.01 for adamw)");
     Schedule& schedule = options_.schedule;
     arguments.choice<ScheduleKind>("--schedule", schedule.kind, detail::schedule_names,
                                    "How the rate falls (linear, to 0)");
@@ -42,7 +44,7 @@ class Train : public Command {
     arguments.integer("--step-epochs", schedule.step_epochs, 1, 1000000, "For step: how often (2)");
     arguments.real("--step-factor", schedule.step_factor, 0, 1, "For step: by what factor (0.1)");
     arguments.choice<LossKind>("--loss", options_.loss, detail::loss_names,
-                               "(auto: cross-entropy for classes, else mse)");
+                               "What to minimize (cross-entropy for classes, else mse)");
 
     arguments.heading("Data");
     setup_.declare_data(arguments);
