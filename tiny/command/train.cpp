@@ -1,5 +1,6 @@
 #include "../training/train.h"
 
+#include <algorithm>
 #include <atomic>
 #include <csignal>
 #include <utility>
@@ -15,6 +16,13 @@ namespace tiny::command {
 namespace {
 
 std::atomic<bool> interrupted;  // the signal may arrive on any of the kernels' threads
+
+// Too high a learning rate does not always end in infinity. It may just kill every ReLU.
+bool has_collapsed(const Evaluation& test) {
+  const std::vector<int>& answers = test.predictions;
+  return answers.size() > 1 && test.accuracy < 1 &&
+         std::count(answers.begin(), answers.end(), answers[0]) == std::ssize(answers);
+}
 
 class Train : public Command {
  public:
@@ -77,6 +85,9 @@ class Train : public Command {
       note(fmt::format("{} has had its {} already.", out_, counted(options_.epochs, "epoch")));
     } else if (!out_.empty()) {
       fmt::print(text_, "Saved {}\n", printable(out_));
+    }
+    if (!epochs.empty() && has_collapsed(epochs.back().test)) {
+      note("The model gives every test sample the same class. Try a lower --lr, or more epochs.");
     }
     return Status::done;
   }

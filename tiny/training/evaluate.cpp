@@ -24,7 +24,8 @@ Evaluation score(const Model& model, const Dataset& data, int batch_size, Run ru
     data.gather(order.batch(index), batch, model.info().pixel_divisor);
     run(batch.images, output);
     if (!std::all_of(output.begin(), output.end(), [](float y) { return std::isfinite(y); })) {
-      throw Divergence(fmt::format("layer {} gave NaN or infinity", model.layers().back().name));
+      throw Divergence(
+          fmt::format("layer \"{}\": NaN or infinity in the output", model.layers().back().name));
     }
     if (task == Task::classify) {
       for (int n = 0; n < output.dims().n; ++n) {

@@ -18,10 +18,7 @@ constexpr uint64_t shuffling = 1ULL << 40, augmenting = 2ULL << 40;
 
 void check_finite(std::span<const float> values, std::string_view parameter) {
   if (std::all_of(values.begin(), values.end(), [](float x) { return std::isfinite(x); })) return;
-  throw Divergence(
-      fmt::format("training diverged: the update of {} is NaN or infinite; lower the "
-                  "learning rate",
-                  parameter));
+  throw Divergence(fmt::format("NaN or infinity in the update of \"{}\"", parameter));
 }
 
 class Trainer {
@@ -35,7 +32,7 @@ class Trainer {
         checkpoint_(options, data.train),
         run_{options.optimizer} {}
 
-  std::vector<EpochResult> train() {
+  std::vector<EpochResult> train() try {
     if (options_.resume) checkpoint_.restore(network_, run_);
     network_.clear_gradients();
     std::vector<EpochResult> results;
@@ -51,6 +48,9 @@ class Trainer {
       results.push_back(finish_epoch(time.count()));
     }
     return results;
+  } catch (const Divergence& error) {
+    throw Divergence(fmt::format("training diverged in epoch {}: {}; lower the learning rate",
+                                 run_.epochs_done + 1, error.what()));
   }
 
  private:
@@ -92,12 +92,13 @@ class Trainer {
   }
 
   EpochResult finish_epoch(double seconds) {
-    EpochResult result{.epoch = ++run_.epochs_done,
+    EpochResult result{.epoch = run_.epochs_done + 1,
                        .loss = run_.loss_sum / data_.train.size(),
                        .train_seconds = seconds};
+    if (!data_.test.empty()) result.test = evaluate(network_, data_.test, options_.batch_size);
+    ++run_.epochs_done;
     run_.batches_done = 0;
     run_.loss_sum = 0;
-    if (!data_.test.empty()) result.test = evaluate(network_, data_.test, options_.batch_size);
     checkpoint_.save(network_, run_);
     if (options_.after_epoch) options_.after_epoch(result, network_);
     return result;

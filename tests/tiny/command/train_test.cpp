@@ -168,8 +168,11 @@ TEST_CASE("a full disk and a diverging run leave the old file as it was") {
         shell.run(train + " --optimizer sgd --lr 1e30 --arithmetic " + arithmetic, 1).err;
     INFO(said);
     CHECK((has(said, "fc1") || has(said, "fc2")));
+    CHECK(has(said, "diverged in epoch 1"));
     CHECK(has(said, "old.tiny was not changed"));
   }
+  CHECK(has(shell.run("train lenet --limit 640 --epochs 1 --optimizer sgd --lr 10").err,
+            "the same class"));
   CHECK(shell.read("old.tiny") == "precious");
   for (const auto& entry : std::filesystem::directory_iterator(shell / ".")) {
     CHECK(entry.path().extension() != ".partial");
