@@ -40,7 +40,8 @@ TrainSetup::Result TrainSetup::load() const {
   Data data = open_data(data_path, {.hold_out = hold_out_,
                                     .seed = static_cast<uint64_t>(seed.value_or(1)),
                                     .input = from_preset ? input_ : network.input_shape(),
-                                    .model = network.info()});
+                                    .model = network.info(),
+                                    .outputs = from_preset ? 0 : network.output_shape().size()});
   const Task task = network.info().task;
   if (from_preset) {
     const int outputs = task == Task::classify  ? count_classes(data)

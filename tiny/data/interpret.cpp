@@ -108,8 +108,9 @@ std::vector<int> number_classes(const Samples& samples, const LoadOptions& optio
   }
   std::vector<int> labels = to_labels(samples.answers);
   if (names.empty() && !are_numbers(classes)) return labels;
-  if (classes.empty() && options.test_only && are_numbers(names)) {
-    // The model's classes have no names, so the folder "7" can only mean its class 7.
+  // The model's classes have no names, so the folder "7" means its class 7. Names are in order.
+  if (classes.empty() && are_numbers(names) &&
+      (options.test_only || class_number(names.back()) < options.outputs)) {
     for (int& label : labels) label = class_number(names[label]).value_or(0);
     return labels;
   }

@@ -21,6 +21,9 @@ struct LoadOptions {
   // classes are, and its task says whether the answers are labels, real values or not needed.
   std::optional<Shape> input = {};
   ModelInfo model = {};
+  // If its classes have no names, a folder "7" is its class 7, provided that it has so many
+  // outputs.
+  int outputs = 0;
 };
 
 // Reads IDX, CSV, .npz or CIFAR-10 files, given one of them or their folder, or a folder of

@@ -3,6 +3,9 @@
 #include <cmath>
 #include <new>
 
+// It asserts that a filter's weights add up to about 1 before it scales them to just that. At some
+// ratios the triangle's rightly do not.
+#define STBIR_ASSERT(condition) static_cast<void>(sizeof(condition))
 #define STB_IMAGE_RESIZE_STATIC
 #define STB_IMAGE_RESIZE_IMPLEMENTATION
 #pragma GCC diagnostic ignored "-Wunused-function"

@@ -108,6 +108,10 @@ TEST_CASE("a picture that is cut short anywhere is refused") {
 TEST_CASE("resizing keeps the tones, and converts between grey and colour") {
   const Picture red{{3, 1, 1}, {255, 0, 0}}, grey{{1, 2, 2}, {1, 2, 3, 4}};
   CHECK(prepare(flat({1, 300, 77}, 200), {3, 5, 9}, Preparation::resize) == flat({3, 5, 9}, 200));
+  for (int side = 1; side < 60; ++side) {
+    CHECK(prepare(flat({1, side, 7}, 9), {1, 20, side}, Preparation::resize) ==
+          flat({1, 20, side}, 9));
+  }
   CHECK(prepare(red, {1, 2, 2}, Preparation::resize) == flat({1, 2, 2}, 76));
   CHECK(prepare(grey, grey.shape, Preparation::resize) == grey);
   CHECK(prepare(red, {64}, Preparation::resize) == flat({64}, 76));
@@ -159,6 +163,8 @@ TEST_CASE("train/ and test/ share their classes and their shape, and so does a m
   CHECK(to_string(named.test.shape()) == "3x4x4");
   CHECK(named.test.labels()[0] == 2);
   CHECK(load_whole(folder.path()).test.labels()[0] == 10);  // for a model without class names
+  CHECK(load_data(folder.path(), {.outputs = 11}).test.labels()[0] == 10);
+  CHECK(load_data(folder.path(), {.outputs = 3}).test.labels()[0] == 2);
 
   put(folder / "test/dog/a.png", flat({1, 5, 5}, 1));
   check_refused([&] { load_data(folder.path()); }, {"test", "2, 9, 10", "dog"});
