@@ -17,6 +17,11 @@ struct Context {
   bool training() const { return mode == Mode::train; }
   Arithmetic arithmetic() const { return precision.arithmetic; }
 
+  // A dynamic range holds the whole batch, but a tracked one may not.
+  bool may_clip() const {
+    return arithmetic() != Arithmetic::float32 && precision.ranges == RangeRule::tracked;
+  }
+
   // For a result that stays real, whatever the arithmetic.
   Context in_float() const {
     Context copy = *this;

@@ -35,11 +35,15 @@ class Adapter final : public Layer {
     outlet.finish(output, context);
   }
 
-  void backward(Inputs, const Signal& output, Gradients gradients, const Context&) override {
+  void backward(Inputs, const Signal& output, Gradients gradients,
+                const Context& context) override {
     Tensor gradient(output.dims);
     to_planar(gradients.output, output.dims, gradient.data());
     const Tensor result = checked("backward", layer_->backward(input_, gradient), input_.dims());
     if (gradients.inputs[0]) to_interleaved(result.data(), result.dims(), gradients.inputs[0]);
+    if (context.trainable) return;
+    // The user's code does not know that it is held fixed, and no optimizer will clear these.
+    for (const Slot& slot : slots) slot.tensor->gradient = Tensor(slot.dims);
   }
 
   // Shows the layer every code's value, several times over to catch one that is not element-wise.

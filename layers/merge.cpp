@@ -107,13 +107,17 @@ class ConcatLayer final : public Layer {
   }
 
   // d input = its own channels of d output
-  void backward(Inputs inputs, const Signal& output, Gradients gradients, const Context&) override {
+  void backward(Inputs inputs, const Signal& output, Gradients gradients,
+                const Context& context) override {
     const float* from = gradients.output;
     for (size_t i = 0; i < inputs.size(); ++i) {
       const int channels = inputs[i]->dims.c;
       if (gradients.inputs[i]) {
         copy_channels(from, output.dims.c, gradients.inputs[i], channels, channels, pixels(output),
                       std::identity());
+        if (output.is_codes() && context.may_clip()) {
+          inputs[i]->stop_where_clipped(*output.grid, gradients.inputs[i]);
+        }
       }
       from += channels;
     }

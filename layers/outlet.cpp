@@ -44,9 +44,7 @@ void Outlet::finish(Signal& output, const Context& context) {
 }
 
 uint8_t* Outlet::new_gate(int64_t size, const Context& context) {
-  const bool may_clip =
-      context.arithmetic() != Arithmetic::float32 && context.precision.ranges == RangeRule::tracked;
-  has_gate_ = context.training() && (bounds != unbounded || may_clip);
+  has_gate_ = context.training() && (bounds != unbounded || context.may_clip());
   return has_gate_ ? gate_.resize(size) : nullptr;
 }
 

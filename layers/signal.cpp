@@ -2,6 +2,7 @@
 
 #include "../kernels/codes.h"
 #include "../kernels/fail.h"
+#include "../kernels/reference/rounding.h"
 
 namespace tiny::detail {
 
@@ -25,6 +26,17 @@ Tensor Signal::to_tensor() const {
   Buffer<float> spare;
   to_tensor(tensor, spare);
   return tensor;
+}
+
+void Signal::stop_where_clipped(const Quantization& onto, float* gradient) const {
+  const Quantization stored = units();
+  visit([&](const auto* values) {
+    for (int64_t i = 0; i < size(); ++i) {
+      const float real = stored.scale * static_cast<float>(values[i] - stored.zero_point);
+      const int code = reference::unclamped_code(real, onto);
+      if (code < onto.min_code || code > onto.max_code) gradient[i] = 0;
+    }
+  });
 }
 
 const Signal& Signal::in_form(Arithmetic arithmetic, Signal& spare) const {

@@ -58,6 +58,9 @@ struct Signal {
   Tensor to_tensor() const;
   void to_tensor(Tensor& tensor, Buffer<float>& spare) const;
 
+  // Zeroes the gradient of each value that lies beyond the codes of `onto`.
+  void stop_where_clipped(const Quantization& onto, float* gradient) const;
+
   // This signal if a layer in `arithmetic` can read it as it is, and otherwise a copy in `spare`.
   const Signal& in_form(Arithmetic arithmetic, Signal& spare) const;
 };

@@ -34,9 +34,15 @@ class Freezer {
  private:
   Quantization grid(int index) const {
     const int owner = graph_.range_owner(index);
-    return in_layer(wiring_[owner].name, [&] {
-      return graph_.outlet(owner).stored_grid(graph_.precision.activation_bits);
-    });
+    const int bits = ends_in_reals(owner) ? 8 : graph_.precision.activation_bits;
+    return in_layer(wiring_[owner].name, [&] { return graph_.outlet(owner).stored_grid(bits); });
+  }
+
+  // Logits were never rounded in training, so narrow codes would lose what the network relies on.
+  bool ends_in_reals(int index) const {
+    const auto* product = dynamic_cast<const ProductLayer*>(wiring_[index].layer.get());
+    return product && index == wiring_.size() - 1 &&
+           product->writes_reals({.precision = {}, .is_last = true});
   }
 
   // The batch norm that alone reads a multiplying layer, straight after it, if there is one.
@@ -81,6 +87,7 @@ class Freezer {
 }  // namespace
 
 FrozenModel freeze(const Network& network) {
+  network.graph().check_tensors();
   return FrozenModel(Freezer(network.graph()).describe());
 }
 

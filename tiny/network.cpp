@@ -222,6 +222,7 @@ const ModelInfo& Network::info() const { return graph_->info; }
 std::vector<LayerSummary> Network::layers() const { return graph_->wiring.summarize(); }
 
 ModelDescription Network::describe() const {
+  graph_->check_tensors();
   ModelDescription model{.input = input_shape()};
   write_info(graph_->info, model);
   write_precision(graph_->precision, model.options);

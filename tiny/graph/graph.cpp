@@ -40,6 +40,18 @@ int Graph::range_owner(int index) const {
   return index;
 }
 
+void Graph::check_tensors() const {
+  for (int i = 1; i < wiring.size(); ++i) {
+    for (const auto& [name, dims, tensor, is_learned] : wiring[i].layer->slots) {
+      const Dims value = tensor->value.dims(), gradient = tensor->gradient.dims();
+      if (value != dims || (is_learned && gradient != dims)) {
+        fail("the parameter {}.{} and its gradient must stay {}, got {}", wiring[i].name, name,
+             to_string(dims), to_string(value != dims ? value : gradient));
+      }
+    }
+  }
+}
+
 Context Graph::context_for(int index, Mode mode) {
   const Node& node = nodes[index];
   Context context{
@@ -55,6 +67,7 @@ Context Graph::context_for(int index, Mode mode) {
 
 void Graph::forward(const Tensor& input, Mode mode, Tensor& result) {
   wiring.check_batch(input.dims());
+  check_tensors();
   can_go_back_ = false;
   if (mode == Mode::train) ++step;
 
@@ -93,6 +106,7 @@ void Graph::forward_node(int index, int batch, Mode mode) {
 
 void Graph::backward(const Tensor& gradient, Tensor* input_gradient) {
   if (!can_go_back_) fail("backward needs a forward pass in Mode::train just before it");
+  check_tensors();
   Node& last = nodes[nodes.back().source];
   if (gradient.dims() != last.output.dims) {
     fail("the gradient must have the output's size, {}, got {}", to_string(last.output.dims),
@@ -135,13 +149,19 @@ void Graph::backward_node(int index) {
     input.has_gradient = true;
   }
   Layer& layer = *link.layer;
-  if (!layer.traits.reads_gate)
+  if (!layer.traits.reads_gate) {
     close_gate(node.gradient.data(), node.output.size(), layer.outlet.gate());
+  }
   layer.backward(node.operands, node.output,
                  {node.gradient.data(), {targets.data(), link.inputs.size()}}, node.context);
   for (size_t i = 0; i < link.inputs.size(); ++i) {
-    Buffer<float>& total = nodes[nodes[link.inputs[i]].source].gradient;
-    if (targets[i] && targets[i] != total.data()) add_to(total.data(), targets[i], total.size());
+    if (!targets[i]) continue;
+    Node& input = nodes[nodes[link.inputs[i]].source];
+    if (input.output.form == Arithmetic::float32 && node.context.may_clip()) {
+      input.output.stop_where_clipped(*input.output.grid, targets[i]);  // on its way to codes
+    }
+    Buffer<float>& total = input.gradient;
+    if (targets[i] != total.data()) add_to(total.data(), targets[i], total.size());
   }
 }
 

@@ -32,6 +32,9 @@ class Graph {
   void forward(const Tensor& input, Mode mode, Tensor& output);
   void backward(const Tensor& gradient, Tensor* input_gradient);
 
+  // Users may assign to a Parameter's tensors, and the kernels trust their sizes.
+  void check_tensors() const;
+
   bool is_fused(int index) const { return nodes[index].source != index; }
   // The node whose range a node's output has.
   int range_owner(int index) const;
