@@ -3,6 +3,7 @@
 
 #include "../kernels/error.h"
 #include "../kernels/machine.h"
+#include "../kernels/operations.h"
 #include "../kernels/quantization.h"
 #include "../kernels/random.h"
 #include "../kernels/tensor.h"

@@ -1,0 +1,9 @@
+tiny_add_suite(operations)
+
+# ONNX's published vectors, from Debian's libonnx-testdata, and the library that reads them.
+find_path(TINY_ONNX_VECTORS test_qlinearconv/model.onnx PATHS /usr/share/libonnx-testdata/data/node)
+find_package(Protobuf QUIET)
+find_package(ONNX QUIET)
+if(TINY_ONNX_VECTORS AND Protobuf_FOUND AND ONNX_FOUND)
+  add_subdirectory(onnx)
+endif()

@@ -1,0 +1,2 @@
+tiny_add_suite(onnx_vectors onnx_proto)
+target_compile_definitions(test_onnx_vectors PRIVATE TINY_ONNX_VECTORS="${TINY_ONNX_VECTORS}")
