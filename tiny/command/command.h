@@ -26,5 +26,6 @@ std::unique_ptr<Command> make_eval();
 std::unique_ptr<Command> make_predict();
 std::unique_ptr<Command> make_quantize();
 std::unique_ptr<Command> make_summary();
+std::unique_ptr<Command> make_bench();
 
 }  // namespace tiny::command

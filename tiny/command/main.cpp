@@ -20,6 +20,7 @@ constexpr Entry commands[] = {
     {"predict", "Classify pictures, or the rows of a table", make_predict},
     {"quantize", "Freeze a model to integers", make_quantize},
     {"summary", "List a network's layers, with their shapes, ranges and sizes", make_summary},
+    {"bench", "Time a network, layer by layer", make_bench},
 };
 
 void print_overview(std::FILE* stream) {
