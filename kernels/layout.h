@@ -24,26 +24,9 @@ inline int64_t planar_offset(Shape shape, Index at) {
   return ((int64_t{at.n} * shape.channels + at.c) * shape.height + at.y) * shape.width + at.x;
 }
 
-// Transposes each of `batch` matrices of rows x columns.
+// Transposes each of `batch` matrices of rows x columns. T is float or uint8_t.
 template <class T>
-void transpose(const T* from, int batch, int rows, int columns, T* to) {
-  const int size = rows * columns;
-  if (rows == 1 || columns == 1) {
-    std::copy_n(from, int64_t{batch} * size, to);
-    return;
-  }
-  for_samples(batch, size, [&](int64_t n) {
-    const T* __restrict source = from + n * size;
-    T* __restrict target = to + n * size;
-    const int height = rows, width = columns;
-    for (int first = 0; first < height; first += 16) {  // 16 rows at a time stay in the cache
-      const int end = std::min(first + 16, height);
-      for (int x = 0; x < width; ++x) {
-        for (int y = first; y < end; ++y) target[x * height + y] = source[y * width + x];
-      }
-    }
-  });
-}
+void transpose(const T* from, int batch, int rows, int columns, T* to);
 
 template <class T>
 void to_interleaved(const T* planar, Dims dims, T* interleaved) {

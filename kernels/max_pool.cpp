@@ -1,10 +1,13 @@
 #include "reference/max_pool.h"
 
 #include <array>
+#include <bit>
 #include <cstring>
 
 #include "isa.h"
 #include "pooling.h"
+#include "vectorized.h"
+#include "vectors.h"
 
 namespace tiny::detail {
 namespace {
@@ -102,6 +105,49 @@ void scatter_sample(const Pooling& pool, const int* __restrict tap_offsets,
   }
 }
 
+// Clears the lanes whose winner is not `tap`.
+void keep_winners(const float* winners, uint32_t tap, Words& lanes) {
+  Words taps;
+  copy_vector(&taps, winners);
+  lanes &= taps == std::bit_cast<uint32_t>(static_cast<float>(tap));
+}
+
+void keep_winners(const uint8_t* winners, uint32_t tap, Words& lanes) {
+  typedef uint64_t Doubled __attribute__((vector_size(32)));
+  uint64_t bytes = 0;
+  std::memcpy(&bytes, winners, 8);
+  // Lanes 0 to 3 get the first four bytes and lanes 4 to 7 the rest; each then looks at its own.
+  const auto halves = reinterpret_cast<Words>(Doubled{} + bytes);
+  const Words taps = __builtin_shufflevector(halves, halves, 0, 0, 0, 0, 5, 5, 5, 5);
+  const Words own{0xFF, 0xFF00, 0xFF0000, 0xFF000000, 0xFF, 0xFF00, 0xFF0000, 0xFF000000};
+  lanes &= (taps & own) == (tap * 0x01010101 & own);
+}
+
+// scatter_sample for 2x2 windows that tile the input: every place is written once, eight channels
+// at a time, and in order, so that what spills is overwritten.
+template <class Value>
+void spread_sample(Shape output, const Value* winners, const float* gradient, float* to) {
+  const int channels = output.channels, row = output.width * channels;
+  const float* const end = to + 4 * output.size();
+  for (int y = 0; y < 2 * output.height; ++y) {
+    for (int at = y / 2 * row; at < (y / 2 + 1) * row; at += channels) {
+      for (uint32_t tap = y % 2 * 2; tap < y % 2 * 2U + 2; ++tap, to += channels) {
+        for (int c = 0; c < channels; c += 8) {
+          Words passed;
+          copy_vector(&passed, gradient + at + c);
+          keep_winners(winners + at + c, tap, passed);
+          if (to + c + 8 <= end) [[likely]] {
+            copy_vector(to + c, &passed);
+          } else {
+            for (int i = 0; to + c + i < end; ++i)
+              to[c + i] = std::bit_cast<float>(uint32_t{passed[i]});
+          }
+        }
+      }
+    }
+  }
+}
+
 }  // namespace
 
 template <class Value>
@@ -132,6 +178,13 @@ void max_pool_gradient(const Pooling& pool, int batch, const Value* input,
                        [&](int64_t at, int64_t from) { input_gradient[from] += gradient[at]; });
   }
   const Size kernel = pool.window.kernel;
+  if (kernel == Size(2) && pool.window.stride == kernel && pool.window.padding == Padding(0) &&
+      in == 4 * out) {
+    return for_samples(batch, in, [&](int64_t n) {
+      vectorized<spread_sample<Value>>(pool.output, winners.data() + n * out, gradient + n * out,
+                                       input_gradient + n * in);
+    });
+  }
   std::array<int, most_taps> tap_offsets{};
   for (int tap = 0; tap < kernel.area(); ++tap) {
     tap_offsets[tap] =

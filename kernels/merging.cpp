@@ -26,7 +26,7 @@ void round_sums(const int32_t* __restrict sums, int shift, Clamp limits, uint8_t
   for (int i = 0; i < count; ++i) {
     const int32_t code = limits.zero_point + ((sums[i] + (1 << (shift - 1))) >> shift);
     codes[i] = static_cast<uint8_t>(reference::clamp(code, limits.min_code, limits.max_code));
-    if (open) open[i] = reference::is_open(code, sums[i] > 0, limits);
+    if (open) open[i] = reference::is_open(code, sums[i], limits);
   }
 }
 

@@ -33,7 +33,7 @@ void codes_loop(const uint8_t* __restrict values, const float* __restrict factor
     const float steps = factors[i] * static_cast<float>(values[i]) + offsets[i];
     const int code = reference::round_to_even(steps) + limits.zero_point;
     output[i] = static_cast<uint8_t>(reference::clamp(code, limits.min_code, limits.max_code));
-    if (open) open[i] = reference::is_open(code, steps > 0, limits);
+    if (open) open[i] = reference::is_open(code, steps, limits);
   }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 
 #include "../isa.h"
 #include "../quantization.h"
@@ -35,10 +36,11 @@ inline Clamp clamp_of(const Quantization& grid, bool relu) {
 }
 
 // Whether a gradient may pass back through a code: not if the clamp or a ReLU changed it.
-template <class Number>
-bool is_open(Number unclamped, bool positive, Clamp limits) {
+template <class Code, class Number>
+bool is_open(Code unclamped, Number before_rounding, Clamp limits) {
+  const Number floor = limits.relu ? 0 : std::numeric_limits<Number>::lowest();
   return (unclamped >= limits.min_code) & (unclamped <= limits.max_code) &
-         (positive | !limits.relu);
+         (before_rounding > floor);
 }
 
 // Accumulators to codes. `open` may be null.
@@ -49,7 +51,7 @@ void requantize(const Sum* sums, const int32_t* bias, const int32_t* multiplier,
     const int64_t accumulator = int64_t{sums[i]} + bias[i];
     const int64_t code = limits.zero_point + Rescale{multiplier[i], shift[i]}.apply(accumulator);
     codes[i] = static_cast<uint8_t>(clamp<int64_t>(code, limits.min_code, limits.max_code));
-    if (open) open[i] = is_open(code, accumulator > 0, limits);
+    if (open) open[i] = is_open(code, accumulator, limits);
   }
 }
 

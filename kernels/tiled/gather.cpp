@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "../parallel.h"
+#include "../vectors.h"
 #include "carry.h"
 #include "gather_plan.h"
 
@@ -19,7 +20,7 @@ void close_gaps(std::byte* sums, int pixels, int channels, int pitch) {
     if (from - to < std::max(spill, 32)) {
       std::memmove(to, from, bytes);
     } else {
-      for (int i = 0; i < bytes; i += 32) std::memcpy(to + i, from + i, 32);
+      for (int i = 0; i < bytes; i += 32) copy_vector(to + i, from + i);
     }
   }
 }

@@ -93,6 +93,12 @@ std::vector<GatherPlan::Run> runs_without_padding(const GatherPlan& plan, const 
   return runs;
 }
 
+bool covers_input(const Convolution& conv) {
+  const Window& window = conv.window;
+  return conv.groups == 1 && conv.output.pixels() == 1 && window.dilation == Size(1) &&
+         window.padding == Padding(0) && window.kernel == Size(conv.input.height, conv.input.width);
+}
+
 // Enough pixels to pay for reading the weights, and few enough that their sums stay in the cache.
 void choose_block(GatherPlan& plan, const Axis& down, const Axis& across, int per_word) {
   const int pixels = std::max(144, 8192 / plan.pitch);
@@ -115,19 +121,27 @@ GatherPlan::GatherPlan(const Convolution& conv, Direction direction, int lanes, 
   const bool forward = direction == Direction::forward, depthwise = conv.is_depthwise();
   source = forward ? conv.input : conv.output;
   target = forward ? conv.output : conv.input;
+  // Backward through a fully connected layer, each target pixel meets just one tap. As one pixel
+  // with all their channels, they make a plain matrix product.
+  const int channels = target.channels;
+  const bool is_dense = !forward && covers_input(conv);
+  if (is_dense) target = {target.size()};
   groups = depthwise ? 1 : conv.groups;
   group_sources = source.channels / conv.groups;
   group_targets = target.channels / groups;
   columns = round_up(group_targets, lanes);
-  pitch = target.channels + columns - group_targets;
 
-  const auto& [kernel, stride, dilation, padding] = conv.window;
+  const auto [kernel, stride, dilation, padding] = is_dense ? Window{} : conv.window;
   const Axis down(direction, target.height, kernel.height, stride.height, dilation.height,
                   padding.top);
   const Axis across(direction, target.width, kernel.width, stride.width, dilation.width,
                     padding.left);
   phase_step = down.target_step;
   source_step = down.source_step;
+  // Where pixels are written in order and once, what spills from one is overwritten by the next.
+  const bool in_order =
+      groups == 1 && columns <= 2 * lanes && down.target_step * across.target_step == 1;
+  pitch = target.channels + (in_order ? 0 : columns - group_targets);
   choose_block(*this, down, across, per_word);
 
   const auto add_pixels = [&](Phase& phase, int first_x) {
@@ -144,14 +158,19 @@ GatherPlan::GatherPlan(const Convolution& conv, Direction direction, int lanes, 
   };
 
   const Shape filter = conv.weight_dims().sample();
+  const auto weight_for = [&](const Slot& slot, int group, int column) {
+    if (depthwise) return conv.weight_at(column, 0, 0, slot.ky, slot.kx);
+    if (forward) return conv.weight_at(group, column, slot.channel, slot.ky, slot.kx);
+    if (!is_dense) return conv.weight_at(group, slot.channel, column, slot.ky, slot.kx);
+    const int pixel = column / channels, width = conv.input.width;
+    return conv.weight_at(0, slot.channel, column % channels, pixel / width, pixel % width);
+  };
   const auto add_weights = [&](const std::vector<Slot>& slots, int depth, int group) {
     const size_t start = weight_order.size();
     weight_order.resize(start + static_cast<size_t>(depth) * columns * per_word, -1);
     for (const Slot& slot : slots) {
       for (int column = 0; column < group_targets; ++column) {
-        const Index at = depthwise ? conv.weight_at(column, 0, 0, slot.ky, slot.kx)
-                         : forward ? conv.weight_at(group, column, slot.channel, slot.ky, slot.kx)
-                                   : conv.weight_at(group, slot.channel, column, slot.ky, slot.kx);
+        const Index at = weight_for(slot, group, column);
         const int64_t word = panel_offset(slot.step, column, depth, columns, lanes);
         weight_order[start + word * per_word + slot.within_word] =
             static_cast<int32_t>(planar_offset(filter, at));

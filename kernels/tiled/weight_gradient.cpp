@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "../parallel.h"
+#include "../vectors.h"
 #include "carry.h"
 #include "crop.h"
 
@@ -68,7 +69,7 @@ void pack_gradient(Sheet<Format> sheet, int count, Word<Format>* words) {
 void copy_panel(const std::byte* __restrict from, int pixels, int pitch, int width,
                 std::byte* __restrict to) {
   for (int pixel = 0; pixel < pixels; ++pixel, from += pitch * word_bytes) {
-    for (int i = 0; i < width * word_bytes; i += 32, to += 32) std::memcpy(to, from + i, 32);
+    for (int i = 0; i < width * word_bytes; i += 32, to += 32) copy_vector(to, from + i);
   }
 }
 

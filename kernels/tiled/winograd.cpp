@@ -13,19 +13,15 @@
 #include "winograd.h"
 
 #include <array>
-#include <cstring>
 #include <vector>
 
 #include "../parallel.h"
+#include "../vectors.h"
 #include "crop.h"
 #include "formats.h"
 
 namespace tiny::detail::tiled {
 namespace {
-
-using Shorts = int16_t __attribute__((vector_size(32)));
-using Words = uint32_t __attribute__((vector_size(32)));
-using SignedWords = int32_t __attribute__((vector_size(32)));
 
 // Where the values of one block lie: position p of tile t starts at t * tile + p * position.
 struct Strides {
@@ -39,7 +35,7 @@ void transform_patch(const int16_t* patch, int row_pitch, int channels, int16_t*
     Shorts rows[4][4];
     for (int y = 0; y < 4; ++y) {
       Shorts d[4];
-      for (int x = 0; x < 4; ++x) std::memcpy(&d[x], patch + y * row_pitch + x * channels + c, 32);
+      for (int x = 0; x < 4; ++x) copy_vector(&d[x], patch + y * row_pitch + x * channels + c);
       rows[y][0] = d[0] - d[2];
       rows[y][1] = d[1] + d[2];
       rows[y][2] = d[2] - d[1];
@@ -48,7 +44,7 @@ void transform_patch(const int16_t* patch, int row_pitch, int channels, int16_t*
     for (int x = 0; x < 4; ++x) {
       const Shorts v[4] = {rows[0][x] - rows[2][x], rows[1][x] + rows[2][x],
                            rows[2][x] - rows[1][x], rows[1][x] - rows[3][x]};
-      for (int y = 0; y < 4; ++y) std::memcpy(out + (4 * y + x) * stride + c, &v[y], 32);
+      for (int y = 0; y < 4; ++y) copy_vector(out + (4 * y + x) * stride + c, &v[y]);
     }
   }
 }
@@ -61,7 +57,7 @@ void transform_products(const int32_t* products, int stride, int channels, Size 
     Words rows[4][2];
     for (int y = 0; y < 4; ++y) {
       Words m[4];
-      for (int x = 0; x < 4; ++x) std::memcpy(&m[x], products + (4 * y + x) * stride + c, 32);
+      for (int x = 0; x < 4; ++x) copy_vector(&m[x], products + (4 * y + x) * stride + c);
       rows[y][0] = m[0] + m[1] + m[2];
       rows[y][1] = m[1] - m[2] - m[3];
     }
@@ -71,8 +67,8 @@ void transform_products(const int32_t* products, int stride, int channels, Size 
       const SignedWords bottom =
           reinterpret_cast<SignedWords>(rows[1][x] - rows[2][x] - rows[3][x]) >> 2;
       if (x == size.width) break;
-      std::memcpy(sums + x * channels + c, &top, 32);
-      if (size.height == 2) std::memcpy(sums + row_pitch + x * channels + c, &bottom, 32);
+      copy_vector(sums + x * channels + c, &top);
+      if (size.height == 2) copy_vector(sums + row_pitch + x * channels + c, &bottom);
     }
   }
 }

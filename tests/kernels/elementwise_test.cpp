@@ -53,9 +53,9 @@ TEST_CASE_TEMPLATE("tuned max pooling equals the reference", Value, uint8_t, flo
     const int batch = 1 + random.below(20);
     const auto bytes = test::random_bytes(batch * pool.input.size() + 16, random);  // many ties
     const std::vector<Value> input(bytes.begin(), bytes.end());
-    const Tensor gradient = test::random_tensor(batch_of(batch, pool.output), random);
+    const Tensor gradient = test::random_tensor({batch * pool.output.size() + 16}, random);
     const auto run = [&] {
-      std::vector<Value> output(gradient.size() + 16, 7), bare = output;
+      std::vector<Value> output(gradient.size(), 7), bare = output;
       std::vector<float> back(input.size(), 7);
       Buffer<Value> winners;
       max_pool(pool, batch, input.data(), bare.data());
@@ -65,6 +65,23 @@ TEST_CASE_TEMPLATE("tuned max pooling equals the reference", Value, uint8_t, flo
     };
     const auto expected = test::on_reference(run);
     test::on_every_path([&] { CHECK((run() == expected)); });
+  }
+}
+
+TEST_CASE_TEMPLATE("transposing moves every value, and touches no other", Value, uint8_t, float) {
+  Random random(4);
+  for (const int rows : {1, 2, 3, 4, 6, 16, 17, 70}) {
+    for (const int columns : {1, 2, 3, 5, 15, 16, 33, 100}) {
+      const auto bytes = test::random_bytes(2 * rows * columns, random);
+      const std::vector<Value> from(bytes.begin(), bytes.end());
+      std::vector<Value> to(from.size() + 16, 7), expected = to;
+      for (int i = 0; i < 2 * rows * columns; ++i) {
+        const int y = i / columns % rows, x = i % columns;
+        expected[i - y * columns - x + x * rows + y] = from[i];
+      }
+      transpose(from.data(), 2, rows, columns, to.data());
+      CHECK(to == expected);
+    }
   }
 }
 

@@ -1,0 +1,87 @@
+#include "layout.h"
+
+#include <cstring>
+
+namespace tiny::detail {
+namespace {
+
+using Bytes = uint8_t __attribute__((vector_size(16)));
+using Floats = float __attribute__((vector_size(16)));
+
+// Deals two vectors together, like two halves of a pack of cards.
+void zip(Bytes a, Bytes b, Bytes& low, Bytes& high) {
+  low = __builtin_shufflevector(a, b, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+  high =
+      __builtin_shufflevector(a, b, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31);
+}
+
+void zip(Floats a, Floats b, Floats& low, Floats& high) {
+  low = __builtin_shufflevector(a, b, 0, 4, 1, 5);
+  high = __builtin_shufflevector(a, b, 2, 6, 3, 7);
+}
+
+// Transposes a square of one vector's length by zipping its two halves log2(side) times. Of a
+// smaller block it reads and writes whole vectors all the same; what spills is written over by the
+// next.
+template <class T>
+void transpose_square(const T* from, int from_pitch, int rows, int columns, T* to, int to_pitch) {
+  using Vector = std::conditional_t<std::is_same_v<T, float>, Floats, Bytes>;
+  constexpr int side = 16 / sizeof(T);
+  Vector lines[2][side];
+#pragma GCC unroll 16
+  for (int y = 0; y < side; ++y)
+    std::memcpy(&lines[0][y], from + (y < rows ? y : 0) * from_pitch, 16);
+#pragma GCC unroll 4
+  for (int round = 0; 1 << round < side; ++round) {
+    const Vector* in = lines[round % 2];
+    Vector* out = lines[1 - round % 2];
+#pragma GCC unroll 8
+    for (int i = 0; i < side / 2; ++i) zip(in[i], in[i + side / 2], out[2 * i], out[2 * i + 1]);
+  }
+#pragma GCC unroll 16
+  for (int x = 0; x < side; ++x) {
+    if (x < columns) std::memcpy(to + x * to_pitch, &lines[0][x], 16);
+  }
+}
+
+template <class T>
+void transpose_one(const T* __restrict from, int rows, int columns, T* __restrict to) {
+  constexpr int side = 16 / sizeof(T);
+  const int height = std::min(rows, side), width = std::min(columns, side), size = rows * columns;
+  const auto block = [&](int y, int x) {
+    y = std::min(y, rows - height);  // the last block overlaps the one before it
+    x = std::min(x, columns - width);
+    const int source = y * columns + x, target = x * rows + y;
+    if (height == side && width == side) {
+      transpose_square(from + source, columns, side, side, to + target, rows);
+    } else if (source + (height - 1) * columns + side <= size &&
+               target + (width - 1) * rows + side <= size) {
+      transpose_square(from + source, columns, height, width, to + target, rows);
+    } else {
+      for (int i = 0; i < width; ++i) {
+        for (int j = 0; j < height; ++j) to[target + i * rows + j] = from[source + j * columns + i];
+      }
+    }
+  };
+  // Four blocks down at a time fill whole cache lines of the target.
+  for (int top = 0; top < rows; top += 4 * side) {
+    for (int x = 0; x < columns; x += side) {
+      for (int y = top; y < std::min(top + 4 * side, rows); y += side) block(y, x);
+    }
+  }
+}
+
+}  // namespace
+
+template <class T>
+void transpose(const T* from, int batch, int rows, int columns, T* to) {
+  const int size = rows * columns;
+  if (rows == 1 || columns == 1) return void(std::copy_n(from, int64_t{batch} * size, to));
+  for_samples(batch, size,
+              [&](int64_t n) { transpose_one(from + n * size, rows, columns, to + n * size); });
+}
+
+template decltype(transpose<float>) transpose<float>;
+template decltype(transpose<uint8_t>) transpose<uint8_t>;
+
+}  // namespace tiny::detail
