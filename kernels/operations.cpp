@@ -226,18 +226,19 @@ Accumulators Operation::sums(const Operand& input) const {
   const auto kernel =
       WeightedSums<uint8_t>::plan(conv, layer_forward(conv), is_symmetric(weights.codes));
   kernel->set_weights(weights.codes, true);
-  std::vector<int64_t> output(call.to.size());
+  Accumulators result{call.output_dims, std::vector<int64_t>(call.to.size()), {}};
+  const int channels = call.to.c, pixels = call.to.h * call.to.w;
   const auto keep = [&](const Sums& block) {
-    block.integers([&](const auto* sums) { std::copy_n(sums, block.count, &output[block.first]); });
+    block.integers([&](const auto* sums) {
+      for (int i = 0; i < block.count; ++i) {
+        const int64_t pixel = (block.first + i) / channels, o = (block.first + i) % channels;
+        const int64_t at = (pixel / pixels * channels + o) * pixels + pixel % pixels;
+        result.values[at] = int64_t{sums[i]} + weights.bias[o];
+      }
+    });
   };
   kernel->run(call.to.n, call.source.images(), keep, call.scratch);
-
-  Accumulators result{call.output_dims, std::vector<int64_t>(output.size()), {}};
-  to_planar(output.data(), call.to, result.values.data());
-  for (int64_t i = 0; i < call.to.size(); ++i) {
-    result.values[i] += weights.bias[channel_at(i, call.to)];
-  }
-  for (int o = 0; o < call.to.c; ++o) {
+  for (int o = 0; o < channels; ++o) {
     result.scales.push_back(weights.sum_scale(o, call.source.grid.scale));
   }
   return result;
