@@ -12,6 +12,7 @@
 #include "data/dataset.h"
 #include "data/load.h"
 #include "data/picture.h"
+#include "explain/recording.h"
 #include "files/save.h"
 #include "frozen.h"
 #include "network.h"

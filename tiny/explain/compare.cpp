@@ -1,0 +1,220 @@
+#include "compare.h"
+
+#include <fmt/core.h>
+
+#include <bitset>
+#include <cmath>
+
+#include "../../layers/product.h"
+#include "../graph/graph.h"
+#include "../training/batches.h"
+#include "sums.h"
+#include "variants.h"
+
+namespace tiny::detail {
+namespace {
+
+double square(double value) { return value * value; }
+
+double decibels(double signal, double noise) {
+  return noise == 0 ? INFINITY : 10 * std::log10(signal / noise);
+}
+
+// One batch of one layer's output.
+struct Outputs {
+  Tensor in_float, local, simulated, int8;
+  std::optional<Quantization> grid;
+};
+
+// Sums over all batches. Noises are sums of squared errors.
+class Tally {
+ public:
+  explicit Tally(Shape shape) : shape_(shape), channels_(shape.channels) {}
+
+  void add(const Outputs& batch) {
+    grid_ = batch.grid;
+    for (int64_t i = 0; i < batch.int8.size(); ++i, ++count_) {
+      const float exact = batch.in_float[i], local = batch.local[i], int8 = batch.int8[i];
+      signal_ += square(exact);
+      local_signal_ += square(local);
+      noise_ += square(int8 - exact);
+      own_noise_ += square(int8 - local);
+      inherited_noise_ += square(local - exact);
+      simulated_noise_ += square(batch.simulated[i] - exact);
+      if (grid_) add_code(local, grid_->code(batch.simulated[i]), grid_->code(int8));
+    }
+  }
+
+  LayerComparison result(const Layer* layer, const Precision& precision) const {
+    LayerComparison result;
+    result.int8_snr = decibels(signal_, noise_);
+    result.own_snr = decibels(local_signal_, own_noise_);
+    result.inherited_snr = decibels(signal_, inherited_noise_);
+    result.simulated_snr = decibels(signal_, simulated_noise_);
+    result.clipped = share(clipped_);
+    result.differing = share(differing_);
+    result.first_difference = first_difference_;
+    result.codes_used = static_cast<int>(used_.count());
+    result.codes = grid_ ? grid_->max_code - grid_->min_code + 1 : 0;
+    for (int c = 0; c < shape_.channels; ++c) {
+      const bool is_active = share(channels_[c].active) * shape_.channels > 0.1;
+      if (is_active && !channels_[c].has_code) result.dead_channels.push_back(c);
+    }
+    diagnose(dynamic_cast<const ProductLayer*>(layer), precision, result);
+    return result;
+  }
+
+ private:
+  void add_code(float local, int simulated, int int8) {
+    const Range range = grid_->range();
+    const float excess = std::abs(local - std::clamp(local, range.min, range.max));
+    clipped_ += excess > grid_->scale / 2;
+    clipping_noise_ += square(excess);
+    output_noise_ += square(grid_->real(grid_->code(local)) - local);
+    nonzero_ += local != 0;
+    large_ += std::abs(local) > (range.max - range.min) / 16;
+    used_.set(int8);
+
+    Channel& channel = channels_[count_ / shape_.pixels() % shape_.channels];
+    channel.active += local != 0;
+    channel.has_code |= int8 != grid_->zero_point;
+    if (simulated == int8) return;
+    if (differing_++ == 0) first_difference_ = {place_of(count_, shape_), simulated, int8};
+  }
+
+  // The layer's own noise has two sources. Putting the local values on the output's grid shows how
+  // much comes from there, and the rest is the weights'.
+  void diagnose(const ProductLayer* product, const Precision& precision,
+                LayerComparison& result) const {
+    const auto blame = [&](Cause cause, std::string words) {
+      result.cause = cause;
+      result.diagnosis = std::move(words);
+    };
+    const bool is_bad = result.own_snr < bad_snr;
+    const bool in_weights = product && output_noise_ < own_noise_ / 2;
+    const int bits = in_weights ? precision.weight_bits : precision.activation_bits;
+    if (is_bad && clipping_noise_ > own_noise_ / 2) {
+      blame(Cause::clipping,
+            fmt::format("clipping: {:.3g}% of its values lie outside its range, {}; calibrate on "
+                        "data like this (tiny quantize --data)",
+                        100 * result.clipped, range_text()));
+    } else if (is_bad && !in_weights && large_ * 100 < nonzero_) {
+      blame(Cause::outlier,
+            fmt::format("an outlier: 99% of its values fit in a sixteenth of its range, {}; "
+                        "calibrate with a percentile",
+                        range_text()));
+    } else if (is_bad && in_weights && weight_spread(*product) > 50) {
+      blame(Cause::outlier,
+            fmt::format("an outlier: its largest weight is {:.0f} times the median one, which "
+                        "leaves the others few codes; train with weight decay",
+                        weight_spread(*product)));
+    } else if (is_bad && bits < 8) {
+      blame(Cause::too_few_bits,
+            fmt::format("too few bits: its {} have {}; use more, or train at that width",
+                        in_weights ? "weights" : "outputs", bits));
+    } else if (!result.dead_channels.empty()) {
+      blame(Cause::dead_channel,
+            fmt::format("a dead channel: channel {} ({} in all) is active in float, but so much "
+                        "smaller than the range, {}, that it always rounds to 0; fine-tune in int8",
+                        result.dead_channels[0], result.dead_channels.size(), range_text()));
+    } else if (is_bad) {
+      blame(Cause::rounding, fmt::format("plain rounding of its {}; fine-tune in int8",
+                                         in_weights ? "weights" : "outputs"));
+    }
+  }
+
+  static double weight_spread(const ProductLayer& product) {
+    std::vector<float> sizes;
+    for (const float weight : product.weights.value) {
+      if (weight != 0) sizes.push_back(std::abs(weight));
+    }
+    std::sort(sizes.begin(), sizes.end());
+    return sizes.empty() ? 1 : sizes.back() / sizes[sizes.size() / 2];
+  }
+
+  std::string range_text() const {
+    return fmt::format("{:.3g} to {:.3g}", grid_->range().min, grid_->range().max);
+  }
+
+  double share(int64_t part) const {
+    return static_cast<double>(part) / static_cast<double>(count_);
+  }
+
+  struct Channel {
+    int64_t active = 0;
+    bool has_code = false;
+  };
+
+  Shape shape_;
+  std::optional<Quantization> grid_;
+  std::vector<Channel> channels_;
+  int64_t count_ = 0, clipped_ = 0, nonzero_ = 0, large_ = 0, differing_ = 0;
+  double signal_ = 0, local_signal_ = 0;
+  double noise_ = 0, own_noise_ = 0, inherited_noise_ = 0, simulated_noise_ = 0;
+  double clipping_noise_ = 0, output_noise_ = 0;
+  std::bitset<256> used_;
+  std::optional<LayerComparison::Difference> first_difference_;
+};
+
+// The float network's layer, on the input that the int8 network's got.
+Tensor local_output(const Graph& in_float, const Graph& int8, int index) {
+  const Node& node = int8.nodes[index];
+  std::vector<Signal> spare(node.operands.size());
+  std::vector<const Signal*> operands(node.operands.size());
+  for (size_t i = 0; i < operands.size(); ++i) {
+    operands[i] = &node.operands[i]->in_form(Arithmetic::float32, spare[i]);
+  }
+  Signal output;
+  output.dims = node.output.dims;
+  in_float.wiring[index].layer->forward(operands, output, in_float.nodes[index].context);
+  return output.to_tensor();
+}
+
+Outputs outputs_of(const Graph& in_float, const Graph& simulated, const Graph& int8, int index) {
+  const Signal& output = int8.output(index);
+  const Tensor exact = in_float.output(index).to_tensor();
+  if (index == 0) {
+    const Tensor rounded = dequantize(codes_of(output));
+    return {exact, exact, rounded, rounded, output.grid};
+  }
+  return {exact, local_output(in_float, int8, index), simulated.output(index).to_tensor(),
+          output.to_tensor(), output.is_codes() ? output.grid : std::nullopt};
+}
+
+}  // namespace
+
+std::vector<LayerComparison> compare_layers(const Network& network, const Dataset& data) {
+  check_inputs(data, network.input_shape());
+  Network in_float = variant_of(network.describe(), Arithmetic::float32);
+  Network simulated = variant_of(network.describe(), Arithmetic::simulated);
+  Network int8 = variant_of(network.describe(), Arithmetic::int8);
+  const Graph& graph = int8.graph();
+  std::vector<Tally> tallies;
+  tallies.reserve(graph.wiring.size());
+  for (int i = 0; i < graph.wiring.size(); ++i) tallies.emplace_back(graph.wiring[i].shape);
+
+  const SampleOrder order(data.size(), 32);
+  Batch batch;
+  for (int b = 0; b < order.batches(); ++b) {
+    data.gather(order.batch(b), batch, network.info().pixel_divisor);
+    for (Network* each : {&in_float, &simulated, &int8}) each->forward(batch.images);
+    for (int i = 0; i < graph.wiring.size(); ++i) {
+      if (graph.is_fused(i)) continue;
+      tallies[i].add(outputs_of(in_float.graph(), simulated.graph(), graph, i));
+    }
+  }
+
+  std::vector<LayerComparison> layers;
+  for (int i = 0; i < graph.wiring.size(); ++i) {
+    const Link& link = graph.wiring[i];
+    if (graph.is_fused(i)) {
+      layers.back().fused = link.name;
+    } else {
+      layers.push_back(tallies[i].result(link.layer.get(), graph.precision));
+      layers.back().name = link.name;
+    }
+  }
+  return layers;
+}
+
+}  // namespace tiny::detail

@@ -1,0 +1,45 @@
+// Where a network's accuracy goes when it is quantized, layer by layer.
+#pragma once
+
+#include <optional>
+
+#include "../../kernels/layout.h"
+#include "../data/dataset.h"
+#include "../network.h"
+
+namespace tiny::detail {
+
+enum class Cause { none, outlier, clipping, dead_channel, too_few_bits, rounding };
+
+struct LayerComparison {
+  std::string name, fused;
+
+  // Signal-to-noise ratios in decibels, infinite where nothing differs. With "local" for the float
+  // layer run on the input that the int8 layer got:
+  double int8_snr = 0;       // int8 against float
+  double own_snr = 0;        // int8 against local: what this layer adds
+  double inherited_snr = 0;  // local against float: what was wrong already
+  double simulated_snr = 0;  // simulated against float
+
+  double clipped = 0;                // the share of local values that lie outside the range
+  int codes_used = 0, codes = 0;     // both 0 where the output stays real
+  std::vector<int> dead_channels{};  // often active in float, but always 0 in int8
+
+  struct Difference {
+    Index at;  // n counts through the data
+    int simulated, int8;
+  };
+  std::optional<Difference> first_difference{};
+  double differing = 0;  // the share of codes in which simulated and int8 differ
+
+  Cause cause = Cause::none;  // if the layer is bad
+  std::string diagnosis{};    // the evidence and a remedy
+};
+
+// Good 8-bit layers have 35 dB or more. Each bit is worth 6 dB.
+inline constexpr double bad_snr = 25;
+
+// The first entry is for the input. A ReLU that is fused has none of its own.
+std::vector<LayerComparison> compare_layers(const Network& network, const Dataset& data);
+
+}  // namespace tiny::detail

@@ -1,0 +1,205 @@
+// Writes a recording as the data that page/data.js describes.
+#include "explore.h"
+
+#include <bit>
+
+#include "../../kernels/fail.h"
+#include "../training/loss.h"
+#include "page.h"
+#include "rules.h"
+
+namespace tiny::detail {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr int64_t most_values = 10'000'000;  // about 150 MB of page
+
+std::string base64(std::span<const std::byte> bytes) {
+  constexpr std::string_view digits =
+      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+  std::string text;
+  for (size_t at = 0; at < bytes.size(); at += 3) {
+    const size_t count = std::min<size_t>(3, bytes.size() - at);
+    uint32_t group = 0;
+    for (size_t i = 0; i < count; ++i)
+      group |= static_cast<uint32_t>(bytes[at + i]) << (16 - 8 * i);
+    for (size_t i = 0; i < 4; ++i) text += i <= count ? digits[group >> (18 - 6 * i) & 63] : '=';
+  }
+  return text;
+}
+
+// The bytes of a JavaScript typed array.
+template <class T>
+Json typed(const char* type, std::span<const T> values) {
+  static_assert(std::endian::native == std::endian::little);
+  return {{"type", type}, {"base64", base64(std::as_bytes(values))}};
+}
+
+Json json_of(const Tensor& tensor) {
+  return tensor.empty() ? Json() : typed<float>("Float32", {tensor.begin(), tensor.end()});
+}
+
+Json json_of(Shape shape) { return {1, shape.channels, shape.height, shape.width}; }
+Json json_of(Size size) { return {size.height, size.width}; }
+
+Json json_of(const Window& window) {
+  return {{"kernel", json_of(window.kernel)},
+          {"stride", json_of(window.stride)},
+          {"dilation", json_of(window.dilation)},
+          {"padding", {window.padding.top, window.padding.left}}};
+}
+
+Json json_of(const QuantizedTensor& codes) {
+  Json grids = Json::array();
+  for (const Quantization& grid : codes.grids) {
+    grids.push_back({{"scale", grid.scale},
+                     {"zero", grid.zero_point},
+                     {"min", grid.min_code},
+                     {"max", grid.max_code}});
+  }
+  return {{"dims", {codes.dims.n, codes.dims.c, codes.dims.h, codes.dims.w}},
+          {"grids", grids},
+          {"codes", typed<uint8_t>(codes.type == CodeType::int8 ? "Int8" : "Uint8", codes.bytes)}};
+}
+
+Json json_of(const SideBySide& results) {
+  if (results.int8.empty()) return {};
+  return {{"int8", json_of(results.int8)},
+          {"simulated", json_of(results.simulated)},
+          {"float", json_of(results.in_float)}};
+}
+
+// Every sum of one pass, from the reference kernel. The page checks its own against these.
+Json all_sums(const Stage& stage, Pass pass) {
+  const Dims dims = results_of(stage, pass).int8.dims();
+  std::vector<double> sums(dims.size());
+  for (int64_t i = 0; i < dims.size(); ++i) {
+    sums[i] = static_cast<double>(stage.sums->sum(pass, place_of(i, dims.sample())));
+  }
+  if (std::any_of(sums.begin(), sums.end(), [](double sum) { return std::abs(sum) > INT32_MAX; })) {
+    return typed<double>("Float64", sums);
+  }
+  return typed<int32_t>("Int32", std::vector<int32_t>(sums.begin(), sums.end()));
+}
+
+// The weights that have terms but get no gradient, as a connection table leaves them out.
+std::vector<int64_t> cut_weights(const Stage& stage) {
+  const WeightRecord& record = stage.weights;
+  std::vector<int64_t> cut;
+  for (int64_t i = 0; i < record.master.size(); ++i) {
+    if (record.master[i] != 0 || record.gradient.int8[i] != 0) continue;
+    const Index at = place_of(i, record.master.dims().sample());
+    if (stage.sums->sum(Pass::weight_gradient, at) != 0) cut.push_back(i);
+  }
+  return cut;
+}
+
+Json backward_of(const Stage& stage) {
+  const WeightRecord& record = stage.weights;
+  const QuantizedTensor& weights = stage.sums->product().weights.codes;
+  return {{"gradient", json_of(stage.sums->gradient())},
+          {"inputSums", all_sums(stage, Pass::input_gradient)},
+          {"weightSums", all_sums(stage, Pass::weight_gradient)},
+          {"weightUnits", record.gradient_scales},
+          {"floatWeightGradient", json_of(record.gradient.in_float)},
+          {"cut", cut_weights(stage)},
+          {"master", json_of(record.master)},
+          {"updated", json_of(quantize_on(record.updated, weights.grids))["codes"]}};
+}
+
+Json product_of(const Stage& stage) {
+  const IntegerProduct& product = stage.sums->product();
+  const Convolution& conv = product.convolution();
+  Json rescales;
+  for (int filter = 0; stage.codes && filter < conv.weight_dims().n; ++filter) {
+    rescales.push_back({product.rescale(filter).multiplier, product.rescale(filter).shift});
+  }
+  return {{"input", json_of(conv.input)},
+          {"output", json_of(conv.output)},
+          {"window", json_of(conv.window)},
+          {"groups", conv.groups},
+          {"transposed", conv.transposed},
+          {"rows", stage.sums->rows()},
+          {"weights", json_of(product.weights.codes)},
+          {"bias", product.weights.bias},
+          {"rescales", rescales},
+          {"sums", all_sums(stage, Pass::forward)},
+          {"backward", stage.gradient.empty() ? Json() : backward_of(stage)}};
+}
+
+Json rule_of(const Stage& stage) {
+  const Reach reach = reach_of(stage);
+  Json forward;
+  for (int c = 0; c < (stage.kind == "batchnorm" ? stage.shape.channels : 1); ++c) {
+    forward.push_back(forward_rule(stage, {0, c, stage.shape.height / 2, stage.shape.width / 2}));
+  }
+  constexpr std::array reaches{"samePlace", "window",      "sameOffset", "repeated",
+                               "stacked",   "allChannels", "unknown"};
+  return {{"reach", reaches[reach.kind]},
+          {"window", json_of(reach.geometry)},
+          {"forward", forward},
+          {"backward", backward_rule(stage)}};
+}
+
+Json json_of(const Stage& stage) {
+  Json operands = Json::array();
+  for (const QuantizedTensor& operand : stage.operands) operands.push_back(json_of(operand));
+  return {{"title", stage.title()},
+          {"kind", stage.kind},
+          {"fused", !stage.fused.empty()},
+          {"inputs", stage.inputs},
+          {"dims", json_of(stage.shape)},
+          {"operands", operands},
+          {"output", json_of(stage.output)},
+          {"codes", stage.codes ? json_of(*stage.codes) : Json()},
+          {"gradient", json_of(stage.gradient)},
+          {"inputGradient", json_of(stage.input_gradient)},
+          {"product", stage.sums ? product_of(stage) : Json()},
+          {"rule", stage.sums ? Json() : rule_of(stage)}};
+}
+
+// What the network answered, and what the backward pass aimed at.
+Json outcome_of(const Run& run) {
+  const auto name = [&](int index) {
+    return index < std::ssize(run.info.classes) ? run.info.classes[index] : std::to_string(index);
+  };
+  Json outcome = {{"loss", run.loss}, {"label", run.label ? Json(name(*run.label)) : Json()}};
+  if (run.info.task == Task::classify) {
+    const Stage& last = run.stages.back();
+    const Tensor& scores = last.output.int8;
+    const int best = argmax(scores.sample(0));
+    const bool is_probability = last.kind == "softmax" || last.kind == "sigmoid";
+    for (int i = 0; i < scores.size(); ++i) outcome["classes"].push_back(name(i));
+    outcome["answer"] = name(best);
+    outcome["probability"] = is_probability ? scores[best] : tiny::softmax(scores)[best];
+  }
+  return outcome;
+}
+
+}  // namespace
+
+std::string explore_page(const Recording& recording, const std::string& model_name,
+                         const std::string& sample_name) {
+  const Run& run = recording.run();
+  int64_t values = 0;
+  for (const Stage& stage : run.stages) {
+    values +=
+        stage.shape.size() + (stage.sums ? stage.sums->product().weights.codes.dims.size() : 0);
+  }
+  if (values > most_values) {
+    fail("{} values and weights are too many for a page, which holds {}; use tiny step", values,
+         most_values);
+  }
+  Json stages;
+  for (const Stage& stage : run.stages) stages.push_back(json_of(stage));
+  return with_data(explore_html, {{"model", model_name},
+                                  {"sample", sample_name},
+                                  {"input", json_of(run.input)},
+                                  {"outcome", outcome_of(run)},
+                                  {"learningRate", run.learning_rate},
+                                  {"whyNoBackward", run.why_no_backward},
+                                  {"stages", stages}});
+}
+
+}  // namespace tiny::detail

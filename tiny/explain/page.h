@@ -1,0 +1,24 @@
+// The two pages, each one HTML file with its style, script and data inside.
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <string>
+#include <string_view>
+
+namespace tiny::detail {
+
+// CMake makes these from the files in page/.
+extern const std::string_view explore_html, report_html;
+
+// Puts the data in the page's place for it. No "<" is left in it, so no name can close the element.
+inline std::string with_data(std::string_view html, const nlohmann::json& data) {
+  constexpr std::string_view place = "\"DATA\"";
+  const size_t at = html.find(place);
+  std::string page(html.substr(0, at));
+  for (const char byte : data.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace)) {
+    byte == '<' ? page.append("\\u003c") : page.append(1, byte);
+  }
+  return page.append(html.substr(at + place.size()));
+}
+
+}  // namespace tiny::detail

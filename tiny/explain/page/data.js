@@ -1,0 +1,147 @@
+// The recording that explore.cpp wrote into the page. Arrays are in N, C, H, W order.
+import { byId } from "./dom.js";
+
+/** @typedef {Uint8Array | Int8Array | Int32Array | Float32Array | Float64Array} Numbers */
+/** @typedef {[n: number, c: number, y: number, x: number]} Place also serves for sizes */
+/** @typedef {{scale: number, zero: number, min: number, max: number}} Grid */
+/** @typedef {{dims: Place, grids: Grid[], codes: Numbers}} Codes one grid, or one a filter */
+/** @typedef {{dims: Place, values: Numbers}} Field */
+/** @typedef {{int8: Numbers, simulated: Numbers | null, float: Numbers | null}} SideBySide */
+/** @typedef {Record<"kernel" | "stride" | "dilation" | "padding", [number, number]>} Window */
+/** @typedef {"forward" | "input" | "weight"} Pass */
+
+/**
+ * @typedef {object} Product a convolution, as in kernels/geometry.h
+ * @property {Place} input
+ * @property {Place} output
+ * @property {Window} window
+ * @property {number} groups
+ * @property {boolean} transposed
+ * @property {number} rows
+ * @property {Codes} weights
+ * @property {number[]} bias
+ * @property {[multiplier: number, shift: number][] | null} rescales
+ * @property {Numbers} sums from the reference kernel, without the bias
+ * @property {Backward | null} backward
+ */
+
+/**
+ * @typedef {object} Backward
+ * @property {Codes} gradient
+ * @property {Numbers} inputSums
+ * @property {Numbers} weightSums
+ * @property {number[]} weightUnits
+ * @property {Numbers} floatWeightGradient
+ * @property {number[]} cut the offsets of weights that a connection table leaves out
+ * @property {Numbers} master
+ * @property {Numbers} updated the weights' codes after one step
+ */
+
+/**
+ * @typedef {object} Stage
+ * @property {string} title
+ * @property {string} kind
+ * @property {boolean} fused
+ * @property {number[]} inputs
+ * @property {Place} dims
+ * @property {Codes[]} operands
+ * @property {SideBySide} output
+ * @property {Codes | null} codes
+ * @property {Numbers | null} gradient
+ * @property {SideBySide | null} inputGradient
+ * @property {Product | null} product
+ * @property {{reach: string, window: Window, forward: string[], backward: string} | null} rule
+ */
+
+/**
+ * @typedef {object} Outcome the last three are a classifier's
+ * @property {number} loss
+ * @property {string | null} label
+ * @property {string[]} [classes]
+ * @property {string} [answer]
+ * @property {number} [probability]
+ */
+
+/**
+ * @typedef {object} Recording
+ * @property {string} model
+ * @property {string} sample
+ * @property {Numbers} input
+ * @property {Outcome} outcome
+ * @property {number} learningRate
+ * @property {string} whyNoBackward
+ * @property {Stage[]} stages
+ */
+
+/** One number of the recording. @typedef {{stage: number, pass: Pass, offset: number}} Choice */
+
+/** @type {Record<string, new (buffer: ArrayBuffer) => Numbers>} */
+const arrayTypes = {
+  Uint8: Uint8Array,
+  Int8: Int8Array,
+  Int32: Int32Array,
+  Float32: Float32Array,
+  Float64: Float64Array,
+};
+
+/** @type {Recording} */
+export const recording = JSON.parse(byId("data").textContent ?? "", (_, value) => {
+  if (value?.base64 === undefined) return value;
+  const bytes = Uint8Array.from(atob(value.base64), (letter) => letter.charCodeAt(0));
+  return new arrayTypes[value.type](bytes.buffer);
+});
+
+/** @type {(dims: Place, at: Place) => number} */
+export const offsetOf = (dims, [n, c, y, x]) => ((n * dims[1] + c) * dims[2] + y) * dims[3] + x;
+
+/** @type {(dims: Place, offset: number) => Place} */
+export const placeOf = ([, channels, height, width], offset) => [
+  Math.floor(offset / (channels * height * width)),
+  Math.floor(offset / (height * width)) % channels,
+  Math.floor(offset / width) % height,
+  offset % width,
+];
+
+/** @type {(dims: Place, at: Place) => boolean} */
+export const contains = (dims, at) => at.every((index, axis) => index >= 0 && index < dims[axis]);
+
+/** @type {(codes: Codes, filter?: number) => Grid} */
+export const gridOf = ({ grids }, filter = 0) => grids[grids.length > 1 ? filter : 0];
+
+/** @type {(codes: Codes) => Field} */
+export function realField(codes) {
+  const each = codes.codes.length / codes.dims[0];
+  const values = Float32Array.from(codes.codes, (code, i) => {
+    const { scale, zero } = gridOf(codes, Math.floor(i / each));
+    return scale * (code - zero);
+  });
+  return { dims: codes.dims, values };
+}
+
+/**
+ * What a pass of a layer gives, if it has that pass.
+ * @type {(stage: Stage, pass: Pass) => (SideBySide & {dims: Place}) | null}
+ */
+export function resultsOf(stage, pass) {
+  if (pass === "forward") return { dims: stage.dims, ...stage.output };
+  if (!stage.inputGradient) return null;
+  if (pass === "input") {
+    return { dims: recording.stages[stage.inputs[0]].dims, ...stage.inputGradient };
+  }
+  if (!stage.product?.backward) return null;
+  const { dims } = stage.product.weights;
+  const { weightSums, weightUnits, floatWeightGradient, cut } = stage.product.backward;
+  const each = weightSums.length / dims[0];
+  const int8 = Float32Array.from(weightSums, (sum, i) => sum * weightUnits[Math.floor(i / each)]);
+  for (const offset of cut) int8[offset] = 0;
+  return { dims, int8, simulated: null, float: floatWeightGradient };
+}
+
+/** The offset of the value that is largest in size. @param {Numbers} values */
+export function liveliest(values) {
+  let best = 0;
+  values.forEach((value, i) => {
+    if (Math.abs(value) > Math.abs(values[best])) best = i;
+  });
+  return best;
+}

@@ -1,0 +1,102 @@
+// The chosen number among the rest of its layer: in each arithmetic, and in a histogram.
+import { Chart } from "./charts.js";
+import { gridOf, recording } from "./data.js";
+import { extent, figure, html, percent, rounded } from "./dom.js";
+import { channelLayout, largestOf, Picture } from "./pictures.js";
+import { filterOf } from "./sums.js";
+
+/** @import {Grid, Numbers, Stage} from "./data.js" */
+/** @import {Story} from "./story.js" */
+
+/** @param {Story} story */
+export function arithmetics({ results, at, choice }) {
+  const layout = channelLayout(results.dims, at);
+  const largest = largestOf(results.int8);
+  return /** @type {const} */ (["float", "simulated", "int8"]).flatMap((name) => {
+    const values = results[name];
+    if (!values) return [];
+    const picture = new Picture({ dims: results.dims, values }, layout, largest);
+    const value = html("b", {}, rounded(values[choice.offset], 5));
+    return figure(picture.frame("chosen", [at]).element, `${name} `, value);
+  });
+}
+
+/** A layer's outputs before they are rounded and clamped. @param {Stage} stage */
+function unrounded(stage) {
+  const { product } = stage;
+  if (stage === recording.stages[0]) return recording.input;
+  if (!product) return stage.output.float ?? stage.output.int8;
+  return Float32Array.from(product.sums, (sum, i) => {
+    const filter = filterOf(product, i);
+    const unit = gridOf(stage.operands[0]).scale * gridOf(product.weights, filter).scale;
+    return (sum + product.bias[filter]) * unit;
+  });
+}
+
+/**
+ * @param {Numbers} values
+ * @param {Grid | null} grid
+ * @param {boolean} hasRelu
+ * @param {string} title
+ */
+function histogram(values, grid, hasRelu, title) {
+  const ends = grid ? [grid.min, grid.max].map((code) => grid.scale * (code - grid.zero)) : [];
+  const [low, high] = extent([...extent(values), ...ends, 0]);
+  /** @param {number} value */
+  const fate = (value) => {
+    if (hasRelu && value < 0) return "cut";
+    const slack = (grid?.scale ?? 0) / 2;
+    return grid && (value < ends[0] - slack || value > ends[1] + slack) ? "clipped" : "kept";
+  };
+  const width = (high - low || 1) / 64;
+  const first = Math.floor(low / width); // so that 0 is the edge of a bin
+  const bins = Array.from({ length: 66 }, () => ({ kept: 0, cut: 0, clipped: 0 }));
+  for (const value of values) ++bins[Math.floor(value / width) - first][fate(value)];
+  const top = Math.log1p(Math.max(...bins.map((bin) => bin.kept + bin.cut + bin.clipped)));
+
+  const chart = new Chart({
+    label: `Histogram: ${title}`,
+    size: [640, 130],
+    x: [first * width, (first + 65) * width],
+    y: [0, top],
+    yText: null,
+  });
+  if (grid) chart.box("range", [ends[0], 0], [ends[1], top]);
+  const legend = [];
+  for (const kind of /** @type {const} */ (["kept", "cut", "clipped"])) {
+    bins.forEach((bin, i) => {
+      const left = (first + i) * width;
+      if (bin[kind] > 0) chart.box(kind, [left, 0], [left + 0.9 * width, Math.log1p(bin[kind])]);
+    });
+    const share = percent(bins.reduce((sum, bin) => sum + bin[kind], 0) / values.length);
+    if (kind === "cut" && hasRelu) legend.push(key(kind, `${share} cut by the ReLU`));
+    if (kind === "clipped" && grid) legend.push(key(kind, `${share} clipped`));
+  }
+  if (grid) legend.unshift(key("range", `range ${rounded(ends[0], 3)} to ${rounded(ends[1], 3)}`));
+  return figure(chart.element, `${title} (heights are logarithmic)`, html("br"), ...legend);
+}
+
+/** @type {(kind: string, text: string) => HTMLElement} */
+const key = (kind, text) => html("span", { class: "key" }, html("i", { class: kind }), text);
+
+/** @param {Story} story */
+export function spreadOf({ stage, choice, results }) {
+  const { product, gradient } = stage;
+  if (choice.pass === "forward") {
+    const grid = stage.codes && gridOf(stage.codes);
+    const hasRelu = stage.fused && grid !== null && grid.zero === grid.min;
+    return histogram(unrounded(stage), grid, hasRelu, "The layer's outputs before rounding");
+  }
+  if (!product?.backward || !gradient) {
+    return histogram(results.int8, null, false, "The gradients that the layer hands back");
+  }
+  const { codes, grids } = product.backward.gradient;
+  const scaled = Float32Array.from(codes, (code) => grids[0].scale * (code - grids[0].zero));
+  const zeros = percent(scaled.filter((value) => value === 0).length / scaled.length);
+  return histogram(
+    scaled,
+    grids[0],
+    false,
+    `The arriving gradients × weight scale; ${zeros} are 0`,
+  );
+}

@@ -1,0 +1,259 @@
+#include "run.h"
+
+#include <cmath>
+
+#include "../../kernels/fail.h"
+#include "../../layers/product.h"
+#include "../graph/frozen_graph.h"
+#include "../graph/graph.h"
+#include "../training/objective.h"
+#include "variants.h"
+
+namespace tiny::detail {
+namespace {
+
+void check_sample(const Tensor& sample) {
+  if (sample.dims().n != 1) {
+    fail("a recording follows one sample, got a batch of {}", sample.dims().n);
+  }
+}
+
+// Only Mode::train keeps what backward needs. This copy gives evaluation's numbers in that mode,
+// once: its ranges are the stored ones, its batch norms are held fixed, and it drops nothing.
+Network evaluating_copy(const Network& original, Arithmetic arithmetic) {
+  ModelDescription description = original.describe();
+  for (LayerDescription& layer : description.layers) {
+    layer.options["trainable"] = layer.kind != "batchnorm";
+    if (layer.kind == "dropout") layer.options["rate"] = 0.0;
+  }
+  Network copy = variant_of(std::move(description), arithmetic);
+  copy.graph().precision.ranges = RangeRule::tracked;
+  return copy;
+}
+
+Tensor planar(const float* interleaved, Dims dims) {
+  Tensor tensor(dims);
+  to_planar(interleaved, dims, tensor.data());
+  return tensor;
+}
+
+// The graph adds up the gradients of a value's readers, so the layer is asked again for its share.
+Tensor own_input_gradient(Graph& graph, int index) {
+  Node& node = graph.nodes[index];
+  Buffer<float> given, share;
+  std::copy_n(node.gradient.data(), node.output.size(), given.resize(node.output.size()));
+  std::vector<float*> targets(node.operands.size());
+  targets[0] = share.resize(node.operands[0]->size());
+  Context context = node.context;
+  context.trainable = false;  // the weights have their gradient already
+  graph.wiring[index].layer->backward(node.operands, node.output, {given.data(), targets}, context);
+  return planar(share.data(), node.operands[0]->dims);
+}
+
+Tensor after_one_step(Parameter weights, double learning_rate) {
+  Sgd({.learning_rate = learning_rate, .momentum = 0}).step(std::array{&weights});
+  return weights.value;
+}
+
+class Recorder {
+ public:
+  Recorder(Run& run, const RecordingOptions& options) : run_(run), options_(options) {}
+
+  // Runs one of the three networks, and keeps its results in that column of each stage.
+  void record(Network& network, Tensor SideBySide::*column) {
+    const Tensor output = network.forward(run_.input, Mode::train);
+    const bool is_first = run_.stages.empty();
+    if (is_first) choose_goal(output);
+    if (run_.why_no_backward.empty()) {
+      const Loss loss = loss_of(network, output);
+      if (is_first) run_.loss = loss.value;
+      Tensor for_input;
+      network.backward(loss.gradient, for_input);
+    }
+    Graph& graph = network.graph();
+    if (is_first) list_stages(graph);
+    for (Stage& stage : run_.stages) {
+      const int index = graph.wiring.find(stage.name);
+      stage.output.*column = graph.output(index).to_tensor();
+      if (index == 0 || !graph.nodes[index].has_gradient) continue;
+      stage.input_gradient.*column = own_input_gradient(graph, index);
+      if (const auto* product = dynamic_cast<ProductLayer*>(graph.wiring[index].layer.get())) {
+        stage.weights.gradient.*column = product->weights.gradient;
+      }
+    }
+  }
+
+ private:
+  void choose_goal(const Tensor& output) {
+    const Task task = run_.info.task;
+    if (options_.label && (task != Task::classify || !options_.target.empty())) {
+      fail("a label is only for a classifier, and cannot be given together with a target");
+    }
+    if (!options_.target.empty()) return;
+    if (task == Task::regress) run_.why_no_backward = "there are no gradients without a target";
+    if (task != Task::classify) return;
+    run_.label = options_.label.value_or(argmax(output.sample(0)));
+    if (*run_.label < 0 || *run_.label >= output.size()) {
+      fail("there is no class {}; the classes are 0 to {}", *run_.label, output.size() - 1);
+    }
+  }
+
+  Loss loss_of(const Network& network, const Tensor& output) const {
+    if (!options_.target.empty()) return mean_squared_error(output, options_.target);
+    Objective objective(network, LossKind::automatic);
+    return objective.loss(output, {run_.input, {run_.label.value_or(0)}, {}});
+  }
+
+  void list_stages(const Graph& graph) {
+    std::vector<int> stage_of(graph.wiring.size());
+    for (int i = 0; i < graph.wiring.size(); ++i) {
+      const Link& link = graph.wiring[i];
+      if (graph.is_fused(i)) {
+        stage_of[i] = stage_of[graph.nodes[i].source];
+        run_.stages[stage_of[i]].fused = link.name;
+        continue;
+      }
+      stage_of[i] = static_cast<int>(run_.stages.size());
+      Stage& stage = run_.stages.emplace_back(stage_for(link, graph.nodes[i]));
+      for (const int input : link.inputs) stage.inputs.push_back(stage_of[input]);
+    }
+  }
+
+  Stage stage_for(const Link& link, const Node& node) {
+    Stage stage;
+    stage.name = link.name;
+    stage.kind = link.kind;
+    stage.shape = link.shape;
+    stage.layer = link.layer.get();
+    if (node.output.is_codes() || !link.layer) stage.codes = codes_of(node.output);
+    if (node.has_gradient) stage.gradient = planar(node.gradient.data(), node.output.dims);
+    if (!link.layer || node.context.arithmetic() != Arithmetic::int8) return stage;
+
+    Grids grids{{}, node.output.units()};
+    for (const Signal* operand : node.operands) {
+      stage.operands.push_back(codes_of(*operand));
+      grids.inputs.push_back(*operand->grid);
+    }
+    if (const auto* product = dynamic_cast<const ProductLayer*>(stage.layer)) {
+      stage.sums.emplace(product->integer(), stage.operands[0], stage.shape);
+      if (node.has_gradient) record_backward(*product, stage);
+    } else if (link.kind != "batchnorm") {
+      stage.op = &run_.ops.emplace_back(stage.layer->integer_form(grids, {}));
+    }
+    return stage;
+  }
+
+  void record_backward(const ProductLayer& product, Stage& stage) const {
+    stage.sums->set_gradient(product.gradient_codes());
+    const auto scales = product.weight_gradient_scales();
+    stage.weights.gradient_scales.assign(scales.begin(), scales.end());
+    stage.weights.master = product.weights.value;
+    stage.weights.updated = after_one_step(product.weights, options_.learning_rate);
+  }
+
+  Run& run_;
+  const RecordingOptions& options_;
+};
+
+}  // namespace
+
+Run::Run(const Network& original, const Tensor& sample, const RecordingOptions& options)
+    : input(sample),
+      info(original.info()),
+      learning_rate(options.learning_rate),
+      network(evaluating_copy(original, Arithmetic::int8)) {
+  check_sample(sample);
+  if (original.layers().empty()) fail("the network has no layers; add some");
+  Recorder recorder(*this, options);
+  recorder.record(*network, &SideBySide::int8);
+  Network simulated = evaluating_copy(original, Arithmetic::simulated);
+  recorder.record(simulated, &SideBySide::simulated);
+  Network in_float = evaluating_copy(original, Arithmetic::float32);
+  recorder.record(in_float, &SideBySide::in_float);
+  // The graph rounds its input only as a layer reads it.
+  stages[0].output.int8 = stages[0].output.simulated = dequantize(*stages[0].codes);
+}
+
+Run::Run(const FrozenModel& model, const Tensor& sample)
+    : input(sample),
+      info(model.info()),
+      why_no_backward("a frozen model has no gradients; use the model that it was made from"),
+      frozen(model) {
+  check_sample(sample);
+  Workspace workspace;
+  Tensor output;
+  model.run(sample, output, workspace);
+  const FrozenGraph& graph = model.graph();
+  for (int i = 0; i < graph.wiring.size(); ++i) {
+    const Link& link = graph.wiring[i];
+    Stage& stage = stages.emplace_back();
+    stage.name = link.name;
+    stage.kind = link.kind;
+    stage.inputs = link.inputs;
+    stage.shape = link.shape;
+    stage.layer = link.layer.get();
+    stage.codes = model.codes(link.name, workspace);
+    stage.output.int8 = dequantize(*stage.codes);
+    if (i == 0) continue;
+    const FrozenStep& step = graph.step(i);
+    if (step.stands_for != link.name) stage.fused = step.stands_for;
+    for (const int from : link.inputs) stage.operands.push_back(*stages[from].codes);
+    if (const auto* op = std::get_if<ProductOp>(&step.op)) {
+      stage.sums.emplace(*op->product, stage.operands[0], stage.shape);
+    } else {
+      stage.op = &step.op;
+    }
+  }
+}
+
+int Run::find(std::string_view layer) const {
+  std::vector<std::string_view> names;
+  for (int i = 0; i < std::ssize(stages); ++i) {
+    if (stages[i].name == layer || (!layer.empty() && stages[i].fused == layer)) return i;
+    names.push_back(stages[i].name);
+    if (!stages[i].fused.empty()) names.push_back(stages[i].fused);
+  }
+  fail_unknown("layer", layer, names);
+}
+
+Dims Run::dims_of(int index, Pass pass) const {
+  const Stage& stage = stages[index];
+  if (pass == Pass::forward) return batch_of(1, stage.shape);
+  if (!why_no_backward.empty()) fail("{}", why_no_backward);
+  if (stage.gradient.empty()) {
+    fail("layer \"{}\" gets no gradient: the output does not depend on it", stage.name);
+  }
+  if (pass == Pass::input_gradient && index == 0) {
+    fail("the input's gradient is made by the layer that reads it; ask \"{}\"", stages[1].name);
+  }
+  if (pass == Pass::weight_gradient && !stage.sums) {
+    std::string others;
+    for (const Stage& other : stages) {
+      if (other.sums) others += (others.empty() ? "" : ", ") + other.name;
+    }
+    fail("layer \"{}\" has no 8-bit weights (layers that have: {})", stage.name,
+         others.empty() ? "none" : others);
+  }
+  return results_of(stage, pass).int8.dims();
+}
+
+Index Run::liveliest(int stage, Pass pass) const {
+  const Shape shape = dims_of(stage, pass).sample();
+  const Tensor& values = results_of(stages[stage], pass).int8;
+  const auto smaller = [](float a, float b) { return std::abs(a) < std::abs(b); };
+  return place_of(std::max_element(values.begin(), values.end(), smaller) - values.begin(), shape);
+}
+
+int Run::first_product() const {
+  for (int i = 0; i < std::ssize(stages); ++i) {
+    if (stages[i].sums) return i;
+  }
+  return static_cast<int>(stages.size()) - 1;
+}
+
+const SideBySide& results_of(const Stage& stage, Pass pass) {
+  if (pass == Pass::forward) return stage.output;
+  return pass == Pass::input_gradient ? stage.input_gradient : stage.weights.gradient;
+}
+
+}  // namespace tiny::detail

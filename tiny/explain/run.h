@@ -1,0 +1,74 @@
+// What a Recording holds: each layer's operands and results, copied out of the ordinary tuned run.
+// Trainable and frozen models look alike from here on. Tensors are in N, C, H, W order.
+#pragma once
+
+#include <deque>
+
+#include "../../layers/layer.h"
+#include "recording.h"
+#include "sums.h"
+
+namespace tiny::detail {
+
+// A result in int8 and, for a trainable model, in the other two arithmetics.
+struct SideBySide {
+  Tensor int8, simulated, in_float;
+};
+
+struct WeightRecord {
+  Tensor master, updated;  // before and after one step
+  SideBySide gradient;
+  std::vector<float> gradient_scales;  // for each output channel's accumulator
+};
+
+// A layer, together with those that are fused into it. Stage 0 is the input.
+struct Stage {
+  std::string name, kind, fused;
+  std::vector<int> inputs;  // earlier stages
+  Shape shape;
+  const Layer* layer = nullptr;
+
+  std::vector<QuantizedTensor> operands;  // one for each input; none if the layer ran in float
+  SideBySide output;
+  std::optional<QuantizedTensor> codes;  // of the output
+  std::optional<ReferenceSums> sums;     // for a layer that multiplies codes
+  const IntegerOp* op = nullptr;         // for most others
+
+  // Empty without a backward pass.
+  Tensor gradient;            // for its output
+  SideBySide input_gradient;  // its own share, for its first input
+  WeightRecord weights;
+
+  std::string title() const { return fused.empty() ? name : name + " + " + fused; }
+};
+
+struct Run {
+  Run(const Network& original, const Tensor& sample, const RecordingOptions& options);
+  Run(const FrozenModel& model, const Tensor& sample);
+
+  // The stage that has this layer's output. Throws, listing the valid names.
+  int find(std::string_view layer) const;
+  // Throws, with the reason, unless the stage has this pass. Returns the size of its result.
+  Dims dims_of(int stage, Pass pass) const;
+  // The place of the result that is largest in size, which is a good one to look at first.
+  Index liveliest(int stage, Pass pass) const;
+  int first_product() const;
+
+  std::vector<Stage> stages;
+  Tensor input;  // as it was given
+  ModelInfo info;
+  std::optional<int> label;
+  double loss = 0, learning_rate = 0;
+  std::string why_no_backward;  // empty if there was a backward pass
+
+  // What the stages point into.
+  std::optional<Network> network;
+  std::optional<FrozenModel> frozen;
+  std::deque<IntegerOp> ops;
+};
+
+const SideBySide& results_of(const Stage& stage, Pass pass);
+
+Trace trace_of(const Run& run, int stage, Index at, Pass pass);
+
+}  // namespace tiny::detail

@@ -1,0 +1,28 @@
+#include "variants.h"
+
+#include "../graph/graph.h"
+
+namespace tiny::detail {
+
+Network variant_of(ModelDescription description, Arithmetic arithmetic) {
+  description.options["arithmetic"] = std::string(to_string(arithmetic));
+  Network network(description);
+  for (Node& node : network.graph().nodes) {
+    if (arithmetic == Arithmetic::float32 || node.arithmetic != Arithmetic::float32) {
+      node.arithmetic.reset();
+    }
+  }
+  network.graph().plan();
+  return network;
+}
+
+QuantizedTensor codes_of(const Signal& signal) {
+  Signal spare;
+  const Signal& held = signal.in_form(Arithmetic::int8, spare);
+  QuantizedTensor codes{
+      held.dims, CodeType::uint8, std::vector<uint8_t>(held.size()), {*held.grid}};
+  to_planar(held.codes.data(), held.dims, codes.bytes.data());
+  return codes;
+}
+
+}  // namespace tiny::detail

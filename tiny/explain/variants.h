@@ -1,0 +1,15 @@
+// One network in each of the three arithmetics, and what its layers hand on.
+#pragma once
+
+#include "../../layers/signal.h"
+#include "../network.h"
+
+namespace tiny::detail {
+
+// A copy in `arithmetic`. A layer that its user has pinned to float stays in float.
+Network variant_of(ModelDescription description, Arithmetic arithmetic);
+
+// The codes that a signal holds or, if it is real, that its grid gives it.
+QuantizedTensor codes_of(const Signal& signal);
+
+}  // namespace tiny::detail

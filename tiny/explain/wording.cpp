@@ -1,0 +1,213 @@
+#include "wording.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <sstream>
+
+namespace tiny {
+namespace detail {
+namespace {
+
+// The steps after the sum, each with its name in a column.
+class Ending {
+ public:
+  explicit Ending(const Trace& trace) : trace_(trace) {}
+
+  Lines lines() {
+    if (!trace_.is_sum()) {
+      std::istringstream rule(trace_.rule);
+      for (std::string line; std::getline(rule, line);)
+        add(lines_.empty() ? "rule" : "", "{}", line);
+    } else if (trace_.pass == Pass::forward) {
+      add_bias();
+      trace_.rescale ? rescale(*trace_.rescale, *trace_.grid) : scale("input scale × weight scale");
+    } else if (trace_.pass == Pass::input_gradient) {
+      scale("the gradient's scale");
+    } else {
+      scale("input scale × gradient scale / weight scale");
+    }
+    result();
+    if (trace_.update) update(*trace_.update);
+    return std::move(lines_);
+  }
+
+ private:
+  template <class... Values>
+  void add(const char* name, fmt::format_string<Values...> text, Values&&... values) {
+    lines_.push_back(
+        fmt::format("{:<12}{}", name, fmt::vformat(text, fmt::make_format_args(values...))));
+  }
+
+  static std::string plus(int64_t number) {
+    return fmt::format("{} {}", number < 0 ? '-' : '+', std::abs(number));
+  }
+
+  void add_bias() {
+    add("bias", "{} {} = {}  (the real bias, {:.4g}, over {:.4g})",
+        trace_.accumulator - trace_.bias, plus(trace_.bias), trace_.accumulator,
+        trace_.bias * trace_.scale, trace_.scale);
+  }
+
+  void scale(const char* origin) {
+    add("unit", "{} = {:.6g}", origin, trace_.scale);
+    const float real = static_cast<float>(trace_.accumulator) * trace_.scale;
+    add("to real", "{} × {:.6g} = {:.6g}", trace_.accumulator, trace_.scale, real);
+    if (real != trace_.result.real) add("relu", "makes that {:.6g}", trace_.result.real);
+  }
+
+  void rescale(Rescale by, const Quantization& grid) {
+    const double factor = std::ldexp(by.multiplier, -by.shift);
+    const int64_t steps = by.apply(trace_.accumulator), code = steps + grid.zero_point;
+    add("multiplier", "input scale × weight scale / output scale = {} / 2^{}", by.multiplier,
+        by.shift);
+    add("rescale", "{} × {:.6g} = {:.3f} steps of the output", trace_.accumulator, factor,
+        static_cast<double>(trace_.accumulator) * factor);
+    add("round", "in integers: ({} × {} + 2^{}) >> {} = {}", trace_.accumulator, by.multiplier,
+        by.shift - 1, by.shift, steps);
+    add("zero point", "{} + {} = {}", steps, grid.zero_point, code);
+    if (code == trace_.result.code) {
+      add("clamp", "{} lies within {} to {}", code, grid.min_code, grid.max_code);
+    } else {
+      const bool is_relu = trace_.result.code == grid.zero_point && !trace_.fused.empty();
+      add("clamp", "{} lies outside {} to {}, and becomes {}: {}", code, grid.min_code,
+          grid.max_code, trace_.result.code, is_relu ? "this is the ReLU" : "it is clipped");
+    }
+  }
+
+  void result() {
+    std::string text = fmt::format("{:.6g}", trace_.result.real);
+    if (trace_.grid) text = fmt::format("code {}, which stands for {}", trace_.result.code, text);
+    if (trace_.in_float) {
+      text += fmt::format("; the float network has {:.6g}", *trace_.in_float);
+    } else if (trace_.is_sum()) {
+      text += fmt::format("; unrounded, in float: {:.6g}",
+                          static_cast<float>(trace_.accumulator) * trace_.scale);
+    }
+    add("result", "{}", text);
+    if (!trace_.is_sum()) return;
+    if (trace_.tuned == trace_.result) {
+      add("check", "the tuned kernel gave the same");
+    } else if (trace_.update && trace_.tuned.real == 0) {
+      add("masked", "the connection table leaves this weight out, so its gradient is set to 0");
+    } else {
+      add("check", "the tuned kernel gave {:.9g}, which is a bug", trace_.tuned.real);
+    }
+  }
+
+  void update(const Trace::Update& step) {
+    add("update", "{:.7g} - rate {:g} × {:.4g} = {:.7g}", step.before, step.learning_rate,
+        trace_.tuned.real, step.after);
+    const auto position = [&](float weight) {
+      return weight / step.grid.scale + static_cast<float>(step.grid.zero_point);
+    };
+    add("in codes", "from {:.4f} to {:.4f}, at the weight's scale of {:.6g}", position(step.before),
+        position(step.after), step.grid.scale);
+    if (step.code_after != step.code_before) {
+      add("code", "moves from {} to {}", step.code_before, step.code_after);
+    } else {
+      add("code", "stays {}{}", step.code_before, why_it_stays(step));
+    }
+  }
+
+  const char* why_it_stays(const Trace::Update& step) const {
+    if (step.after != step.before) return "; only the float master weight remembers this step";
+    return trace_.tuned.real == 0 ? ""
+                                  : "; the step is too small even for float. Try another label";
+  }
+
+  const Trace& trace_;
+  Lines lines_;
+};
+
+std::string place_of(const Trace& trace, const Trace::Reading& reading) {
+  return place_text(reading.at, trace.operands[reading.operand].role == "weight");
+}
+
+Lines term_lines(const Trace& trace) {
+  if (trace.terms.empty()) return {"No window reaches this place, so the sum has no terms."};
+  const Trace::Operand &first = trace.operands[0], &second = trace.operands[1];
+  Lines lines = {fmt::format("{:>4}  {:<9}{:>10}  {:<11}{:>10}  {:^27}{:>8}{:>10}", "term",
+                             first.role, "real", second.role, "real", "codes less zero points",
+                             "product", "sum")};
+  for (const Trace::Term& term : trace.terms) {
+    const std::string real =
+        term.first.is_padding ? "padding" : fmt::format("{:.4g}", term.first.real);
+    lines.push_back(fmt::format("{:>4}  {:<9}{:>10}  {:<11}{:>10.4g}  {:>11} × {:>11} ={:>8}{:>10}",
+                                lines.size(), place_of(trace, term.first), real,
+                                place_of(trace, term.second), term.second.real,
+                                fmt::format("({} - {})", term.first.code, first.grid->zero_point),
+                                fmt::format("({} - {})", term.second.code, second.grid->zero_point),
+                                term.product, term.sum));
+  }
+  return lines;
+}
+
+}  // namespace
+
+std::string place_text(Trace::Place at, bool is_weight) {
+  return fmt::format("{}{},{},{}", is_weight ? std::to_string(at.n) + "," : "", at.c, at.y, at.x);
+}
+
+std::string title_of(const Trace& trace) {
+  const char* what = trace.pass == Pass::forward          ? "the output"
+                     : trace.pass == Pass::input_gradient ? "the gradient of the input"
+                                                          : "the gradient of the weight";
+  return fmt::format("{}{}{}: {} at {}", trace.layer, trace.fused.empty() ? "" : " + ", trace.fused,
+                     what, place_text(trace.at, trace.pass == Pass::weight_gradient));
+}
+
+Lines grid_lines(const Trace& trace) {
+  Lines lines;
+  const auto add = [&](const std::string& role, const Quantization& grid) {
+    lines.push_back(fmt::format("{:<12}{:<26}scale {:<13.6g}zero point {}", role,
+                                fmt::format("{:.4g} to {:.4g}", grid.range().min, grid.range().max),
+                                grid.scale, grid.zero_point));
+  };
+  for (const Trace::Operand& operand : trace.operands) {
+    if (operand.grid) add(operand.role, *operand.grid);
+  }
+  if (trace.grid) add("output", *trace.grid);
+  if (trace.update) add("weight", trace.update->grid);
+  if (trace.is_sum() && trace.pass != Pass::forward) {
+    lines.emplace_back(
+        "The gradient was multiplied by its filter's weight scale, then made codes.");
+  }
+  if (!lines.empty()) lines.insert(lines.begin(), "real value = scale × (code - zero point)");
+  return lines;
+}
+
+Lines reading_lines(const Trace& trace) {
+  if (trace.readings.empty()) return {};
+  Lines lines = {fmt::format("{:<14} {:<10}{:>5}{:>12}", "from", "at", "code", "real")};
+  for (const Trace::Reading& reading : trace.readings) {
+    const Trace::Operand& from = trace.operands[reading.operand];
+    const std::string& name = from.layer.empty() || from.role != "input" ? from.role : from.layer;
+    lines.push_back(fmt::format("{:<14} {:<10}{:>5}{:>12.5g}", name, place_of(trace, reading),
+                                from.grid ? std::to_string(reading.code) : "", reading.real));
+  }
+  return lines;
+}
+
+Lines ending_lines(const Trace& trace) { return Ending(trace).lines(); }
+
+Lines all_lines(const Trace& trace) {
+  Lines lines = {title_of(trace)};
+  for (const Lines& part :
+       {grid_lines(trace), trace.is_sum() ? term_lines(trace) : reading_lines(trace),
+        ending_lines(trace)}) {
+    if (!part.empty()) lines.emplace_back();
+    lines.insert(lines.end(), part.begin(), part.end());
+  }
+  return lines;
+}
+
+}  // namespace detail
+
+std::string to_string(const Trace& trace) {
+  std::string text;
+  for (const std::string& line : detail::all_lines(trace)) text += line + "\n";
+  return text;
+}
+
+}  // namespace tiny
