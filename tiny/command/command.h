@@ -27,5 +27,8 @@ std::unique_ptr<Command> make_predict();
 std::unique_ptr<Command> make_quantize();
 std::unique_ptr<Command> make_summary();
 std::unique_ptr<Command> make_bench();
+std::unique_ptr<Command> make_compare();
+std::unique_ptr<Command> make_step();
+std::unique_ptr<Command> make_explore();
 
 }  // namespace tiny::command

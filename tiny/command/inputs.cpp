@@ -99,6 +99,13 @@ void note_data(const std::string& path, const Data& data) {
   for (const std::string& remark : data.notes) note("Note: " + remark + ".");
 }
 
+void check_page_path(const std::string& path) {
+  const std::string extension = detail::extension_of(path);
+  if (extension != ".html" && extension != ".htm")
+    fail("{}: a page's name must end in .html", path);
+  detail::check_writable(path);
+}
+
 void check_model_path(const std::string& path) {
   const std::string extension = detail::extension_of(path);
   if (extension == ".onnx" || extension == ".c") {

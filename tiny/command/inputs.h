@@ -54,5 +54,7 @@ void note_data(const std::string& path, const Data& data);
 
 // Throws unless a model can be saved there.
 void check_model_path(const std::string& path);
+// The same for a page. Its name must end in .html, so that a slip cannot replace a model.
+void check_page_path(const std::string& path);
 
 }  // namespace tiny::command

@@ -21,6 +21,9 @@ constexpr Entry commands[] = {
     {"quantize", "Freeze a model to integers", make_quantize},
     {"summary", "List a network's layers, with their shapes, ranges and sizes", make_summary},
     {"bench", "Time a network, layer by layer", make_bench},
+    {"compare", "Set the three arithmetics side by side, layer by layer", make_compare},
+    {"step", "Follow one number through its kernel", make_step},
+    {"explore", "The same in a browser, for every number", make_explore},
 };
 
 void print_overview(std::FILE* stream) {

@@ -15,7 +15,7 @@ namespace tiny::command {
 bool is_terminal(std::FILE* stream);
 bool uses_colour(std::FILE* stream);  // on a terminal, unless NO_COLOR is set
 
-enum class Style { bold = 1, faint = 2, red = 31, green = 32 };  // ANSI's numbers
+enum class Style { bold = 1, faint = 2, reversed = 7, red = 31, green = 32 };  // ANSI's numbers
 std::string styled(std::string_view text, Style style, std::FILE* stream = stdout);
 
 // Names come from files. This spells out control characters, which could break a line or command

@@ -6,6 +6,8 @@
 #include <utility>
 
 #include "../../kernels/machine.h"
+#include "../explain/report.h"
+#include "../files/disk.h"
 #include "../training/names.h"
 #include "command.h"
 #include "json.h"
@@ -33,6 +35,7 @@ class Train : public Command {
     arguments.text("--data", "PATH", setup_.data_path, "A file or a folder (the MNIST sample)");
     arguments.text("--out", "MODEL", out_, "Saved after each epoch, and on Ctrl-C");
     arguments.flag("--resume", options_.resume, "Go on from MODEL if it exists");
+    arguments.text("--report", "FILE.html", report_path_, "Plots of the run, after each epoch");
     arguments.integer("--epochs", options_.epochs, 1, 1000000, "Passes over the data (5)");
     arguments.integer("--batch", options_.batch_size, 1, INT32_MAX, "Samples a step (64)");
     arguments.integer("--seed", setup_.seed, 0, INT64_MAX, "Decides all that is random (1)");
@@ -69,12 +72,17 @@ class Train : public Command {
       throw UsageError("--warmup must not be longer than --epochs");
     }
     if (!out_.empty()) check_model_path(out_);
+    if (!report_path_.empty()) {
+      check_page_path(report_path_);
+      report_.emplace(std::filesystem::path(setup_.net).filename(), options_.epochs);
+    }
     TrainSetup::Result setup = setup_.load();
     text_ = json ? stderr : stdout;
     const std::vector<EpochResult> epochs = train_on(setup);
 
     if (json) print_json(json_of(epochs, setup.network));
     if (stopped_) {
+      write_report(setup.network);
       note(out_.empty()
                ? "Stopped. Nothing was saved, as there is no --out."
                : fmt::format("Stopped, and saved {}. The same command with --resume goes on.",
@@ -99,9 +107,10 @@ class Train : public Command {
     options_.optimizer = Optimizer(optimizer_kind_, optimizer_);
     options_.seed = setup_.seed.value_or(1);
     options_.checkpoint = out_;
-    options_.after_batch = [&](const BatchResult& batch, const Network&) {
+    options_.after_batch = [&](const BatchResult& batch, const Network& network) {
       // Only now is it certain that nothing is wrong with the input.
       if (!std::exchange(has_begun, true)) introduce(setup, batch);
+      if (report_) report_->after_batch(batch, network);
       if (!bar.is_due()) return;
       bar.show(epoch_name(batch.epoch), 1.0 * batch.batch / batch.batches,
                fmt::format("loss {:#.4g}", batch.mean_loss));
@@ -110,6 +119,8 @@ class Train : public Command {
       bar.clear();
       print_epoch(epoch, network.info().task);
       saved_epochs_ = epoch.epoch;
+      if (report_) report_->after_epoch(epoch);
+      write_report(network);
     };
     options_.should_stop = [&] { return stopped_ = interrupted; };
     for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { interrupted = true; });
@@ -117,10 +128,15 @@ class Train : public Command {
     try {
       return train(setup.network, setup.data, options_);
     } catch (const Divergence& error) {
+      write_report(setup.network);  // it shows how things went wrong
       if (out_.empty()) throw;
       if (saved_epochs_ == 0) detail::fail("{} ({} was not changed)", error.what(), out_);
       detail::fail("{} ({} keeps the model of epoch {})", error.what(), out_, saved_epochs_);
     }
+  }
+
+  void write_report(const Network& network) const {
+    if (report_) detail::replace_file(report_path_, report_->page(network));
   }
 
   void introduce(const TrainSetup::Result& setup, const BatchResult& first) const {
@@ -173,7 +189,8 @@ class Train : public Command {
   }
 
   TrainSetup setup_;
-  std::string out_;
+  std::string out_, report_path_;
+  std::optional<detail::TrainingReport> report_;
   TrainOptions options_;
   OptimizerKind optimizer_kind_ = OptimizerKind::adam;
   OptimizerOptions optimizer_;

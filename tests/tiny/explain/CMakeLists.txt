@@ -1,0 +1,5 @@
+if(TINY_BUILD_COMMAND)
+  tiny_add_suite(explain tiny_json)
+  add_dependencies(test_explain tiny_command)
+  target_compile_definitions(test_explain PRIVATE TINY_COMMAND="$<TARGET_FILE:tiny_command>")
+endif()
