@@ -1,0 +1,53 @@
+#!/usr/bin/env bash
+# `tiny step` in a real terminal. It needs build/bin/tiny.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/../.."
+
+folder=$(mktemp -d)
+terminal() { tmux -u -f /dev/null -S "$folder/socket" "$@"; }
+trap 'terminal kill-server; rm -r "$folder"' EXIT
+
+# expect TEXT [KEY...]: presses the keys, and waits for the text to appear.
+expect() {
+  (($# == 1)) || terminal send-keys "${@:2}"
+  for _ in {1..200}; do
+    [[ $(terminal capture-pane -p) != *"$1"* ]] || return 0
+    sleep 0.1
+  done
+  printf 'After the keys "%s" the screen lacks "%s":\n' "${*:2}" "$1" >&2
+  terminal capture-pane -p >&2
+  exit 1
+}
+
+step="build/bin/tiny step $folder/m.tiny data/pictures/7.png --layer conv2 --at 1,3,4"
+terminal new-session -d -x 80 -y 24 sh
+build/bin/tiny train lenet --limit 256 --epochs 1 --out "$folder/m.tiny" &>/dev/null
+printed=$($step)
+
+expect "conv2 + relu2: the output at 1,3,4   term 1 of 150" "stty -g >$folder/before; $step" Enter
+expect "▀"
+expect "term 13 of 150" -N 12 Space
+expect "$(awk '$1 == 13 { printf "=%8s%10s", $(NF-1), $NF }' <<<"$printed")"
+expect "term 12 of 150" b
+expect "at 1,4,5   term 12" Right Down
+expect "at 2,4,5   term 12" "]"
+expect "maxpool1: the output at 0,6,6" p
+expect "conv1 + relu1: the output at 0,1" p
+expect "conv2 + relu2: the output at 2,4,5   term 12" r r
+expect "$(grep ^result <<<"$printed")" "[" Up Left e
+expect "This is the edge." "[" "["
+expect "the gradient of the input" g
+expect "in codes" g e
+terminal resize-window -x 60 -y 15
+expect "Needs 80 x 20"
+terminal resize-window -x 100 -y 40
+expect "q quit"
+
+# Both ways out leave the terminal as it was.
+restored="clear; stty -g | cmp - $folder/before && echo as | sed 's/$/ before/'"
+expect "as before" q "$restored" Enter
+expect "term 1 of 150" "NO_COLOR=1 $step" Enter
+expect "@"
+expect "multiplier" C-c
+expect "as before" "$restored" Enter
+echo "The stepper works in tmux."
