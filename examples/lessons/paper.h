@@ -1,0 +1,33 @@
+// What the lessons share: networks of one layer, whose numbers are easy on paper.
+#pragma once
+
+#include <tiny/tiny.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <utility>
+#include <vector>
+
+// Inputs from -1 to 1.55 have the scale 0.01 and the zero point 100. If each filter's largest
+// weight is 1.27, their scale is 0.01 too. The layer is called "layer".
+inline tiny::Network paper_network(tiny::Shape input, tiny::LayerDescription layer,
+                                   const std::vector<float>& weights) {
+  tiny::Network net(input, {.rounding = tiny::Rounding::nearest});
+  net.add(std::move(layer), "layer");
+  net.set_range("input", {-1, 1.55F});
+  std::copy(weights.begin(), weights.end(), net.parameter("layer.weight").value.begin());
+  return net;
+}
+
+inline void print(const tiny::Trace& trace) { std::fputs(to_string(trace).c_str(), stdout); }
+
+// The accumulators of the layer's first channel, as a picture.
+inline void print_accumulators(const tiny::Recording& recording) {
+  const tiny::Dims dims = recording.values("layer").dims();
+  for (int y = 0; y < dims.h; ++y) {
+    for (int x = 0; x < dims.w; ++x) {
+      std::printf("%7d", static_cast<int>(recording.trace("layer", {0, y, x}).accumulator));
+    }
+    std::puts("");
+  }
+}
