@@ -127,6 +127,8 @@ export class Inspector {
     if (!codes) return result;
     const { scale, zero } = gridOf(codes, at[0]);
     result.append(html("small", {}, `scale ${rounded(scale, 3)}, zero point ${zero}`));
+    if (role === "gradient")
+      result.append(html("br"), html("small", {}, "of gradient × weight scale"));
     return result;
   }
 
@@ -136,8 +138,9 @@ export class Inspector {
     if (terms.length === 0) return html("p", {}, "Nothing was read for this value.");
     const first = Math.max(0, index - side + 1);
     const rows = terms.slice(first, first + side).map(({ readings: [it] }, i) => {
-      const { dims, codes } = operands[it.operand];
-      const cells = [placeText(dims, it.at), codes ? `${it.code}` : "", rounded(it.real)];
+      const { dims, codes, from } = operands[it.operand];
+      const layer = from && operands.length > 1 ? `${recording.stages[from.stage].title}: ` : "";
+      const cells = [layer + placeText(dims, it.at), codes ? `${it.code}` : "", rounded(it.real)];
       const when = first + i === index ? "now" : "past";
       return html("tr", { class: when }, ...cells.map((text) => html("td", {}, text)));
     });
@@ -157,8 +160,9 @@ export class Inspector {
     const total = summing
       ? `sum so far = ${sum}`
       : `sum of all terms = ${terms[terms.length - 1].sum}`;
+    const largest = terms.length > 1 ? `The largest term, number ${index + 1}` : "The only term";
     return [
-      html("small", {}, summing ? `Term ${index + 1}` : `The largest term, number ${index + 1}`),
+      html("small", {}, summing ? `Term ${index + 1}` : largest),
       html("b", { id: "product" }, `${a} × ${b} = ${product}`),
       html("small", {}, `in real values, ${reals.join(" × ")}`),
       html("b", { id: "total" }, total),

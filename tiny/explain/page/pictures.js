@@ -37,12 +37,15 @@ export function mapsLayout(dims) {
   };
 }
 
-/** A column of kernels for each filter. @type {(dims: Place) => Layout} */
-export const filtersLayout = ([filters, channels, height, width]) => ({
-  width: filters * (width + 1) - 1,
-  height: channels * (height + 1) - 1,
-  cell: ([o, c, y, x]) => [o * (width + 1) + x, c * (height + 1) + y],
-});
+/** A column of kernels a filter, or a row if that is wider. @type {(dims: Place) => Layout} */
+export function filtersLayout([filters, channels, height, width]) {
+  const [across, down] = filters >= channels ? [0, 1] : [1, 0];
+  return {
+    width: Math.max(filters, channels) * (width + 1) - 1,
+    height: Math.min(filters, channels) * (height + 1) - 1,
+    cell: (at) => [at[across] * (width + 1) + at[3], at[down] * (height + 1) + at[2]],
+  };
+}
 
 /** A row for each unit. @type {(dims: Place) => Layout} */
 export const matrixLayout = (dims) => ({
