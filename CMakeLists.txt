@@ -46,10 +46,13 @@ file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/include/tiny/tiny.h
      CONTENT "#include \"${PROJECT_SOURCE_DIR}/tiny/tiny.h\"\n")
 target_include_directories(tiny PUBLIC $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>)
 
-# Adds the .cpp files of the calling folder to a target.
+# Adds the .cpp files of the calling folder to a target. In a unity build they compile as one.
 function(tiny_add_sources target)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   target_sources(${target} PRIVATE ${sources})
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
+  set_source_files_properties(${sources} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${folder})
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
 endfunction()
 
 add_subdirectory(kernels)
