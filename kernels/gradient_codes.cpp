@@ -8,8 +8,9 @@
 namespace tiny::detail {
 namespace {
 
-Extremes scan_loop(const float* __restrict gradient, const uint8_t* __restrict open, int64_t count,
-                   const float* __restrict scales, int period, float* __restrict sums) {
+Extremes sum_and_scan_loop(const float* __restrict gradient, const uint8_t* __restrict open,
+                           int64_t count, const float* __restrict scales, int period,
+                           float* __restrict sums) {
   Extremes extremes;
   for (int64_t start = 0; start < count; start += period) {
     const int length = static_cast<int>(std::min<int64_t>(period, count - start));
@@ -60,8 +61,8 @@ void GradientCodes::quantize(const float* gradient, const uint8_t* open, Dims di
   totals_.start(pieces.count(), 1, dims.c);
   pieces.run([&](int64_t first, int64_t count, int piece) {
     found[piece] =
-        vectorized<scan_loop>(gradient + first, offset(open, first), count, factors_.data(),
-                              factors_.period(), totals_.lanes(piece, 0));
+        vectorized<sum_and_scan_loop>(gradient + first, offset(open, first), count, factors_.data(),
+                                      factors_.period(), totals_.lanes(piece, 0));
   });
   for (const Extremes one : found) found[0].merge(one);
   grid_ = Quantization::of(require_finite(found[0].range(), "the gradient"), rule.bits);

@@ -1,12 +1,13 @@
 #include "layout.h"
 
-#include <cstring>
+#include "vectorized.h"
 
 namespace tiny::detail {
 namespace {
 
 using Bytes = uint8_t __attribute__((vector_size(16)));
 using Floats = float __attribute__((vector_size(16)));
+typedef uint8_t Anywhere __attribute__((vector_size(16), aligned(1), may_alias));
 
 // Deals two vectors together, like two halves of a pack of cards.
 void zip(Bytes a, Bytes b, Bytes& low, Bytes& high) {
@@ -24,13 +25,16 @@ void zip(Floats a, Floats b, Floats& low, Floats& high) {
 // smaller block it reads and writes whole vectors all the same; what spills is written over by the
 // next.
 template <class T>
-void transpose_square(const T* from, int from_pitch, int rows, int columns, T* to, int to_pitch) {
+[[gnu::always_inline]] inline void transpose_square(const T* from, int from_pitch, int rows,
+                                                    int columns, T* to, int to_pitch) {
   using Vector = std::conditional_t<std::is_same_v<T, float>, Floats, Bytes>;
   constexpr int side = 16 / sizeof(T);
   Vector lines[2][side];
 #pragma GCC unroll 16
-  for (int y = 0; y < side; ++y)
-    std::memcpy(&lines[0][y], from + (y < rows ? y : 0) * from_pitch, 16);
+  for (int y = 0; y < side; ++y) {
+    lines[0][y] = reinterpret_cast<Vector>(
+        *reinterpret_cast<const Anywhere*>(from + (y < rows ? y : 0) * from_pitch));
+  }
 #pragma GCC unroll 4
   for (int round = 0; 1 << round < side; ++round) {
     const Vector* in = lines[round % 2];
@@ -40,7 +44,8 @@ void transpose_square(const T* from, int from_pitch, int rows, int columns, T* t
   }
 #pragma GCC unroll 16
   for (int x = 0; x < side; ++x) {
-    if (x < columns) std::memcpy(to + x * to_pitch, &lines[0][x], 16);
+    if (x < columns)
+      *reinterpret_cast<Anywhere*>(to + x * to_pitch) = reinterpret_cast<Anywhere>(lines[0][x]);
   }
 }
 
@@ -48,7 +53,7 @@ template <class T>
 void transpose_one(const T* __restrict from, int rows, int columns, T* __restrict to) {
   constexpr int side = 16 / sizeof(T);
   const int height = std::min(rows, side), width = std::min(columns, side), size = rows * columns;
-  const auto block = [&](int y, int x) {
+  const auto block = [=](int y, int x) {
     y = std::min(y, rows - height);  // the last block overlaps the one before it
     x = std::min(x, columns - width);
     const int source = y * columns + x, target = x * rows + y;
@@ -77,8 +82,9 @@ template <class T>
 void transpose(const T* from, int batch, int rows, int columns, T* to) {
   const int size = rows * columns;
   if (rows == 1 || columns == 1) return void(std::copy_n(from, int64_t{batch} * size, to));
-  for_samples(batch, size,
-              [&](int64_t n) { transpose_one(from + n * size, rows, columns, to + n * size); });
+  for_samples(batch, size, [&](int64_t n) {
+    vectorized<transpose_one<T>>(from + n * size, rows, columns, to + n * size);
+  });
 }
 
 template decltype(transpose<float>) transpose<float>;

@@ -9,9 +9,9 @@ namespace {
 using Totals = ChannelTotals<float>;
 
 template <class Value>
-void measure_loop(const Value* __restrict values, const float* __restrict centres,
-                  float* __restrict sums, float* __restrict squares, float* __restrict lows,
-                  float* __restrict highs, int count) {
+void statistics_loop(const Value* __restrict values, const float* __restrict centres,
+                     float* __restrict sums, float* __restrict squares, float* __restrict lows,
+                     float* __restrict highs, int count) {
   for (int i = 0; i < count; ++i) {
     const float away = static_cast<float>(values[i]) - centres[i];
     sums[i] += away;
@@ -21,14 +21,14 @@ void measure_loop(const Value* __restrict values, const float* __restrict centre
   }
 }
 
-void reals_loop(const float* __restrict values, const float* __restrict factors,
-                const float* __restrict offsets, float* __restrict output, int count) {
+void line_to_reals_loop(const float* __restrict values, const float* __restrict factors,
+                        const float* __restrict offsets, float* __restrict output, int count) {
   for (int i = 0; i < count; ++i) output[i] = factors[i] * values[i] + offsets[i];
 }
 
-void codes_loop(const uint8_t* __restrict values, const float* __restrict factors,
-                const float* __restrict offsets, Clamp limits, uint8_t* __restrict output,
-                uint8_t* __restrict open, int count) {
+void line_to_codes_loop(const uint8_t* __restrict values, const float* __restrict factors,
+                        const float* __restrict offsets, Clamp limits, uint8_t* __restrict output,
+                        uint8_t* __restrict open, int count) {
   for (int i = 0; i < count; ++i) {
     const float steps = factors[i] * static_cast<float>(values[i]) + offsets[i];
     const int code = reference::round_to_even(steps) + limits.zero_point;
@@ -67,9 +67,9 @@ void Normalization::measure(Dims dims, const Value* values,
   // Distances from one of the values themselves keep the sum of squares from cancelling.
   centres_.assign(dims.c, [&](int c) { return static_cast<float>(values[c]); });
   totals_.gather(dims, 4, [&](int64_t at, int count, int slot) {
-    vectorized<measure_loop<Value>>(values + at, centres_.data(), totals_.lanes(slot, 0),
-                                    totals_.lanes(slot, 1), totals_.lanes(slot, 2),
-                                    totals_.lanes(slot, 3), count);
+    vectorized<statistics_loop<Value>>(values + at, centres_.data(), totals_.lanes(slot, 0),
+                                       totals_.lanes(slot, 1), totals_.lanes(slot, 2),
+                                       totals_.lanes(slot, 3), count);
   });
   const float *sums = totals_.fold<Totals::plus>(0), *squares = totals_.fold<Totals::plus>(1);
   const float *lows = totals_.fold<Totals::lower>(2), *highs = totals_.fold<Totals::higher>(3);
@@ -93,7 +93,8 @@ void Normalization::apply(Dims dims, const float* values, const std::vector<Line
                           float* output) {
   spread(lines);
   for_periods(dims, [&](int64_t at, int count) {
-    vectorized<reals_loop>(values + at, factors_.data(), offsets_.data(), output + at, count);
+    vectorized<line_to_reals_loop>(values + at, factors_.data(), offsets_.data(), output + at,
+                                   count);
   });
 }
 
@@ -101,8 +102,8 @@ void Normalization::apply(Dims dims, const uint8_t* values, const std::vector<Li
                           Clamp limits, uint8_t* output, uint8_t* open) {
   spread(lines);
   for_periods(dims, [&](int64_t at, int count) {
-    vectorized<codes_loop>(values + at, factors_.data(), offsets_.data(), limits, output + at,
-                           offset(open, at), count);
+    vectorized<line_to_codes_loop>(values + at, factors_.data(), offsets_.data(), limits,
+                                   output + at, offset(open, at), count);
   });
 }
 

@@ -54,6 +54,13 @@ Quantization shifted(const Quantization& grid, int by) {
   return {grid.scale, grid.zero_point + by, grid.min_code + by, grid.max_code + by};
 }
 
+// For each value of a batch in N, C, H, W order, its channel.
+int channel_at(int64_t i, Dims dims) { return static_cast<int>(i / (dims.h * dims.w) % dims.c); }
+
+}  // namespace
+
+namespace detail {
+
 // Codes as the kernels take them: unsigned, with their channels innermost.
 struct KernelCodes {
   Buffer<uint8_t> bytes;
@@ -68,10 +75,7 @@ struct KernelCodes {
   Images<uint8_t> images() const { return {bytes.data(), shape, grid.zero_point}; }
 };
 
-// For each value of a batch in N, C, H, W order, its channel.
-int channel_at(int64_t i, Dims dims) { return static_cast<int>(i / (dims.h * dims.w) % dims.c); }
-
-}  // namespace
+}  // namespace detail
 
 // One input, ready for the kernels. A fully connected layer's rows are samples of their own there,
 // so `from` and `to` may differ from the caller's dimensions; the order of the values does not.

@@ -19,16 +19,16 @@ namespace {
 using detail::FunctionRef;
 using Clock = std::chrono::steady_clock;
 
-struct Row {
+struct Timing {
   std::string layer, kernel;
   int64_t multiplies = 0;  // for the batch
   double seconds = 0;
 };
 
-struct Pass {
+struct TimedPass {
   std::string name;
   double seconds = 0;
-  std::vector<Row> rows = {};
+  std::vector<Timing> rows = {};
 };
 
 // Times laps under numbers of the caller's choosing, and gives each number's median.
@@ -77,13 +77,13 @@ Tensor random_values(Dims dims) {
   return values;
 }
 
-Pass time_frozen(const FrozenModel& model, const Tensor& input, double seconds) {
+TimedPass time_frozen(const FrozenModel& model, const Tensor& input, double seconds) {
   const int batch = input.dims().n;
   const auto codes = quantize_on(input, {model.input_quantization()}).bytes;
   std::vector<uint8_t> output(batch_of(batch, model.output_shape()).size());
   Workspace workspace;
-  Pass pass{"inference",
-            median_time(seconds / 2, [&] { model.run_codes(codes, output, workspace); })};
+  TimedPass pass{"inference",
+                 median_time(seconds / 2, [&] { model.run_codes(codes, output, workspace); })};
 
   const detail::FrozenGraph& graph = model.graph();
   Stopwatch watch;
@@ -103,9 +103,9 @@ Pass time_frozen(const FrozenModel& model, const Tensor& input, double seconds) 
 }
 
 // `round` runs one pass of the network, in the given direction.
-Pass time_network(const char* name, Network& net, bool backward, double seconds,
-                  FunctionRef<void()> round) {
-  Pass pass{name, median_time(seconds / 2, round)};
+TimedPass time_network(const char* name, Network& net, bool backward, double seconds,
+                       FunctionRef<void()> round) {
+  TimedPass pass{name, median_time(seconds / 2, round)};
   detail::Graph& graph = net.graph();
   Stopwatch watch;
   const auto lap = [&](int index) { watch.lap(index); };
@@ -122,7 +122,8 @@ Pass time_network(const char* name, Network& net, bool backward, double seconds,
     const detail::Link& link = graph.wiring[i];
     const detail::Node& node = graph.nodes[i];
     const int products = backward ? node.trainable + graph.nodes[link.inputs[0]].wants_gradient : 1;
-    Row row{link.name, "", link.layer->multiplies * node.output.dims.n * products, watch.median(i)};
+    Timing row{link.name, "", link.layer->multiplies * node.output.dims.n * products,
+               watch.median(i)};
     if (const auto* product = dynamic_cast<const detail::ProductLayer*>(link.layer.get())) {
       const Arithmetic arithmetic = node.context.arithmetic();
       row.kernel =
@@ -134,13 +135,13 @@ Pass time_network(const char* name, Network& net, bool backward, double seconds,
 }
 
 // Inference first. Training comes before it in time, since it gives a fresh network its ranges.
-std::vector<Pass> time_passes(Model& model, int batch, double seconds) {
+std::vector<TimedPass> time_passes(Model& model, int batch, double seconds) {
   const Tensor input = random_values(batch_of(batch, model.input_shape()));
   if (model.frozen()) return {time_frozen(*model.frozen(), input, seconds)};
   Network& net = *model.network();
   const Tensor gradient = random_values(batch_of(batch, net.output_shape()));
   Tensor output;
-  std::vector<Pass> passes(3);
+  std::vector<TimedPass> passes(3);
   passes[1] = time_network("forward", net, false, seconds,
                            [&] { net.forward(input, Mode::train, output); });
   passes[2] = time_network("backward", net, true, seconds, [&] { net.backward(gradient); });
@@ -151,11 +152,11 @@ std::vector<Pass> time_passes(Model& model, int batch, double seconds) {
   return passes;
 }
 
-double gmacs(const Row& row) { return static_cast<double>(row.multiplies) / row.seconds / 1e9; }
+double gmacs(const Timing& row) { return static_cast<double>(row.multiplies) / row.seconds / 1e9; }
 
-Json json_of(const Pass& pass) {
+Json json_of(const TimedPass& pass) {
   Json layers = Json::array();
-  for (const Row& row : pass.rows) {
+  for (const Timing& row : pass.rows) {
     layers.push_back({{"name", row.layer},
                       {"seconds", row.seconds},
                       {"multiplies", row.multiplies},
@@ -165,14 +166,14 @@ Json json_of(const Pass& pass) {
   return {{"seconds", pass.seconds}, {"layers", layers}};
 }
 
-void print(const Pass& pass) {
+void print(const TimedPass& pass) {
   Table table = {{pass.name, "kernel", "microseconds", "GMAC/s"}};
-  const auto add = [&](const Row& row) {
+  const auto add = [&](const Timing& row) {
     table.push_back({row.layer, row.kernel, fmt::format("{:.1f}", row.seconds * 1e6),
                      row.multiplies > 0 ? fmt::format("{:.1f}", gmacs(row)) : ""});
   };
-  Row total{"in all", "", 0, pass.seconds};
-  for (const Row& row : pass.rows) {
+  Timing total{"in all", "", 0, pass.seconds};
+  for (const Timing& row : pass.rows) {
     add(row);
     total.multiplies += row.multiplies;
   }
@@ -194,20 +195,20 @@ class Bench : public Command {
   Status run(bool json) override {
     Model model(is_preset(name_) ? preset(name_) : load_description(name_), name_);
     if (arithmetic_) model.set_arithmetic(*arithmetic_);
-    const std::vector<Pass> passes = time_passes(model, batch_, seconds_);
+    const std::vector<TimedPass> passes = time_passes(model, batch_, seconds_);
     if (json) {
       Json result = {{"isa", isa()},
                      {"threads", threads()},
                      {"batch", batch_},
                      {"arithmetic", model.arithmetic()},
                      {"seconds_per_batch", passes[0].seconds}};
-      for (const Pass& pass : passes) result[pass.name] = json_of(pass);
+      for (const TimedPass& pass : passes) result[pass.name] = json_of(pass);
       print_json(result);
       return Status::done;
     }
     fmt::print("{} in {}, batch {} ({}, {}); medians\n", printable(name_), model.arithmetic(),
                batch_, isa(), counted(threads(), "thread"));
-    for (const Pass& pass : passes) print(pass);
+    for (const TimedPass& pass : passes) print(pass);
     return Status::done;
   }
 

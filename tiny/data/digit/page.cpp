@@ -7,7 +7,7 @@
 namespace tiny::detail::data {
 namespace {
 
-constexpr int working_size = 256;
+constexpr int search_size = 256;
 
 float border_median(const Plane& plane) {
   std::vector<float> border;
@@ -97,7 +97,7 @@ Box inscribed(const Plane& shape, Box box) {
 }  // namespace
 
 std::optional<Box> find_page(const Picture& picture) {
-  const Plane mask = unlike_border(view(picture, whole(picture), working_size));
+  const Plane mask = unlike_border(view(picture, whole(picture), search_size));
   const std::vector<Blob> blobs = find_blobs(mask);
   const auto area = [](const Blob& blob) { return blob.box.height() * blob.box.width(); };
   const auto largest = std::max_element(blobs.begin(), blobs.end(),
@@ -130,7 +130,7 @@ std::optional<Box> find_page(const Picture& picture) {
   box = box.grown(-1 - box.shorter() / 40);
 
   const auto at = [&](int64_t i) {
-    return static_cast<int>(i * whole(picture).longer() / working_size);
+    return static_cast<int>(i * whole(picture).longer() / search_size);
   };
   const Box page =
       Box{at(box.top) + 1, at(box.left) + 1, at(box.bottom), at(box.right)}.within(whole(picture));
