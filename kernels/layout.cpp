@@ -81,7 +81,11 @@ void transpose_one(const T* __restrict from, int rows, int columns, T* __restric
 template <class T>
 void transpose(const T* from, int batch, int rows, int columns, T* to) {
   const int size = rows * columns;
-  if (rows == 1 || columns == 1) return void(std::copy_n(from, int64_t{batch} * size, to));
+  if (rows == 1 || columns == 1) {
+    return Pieces(int64_t{batch} * size).run([&](int64_t first, int64_t count, int) {
+      std::copy_n(from + first, count, to + first);
+    });
+  }
   for_samples(batch, size, [&](int64_t n) {
     vectorized<transpose_one<T>>(from + n * size, rows, columns, to + n * size);
   });

@@ -129,20 +129,26 @@ template <class Value>
 void spread_sample(Shape output, const Value* winners, const float* gradient, float* to) {
   const int channels = output.channels, row = output.width * channels;
   const float* const end = to + 4 * output.size();
-  for (int y = 0; y < 2 * output.height; ++y) {
-    for (int at = y / 2 * row; at < (y / 2 + 1) * row; at += channels) {
-      for (uint32_t tap = y % 2 * 2; tap < y % 2 * 2U + 2; ++tap, to += channels) {
-        for (int c = 0; c < channels; c += 8) {
-          Words passed;
-          copy_vector(&passed, gradient + at + c);
-          keep_winners(winners + at + c, tap, passed);
-          if (to + c + 8 <= end) [[likely]] {
-            copy_vector(to + c, &passed);
-          } else {
-            for (int i = 0; to + c + i < end; ++i)
-              to[c + i] = std::bit_cast<float>(uint32_t{passed[i]});
-          }
-        }
+  const auto write = [&](int at, uint32_t tap) {
+    int c = 0;
+    do {
+      Words passed;
+      copy_vector(&passed, gradient + at + c);
+      keep_winners(winners + at + c, tap, passed);
+      if (to + c + 8 <= end) [[likely]] {
+        copy_vector(to + c, &passed);
+      } else {
+        const Words last = passed;
+        std::memcpy(to + c, &last, (end - to - c) * sizeof(float));
+      }
+    } while ((c += 8) < channels);
+    to += channels;
+  };
+  for (int first = 0; first < output.size(); first += row) {
+    for (const uint32_t left_tap : {0, 2}) {
+      for (int at = first; at < first + row; at += channels) {
+        write(at, left_tap);
+        write(at, left_tap + 1);
       }
     }
   }

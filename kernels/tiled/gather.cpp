@@ -115,6 +115,7 @@ class Gather final : public WeightedSums<typename Format::Value> {
       const int32_t* __restrict order = plan_.weight_order.data() + first;
       Packed* __restrict packed = weights_.data() + first;
       const WeightAt at = weight_at;
+#pragma GCC unroll 8
       for (int64_t i = 0; i < count; ++i) {
         packed[i] = order[i] < 0 ? Packed{} : Format::pack(at(order[i]), 0);
       }

@@ -78,6 +78,7 @@ class Multiplier {
     }
 
     const int32_t* const end = tile.steps + tile.end_step;
+#pragma GCC unroll 2
     for (const int32_t* step = tile.steps + tile.first_step; step < end; ++step) {
       const ptrdiff_t offset = *step;
       decltype(Ops::load(b)) weights[vectors];

@@ -7,11 +7,18 @@
 
 #include "../../kernels/fail.h"
 #include "../../kernels/limits.h"
+#include "../../kernels/parallel.h"
+#include "../../kernels/vectorized.h"
 
 namespace tiny {
 namespace {
 
 using detail::fail;
+
+void divide_pixels(const uint8_t* __restrict pixels, int64_t count, float divisor,
+                   float* __restrict reals) {
+  for (int64_t i = 0; i < count; ++i) reals[i] = static_cast<float>(pixels[i]) / divisor;
+}
 
 void check_labels(std::span<const int> labels, int samples) {
   if (!labels.empty() && std::ssize(labels) != samples) {
@@ -101,11 +108,10 @@ void Dataset::gather(std::span<const int> samples, Batch& batch, float pixel_div
 
   batch.images.resize(batch_of(std::ssize(samples), shape_));
   const int64_t width = shape_.size();
-  float* to = batch.images.data();
-  for (const int sample : samples) {
-    const uint8_t* from = pixels_.data() + sample * width;
-    to = std::transform(from, from + width, to, [=](float pixel) { return pixel / pixel_divisor; });
-  }
+  detail::for_samples(batch.images.dims().n, width, [&](int64_t n) {
+    detail::vectorized<divide_pixels>(pixels_.data() + samples[n] * width, width, pixel_divisor,
+                                      batch.images.data() + n * width);
+  });
 }
 
 Dataset Dataset::subset(std::span<const int> samples) const {
