@@ -12,6 +12,9 @@ if(PROJECT_IS_TOP_LEVEL)
   if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
   endif()
+  # Most of a file's compile time goes into the standard headers, so by default a folder is compiled
+  # as one file. Private names must therefore differ within a folder.
+  option(CMAKE_UNITY_BUILD "Compile each folder as one file" ON)
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 endif()
