@@ -13,13 +13,13 @@ namespace tiny::command {
 namespace {
 
 // A classifier gives logits, unless its last layer has made probabilities of them already.
-struct Scores {
+struct Answers {
   Tensor logits, probabilities;
 };
 
-Scores scores_of(const Tensor& output, std::string_view last_layer) {
+Answers scores_of(const Tensor& output, std::string_view last_layer) {
   if (last_layer != "softmax" && last_layer != "sigmoid") return {output, softmax(output)};
-  Scores scores = {output, output};
+  Answers scores = {output, output};
   for (float& p : scores.logits) p = static_cast<float>(detail::exact::log(std::max(p, 1e-7F)));
   return scores;
 }
@@ -70,7 +70,8 @@ class Predict : public Command {
     for (int index = 0; index < order.batches(); ++index) {
       samples.gather(order.batch(index), batch, info.pixel_divisor);
       const Tensor output = model.run(batch.images);
-      const Scores scores = info.task == Task::classify ? scores_of(output, last_layer) : Scores{};
+      const Answers scores =
+          info.task == Task::classify ? scores_of(output, last_layer) : Answers{};
       for (int n = 0; n < output.dims().n; ++n) {
         Json result = {{"file", file}};
         std::string line = printable(file);
@@ -93,7 +94,7 @@ class Predict : public Command {
   }
 
   // These two add sample n's answer to `result`, and return it in words.
-  static std::string name_class(const Model& model, const Scores& scores, int n, Json& result) {
+  static std::string name_class(const Model& model, const Answers& scores, int n, Json& result) {
     const int best = argmax(scores.logits.sample(n));
     result["label"] = model.class_name(best);
     result["probabilities"] = list_of(scores.probabilities.sample(n));
