@@ -9,6 +9,7 @@
 #include "../kernels/tensor.h"
 #include "../layers/catalog.h"
 #include "../layers/custom.h"
+#include "c_export/c_export.h"
 #include "data/dataset.h"
 #include "data/load.h"
 #include "data/picture.h"

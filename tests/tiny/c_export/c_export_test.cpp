@@ -1,0 +1,154 @@
+#include "../../../tiny/c_export/c_export.h"
+
+#include <fmt/core.h>
+
+#include "../../../tiny/presets.h"
+#include "../../process.h"
+#include "../every_layer.h"
+
+using namespace tiny;
+
+namespace {
+
+// Compiles these files as strict C99, and runs the program.
+test::Outcome compile_and_run(const test::Folder& folder, std::vector<std::string> arguments) {
+  arguments.insert(arguments.begin(), {TINY_C_COMPILER, "-std=c99", "-pedantic", "-Wall", "-Wextra",
+                                       "-Wconversion", "-Wshadow", "-Werror", "-o", "program"});
+  const test::Outcome compiled = test::Process(arguments, folder.path()).wait();
+  INFO(compiled.err);
+  REQUIRE(compiled.status == 0);
+  return test::Process({folder / "program"}, folder.path()).wait();
+}
+
+FrozenModel frozen_preset(std::string_view name, Shape input) {
+  return freeze(test::as_if_trained(Network(preset(name, input))));
+}
+
+// Links all the models into one program, and holds its output against the library's.
+void check_same_codes(const std::map<std::string, FrozenModel>& models) {
+  const test::Folder folder;
+  std::string includes = "#include <stdio.h>\n", calls, inputs, expected;
+  std::vector<std::string> files = {"main.c"};
+  for (const auto& [name, model] : models) {
+    export_c(model, folder / (name + ".c"));
+    files.push_back(name + ".c");
+    includes += fmt::format("#include \"{}.h\"\n", name);
+    const Quantization grid = model.input_quantization();
+    const int size = model.input_shape().size();
+    std::vector<uint8_t> codes;
+    for (const float value : test::noise_for(model.input_shape(), 3, 7))
+      codes.push_back(grid.code(value));
+    codes.insert(codes.end(), size, grid.min_code);
+    codes.insert(codes.end(), size, grid.max_code);
+    inputs.append(codes.begin(), codes.end());
+    for (const uint8_t code : model.run_codes(codes)) expected += static_cast<char>(code);
+    calls += fmt::format(
+        "for (int n = 0; n < 5 && fread(in, {1}, 1, file); ++n) {{\n"
+        "  {0}_run(in, out);\n  fwrite(out, {2}, 1, stdout);\n}}\n",
+        name, size, model.output_shape().size());
+  }
+  test::put_file(folder / "inputs", inputs);
+  test::put_file(folder / "main.c",
+                 includes +
+                     "static uint8_t in[99999], out[99999];\n"
+                     "int main(void) {\nFILE *file = fopen(\"inputs\", \"rb\");\n" +
+                     calls + "}\n");
+  const bool same = compile_and_run(folder, files).out == expected;
+  CHECK(same);
+}
+
+}  // namespace
+
+TEST_CASE("every preset gives the library's codes, and they all link together") {
+  std::map<std::string, FrozenModel> models;
+  for (const std::string_view name : preset_names()) {
+    models.emplace(name, frozen_preset(name, {2, 12, 13}));
+  }
+  check_same_codes(models);
+}
+
+TEST_CASE("every kind of step gives the library's codes") {
+  Network reshapes(Shape{2, 3, 4}), shared(Shape{2, 3, 4});
+  reshapes.add(Flatten());
+  reshapes.add(Reshape({4, 3, 2}));
+  // "a" must outlive the table that reads it through a reshape, and the sum that reads it twice.
+  shared.add(Tanh(), "a");
+  shared.add(Reshape({2, 3, 4}));
+  shared.add(Sigmoid(), "b");
+  shared.add(Add({"a", "a"}), "c");
+  shared.add(Concat({"c", "b", "a", "input"}));
+  check_same_codes({{"usual", freeze(test::every_layer())},
+                    {"narrow", freeze(test::every_layer({.weight_bits = 5,
+                                                         .activation_bits = 6,
+                                                         .weights = WeightScheme::per_tensor}))},
+                    {"table", test::frozen_table()},
+                    {"reshapes", freeze(test::as_if_trained(reshapes))},
+                    {"shared", freeze(test::as_if_trained(shared))}});
+}
+
+TEST_CASE("a sum of 40,000 products of 255 x 255 does not wrap") {
+  const Arrays arrays = {{"weight", {{1, 40000}, std::vector<uint8_t>(40000, 255)}},
+                         {"weight_scale", {{1}, std::vector<float>{1}}},
+                         {"bias", {{1}, std::vector<int32_t>{0}}}};
+  const FrozenModel model({.frozen = true,
+                           .input = {40000},
+                           .options = {{"scale", 1.0}},
+                           .layers = {{"fc", {{"units", 1}, {"scale", 2e7}}, "", {}, arrays}}});
+  CHECK(model.run_codes(std::vector<uint8_t>(40000, 255))[0] == 130);
+  check_same_codes({{"deep", model}});
+}
+
+TEST_CASE("the self-test passes, and names the layer when a constant is wrong") {
+  const test::Folder folder;
+  export_c(freeze(test::every_layer()), folder / "net.c");
+  test::Outcome outcome = compile_and_run(folder, {"-DTINY_SELF_TEST", "net.c"});
+  CHECK(outcome.status == 0);
+  CHECK(outcome.out == "self-test passed\n");
+
+  std::string source = test::contents_of(folder / "net.c");
+  source.replace(source.find(".dilation = {2, 2}"), 18, ".dilation = {1, 2}");
+  test::put_file(folder / "net.c", source);
+  outcome = compile_and_run(folder, {"-DTINY_SELF_TEST", "net.c"});
+  CHECK(outcome.status == 1);
+  CHECK(outcome.out.starts_with("layer 2 (conv2): code "));
+}
+
+TEST_CASE("LeNet fits 70 KB of flash and 8 KB of RAM, and needs no float or heap") {
+  const test::Folder folder;
+  const Footprint needs = export_c(frozen_preset("lenet", {1, 28, 28}), folder / "lenet.c");
+  CHECK(needs.constants > 61470);  // its weights
+  CHECK(needs.constants + needs.code <= 70000);
+  CHECK(needs.arena == 6 * 28 * 28 + 6 * 14 * 14);
+  CHECK(needs.buffers == 784 + 10);
+  CHECK(needs.arena + needs.stack + needs.buffers <= 8000);
+  const std::string source = test::contents_of(folder / "lenet.c");
+  for (const char* word : {"float", "double", "alloc"})
+    CHECK(source.find(word) == std::string::npos);
+  const std::string header = test::contents_of(folder / "lenet.h");
+  for (const char* line : {"void lenet_run(const uint8_t *input, uint8_t *output);",
+                           "#define LENET_INPUT_SIZE 784\n", "#define LENET_OUTPUT_SIZE 10\n"}) {
+    CHECK(header.find(line) != std::string::npos);
+  }
+}
+
+TEST_CASE("names stay text") {
+  const std::string odd = "*/\n#error \"\\ ?\?/ %s {} caf\xc3\xa9 1";
+  Network network(Shape{3});
+  network.add(FullyConnected({.units = 2}), odd);
+  network.info().classes = {odd, "plain"};
+  const FrozenModel model = freeze(test::as_if_trained(network));
+  const test::Folder folder;
+  export_c(model, folder / "2 my-net.c");
+  CHECK(compile_and_run(folder, {"-DTINY_SELF_TEST", "2 my-net.c"}).status == 0);
+  test::put_file(folder / "main.c",
+                 "#include <stdio.h>\n#include \"2 my-net.h\"\n"
+                 "int main(void) { fputs(model_2_my_net_classes[0], stdout); }\n");
+  CHECK(compile_and_run(folder, {"main.c", "2 my-net.c"}).out == odd);
+
+  test::check_refused([&] { export_c(model, folder / "a\"b.c"); }, {"a\"b.c", "quote"});
+  test::check_refused([&] { export_c(model, folder / "a.c", "x;y"); }, {"prefix", "x_y"});
+  test::check_refused([&] { export_c(model, folder / "a.h"); }, {"must end in .c"});
+  create_directory(folder / "b.h");
+  test::check_refused([&] { export_c(model, folder / "b.c"); }, {"b.h", "cannot be written"});
+  CHECK(!exists(folder / "b.c"));
+}

@@ -1,0 +1,72 @@
+#include "arena.h"
+
+#include <algorithm>
+
+namespace tiny::detail::c {
+namespace {
+
+// Memory that is needed from the link that writes it to the last one that reads it.
+struct Block {
+  int64_t size;
+  int first, last;
+  int64_t offset = 0;
+};
+
+// The largest blocks choose first. Each takes the lowest gap among those that live when it does.
+int64_t place(std::vector<Block*> blocks) {
+  std::stable_sort(blocks.begin(), blocks.end(),
+                   [](auto* a, auto* b) { return a->size > b->size; });
+  std::vector<const Block*> placed;  // by offset
+  int64_t end = 0;
+  for (Block* block : blocks) {
+    for (const Block* other : placed) {
+      if (other->last < block->first || block->last < other->first) continue;
+      if (block->offset + block->size <= other->offset) break;
+      block->offset = std::max(block->offset, other->offset + other->size);
+    }
+    const auto is_later = [&](const Block* other) { return other->offset > block->offset; };
+    placed.insert(std::find_if(placed.begin(), placed.end(), is_later), block);
+    end = std::max(end, block->offset + block->size);
+  }
+  return end;
+}
+
+}  // namespace
+
+Arena plan_arena(const FrozenGraph& graph) {
+  const Wiring& wiring = graph.wiring;
+  const int count = wiring.size();
+  std::vector<int> last_reader(count);
+  for (int i = 0; i < count; ++i) {
+    last_reader[i] = i;
+    for (const int input : wiring[i].inputs) last_reader[input] = i;
+  }
+
+  // A reshape is the same bytes. A table or a sum may overwrite an input that nobody needs again.
+  std::vector<Block> blocks = {{0, 0, last_reader[0]}};  // block 0 is the caller's input
+  std::vector<size_t> block_of(count);
+  for (int i = 1; i < count; ++i) {
+    const IntegerOp& op = graph.step(i).op;
+    const size_t source = block_of[wiring[i].inputs[0]];
+    const bool overwrites =
+        (std::holds_alternative<TableOp>(op) || std::holds_alternative<AddOp>(op)) && source > 0 &&
+        blocks[source].last == i;
+    if (i + 1 < count && (overwrites || std::holds_alternative<ReshapeOp>(op))) {
+      block_of[i] = source;
+      blocks[source].last = std::max(blocks[source].last, last_reader[i]);
+    } else {
+      block_of[i] = blocks.size();
+      blocks.push_back({wiring[i].shape.size(), i, last_reader[i]});
+    }
+  }
+
+  std::vector<Block*> own;
+  for (size_t i = 1; i + 1 < blocks.size(); ++i) own.push_back(&blocks[i]);
+  Arena arena{.places = {}, .size = place(own)};
+  blocks.front().offset = Arena::in_input;
+  blocks.back().offset = Arena::in_output;
+  for (const size_t block : block_of) arena.places.push_back(blocks[block].offset);
+  return arena;
+}
+
+}  // namespace tiny::detail::c

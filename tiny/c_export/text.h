@@ -1,0 +1,29 @@
+// Numbers and names as C source. Names come from files, so none is ever copied as it is.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tiny::detail::c {
+
+// Letters, digits and underscores, starting with a letter.
+std::string identifier(std::string_view name);
+// Safe between /* and */.
+std::string comment(std::string_view text);
+// With its quotes, and the very same bytes.
+std::string literal(std::string_view text);
+
+// static const <declaration>[n] = {items}; on lines of at most 100 columns.
+std::string array(std::string_view declaration, const std::vector<std::string>& items);
+
+template <class Numbers>
+std::string number_array(std::string_view declaration, const Numbers& numbers) {
+  std::vector<std::string> items;
+  items.reserve(numbers.size());
+  for (const int64_t number : numbers) items.push_back(std::to_string(number));
+  return array(declaration, items);
+}
+
+}  // namespace tiny::detail::c
