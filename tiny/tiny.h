@@ -17,6 +17,7 @@
 #include "files/save.h"
 #include "frozen.h"
 #include "network.h"
+#include "onnx/onnx.h"
 #include "presets.h"
 #include "training/calibrate.h"
 #include "training/loss.h"

@@ -1,0 +1,3 @@
+if(TINY_ONNX)
+  tiny_add_suite(onnx)
+endif()

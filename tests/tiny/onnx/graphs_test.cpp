@@ -1,0 +1,255 @@
+// Graphs made for the purpose: rare forms, what must be refused, and damage.
+#include "support.h"
+
+using namespace tiny;
+using namespace tiny::detail::onnx;
+using test::check_refused;
+using test::field;
+using test::fixture;
+
+namespace {
+
+// From "x" to "y".
+Graph graph_of(Ints input, std::vector<Node> nodes,
+               std::map<std::string, Constant> constants = {}) {
+  return {.producer = "",
+          .inputs = {{"x", Type::float32, std::move(input)}},
+          .outputs = {{"y"}},
+          .constants = std::move(constants),
+          .nodes = std::move(nodes)};
+}
+
+Constant scalar(double value, Type type = Type::float32) { return {type, {}, {value}}; }
+
+std::vector<float> answer(const Graph& graph, std::vector<float> input) {
+  const ModelDescription model = to_model(graph);
+  const Tensor output = test::run(model, {batch_of(1, model.input), std::move(input)});
+  return {output.begin(), output.end()};
+}
+
+void refuses(const Graph& graph, std::initializer_list<std::string_view> parts) {
+  check_refused([&] { to_model(graph); }, parts);
+}
+
+// Puts QuantizeLinear and DequantizeLinear between two values, with the scale "s" and the zero
+// point "z".
+void add_grid(Graph& graph, const std::string& from, const std::string& to,
+              const char* scale = "s") {
+  graph.nodes.push_back({"QuantizeLinear", {from, scale, "z"}, {to + " codes"}});
+  graph.nodes.push_back({"DequantizeLinear", {to + " codes", scale, "z"}, {to}});
+}
+
+Graph quantized_graph(Ints input) {
+  return graph_of(std::move(input), {}, {{"s", scalar(0.5)}, {"z", scalar(0, Type::int8)}});
+}
+
+// A model whose one tensor, of two floats, is in another file.
+std::string with_external(const std::string& location, const std::string& offset = "0") {
+  const auto entry = [](const std::string& key, const std::string& value) {
+    return field(13, field(1, key) + field(2, value));
+  };
+  return test::model_of(field(5, "\x08\x02\x10\x01\x70\x01" + field(8, "w") +
+                                     entry("location", location) + entry("offset", offset)));
+}
+
+}  // namespace
+
+TEST_CASE("a constant joins the layer before it only if nobody else reads that layer") {
+  const Graph graph = graph_of({1, 2},
+                               {{"MatMul", {"x", "w"}, {"a"}},
+                                {"Identity", {"a"}, {"same"}},
+                                {"Sub", {"ten", "same"}, {"b"}},
+                                {"Concat", {"a", "b"}, {"y"}, {{"axis", -1}}}},
+                               {{"w", {Type::float32, {2, 1}, {2, 3}}}, {"ten", scalar(10)}});
+  CHECK(answer(graph, {1, 2}) == std::vector<float>{8, 2});
+}
+
+TEST_CASE("a constant may vary along any adjacent axes") {
+  const auto minus = [](Ints dims, std::vector<double> values) {
+    return graph_of({free_size, 2, 1, 2}, {{"Sub", {"x", "c"}, {"y"}}},
+                    {{"c", {Type::float32, std::move(dims), std::move(values)}}});
+  };
+  CHECK(answer(minus({2}, {1, 2}), {9, 9, 9, 9}) == std::vector<float>{8, 7, 8, 7});
+  CHECK(answer(minus({2, 1, 1}, {1, 2}), {9, 9, 9, 9}) == std::vector<float>{8, 8, 7, 7});
+  CHECK(answer(minus({1, 2, 1, 2}, {1, 2, 3, 4}), {9, 9, 9, 9}) == std::vector<float>{8, 7, 6, 5});
+  refuses(minus({2, 1, 1, 1}, {1, 2}), {"Sub node", "[2, 1, 1, 1]"});
+}
+
+TEST_CASE("padding that is computed from constants, as the TorchScript exporter writes it") {
+  const auto whole = [](std::vector<double> values) {
+    return Constant{Type::int64, {std::ssize(values)}, values};
+  };
+  const Graph graph = graph_of({1, 1, 1, 1},
+                               {{"ConstantOfShape", {"four"}, {"zeros"}, {{"value", whole({0})}}},
+                                {"Concat", {"given", "zeros"}, {"all"}, {{"axis", 0}}},
+                                {"Reshape", {"all", "pairs"}, {"table"}},
+                                {"Slice", {"table", "last", "far", "first", "last"}, {"reversed"}},
+                                {"Transpose", {"reversed"}, {"turned"}},
+                                {"Reshape", {"turned", "last"}, {"pads"}},
+                                {"Pad", {"x", "pads"}, {"y"}}},
+                               {{"four", whole({4})},
+                                {"given", whole({1, 0, 0, 1})},
+                                {"pairs", whole({-1, 2})},
+                                {"last", whole({-1})},
+                                {"far", whole({-0x1p63})},
+                                {"first", whole({0})}});
+  CHECK(answer(graph, {7}) == std::vector<float>{0, 7, 0, 0});
+}
+
+TEST_CASE("an open or flattened input takes the shape that is given") {
+  const Graph open = graph_of({free_size, 1, free_size, free_size}, {{"Relu", {"x"}, {"y"}}});
+  refuses(open, {"axis 2", "--input"});
+  CHECK(to_model(open, Shape{1, 4, 5}).input == Shape{1, 4, 5});
+  const Graph flat = graph_of({1, 20}, {{"Relu", {"x"}, {"y"}}});
+  CHECK(Network(to_model(flat, Shape{1, 4, 5})).output_shape() == Shape{20});
+  check_refused([&] { to_model(flat, Shape{1, 4, 4}); }, {"20x1x1", "1x4x4"});
+}
+
+TEST_CASE("a ReLU before a grid is its clamp, and a second grid is a table") {
+  Graph graph = quantized_graph({1, 2});
+  graph.constants.insert({{"w", {Type::float32, {2, 2}, {1, 0, 0, 2}}}, {"coarse", scalar(2)}});
+  add_grid(graph, "x", "a");
+  add_grid(graph, "w", "rounded");  // as quantization-aware training leaves weights
+  graph.nodes.push_back({"MatMul", {"a", "rounded"}, {"b"}});
+  graph.nodes.push_back({"Relu", {"b"}, {"c"}});
+  add_grid(graph, "c", "d");
+  add_grid(graph, "d", "y", "coarse");
+  const FrozenModel model(to_model(graph));
+  CHECK(model.layers().size() == 2);
+  CHECK(model.quantization("fc1") == Quantization{0.5, 128, 128, 255});
+  CHECK(std::get<std::vector<int8_t>>(model.describe().layers[0].arrays.at("weight").values) ==
+        std::vector<int8_t>{2, 0, 0, 4});
+  CHECK(answer(graph, {-3, 2.5}) == std::vector<float>{0, 4});  // 5 is a tie, and goes to even
+}
+
+TEST_CASE("operators left in float get grids where their range is known") {
+  Graph graph = quantized_graph({1, 2});
+  graph.constants.insert({{"two", scalar(2)}, {"w", {Type::float32, {2, 1}, {1, 1}}}});
+  graph.nodes.push_back({"Div", {"x", "two"}, {"a"}});
+  add_grid(graph, "a", "b");
+  graph.nodes.push_back({"Tanh", {"b"}, {"y"}});
+  CHECK(to_model(graph).options.at("scale") == OptionValue(1.0));
+  CHECK(answer(graph, {1, -2})[1] == doctest::Approx(std::tanh(-1)).epsilon(0.005));
+  graph.nodes.back() = {"MatMul", {"b", "w"}, {"y"}, {}, "head"};
+  refuses(graph, {"MatMul node \"head\"", "left in float", "tiny quantize"});
+}
+
+TEST_CASE("weight scales along the default axis, 1, do not suit a Conv") {
+  Graph graph = quantized_graph({1, 2, 1, 1});
+  graph.constants.insert(
+      {{"w", {Type::int8, {2, 2, 1, 1}, {1, 1, 1, 1}}}, {"scales", {Type::float32, {2}, {1, 2}}}});
+  graph.nodes.push_back({"DequantizeLinear", {"w", "scales"}, {"weights"}});
+  add_grid(graph, "x", "a");
+  graph.nodes.push_back({"Conv", {"a", "weights"}, {"b"}});
+  add_grid(graph, "b", "y");
+  refuses(graph, {"Conv node", "\"axis\""});
+  graph.nodes[3].op = "ConvTranspose";
+  CHECK(answer(graph, {1, 2}) == std::vector<float>{3, 6});
+  graph.nodes[3].op = "Conv";
+  graph.nodes[0].attributes["axis"] = 0;
+  CHECK(answer(graph, {1, 2}) == std::vector<float>{3, 6});
+}
+
+TEST_CASE("all unsupported operators are named at once, with their nodes") {
+  refuses(graph_of({1, 4}, {{"Erf", {"x"}, {"a"}, {}, "one"},
+                            {"Erf", {"a"}, {"b"}, {}, "two\nlines"},
+                            {"Mul", {"a", "b"}, {"c"}, {}, "gate"},
+                            {"Transpose", {"c"}, {"d"}},
+                            {"my.Relu", {"d"}, {"y"}, {}, "mine"}}),
+          {"Erf (nodes \"one\", \"two?lines\")", "Mul of two computed tensors (node \"gate\")",
+           "Transpose of a layer's output (node \"d\")", "my.Relu (node \"mine\")"});
+}
+
+TEST_CASE("an attribute that cannot be honoured is refused") {
+  const auto one = [](const char* op, std::vector<std::string> inputs, Attributes attributes) {
+    return graph_of(
+        {1, 1, 4, 4}, {{op, std::move(inputs), {"y"}, std::move(attributes), "n"}},
+        {{"scales", {Type::float32, {4}, {1, 1, 2, 2}}}, {"shape", {Type::int64, {2}, {4, 4}}}});
+  };
+  const Ints two = {2, 2};
+  refuses(one("Relu", {"x"}, {{"novel", 1}}), {"Relu node \"n\"", "\"novel\""});
+  refuses(one("MaxPool", {"x"}, {{"kernel_shape", two}, {"dilations", two}}), {"dilations"});
+  refuses(one("MaxPool", {"x"}, {{"kernel_shape", 2}}), {"kernel_shape", "wrong type"});
+  refuses(one("Resize", {"x", "", "scales"}, {{"mode", "linear"}}), {"\"linear\""});
+  refuses(one("Resize", {"x", "", "scales"}, {{"nearest_mode", "ceil"}}), {"\"ceil\""});
+  refuses(one("Softmax", {"x"}, {}), {"\"axis\" is 3"});
+  refuses(one("Concat", {"x", "x"}, {{"axis", 2}}), {"\"axis\" is 2"});
+  refuses(one("ReduceMean", {"x"}, {{"axes", Ints{1}}}), {"\"axes\" is [1]"});
+  refuses(one("Clip", {"x"}, {{"min", -1.0F}, {"max", 1.0F}}), {"[-1, 1]"});
+  refuses(one("Reshape", {"x", "shape"}, {}), {"batch axis"});
+}
+
+TEST_CASE("external weights are read from the model's folder, and from nowhere else") {
+  const test::Folder outer;
+  const auto folder = outer / "model";
+  create_directories(folder / "sub");
+  const std::string floats("\0\0\x80\x3f\0\0\0\x40", 8);
+  for (const auto& path : {outer / "other", outer / "model2", folder / "sub/own"})
+    test::put_file(path, floats);
+  create_symlink(outer / "other", folder / "link");
+
+  CHECK(parse(with_external("sub/own"), folder).constants.at("w").values ==
+        std::vector<double>{1, 2});
+  const std::vector<std::string> outside = {"../other", "../model2", "sub/../../other", "link",
+                                            outer / "other"};
+  for (const std::string& location : outside) {
+    check_refused([&] { parse(with_external(location), folder); },
+                  {"\"w\"", "outside the model's folder"});
+  }
+  check_refused([&] { parse(with_external("lost"), folder); }, {"\"lost\"", "beside the model"});
+  check_refused([&] { parse(with_external("sub/own", "4"), folder); }, {"has only 8"});
+  check_refused([&] { parse(with_external("sub/own", "-1"), folder); }, {"not a number"});
+}
+
+TEST_CASE("sizes over the limits are refused before memory is spent on them") {
+  const auto in_file = [](const Graph& graph) { to_model(parse(serialize(graph), {})); };
+  const auto with_tensor = [](Ints dims) {
+    return graph_of({1, 1}, {}, {{"w", {Type::float32, std::move(dims)}}});
+  };
+  check_refused([&] { in_file(with_tensor({100000, 100000})); }, {"\"w\"", "limit of 67108864"});
+  check_refused([&] { in_file(with_tensor({1LL << 40, 1LL << 40})); }, {"cannot have the size"});
+  check_refused([&] { in_file(with_tensor({3})); }, {"0 bytes", "needs 12"});
+  refuses(graph_of({1, 3, 100000, 100000}, {}), {"over the limit"});
+  refuses(graph_of({1, 1}, {{"ConstantOfShape", {"size"}, {"c"}}, {"Add", {"x", "c"}, {"y"}}},
+                   {{"size", {Type::int64, {1}, {1e9}}}}),
+          {"limit for computed constants"});
+
+  std::string nodes = field(1, "");
+  while (nodes.size() <= 2 * max_nodes) nodes += nodes;
+  check_refused([&] { parse(test::model_of(nodes), {}); }, {"limit of 65536"});
+  while (nodes.size() < 8 << 20) nodes += nodes;
+  check_refused([&] { parse(test::model_of(nodes), {}); }, {"its structure is over the limit"});
+
+  const test::Folder folder;
+  test::put_file(folder / "big.onnx", "");
+  resize_file(folder / "big.onnx", max_file_bytes + 1);
+  check_refused([&] { import_onnx(folder / "big.onnx"); }, {"big.onnx", "over the limit"});
+}
+
+TEST_CASE("a damaged file is refused or imported, and never crashes") {
+  const test::Folder folder;
+  for (const char* text : {"", "<!DOCTYPE html>"}) {
+    test::put_file(folder / "bad.onnx", text);
+    check_refused([&] { import_onnx(folder / "bad.onnx"); }, {"bad.onnx", "not an ONNX model"});
+  }
+  refuses(graph_of({1, 1}, {{"Relu", {"a"}, {"y"}}, {"Relu", {"x"}, {"a"}}}), {"Relu"});
+  refuses(graph_of({1, 1}, {{"Add", {"x", "c"}, {"y"}}}, {{"c", scalar(NAN)}}), {"NaN"});
+
+  Random random;
+  for (const char* name : {"torchscript-free.onnx", "qdq-int8.onnx", "qoperator-uint8.onnx"}) {
+    const std::string whole = test::contents_of(fixture(name));
+    for (size_t size = 0; size < whole.size(); size += 397) {
+      CHECK_THROWS_AS(to_model(parse(whole.substr(0, size), {})), Error);
+    }
+    for (int trial = 0; trial < 150; ++trial) {
+      std::string bytes = whole;
+      bytes[random.below(static_cast<int>(bytes.size()))] ^=
+          static_cast<char>(1 << random.below(8));
+      try {
+        to_model(parse(bytes, {}));
+      } catch (const Error& error) {
+        CHECK(std::string_view(error.what()).find('\n') == std::string::npos);
+      }
+    }
+  }
+}

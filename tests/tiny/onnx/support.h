@@ -1,0 +1,50 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+
+#include "../../../tiny/onnx/graph.h"
+#include "../../../tiny/onnx/onnx.h"
+#include "../../process.h"
+
+namespace test {
+
+namespace onnx = tiny::detail::onnx;
+
+inline std::filesystem::path fixture(const std::string& name) {
+  return std::filesystem::path(TINY_SOURCE_DIR) / "tests/tiny/onnx/fixtures" / name;
+}
+
+inline onnx::Graph graph_in(const std::filesystem::path& path) {
+  return onnx::parse(contents_of(path), path.parent_path());
+}
+
+inline tiny::Tensor run(const tiny::ModelDescription& model, const tiny::Tensor& input) {
+  return model.frozen ? tiny::FrozenModel(model).run(input) : tiny::Network(model).forward(input);
+}
+
+template <class Values>
+double largest_difference(const tiny::Tensor& ours, const Values& theirs) {
+  REQUIRE(ours.size() == std::ssize(theirs));
+  double largest = 0;
+  for (int64_t i = 0; i < ours.size(); ++i) {
+    const double difference = std::abs(ours[i] - theirs[i]);
+    largest = std::isnan(difference) ? HUGE_VAL : std::max(largest, difference);
+  }
+  return largest;
+}
+
+// One field of a protobuf message that holds bytes, for files that our own writer cannot make.
+inline std::string field(int number, const std::string& bytes) {
+  std::string text(1, static_cast<char>(number << 3 | 2));
+  size_t size = bytes.size();
+  for (; size > 127; size >>= 7) text += static_cast<char>(size | 128);
+  return text + static_cast<char>(size) + bytes;
+}
+
+// A ModelProto of opset 13 with this GraphProto.
+inline std::string model_of(const std::string& graph) {
+  return field(8, "\x10\x0d") + field(7, graph);
+}
+
+}  // namespace test

@@ -1,0 +1,24 @@
+// What stands in for the rest of this folder when TINY_ONNX is off.
+#include "../../../kernels/fail.h"
+#include "../onnx.h"
+
+namespace tiny {
+namespace {
+
+[[noreturn]] void refuse(const std::filesystem::path& path) {
+  detail::fail(
+      "{}: this tiny was built without ONNX; install libonnx-dev and libprotobuf-dev, and build "
+      "it with -DTINY_ONNX=ON",
+      path.string());
+}
+
+}  // namespace
+
+ModelDescription import_onnx(const std::filesystem::path& path, std::optional<Shape>) {
+  refuse(path);
+}
+
+void export_onnx(const Network&, const std::filesystem::path& path) { refuse(path); }
+void export_onnx(const FrozenModel&, const std::filesystem::path& path) { refuse(path); }
+
+}  // namespace tiny

@@ -1,0 +1,195 @@
+// Operators on constants alone are worked out while importing. Exporters use them to compute shapes
+// (x.view(x.size(0), -1) is Shape, Gather, Unsqueeze and Concat) and to rearrange weights.
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "operators.h"
+
+namespace tiny::detail::onnx {
+namespace {
+
+// Every constant holds only values that its type can.
+double stored_as(Type type, double value) {
+  if (is_real(type)) return type == Type::float32 ? static_cast<float>(value) : value;
+  if (type == Type::flag) return value != 0;
+  const double half = type == Type::int64 ? 0x1p63 : type == Type::int32 ? 0x1p31 : 128;
+  const double low = type == Type::uint8 ? 0 : -half;
+  if (!(value >= low && value - low <= 2 * half - 1)) {
+    fail("{} does not fit {}", value, name_of(type));
+  }
+  return std::trunc(value);
+}
+
+// Where each value of a tensor of `dims` comes from, when one of the size `from` is broadcast.
+Ints broadcast(Ints from, const Ints& dims) {
+  from.insert(from.begin(), dims.size() - from.size(), 1);
+  Ints strides = strides_of(from);
+  for (size_t axis = 0; axis < dims.size(); ++axis) {
+    if (from[axis] == 1) {
+      strides[axis] = 0;
+    } else if (from[axis] != dims[axis]) {
+      fail("{} cannot be broadcast to {}", shown(from), shown(dims));
+    }
+  }
+  return walk(dims, strides);
+}
+
+}  // namespace
+
+Constant fold_constant(Call& call) {
+  if (call.has("value_int")) {
+    return {Type::int64, {}, {static_cast<double>(call.integer("value_int", 0))}};
+  }
+  if (call.has("value_float")) return {Type::float32, {}, {call.real("value_float", 0)}};
+  if (call.has("value_ints")) {
+    const Ints list = call.attribute("value_ints", Ints());
+    return {Type::int64, {std::ssize(list)}, {list.begin(), list.end()}};
+  }
+  if (call.has("value_floats")) {
+    const auto list = call.attribute("value_floats", std::vector<float>());
+    return {Type::float32, {std::ssize(list)}, {list.begin(), list.end()}};
+  }
+  if (!call.has("value")) fail("it holds no dense tensor of numbers");
+  return call.attribute("value", Constant());
+}
+
+Constant fold_constant_of_shape(Call& call) {
+  Constant result = call.attribute("value", Constant{Type::float32, {1}, {0}});
+  if (result.values.size() != 1) fail("\"value\" must be one number");
+  result.dims = call.whole_numbers(0);
+  call.reserve(result.dims);
+  result.values.resize(count_of(result.dims), double{result.values[0]});
+  return result;
+}
+
+Constant fold_cast(Call& call) {
+  const Constant& given = call.constant(0);
+  call.disregard({"saturate"});
+  const auto to = static_cast<Type>(to_size(call.integer("to", 0), "to"));
+  if (!is_real(to) && !is_whole(to)) fail("tiny has no {}; export in float32", name_of(to));
+  call.reserve(given.dims);
+  if (to == given.type) return given;
+  Constant result{to, given.dims};
+  for (const double value : given.values) {
+    if (given.type == Type::int64 && is_real(to) && value > 0 &&
+        std::fmod(value, free_batch) == 0) {
+      fail("it computes with the batch size, and a sample's answer may not depend on that");
+    }
+    result.values.push_back(stored_as(to, value));
+  }
+  return result;
+}
+
+Constant fold_arithmetic(Call& call) {
+  const Constant &a = call.constant(0), &b = call.constant(1);
+  Constant result{a.type, Ints(std::max(a.dims.size(), b.dims.size()), 1)};
+  for (const Ints* dims : {&a.dims, &b.dims}) {
+    std::transform(dims->rbegin(), dims->rend(), result.dims.rbegin(), result.dims.rbegin(),
+                   [](int64_t size, int64_t so_far) { return size == 1 ? so_far : size; });
+  }
+  call.reserve(result.dims);
+  const Ints from_a = broadcast(a.dims, result.dims), from_b = broadcast(b.dims, result.dims);
+  const std::string& op = call.op();
+  for (size_t i = 0; i < from_a.size(); ++i) {
+    const double x = a.values[from_a[i]], y = b.values[from_b[i]];
+    const double exact = op == "Add" ? x + y : op == "Sub" ? x - y : op == "Mul" ? x * y : x / y;
+    result.values.push_back(stored_as(result.type, exact));
+  }
+  return result;
+}
+
+Constant fold_concat(Call& call) {
+  const Constant& first = call.constant(0);
+  const size_t axis = axis_of(call.integer("axis", 0), first.dims.size());
+  Constant result{.type = first.type, .dims = first.dims, .code_type = first.code_type};
+  result.dims[axis] = 0;
+  bool keeps_steps = true;
+  std::vector<const Constant*> parts;
+  for (size_t i = 0; i < call.inputs(); ++i) {
+    const Constant& part = call.constant(i);
+    Ints others = part.dims;
+    if (axis < others.size()) others[axis] = first.dims[axis];
+    if (others != first.dims || part.type != first.type) {
+      fail("it cannot join {} {} and {} {}", name_of(first.type), shown(first.dims),
+           name_of(part.type), shown(part.dims));
+    }
+    if (part.values.empty()) continue;
+    call.reserve(part.dims);
+    result.dims[axis] += part.dims[axis];
+    keeps_steps = keeps_steps && !part.steps.empty() && part.code_type == first.code_type;
+    parts.push_back(&part);
+  }
+  const int64_t rows = count_of({first.dims.begin(), first.dims.begin() + static_cast<int>(axis)});
+  for (int64_t row = 0; row < rows && !parts.empty(); ++row) {
+    for (const Constant* part : parts) {
+      const int64_t length = std::ssize(part->values) / rows;
+      for (int64_t i = row * length; i < (row + 1) * length; ++i) {
+        result.values.push_back(part->values[i]);
+        if (keeps_steps) result.steps.push_back(part->steps[i]);
+      }
+    }
+  }
+  return result;
+}
+
+Constant fold_gather(Call& call) {
+  const Constant& list = call.constant(0);
+  if (list.dims.size() != 1) fail("tiny gathers only from a list, got {}", shown(list.dims));
+  axis_of(call.integer("axis", 0), 1);
+  call.reserve(call.constant(1).dims);
+  Ints places = call.whole_numbers(1);
+  for (int64_t& place : places) {
+    if (place < -list.dims[0] || place >= list.dims[0]) {
+      fail("a list of {} has no entry {}", list.dims[0], place);
+    }
+    if (place < 0) place += list.dims[0];
+  }
+  return take(list, places, call.constant(1).dims);
+}
+
+Constant fold_slice(Call& call) {
+  const Constant& whole = call.constant(0);
+  const Ints starts = call.list("starts", 1), ends = call.list("ends", 2);
+  Ints axes = call.list("axes", 3), steps = call.list("steps", 4);
+  for (int64_t axis = std::ssize(axes); axis < std::ssize(starts); ++axis) axes.push_back(axis);
+  steps.resize(starts.size(), 1);
+  if (ends.size() != starts.size())
+    fail("it has {} starts and {} ends", starts.size(), ends.size());
+
+  Ints dims = whole.dims, strides = strides_of(dims);
+  int64_t first = 0;
+  for (size_t i = 0; i < starts.size(); ++i) {
+    const size_t axis = axis_of(axes[i], dims.size());
+    const int64_t size = dims[axis], step = steps[i];
+    if (step == 0) fail("a step cannot be 0");
+    const auto place = [&](int64_t at, int64_t low) {
+      return std::min(std::max(at < 0 ? at + size : at, low), step > 0 ? size : size - 1);
+    };
+    const int64_t start = place(starts[i], 0), end = place(ends[i], step > 0 ? 0 : -1);
+    dims[axis] = std::max<int64_t>((end - start + step + (step > 0 ? -1 : 1)) / step, 0);
+    first += start * strides[axis];
+    if (dims[axis] > 1) strides[axis] *= step;
+  }
+  call.reserve(dims);
+  return take(whole, walk(dims, strides, first), dims);
+}
+
+Constant fold_transpose(Call& call) {
+  const Constant& given = call.constant(0);
+  Ints reversed(given.dims.size());
+  std::iota(reversed.rbegin(), reversed.rend(), 0);
+  const Ints order = call.attribute("perm", reversed);
+  if (!std::is_permutation(reversed.begin(), reversed.end(), order.begin(), order.end())) {
+    fail("\"perm\" cannot be {} for {}", shown(order), shown(given.dims));
+  }
+  Ints dims, strides;
+  for (const int64_t axis : order) {
+    dims.push_back(given.dims[axis]);
+    strides.push_back(strides_of(given.dims)[axis]);
+  }
+  call.reserve(dims);
+  return take(given, walk(dims, strides), dims);
+}
+
+}  // namespace tiny::detail::onnx

@@ -1,0 +1,66 @@
+// One function for each operator that can be imported. table.cpp gives them their ONNX names.
+#pragma once
+
+#include "../call.h"
+
+namespace tiny::detail::onnx {
+
+struct Operator {
+  Activation (*to_layers)(Call&) = nullptr;  // when an input depends on the model's input
+  Constant (*fold)(Call&) = nullptr;         // when all are constants
+  bool merges = false;                       // whether several inputs may depend on it
+};
+
+const Operator* find_operator(std::string_view op);  // null if there is none
+
+// products.cpp
+Activation import_conv(Call& call);
+Activation import_conv_transpose(Call& call);
+Activation import_gemm(Call& call);
+Activation import_mat_mul(Call& call);
+Activation import_batch_norm(Call& call);
+Activation import_arithmetic(Call& call);  // Add, Sum, Sub, Mul and Div
+
+// windows.cpp
+Activation import_pool(Call& call);
+Activation import_global_pool(Call& call);  // ReduceMean and ReduceMax too
+Activation import_resize(Call& call);
+Activation import_pad(Call& call);
+
+// `kernel` is empty where the attribute must give it. SAME padding is left to `pad_evenly`.
+Window read_window(Call& call, size_t rank, Ints kernel);
+Size read_size(Call& call, const char* name, size_t rank, int otherwise);
+Padding pad_evenly(Call& call, int64_t rows, int64_t columns);
+Padding sliding_padding(Call& call, Window window, Shape input);
+
+// activations.cpp
+Activation import_activation(Call& call);
+Activation import_clamp(Call& call);  // Relu, Clip, Min and Max
+Activation import_softmax(Call& call);
+Activation import_dropout(Call& call);
+
+// shapes.cpp
+Activation import_view(Call& call);  // Reshape, Flatten, Squeeze, Unsqueeze and Identity
+Activation import_concat(Call& call);
+Constant fold_view(Call& call);
+Constant fold_shape(Call& call);
+
+// quantization.cpp
+Activation import_quantize(Call& call);
+Activation import_dequantize(Call& call);
+Activation import_cast(Call& call);
+Activation import_table(Call& call);
+Constant fold_quantize(Call& call);
+Constant fold_dequantize(Call& call);
+
+// constants.cpp
+Constant fold_constant(Call& call);
+Constant fold_constant_of_shape(Call& call);
+Constant fold_cast(Call& call);
+Constant fold_arithmetic(Call& call);
+Constant fold_concat(Call& call);
+Constant fold_gather(Call& call);
+Constant fold_slice(Call& call);
+Constant fold_transpose(Call& call);
+
+}  // namespace tiny::detail::onnx

@@ -1,0 +1,61 @@
+#include "operators.h"
+
+namespace tiny::detail::onnx {
+
+const Operator* find_operator(std::string_view op) {
+  static const std::map<std::string_view, Operator> table = {
+      {"Conv", {import_conv}},
+      {"ConvTranspose", {import_conv_transpose}},
+      {"Gemm", {import_gemm}},
+      {"MatMul", {import_mat_mul}},
+      {"BatchNormalization", {import_batch_norm}},
+      {"Add", {import_arithmetic, fold_arithmetic, true}},
+      {"Sum", {import_arithmetic, nullptr, true}},
+      {"Sub", {import_arithmetic, fold_arithmetic}},
+      {"Mul", {import_arithmetic, fold_arithmetic}},
+      {"Div", {import_arithmetic, fold_arithmetic}},
+
+      {"MaxPool", {import_pool}},
+      {"AveragePool", {import_pool}},
+      {"GlobalMaxPool", {import_global_pool}},
+      {"GlobalAveragePool", {import_global_pool}},
+      {"ReduceMax", {import_global_pool}},
+      {"ReduceMean", {import_global_pool}},
+      {"Resize", {import_resize}},
+      {"Upsample", {import_resize}},
+      {"Pad", {import_pad}},
+
+      {"Relu", {import_clamp}},
+      {"Clip", {import_clamp}},
+      {"Min", {import_clamp}},
+      {"Max", {import_clamp}},
+      {"LeakyRelu", {import_activation}},
+      {"Elu", {import_activation}},
+      {"Sigmoid", {import_activation}},
+      {"Tanh", {import_activation}},
+      {"Softmax", {import_softmax}},
+      {"Dropout", {import_dropout}},
+
+      {"Reshape", {import_view, fold_view}},
+      {"Flatten", {import_view, fold_view}},
+      {"Squeeze", {import_view, fold_view}},
+      {"Unsqueeze", {import_view, fold_view}},
+      {"Identity", {import_view, fold_view}},
+      {"Concat", {import_concat, fold_concat, true}},
+
+      {"QuantizeLinear", {import_quantize, fold_quantize}},
+      {"DequantizeLinear", {import_dequantize, fold_dequantize}},
+      {"Cast", {import_cast, fold_cast}},
+      {"Gather", {import_table, fold_gather}},
+
+      {"Constant", {nullptr, fold_constant}},
+      {"ConstantOfShape", {nullptr, fold_constant_of_shape}},
+      {"Shape", {nullptr, fold_shape}},
+      {"Slice", {nullptr, fold_slice}},
+      {"Transpose", {nullptr, fold_transpose}},
+  };
+  const auto found = table.find(op);
+  return found == table.end() ? nullptr : &found->second;
+}
+
+}  // namespace tiny::detail::onnx
