@@ -30,5 +30,6 @@ std::unique_ptr<Command> make_bench();
 std::unique_ptr<Command> make_compare();
 std::unique_ptr<Command> make_step();
 std::unique_ptr<Command> make_explore();
+std::unique_ptr<Command> make_convert();
 
 }  // namespace tiny::command

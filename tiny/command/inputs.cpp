@@ -5,6 +5,7 @@
 #include "../files/disk.h"
 #include "../files/save.h"
 #include "../presets.h"
+#include "foreign.h"
 #include "terminal.h"
 
 namespace tiny::command {
@@ -29,7 +30,7 @@ Model::Model(const ModelDescription& description, std::string name)
       })) {}
 
 Model Model::load(const std::string& path) {
-  const ModelDescription description = load_description(path);
+  const ModelDescription description = open_description(path);
   Model model(description, path);
   if (model.frozen()) return model;
   const std::vector<LayerSummary> layers = model.layers();

@@ -24,6 +24,7 @@ constexpr Entry commands[] = {
     {"compare", "Set the three arithmetics side by side, layer by layer", make_compare},
     {"step", "Follow one number through its kernel", make_step},
     {"explore", "The same in a browser, for every number", make_explore},
+    {"convert", "Convert a model between .tiny, JSON and ONNX, or to C", make_convert},
 };
 
 void print_overview(std::FILE* stream) {

@@ -5,6 +5,7 @@
 #include "../presets.h"
 #include "../training/names.h"
 #include "command.h"
+#include "foreign.h"
 #include "inputs.h"
 #include "json.h"
 #include "terminal.h"
@@ -138,7 +139,7 @@ class Summary : public Command {
       return preset(name_, input_.value_or(Shape{1, 28, 28}), classes_.value_or(10));
     }
     if (input_ || classes_) throw UsageError("--input and --classes are for presets only");
-    return load_description(name_);
+    return open_description(name_);
   }
 
   std::string name_;

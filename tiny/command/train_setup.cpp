@@ -5,6 +5,7 @@
 #include "../model_options.h"
 #include "../presets.h"
 #include "../training/names.h"
+#include "foreign.h"
 
 namespace tiny::command {
 
@@ -31,7 +32,7 @@ void TrainSetup::declare_network(Arguments& arguments) {
 TrainSetup::Result TrainSetup::load() const {
   const bool from_preset = is_preset(net);
   if (input_ && !from_preset) throw UsageError("--input is for presets; a file has its own");
-  ModelDescription description = with_flags(from_preset ? preset(net) : load_description(net));
+  ModelDescription description = with_flags(from_preset ? preset(net) : open_description(net));
   if (description.frozen) {
     fail("{}: a frozen model cannot be trained; give the model that it was made from", net);
   }

@@ -1,0 +1,75 @@
+#include "shell.h"
+
+namespace {
+
+// With a trained mlp.tiny and its frozen.tiny.
+const test::Shell& shell() {
+  static const test::Shell prepared;
+  if (!exists(prepared / "frozen.tiny")) {
+    prepared.run("train mlp --epochs 1 --limit 1000 --threads 1 --out mlp.tiny");
+    prepared.run("quantize mlp.tiny --out frozen.tiny");
+  }
+  return prepared;
+}
+
+}  // namespace
+
+TEST_CASE("convert: to JSON and back without changing a bit") {
+  for (const std::string name : {"mlp.tiny", "frozen.tiny"}) {
+    shell().run("convert " + name + " model.json");
+    CHECK(test::Json::parse(shell().read("model.json"))["layers"][0]["kind"] == "fc");
+    shell().run("convert model.json back.tiny");
+    CHECK(shell().same(name.c_str(), "back.tiny"));
+  }
+}
+
+TEST_CASE("convert: to C, with what it needs") {
+  const test::Json result = shell().json("convert frozen.tiny net.c --prefix digits");
+  CHECK(result["arena_bytes"] == 128);
+  CHECK(result["flash_bytes"] > 784 * 128 + 128 * 10);
+  CHECK(shell().read("net.h").find("void digits_run(") != std::string::npos);
+  const std::string text = shell().run("convert frozen.tiny net.c").out;
+  for (const char* part : {"Flash:", "RAM:", "caller's 794"})
+    CHECK(text.find(part) != std::string::npos);
+}
+
+TEST_CASE("convert: refusals") {
+  shell().refuses("convert mlp.tiny net.c", 1, {"mlp.tiny", "tiny quantize"});
+  shell().refuses("convert mlp.tiny net.pt", 2, {"net.pt", ".onnx"});
+  shell().refuses("convert net.c back.tiny", 2, {"net.c", "only written"});
+  shell().refuses("convert lost.tiny back.json", 1, {"lost.tiny"});
+  shell().refuses("convert mlp.tiny a.json --classes a,b", 1, {"10 outputs", "names 2"});
+  shell().refuses("convert examples/residual.json a.onnx", 1, {"no weights"});
+}
+
+#if TINY_ONNX
+TEST_CASE("convert: an ONNX file is scored, calibrated and fine-tuned like any model") {
+  shell().run("convert frozen.tiny frozen.onnx");
+  CHECK(shell().json("eval frozen.onnx")["predictions"] ==
+        shell().json("eval frozen.tiny")["predictions"]);
+
+  shell().run("convert mlp.tiny float.onnx");
+  shell().run("convert float.onnx back.tiny");
+  const test::Json score = shell().json("eval back.tiny");
+  CHECK(score["predictions"] == shell().json("eval mlp.tiny --arithmetic float")["predictions"]);
+  shell().refuses("quantize back.tiny --out again.tiny", 1, {"--data"});
+  shell().run("quantize back.tiny --data data/sample --samples 100 --out again.tiny");
+  CHECK(shell().json("eval again.tiny")["accuracy"] > score["accuracy"].get<double>() - 0.01);
+  const test::Json tuned =
+      shell().json("train float.onnx --arithmetic int8 --epochs 1 --threads 1 --out tuned.tiny");
+  CHECK(tuned["epochs"][0]["test_accuracy"] > score["accuracy"]);
+}
+
+TEST_CASE("convert: another tool's MNIST model reads drawings" *
+          doctest::skip(test::outside_data().empty())) {
+  copy_file(test::outside_data() / "onnx/mnist-8.onnx", shell() / "zoo.onnx");
+  CHECK(shell().run("convert zoo.onnx zoo.tiny").err.find("clean-up") != std::string::npos);
+  for (const std::string model : {"zoo.onnx", "zoo.tiny"}) {
+    CHECK(shell().json("predict " + model + " data/pictures/4-photo.jpg")[0]["label"] == "4");
+  }
+}
+#else
+TEST_CASE("convert: without ONNX, it says how to get it") {
+  shell().refuses("convert mlp.tiny a.onnx", 1, {"a.onnx", "-DTINY_ONNX=ON"});
+}
+#endif

@@ -1,0 +1,142 @@
+#include "../c_export/c_export.h"
+#include "../files/disk.h"
+#include "../files/model_file.h"
+#include "../model_options.h"
+#include "../onnx/onnx.h"
+#include "command.h"
+#include "foreign.h"
+#include "inputs.h"
+#include "json.h"
+#include "prepare_flag.h"
+#include "terminal.h"
+
+namespace tiny::command {
+namespace {
+
+using detail::extension_of;
+using detail::fail;
+
+class Convert : public Command {
+ public:
+  void declare(Arguments& arguments) override {
+    arguments.positional("IN", in_, "A model: .tiny, .json or .onnx");
+    arguments.positional("OUT", out_, "The file to write: .tiny, .json, .onnx, or .c with its .h");
+    arguments.heading("What another tool's ONNX file does not say");
+    arguments.shape("--input", input_, "One sample's shape, if the graph's is open or flattened");
+    arguments.text("--classes", "A,B...", classes_, "The names of the classes");
+    arguments.choice<Task>("--task", task_, detail::task_names, "Default: by the output's shape");
+    arguments.choice<Prepare>("--prepare", prepare_, prepare_names,
+                              "How a picture is fitted to the input (default: auto)");
+    arguments.real("--pixel-divisor", pixel_divisor_, 1e-6, 1e6,
+                   "A pixel enters as its value over this (default: 255)");
+    arguments.heading("For C");
+    arguments.text("--prefix", "NAME", prefix_, "Starts each public name (default: OUT's name)");
+  }
+
+  Status run(bool json) override {
+    const std::string format = extension_of(out_);
+    check_usage(format);
+    const detail::ModelFile file = read();
+    Model model(file.model, in_);
+    Json result = {{"file", out_}, {"frozen", file.model.frozen}};
+    std::string details;
+    if (format == ".tiny" || format == ".json") {
+      detail::write_model_file(out_, file);  // as it was read, a checkpoint's state included
+    } else if (format == ".c") {
+      details = write_c(model, result);
+    } else if (model.frozen()) {
+      export_onnx(*model.frozen(), out_);
+    } else {
+      if (!from_onnx()) Model::load(in_);  // which refuses a network that has no weights
+      export_onnx(*model.network(), out_);
+    }
+
+    if (json) {
+      print_json(result);
+    } else {
+      fmt::print("Saved {}: {}, {}\n{}", printable(out_), model.frozen() ? "frozen" : "trainable",
+                 counted(std::ssize(file.model.layers), "layer"), details);
+    }
+    if (from_onnx() && prepare_ == Prepare::automatic &&
+        model.info().prepare == Preparation::digits) {
+      note(
+          "It reads MNIST's digits, so pictures get MNIST's clean-up; --prepare resize turns that "
+          "off.");
+    }
+    if (from_onnx() && model.network() && format != ".onnx") {
+      note(
+          "It runs in float. For 8 bits, calibrate it with tiny quantize --data, or fine-tune it "
+          "with tiny train --arithmetic int8.");
+    }
+    return Status::done;
+  }
+
+ private:
+  bool from_onnx() const { return extension_of(in_) == ".onnx"; }
+
+  void check_usage(const std::string& format) const {
+    if (format != ".tiny" && format != ".json" && format != ".onnx" && format != ".c") {
+      throw UsageError(out_ + ": the name must end in .tiny, .json, .onnx or .c");
+    }
+    if (extension_of(in_) == ".c") {
+      throw UsageError(in_ + ": C is only written; give the model that it was made from");
+    }
+    if (input_ && !from_onnx()) throw UsageError("--input is for reading .onnx files");
+    if (!prefix_.empty() && format != ".c") throw UsageError("--prefix is for writing .c files");
+  }
+
+  detail::ModelFile read() const {
+    detail::ModelFile file =
+        from_onnx() ? detail::ModelFile{open_onnx(in_, input_)} : detail::read_model_file(in_);
+    Options& options = file.model.options;
+    if (task_) options["task"] = std::string(detail::task_names[static_cast<int>(*task_)]);
+    if (pixel_divisor_) options["pixel_divisor"] = *pixel_divisor_;
+    if (prepare_ != Prepare::automatic) {
+      options["prepare"] = std::string(prepare_names[static_cast<int>(prepare_)]);
+    }
+    if (!classes_.empty()) {
+      file.model.classes = split_at(classes_, ",");
+      const int outputs = Model(file.model, in_).output_shape().size();
+      if (std::ssize(file.model.classes) != outputs) {
+        fail("{}: it has {} outputs, but --classes names {}", in_, outputs,
+             file.model.classes.size());
+      }
+    }
+    return file;
+  }
+
+  // Adds what the model needs to `result`, and returns that in words.
+  std::string write_c(const Model& model, Json& result) const {
+    if (!model.frozen())
+      fail("{}: only a frozen model becomes C; make one with tiny quantize", in_);
+    const Footprint needs = export_c(*model.frozen(), out_, prefix_);
+    const int64_t flash = needs.constants + needs.code, ram = needs.arena + needs.stack;
+    const std::string header = std::filesystem::path(out_).replace_extension(".h").string();
+    result.update({{"header", header},
+                   {"flash_bytes", flash},
+                   {"ram_bytes", ram},
+                   {"constant_bytes", needs.constants},
+                   {"arena_bytes", needs.arena},
+                   {"buffer_bytes", needs.buffers}});
+    return fmt::format(
+        "Header: {}\n"
+        "Flash:  {} bytes ({} of constants, and up to about {} of code on a Cortex-M)\n"
+        "RAM:    {} bytes ({} of arena, and up to about {} of stack), not counting the caller's {} "
+        "for input and output\n",
+        printable(header), with_commas(flash), with_commas(needs.constants),
+        with_commas(needs.code), with_commas(ram), with_commas(needs.arena),
+        with_commas(needs.stack), with_commas(needs.buffers));
+  }
+
+  std::string in_, out_, classes_, prefix_;
+  std::optional<Shape> input_;
+  std::optional<Task> task_;
+  std::optional<double> pixel_divisor_;
+  Prepare prepare_ = Prepare::automatic;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_convert() { return std::make_unique<Convert>(); }
+
+}  // namespace tiny::command
