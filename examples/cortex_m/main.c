@@ -1,0 +1,38 @@
+/* LeNet on a Cortex-M0, which has no floating point and not even a divide instruction. It reads
+ * three digits, and prints what it takes each for. run.sh builds and runs it. */
+#include "board.h"
+#include "lenet.h"
+
+/* These stand in for a camera. run.sh cuts them from the bundled sample. */
+static const uint8_t pictures[] = {
+#include "pictures.inc"
+};
+
+/* code = zero point + pixel / divisor / scale. The compiler works the factor out, in 65536ths. */
+static const uint32_t codes_per_pixel = 65536 / (LENET_PIXEL_DIVISOR * LENET_INPUT_SCALE) + 0.5f;
+
+static uint8_t to_code(uint8_t pixel) {
+  const uint32_t code = LENET_INPUT_ZERO_POINT + ((pixel * codes_per_pixel + 32768) >> 16);
+  return code < LENET_INPUT_MAX_CODE ? code : LENET_INPUT_MAX_CODE;
+}
+
+static int classify(const uint8_t* pixels) {
+  static uint8_t input[LENET_INPUT_SIZE], output[LENET_OUTPUT_SIZE];
+  for (int i = 0; i < LENET_INPUT_SIZE; ++i) input[i] = to_code(pixels[i]);
+  lenet_run(input, output);
+
+  /* A larger code is a larger score, so the output needs no scale. */
+  int best = 0;
+  for (int i = 1; i < LENET_OUTPUT_SIZE; ++i) {
+    if (output[i] > output[best]) best = i;
+  }
+  return best;
+}
+
+int main(void) {
+  for (unsigned at = 0; at < sizeof pictures; at += LENET_INPUT_SIZE) {
+    board_put('0' + classify(pictures + at));
+    board_put('\n');
+  }
+  return 0;
+}
