@@ -9,6 +9,7 @@
 #include "../graph/graph.h"
 #include "../presets.h"
 #include "command.h"
+#include "foreign.h"
 #include "inputs.h"
 #include "json.h"
 #include "terminal.h"
@@ -193,7 +194,7 @@ class Bench : public Command {
   }
 
   Status run(bool json) override {
-    Model model(is_preset(name_) ? preset(name_) : load_description(name_), name_);
+    Model model(is_preset(name_) ? preset(name_) : open_description(name_), name_);
     if (arithmetic_) model.set_arithmetic(*arithmetic_);
     const std::vector<TimedPass> passes = time_passes(model, batch_, seconds_);
     if (json) {
