@@ -1,4 +1,4 @@
-# Not find_package(ONNX): Debian's package file lists libraries that libonnx-dev does not install.
+# Only the messages of onnx_proto are needed. libonnx itself knows no opset after its own release.
 find_package(Protobuf QUIET)
 find_path(TINY_onnx_INCLUDE_DIR onnx/onnx_pb.h)
 find_library(TINY_onnx_LIBRARY onnx_proto)

@@ -18,7 +18,7 @@ torch.set_num_threads(1)
 onnxruntime.set_default_logger_severity(3)
 
 
-class EveryLayer(nn.Module):
+class EveryLayer(nn.Module):  # type: ignore[misc, unused-ignore]
     """Each kind of layer that tiny has, with awkward options. It takes 2x9x10."""
 
     def __init__(self) -> None:
@@ -47,7 +47,7 @@ class EveryLayer(nn.Module):
         return functional.softmax(self.last(x + means), dim=1)
 
 
-class Quantizable(nn.Module):
+class Quantizable(nn.Module):  # type: ignore[misc, unused-ignore]
     """A network of the layers that ONNX Runtime quantizes. It takes 2x9x10."""
 
     def __init__(self) -> None:
