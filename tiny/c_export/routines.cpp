@@ -3,7 +3,7 @@
 #include "routines.h"
 
 namespace tiny::detail::c {
-namespace {
+namespace texts {
 
 constexpr std::string_view shapes = R"(
 struct shape {
@@ -297,24 +297,24 @@ static void softmax(const struct softmax *s, const uint8_t *in, uint8_t *out) {
 }
 )";
 
-}  // namespace
+}  // namespace texts
 
 const Routine& routine(Part part) {
   static const Routine routines[] = {
-      {{}, 0, shapes},
-      {{Part::shapes}, 0, windows},
-      {{}, 400, rescale},
-      {{Part::windows, Part::rescale}, 0, filters},
-      {{Part::filters}, 900, convolve},
-      {{Part::filters}, 950, deconvolve},
-      {{Part::filters}, 160, fully_connect},
-      {{Part::windows}, 100, patch},
-      {{Part::patch}, 160, max_pool},
-      {{Part::patch, Part::rescale}, 260, average_pool},
-      {{Part::shapes}, 100, upsample},
-      {{Part::rescale}, 120, add},
-      {{}, 40, look_up},
-      {{Part::rescale}, 500, softmax},
+      {{}, 0, texts::shapes},
+      {{Part::shapes}, 0, texts::windows},
+      {{}, 400, texts::rescale},
+      {{Part::windows, Part::rescale}, 0, texts::filters},
+      {{Part::filters}, 900, texts::convolve},
+      {{Part::filters}, 950, texts::deconvolve},
+      {{Part::filters}, 160, texts::fully_connect},
+      {{Part::windows}, 100, texts::patch},
+      {{Part::patch}, 160, texts::max_pool},
+      {{Part::patch, Part::rescale}, 260, texts::average_pool},
+      {{Part::shapes}, 100, texts::upsample},
+      {{Part::rescale}, 120, texts::add},
+      {{}, 40, texts::look_up},
+      {{Part::rescale}, 500, texts::softmax},
   };
   return routines[static_cast<int>(part)];
 }

@@ -8,12 +8,12 @@
 namespace tiny::command {
 namespace {
 
-constexpr Shape digit = {1, 28, 28};
+constexpr Shape mnist_shape = {1, 28, 28};
 
 // Nothing in a graph tells a model of digits from one of clothes, but its answers do.
 bool reads_digits(const ModelDescription& description, const std::string& name) try {
   Model model(description, name);
-  if (model.input_shape() != digit || model.output_shape() != Shape{10}) return false;
+  if (model.input_shape() != mnist_shape || model.output_shape() != Shape{10}) return false;
   const Dataset samples = load_data(bundled_sample(), {.test_only = true}).test.first(100);
   return model.evaluate(samples, 20).accuracy >= 0.7;
 } catch (const Error&) {
@@ -24,8 +24,9 @@ bool reads_digits(const ModelDescription& description, const std::string& name) 
 
 ModelDescription open_onnx(const std::string& path, std::optional<Shape> input) {
   ModelDescription model = import_onnx(path, input);
-  if (model.options.contains("prepare") || model.input.size() != digit.size()) return model;
-  ModelDescription trial = input || model.input == digit ? model : import_onnx(path, digit);
+  if (model.options.contains("prepare") || model.input.size() != mnist_shape.size()) return model;
+  ModelDescription trial =
+      input || model.input == mnist_shape ? model : import_onnx(path, mnist_shape);
   trial.options["prepare"] = std::string("digits");
   return reads_digits(trial, path) ? trial : model;
 }
