@@ -19,9 +19,6 @@ else()
   add_subdirectory(operators)
   target_include_directories(tiny SYSTEM PRIVATE ${TINY_onnx_INCLUDE_DIR} ${Protobuf_INCLUDE_DIRS})
   target_link_libraries(tiny PRIVATE ${TINY_onnx_LIBRARY} ${Protobuf_LIBRARY})
-  # Nothing here runs often enough to repay the compile time of full optimization.
-  file(GLOB_RECURSE sources *.cpp)
-  set_source_files_properties(${sources} TARGET_DIRECTORY tiny PROPERTIES
-                              COMPILE_DEFINITIONS "ONNX_NAMESPACE=onnx;ONNX_ML=1"
-                              COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
+  set_source_files_properties(protobuf.cpp TARGET_DIRECTORY tiny PROPERTIES
+                              COMPILE_DEFINITIONS "ONNX_NAMESPACE=onnx;ONNX_ML=1")
 endif()
