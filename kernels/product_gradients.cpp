@@ -62,8 +62,8 @@ template <class Value>
 std::string ProductGradients<Value>::kernel_names() const {
   const std::string input = input_sums_ ? input_sums_->name() : "";
   const std::string weights = weight_sums_ ? weight_sums_->name() : "";
-  if (input.empty() || input == weights) return weights;
-  return weights.empty() ? input : input + "; " + weights;
+  if (input.empty() || weights.empty()) return input + weights;
+  return input == weights ? input : input + "; " + weights;
 }
 
 template class ProductGradients<float>;

@@ -247,7 +247,7 @@ TEST_CASE("a black picture, a constant one and an all-zero gradient give finite 
 
 TEST_CASE("pooling and upsampling") {
   const Tensor input({1, 1, 2, 3}, {-1, -5, 3, -7, -2, 9});
-  const auto row = [](std::vector<float> values) {
+  const auto row = [](const std::vector<float>& values) {
     return Tensor({1, 1, 1, static_cast<int>(values.size())}, values);
   };
   const Padding sides(0, 1);

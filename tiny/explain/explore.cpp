@@ -11,8 +11,6 @@
 namespace tiny::detail {
 namespace {
 
-using Json = nlohmann::json;
-
 constexpr int64_t most_values = 10'000'000;  // about 150 MB of page
 
 std::string base64(std::span<const std::byte> bytes) {

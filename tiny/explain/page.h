@@ -7,6 +7,8 @@
 
 namespace tiny::detail {
 
+using Json = nlohmann::json;
+
 // CMake makes these from the files in page/.
 extern const std::string_view explore_html, report_html;
 

@@ -60,7 +60,6 @@ void TrainingReport::after_epoch(const EpochResult& epoch) {
 }
 
 std::string TrainingReport::page(const Network& network) const {
-  using Json = nlohmann::json;
   const bool classifies = network.info().task == Task::classify;
   Json layers = Json::array(), scores = Json::array();
   for (const auto& [node, curves] : layers_) {

@@ -21,7 +21,7 @@ std::optional<Strokes> look_at(const Picture& picture, Box part) {
 
 // A small digit on a large page has lost its detail on the way, so it gets a second, closer look.
 std::optional<Strokes> find_digit(const Picture& picture, Box page) {
-  const auto strokes = look_at(picture, page);
+  auto strokes = look_at(picture, page);
   if (!strokes || 3 * strokes->box.longer() > strokes->mask.box().longer()) return strokes;
 
   const double scale = 1.0 * page.longer() / strokes->mask.box().longer();
