@@ -118,7 +118,7 @@ class Bench:
             rounds = [
                 [
                     self.tiny(
-                        "bench", preset, "--arithmetic", kind, "--threads", 2, "--seconds", 0.2
+                        "bench", preset, "--arithmetic", kind, "--threads", 2, "--seconds", 0.1
                     )
                     for kind in ("int8", "float")
                 ]
