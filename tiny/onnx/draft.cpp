@@ -82,7 +82,7 @@ Activation Draft::add_line(const Activation& input, Padding padding) {
   const int channels = (*this)[input].shape.channels;
   Conv2d line({.filters = channels, .kernel = 1, .padding = padding, .groups = channels});
   line.name = fmt::format("fixed{}", ++lines_);
-  const Activation output = add(line, {input});
+  Activation output = add(line, {input});
   (*this)[output].weights = Tensor({channels}, std::vector<float>(channels, 1));
   (*this)[output].is_line = true;
   return output;

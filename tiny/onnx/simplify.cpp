@@ -53,7 +53,7 @@ const std::map<std::string_view, Compound>& compounds() {
 
 void spell_out(const Node& node, Compound form, std::vector<Node>& nodes) {
   const auto add = [&](const char* op, std::vector<std::string> inputs, Attributes attributes) {
-    const std::string output = derived(node.outputs[0], nodes.size());
+    std::string output = derived(node.outputs[0], nodes.size());
     nodes.push_back({op, std::move(inputs), {output}, std::move(attributes), node.name});
     return output;
   };

@@ -153,7 +153,7 @@ Activation plus(Draft& draft, const Activation& x, const Pattern& terms, double 
 }
 
 Activation add_activations(Call& call) {
-  const Activation first = call.reals(0);
+  Activation first = call.reals(0);
   if (call.inputs() == 1) return first;
   std::vector<Activation> terms;
   for (size_t i = 0; i < call.inputs(); ++i) {

@@ -96,7 +96,7 @@ Size read_size(Call& call, const char* name, size_t rank, int otherwise) {
   return to_sizes(call.attribute(name, Ints(rank - 2, otherwise)), name, rank, otherwise);
 }
 
-Window read_window(Call& call, size_t rank, Ints kernel) {
+Window read_window(Call& call, size_t rank, const Ints& kernel) {
   check_rank(rank);
   const Ints stated = call.attribute("kernel_shape", kernel);
   if (!kernel.empty() && stated != kernel) {
@@ -157,7 +157,7 @@ Activation import_pool(Call& call) {
 
 Activation import_global_pool(Call& call) {
   const bool is_max = call.op().find("Max") != std::string::npos;
-  const Activation x = call.draft.shaped(is_max ? call.activation(0) : call.reals(0));
+  Activation x = call.draft.shaped(is_max ? call.activation(0) : call.reals(0));
   const size_t rank = x.dims.size();
   check_rank(rank);
   std::set<size_t> axes = {2, rank - 1};
@@ -202,7 +202,7 @@ Activation import_resize(Call& call) {
 }
 
 Activation import_pad(Call& call) {
-  const Activation x = call.draft.shaped(call.reals(0));
+  Activation x = call.draft.shaped(call.reals(0));
   const size_t rank = x.dims.size();
   check_rank(rank);
   const double filler = call.has_input(2) ? call.scalar(2) : call.real("value", 0);
