@@ -28,7 +28,7 @@ Activation import_resize(Call& call);
 Activation import_pad(Call& call);
 
 // `kernel` is empty where the attribute must give it. SAME padding is left to `pad_evenly`.
-Window read_window(Call& call, size_t rank, Ints kernel);
+Window read_window(Call& call, size_t rank, const Ints& kernel);
 Size read_size(Call& call, const char* name, size_t rank, int otherwise);
 Padding pad_evenly(Call& call, int64_t rows, int64_t columns);
 Padding sliding_padding(Call& call, Window window, Shape input);
