@@ -76,7 +76,7 @@ TEST_CASE("a constant may vary along any adjacent axes") {
 }
 
 TEST_CASE("padding that is computed from constants, as the TorchScript exporter writes it") {
-  const auto whole = [](std::vector<double> values) {
+  const auto whole = [](const std::vector<double>& values) {
     return Constant{Type::int64, {std::ssize(values)}, values};
   };
   const Graph graph = graph_of({1, 1, 1, 1},
