@@ -1,18 +1,10 @@
-# The C++ blocks of docs/api.md, in order, as the body of one program.
-set(manual ${PROJECT_SOURCE_DIR}/docs/api.md)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${manual})
-file(READ ${manual} text)
-set(blocks "")
-while(text MATCHES "```cpp\n([^`]*)```(.*)")
-  string(APPEND blocks "${CMAKE_MATCH_1}")
-  set(text "${CMAKE_MATCH_2}")
-endwhile()
-if(blocks STREQUAL "")
-  message(FATAL_ERROR "${manual} has no C++ blocks")
-endif()
-file(CONFIGURE OUTPUT manual.cpp CONTENT "#include <tiny/tiny.h>\nint main() {\n@blocks@}\n" @ONLY)
+# Every C++ block of the README and the manual is compiled, and those of docs/api.md are run too.
+file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
+add_custom_command(OUTPUT manual.cpp DEPENDS extract.cmake ${pages} VERBATIM
+                   COMMAND ${CMAKE_COMMAND} "-Dpages=${pages}"
+                           -P ${CMAKE_CURRENT_SOURCE_DIR}/extract.cmake)
 
 add_executable(test_manual ${CMAKE_CURRENT_BINARY_DIR}/manual.cpp)
 target_link_libraries(test_manual PRIVATE tiny::tiny)
-target_compile_options(test_manual PRIVATE -Wno-unused)
+target_compile_options(test_manual PRIVATE -Wno-unused -Wno-shadow -Wno-return-type)
 add_test(NAME manual COMMAND test_manual)
