@@ -2,7 +2,7 @@
 add_compile_options(-O0)
 
 add_library(test_main OBJECT main.cpp)
-target_link_libraries(test_main PUBLIC tiny::tiny tiny_doctest fmt::fmt)
+target_link_libraries(test_main PUBLIC tiny::tiny tiny_doctest tiny_fmt)
 target_compile_definitions(test_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS
                                             TINY_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 

@@ -2,8 +2,8 @@ tiny_add_suite(operations)
 
 # ONNX's published vectors, from Debian's libonnx-testdata, and the library that reads them.
 find_path(TINY_ONNX_VECTORS test_qlinearconv/model.onnx PATHS /usr/share/libonnx-testdata/data/node)
-find_package(Protobuf QUIET)
-find_package(ONNX QUIET)
-if(TINY_ONNX_VECTORS AND Protobuf_FOUND AND ONNX_FOUND)
+if(TINY_ONNX_VECTORS AND TINY_ONNX)
+  find_package(Protobuf REQUIRED)
+  find_package(ONNX REQUIRED)
   add_subdirectory(onnx)
 endif()

@@ -1,19 +1,21 @@
 #include "../../kernels/fail.h"
 #include "load.h"
 
-namespace tiny {
+namespace tiny::detail {
 
-std::filesystem::path bundled_sample() {
-  // An installed PREFIX/bin/tiny finds PREFIX/share/tiny/sample, wherever PREFIX has been moved to.
+// An installed package may have been moved, so its PREFIX is known only by what lies in it: the
+// command PREFIX/bin/tiny, or PREFIX/include/tiny/tiny/data/load.h, as a program's compiler saw it.
+std::filesystem::path find_sample(const char* this_header) {
+  namespace fs = std::filesystem;
   std::error_code error;
-  const auto program = std::filesystem::read_symlink("/proc/self/exe", error);
-  auto installed = program.parent_path().parent_path() / "share/tiny/sample";
-  if (!error && is_directory(installed, error)) return installed;
-
-  std::filesystem::path in_source = TINY_DATA_DIR "/sample";
-  if (is_directory(in_source, error)) return in_source;
-  detail::fail("the bundled MNIST sample is in neither {} nor {}; give the path of a data set",
-               installed.string(), in_source.string());
+  const fs::path command = fs::read_symlink("/proc/self/exe", error);
+  const fs::path header = fs::weakly_canonical(this_header, error);
+  for (const fs::path& folder :
+       {command / "../../share/tiny/sample", header / "../../../../../share/tiny/sample",
+        fs::path(TINY_DATA_DIR "/sample")}) {
+    if (is_directory(folder.lexically_normal(), error)) return folder.lexically_normal();
+  }
+  fail("the bundled MNIST sample, share/tiny/sample, is missing; give the path of a data set");
 }
 
-}  // namespace tiny
+}  // namespace tiny::detail

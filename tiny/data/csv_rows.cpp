@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <charconv>
+#include <clocale>
 #include <cmath>
+#include <cstdlib>
 
 #include "limits.h"
 
@@ -35,11 +37,13 @@ std::optional<float> to_number(std::string_view text) {
   }
   std::string spelled(text);
   std::replace(spelled.begin(), spelled.end(), ',', '.');
-  end = spelled.data() + spelled.size();
-  double real = 0;
-  const auto [stop, error] = std::from_chars(spelled.data(), end, real);
-  if (error != std::errc() || stop != end || !std::isfinite(static_cast<float>(real))) return {};
-  return static_cast<float>(real);
+  if (spelled.empty() || spelled.find_first_not_of("0123456789+-.eE") != spelled.npos) return {};
+  // Not from_chars, which reads only integers in libc++; nor strtod, which follows the locale.
+  static const locale_t plain = newlocale(LC_ALL_MASK, "C", nullptr);
+  char* stop = nullptr;
+  const auto real = static_cast<float>(strtod_l(spelled.c_str(), &stop, plain));
+  if (*stop != '\0' || !std::isfinite(real)) return {};
+  return real;
 }
 
 CsvRows::CsvRows(Source& source)

@@ -33,8 +33,12 @@ Data load_data(const std::filesystem::path& path, const LoadOptions& options = {
 // Samples to predict, without labels: one from a picture, or all those in a file of data.
 Dataset load_samples(const std::filesystem::path& path, Shape input, const ModelInfo& model = {});
 
+namespace detail {
+std::filesystem::path find_sample(const char* this_header);
+}
+
 // The folder of the 5,000 MNIST digits that come with the library, for load_data.
-std::filesystem::path bundled_sample();
+inline std::filesystem::path bundled_sample() { return detail::find_sample(__FILE__); }
 
 // How many outputs a classifier of this data needs. Throws if the highest label looks like a slip.
 int count_classes(const Data& data);

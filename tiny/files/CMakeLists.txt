@@ -1,2 +1,2 @@
 tiny_add_sources(tiny)
-target_link_libraries(tiny PRIVATE tiny_cereal tiny_json ZLIB::ZLIB)
+target_link_libraries(tiny PRIVATE $<BUILD_INTERFACE:tiny_cereal> $<BUILD_INTERFACE:tiny_json>)
