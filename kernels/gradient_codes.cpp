@@ -8,12 +8,21 @@
 namespace tiny::detail {
 namespace {
 
+// A sample that the network gets right soon has no gradient left. Seeing that is cheap.
+bool has_no_gradient(const float* gradient, int count) {
+  if (gradient[0] != 0 || gradient[count / 2] != 0) return false;
+  uint32_t bits = 0;
+  for (int i = 0; i < count; ++i) bits |= std::bit_cast<uint32_t>(gradient[i]);
+  return bits == 0;
+}
+
 Extremes sum_and_scan_loop(const float* __restrict gradient, const uint8_t* __restrict open,
                            int64_t count, const float* __restrict scales, int period,
                            float* __restrict sums) {
   Extremes extremes;
   for (int64_t start = 0; start < count; start += period) {
     const int length = static_cast<int>(std::min<int64_t>(period, count - start));
+    if (has_no_gradient(gradient + start, length)) continue;
     for (int i = 0; i < length; ++i) {
       const float value = gated(gradient, open, start + i);
       sums[i] += value;
@@ -37,11 +46,16 @@ void stochastic_loop(const float* __restrict gradient, const uint8_t* __restrict
                      const float* __restrict factors, Quantization grid, uint32_t key,
                      uint32_t base, const uint32_t* __restrict offsets, uint8_t* __restrict codes,
                      int count) {
+  if (has_no_gradient(gradient, count)) {
+    std::fill_n(codes, count, static_cast<uint8_t>(grid.zero_point));
+    return;
+  }
   const auto zero_point = static_cast<float>(grid.zero_point);
+  const auto max_code = static_cast<float>(grid.max_code);
   for (int i = 0; i < count; ++i) {
     const float place = gated(gradient, open, i) * factors[i] + zero_point;
-    const int code = static_cast<int>(place + noise(key, base + offsets[i]));
-    codes[i] = static_cast<uint8_t>(code < grid.max_code ? code : grid.max_code);
+    const float raised = place + noise(key, base + offsets[i]);
+    codes[i] = static_cast<uint8_t>(static_cast<int>(raised < max_code ? raised : max_code));
   }
 }
 

@@ -105,51 +105,51 @@ void scatter_sample(const Pooling& pool, const int* __restrict tap_offsets,
   }
 }
 
-// Clears the lanes whose winner is not `tap`.
-void keep_winners(const float* winners, uint32_t tap, Words& lanes) {
-  Words taps;
-  copy_vector(&taps, winners);
-  lanes &= taps == std::bit_cast<uint32_t>(static_cast<float>(tap));
+// Eight winners, one in each lane.
+void load_winners(const float* winners, Words& taps) {
+  typedef float Reals __attribute__((vector_size(32)));
+  Reals reals;
+  copy_vector(&reals, winners);
+  taps = reinterpret_cast<Words>(__builtin_convertvector(reals, SignedWords));
 }
 
-void keep_winners(const uint8_t* winners, uint32_t tap, Words& lanes) {
+void load_winners(const uint8_t* winners, Words& taps) {
   typedef uint64_t Doubled __attribute__((vector_size(32)));
   uint64_t bytes = 0;
   std::memcpy(&bytes, winners, 8);
-  // Lanes 0 to 3 get the first four bytes and lanes 4 to 7 the rest; each then looks at its own.
+  // Lanes 0 to 3 get the first four bytes and lanes 4 to 7 the rest; each then takes its own.
   const auto halves = reinterpret_cast<Words>(Doubled{} + bytes);
-  const Words taps = __builtin_shufflevector(halves, halves, 0, 0, 0, 0, 5, 5, 5, 5);
-  const Words own{0xFF, 0xFF00, 0xFF0000, 0xFF000000, 0xFF, 0xFF00, 0xFF0000, 0xFF000000};
-  lanes &= (taps & own) == (tap * 0x01010101 & own);
+  const Words four = __builtin_shufflevector(halves, halves, 0, 0, 0, 0, 5, 5, 5, 5);
+  taps = four >> Words{0, 8, 16, 24, 0, 8, 16, 24} & 0xFF;
 }
 
-// scatter_sample for 2x2 windows that tile the input: every place is written once, eight channels
-// at a time, and in order, so that what spills is overwritten.
+// scatter_sample for 2x2 windows that tile the input, eight channels at a time. A last, partial
+// vector overlaps the one before it. With 4 to 7 channels it spills into the next pixel instead,
+// which is written later, except at the end of a row: so the last window goes value by value.
 template <class Value>
 void spread_sample(Shape output, const Value* winners, const float* gradient, float* to) {
-  const int channels = output.channels, row = output.width * channels;
-  const float* const end = to + 4 * output.size();
-  const auto write = [&](int at, uint32_t tap) {
-    int c = 0;
-    do {
-      Words passed;
-      copy_vector(&passed, gradient + at + c);
-      keep_winners(winners + at + c, tap, passed);
-      if (to + c + 8 <= end) [[likely]] {
-        copy_vector(to + c, &passed);
-      } else {
-        const Words last = passed;
-        std::memcpy(to + c, &last, (end - to - c) * sizeof(float));
+  const int channels = output.channels, row = 2 * output.width * channels;
+  const std::array places{0, channels, row, row + channels};
+  const int whole = channels >= 8 ? output.width : output.width - 1;
+  for (int y = 0; y < output.height; ++y, to += row) {
+    for (int x = 0; x < output.width; ++x) {
+      for (int next = 0; next < channels && x < whole; next += 8) {
+        const int c = std::max(std::min(next, channels - 8), 0);
+        Words values, taps;
+        copy_vector(&values, gradient + c);
+        load_winners(winners + c, taps);
+        for (uint32_t tap = 0; tap < 4; ++tap) {
+          const Words passed = values & (taps == tap);
+          copy_vector(to + places[tap] + c, &passed);
+        }
       }
-    } while ((c += 8) < channels);
-    to += channels;
-  };
-  for (int first = 0; first < output.size(); first += row) {
-    for (const uint32_t left_tap : {0, 2}) {
-      for (int at = first; at < first + row; at += channels) {
-        write(at, left_tap);
-        write(at, left_tap + 1);
+      for (int c = 0; c < channels && x == whole; ++c) {
+        for (const int place : places) to[place + c] = 0;
+        to[places[static_cast<int>(winners[c])] + c] = gradient[c];
       }
+      winners += channels;
+      gradient += channels;
+      to += 2 * channels;
     }
   }
 }
@@ -185,7 +185,7 @@ void max_pool_gradient(const Pooling& pool, int batch, const Value* input,
   }
   const Size kernel = pool.window.kernel;
   if (kernel == Size(2) && pool.window.stride == kernel && pool.window.padding == Padding(0) &&
-      in == 4 * out) {
+      in == 4 * out && pool.input.channels >= 4) {
     return for_samples(batch, in, [&](int64_t n) {
       vectorized<spread_sample<Value>>(pool.output, winners.data() + n * out, gradient + n * out,
                                        input_gradient + n * in);

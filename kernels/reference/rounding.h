@@ -1,6 +1,7 @@
 // The two roundings that everything else rests on: a real value to a code, and a sum to a code.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <limits>
 
@@ -17,10 +18,13 @@ Number clamp(Number value, Number low, Number high) {
 }
 
 // From 2^23 up a float has no bits left for a fraction, so adding 1.5 * 2^23 rounds to a whole
-// number, ties to even. Unlike std::nearbyint this vectorizes on every processor.
+// number, ties to even, which then stands in the float's low bits. Unlike std::nearbyint this
+// vectorizes on every processor. Values beyond 2^22 in size come out wrong, but still large.
 inline int round_to_even(float value) {
   constexpr float shifter = 12582912;
-  return static_cast<int>((clamp(value, -1024.0F, 1024.0F) + shifter) - shifter);
+  const float shifted = value + shifter;
+  const int is_positive = -static_cast<int>(shifted > 0);  // all ones or none; NaN counts as low
+  return (std::bit_cast<int>(shifted) & is_positive) - std::bit_cast<int>(shifter);
 }
 
 inline int unclamped_code(float real, const Quantization& grid) {
@@ -39,7 +43,7 @@ inline Clamp clamp_of(const Quantization& grid, bool relu) {
 template <class Code, class Number>
 bool is_open(Code unclamped, Number before_rounding, Clamp limits) {
   const Number floor = limits.relu ? 0 : std::numeric_limits<Number>::lowest();
-  return (unclamped >= limits.min_code) & (unclamped <= limits.max_code) &
+  return (clamp<Code>(unclamped, limits.min_code, limits.max_code) == unclamped) &
          (before_rounding > floor);
 }
 

@@ -107,6 +107,33 @@ TEST_CASE("a gradient's codes and sums are the same on every path") {
   }
 }
 
+TEST_CASE("samples without a gradient get the zero point, beside ones with a single value") {
+  Tensor gradient({4, 6, 20, 20});
+  const int size = gradient.dims().sample().size();
+  gradient[size + 701] = -55;
+  gradient[4 * size - 1] = 200;
+  GradientCodes codes;
+  codes.quantize(gradient.data(), nullptr, gradient.dims(), {{6}, CodeType::int8, {}, {{}}},
+                 {8, 1});
+  std::vector<uint8_t> expected(gradient.size(), 55);
+  expected[size + 701] = 0;
+  expected.back() = 255;
+  CHECK(std::equal(expected.begin(), expected.end(), codes.images().data));
+  CHECK(codes.channel_sums()[5] == 145);
+}
+
+TEST_CASE("rounding to even gives the standard library's answer, and keeps large values large") {
+  for (int quarter = -5000; quarter <= 5000; ++quarter) {
+    const float value = static_cast<float>(quarter) / 4;
+    CHECK(reference::round_to_even(value) == std::nearbyint(value));
+  }
+  for (const float large : {5e6F, 12582912.0F, 2e7F, 1e30F, INFINITY}) {
+    CHECK(reference::round_to_even(large) > 1 << 21);
+    CHECK(reference::round_to_even(-large) < -(1 << 21));
+  }
+  CHECK(reference::round_to_even(NAN) < -(1 << 21));
+}
+
 TEST_CASE("stochastic rounding keeps, on average, what rounding to nearest loses") {
   Tensor gradient({100, 10, 10, 10}, std::vector<float>(100'000, 0.2F));
   gradient[0] = 255;  // which makes a step 1
