@@ -3,6 +3,7 @@
 
 #include "reference/kernels.h"
 #include "tiled/gather.h"
+#include "tiled/sparse.h"
 #include "tiled/weight_gradient.h"
 #include "tiled/winograd.h"
 
@@ -28,7 +29,7 @@ std::unique_ptr<WeightedSums<Value>> WeightedSums<Value>::plan(const Convolution
     if (isa.quads && symmetric && depth_of(conv, direction) <= narrow_depth) {
       return plan_gather<Quads>(conv, direction, isa);
     }
-    if (suits_winograd(conv, direction, symmetric)) return plan_winograd(conv, direction, isa);
+    if (suits_winograd(conv, direction)) return plan_winograd(conv, direction, symmetric, isa);
     return plan_gather<Pairs>(conv, direction, isa);
   }
 }
@@ -39,6 +40,19 @@ std::unique_ptr<WeightGradient<Value>> WeightGradient<Value>::plan(const Convolu
   if (isa.is_reference()) return std::make_unique<reference::EveryWeightGradient<Value>>(conv);
   using Format = std::conditional_t<std::is_same_v<Value, float>, tiled::Floats, tiled::Pairs>;
   return tiled::plan_weight_gradient<Format>(conv, isa);
+}
+
+Sparse<WeightedSums<uint8_t>> sparse_input_gradient(const Convolution& conv) {
+  if (current_isa().is_reference() || !tiled::suits_sparse(conv) || conv.transposed ||
+      depth_of(conv, Direction::backward) > narrow_depth) {
+    return {};
+  }
+  return tiled::plan_sparse_input_gradient(conv, current_isa());
+}
+
+Sparse<WeightGradient<uint8_t>> sparse_weight_gradient(const Convolution& conv) {
+  if (current_isa().is_reference() || !tiled::suits_sparse(conv)) return {};
+  return tiled::plan_sparse_weight_gradient(conv, current_isa());
 }
 
 template class WeightedSums<float>;

@@ -58,32 +58,61 @@ inline int depth_of(const Convolution& conv, Direction direction) {
   return channels * conv.window.kernel.area();
 }
 
+class Kernel {
+ public:
+  virtual ~Kernel() = default;
+  virtual std::string name() const = 0;
+  // A sparse kernel may get its first turn late in training. With this it allocates nothing then.
+  virtual void reserve(int /*batch*/, Scratch&) const {}
+};
+
 // Images times weights, in either direction.
 template <class Value>
-class WeightedSums {
+class WeightedSums : public Kernel {
  public:
   // `symmetric` promises int8 weights with zero point 0, which some instructions need.
   static std::unique_ptr<WeightedSums> plan(const Convolution& conv, Direction direction,
                                             bool symmetric = false);
-  virtual ~WeightedSums() = default;
 
   // Packs the weights, which must outlive the runs. `for_good` frees what only packing needs.
   virtual void set_weights(const Weights<Value>& weights, bool for_good) = 0;
   virtual void run(int batch, Images<Value> source, Sink sink, Scratch& scratch) const = 0;
   virtual bool is_wide() const = 0;  // whether the sink will get Sums::wide
-  virtual std::string name() const = 0;
 };
 
 // reference::weight_gradient_sum for every weight.
 template <class Value>
-class WeightGradient {
+class WeightGradient : public Kernel {
  public:
   static std::unique_ptr<WeightGradient> plan(const Convolution& conv);
-  virtual ~WeightGradient() = default;
 
   virtual void run(int batch, Images<Value> input, Images<Value> gradient, Sink sink,
                    Scratch& scratch) const = 0;
-  virtual std::string name() const = 0;
+};
+
+// A second kernel for the same sums, which skips a gradient's zeros (tiled/sparse.h).
+template <class Kind>
+struct Sparse {
+  std::unique_ptr<Kind> kernel;  // null if there is none for this convolution
+  double pays_below = 0;         // it is the faster where a smaller share of words is not zero
+};
+Sparse<WeightedSums<uint8_t>> sparse_input_gradient(const Convolution& conv);
+Sparse<WeightGradient<uint8_t>> sparse_weight_gradient(const Convolution& conv);
+
+// Keeps a plan for as long as the instruction set and the kind of weights stay as they were.
+template <class Plan>
+struct Planned {
+  Plan plan{};
+  const Isa* isa = nullptr;
+  bool symmetric = false;
+
+  template <class Make>
+  Plan& current(bool is_symmetric, const Make& make) {
+    if (isa != &current_isa() || symmetric != is_symmetric) plan = make();
+    isa = &current_isa();
+    symmetric = is_symmetric;
+    return plan;
+  }
 };
 
 bool is_symmetric(const QuantizedTensor& weights);

@@ -12,18 +12,16 @@ void add_bias(const float* __restrict sums, const float* __restrict bias, float*
 
 void FloatProduct::run(int batch, const float* input, const Tensor& weights,
                        std::span<const float> bias, float* output, Scratch& scratch) {
-  if (isa_ != &current_isa()) {
-    sums_ = WeightedSums<float>::plan(conv_, layer_forward(conv_));
-    isa_ = &current_isa();
-  }
-  sums_->set_weights(weights, false);
+  const auto& sums =
+      sums_.current(false, [&] { return WeightedSums<float>::plan(conv_, layer_forward(conv_)); });
+  sums->set_weights(weights, false);
   bias_.assign(weights.dims().n, [&](int c) { return bias.empty() ? 0 : bias[c]; });
   const auto finish = [&](const Sums& block) {
     for_periods(0, block.count, bias_.period(), [&](int64_t at, int count) {
       vectorized<add_bias>(block.reals + at, bias_.data(), output + block.first + at, count);
     });
   };
-  sums_->run(batch, {input, conv_.layer_input()}, finish, scratch);
+  sums->run(batch, {input, conv_.layer_input()}, finish, scratch);
 }
 
 }  // namespace tiny::detail

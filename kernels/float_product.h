@@ -16,12 +16,11 @@ class FloatProduct {
   void run(int batch, const float* input, const Tensor& weights, std::span<const float> bias,
            float* output, Scratch& scratch);
 
-  std::string kernel_name() const { return sums_->name(); }
+  std::string kernel_name() const { return sums_.plan->name(); }
 
  private:
   Convolution conv_;
-  std::unique_ptr<WeightedSums<float>> sums_;
-  const Isa* isa_ = nullptr;  // what sums_ was planned for
+  Planned<std::unique_ptr<WeightedSums<float>>> sums_;
   PerChannel<float> bias_;
 };
 

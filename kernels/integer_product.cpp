@@ -51,12 +51,11 @@ class RangeByWorker {
 }  // namespace
 
 void IntegerProduct::prepare(const Quantization& input, bool for_good) {
-  if (isa_ != &current_isa() || symmetric_ != is_symmetric(weights.codes)) {
-    symmetric_ = is_symmetric(weights.codes);
-    sums_ = WeightedSums<uint8_t>::plan(conv_, layer_forward(conv_), symmetric_);
-    isa_ = &current_isa();
-  }
-  sums_->set_weights(weights.codes, for_good);
+  const bool symmetric = is_symmetric(weights.codes);
+  sums_.current(symmetric, [&] {
+    return WeightedSums<uint8_t>::plan(conv_, layer_forward(conv_), symmetric);
+  });
+  sums_.plan->set_weights(weights.codes, for_good);
   input_ = input;
   const int channels = weights.codes.dims.n;
   bias_.assign(channels, [&](int c) { return weights.bias[c]; });
@@ -80,11 +79,11 @@ void IntegerProduct::set_output(const Quantization& output, bool relu) {
   multipliers_.repeat(channels);
   shifts_.repeat(channels);
   tuned_requantize_ =
-      *std::min_element(shifts, shifts + channels) >= 33 ? isa_->requantize : nullptr;
+      *std::min_element(shifts, shifts + channels) >= 33 ? sums_.isa->requantize : nullptr;
 }
 
 void IntegerProduct::sum(int batch, const uint8_t* input, Sink sink, Scratch& scratch) const {
-  sums_->run(batch, {input, conv_.layer_input(), input_.zero_point}, sink, scratch);
+  sums_.plan->run(batch, {input, conv_.layer_input(), input_.zero_point}, sink, scratch);
 }
 
 void IntegerProduct::requantize(const Sums& block, uint8_t* output, uint8_t* open) const {
@@ -115,8 +114,8 @@ void IntegerProduct::to_codes(int batch, const uint8_t* input, uint8_t* output, 
 
 Range IntegerProduct::measure(int batch, const uint8_t* input, Scratch& scratch) {
   const int64_t size = batch_of(batch, conv_.layer_output()).size();
-  kept_narrow_.resize(sums_->is_wide() ? 0 : size);
-  kept_wide_.resize(sums_->is_wide() ? size : 0);
+  kept_narrow_.resize(sums_.plan->is_wide() ? 0 : size);
+  kept_wide_.resize(sums_.plan->is_wide() ? size : 0);
   RangeByWorker found;
   const auto measure_and_keep = [&](const Sums& block) {
     if (block.wide) return found.add(block, block.wide, bias_, scales_, &kept_wide_[block.first]);
@@ -130,9 +129,9 @@ void IntegerProduct::finish(uint8_t* output, uint8_t* open) const {
   Pieces(kept_narrow_.size() + kept_wide_.size(), bias_.period())
       .run([&](int64_t first, int64_t count, int) {
         const Sums place{first, static_cast<int>(count)};
-        requantize(
-            sums_->is_wide() ? place.with(&kept_wide_[first]) : place.with(&kept_narrow_[first]),
-            output, open);
+        requantize(sums_.plan->is_wide() ? place.with(&kept_wide_[first])
+                                         : place.with(&kept_narrow_[first]),
+                   output, open);
       });
 }
 

@@ -34,16 +34,14 @@ class IntegerProduct {
   const Quantization& input() const { return input_; }
   const Quantization& output() const { return output_; }
   Rescale rescale(int channel) const { return {multipliers_[channel], shifts_[channel]}; }
-  std::string kernel_name() const { return sums_->name(); }
+  std::string kernel_name() const { return sums_.plan->name(); }
 
  private:
   void sum(int batch, const uint8_t* input, Sink sink, Scratch& scratch) const;
   void requantize(const Sums& sums, uint8_t* output, uint8_t* open) const;
 
   Convolution conv_;
-  std::unique_ptr<WeightedSums<uint8_t>> sums_;
-  const Isa* isa_ = nullptr;  // what sums_ was planned for
-  bool symmetric_ = false;
+  Planned<std::unique_ptr<WeightedSums<uint8_t>>> sums_;
 
   Quantization input_, output_;
   Clamp clamp_{};

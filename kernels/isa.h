@@ -61,6 +61,8 @@ struct Isa {
   // For depthwise layers: each column reads a word of its own, at a + ... + 4 * column.
   MicroKernel lanewise_floats = nullptr;
   MicroKernel lanewise_pairs = nullptr;
+  // For sparse gradients: each row reads a vector of words, and b has just one word for each step.
+  MicroKernel sparse_pairs = nullptr;
   RequantizeKernel requantize = nullptr;  // optional
 
   bool is_reference() const { return lanes == 0; }

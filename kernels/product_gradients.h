@@ -7,6 +7,20 @@
 
 namespace tiny::detail {
 
+// A dense kernel, and perhaps a sparse one for the same sums.
+template <class Kind>
+struct DenseOrSparse {
+  std::unique_ptr<Kind> dense;
+  Sparse<Kind> sparse = {};
+  Kind* last = nullptr;
+  int largest_batch = 0;
+
+  // The one that will be faster on this gradient.
+  template <class Value>
+  Kind& choose(int batch, Images<Value> gradient, Scratch& scratch);
+  std::string name() const { return last ? last->name() : ""; }
+};
+
 template <class Value>
 class ProductGradients {
  public:
@@ -24,13 +38,9 @@ class ProductGradients {
   std::string kernel_names() const;
 
  private:
-  void replan_unless_current(bool symmetric);
-
   Convolution conv_;
-  std::unique_ptr<WeightedSums<Value>> input_sums_;
-  std::unique_ptr<WeightGradient<Value>> weight_sums_;
-  const Isa* isa_ = nullptr;  // what they were planned for
-  bool symmetric_ = false;
+  Planned<DenseOrSparse<WeightedSums<Value>>> input_sums_;
+  Planned<DenseOrSparse<WeightGradient<Value>>> weight_sums_;
 };
 
 }  // namespace tiny::detail

@@ -56,8 +56,9 @@ extern const Isa isa{.name = "avx512-vnni",
                      .floats = tiled::Multiplier<FloatOps>::run,
                      .pairs = tiled::Multiplier<PairOps>::run,
                      .quads = tiled::Multiplier<QuadOps>::run,
-                     .lanewise_floats = tiled::Multiplier<FloatOps, true>::run,
-                     .lanewise_pairs = tiled::Multiplier<PairOps, true>::run,
+                     .lanewise_floats = tiled::Multiplier<FloatOps, tiled::Form::lanewise>::run,
+                     .lanewise_pairs = tiled::Multiplier<PairOps, tiled::Form::lanewise>::run,
+                     .sparse_pairs = tiled::Multiplier<PairOps, tiled::Form::sparse>::run,
                      .requantize = avx2::requantize};
 
 }  // namespace tiny::detail::avx512_vnni

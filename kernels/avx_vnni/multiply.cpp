@@ -27,7 +27,8 @@ extern const Isa isa{.name = "avx-vnni",
                      .pairs = tiled::Multiplier<PairOps>::run,
                      .quads = tiled::Multiplier<QuadOps>::run,
                      .lanewise_floats = avx2::multiply_lanewise_floats,
-                     .lanewise_pairs = tiled::Multiplier<PairOps, true>::run,
+                     .lanewise_pairs = tiled::Multiplier<PairOps, tiled::Form::lanewise>::run,
+                     .sparse_pairs = tiled::Multiplier<PairOps, tiled::Form::sparse>::run,
                      .requantize = avx2::requantize};
 
 }  // namespace tiny::detail::avx_vnni

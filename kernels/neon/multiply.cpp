@@ -49,14 +49,22 @@ struct PairOps : IntegerOps<PairOps> {
 
 void multiply_floats(const Tile& tile) { tiled::Multiplier<FloatOps>::run(tile); }
 void multiply_pairs(const Tile& tile) { tiled::Multiplier<PairOps>::run(tile); }
-void multiply_lanewise_floats(const Tile& tile) { tiled::Multiplier<FloatOps, true>::run(tile); }
-void multiply_lanewise_pairs(const Tile& tile) { tiled::Multiplier<PairOps, true>::run(tile); }
+void multiply_lanewise_floats(const Tile& tile) {
+  tiled::Multiplier<FloatOps, tiled::Form::lanewise>::run(tile);
+}
+void multiply_lanewise_pairs(const Tile& tile) {
+  tiled::Multiplier<PairOps, tiled::Form::lanewise>::run(tile);
+}
+void multiply_sparse_pairs(const Tile& tile) {
+  tiled::Multiplier<PairOps, tiled::Form::sparse>::run(tile);
+}
 
 extern const Isa isa{.name = "neon",
                      .lanes = Tiling::lanes,
                      .floats = multiply_floats,
                      .pairs = multiply_pairs,
                      .lanewise_floats = multiply_lanewise_floats,
-                     .lanewise_pairs = multiply_lanewise_pairs};
+                     .lanewise_pairs = multiply_lanewise_pairs,
+                     .sparse_pairs = multiply_sparse_pairs};
 
 }  // namespace tiny::detail::neon

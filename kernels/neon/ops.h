@@ -33,5 +33,6 @@ void multiply_floats(const Tile& tile);
 void multiply_pairs(const Tile& tile);
 void multiply_lanewise_floats(const Tile& tile);
 void multiply_lanewise_pairs(const Tile& tile);
+void multiply_sparse_pairs(const Tile& tile);
 
 }  // namespace tiny::detail::neon

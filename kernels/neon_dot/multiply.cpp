@@ -37,6 +37,7 @@ extern const Isa isa{.name = "neon-dot",
                      .quads = tiled::Multiplier<QuadOps>::run,
                      .signed_quads = true,
                      .lanewise_floats = neon::multiply_lanewise_floats,
-                     .lanewise_pairs = neon::multiply_lanewise_pairs};
+                     .lanewise_pairs = neon::multiply_lanewise_pairs,
+                     .sparse_pairs = neon::multiply_sparse_pairs};
 
 }  // namespace tiny::detail::neon_dot

@@ -8,7 +8,7 @@ namespace tiny::detail::portable {
 namespace {
 
 using Floats = float __attribute__((vector_size(16)));
-using Integers = int32_t __attribute__((vector_size(16)));
+using Integers = uint32_t __attribute__((vector_size(16)));  // unsigned, so that sums may wrap
 
 // Two vectors side by side make the eight lanes that packing works in.
 template <class Vector, class Scalar>
@@ -45,15 +45,19 @@ struct Ops {
   static Integers dot(Integers a, Integers b) {
 #ifdef __SSE2__  // every x86-64 has this one
     using Shorts = int16_t __attribute__((vector_size(16)));
-    return __builtin_ia32_pmaddwd128(reinterpret_cast<Shorts>(a), reinterpret_cast<Shorts>(b));
+    return reinterpret_cast<Integers>(
+        __builtin_ia32_pmaddwd128(reinterpret_cast<Shorts>(a), reinterpret_cast<Shorts>(b)));
 #else
-    return (a << 16 >> 16) * (b << 16 >> 16) + (a >> 16) * (b >> 16);
+    using Signed = int32_t __attribute__((vector_size(16)));
+    const auto high_halves = [](Integers words) { return reinterpret_cast<Signed>(words) >> 16; };
+    return reinterpret_cast<Integers>(high_halves(a << 16) * high_halves(b << 16) +
+                                      high_halves(a) * high_halves(b));
 #endif
   }
 };
 
 using FloatOps = Ops<Floats, float>;
-using PairOps = Ops<Integers, int32_t>;
+using PairOps = Ops<Integers, uint32_t>;
 
 }  // namespace
 
@@ -61,7 +65,8 @@ extern const Isa isa{.name = "portable",
                      .lanes = FloatOps::lanes,
                      .floats = tiled::Multiplier<FloatOps>::run,
                      .pairs = tiled::Multiplier<PairOps>::run,
-                     .lanewise_floats = tiled::Multiplier<FloatOps, true>::run,
-                     .lanewise_pairs = tiled::Multiplier<PairOps, true>::run};
+                     .lanewise_floats = tiled::Multiplier<FloatOps, tiled::Form::lanewise>::run,
+                     .lanewise_pairs = tiled::Multiplier<PairOps, tiled::Form::lanewise>::run,
+                     .sparse_pairs = tiled::Multiplier<PairOps, tiled::Form::sparse>::run};
 
 }  // namespace tiny::detail::portable

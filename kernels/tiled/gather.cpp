@@ -1,29 +1,12 @@
 #include "gather.h"
 
-#include <cstring>
-
 #include "../parallel.h"
-#include "../vectors.h"
 #include "carry.h"
+#include "gaps.h"
 #include "gather_plan.h"
 
 namespace tiny::detail::tiled {
 namespace {
-
-// Closes the gaps that whole vectors left between pixels. Moving 32 bytes at a time spills into
-// the next pixel's place, which is written next, but must not reach sums that are still to be read.
-void close_gaps(std::byte* sums, int pixels, int channels, int pitch) {
-  const int bytes = channels * word_bytes, spill = round_up(bytes, 32) - bytes;
-  for (int pixel = 1; pixel < pixels; ++pixel) {
-    std::byte* to = sums + pixel * bytes;
-    const std::byte* from = sums + pixel * pitch * word_bytes;
-    if (from - to < std::max(spill, 32)) {
-      std::memmove(to, from, bytes);
-    } else {
-      for (int i = 0; i < bytes; i += 32) copy_vector(to + i, from + i);
-    }
-  }
-}
 
 template <class Format>
 class Gather final : public WeightedSums<typename Format::Value> {
@@ -52,7 +35,9 @@ class Gather final : public WeightedSums<typename Format::Value> {
       });
     }
     if constexpr (is_quads) sum_columns();
-    if (for_good) std::vector<int32_t>().swap(plan_.weight_order);
+    if (!for_good) return;
+    std::vector<int32_t>().swap(plan_.weight_order);
+    std::vector<int32_t>().swap(plan_.blanks);
   }
 
   void run(int batch, Images<Value> source, Sink sink, Scratch& scratch) const override {
@@ -86,7 +71,7 @@ class Gather final : public WeightedSums<typename Format::Value> {
         multiply_in_stretches(block, totals, place.count);
         sink(place.with(totals));
       } else {
-        multiply(block, 0, depth_);
+        multiply(block, 0, plan_.most_steps);
         sink(place.with(scratch.slot<Sum>(worker, sums_at)));
       }
     });
@@ -116,10 +101,9 @@ class Gather final : public WeightedSums<typename Format::Value> {
       Packed* __restrict packed = weights_.data() + first;
       const WeightAt at = weight_at;
 #pragma GCC unroll 8
-      for (int64_t i = 0; i < count; ++i) {
-        packed[i] = order[i] < 0 ? Packed{} : Format::pack(at(order[i]), 0);
-      }
+      for (int64_t i = 0; i < count; ++i) packed[i] = Format::pack(at(order[i]), 0);
     });
+    for (const int32_t blank : plan_.blanks) weights_[blank] = Packed{};
   }
 
   void sum_columns() {
@@ -140,7 +124,7 @@ class Gather final : public WeightedSums<typename Format::Value> {
 
   void multiply_in_stretches(const Block& block, int64_t* totals, int count) const {
     constexpr int stretch = products_in_int32 / Format::per_word;
-    for (int first = 0; first < depth_; first += stretch) {
+    for (int first = 0; first < plan_.most_steps; first += stretch) {
       multiply(block, first, first + stretch);
       carry(reinterpret_cast<const int32_t*>(block.sums), totals, count, first == 0);
     }
@@ -163,10 +147,8 @@ class Gather final : public WeightedSums<typename Format::Value> {
         }
       }
     });
-    if (plan_.pitch != plan_.target.channels) {
-      vectorized<close_gaps>(block.sums, block.images * block.rows * plan_.target.width,
-                             plan_.target.channels, plan_.pitch);
-    }
+    close_gaps(block.sums, block.images * block.rows * plan_.target.width, plan_.target.channels,
+               plan_.pitch);
   }
 
   Tile tile_for(const Block& block, size_t index, int group, int first_column,

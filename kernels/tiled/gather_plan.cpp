@@ -99,6 +99,25 @@ bool covers_input(const Convolution& conv) {
          window.padding == Padding(0) && window.kernel == Size(conv.input.height, conv.input.width);
 }
 
+// A layer with few filters leaves lanes empty, and reads a word for each vector that it multiplies.
+// Two or four neighbouring pixels can then count as one, with all their channels and a wider
+// window.
+int choose_fold(const Convolution& conv, int lanes, int per_word) {
+  const Window& window = conv.window;
+  if (per_word == 1 || conv.groups > 1 || window.dilation.width > 1) return 1;
+  const auto instructions = [&](int fold) {
+    const int width = window.kernel.width + (fold - 1) * window.stride.width;
+    const int vectors = divide_up(fold * conv.output.channels, lanes);
+    return divide_up(int64_t{width} * conv.input.channels, per_word) *
+           (2 * vectors + divide_up(vectors, 2)) * 4 / fold;
+  };
+  int best = 1;
+  for (int fold = 2; fold <= 4 && conv.output.width % fold == 0; fold *= 2) {
+    if (conv.output.channels <= lanes && instructions(fold) < instructions(best)) best = fold;
+  }
+  return best;
+}
+
 // Enough pixels to pay for reading the weights, and few enough that their sums stay in the cache.
 void choose_block(GatherPlan& plan, const Axis& down, const Axis& across, int per_word) {
   const int pixels = std::max(144, 8192 / plan.pitch);
@@ -126,6 +145,8 @@ GatherPlan::GatherPlan(const Convolution& conv, Direction direction, int lanes, 
   const int channels = target.channels;
   const bool is_dense = !forward && covers_input(conv);
   if (is_dense) target = {target.size()};
+  const int fold = forward ? choose_fold(conv, lanes, per_word) : 1;
+  target = {target.channels * fold, target.height, target.width / fold};
   groups = depthwise ? 1 : conv.groups;
   group_sources = source.channels / conv.groups;
   group_targets = target.channels / groups;
@@ -134,8 +155,8 @@ GatherPlan::GatherPlan(const Convolution& conv, Direction direction, int lanes, 
   const auto [kernel, stride, dilation, padding] = is_dense ? Window{} : conv.window;
   const Axis down(direction, target.height, kernel.height, stride.height, dilation.height,
                   padding.top);
-  const Axis across(direction, target.width, kernel.width, stride.width, dilation.width,
-                    padding.left);
+  const Axis across(direction, target.width, kernel.width + (fold - 1) * stride.width,
+                    fold * stride.width, dilation.width, padding.left);
   phase_step = down.target_step;
   source_step = down.source_step;
   // Where pixels are written in order and once, what spills from one is overwritten by the next.
@@ -160,7 +181,10 @@ GatherPlan::GatherPlan(const Convolution& conv, Direction direction, int lanes, 
   const Shape filter = conv.weight_dims().sample();
   const auto weight_for = [&](const Slot& slot, int group, int column) {
     if (depthwise) return conv.weight_at(column, 0, 0, slot.ky, slot.kx);
-    if (forward) return conv.weight_at(group, column, slot.channel, slot.ky, slot.kx);
+    if (forward) {
+      const int filters = conv.group_outputs(), shift = column / filters * conv.window.stride.width;
+      return conv.weight_at(group, column % filters, slot.channel, slot.ky, slot.kx - shift);
+    }
     if (!is_dense) return conv.weight_at(group, slot.channel, column, slot.ky, slot.kx);
     const int pixel = column / channels, width = conv.input.width;
     return conv.weight_at(0, slot.channel, column % channels, pixel / width, pixel % width);
@@ -171,6 +195,7 @@ GatherPlan::GatherPlan(const Convolution& conv, Direction direction, int lanes, 
     for (const Slot& slot : slots) {
       for (int column = 0; column < group_targets; ++column) {
         const Index at = weight_for(slot, group, column);
+        if (at.x < 0 || at.x >= filter.width) continue;  // a tap of another pixel in the fold
         const int64_t word = panel_offset(slot.step, column, depth, columns, lanes);
         weight_order[start + word * per_word + slot.within_word] =
             static_cast<int32_t>(planar_offset(filter, at));
@@ -190,10 +215,16 @@ GatherPlan::GatherPlan(const Convolution& conv, Direction direction, int lanes, 
       for (int group = 0; group < groups; ++group) {
         add_weights(slots, static_cast<int>(phase.steps.size()), group);
       }
+      most_steps = std::max(most_steps, static_cast<int>(phase.steps.size()));
       if (skip_padding && band_rows == target.height) {
         phase.runs = runs_without_padding(*this, down, phase);
       }
     }
+  }
+  for (int i = 0; i < std::ssize(weight_order); ++i) {
+    if (weight_order[i] >= 0) continue;
+    weight_order[i] = 0;
+    blanks.push_back(i);
   }
 }
 

@@ -53,8 +53,10 @@ struct GatherPlan {
   int packed_image_size;  // elements
 
   std::vector<Phase> phases;
-  // For each element of the packed weights, the weight that goes there, or -1 for a zero.
-  std::vector<int32_t> weight_order;
+  int most_steps = 1;  // of any phase
+  // For each element of the packed weights, the weight that goes there; and those that are
+  // to be 0 instead.
+  std::vector<int32_t> weight_order, blanks;
 };
 
 }  // namespace tiny::detail::tiled

@@ -15,14 +15,38 @@
 
 namespace tiny::detail::tiled {
 
-template <class Ops, bool lanewise = false>
+enum class Form { plain, lanewise, sparse };  // as the members of Isa describe them
+
+template <class Ops, Form form = Form::plain>
 class Multiplier {
  public:
   static void run(const Tile& tile) {
+    if constexpr (form == Form::sparse) {
+      panel<Ops::tall + 1, 1>(tile, 0);  // nine rows are a 3x3 window
+    } else {
+      all_panels(tile);
+    }
+  }
+
+ private:
+  static constexpr int lanes = Ops::lanes;
+  static constexpr int vector_bytes = 4 * lanes;
+
+  static auto load_b(const std::byte* at) {
+    if constexpr (form == Form::sparse) {
+      return Ops::broadcast(at);
+    } else {
+      return Ops::load(at);
+    }
+  }
+
+  static void all_panels(const Tile& tile) {
     int column = 0;
     if (tile.row_count == 1) {  // a matrix-vector product: go wide, as there is no height
-      for (; column + 8 * lanes <= tile.columns; column += 8 * lanes) block<1, 8>(tile, 0, column);
-      for (; column + 4 * lanes <= tile.columns; column += 4 * lanes) block<1, 4>(tile, 0, column);
+      for (; column + 8 * lanes <= tile.columns; column += 8 * lanes)
+        blocks<1, 8>(tile, 0, 1, column);
+      for (; column + 4 * lanes <= tile.columns; column += 4 * lanes)
+        blocks<1, 4>(tile, 0, 1, column);
     }
     for (; column + 2 * lanes <= tile.columns; column += 2 * lanes) {
       panel<Ops::short_rows, 2>(tile, column);
@@ -30,16 +54,10 @@ class Multiplier {
     if (column < tile.columns) panel<Ops::tall, 1>(tile, column);
   }
 
- private:
-  static constexpr int lanes = Ops::lanes;
-  static constexpr int vector_bytes = 4 * lanes;
-
   template <int height, int vectors>
   static void panel(const Tile& tile, int column) {
-    int row = 0;
-    for (; row + 2 * height <= tile.row_count; row += height) {
-      block<height, vectors>(tile, row, column);
-    }
+    const int row = tile.row_count < 2 * height ? 0 : (tile.row_count / height - 1) * height;
+    if (row > 0) blocks<height, vectors>(tile, 0, row, column);
     // What is left goes in two even halves, since a very low tile is a slow one.
     const int left = tile.row_count - row, half = left > height ? left / 2 : 0;
     lower_block<height, vectors>(tile, row, column, left - half);
@@ -48,25 +66,33 @@ class Multiplier {
 
   template <int height, int vectors>
   static void lower_block(const Tile& tile, int row, int column, int rows) {
-    if (rows == height) return block<height, vectors>(tile, row, column);
+    if (rows == height) return blocks<height, vectors>(tile, row, row + height, column);
     if constexpr (height > 1) lower_block<height - 1, vectors>(tile, row, column, rows);
   }
 
-  // height x vectors accumulators stay in registers for the whole depth.
   template <int height, int vectors>
-  [[gnu::noinline]] static void block(const Tile& tile, int row, int column) {
-    constexpr int panel_vectors = vectors == 1 ? 1 : 2;
+  [[gnu::noinline]] static void blocks(const Tile& given, int row, int end_row, int column) {
+    const Tile tile = given;  // a copy cannot be changed by the stores, so it is read only once
+    for (; row < end_row; row += height) block<height, vectors>(tile, row, column);
+  }
+
+  // height x vectors accumulators stay in registers for the whole depth. GCC 12 spills them if it
+  // is asked to unroll the steps.
+  template <int height, int vectors>
+  [[gnu::always_inline]] static void block(const Tile& tile, int row, int column) {
+    constexpr int step_bytes = form == Form::sparse ? 4 : (vectors == 1 ? 1 : 2) * vector_bytes;
     const ptrdiff_t panel_bytes = ptrdiff_t{tile.panel_depth} * 2 * vector_bytes;
-    const std::byte* b = tile.b + ptrdiff_t{column} * tile.panel_depth * 4 +
-                         ptrdiff_t{tile.first_step} * panel_vectors * vector_bytes;
+    const std::byte* b =
+        tile.b + ptrdiff_t{column} * tile.panel_depth * 4 + ptrdiff_t{tile.first_step} * step_bytes;
     std::byte* const c = tile.c + column * 4;
     const int32_t* const c_rows = tile.c_rows + row;
+    const int32_t* const rows = tile.rows + row;
 
     const std::byte* a[height];
     typename Ops::Sum sums[height][vectors];
 #pragma GCC unroll 16
     for (int r = 0; r < height; ++r) {
-      a[r] = tile.a + tile.rows[row + r] + (lanewise ? column * 4 : 0);
+      a[r] = tile.a + rows[r] + (form == Form::lanewise ? column * 4 : 0);
 #pragma GCC unroll 16
       for (int v = 0; v < vectors; ++v) {
         if constexpr (requires { &Ops::start; }) {
@@ -78,24 +104,23 @@ class Multiplier {
     }
 
     const int32_t* const end = tile.steps + tile.end_step;
-#pragma GCC unroll 2
     for (const int32_t* step = tile.steps + tile.first_step; step < end; ++step) {
       const ptrdiff_t offset = *step;
       decltype(Ops::load(b)) weights[vectors];
 #pragma GCC unroll 16
       for (int v = 0; v < vectors; ++v) {
-        weights[v] = Ops::load(b + v / 2 * panel_bytes + v % 2 * vector_bytes);
+        weights[v] = load_b(b + v / 2 * panel_bytes + v % 2 * vector_bytes);
       }
-      b += panel_vectors * vector_bytes;
+      b += step_bytes;
 #pragma GCC unroll 16
       for (int r = 0; r < height; ++r) {
         [[maybe_unused]] const auto word = Ops::broadcast(a[r] + offset);
 #pragma GCC unroll 16
         for (int v = 0; v < vectors; ++v) {
-          if constexpr (lanewise) {
-            Ops::multiply_add(sums[r][v], Ops::load(a[r] + offset + v * vector_bytes), weights[v]);
-          } else {
+          if constexpr (form == Form::plain) {
             Ops::multiply_add(sums[r][v], word, weights[v]);
+          } else {
+            Ops::multiply_add(sums[r][v], weights[v], Ops::load(a[r] + offset + v * vector_bytes));
           }
         }
       }

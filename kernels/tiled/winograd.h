@@ -4,10 +4,10 @@
 
 namespace tiny::detail::tiled {
 
-// Whether Winograd's method is exact for this convolution, and faster than the direct one.
-bool suits_winograd(const Convolution& conv, Direction direction, bool symmetric);
+// Whether Winograd's method fits this convolution, and is faster than the direct one.
+bool suits_winograd(const Convolution& conv, Direction direction);
 
 std::unique_ptr<WeightedSums<uint8_t>> plan_winograd(const Convolution& conv, Direction direction,
-                                                     const Isa& isa);
+                                                     bool symmetric, const Isa& isa);
 
 }  // namespace tiny::detail::tiled

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <set>
 
+#include "../../kernels/product_gradients.h"
 #include "../../kernels/reference/convolution.h"
 #include "paths.h"
 
@@ -53,6 +54,29 @@ struct Problem {
     return all;
   }
 
+  // Overwrites the gradients in `all` with the sparse kernels', where there are such.
+  std::vector<int64_t> solve_sparsely(std::vector<int64_t> all) const {
+    const Images<Value> x{input.data(), conv.input, input_zero};
+    const Images<Value> g{gradient.data(), conv.output, gradient_zero};
+    int64_t* part = all.data() + gradient.size();
+    const auto collect = [&](const Sums& block) {
+      block.integers([&](const auto* sums) { std::copy_n(sums, block.count, part + block.first); });
+    };
+    if (const auto kernel = sparse_input_gradient(conv).kernel) {
+      std::fill_n(part, input.size(), -77);
+      kernel->set_weights(weights, true);
+      kernel->run(batch, g, collect, scratch);
+      note(kernel->name() + " for the input");
+    }
+    part += input.size();
+    if (const auto kernel = sparse_weight_gradient(conv).kernel) {
+      std::fill_n(part, conv.weight_dims().size(), -77);
+      kernel->run(batch, x, g, collect, scratch);
+      note(kernel->name() + " for the weights");
+    }
+    return all;
+  }
+
   static void note(const std::string& name) {
     CHECK(name.starts_with(isa()));
     kernels_run.insert(name);
@@ -72,9 +96,10 @@ void check_exact(const Problem<uint8_t>& problem) {
   INFO(shown(problem.conv, problem.batch));
   const auto expected = test::on_reference([&] { return problem.solve(); });
   test::on_every_path([&] {
-    const auto got = problem.solve();
-    CHECK(std::mismatch(got.begin(), got.end(), expected.begin()).first - got.begin() ==
-          got.size());
+    for (const auto& got : {problem.solve(), problem.solve_sparsely(expected)}) {
+      CHECK(std::mismatch(got.begin(), got.end(), expected.begin()).first - got.begin() ==
+            got.size());
+    }
   });
 }
 
@@ -87,9 +112,14 @@ void check_codes(const Convolution& conv, int batch, Random& random) {
     for (Quantization& grid : weights.grids) grid.zero_point = test::random_bytes(1, random)[0];
   }
   const auto zeros = test::random_bytes(2, random);
-  check_exact({conv, batch, test::random_bytes(batch * conv.input.size(), random),
-               test::random_bytes(batch * conv.output.size(), random), zeros[0], zeros[1],
-               weights});
+  auto gradient = test::random_bytes(batch * conv.output.size(), random);
+  if (random.below(2) == 0) {  // as in training: mostly zeros, and nothing at all for some samples
+    for (size_t i = 0; i < gradient.size(); ++i) {
+      if (random.below(8) > 0 || i / conv.output.size() % 3 == 1) gradient[i] = zeros[1];
+    }
+  }
+  check_exact({conv, batch, test::random_bytes(batch * conv.input.size(), random), gradient,
+               zeros[0], zeros[1], weights});
 }
 
 void check_floats(const Convolution& conv, int batch, Random& random) {
@@ -197,6 +227,8 @@ TEST_CASE("tuned integer kernels equal the reference on random shapes") {
     check_codes(random_convolution(random), 1 + random.below(5), random);
   CHECK(has_run("direct"));
   CHECK(has_run("depthwise"));
+  CHECK(has_run("sparse, int16 pairs for the input"));
+  CHECK(has_run("sparse, int16 pairs for the weights"));
   test::on_every_path([] {
     if (current_isa().quads) CHECK(has_run(std::string(isa()) + " direct, 8-bit quads"));
   });
@@ -213,6 +245,8 @@ TEST_CASE("pictures large enough to be cut into bands") {
   for (const auto& conv :
        {Convolution::conv({3, 61, 50}, 5, {.kernel = 3, .padding = 1}),
         Convolution::conv({5, 67, 90}, 9, {.kernel = {4, 3}, .stride = {3, 2}}),
+        Convolution::conv({32, 27, 30}, 3, {.kernel = {2, 3}}),
+        Convolution::conv({1, 44, 48}, 6, {.kernel = 5, .padding = 2}),
         Convolution::conv({20, 41, 33}, 20, {.kernel = 3, .stride = 2}, 20),
         Convolution::deconv({4, 23, 30}, 7, {.kernel = 4, .stride = 2, .padding = 1})}) {
     check_codes(conv, 2, random);
@@ -234,7 +268,7 @@ TEST_CASE("fully connected layers, around the sizes of a tile and at batch 1") {
 TEST_CASE("Winograd's method equals the reference") {
   Random random(6);
   for (int i = 0; i < 24; ++i) {
-    const Shape input{16 + random.below(20), 4 + random.below(i < 3 ? 30 : 6),
+    const Shape input{8 + random.below(28), 4 + random.below(i < 3 ? 30 : 6),
                       4 + random.below(i < 3 ? 30 : 6)};
     const Window window{.kernel = 3,
                         .padding = {random.below(4), random.below(2), random.below(3), 1}};
@@ -245,8 +279,13 @@ TEST_CASE("Winograd's method equals the reference") {
                 i < 3 ? 1 : 1 + random.below(3), random);
   }
   CHECK(has_run("Winograd"));
-  for (const int channels : {917, 918}) {  // either side of the depth at which 4 * sum overflows
-    check_exact(extreme(Convolution::conv({channels, 4, 4}, 8, {.kernel = 3, .padding = 1}), 1));
+  check_codes(Convolution::conv({9, 5, 4}, 150, {.kernel = 3, .padding = 1}), 1, random);
+  // Either side of the depths at which 64 * sum would overflow, and the channels are cut in two.
+  for (const int channels : {48, 49, 58, 112, 113, 116, 250}) {
+    const auto conv = Convolution::conv({channels, 4, 4}, 8, {.kernel = 3, .padding = 1});
+    auto problem = extreme(conv, 1, channels < 60 ? CodeType::uint8 : CodeType::int8);
+    if (channels > 60) std::fill(problem.weights.bytes.begin(), problem.weights.bytes.end(), 128);
+    check_exact(problem);
   }
 }
 
@@ -257,7 +296,10 @@ TEST_CASE("a pair of products does not saturate") {
 
 TEST_CASE("long sums are carried into 64 bits") {
   const auto last = [](const Convolution& conv, int batch) {
-    return extreme(conv, batch).solve().back();
+    const auto problem = extreme(conv, batch);
+    const auto dense = problem.solve();
+    CHECK((problem.solve_sparsely(dense) == dense));
+    return dense.back();
   };
   test::on_every_path([&] {
     for (const int depth : {narrow_depth, narrow_depth + 1, 40'000, 70'001}) {
@@ -270,4 +312,24 @@ TEST_CASE("long sums are carried into 64 bits") {
     CHECK(last(Convolution::conv({1, 28, 28}, 2, {}), 129) == 129 * 784 * largest_product);
     CHECK(last(Convolution::fully_connected({1}, 1), 33'026) == 33'026 * largest_product);
   });
+}
+
+TEST_CASE("the backward kernels follow the share of zeros in the gradient") {
+  Random random(7);
+  const auto conv = Convolution::conv({6, 14, 14}, 16, {.kernel = 5});
+  const auto input = test::random_bytes(8 * conv.input.size(), random);
+  const QuantizedTensor weights = quantize(test::random_tensor(conv.weight_dims(), random));
+  ProductGradients<uint8_t> products(conv);
+  const auto kernels_with_one_in = [&](int nonzero) {
+    std::vector<uint8_t> codes(8 * conv.output.size());
+    for (uint8_t& code : codes) code = random.below(nonzero) == 0 ? 101 : 100;
+    const Images<uint8_t> gradient{codes.data(), conv.output, 100};
+    std::vector<float> result(input.size());
+    products.of_input(8, gradient, weights, 1, result.data(), scratch);
+    products.of_weights(8, {input.data(), conv.input}, gradient, {}, result.data(), scratch);
+    return products.kernel_names();
+  };
+  CHECK(kernels_with_one_in(1).find("sparse") == std::string::npos);
+  CHECK(kernels_with_one_in(50).find("sparse") != std::string::npos);
+  CHECK(kernels_with_one_in(1).find("sparse") == std::string::npos);
 }

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <algorithm>
+#include <cstring>
+
+#include "../buffer.h"
+#include "../vectorized.h"
+#include "../vectors.h"
+#include "formats.h"
+
+namespace tiny::detail::tiled {
+
+// Moving 32 bytes at a time spills into the next pixel's place, which is written next, but must not
+// reach sums that are still to be read.
+inline void close_gaps_loop(std::byte* sums, int pixels, int channels, int pitch) {
+  const int bytes = channels * word_bytes, spill = round_up(bytes, 32) - bytes;
+  for (int pixel = 1; pixel < pixels; ++pixel) {
+    std::byte* to = sums + pixel * bytes;
+    const std::byte* from = sums + pixel * pitch * word_bytes;
+    if (from - to < std::max(spill, 32)) {
+      std::memmove(to, from, bytes);
+    } else {
+      for (int i = 0; i < bytes; i += 32) copy_vector(to + i, from + i);
+    }
+  }
+}
+
+// Closes the gaps that whole vectors left between pixels, whose sums lie `pitch` apart.
+inline void close_gaps(std::byte* sums, int pixels, int channels, int pitch) {
+  if (pitch != channels) vectorized<close_gaps_loop>(sums, pixels, channels, pitch);
+}
+
+}  // namespace tiny::detail::tiled

@@ -1,0 +1,110 @@
+// The three transforms of Winograd's F(4x4, 3x3), a vector of channels at a time. Each is one
+// formula, applied down the columns and then along the rows.
+//
+// The textbook's weight transform divides by 4, 6 and 24. Ours does not divide, so all stays whole,
+// and a sum comes out multiplied by up to 24 * 24 = 9 * 64. Factors reach 100 * 255 and 49 * 255,
+// which fit int16. Products may wrap around, but every step is exact modulo 2^32. There 9 has an
+// inverse, which undoes it, and a shift undoes the 64. Only 64 * sum has to fit int32.
+#pragma once
+
+#include <array>
+
+#include "../vectors.h"
+#include "../window.h"
+
+namespace tiny::detail::tiled::winograd {
+
+inline constexpr int tile_side = 4, patch_side = 6, positions = patch_side * patch_side;
+inline constexpr int largest_sum = INT32_MAX / 64;
+
+inline void input_line(const Shorts (&d)[6], Shorts (&out)[6]) {
+  const Shorts even1 = d[4] - 4 * d[2], odd1 = d[3] - 4 * d[1];
+  const Shorts even2 = d[4] - d[2], odd2 = 2 * (d[3] - d[1]);
+  out[0] = 4 * (d[0] - d[2]) + even2;
+  out[1] = even1 + odd1;
+  out[2] = even1 - odd1;
+  out[3] = even2 + odd2;
+  out[4] = even2 - odd2;
+  out[5] = d[5] - d[3] - 2 * odd2;
+}
+
+// Weights as a polynomial, at 0, 1, -1, 2, -2 and infinity.
+inline void weight_line(const Shorts (&w)[3], Shorts (&out)[6]) {
+  out[0] = 6 * w[0];
+  out[1] = w[0] + w[1] + w[2];
+  out[2] = w[0] - w[1] + w[2];
+  out[3] = w[0] + 2 * w[1] + 4 * w[2];
+  out[4] = w[0] - 2 * w[1] + 4 * w[2];
+  out[5] = 6 * w[2];
+}
+
+// Gives the four sums times 24, 12, 6 and 6: that is, times 3 << sum_shifts[i].
+inline constexpr std::array sum_shifts{3, 2, 1, 1};
+inline void product_line(const Words (&m)[6], Words (&out)[4]) {
+  const Words even1 = m[1] + m[2], odd1 = m[1] - m[2], even2 = m[3] + m[4], odd2 = m[3] - m[4];
+  out[0] = m[0] - 4 * even1 + even2;
+  out[1] = odd2 - 2 * odd1;
+  out[2] = even2 - even1;
+  out[3] = 2 * odd2 - odd1 + m[5];
+}
+
+// Applies `line` both ways to what read(y, x, vector) gives, and calls write(y, x, vector).
+template <class Vector, int from, int to, class Read, class Write>
+void both_ways(void (&line)(const Vector (&)[from], Vector (&)[to]), const Read& read,
+               const Write& write) {
+  Vector in[from], out[to], half_done[to][from];
+#pragma GCC unroll 6
+  for (int x = 0; x < from; ++x) {
+#pragma GCC unroll 6
+    for (int y = 0; y < from; ++y) read(y, x, in[y]);
+    line(in, out);
+#pragma GCC unroll 6
+    for (int y = 0; y < to; ++y) half_done[y][x] = out[y];
+  }
+#pragma GCC unroll 6
+  for (int y = 0; y < to; ++y) {
+    line(half_done[y], out);
+#pragma GCC unroll 6
+    for (int x = 0; x < to; ++x) write(y, x, out[x]);
+  }
+}
+
+// The 36 positions lie `stride` apart, in factors and in products.
+inline void input_factors(const int16_t* patch, int row_pitch, int pixel_pitch, int16_t* factors,
+                          ptrdiff_t stride) {
+  both_ways(
+      input_line,
+      [&](int y, int x, Shorts& d) { copy_vector(&d, patch + y * row_pitch + x * pixel_pitch); },
+      [&](int, int, const Shorts& factor) {
+        copy_vector(factors, &factor);
+        factors += stride;
+      });
+}
+
+using Filters = std::array<std::array<int16_t, 16>, 9>;  // [tap][filter]
+inline void weight_factors(const Filters& filters, int16_t* factors, ptrdiff_t stride) {
+  both_ways(
+      weight_line, [&](int y, int x, Shorts& w) { copy_vector(&w, &filters[3 * y + x]); },
+      [&](int y, int x, const Shorts& factor) {
+        copy_vector(factors + (patch_side * y + x) * stride, &factor);
+      });
+}
+
+// Writes, or adds, those of a tile's sums that lie `inside` the picture.
+inline void sums(const int32_t* products, ptrdiff_t stride, Size inside, bool add, int32_t* tile,
+                 int row_pitch, int pixel_pitch) {
+  constexpr uint32_t one_ninth = 0x38E38E39;
+  static_assert(9 * one_ninth == 1);
+  both_ways(
+      product_line,
+      [&](int y, int x, Words& m) { copy_vector(&m, products + (patch_side * y + x) * stride); },
+      [&](int y, int x, const Words& multiple) {
+        if (y >= inside.height || x >= inside.width) return;
+        auto& place = *reinterpret_cast<SignedWords*>(tile + y * row_pitch + x * pixel_pitch);
+        const SignedWords sum =
+            reinterpret_cast<SignedWords>(multiple * one_ninth) >> (sum_shifts[y] + sum_shifts[x]);
+        place = add ? place + sum : sum;
+      });
+}
+
+}  // namespace tiny::detail::tiled::winograd
