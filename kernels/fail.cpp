@@ -1,22 +1,31 @@
 #include "fail.h"
 
 #include <algorithm>
+#include <cctype>
 #include <numeric>
 #include <vector>
 
 namespace tiny::detail {
 namespace {
 
-// Levenshtein's distance, one row of the table at a time.
+// How many letters must be added, dropped, replaced or swapped with their neighbour, ignoring case.
 int edits_between(std::string_view a, std::string_view b) {
-  std::vector<int> row(b.size() + 1);
+  const auto same = [&](size_t i, size_t j) {
+    return std::tolower(static_cast<unsigned char>(a[i - 1])) ==
+           std::tolower(static_cast<unsigned char>(b[j - 1]));
+  };
+  // Three rows of the table: row[j] is for the first i letters of a and the first j of b.
+  std::vector<int> row(b.size() + 1), above = row, two_above = row;
   std::iota(row.begin(), row.end(), 0);
-  for (const char letter : a) {
-    int diagonal = row[0]++;
+  for (size_t i = 1; i <= a.size(); ++i) {
+    two_above.swap(above);
+    above.swap(row);
+    row[0] = static_cast<int>(i);
     for (size_t j = 1; j <= b.size(); ++j) {
-      const int replaced = diagonal + (letter == b[j - 1] ? 0 : 1);
-      diagonal = row[j];
-      row[j] = std::min({replaced, row[j] + 1, row[j - 1] + 1});
+      row[j] = std::min({above[j - 1] + (same(i, j) ? 0 : 1), above[j] + 1, row[j - 1] + 1});
+      if (i > 1 && j > 1 && same(i, j - 1) && same(i - 1, j)) {
+        row[j] = std::min(row[j], two_above[j - 2] + 1);
+      }
     }
   }
   return row.back();

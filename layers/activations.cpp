@@ -3,7 +3,6 @@
 #include "../kernels/codes.h"
 #include "../kernels/exact_math.h"
 #include "../kernels/reference/rounding.h"
-#include "arrays.h"
 #include "registry.h"
 
 namespace tiny::detail {
@@ -114,27 +113,6 @@ class ActivationLayer final : public Layer {
   Function function_;
 };
 
-// What a user's element-wise layer becomes when frozen, so that the model loads without its code.
-class TableLayer final : public Layer {
- public:
-  TableLayer() : Layer({}) {}
-
-  Shape connect(Options&) override { return input_shapes[0]; }
-  void initialize(Random&) override { refuse(); }
-  void forward(Inputs, Signal&, const Context&) override { refuse(); }
-  void backward(Inputs, const Signal&, Gradients, const Context&) override { refuse(); }
-
-  IntegerOp integer_form(const Grids&, const Arrays& arrays) const override {
-    check_array_names(arrays, words("table"));
-    TableOp op{output_shape, {}};
-    std::copy_n(read_array<uint8_t>(arrays, "table", {256}).begin(), 256, op.table.begin());
-    return op;
-  }
-
- private:
-  [[noreturn]] static void refuse() { fail("only a frozen model can hold a table"); }
-};
-
 template <class Function>
 std::unique_ptr<Layer> make(Function function, const Layer::Traits& traits = {}) {
   return std::make_unique<ActivationLayer<Function>>(function, traits);
@@ -161,6 +139,5 @@ std::unique_ptr<Layer> make_elu(OptionReader& options) {
 
 std::unique_ptr<Layer> make_sigmoid(OptionReader&) { return make(SigmoidFunction{}); }
 std::unique_ptr<Layer> make_tanh(OptionReader&) { return make(TanhFunction{}); }
-std::unique_ptr<Layer> make_table(OptionReader&) { return std::make_unique<TableLayer>(); }
 
 }  // namespace tiny::detail

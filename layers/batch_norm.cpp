@@ -5,6 +5,7 @@
 #include "../kernels/codes.h"
 #include "../kernels/fail.h"
 #include "../kernels/reference/rounding.h"
+#include "moving_average.h"
 #include "registry.h"
 
 namespace tiny::detail {
@@ -54,7 +55,8 @@ void BatchNormLayer::forward(Inputs inputs, Signal& output, const Context& conte
 void BatchNormLayer::backward(Inputs inputs, const Signal&, Gradients gradients,
                               const Context& context) {
   const Dims dims = inputs[0]->dims;
-  const float share = context.trainable ? 1 / static_cast<float>(dims.n * dims.h * dims.w) : 0;
+  const float share =
+      uses_batch(dims, context) ? 1 / static_cast<float>(dims.n * dims.h * dims.w) : 0;
   gains_.resize(dims.c);
   inputs[0]->visit([&](const auto* values) {
     const auto sums =
@@ -75,6 +77,12 @@ void BatchNormLayer::backward(Inputs inputs, const Signal&, Gradients gradients,
   });
 }
 
+// One value has no spread: it would be normalized to 0, whatever it was. A lone sample, as may end
+// an epoch, therefore takes the running statistics after a fully connected layer.
+bool BatchNormLayer::uses_batch(Dims dims, const Context& context) {
+  return context.training() && context.trainable && dims.n * dims.h * dims.w > 1;
+}
+
 // The batch's own while learning, which also moves the running ones; otherwise the running ones.
 void BatchNormLayer::choose_statistics(const Signal& input, const Context& context) {
   const Dims dims = input.dims;
@@ -87,12 +95,12 @@ void BatchNormLayer::choose_statistics(const Signal& input, const Context& conte
   const auto count = static_cast<float>(dims.n * dims.h * dims.w);
   for (int c = 0; c < dims.c; ++c) {
     float variance = variance_.value[c];
-    if (context.training() && context.trainable) {
+    if (uses_batch(dims, context)) {
       variance = statistics_[c].variance * scale * scale;
       require_finite({statistics_[c].mean, variance}, "the batch's statistics");
-      const float unbiased = variance * count / std::max(count - 1, 1.0F);
-      mean_.value[c] += momentum_ * ((statistics_[c].mean - zero) * scale - mean_.value[c]);
-      variance_.value[c] += momentum_ * (unbiased - variance_.value[c]);
+      const float unbiased = variance * count / (count - 1);
+      mean_.value[c] = moved(mean_.value[c], (statistics_[c].mean - zero) * scale, momentum_);
+      variance_.value[c] = moved(variance_.value[c], unbiased, momentum_);
     } else {
       statistics_[c].mean = mean_.value[c] / scale + zero;
     }

@@ -24,6 +24,7 @@ class BatchNormLayer final : public Layer {
   ProductLayer::RealWeights folded_into(ProductLayer::RealWeights before) const;
 
  private:
+  static bool uses_batch(Dims dims, const Context& context);
   void choose_statistics(const Signal& input, const Context& context);
   Range range_of_lines() const;
 

@@ -1,6 +1,7 @@
 #include "catalog.h"
 
 #include "names.h"
+#include "option_reader.h"
 
 namespace tiny {
 namespace {
@@ -10,8 +11,8 @@ using detail::as_option;
 template <class Multiplying>
 Options multiplying_options(const Multiplying& layer) {
   return {{"bias", layer.bias},
-          {"init", std::string(detail::initializer_names[static_cast<int>(layer.init)])},
-          {"output", std::string(detail::output_form_names[static_cast<int>(layer.output)])}};
+          {"init", detail::name_of(layer.init, detail::initializer_names)},
+          {"output", detail::name_of(layer.output, detail::output_form_names)}};
 }
 
 template <class Convolving>

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "../kernels/tensor.h"
+#include "../kernels/window.h"
 #include "description.h"
 
 namespace tiny {

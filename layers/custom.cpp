@@ -1,3 +1,4 @@
+// A user's layer inside a network, and the table that stands for it in a frozen model.
 #include "custom.h"
 
 #include "../kernels/fail.h"
@@ -88,7 +89,30 @@ class Adapter final : public Layer {
   Tensor input_;
 };
 
+// What a user's element-wise layer becomes when frozen, so that the model loads without its code.
+class TableLayer final : public Layer {
+ public:
+  TableLayer() : Layer({}) {}
+
+  Shape connect(Options&) override { return input_shapes[0]; }
+  void initialize(Random&) override { refuse(); }
+  void forward(Inputs, Signal&, const Context&) override { refuse(); }
+  void backward(Inputs, const Signal&, Gradients, const Context&) override { refuse(); }
+
+  IntegerOp integer_form(const Grids&, const Arrays& arrays) const override {
+    check_array_names(arrays, words("table"));
+    TableOp op{output_shape, {}};
+    std::copy_n(read_array<uint8_t>(arrays, "table", {256}).begin(), 256, op.table.begin());
+    return op;
+  }
+
+ private:
+  [[noreturn]] static void refuse() { fail("only a frozen model can hold a table"); }
+};
+
 }  // namespace
+
+std::unique_ptr<Layer> make_table(OptionReader&) { return std::make_unique<TableLayer>(); }
 
 std::unique_ptr<Layer> adapt(std::unique_ptr<CustomLayer> layer) {
   return std::make_unique<Adapter>(std::move(layer));

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "../kernels/random.h"
-#include "description.h"
+#include "option_reader.h"
 #include "parameter.h"
 #include "precision.h"
 
@@ -22,7 +22,8 @@ class CustomLayer {
   virtual Shape connect(Shape input) { return input; }
   // Gives the parameters fresh values, unless they come from a file.
   virtual void initialize(Random& /*random*/) {}
-  // Each needs a name of its own, such as "slope". The network puts the layer's name before it.
+  // Called once, after connect. They must be members of the layer, each with a name of its own,
+  // such as "slope". The network puts the layer's name before it, and sizes the gradient.
   virtual std::vector<Parameter*> parameters() { return {}; }
 
   virtual Tensor forward(const Tensor& input, Mode mode) = 0;

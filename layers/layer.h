@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "../kernels/random.h"
-#include "description.h"
 #include "integer_ops.h"
+#include "option_reader.h"
 #include "outlet.h"
 #include "parameter.h"
 

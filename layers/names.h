@@ -2,6 +2,8 @@
 #pragma once
 
 #include <array>
+#include <span>
+#include <string>
 #include <string_view>
 
 namespace tiny::detail {
@@ -9,6 +11,11 @@ namespace tiny::detail {
 template <class... Words>
 constexpr auto words(Words... each) {
   return std::array<std::string_view, sizeof...(Words)>{each...};
+}
+
+template <class Enum>
+std::string name_of(Enum choice, std::span<const std::string_view> names) {
+  return std::string(names[static_cast<size_t>(choice)]);
 }
 
 inline constexpr auto arithmetic_names = words("float", "simulated", "int8");

@@ -1,6 +1,7 @@
 #include "outlet.h"
 
 #include "../kernels/codes.h"
+#include "moving_average.h"
 
 namespace tiny::detail {
 
@@ -22,7 +23,7 @@ Quantization Outlet::observe(Range seen, const Context& context) {
   seen = within_bounds(require_finite(seen, "the output"));
   const auto earlier = grid_in_advance(context);
   const Range old = average.value_or(seen);
-  average = {old.min + momentum * (seen.min - old.min), old.max + momentum * (seen.max - old.max)};
+  average = {moved(old.min, seen.min, momentum), moved(old.max, seen.max, momentum)};
   return earlier ? *earlier : Quantization::of(seen, context.precision.activation_bits);
 }
 

@@ -4,8 +4,8 @@
 
 namespace tiny {
 
-std::string_view to_string(Arithmetic arithmetic) {
-  return detail::arithmetic_names[static_cast<int>(arithmetic)];
+std::string to_string(Arithmetic arithmetic) {
+  return detail::name_of(arithmetic, detail::arithmetic_names);
 }
 
 }  // namespace tiny

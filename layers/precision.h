@@ -1,6 +1,6 @@
 #pragma once
 
-#include <string_view>
+#include <string>
 
 namespace tiny {
 
@@ -41,6 +41,6 @@ struct Precision {
   bool operator==(const Precision&) const = default;
 };
 
-std::string_view to_string(Arithmetic arithmetic);
+std::string to_string(Arithmetic arithmetic);  // "float", "simulated" or "int8"
 
 }  // namespace tiny

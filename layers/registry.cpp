@@ -58,6 +58,10 @@ CustomLayerFactory find_custom(std::string_view kind) {
 
 }  // namespace
 
+void check_kind(std::string_view kind) {
+  if (!built_in().contains(kind)) find_custom(kind);
+}
+
 std::unique_ptr<Layer> make_layer(std::string_view kind, OptionReader& options) {
   const auto found = built_in().find(kind);
   return found != built_in().end() ? found->second(options) : adapt(find_custom(kind)(options));
@@ -69,6 +73,7 @@ void register_layer(const std::string& kind, CustomLayerFactory factory) {
   if (kind.empty() || detail::built_in().contains(kind)) {
     detail::fail("the layer kind \"{}\" is taken; choose another name", kind);
   }
+  if (!factory) detail::fail("the layer kind \"{}\" needs a factory, got null", kind);
   const std::lock_guard lock(detail::custom().mutex);
   detail::custom().factories[kind] = factory;
 }

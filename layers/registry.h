@@ -14,7 +14,8 @@ LayerFactory make_conv, make_deconv, make_fully_connected, make_batch_norm, make
     make_reshape, make_add, make_concat, make_softmax, make_relu, make_relu6, make_leaky_relu,
     make_elu, make_sigmoid, make_tanh, make_table;
 
-// Throws on an unknown kind, naming the nearest known one.
+// Both throw on an unknown kind, naming the nearest known one.
+void check_kind(std::string_view kind);
 std::unique_ptr<Layer> make_layer(std::string_view kind, OptionReader& options);
 
 // Runs a user's layer inside a network.

@@ -21,9 +21,11 @@ class SoftmaxLayer final : public Layer {
         .run(input.dims.n, input.codes.data(), output.write_codes(grid));
   }
 
-  // d input = output * (d output - the sum of d output * output)
-  void backward(Inputs, const Signal& output, Gradients gradients, const Context&) override {
-    softmax_gradient(output.dims, output.as_reals(spare_), gradients.output, gradients.inputs[0]);
+  // d input = p * (d output - the sum of d output * p), where p is the output before rounding.
+  // Rounded, a small probability is 0, and a confident mistake would teach nothing.
+  void backward(Inputs inputs, const Signal& output, Gradients gradients, const Context&) override {
+    softmax(output.dims, inputs[0]->as_reals(spare_), unrounded_.resize(output.size()));
+    softmax_gradient(output.dims, unrounded_.data(), gradients.output, gradients.inputs[0]);
   }
 
   IntegerOp integer_form(const Grids& grids, const Arrays&) const override {
@@ -31,7 +33,7 @@ class SoftmaxLayer final : public Layer {
   }
 
  private:
-  Buffer<float> spare_;
+  Buffer<float> spare_, unrounded_;
 };
 
 }  // namespace

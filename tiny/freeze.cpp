@@ -87,8 +87,9 @@ class Freezer {
 }  // namespace
 
 FrozenModel freeze(const Network& network) {
-  network.graph().check_tensors();
-  return FrozenModel(Freezer(network.graph()).describe());
+  const Graph& graph = graph_of(network);
+  graph.check_tensors();
+  return FrozenModel(Freezer(graph).describe());
 }
 
 }  // namespace tiny

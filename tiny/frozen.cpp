@@ -26,9 +26,9 @@ Tensor FrozenModel::run(const Tensor& input) const {
 void FrozenModel::run(const Tensor& input, Tensor& output, Workspace& workspace) const {
   graph_->wiring.check_batch(input.dims());
   const Dims dims = batch_of(input.dims().n, output_shape());
-  uint8_t* codes = workspace.buffers().planar.resize(std::max(input.size(), dims.size()));
+  uint8_t* codes = workspace.buffers_->planar.resize(std::max(input.size(), dims.size()));
   detail::to_codes(input.data(), input.size(), input_quantization(), codes);
-  graph_->run(dims.n, codes, codes, workspace.buffers());
+  graph_->run(dims.n, codes, codes, *workspace.buffers_);
   output.resize(dims);
   detail::to_reals(codes, dims.size(), output_quantization(), output.data());
 }
@@ -52,12 +52,12 @@ void FrozenModel::run_codes(std::span<const uint8_t> input, std::span<uint8_t> o
     fail("{} samples give {} output codes, but there is room for {}", batch,
          batch * output_shape().size(), output.size());
   }
-  graph_->run(static_cast<int>(batch), input.data(), output.data(), workspace.buffers());
+  graph_->run(static_cast<int>(batch), input.data(), output.data(), *workspace.buffers_);
 }
 
-QuantizedTensor FrozenModel::codes(std::string_view layer, Workspace& workspace) const {
+QuantizedTensor FrozenModel::codes(std::string_view layer, const Workspace& workspace) const {
   const int index = graph_->wiring.find(layer);
-  const detail::FrozenBuffers& buffers = workspace.buffers();
+  const detail::FrozenBuffers& buffers = *workspace.buffers_;
   const Dims dims = batch_of(buffers.batch, graph_->wiring[index].shape);
   if (buffers.graph != graph_.get() || index >= std::ssize(buffers.codes) ||
       buffers.codes[index].size() != dims.size()) {
@@ -84,6 +84,9 @@ Shape FrozenModel::output_shape() const { return graph_->wiring.last().shape; }
 const ModelInfo& FrozenModel::info() const { return graph_->info; }
 std::string_view FrozenModel::isa() const { return graph_->isa.name; }
 std::vector<LayerSummary> FrozenModel::layers() const { return graph_->wiring.summarize(); }
-const ModelDescription& FrozenModel::describe() const { return graph_->description; }
+ModelDescription FrozenModel::describe() const { return graph_->description; }
+
+const detail::FrozenGraph& detail::graph_of(const FrozenModel& model) { return *model.graph_; }
+detail::FrozenBuffers& detail::buffers_of(Workspace& workspace) { return *workspace.buffers_; }
 
 }  // namespace tiny

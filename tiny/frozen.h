@@ -9,12 +9,17 @@
 #include "model.h"
 
 namespace tiny {
+
+class FrozenModel;
+class Network;
+class Workspace;
+
 namespace detail {
 class FrozenGraph;
 struct FrozenBuffers;
+const FrozenGraph& graph_of(const FrozenModel& model);
+FrozenBuffers& buffers_of(Workspace& workspace);
 }  // namespace detail
-
-class Network;
 
 // The memory that running a frozen model needs. One for each thread; any model may use it.
 class Workspace {
@@ -24,10 +29,10 @@ class Workspace {
   Workspace& operator=(Workspace&&) noexcept;
   ~Workspace();
 
-  // For the library's own tools.
-  detail::FrozenBuffers& buffers() { return *buffers_; }
-
  private:
+  friend class FrozenModel;
+  friend detail::FrozenBuffers& detail::buffers_of(Workspace& workspace);
+
   std::unique_ptr<detail::FrozenBuffers> buffers_;
 };
 
@@ -48,7 +53,7 @@ class FrozenModel {
                  Workspace& workspace) const;
 
   // The codes that a layer, or "input", gave in the last run on this workspace.
-  QuantizedTensor codes(std::string_view layer, Workspace& workspace) const;
+  QuantizedTensor codes(std::string_view layer, const Workspace& workspace) const;
 
   Quantization input_quantization() const;
   Quantization output_quantization() const;
@@ -56,14 +61,13 @@ class FrozenModel {
   Shape input_shape() const;
   Shape output_shape() const;
   const ModelInfo& info() const;
-  std::string_view isa() const;
+  std::string_view isa() const;  // the instruction set that its weights are packed for
   std::vector<LayerSummary> layers() const;
-  const ModelDescription& describe() const;
-
-  // The layers at work, for the library's own tools.
-  const detail::FrozenGraph& graph() const { return *graph_; }
+  ModelDescription describe() const;
 
  private:
+  friend const detail::FrozenGraph& detail::graph_of(const FrozenModel& model);
+
   std::shared_ptr<const detail::FrozenGraph> graph_;
 };
 

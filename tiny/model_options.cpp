@@ -9,11 +9,6 @@ Enum read_choice(OptionReader& options, std::string_view name,
   return static_cast<Enum>(options.choice(name, names, static_cast<int>(otherwise)));
 }
 
-template <class Enum>
-std::string word_for(Enum value, std::span<const std::string_view> names) {
-  return std::string(names[static_cast<int>(value)]);
-}
-
 }  // namespace
 
 ModelInfo read_info(OptionReader& options, std::vector<std::string> classes) {
@@ -24,9 +19,11 @@ ModelInfo read_info(OptionReader& options, std::vector<std::string> classes) {
 
 void write_info(const ModelInfo& info, ModelDescription& model) {
   model.classes = info.classes;
-  model.options["task"] = word_for(info.task, task_names);
-  model.options["prepare"] = word_for(info.prepare, preparation_names);
+  model.options["task"] = name_of(info.task, task_names);
+  model.options["prepare"] = name_of(info.prepare, preparation_names);
   model.options["pixel_divisor"] = double{info.pixel_divisor};
+  OptionReader checking(model.options);  // users set the info freely, and it must load again
+  read_info(checking, {});
 }
 
 Precision read_precision(OptionReader& options) {
@@ -44,13 +41,13 @@ Precision read_precision(OptionReader& options) {
 }
 
 void write_precision(const Precision& precision, Options& options) {
-  options["arithmetic"] = word_for(precision.arithmetic, arithmetic_names);
+  options["arithmetic"] = name_of(precision.arithmetic, arithmetic_names);
   options["weight_bits"] = precision.weight_bits;
   options["activation_bits"] = precision.activation_bits;
   options["gradient_bits"] = precision.gradient_bits;
-  options["weights"] = word_for(precision.weights, weight_scheme_names);
-  options["ranges"] = word_for(precision.ranges, range_rule_names);
-  options["rounding"] = word_for(precision.rounding, rounding_names);
+  options["weights"] = name_of(precision.weights, weight_scheme_names);
+  options["ranges"] = name_of(precision.ranges, range_rule_names);
+  options["rounding"] = name_of(precision.rounding, rounding_names);
 }
 
 }  // namespace tiny::detail

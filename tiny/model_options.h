@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../layers/names.h"
+#include "../layers/option_reader.h"
 #include "../layers/precision.h"
 #include "model.h"
 

@@ -1,6 +1,7 @@
 #include "network.h"
 
-#include "../kernels/codes.h"
+#include <utility>
+
 #include "../kernels/fail.h"
 #include "../layers/arrays.h"
 #include "graph/graph.h"
@@ -36,6 +37,12 @@ void append_layer(Graph& graph, const LayerDescription& description, const Prepa
   graph.append(std::move(link));
   graph.nodes.back().arithmetic = settings.arithmetic;
   graph.nodes.back().trainable = settings.trainable;
+}
+
+Node& node_of(Graph& graph, std::string_view layer) {
+  const int index = graph.wiring.find(layer);
+  if (index == 0) fail("\"input\" is not a layer, and has no settings; name one of the layers");
+  return graph.nodes[index];
 }
 
 void check_range(Range range) {
@@ -148,6 +155,10 @@ void Network::backward(const Tensor& gradient, Tensor& input_gradient) {
 std::span<Parameter* const> Network::parameters() { return graph_->parameters; }
 
 Parameter& Network::parameter(std::string_view name) {
+  return const_cast<Parameter&>(std::as_const(*this).parameter(name));
+}
+
+const Parameter& Network::parameter(std::string_view name) const {
   std::vector<Parameter*> all;
   std::vector<std::string_view> names;
   for (int i = 1; i < graph_->wiring.size(); ++i) {
@@ -168,7 +179,7 @@ void Network::clear_gradients() {
 }
 
 void Network::set_trainable(std::string_view layer, bool trainable) {
-  graph_->nodes[graph_->wiring.find(layer)].trainable = trainable;
+  node_of(*graph_, layer).trainable = trainable;
   graph_->plan();
 }
 
@@ -188,7 +199,7 @@ void Network::set_arithmetic(Arithmetic arithmetic) {
 }
 
 void Network::set_arithmetic(std::string_view layer, std::optional<Arithmetic> arithmetic) {
-  graph_->nodes[graph_->wiring.find(layer)].arithmetic = arithmetic;
+  node_of(*graph_, layer).arithmetic = arithmetic;
   graph_->plan();
 }
 
@@ -232,7 +243,7 @@ ModelDescription Network::describe() const {
   for (int i = 1; i < graph_->wiring.size(); ++i) {
     LayerDescription& layer = model.layers.emplace_back(graph_->wiring.describe(i));
     const Node& node = graph_->nodes[i];
-    if (node.arithmetic) layer.options["arithmetic"] = std::string(to_string(*node.arithmetic));
+    if (node.arithmetic) layer.options["arithmetic"] = to_string(*node.arithmetic);
     if (!node.trainable) layer.options["trainable"] = false;
     for (const auto& [name, dims, tensor, is_learned] : graph_->wiring[i].layer->slots) {
       const bool is_list = dims.size() == dims.n && name != "weight";
@@ -243,5 +254,8 @@ ModelDescription Network::describe() const {
   }
   return model;
 }
+
+Graph& detail::graph_of(Network& network) { return *network.graph_; }
+const Graph& detail::graph_of(const Network& network) { return *network.graph_; }
 
 }  // namespace tiny

@@ -13,9 +13,14 @@
 #include "model.h"
 
 namespace tiny {
+
+class Network;
+
 namespace detail {
 class Graph;
-}
+Graph& graph_of(Network& network);
+const Graph& graph_of(const Network& network);
+}  // namespace detail
 
 // A list of named layers in execution order. It is mutable and belongs to one thread.
 class Network {
@@ -48,14 +53,16 @@ class Network {
 
   // The parameters of all layers that are not held fixed. Valid until add or set_trainable.
   std::span<Parameter* const> parameters();
-  Parameter& parameter(std::string_view name);  // any one, as "conv1.weight"
+  // Any one, as "conv1.weight" or "batchnorm1.mean". Change its values, but not its size or name.
+  Parameter& parameter(std::string_view name);
+  const Parameter& parameter(std::string_view name) const;
   void clear_gradients();
 
   // A layer that is held fixed keeps its weights and batch-norm statistics.
   void set_trainable(std::string_view layer, bool trainable);
 
   const Precision& precision() const;
-  void set_precision(const Precision& precision);
+  void set_precision(const Precision& precision);  // all of it: what is left out is the default
   void set_arithmetic(Arithmetic arithmetic);
   // For one layer; std::nullopt makes it follow the network again.
   void set_arithmetic(std::string_view layer, std::optional<Arithmetic> arithmetic);
@@ -73,16 +80,15 @@ class Network {
 
   Shape input_shape() const;
   Shape output_shape() const;
-  ModelInfo& info();
+  ModelInfo& info();  // set the task here before training anything but a classifier
   const ModelInfo& info() const;
   std::vector<LayerSummary> layers() const;
   ModelDescription describe() const;
 
-  // The layers at work, for the library's own tools.
-  detail::Graph& graph() { return *graph_; }
-  const detail::Graph& graph() const { return *graph_; }
-
  private:
+  friend detail::Graph& detail::graph_of(Network& network);
+  friend const detail::Graph& detail::graph_of(const Network& network);
+
   std::unique_ptr<detail::Graph> graph_;
 };
 

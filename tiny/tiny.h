@@ -1,4 +1,7 @@
 // The whole public API. docs/api.md is its manual.
+//
+// Every program pays for what these headers include. That is why a path is a std::string here:
+// <filesystem> alone would add a fifth to the time that a short program takes to compile.
 #pragma once
 
 #include "../kernels/error.h"
@@ -20,5 +23,7 @@
 #include "onnx/onnx.h"
 #include "presets.h"
 #include "training/calibrate.h"
+#include "training/evaluate.h"
 #include "training/loss.h"
+#include "training/optimizer.h"
 #include "training/train.h"

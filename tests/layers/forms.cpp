@@ -48,7 +48,7 @@ TEST_CASE("given the same input codes and ranges, simulated is within one code o
     for (const Precision& precision :
          {with_bits(8), with_bits(8, WeightScheme::per_tensor), with_bits(5), with_bits(2)}) {
       Network net = with_ranges(specimen, precision);
-      const detail::Graph& graph = net.graph();
+      const detail::Graph& graph = detail::graph_of(net);
       for (int i = 1; i < graph.wiring.size(); ++i) {
         if (graph.is_fused(i)) continue;
         const std::string name = graph.wiring[i].name;
@@ -107,13 +107,14 @@ TEST_CASE("the three widths are set apart") {
   const Specimen specimen{"", {3, 8, 8}, {Conv2d({.filters = 8, .kernel = 3}), Tanh()}};
   Network net = specimen.make({.weight_bits = 3, .activation_bits = 6, .gradient_bits = 4});
   gradients_of(net, specimen.batch());
-  const auto& conv = dynamic_cast<const detail::ProductLayer&>(*net.graph().wiring[1].layer);
+  const auto& conv =
+      dynamic_cast<const detail::ProductLayer&>(*detail::graph_of(net).wiring[1].layer);
   CHECK(conv.integer().weights.codes.grid().max_code == 3);
   CHECK(conv.integer().output().max_code == 63);
   CHECK(conv.gradient_codes().grid().max_code == 15);
 
   const FrozenModel frozen = freeze(net);
-  const auto& codes =
+  const auto codes =
       std::get<std::vector<int8_t>>(frozen.describe().layers[0].arrays.at("weight").values);
   CHECK(std::set(codes.begin(), codes.end()).size() == 7);
   CHECK(frozen.output_quantization().max_code == 63);
@@ -235,7 +236,7 @@ TEST_CASE("folding batch norm changes the float outputs by under 1e-5 of the lar
       Network net = both.make(in_float);
       net.parameter("batchnorm1.weight").value[1] = -2;
       net.parameter("batchnorm1.variance").value[2] = 0;
-      const auto& wiring = net.graph().wiring;
+      const auto& wiring = detail::graph_of(net).wiring;
       const auto folded =
           dynamic_cast<const detail::BatchNormLayer&>(*wiring[2].layer)
               .folded_into(

@@ -148,7 +148,7 @@ TEST_CASE("no gradient passes a value that a tracked range clipped") {
        std::vector<LayerDescription>{identity, Add({"input", "input"}), Concat({"input", "input"}),
                                      AvgPool2d({.size = 1}), LeakyRelu(), BatchNorm()}) {
     for (const auto arithmetic : {Arithmetic::simulated, Arithmetic::int8}) {
-      INFO(layer.kind, " in ", std::string(to_string(arithmetic)));
+      INFO(layer.kind, " in ", to_string(arithmetic));
       Network net({1, 1, 2}, {.arithmetic = arithmetic, .ranges = RangeRule::tracked});
       const std::string name = net.add(layer);
       if (layer.kind == "conv") net.parameter("conv1.weight").value[0] = 1;

@@ -14,7 +14,7 @@ constexpr std::array arithmetics{Arithmetic::float32, Arithmetic::simulated, Ari
 void check_output(const LayerDescription& layer, const Tensor& input, const Tensor& wanted,
                   const std::function<void(Network&)>& prepare = {}) {
   for (const auto arithmetic : arithmetics) {
-    INFO(layer.kind, " in ", std::string(to_string(arithmetic)));
+    INFO(layer.kind, " in ", to_string(arithmetic));
     Network net(input.dims().sample(), {.arithmetic = arithmetic});
     net.add(layer, "layer");
     if (prepare) prepare(net);

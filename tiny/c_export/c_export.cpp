@@ -88,8 +88,8 @@ std::string in_capitals(std::string name) {
 class Exporter {
  public:
   Exporter(const FrozenModel& model, std::string name)
-      : model_(model), name_(std::move(name)), arena_(c::plan_arena(model.graph())) {
-    for (int i = 1; i < model.graph().wiring.size(); ++i) add_layer(i);
+      : model_(model), name_(std::move(name)), arena_(c::plan_arena(graph_of(model))) {
+    for (int i = 1; i < graph_of(model).wiring.size(); ++i) add_layer(i);
   }
 
   std::string header() const {
@@ -132,7 +132,7 @@ class Exporter {
     for (const std::string& name : classes()) needs.constants += 4 + std::ssize(name) + 1;
     for (const c::Part part : program_.parts) needs.code += c::routine(part).bytes;
     size_t most_inputs = 0;
-    const Wiring& wiring = model_.graph().wiring;
+    const Wiring& wiring = graph_of(model_).wiring;
     for (int i = 1; i < wiring.size(); ++i)
       most_inputs = std::max(most_inputs, wiring[i].inputs.size());
     if (program_.parts.contains(c::Part::add)) needs.stack += 4 * static_cast<int64_t>(most_inputs);
@@ -153,14 +153,14 @@ class Exporter {
   }
 
   void add_layer(int index) {
-    const Link& link = model_.graph().wiring[index];
+    const Link& link = graph_of(model_).wiring[index];
     c::Site site{fmt::format("layer{}", index), {}, place(index), link.shape.size()};
     for (const int input : link.inputs) site.inputs.push_back(place(input));
     const std::string title =
         fmt::format("{}: {} to {}", c::comment(link.name), link.kind, to_string(link.shape));
     program_.constants += "\n/* " + title + " */\n";
     program_.statements += "\n  /* " + title + " */\n";
-    program_.add(model_.graph().step(index).op, site);
+    program_.add(graph_of(model_).step(index).op, site);
     program_.statements +=
         fmt::format("  TINY_AFTER_LAYER({}, {}, {});\n", index, site.output, site.size);
   }
@@ -184,8 +184,7 @@ void check_includable(const std::string& name) {
 
 }  // namespace
 
-Footprint export_c(const FrozenModel& model, const std::filesystem::path& path,
-                   const std::string& prefix) {
+Footprint export_c(const FrozenModel& model, const std::string& path, const std::string& prefix) {
   const auto header = std::filesystem::path(path).replace_extension(".h");
   about(path, [&] {
     if (extension_of(path) != ".c") fail("the name of a C file must end in .c");
@@ -195,7 +194,7 @@ Footprint export_c(const FrozenModel& model, const std::filesystem::path& path,
       fail("a prefix is a letter and then letters, digits or _; try {}", c::identifier(prefix));
     }
   });
-  const Exporter exporter(model, prefix.empty() ? c::identifier(path.stem().string()) : prefix);
+  const Exporter exporter(model, prefix.empty() ? c::identifier(header.stem().string()) : prefix);
   const std::string source = exporter.source(header.filename().string());
   check_writable(header);  // the two belong together, so neither is written unless both can be
   replace_file(path, source);

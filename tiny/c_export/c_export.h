@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <string>
 
 #include "../frozen.h"
@@ -20,7 +19,7 @@ struct Footprint {
 
 // Writes `path` and the header beside it: lenet.c and lenet.h, which declares lenet_run. Every
 // public name starts with `prefix`, or with the file's name if that is empty.
-Footprint export_c(const FrozenModel& model, const std::filesystem::path& path,
+Footprint export_c(const FrozenModel& model, const std::string& path,
                    const std::string& prefix = {});
 
 }  // namespace tiny

@@ -86,12 +86,12 @@ TimedPass time_frozen(const FrozenModel& model, const Tensor& input, double seco
   TimedPass pass{"inference",
                  median_time(seconds / 2, [&] { model.run_codes(codes, output, workspace); })};
 
-  const detail::FrozenGraph& graph = model.graph();
+  const detail::FrozenGraph& graph = detail::graph_of(model);
   Stopwatch watch;
   repeat_for(seconds / 2, [&] {
     watch.start();
     for (int i = 1; i < graph.wiring.size(); ++i) {
-      graph.run_step(i, batch, workspace.buffers());
+      graph.run_step(i, batch, detail::buffers_of(workspace));
       watch.lap(i);
     }
   });
@@ -107,7 +107,7 @@ TimedPass time_frozen(const FrozenModel& model, const Tensor& input, double seco
 TimedPass time_network(const char* name, Network& net, bool backward, double seconds,
                        FunctionRef<void()> round) {
   TimedPass pass{name, median_time(seconds / 2, round)};
-  detail::Graph& graph = net.graph();
+  detail::Graph& graph = detail::graph_of(net);
   Stopwatch watch;
   const auto lap = [&](int index) { watch.lap(index); };
   const FunctionRef<void(int)> after_each = lap;

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "../data/check.h"
 #include "../explain/variants.h"
 #include "../files/disk.h"
 #include "command.h"
@@ -14,7 +15,7 @@ namespace tiny::command {
 namespace {
 
 using detail::LayerComparison;
-using Scores = std::vector<std::pair<std::string_view, double>>;
+using Scores = std::vector<std::pair<std::string, double>>;
 
 constexpr std::array cause_names{"",        "outlier", "clipping", "dead channel", "too few bits",
                                  "rounding"};
@@ -115,7 +116,7 @@ class Compare : public Command {
     network.set_precision(precision_.applied_to(network.precision()));
     const Data data = open_data(
         data_path_, {.test_only = true, .input = model.input_shape(), .model = model.info()});
-    check_data(data, model.input_shape(), model.output_shape(), model.info().task);
+    detail::check_data(data, model.input_shape(), model.output_shape(), model.info().task);
     const Dataset samples = data.test.first(limit_);
     const auto layers =
         detail::about(model_path_, [&] { return detail::compare_layers(network, samples); });

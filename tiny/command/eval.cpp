@@ -1,4 +1,5 @@
 #include "../../layers/names.h"
+#include "../data/check.h"
 #include "command.h"
 #include "inputs.h"
 #include "json.h"
@@ -56,7 +57,7 @@ class Eval : public Command {
     if (arithmetic_) model.set_arithmetic(*arithmetic_);
     const Data data =
         open_data(data_, {.test_only = true, .input = model.input_shape(), .model = model.info()});
-    check_data(data, model.input_shape(), model.output_shape(), model.info().task);
+    detail::check_data(data, model.input_shape(), model.output_shape(), model.info().task);
     const Evaluation result = model.evaluate(data.test, batch_);
     note_data(data_, data);
 

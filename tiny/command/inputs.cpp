@@ -53,7 +53,7 @@ void Model::set_arithmetic(Arithmetic arithmetic) {
   }
 }
 
-std::string_view Model::arithmetic() const {
+std::string Model::arithmetic() const {
   return to_string(frozen() ? Arithmetic::int8 : std::get<Network>(model_).precision().arithmetic);
 }
 
@@ -92,7 +92,7 @@ std::string Model::class_name(int index) const {
 }
 
 Data open_data(const std::string& path, const LoadOptions& options) {
-  return load_data(path.empty() ? bundled_sample() : std::filesystem::path(path), options);
+  return load_data(path.empty() ? bundled_sample() : path, options);
 }
 
 void note_data(const std::string& path, const Data& data) {

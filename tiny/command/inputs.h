@@ -25,7 +25,7 @@ class Model {
 
   // For all layers, also those that have an arithmetic of their own.
   void set_arithmetic(Arithmetic arithmetic);
-  std::string_view arithmetic() const;  // as a word
+  std::string arithmetic() const;  // as a word
 
   Tensor run(const Tensor& input);
   Evaluation evaluate(const Dataset& data, int batch_size);

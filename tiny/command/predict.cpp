@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "../../kernels/exact_math.h"
-#include "../training/batches.h"
 #include "../training/loss.h"
 #include "command.h"
 #include "inputs.h"
@@ -65,19 +64,17 @@ class Predict : public Command {
   void predict(Model& model, const std::string& file, const Dataset& samples) {
     const ModelInfo& info = model.info();
     const std::string last_layer = model.layers().back().kind;
-    const detail::SampleOrder order(samples.size(), 64);
-    Batch batch;
-    for (int index = 0; index < order.batches(); ++index) {
-      samples.gather(order.batch(index), batch, info.pixel_divisor);
+    int index = 0;
+    for (const Batch& batch : samples.batches(64, info)) {
       const Tensor output = model.run(batch.images);
       const Answers scores =
           info.task == Task::classify ? scores_of(output, last_layer) : Answers{};
-      for (int n = 0; n < output.dims().n; ++n) {
+      for (int n = 0; n < output.dims().n; ++n, ++index) {
         Json result = {{"file", file}};
         std::string line = printable(file);
         if (samples.size() > 1) {
-          result["index"] = order.batch(index)[n];
-          line += fmt::format("[{}]", order.batch(index)[n]);
+          result["index"] = index;
+          line += fmt::format("[{}]", index);
         }
         const std::string answer = info.task == Task::classify
                                        ? name_class(model, scores, n, result)

@@ -107,7 +107,7 @@ class Step : public Command {
     if (json) {
       print_json(json_of(trace));
     } else if (!print_ && is_terminal(stdin) && is_terminal(stdout)) {
-      step_through(recording.run(), trace);
+      step_through(detail::run_of(recording), trace);
     } else {
       for (const std::string& line : detail::all_lines(trace)) fmt::print("{}\n", printable(line));
     }
@@ -116,7 +116,7 @@ class Step : public Command {
 
  private:
   Trace first_trace(const Recording& recording) const {
-    const detail::Run& run = recording.run();
+    const detail::Run& run = detail::run_of(recording);
     const std::string layer = layer_.empty() ? run.stages[run.first_product()].name : layer_;
     if (at_) return recording.trace(layer, *at_, pass_);
     const auto [n, c, y, x] = run.liveliest(run.find(layer), pass_);

@@ -1,5 +1,6 @@
 #include "train_setup.h"
 
+#include "../data/check.h"
 #include "../files/disk.h"
 #include "../files/save.h"
 #include "../model_options.h"
@@ -50,10 +51,9 @@ TrainSetup::Result TrainSetup::load() const {
                                                 : data.train.shape().size();
     network = make_network(with_flags(preset(net, data.train.shape(), outputs)));
   }
-  check_data(data, network.input_shape(), network.output_shape(), task);
+  detail::check_data(data, network.input_shape(), network.output_shape(), task);
 
   ModelInfo& info = network.info();
-  if (info.classes.empty() && task == Task::classify) info.classes = data.classes;
   const bool detects =
       prepare_ ? prepare_ == Prepare::automatic : !description.options.contains("prepare");
   if (detects) info.prepare = detect_preparation(data.train);

@@ -1,3 +1,5 @@
+#include <filesystem>
+
 #include "../../kernels/fail.h"
 #include "load.h"
 
@@ -5,7 +7,7 @@ namespace tiny::detail {
 
 // An installed package may have been moved, so its PREFIX is known only by what lies in it: the
 // command PREFIX/bin/tiny, or PREFIX/include/tiny/tiny/data/load.h, as a program's compiler saw it.
-std::filesystem::path find_sample(const char* this_header) {
+std::string find_sample(const char* this_header) {
   namespace fs = std::filesystem;
   std::error_code error;
   const fs::path command = fs::read_symlink("/proc/self/exe", error);

@@ -1,4 +1,5 @@
-// Whether a data set suits a model.
+#include "check.h"
+
 #include <algorithm>
 #include <map>
 
@@ -10,41 +11,8 @@ namespace {
 
 using detail::fail;
 
-std::string name_of(const std::filesystem::path& file, const char* otherwise) {
-  return file.empty() ? otherwise : file.string();
-}
-
-void check_split(const Dataset& data, const std::string& name, Shape input, Shape output,
-                 Task task) {
-  if (data.empty()) return;
-  if (data.shape() != input) {
-    fail("{}: expected samples of {}, as the model takes, found {}; use a model with that input",
-         name, to_string(input), to_string(data.shape()));
-  }
-  if (task == Task::reconstruct && output.size() != input.size()) {
-    fail("{}: a model that reconstructs samples of {} must give as many values, but it gives {}",
-         name, to_string(input), to_string(output));
-  }
-  if (task == Task::regress) {
-    if (data.targets().empty())
-      fail("{}: expected real-valued targets, found none; add them", name);
-    const Shape target = data.targets().dims().sample();
-    if (target.size() != output.size()) {
-      fail("{}: expected targets of {}, as the model gives, found {}; change its last layer", name,
-           to_string(output), to_string(target));
-    }
-  }
-  if (task == Task::classify) {
-    const auto labels = data.labels();
-    if (labels.empty()) fail("{}: expected labels, found none; add them", name);
-    const auto top = std::max_element(labels.begin(), labels.end());
-    if (*top >= output.size()) {
-      fail(
-          "{}: expected labels from 0 to {} for a model of {} classes, found {} in sample {}; "
-          "correct it, or give the model more outputs",
-          name, output.size() - 1, output.size(), *top, top - labels.begin() + 1);
-    }
-  }
+std::string name_of(const std::string& file, const char* otherwise) {
+  return file.empty() ? otherwise : file;
 }
 
 }  // namespace
@@ -73,15 +41,56 @@ int count_classes(const Data& data) {
   return top + 1;
 }
 
-void check_data(const Data& data, Shape input, Shape output, Task task) {
+void detail::check_inputs(const Dataset& data, Shape input, const std::string& name) {
+  if (data.empty()) fail("{}: expected samples, found none; add some", name);
+  if (data.shape() != input) {
+    fail("{}: expected samples of {}, as the model takes, found {}; use a model with that input",
+         name, to_string(input), to_string(data.shape()));
+  }
+}
+
+void detail::check_split(const Dataset& data, Shape input, Shape output, Task task,
+                         const std::string& name) {
+  check_inputs(data, input, name);
+  if (task == Task::reconstruct && output.size() != input.size()) {
+    fail("{}: a model that reconstructs samples of {} must give as many values, but it gives {}",
+         name, to_string(input), to_string(output));
+  }
+  if (task == Task::regress) {
+    if (data.targets().empty())
+      fail("{}: expected real-valued targets, found none; add them", name);
+    const Shape target = data.targets().dims().sample();
+    if (target.size() != output.size()) {
+      fail("{}: expected targets of {}, as the model gives, found {}; change its last layer", name,
+           to_string(output), to_string(target));
+    }
+  }
+  if (task == Task::classify) {
+    const auto labels = data.labels();
+    if (labels.empty()) {
+      fail(
+          "{}: expected labels, found none; add them, or change the model's task from \"classify\"",
+          name);
+    }
+    const auto top = std::max_element(labels.begin(), labels.end());
+    if (*top >= output.size()) {
+      fail(
+          "{}: expected labels from 0 to {} for a model of {} classes, found {} in sample {}; "
+          "correct it, or give the model more outputs",
+          name, output.size() - 1, output.size(), *top, top - labels.begin() + 1);
+    }
+  }
+}
+
+void detail::check_data(const Data& data, Shape input, Shape output, Task task) {
   const std::string train = name_of(data.train_file, "the training data");
   const std::string test = name_of(data.test_file, "the test data");
   if (task == Task::classify && std::ssize(data.classes) > output.size()) {
     fail("{}: expected at most the model's {} classes, found {}; give the model more outputs",
          data.train.empty() ? test : train, output.size(), data.classes.size());
   }
-  check_split(data.train, train, input, output, task);
-  check_split(data.test, test, input, output, task);
+  if (!data.train.empty()) check_split(data.train, input, output, task, train);
+  if (!data.test.empty()) check_split(data.test, input, output, task, test);
 }
 
 }  // namespace tiny

@@ -134,16 +134,21 @@ Dataset Dataset::first(int count) const {
   return subset(in_order(std::min(count, size_)));
 }
 
-Batches Dataset::batches(int batch_size) const& { return {*this, in_order(size_), batch_size}; }
-
-Batches Dataset::batches(int batch_size, Random& random) const& {
-  std::vector<int> order = in_order(size_);
-  random.shuffle(order);
-  return {*this, std::move(order), batch_size};
+Batches Dataset::batches(int batch_size, const ModelInfo& model) const& {
+  return {*this, in_order(size_), batch_size, model.pixel_divisor};
 }
 
-Batches::Batches(const Dataset& data, std::vector<int> order, int batch_size)
-    : data_(&data), order_(std::move(order)), batch_size_(batch_size) {
+Batches Dataset::batches(int batch_size, Random& random, const ModelInfo& model) const& {
+  std::vector<int> order = in_order(size_);
+  random.shuffle(order);
+  return {*this, std::move(order), batch_size, model.pixel_divisor};
+}
+
+Batches::Batches(const Dataset& data, std::vector<int> order, int batch_size, float pixel_divisor)
+    : data_(&data),
+      order_(std::move(order)),
+      batch_size_(batch_size),
+      pixel_divisor_(pixel_divisor) {
   if (batch_size < 1) fail("the batch size must be 1 or more, got {}", batch_size);
 }
 
@@ -151,11 +156,21 @@ int Batches::size() const {
   return static_cast<int>((order_.size() + batch_size_ - 1) / batch_size_);
 }
 
-const Batch& Batches::at(int index) {
+void Batches::at(int index, Batch& batch) const {
   if (index < 0 || index >= size()) fail("there is no batch {} among {}", index, size());
   const auto rest = std::span(order_).subspan(index * batch_size_);
-  data_->gather(rest.first(std::min<size_t>(rest.size(), batch_size_)), batch_);
-  return batch_;
+  data_->gather(rest.first(std::min<size_t>(rest.size(), batch_size_)), batch, pixel_divisor_);
+}
+
+Batch Batches::at(int index) const {
+  Batch batch;
+  at(index, batch);
+  return batch;
+}
+
+const Batch& Batches::Iterator::operator*() const {
+  batches_->at(index_, batches_->current_);
+  return batches_->current_;
 }
 
 }  // namespace tiny

@@ -1,13 +1,13 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "../../kernels/random.h"
 #include "../../kernels/tensor.h"
+#include "../model.h"
 
 namespace tiny {
 
@@ -42,9 +42,13 @@ class Dataset {
   Dataset subset(std::span<const int> samples) const;
   Dataset first(int count) const;  // all of them, if there are fewer
 
-  // For a range-based loop, in order or shuffled. The last batch may be smaller.
-  Batches batches(int batch_size) const&;
-  Batches batches(int batch_size, Random& random) const&;
+  // For a range-based loop, in order or shuffled. The last batch may be smaller. Pass the model's
+  // info() if its pixel_divisor may not be 255.
+  Batches batches(int batch_size, const ModelInfo& model = {}) const&;
+  Batches batches(int batch_size, Random& random, const ModelInfo& model = {}) const&;
+  // A temporary data set would be gone before the loop began. Give it a name first.
+  Batches batches(int batch_size, const ModelInfo& model = {}) const&& = delete;
+  Batches batches(int batch_size, Random& random, const ModelInfo& model = {}) const&& = delete;
 
  private:
   Shape shape_;
@@ -55,36 +59,50 @@ class Dataset {
   Tensor targets_;
 };
 
-// One pass over a data set, which must outlive it. Each step refills the same Batch.
+// One pass over a data set, which must outlive it. Each step of a loop refills the same Batch.
 class Batches {
  public:
-  Batches(const Dataset& data, std::vector<int> order, int batch_size);
-
-  struct Iterator {
-    Batches* batches;
-    int index;
-
-    const Batch& operator*() const { return batches->at(index); }
-    void operator++() { ++index; }
+  class Iterator {
+   public:
+    const Batch& operator*() const;
+    Iterator& operator++() {
+      ++index_;
+      return *this;
+    }
     bool operator==(const Iterator&) const = default;
+
+   private:
+    friend class Batches;
+    Iterator(Batches& batches, int index) : batches_(&batches), index_(index) {}
+
+    Batches* batches_;
+    int index_;
   };
-  Iterator begin() { return {this, 0}; }
-  Iterator end() { return {this, size()}; }
+  Iterator begin() { return {*this, 0}; }
+  Iterator end() { return {*this, size()}; }
   int size() const;
-  const Batch& at(int index);
+
+  // Any one batch, to keep. The second form reuses the memory of `batch`.
+  Batch at(int index) const;
+  void at(int index, Batch& batch) const;
 
  private:
+  friend class Dataset;
+  Batches(const Dataset& data, std::vector<int> order, int batch_size, float pixel_divisor);
+
   const Dataset* data_;
   std::vector<int> order_;
   int batch_size_;
-  Batch batch_;
+  float pixel_divisor_;
+  Batch current_;
 };
 
+// A data set in its two parts. Either may be empty.
 struct Data {
-  Dataset train, test;
-  std::vector<std::string> classes = {};  // empty where the files give only numbers
-  std::vector<std::string> notes = {};    // what loading decided, one line each, for the user
-  std::filesystem::path train_file = {}, test_file = {};  // where the labels are, for messages
+  Dataset train = {}, test = {};
+  std::vector<std::string> classes = {};        // empty where the files give only numbers
+  std::vector<std::string> notes = {};          // what loading decided, one line each, for the user
+  std::string train_file = {}, test_file = {};  // where the labels are, for messages
 };
 
 }  // namespace tiny

@@ -54,7 +54,7 @@ bool lacks_answers(const Samples& samples, const LoadOptions& options) {
 
 // The samples as a data set. `file` becomes the name to blame for its labels.
 Dataset take(Samples samples, Format format, const LoadOptions& options, Data& data,
-             fs::path& file) {
+             std::string& file) {
   if (lacks_answers(samples, options)) {
     fail("{}: expected labels, found none, so it can only be predicted; add {}",
          samples.inputs.name,
@@ -69,8 +69,7 @@ Dataset take(Samples samples, Format format, const LoadOptions& options, Data& d
 // Moves a share of the training samples to the test split, about the same share of each class.
 void hold_out(Data& data, const LoadOptions& options) {
   const int64_t size = data.train.size();
-  if (size < 2)
-    fail("{}: one sample is too few to train and test on; add more", data.train_file.string());
+  if (size < 2) fail("{}: one sample is too few to train and test on; add more", data.train_file);
   const int64_t count = std::clamp<int64_t>(std::llround(size * options.hold_out), 1, size - 1);
 
   Random random(options.seed);
@@ -160,7 +159,7 @@ auto with_plain_errors(const fs::path& path, Load load) {
 
 }  // namespace
 
-Data load_data(const fs::path& path, const LoadOptions& options) {
+Data load_data(const std::string& path, const LoadOptions& options) {
   if (!(options.hold_out > 0 && options.hold_out < 1)) {
     fail("the share to hold out must be between 0 and 1, got {}", options.hold_out);
   }
@@ -170,7 +169,7 @@ Data load_data(const fs::path& path, const LoadOptions& options) {
   });
 }
 
-Dataset load_samples(const fs::path& path, Shape input, const ModelInfo& model) {
+Dataset load_samples(const std::string& path, Shape input, const ModelInfo& model) {
   return with_plain_errors(path, [&] {
     const std::optional<Format> format = format_of(path);
     if (!format) {
@@ -181,7 +180,7 @@ Dataset load_samples(const fs::path& path, Shape input, const ModelInfo& model) 
     Dataset samples = load_test(path, {*format, {path}}, options).test;
     if (samples.shape() != input) {
       fail("{}: expected samples of {}, as the model takes, found {}; use a model for this data",
-           path.string(), to_string(input), to_string(samples.shape()));
+           path, to_string(input), to_string(samples.shape()));
     }
     return samples;
   });

@@ -1,8 +1,8 @@
 // Data sets from files. docs/data.md lists the forms that are read, and their limits.
 #pragma once
 
-#include <filesystem>
 #include <optional>
+#include <string>
 
 #include "../model.h"
 #include "dataset.h"
@@ -28,23 +28,20 @@ struct LoadOptions {
 
 // Reads IDX, CSV, .npz or CIFAR-10 files, given one of them or their folder, or a folder of
 // pictures with one subfolder a class.
-Data load_data(const std::filesystem::path& path, const LoadOptions& options = {});
+Data load_data(const std::string& path, const LoadOptions& options = {});
 
 // Samples to predict, without labels: one from a picture, or all those in a file of data.
-Dataset load_samples(const std::filesystem::path& path, Shape input, const ModelInfo& model = {});
+Dataset load_samples(const std::string& path, Shape input, const ModelInfo& model = {});
 
 namespace detail {
-std::filesystem::path find_sample(const char* this_header);
+std::string find_sample(const char* this_header);
 }
 
 // The folder of the 5,000 MNIST digits that come with the library, for load_data.
-inline std::filesystem::path bundled_sample() { return detail::find_sample(__FILE__); }
+inline std::string bundled_sample() { return detail::find_sample(__FILE__); }
 
 // How many outputs a classifier of this data needs. Throws if the highest label looks like a slip.
 int count_classes(const Data& data);
-
-// Throws, naming the file, unless a model with these shapes can train on or be scored by the data.
-void check_data(const Data& data, Shape input, Shape output, Task task = Task::classify);
 
 // `digits` if the samples were made as MNIST's were: grey, an empty border, mass at the centre.
 Preparation detect_preparation(const Dataset& data);

@@ -89,7 +89,7 @@ Picture to_picture(const Tensor& batch, int sample, float pixel_divisor) {
   return picture;
 }
 
-Tensor load_picture(const fs::path& path, Shape input, const ModelInfo& model) {
+Tensor load_picture(const std::string& path, Shape input, const ModelInfo& model) {
   return to_tensor(prepare_file(read_picture(path), path, input, model.prepare),
                    model.pixel_divisor);
 }

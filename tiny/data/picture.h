@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
+#include <string>
 #include <vector>
 
 #include "../model.h"
@@ -18,8 +18,8 @@ struct Picture {
 
 // Reads PNG, JPEG, BMP, GIF, PGM or PPM as a viewer shows it: upright, and with a background behind
 // anything transparent.
-Picture read_picture(const std::filesystem::path& path);
-void write_png(const Picture& picture, const std::filesystem::path& path);
+Picture read_picture(const std::string& path);
+void write_png(const Picture& picture, const std::string& path);
 
 // Brings a picture into the form of a model's training pictures. One that has that form already
 // comes back unchanged. Preparation::digits throws if the page is blank.
@@ -30,6 +30,6 @@ Tensor to_tensor(const Picture& picture, float pixel_divisor = 255);
 Picture to_picture(const Tensor& batch, int sample = 0, float pixel_divisor = 255);
 
 // read_picture, prepare and to_tensor: a file as the input of a model.
-Tensor load_picture(const std::filesystem::path& path, Shape input, const ModelInfo& model = {});
+Tensor load_picture(const std::string& path, Shape input, const ModelInfo& model = {});
 
 }  // namespace tiny

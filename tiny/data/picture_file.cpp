@@ -208,7 +208,7 @@ Picture as_shown(const Decoded& image, int orientation) {
 
 }  // namespace
 
-Picture read_picture(const fs::path& path) {
+Picture read_picture(const std::string& path) {
   Source source(path);
   try {
     const std::string file = read_all(source);
@@ -218,7 +218,7 @@ Picture read_picture(const fs::path& path) {
   }
 }
 
-void write_png(const Picture& picture, const fs::path& path) {
+void write_png(const Picture& picture, const std::string& path) {
   check_picture(picture);
   const auto [channels, height, width] = picture.shape;
   std::vector<uint8_t> interleaved(picture.pixels.size());
@@ -232,8 +232,8 @@ void write_png(const Picture& picture, const fs::path& path) {
   if (!file ||
       !stbi_write_png_to_func(write, &file, width, height, channels, interleaved.data(), 0) ||
       !file.flush()) {
-    detail::fail("{}: cannot write it: {}; check the folder and the space on its disk",
-                 path.string(), std::generic_category().message(errno));
+    detail::fail("{}: cannot write it: {}; check the folder and the space on its disk", path,
+                 std::generic_category().message(errno));
   }
 }
 

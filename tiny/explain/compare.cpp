@@ -6,8 +6,8 @@
 #include <cmath>
 
 #include "../../layers/product.h"
+#include "../data/check.h"
 #include "../graph/graph.h"
-#include "../training/batches.h"
 #include "sums.h"
 #include "variants.h"
 
@@ -188,19 +188,16 @@ std::vector<LayerComparison> compare_layers(const Network& network, const Datase
   Network in_float = variant_of(network.describe(), Arithmetic::float32);
   Network simulated = variant_of(network.describe(), Arithmetic::simulated);
   Network int8 = variant_of(network.describe(), Arithmetic::int8);
-  const Graph& graph = int8.graph();
+  const Graph& graph = graph_of(int8);
   std::vector<Tally> tallies;
   tallies.reserve(graph.wiring.size());
   for (int i = 0; i < graph.wiring.size(); ++i) tallies.emplace_back(graph.wiring[i].shape);
 
-  const SampleOrder order(data.size(), 32);
-  Batch batch;
-  for (int b = 0; b < order.batches(); ++b) {
-    data.gather(order.batch(b), batch, network.info().pixel_divisor);
+  for (const Batch& batch : data.batches(32, network.info())) {
     for (Network* each : {&in_float, &simulated, &int8}) each->forward(batch.images);
     for (int i = 0; i < graph.wiring.size(); ++i) {
       if (graph.is_fused(i)) continue;
-      tallies[i].add(outputs_of(in_float.graph(), simulated.graph(), graph, i));
+      tallies[i].add(outputs_of(graph_of(in_float), graph_of(simulated), graph, i));
     }
   }
 

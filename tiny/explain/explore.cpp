@@ -179,7 +179,7 @@ Json outcome_of(const Run& run) {
 
 std::string explore_page(const Recording& recording, const std::string& model_name,
                          const std::string& sample_name) {
-  const Run& run = recording.run();
+  const Run& run = run_of(recording);
   int64_t values = 0;
   for (const Stage& stage : run.stages) {
     values +=

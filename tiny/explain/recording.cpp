@@ -66,4 +66,6 @@ Tensor Recording::gradient(std::string_view layer) const {
   return gradient;
 }
 
+const Run& detail::run_of(const Recording& recording) { return *recording.run_; }
+
 }  // namespace tiny

@@ -10,9 +10,13 @@
 #include "trace.h"
 
 namespace tiny {
+
+class Recording;
+
 namespace detail {
 struct Run;
-}
+const Run& run_of(const Recording& recording);
+}  // namespace detail
 
 // What the backward pass is to aim at.
 struct RecordingOptions {
@@ -39,10 +43,9 @@ class Recording {
   QuantizedTensor codes(std::string_view layer) const;
   Tensor gradient(std::string_view layer) const;  // of the loss, for that output
 
-  // For the library's own tools.
-  const detail::Run& run() const { return *run_; }
-
  private:
+  friend const detail::Run& detail::run_of(const Recording& recording);
+
   std::shared_ptr<const detail::Run> run_;
 };
 

@@ -38,7 +38,7 @@ void TrainingReport::after_batch(const BatchResult& batch, const Network& networ
   times_.push_back(batch.epoch - 1 + 1.0 * batch.batch / batch.batches);
   losses_.push_back(std::exchange(loss_sum_, 0) / std::exchange(batches_, 0));
 
-  const Graph& graph = network.graph();
+  const Graph& graph = graph_of(network);
   for (int i = 0; i < graph.wiring.size(); ++i) {
     const std::optional<Range>& range = graph.outlet(i).average;
     if (graph.range_owner(i) != i || !range) continue;
@@ -63,7 +63,7 @@ std::string TrainingReport::page(const Network& network) const {
   const bool classifies = network.info().task == Task::classify;
   Json layers = Json::array(), scores = Json::array();
   for (const auto& [node, curves] : layers_) {
-    layers.push_back({{"name", network.graph().wiring[node].name},
+    layers.push_back({{"name", graph_of(network).wiring[node].name},
                       {"low", curves.low},
                       {"high", curves.high},
                       {"lost", curves.lost}});

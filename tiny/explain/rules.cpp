@@ -140,7 +140,8 @@ std::string backward_rule(const Stage& stage) {
   }
   if (op_of<AverageOp>(stage)) return "each window shares its gradient evenly among its inputs";
   if (op_of<UpsampleOp>(stage)) return "the sum of the gradients of its copies";
-  if (op_of<SoftmaxOp>(stage)) return "output × (gradient - the sum of gradient × output)";
+  if (op_of<SoftmaxOp>(stage))
+    return "output × (gradient - the sum of gradient × output), with the output before rounding";
   if (op_of<TableOp>(stage)) {
     return "gradient × the function's slope at the input, or 0 if the output was cut off";
   }

@@ -27,7 +27,7 @@ Network evaluating_copy(const Network& original, Arithmetic arithmetic) {
     if (layer.kind == "dropout") layer.options["rate"] = 0.0;
   }
   Network copy = variant_of(std::move(description), arithmetic);
-  copy.graph().precision.ranges = RangeRule::tracked;
+  graph_of(copy).precision.ranges = RangeRule::tracked;
   return copy;
 }
 
@@ -70,7 +70,7 @@ class Recorder {
       Tensor for_input;
       network.backward(loss.gradient, for_input);
     }
-    Graph& graph = network.graph();
+    Graph& graph = graph_of(network);
     if (is_first) list_stages(graph);
     for (Stage& stage : run_.stages) {
       const int index = graph.wiring.find(stage.name);
@@ -183,7 +183,7 @@ Run::Run(const FrozenModel& model, const Tensor& sample)
   Workspace workspace;
   Tensor output;
   model.run(sample, output, workspace);
-  const FrozenGraph& graph = model.graph();
+  const FrozenGraph& graph = graph_of(model);
   for (int i = 0; i < graph.wiring.size(); ++i) {
     const Link& link = graph.wiring[i];
     Stage& stage = stages.emplace_back();

@@ -5,14 +5,14 @@
 namespace tiny::detail {
 
 Network variant_of(ModelDescription description, Arithmetic arithmetic) {
-  description.options["arithmetic"] = std::string(to_string(arithmetic));
+  description.options["arithmetic"] = to_string(arithmetic);
   Network network(description);
-  for (Node& node : network.graph().nodes) {
+  for (Node& node : graph_of(network).nodes) {
     if (arithmetic == Arithmetic::float32 || node.arithmetic != Arithmetic::float32) {
       node.arithmetic.reset();
     }
   }
-  network.graph().plan();
+  graph_of(network).plan();
   return network;
 }
 

@@ -41,6 +41,11 @@ std::string Wiring::fresh_name(const std::string& kind) const {
 Link Wiring::connect(const LayerDescription& description,
                      FunctionRef<void(OptionReader&)> read_more) const {
   if (size() > max_layers) fail("a network may have at most {} layers", max_layers);
+  try {  // a name is made from the kind, so an unknown kind has only its place to go by
+    if (description.name.empty()) check_kind(description.kind);
+  } catch (const Error& error) {
+    fail("layer {}: {}", size(), error.what());
+  }
   Link link{};
   link.kind = description.kind;
   link.name = description.name.empty() ? fresh_name(link.kind) : description.name;

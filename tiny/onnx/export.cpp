@@ -334,9 +334,9 @@ class Exporter {
 }  // namespace
 }  // namespace detail::onnx
 
-void export_onnx(const Network& network, const std::filesystem::path& path) {
+void export_onnx(const Network& network, const std::string& path) {
   ModelDescription model = network.describe();
-  const detail::Wiring& wiring = network.graph().wiring;
+  const detail::Wiring& wiring = detail::graph_of(network).wiring;
   for (int i = 1; i < wiring.size(); ++i) {
     // ONNX has no connection tables, so it gets the weights with theirs applied.
     if (const auto* product = dynamic_cast<const detail::ProductLayer*>(wiring[i].layer.get())) {
@@ -350,8 +350,9 @@ void export_onnx(const Network& network, const std::filesystem::path& path) {
                        }));
 }
 
-void export_onnx(const FrozenModel& model, const std::filesystem::path& path) {
-  detail::onnx::Exporter exporter(model.describe(), model.graph().wiring, &model.graph());
+void export_onnx(const FrozenModel& model, const std::string& path) {
+  const detail::FrozenGraph& graph = detail::graph_of(model);
+  detail::onnx::Exporter exporter(graph.description, graph.wiring, &graph);
   detail::replace_file(path, serialize(exporter.run()));
 }
 

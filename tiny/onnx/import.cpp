@@ -169,11 +169,11 @@ ModelDescription to_model(Graph graph, std::optional<Shape> input) {
 
 }  // namespace detail::onnx
 
-ModelDescription import_onnx(const std::filesystem::path& path, std::optional<Shape> input) {
+ModelDescription import_onnx(const std::string& path, std::optional<Shape> input) {
   using namespace detail::onnx;
   std::string bytes = detail::read_file(path, max_file_bytes);
   return detail::about(path, [&] {
-    detail::onnx::Graph graph = parse(bytes, path.parent_path());
+    detail::onnx::Graph graph = parse(bytes, std::filesystem::path(path).parent_path());
     std::string().swap(bytes);  // gives its memory back
     return to_model(std::move(graph), input);
   });

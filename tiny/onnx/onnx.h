@@ -2,8 +2,8 @@
 // TINY_ONNX off, these throw.
 #pragma once
 
-#include <filesystem>
 #include <optional>
+#include <string>
 
 #include "../frozen.h"
 #include "../network.h"
@@ -14,10 +14,10 @@ namespace tiny {
 // quantized graph gives that of a FrozenModel, with the graph's scales.
 //
 // `input` is the shape of one sample, for a graph that leaves it open or takes it flattened.
-ModelDescription import_onnx(const std::filesystem::path& path, std::optional<Shape> input = {});
+ModelDescription import_onnx(const std::string& path, std::optional<Shape> input = {});
 
 // A float graph, and a QDQ graph. Both take real values as N, C, H, W, for any N.
-void export_onnx(const Network& network, const std::filesystem::path& path);
-void export_onnx(const FrozenModel& model, const std::filesystem::path& path);
+void export_onnx(const Network& network, const std::string& path);
+void export_onnx(const FrozenModel& model, const std::string& path);
 
 }  // namespace tiny

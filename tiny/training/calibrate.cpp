@@ -1,9 +1,10 @@
 #include "calibrate.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "../../kernels/fail.h"
-#include "batches.h"
+#include "../data/check.h"
 #include "histogram.h"
 
 namespace tiny {
@@ -17,6 +18,14 @@ Network in_float(const Network& network) {
   return copy;
 }
 
+// At random, since data sets often come sorted by class.
+Dataset draw(const Dataset& data, int count) {
+  std::vector<int> samples(data.size());
+  std::iota(samples.begin(), samples.end(), 0);
+  Random().shuffle(samples);
+  return data.subset(std::span(samples).first(std::min(count, data.size())));
+}
+
 }  // namespace
 
 void calibrate(Network& network, const Dataset& data, const CalibrationOptions& options) {
@@ -27,16 +36,11 @@ void calibrate(Network& network, const Dataset& data, const CalibrationOptions& 
         "{} and {}",
         options.samples, options.percentile);
   }
-  detail::SampleOrder order(data.size(), 64);
-  order.shuffle(Random());  // data sets often come sorted by class
-  order.keep_first(options.samples);
-
+  const Dataset chosen = draw(data, options.samples);
   Network reference = in_float(network);
   const std::vector<std::string> owners = network.range_owners();
   const auto for_all_values = [&](auto visit) {
-    Batch batch;
-    for (int index = 0; index < order.batches(); ++index) {
-      data.gather(order.batch(index), batch, network.info().pixel_divisor);
+    for (const Batch& batch : chosen.batches(64, network.info())) {
       reference.forward(batch.images);
       for (size_t i = 0; i < owners.size(); ++i) visit(i, reference.values(owners[i]));
     }

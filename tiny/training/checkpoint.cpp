@@ -3,9 +3,9 @@
 #include <zlib.h>
 
 #include "../../kernels/fail.h"
+#include "../../layers/option_reader.h"
 #include "../files/disk.h"
 #include "../files/model_file.h"
-#include "batches.h"
 #include "names.h"
 
 namespace tiny::detail {
@@ -20,14 +20,7 @@ uLong add_to_checksum(uLong checksum, std::span<const Value> values) {
 int64_t checksum_of(const Dataset& data) {
   uLong checksum = add_to_checksum(add_to_checksum(0, data.pixels()), data.labels());
   checksum = add_to_checksum<float>(checksum, data.targets());
-  if (data.pixels().empty()) {
-    Batch batch;
-    const SampleOrder order(data.size(), 256);
-    for (int index = 0; index < order.batches(); ++index) {
-      data.gather(order.batch(index), batch);
-      checksum = add_to_checksum<float>(checksum, batch.images);
-    }
-  }
+  checksum = add_to_checksum<float>(checksum, data.inputs());
   return static_cast<int64_t>(checksum);
 }
 
@@ -40,7 +33,7 @@ Options settings_of(const TrainOptions& options, const Dataset& data) {
       {"optimizer", name_of(options.optimizer.kind(), optimizer_names)},
       {"learning_rate", options.optimizer.learning_rate()},
       {"weight_decay", optimizer.weight_decay.value_or(0)},
-      {"momentum", optimizer.momentum},
+      {"momentum", optimizer.momentum.value_or(0)},
       {"beta2", optimizer.beta2.value_or(0)},
       {"epsilon", optimizer.epsilon},
       {"schedule", name_of(options.schedule.kind, schedule_names)},
@@ -106,7 +99,7 @@ Arrays take_arrays(Arrays& all, std::string_view prefix) {
 Checkpoint::Checkpoint(const TrainOptions& options, const Dataset& data)
     : path_(options.checkpoint),
       epochs_(options.epochs),
-      batches_(SampleOrder(data.size(), options.batch_size).batches()) {
+      batches_(data.batches(options.batch_size).size()) {
   if (path_.empty()) return;
   check_writable(path_);
   settings_ = settings_of(options, data);
@@ -115,7 +108,7 @@ Checkpoint::Checkpoint(const TrainOptions& options, const Dataset& data)
 void Checkpoint::save(const Network& network, const RunState& run) const {
   if (path_.empty()) return;
   ModelFile file{network.describe(), {.options = settings_}};
-  const OptimizerState& optimizer = run.optimizer.state();
+  const OptimizerState& optimizer = state_of(run.optimizer);
   file.training.options.insert({{"epochs_done", int64_t{run.epochs_done}},
                                 {"batches_done", int64_t{run.batches_done}},
                                 {"loss_sum", run.loss_sum},
@@ -144,9 +137,9 @@ void Checkpoint::restore(Network& network, RunState& run) const {
       fail("its run is already past epoch {}; ask for more epochs, or start afresh", epochs_);
     }
     run.loss_sum = position.real("loss_sum", 0, -1e300, 1e300);
-    run.optimizer.set_state({position.integer("optimizer_steps", 0, 0, INT64_MAX / 2),
-                             take_arrays(file.training.arrays, "first/"),
-                             take_arrays(file.training.arrays, "second/")});
+    state_of(run.optimizer) = {position.integer("optimizer_steps", 0, 0, INT64_MAX / 2),
+                               take_arrays(file.training.arrays, "first/"),
+                               take_arrays(file.training.arrays, "second/")};
     network = std::move(saved);
   });
 }

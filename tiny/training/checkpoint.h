@@ -24,7 +24,7 @@ class Checkpoint {
   void restore(Network& network, RunState& run) const;
 
  private:
-  std::filesystem::path path_;
+  std::string path_;
   Options settings_;
   int epochs_, batches_;
 };

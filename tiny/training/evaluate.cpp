@@ -4,7 +4,8 @@
 #include <cmath>
 
 #include "../../kernels/fail.h"
-#include "batches.h"
+#include "../data/check.h"
+#include "objective.h"
 
 namespace tiny {
 namespace {
@@ -13,15 +14,12 @@ namespace {
 template <class Model, class Run>
 Evaluation score(const Model& model, const Dataset& data, int batch_size, Run run) {
   const Task task = model.info().task;
-  detail::check_data(data, task, model.input_shape(), model.output_shape());
-  const detail::SampleOrder order(data.size(), batch_size);
+  detail::check_split(data, model.input_shape(), model.output_shape(), task);
   Evaluation result{.samples = data.size()};
-  Batch batch;
   Tensor output;
   int correct = 0;
   double squares = 0;
-  for (int index = 0; index < order.batches(); ++index) {
-    data.gather(order.batch(index), batch, model.info().pixel_divisor);
+  for (const Batch& batch : data.batches(batch_size, model.info())) {
     run(batch.images, output);
     if (!std::all_of(output.begin(), output.end(), [](float y) { return std::isfinite(y); })) {
       throw Divergence(

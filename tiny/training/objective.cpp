@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "../../kernels/fail.h"
-#include "batches.h"
 
 namespace tiny::detail {
 
@@ -12,7 +11,7 @@ Objective::Objective(const Network& network, LossKind kind)
   const std::string last = network.layers().back().kind;
   ends_in_softmax_ = last == "softmax";
   if (kind == LossKind::automatic) {
-    kind_ = task_ == Task::classify ? LossKind::cross_entropy : LossKind::mean_squared;
+    kind_ = task_ == Task::classify ? LossKind::cross_entropy : LossKind::mean_squared_error;
   }
   if (kind_ == LossKind::cross_entropy && task_ != Task::classify) {
     fail("cross-entropy is for the task \"classify\"; choose another loss");
@@ -24,9 +23,9 @@ Objective::Objective(const Network& network, LossKind kind)
 }
 
 const Loss& Objective::loss(const Tensor& output, const Batch& batch) {
-  if (kind_ == LossKind::mean_squared) {
+  if (kind_ == LossKind::mean_squared_error) {
     mean_squared_error(output, targets(output, batch), loss_);
-  } else if (kind_ == LossKind::mean_absolute) {
+  } else if (kind_ == LossKind::mean_absolute_error) {
     mean_absolute_error(output, targets(output, batch), loss_);
   } else if (kind_ == LossKind::binary_cross_entropy) {
     binary_cross_entropy(output, targets(output, batch), loss_);

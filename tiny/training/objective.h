@@ -5,6 +5,11 @@
 
 namespace tiny::detail {
 
+// What the output should be, for the tasks that have no labels.
+inline const Tensor& targets_of(const Batch& batch, Task task) {
+  return task == Task::reconstruct ? batch.images : batch.targets;
+}
+
 // A loss, fitted to a network's task: it knows what in a batch the output is compared with.
 class Objective {
  public:

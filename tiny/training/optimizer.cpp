@@ -6,17 +6,19 @@
 
 #include "../../kernels/fail.h"
 #include "../../kernels/update.h"
+#include "names.h"
 
 namespace tiny {
 namespace {
 
 using detail::fail;
+using detail::name_of;
 using Rule = detail::Update::Rule;
 
 struct Recipe {
   Rule rule;
   bool keeps_first, keeps_second;
-  double learning_rate, weight_decay, beta2;
+  double learning_rate, weight_decay, beta2;  // a beta2 of 0: it has none
 };
 
 // In the order of OptimizerKind.
@@ -69,8 +71,13 @@ Optimizer::Optimizer(OptimizerKind kind, const OptimizerOptions& options) : kind
   set_learning_rate(options.learning_rate.value_or(usual.learning_rate));
   options_.weight_decay =
       checked("weight decay", options.weight_decay.value_or(usual.weight_decay), 0, 1e38);
-  options_.momentum = checked("momentum", options.momentum, 0, 1);
-  options_.beta2 = checked("beta2", options.beta2.value_or(usual.beta2), 0, 1);
+  const auto kept_share = [&](const char* name, std::optional<double> given, double otherwise) {
+    if (otherwise > 0) return std::optional(checked(name, given.value_or(otherwise), 0, 1));
+    if (given) fail("{} has no {}; leave it out", name_of(kind, detail::optimizer_names), name);
+    return given;
+  };
+  options_.momentum = kept_share("momentum", options.momentum, usual.keeps_first ? 0.9 : 0);
+  options_.beta2 = kept_share("beta2", options.beta2, usual.beta2);
   options_.epsilon = checked("epsilon", options.epsilon, 1e-30, 1e38);
 }
 
@@ -78,7 +85,10 @@ void Optimizer::set_learning_rate(double rate) {
   options_.learning_rate = checked("learning rate", rate, 0, 3e38);
 }
 
-void Optimizer::set_state(OptimizerState state) { state_ = std::move(state); }
+detail::OptimizerState& detail::state_of(Optimizer& optimizer) { return optimizer.state_; }
+const detail::OptimizerState& detail::state_of(const Optimizer& optimizer) {
+  return optimizer.state_;
+}
 
 void Optimizer::step(std::span<Parameter* const> parameters) {
   const Recipe& recipe = recipe_of(kind_);
@@ -96,7 +106,7 @@ void Optimizer::step(std::span<Parameter* const> parameters) {
   }
 
   ++state_.steps;
-  const double beta2 = options_.beta2.value_or(0);
+  const double beta1 = options_.momentum.value_or(0), beta2 = options_.beta2.value_or(0);
   const double decay = options_.weight_decay.value_or(0);
   // AdamW shrinks the weights directly. The others add the decay to the gradient, where Adam's
   // division by the gradient's size would undo much of it.
@@ -107,12 +117,12 @@ void Optimizer::step(std::span<Parameter* const> parameters) {
   };
   detail::update({.rule = recipe.rule,
                   .rate = static_cast<float>(learning_rate()),
-                  .beta1 = static_cast<float>(options_.momentum),
+                  .beta1 = static_cast<float>(beta1),
                   .beta2 = static_cast<float>(beta2),
                   .epsilon = static_cast<float>(options_.epsilon),
                   .l2 = static_cast<float>(shrinks ? 0 : decay),
                   .shrink = static_cast<float>(shrinks ? 1 - learning_rate() * decay : 1),
-                  .correction1 = correction(options_.momentum),
+                  .correction1 = correction(beta1),
                   .correction2 = correction(beta2)},
                  targets);
 }

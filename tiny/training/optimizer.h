@@ -12,23 +12,28 @@ namespace tiny {
 
 enum class OptimizerKind { sgd, nesterov, adam, adamw, rmsprop, adagrad };
 
+// An option that the optimizer has no use for is refused.
 struct OptimizerOptions {
   // Unless given: 0.002 for Adam and AdamW, 0.001 for RMSprop, 0.02 for the others.
   std::optional<double> learning_rate = {};
   std::optional<double> weight_decay = {};  // 0.01 for AdamW, 0 for the others
-  double momentum = 0.9;                    // what the sum of gradients keeps; Adam's beta1
+  std::optional<double> momentum = {};      // Adam's beta1: 0.9, for Sgd too (where PyTorch has 0)
   std::optional<double> beta2 = {};  // what the mean of squares keeps: 0.999, or 0.99 for RMSprop
   double epsilon = 1e-8;
 };
 
+class Optimizer;
+
+namespace detail {
 // What an optimizer remembers between steps, by parameter name.
 struct OptimizerState {
   int64_t steps = 0;
   Arrays first = {};   // running gradients
   Arrays second = {};  // running squares of gradients
-
-  bool operator==(const OptimizerState&) const = default;
 };
+OptimizerState& state_of(Optimizer& optimizer);
+const OptimizerState& state_of(const Optimizer& optimizer);
+}  // namespace detail
 
 // It knows parameters by name, so each network needs its own.
 class Optimizer {
@@ -43,13 +48,14 @@ class Optimizer {
 
   OptimizerKind kind() const { return kind_; }
   const OptimizerOptions& options() const { return options_; }  // with the defaults filled in
-  const OptimizerState& state() const { return state_; }
-  void set_state(OptimizerState state);
 
  private:
+  friend detail::OptimizerState& detail::state_of(Optimizer& optimizer);
+  friend const detail::OptimizerState& detail::state_of(const Optimizer& optimizer);
+
   OptimizerKind kind_;
   OptimizerOptions options_;
-  OptimizerState state_;
+  detail::OptimizerState state_;
 };
 
 // clang-format off

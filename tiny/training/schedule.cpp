@@ -16,6 +16,9 @@ double Schedule::factor(int64_t batch, int batches_per_epoch, int epochs) const 
     detail::fail("a schedule needs at least 1 batch an epoch and 1 epoch a step, got {} and {}",
                  batches_per_epoch, step_epochs);
   }
+  if (!(step_factor >= 0) || std::isinf(step_factor)) {
+    detail::fail("a schedule's step factor must be finite and 0 or more, got {}", step_factor);
+  }
   const double now = static_cast<double>(batch);
   const double warmup = std::ceil(warmup_epochs * batches_per_epoch);
   if (now < warmup) return (now + 1) / warmup;

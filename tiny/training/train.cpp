@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "../../kernels/fail.h"
-#include "batches.h"
+#include "../data/check.h"
 #include "checkpoint.h"
 #include "objective.h"
 
@@ -21,6 +21,28 @@ void check_finite(std::span<const float> values, std::string_view parameter) {
   throw Divergence(fmt::format("NaN or infinity in the update of \"{}\"", parameter));
 }
 
+// What the first step would not notice, or only by a less helpful error.
+void check_run(Network& network, const Data& data, const TrainOptions& options) {
+  if (options.epochs < 1) fail("training needs at least 1 epoch, got {}", options.epochs);
+  if (network.parameters().empty()) {
+    fail("there is nothing to train: the network has no weights, or all are held fixed");
+  }
+  if (data.train.empty()) fail("the training data has no samples");
+  const ModelInfo& info = network.info();
+  check_data(data, network.input_shape(), network.output_shape(), info.task);
+  if (info.task == Task::classify && !info.classes.empty() && !data.classes.empty() &&
+      info.classes != data.classes) {
+    fail(
+        "the network and the data name their classes differently; load the data with {{.model = "
+        "network.info()}}, or clear info().classes");
+  }
+  if (info.task == Task::regress && data.train.targets().dims().sample().pixels() > 1 &&
+      (options.augmentation.shift > 0 || options.augmentation.flip)) {
+    fail("augmentation would move the inputs but not their targets of {}; train without it",
+         to_string(data.train.targets().dims().sample()));
+  }
+}
+
 class Trainer {
  public:
   Trainer(Network& network, const Data& data, const TrainOptions& options)
@@ -28,11 +50,12 @@ class Trainer {
         data_(data),
         options_(options),
         objective_(network, options.loss),
-        order_(data.train.size(), options.batch_size),
         checkpoint_(options, data.train),
         run_{options.optimizer} {}
 
   std::vector<EpochResult> train() try {
+    ModelInfo& info = network_.info();
+    if (info.task == Task::classify && info.classes.empty()) info.classes = data_.classes;
     if (options_.resume) checkpoint_.restore(network_, run_);
     network_.clear_gradients();
     std::vector<EpochResult> results;
@@ -56,21 +79,22 @@ class Trainer {
  private:
   // Returns false if it was asked to stop.
   bool train_epoch() {
-    order_.shuffle(Random(options_.seed).stream(shuffling).stream(run_.epochs_done));
-    while (run_.batches_done < order_.batches()) {
-      const BatchResult result = train_batch();
+    Random random = Random(options_.seed).stream(shuffling).stream(run_.epochs_done);
+    const Batches batches = data_.train.batches(options_.batch_size, random, network_.info());
+    while (run_.batches_done < batches.size()) {
+      const BatchResult result = train_batch(batches);
       if (options_.after_batch) options_.after_batch(result, network_);
       if (options_.should_stop && options_.should_stop()) return false;
     }
     return true;
   }
 
-  BatchResult train_batch() {
-    const int64_t step = int64_t{run_.epochs_done} * order_.batches() + run_.batches_done;
+  BatchResult train_batch(const Batches& batches) {
+    const int64_t step = int64_t{run_.epochs_done} * batches.size() + run_.batches_done;
     const double rate = options_.optimizer.learning_rate() *
-                        options_.schedule.factor(step, order_.batches(), options_.epochs);
+                        options_.schedule.factor(step, batches.size(), options_.epochs);
     Random random = Random(options_.seed).stream(augmenting).stream(step);
-    data_.train.gather(order_.batch(run_.batches_done), batch_, network_.info().pixel_divisor);
+    batches.at(run_.batches_done, batch_);
     augment(batch_.images, options_.augmentation, random);
 
     network_.forward(batch_.images, Mode::train, output_);
@@ -85,7 +109,7 @@ class Trainer {
         std::min<double>(1.0 * run_.batches_done * options_.batch_size, data_.train.size());
     return {.epoch = run_.epochs_done + 1,
             .batch = run_.batches_done,
-            .batches = order_.batches(),
+            .batches = batches.size(),
             .loss = loss.value,
             .mean_loss = run_.loss_sum / seen,
             .learning_rate = rate};
@@ -109,7 +133,8 @@ class Trainer {
     for (const Parameter* parameter : network_.parameters()) {
       check_finite(parameter->value, parameter->name);
     }
-    for (const Arrays* running : {&run_.optimizer.state().first, &run_.optimizer.state().second}) {
+    const OptimizerState& state = state_of(run_.optimizer);
+    for (const Arrays* running : {&state.first, &state.second}) {
       for (const auto& [name, array] : *running) {
         if (const auto* values = std::get_if<std::vector<float>>(&array.values)) {
           check_finite(*values, name);
@@ -122,7 +147,6 @@ class Trainer {
   const Data& data_;
   const TrainOptions& options_;
   Objective objective_;
-  SampleOrder order_;
   Checkpoint checkpoint_;
   RunState run_;
   Batch batch_;    // these two keep their memory
@@ -133,14 +157,7 @@ class Trainer {
 }  // namespace detail
 
 std::vector<EpochResult> train(Network& network, const Data& data, const TrainOptions& options) {
-  if (options.epochs < 1) detail::fail("training needs at least 1 epoch, got {}", options.epochs);
-  if (network.parameters().empty()) {
-    detail::fail("there is nothing to train: the network has no weights, or all are held fixed");
-  }
-  for (const Dataset* split : {&data.train, &data.test}) {
-    if (split == &data.test && split->empty()) continue;
-    detail::check_data(*split, network.info().task, network.input_shape(), network.output_shape());
-  }
+  detail::check_run(network, data, options);
   return detail::Trainer(network, data, options).train();
 }
 

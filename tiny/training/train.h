@@ -2,8 +2,8 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <functional>
+#include <string>
 #include <vector>
 
 #include "../data/dataset.h"
@@ -18,8 +18,8 @@ namespace tiny {
 enum class LossKind {
   automatic,  // cross-entropy for the task `classify`, the mean squared error for the others
   cross_entropy,
-  mean_squared,
-  mean_absolute,
+  mean_squared_error,
+  mean_absolute_error,
   binary_cross_entropy,
 };
 
@@ -42,14 +42,14 @@ struct EpochResult {
 struct TrainOptions {
   int epochs = 5;
   int batch_size = 64;
-  Optimizer optimizer = Adam();
+  Optimizer optimizer = Adam();  // the run works on a copy; its rate is the schedule's full rate
   Schedule schedule = {};
   LossKind loss = LossKind::automatic;
   Augmentation augmentation = {};
   uint64_t seed = 1;  // decides the order of the samples, and their augmentation
 
   // A model file, written after each epoch and on stopping, that also holds the run's state.
-  std::filesystem::path checkpoint = {};
+  std::string checkpoint = {};
   // Goes on from the checkpoint if it exists, and ends as if the run had never been stopped.
   bool resume = false;
 
@@ -59,6 +59,7 @@ struct TrainOptions {
 };
 
 // Trains for the network's task (ModelInfo::task), and returns the epochs that this call finished.
+// A classifier without class names takes the data's.
 // Throws Divergence, and leaves the checkpoint alone, once a value is NaN or infinite.
 std::vector<EpochResult> train(Network& network, const Data& data,
                                const TrainOptions& options = {});

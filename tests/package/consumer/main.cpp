@@ -4,6 +4,7 @@
 #include <tiny/tiny.h>
 
 #include <cstdio>
+#include <filesystem>
 
 int main(int argc, char** argv) {
   if (argc < 2) return 2;

@@ -1,4 +1,5 @@
 // IDX, CIFAR-10 and NumPy.
+#include "../../../tiny/data/check.h"
 #include "files.h"
 
 using namespace tiny;
@@ -102,7 +103,11 @@ TEST_CASE("label 28 is refused for a model of 10 classes, and does not make one 
   write_idx(folder, "{0}-{1}-idx{2}-ubyte");
   write(folder / "t10k-labels-idx1-ubyte", idx({4}, "\1\2\34\1"));
   const Data data = load_data(folder.path());
-  check_refused([&] { check_data(data, {1, 8, 8}, {10}); }, {"t10k-labels", "0 to 9", "28"});
+  check_refused(
+      [&] {
+        detail::check_data(data, {1, 8, 8}, {10});
+      },
+      {"t10k-labels", "0 to 9", "28"});
   check_refused([&] { count_classes(data); }, {"t10k-labels", "0 to 2", "28"});
 }
 

@@ -1,6 +1,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "../../../tiny/data/check.h"
 #include "files.h"
 
 using namespace tiny;
@@ -75,11 +76,19 @@ TEST_CASE("without a test split, a seeded share of each class is held out") {
 
 TEST_CASE("data is checked against the model") {
   const Data data{Dataset({1, 1, 2}, {1, 2}, {9}), {}, {}, {}, "some-file"};
-  check_data(data, {1, 1, 2}, {10});
-  check_refused([&] { check_data(data, {1, 2, 1}, {10}); }, {"some-file", "1x2x1", "1x1x2"});
-  check_refused([&] { check_data(data, {1, 1, 2}, {9}); }, {"some-file", "0 to 8", "found 9"});
-  check_refused([&] { check_data(data, {1, 1, 2}, {1}, Task::regress); }, {"targets"});
-  check_refused([&] { check_data(data, {1, 1, 2}, {3}, Task::reconstruct); }, {"3x1x1"});
+  detail::check_data(data, {1, 1, 2}, {10});
+  check_refused(
+      [&] {
+        detail::check_data(data, {1, 2, 1}, {10});
+      },
+      {"some-file", "1x2x1", "1x1x2"});
+  check_refused(
+      [&] {
+        detail::check_data(data, {1, 1, 2}, {9});
+      },
+      {"some-file", "0 to 8", "found 9"});
+  check_refused([&] { detail::check_data(data, {1, 1, 2}, {1}, Task::regress); }, {"targets"});
+  check_refused([&] { detail::check_data(data, {1, 1, 2}, {3}, Task::reconstruct); }, {"3x1x1"});
 }
 
 TEST_CASE("classes may be missing") {

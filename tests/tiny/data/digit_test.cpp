@@ -164,7 +164,7 @@ TEST_CASE("a digit in MNIST's form goes in unchanged") {
 TEST_CASE("the bundled pictures come back as the digits that they were made from") {
   for (const std::string name : {"7.png", "2-chalk.png", "3-transparent.png", "4-photo.jpg"}) {
     INFO(name);
-    const Tensor input = load_picture(bundled_sample() / "../pictures" / name, mnist,
+    const Tensor input = load_picture(fs::path(bundled_sample()) / "../pictures" / name, mnist,
                                       {.prepare = Preparation::digits});
     CHECK(likeness(to_picture(input), first_of(name[0] - '0')) > 0.85);
   }

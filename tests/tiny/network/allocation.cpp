@@ -71,7 +71,7 @@ TEST_CASE("a steady training step and frozen inference allocate nothing") {
          {Precision{.arithmetic = Arithmetic::float32},
           Precision{.arithmetic = Arithmetic::simulated}, Precision{},
           Precision{.weights = WeightScheme::per_tensor, .ranges = RangeRule::tracked}}) {
-      INFO(description.layers.size(), " layers in ", std::string(to_string(precision.arithmetic)));
+      INFO(description.layers.size(), " layers in ", to_string(precision.arithmetic));
       Network net(description);
       net.set_precision(precision);
       const Tensor input = test::random_tensor(batch_of(4, net.input_shape()), random);

@@ -2,6 +2,7 @@
 
 #include <fstream>
 #include <sstream>
+#include <utility>
 
 #include "../../../tiny/graph/graph.h"
 #include "../../closeness.h"
@@ -126,13 +127,13 @@ TEST_CASE("layers are numbered by kind, and summarized") {
 TEST_CASE("no gradient is computed that nothing learns from") {
   Network net = small_network();
   const auto has_gradient = [&](const char* layer) {
-    return net.graph().nodes[net.graph().wiring.find(layer)].has_gradient;
+    return detail::graph_of(net).nodes[detail::graph_of(net).wiring.find(layer)].has_gradient;
   };
   const Tensor gradient = filled({4, 3}, 1);
   net.forward(small_batch(), Mode::train);
   net.backward(gradient);
   CHECK(has_gradient("conv1"));
-  CHECK(net.graph().nodes[0].gradient.size() == 0);
+  CHECK(detail::graph_of(net).nodes[0].gradient.size() == 0);
 
   Tensor input_gradient;
   net.backward(gradient, input_gradient);
@@ -242,6 +243,8 @@ TEST_CASE("impossible layers are refused with their name and the numbers, and ch
   refused({.kind = "batchnorm", .arrays = {{"weight", {{2}, std::vector<float>(2)}}}}, "6x1x1x1",
           "got 2");
   check_refused([&] { net.add(Relu(), "half"); }, {"\"half\"", "taken"});
+  check_refused([&] { net.add({"rleu"}); }, {"layer 2: ", "did you mean \"relu\""});
+  check_refused([&] { net.add({"ReLU6"}); }, {"did you mean \"relu6\""});
 }
 
 TEST_CASE("a network refuses wrong use") {
@@ -252,6 +255,7 @@ TEST_CASE("a network refuses wrong use") {
   check_refused([&] { freeze(net); }, {"input", "train or calibrate"});
   check_refused([&] { net.values("fc1"); }, {"fc1", "call forward"});
   check_refused([&] { net.parameter("conv1.weights"); }, {"did you mean \"conv1.weight\""});
+  check_refused([&] { net.set_trainable("input", false); }, {"not a layer"});
   check_refused([&] { net.set_range("conv1", {1, -1}); }, {"[1, -1]"});
   check_refused([&] { net.set_precision({.weight_bits = 9}); }, {"weight_bits", "2 to 8", "9"});
   check_refused([&] { net.backward(Tensor({4, 3})); }, {"Mode::train"});
@@ -265,6 +269,45 @@ TEST_CASE("a network refuses wrong use") {
   check_refused([&] { net.forward(small_batch()); }, wrong_size);
   check_refused([&] { freeze(net); }, wrong_size);
   check_refused([&] { net.describe(); }, wrong_size);
+}
+
+TEST_CASE("a model that could not be loaded again is not saved") {
+  Network net = small_network();
+  net.info().pixel_divisor = 0;
+  check_refused([&] { bytes_of(net); }, {"pixel_divisor", "got 0"});
+}
+
+TEST_CASE("averages of zeros end at 0, and not in the denormals") {
+  Network net({1});
+  net.add(BatchNorm());
+  net.forward(Tensor({2}, {1, 3}), Mode::train);
+  for (int step = 0; step < 1200; ++step) net.forward(Tensor({2}), Mode::train);
+  CHECK(net.range("input") == Range{0, 0});
+  CHECK(std::as_const(net).parameter("batchnorm1.mean").value[0] == 0);
+  CHECK(std::as_const(net).parameter("batchnorm1.variance").value[0] == 0);
+}
+
+TEST_CASE("batch norm takes its running statistics for a lone value") {
+  Network net({1}, {.arithmetic = Arithmetic::float32});
+  net.add(BatchNorm());
+  net.parameter("batchnorm1.variance").value[0] = 4;
+  CHECK(net.forward(Tensor({1}, {6}), Mode::train)[0] == doctest::Approx(3));
+  Tensor input_gradient;
+  net.backward(Tensor({1}, {1}), input_gradient);
+  CHECK(input_gradient[0] == doctest::Approx(0.5));
+  CHECK(net.parameter("batchnorm1.weight").gradient[0] == doctest::Approx(3));
+  CHECK(net.parameter("batchnorm1.variance").value[0] == 4);
+}
+
+TEST_CASE("a gradient passes through a probability that was rounded to 0") {
+  for (const auto arithmetic : {Arithmetic::simulated, Arithmetic::int8}) {
+    Network net({2}, {.arithmetic = arithmetic});
+    net.add(Softmax());
+    CHECK(net.forward(Tensor({1, 2}, {0, 8}), Mode::train)[0] == 0);
+    Tensor input_gradient;
+    net.backward(Tensor({1, 2}, {1000, 0}), input_gradient);
+    CHECK(input_gradient[0] == doctest::Approx(0.3352).epsilon(0.001));  // 1000 p (1 - p)
+  }
 }
 
 TEST_CASE("a custom layer that breaks its promises is refused") {

@@ -103,6 +103,8 @@ TEST_CASE("optimizers take the steps of their formulas") {
 TEST_CASE("optimizers refuse bad settings, and the state of another network") {
   check_refused([] { Adam({.learning_rate = -1}); }, {"learning rate", "-1"});
   check_refused([] { Sgd({.momentum = 1}); }, {"momentum"});
+  check_refused([] { RmsProp({.momentum = 0.5}); }, {"rmsprop has no momentum"});
+  check_refused([] { Sgd({.beta2 = 0.5}); }, {"sgd has no beta2"});
   Adam adam;
   Parameter small{"w", Tensor({1}), Tensor({1})}, large{"w", Tensor({2}), Tensor({2})};
   adam.step(std::array{&small});
@@ -121,6 +123,7 @@ TEST_CASE("schedules") {
   CHECK(at({.warmup_epochs = 1}, 10) == 1);
   CHECK(at({.warmup_epochs = 1}, 30) == Approx(0.5));
   check_refused([&] { at({.warmup_epochs = 6}, 0); }, {"warm-up of 6"});
+  check_refused([&] { at({.step_factor = -1}, 0); }, {"step factor", "-1"});
 }
 
 TEST_CASE("augmentation makes every shift and mirror image, and nothing else") {

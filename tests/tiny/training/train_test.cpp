@@ -193,14 +193,55 @@ TEST_CASE("what does not fit is refused before the first step") {
   const Tensor two({2, 1, 6, 6});
   check_refused([&] { train(net, {}); }, {"no samples"});
   check_refused([&] { train(net, {Dataset(Tensor({2, 5}), {0, 1}), {}}); }, {"1x6x6", "5x1x1"});
-  check_refused([&] { train(net, {Dataset(two), {}}); }, {"no labels"});
-  check_refused([&] { train(net, {stripes(4, 1), Dataset(two, {0, 28})}); }, {"label 28"});
-  check_refused([&] { train(net, stripe_data(), {.batch_size = 0}); }, {"at least 1 sample"});
+  check_refused([&] { train(net, {Dataset(two), {}}); }, {"expected labels", "task"});
+  check_refused(
+      [&] {
+        train(net, {stripes(4, 1), Dataset(two, {0, 28})});
+      },
+      {"test data", "found 28"});
+  check_refused([&] { train(net, stripe_data(), {.batch_size = 0}); }, {"batch size", "got 0"});
   check_refused([&] { train(net, stripe_data(), {.loss = LossKind::binary_cross_entropy}); },
                 {"sigmoid"});
   check_refused([&] { train(net, stripe_data(), {.checkpoint = "no/such/folder.tiny"}); },
                 {"no/such"});
   CHECK(net.describe() == fresh);
+}
+
+TEST_CASE("a classifier takes the data's class names, and refuses others") {
+  Data data = stripe_data();
+  data.classes = {"top", "middle", "bottom"};
+  Network net = classifier();
+  train(net, data, {.epochs = 1});
+  CHECK(net.info().classes == data.classes);
+  std::swap(data.classes[0], data.classes[2]);
+  check_refused([&] { train(net, data); }, {"classes differently"});
+}
+
+TEST_CASE("pictures are not moved away from their targets") {
+  const Tensor pictures({2, 1, 6, 6});
+  Network net({1, 6, 6});
+  net.add(Conv2d({.filters = 1, .kernel = 1}));
+  net.info().task = Task::regress;
+  const Data data{.train = Dataset(pictures, pictures)};
+  check_refused([&] { train(net, data, {.augmentation = {.flip = true}}); }, {"targets of 1x6x6"});
+}
+
+TEST_CASE("batches divide pixels as the model does, and need a data set that lasts") {
+  const Dataset data({1}, {102, 204});
+  Random random;
+  const ModelInfo model{.pixel_divisor = 2};
+  const Batches batches = data.batches(1, model);
+  const Batch &first = batches.at(0), &second = batches.at(1);
+  CHECK(first.images[0] == 51);
+  CHECK(second.images[0] == 102);
+  for (const Batch& batch : data.batches(2, random, model)) {
+    CHECK(batch.images[0] + batch.images[1] == 153);
+  }
+  const auto cut = [](auto&& from) -> decltype(std::forward<decltype(from)>(from).batches(1)) {
+    return from.batches(1);
+  };
+  static_assert(std::is_invocable_v<decltype(cut), const Dataset&>);
+  static_assert(!std::is_invocable_v<decltype(cut), Dataset>);
 }
 
 TEST_CASE("evaluation counts right answers, whatever the batch size") {

@@ -5,20 +5,18 @@
 namespace tiny {
 namespace {
 
-[[noreturn]] void refuse(const std::filesystem::path& path) {
+[[noreturn]] void refuse(const std::string& path) {
   detail::fail(
       "{}: this tiny was built without ONNX; install libonnx-dev and libprotobuf-dev, and build "
       "it with -DTINY_ONNX=ON",
-      path.string());
+      path);
 }
 
 }  // namespace
 
-ModelDescription import_onnx(const std::filesystem::path& path, std::optional<Shape>) {
-  refuse(path);
-}
+ModelDescription import_onnx(const std::string& path, std::optional<Shape>) { refuse(path); }
 
-void export_onnx(const Network&, const std::filesystem::path& path) { refuse(path); }
-void export_onnx(const FrozenModel&, const std::filesystem::path& path) { refuse(path); }
+void export_onnx(const Network&, const std::string& path) { refuse(path); }
+void export_onnx(const FrozenModel&, const std::string& path) { refuse(path); }
 
 }  // namespace tiny

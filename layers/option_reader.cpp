@@ -1,4 +1,4 @@
-#include "description.h"
+#include "option_reader.h"
 
 #include <algorithm>
 #include <cmath>
