@@ -144,11 +144,31 @@ Plane eroded(Plane plane, int rows, int columns) {
   return negated(dilated(negated(std::move(plane)), rows, columns));
 }
 
+Plane opened(const Plane& plane, int rows, int columns) {
+  return dilated(eroded(plane, rows, columns), rows, columns);
+}
+
 Plane peaks(const Plane& plane, int rows, int columns) {
-  Plane result = dilated(eroded(plane, rows, columns), rows, columns);
+  Plane result = opened(plane, rows, columns);
   for (size_t i = 0; i < result.values.size(); ++i)
     result.values[i] = plane.values[i] - result.values[i];
   return result;
+}
+
+Mass mass_of(const Plane& plane) {
+  Mass mass{.box = {plane.height, plane.width, 0, 0}};
+  for (int y = 0; y < plane.height; ++y) {
+    for (int x = 0; x < plane.width; ++x) {
+      if (plane(y, x) == 0) continue;
+      mass.total += plane(y, x);
+      mass.y += plane(y, x) * y;
+      mass.x += plane(y, x) * x;
+      mass.box = mass.box.joined({y, x, y + 1, x + 1});
+    }
+  }
+  mass.y /= std::max(mass.total, 1e-9F);
+  mass.x /= std::max(mass.total, 1e-9F);
+  return mass;
 }
 
 float quantile(std::vector<float> values, float share) {

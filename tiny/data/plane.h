@@ -63,10 +63,18 @@ Plane slopes(const Plane& plane);  // how fast the values change, a pixel
 // The largest or smallest value within so many rows and columns of each pixel.
 Plane dilated(Plane plane, int rows, int columns);
 Plane eroded(Plane plane, int rows, int columns);
+Plane opened(const Plane& plane, int rows, int columns);  // eroded, and dilated again
 
 // What stands above its surroundings and is too small to hold such a window: the "top hat". Slopes,
 // steps and wide areas give zero.
 Plane peaks(const Plane& plane, int rows, int columns);
+
+// The sum of a plane's values, and their centre.
+struct Mass {
+  float total = 0, y = 0, x = 0;
+  Box box;  // of all that is not zero
+};
+Mass mass_of(const Plane& plane);
 
 // The value that this share of the values lie below.
 float quantile(std::vector<float> values, float share);

@@ -73,6 +73,12 @@ double likeness(const Picture& a, const Picture& b) {
 
 float shade(float tone, int y, int x) { return tone * (0.9F - 0.002F * x - 0.001F * y); }
 float shadow(float tone, int y, int x) { return x + y / 3 > 115 ? tone * 0.5F : tone; }
+// An arm from the lower left, and three fingers that reach to where the digit is.
+float hand(float tone, int y, int x) {
+  const int along = x + 115 - y, across = std::abs(x + y - 125);
+  const bool is_finger = along < 135 && across < 20 && (across + 3) % 16 < 7;
+  return is_finger || (along < 95 && across < 20) ? tone * 0.6F : tone;
+}
 float noise(float tone, int y, int x) { return 0.7F * tone + Random(y * 1000 + x).uniform(0, 60); }
 float ruled(float tone, int y, int x) { return (y + x / 30) % 25 == 9 ? 60 : tone; }
 float squared(float tone, int y, int x) { return y % 20 == 9 || x % 20 == 9 ? 130 : tone; }
@@ -107,6 +113,7 @@ const Scene scenes[] = {
      .left = 0},
     {.name = "shaded paper", .over = shade},
     {.name = "a hard shadow", .over = shadow},
+    {.name = "the shadow of a hand", .over = hand},
     {.name = "noise", .over = noise},
     {.name = "ruled paper", .under = ruled},
     {.name = "squared paper", .under = squared, .over = shade},

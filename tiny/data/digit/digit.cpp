@@ -5,17 +5,47 @@
 namespace tiny::detail::data {
 namespace {
 
-std::optional<Strokes> look_at(const Picture& picture, Box part, Border border) {
-  Ink ink = find_ink(picture, part, border);
+std::optional<Strokes> strokes_in(Ink ink) {
   erase_rules(ink);
   return find_strokes(ink);
 }
 
+bool touches_border(const Strokes& strokes) {
+  return !strokes.mask.box().holds(strokes.box.grown(1));
+}
+
+// As a digit does in a picture that is cut close to it.
+bool spans_picture(const Strokes& strokes) {
+  return 10 * strokes.box.height() > 9 * strokes.mask.height;
+}
+
+// Whether a good part of the strokes went with the shadows, and is paler than the part that stayed.
+bool lost_a_shadow(const Strokes& strokes, const Ink& before, const Ink& after) {
+  std::vector<float> gone, stayed;
+  for (size_t i = 0; i < strokes.mask.values.size(); ++i) {
+    if (strokes.mask.values[i] == 0) continue;
+    (after.strength.values[i] == 0 ? gone : stayed).push_back(before.strength.values[i]);
+  }
+  return 4 * gone.size() > stayed.size() &&
+         (stayed.empty() || quantile(gone, 0.9F) < 0.8F * quantile(stayed, 0.9F));
+}
+
 std::optional<Strokes> look_at(const Picture& picture, Box part) {
-  if (3 * part.width() < part.height()) return look_at(picture, part, Border::close);  // a 1
-  auto strokes = look_at(picture, part, Border::open);
-  if (!strokes || strokes->mask.box().holds(strokes->box.grown(1))) return strokes;
-  auto more = look_at(picture, part, Border::close);
+  const auto close_look = [&] { return strokes_in(find_ink(picture, part, Border::close)); };
+  if (3 * part.width() < part.height()) return close_look();  // a 1
+  const Ink ink = find_ink(picture, part, Border::open);
+  auto strokes = strokes_in(ink);
+  if (strokes && !spans_picture(*strokes)) {
+    // Taking shadows away weakens the strokes that cross them, so that is done only where it is
+    // needed.
+    if (const auto lit = without_shadows(ink)) {
+      auto rest = strokes_in(*lit);
+      if (!rest || lost_a_shadow(*strokes, ink, *lit)) return rest;
+      if (touches_border(*strokes) && !touches_border(*rest)) return rest;
+    }
+  }
+  if (!strokes || !touches_border(*strokes)) return strokes;
+  auto more = close_look();
   return more ? more : strokes;
 }
 

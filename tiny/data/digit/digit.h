@@ -21,7 +21,8 @@ std::optional<Box> find_page(const Picture& picture);
 // 2. How far each pixel stands out from the paper around it, whatever the colours and the light.
 struct Ink {
   Plane strength;
-  Plane slope;  // of the picture itself, which is steep at the edge of a stroke
+  Plane tone;   // the picture in the one channel in which ink is highest
+  Plane slope;  // of the tone, which is steep at the edge of a stroke
   float noise;  // how far bare paper stands out, at most
 };
 // What lies along the border is taken to go on beyond it, as a shadow or a table does, unless the
@@ -29,17 +30,20 @@ struct Ink {
 enum class Border { open, close };
 Ink find_ink(const Picture& picture, Box part, Border border);
 
-// 3. Takes the lines of ruled or squared paper away.
+// 3. Takes the shadow of a hand away. Nothing if the ink is light, or itself reaches the border.
+std::optional<Ink> without_shadows(Ink ink);
+
+// 4. Takes the lines of ruled or squared paper away.
 void erase_rules(Ink& ink);
 
-// 4. One where the digit is, and zero on paper, specks and smudges. Nothing for a blank page.
+// 5. One where the digit is, and zero on paper, specks and smudges. Nothing for a blank page.
 struct Strokes {
   Plane mask;
   Box box;
 };
 std::optional<Strokes> find_strokes(const Ink& ink);
 
-// 5. Gives the strokes the width of MNIST's pens, fits them to a box and centres them by mass.
+// 6. Gives the strokes the width of MNIST's pens, fits them to a box and centres them by mass.
 Plane fit_digit(const Strokes& strokes, int height, int width);
 
 // People put the digit near the middle, and clutter lies at the edges: 1 falling to 0 there.

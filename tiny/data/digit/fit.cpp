@@ -2,7 +2,6 @@
 // made its edges grey, and moved by whole pixels to put its centre of mass at (14, 14).
 #include <cmath>
 
-#include "../load.h"
 #include "digit.h"
 
 namespace tiny::detail::data {
@@ -10,27 +9,6 @@ namespace {
 
 // MNIST's usual stroke, as a share of the digit's longer side.
 constexpr float usual_stroke = 0.12F;
-
-struct Mass {
-  float total = 0, y = 0, x = 0;
-  Box box;  // of all that is not zero
-};
-
-Mass mass_of(const Plane& plane) {
-  Mass mass{.box = {plane.height, plane.width, 0, 0}};
-  for (int y = 0; y < plane.height; ++y) {
-    for (int x = 0; x < plane.width; ++x) {
-      if (plane(y, x) == 0) continue;
-      mass.total += plane(y, x);
-      mass.y += plane(y, x) * y;
-      mass.x += plane(y, x) * x;
-      mass.box = mass.box.joined({y, x, y + 1, x + 1});
-    }
-  }
-  mass.y /= std::max(mass.total, 1e-9F);
-  mass.x /= std::max(mass.total, 1e-9F);
-  return mass;
-}
 
 // A stroke's area is its width times its length, and its outline is twice its length.
 float stroke_width(const Plane& mask) {
@@ -75,31 +53,4 @@ Plane fit_digit(const Strokes& strokes, int height, int width) {
   return cropped(digit, {y, x, y + height, x + width});
 }
 
-bool is_prepared_digit(std::span<const uint8_t> pixels, Shape shape) {
-  const Plane plane{shape.height, shape.width, {pixels.begin(), pixels.end()}};
-  const Mass mass = mass_of(plane);
-  const auto is_central = [](float place, int side) {
-    return std::abs((place + 0.5F) / side - 0.51F) < 0.03F;
-  };
-  const float share =
-      std::max(1.0F * mass.box.height() / shape.height, 1.0F * mass.box.width() / shape.width);
-  return is_central(mass.y, shape.height) && is_central(mass.x, shape.width) &&
-         std::abs(share - digit_share) < 0.15F && quantile(plane.values, 1) > 127;
-}
-
 }  // namespace tiny::detail::data
-
-tiny::Preparation tiny::detect_preparation(const Dataset& data) {
-  const Shape shape = data.shape();
-  if (data.empty() || shape.channels != 1 || shape.height < 8 || shape.width < 8)
-    return Preparation::resize;
-  const int count = std::min(data.size(), 200);
-  int prepared = 0;
-  Batch batch;
-  for (int64_t i = 0; i < count; ++i) {
-    const int sample = static_cast<int>(i * data.size() / count);
-    data.gather({&sample, 1}, batch);
-    prepared += detail::data::is_prepared_digit(to_picture(batch.images).pixels, shape);
-  }
-  return 10 * prepared >= 8 * count ? Preparation::digits : Preparation::resize;
-}

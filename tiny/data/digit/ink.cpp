@@ -84,7 +84,7 @@ Ink find_ink(const Picture& picture, Box part, Border border) {
   Plane slope = slopes(tone);
   const float grain = quantile(slope.values, 0.5F);
   for (float& value : slope.values) value = std::max(value - grain, 0.0F);
-  return {strength, slope, 3 * deviation};
+  return {strength, tone, slope, 3 * deviation};
 }
 
 }  // namespace tiny::detail::data
