@@ -23,6 +23,8 @@ struct ModelInfo {
   std::vector<std::string> classes = {};  // empty: "0", "1"...
   Preparation prepare = Preparation::resize;
   float pixel_divisor = 255;  // a pixel enters as value / pixel_divisor
+  // The names of the input's values, if it learned from a table. Other tables are read by them.
+  std::vector<std::string> columns = {};
 
   bool operator==(const ModelInfo&) const = default;
 };
@@ -35,6 +37,7 @@ struct ModelDescription {
   Options options = {};  // task, arithmetic, seed... (docs/layers.md)
   Arrays arrays = {};    // the input's range
   std::vector<LayerDescription> layers = {};
+  std::vector<std::string> columns = {};
 
   bool operator==(const ModelDescription&) const = default;
 };

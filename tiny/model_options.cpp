@@ -11,14 +11,15 @@ Enum read_choice(OptionReader& options, std::string_view name,
 
 }  // namespace
 
-ModelInfo read_info(OptionReader& options, std::vector<std::string> classes) {
-  return {read_choice(options, "task", task_names, Task::classify), std::move(classes),
+ModelInfo read_info(OptionReader& options, const ModelDescription& model) {
+  return {read_choice(options, "task", task_names, Task::classify), model.classes,
           read_choice(options, "prepare", preparation_names, Preparation::resize),
-          static_cast<float>(options.real("pixel_divisor", 255, 1e-6, 1e6))};
+          static_cast<float>(options.real("pixel_divisor", 255, 1e-6, 1e6)), model.columns};
 }
 
 void write_info(const ModelInfo& info, ModelDescription& model) {
   model.classes = info.classes;
+  model.columns = info.columns;
   model.options["task"] = name_of(info.task, task_names);
   model.options["prepare"] = name_of(info.prepare, preparation_names);
   model.options["pixel_divisor"] = double{info.pixel_divisor};

@@ -11,7 +11,7 @@ namespace tiny::detail {
 inline constexpr auto task_names = words("classify", "reconstruct", "regress");
 inline constexpr auto preparation_names = words("resize", "digits");
 
-ModelInfo read_info(OptionReader& options, std::vector<std::string> classes);
+ModelInfo read_info(OptionReader& options, const ModelDescription& model);
 void write_info(const ModelInfo& info, ModelDescription& model);
 
 Precision read_precision(OptionReader& options);

@@ -98,7 +98,7 @@ Network::Network(const ModelDescription& description) {
   OptionReader options(description.options);
   graph_ =
       std::make_unique<Graph>(description.input, options.integer("seed", 1, INT64_MIN, INT64_MAX));
-  graph_->info = read_info(options, description.classes);
+  graph_->info = read_info(options, description);
   graph_->precision = read_precision(options);
   graph_->step = options.integer("step", 0, 0, int64_t{1} << 62);
   options.finish();

@@ -19,9 +19,9 @@ inline bool is_small(const tiny::ModelDescription& model) {
     wiring.append(wiring.connect(layer, [](tiny::OptionReader&) {}));
   }
   for (const tiny::LayerSummary& layer : wiring.summarize()) {
-    if (layer.output.size() + layer.parameters + layer.multiplies > 100'000) return false;
+    if (layer.output.size() + layer.parameters + layer.multiplies > 20'000) return false;
   }
-  return model.input.size() <= 10'000;
+  return model.input.size() <= 2'000;
 }
 
 // Whatever is read must be written back unchanged, and must either be refused or run.

@@ -8,11 +8,13 @@ namespace tiny::detail::data {
 namespace {
 
 constexpr size_t picture_bytes = 3 * 32 * 32, record_bytes = 1 + picture_bytes;
+constexpr size_t usual_file_bytes = 10'000 * record_bytes;
 constexpr int class_count = 10;
 
 void append_records(Source source, Samples& samples) {
   if (const auto other = recognize(source.peek(512));
-      !other.empty() && (source.peek(1).empty() || source.peek(1)[0] >= class_count)) {
+      !other.empty() &&
+      (source.peek(1).empty() || static_cast<uint8_t>(source.peek(1)[0]) >= class_count)) {
     source.fail("expected CIFAR-10 records, found {}; download or unpack it again", other);
   }
   std::vector<uint8_t>& pixels = samples.inputs.numbers.bytes;
@@ -31,9 +33,6 @@ void append_records(Source source, Samples& samples) {
           "expected CIFAR-10 labels from 0 to 9, found {} in record {}; use the binary "
           "version of CIFAR-10",
           label, count + 1);
-    }
-    if (pixels.size() + picture_bytes > max_tensor_size) {
-      source.fail("it is over the limit of {} values; split it", max_tensor_size);
     }
     samples.answers.numbers.push_back(label);
     pixels.insert(pixels.end(), record.begin() + 1, record.end());
@@ -54,8 +53,9 @@ Samples read_cifar(const std::vector<fs::path>& files) {
   const fs::path folder = files[0].parent_path();
   const std::string name = files.size() == 1 ? files[0] : folder;
   Samples samples{{name, {}, {}, true}, {name, {}}, read_names(folder / "batches.meta.txt")};
-  samples.inputs.numbers.bytes.reserve(files.size() * 10'000 * picture_bytes);  // the usual size
-  for (const fs::path& file : files) append_records(Source(file), samples);
+  const int64_t share = max_tensor_size / std::ssize(files);
+  samples.inputs.numbers.bytes.reserve(std::min<size_t>(files.size(), 5) * usual_file_bytes);
+  for (const fs::path& file : files) append_records(Source(file, share), samples);
   samples.inputs.dims = {samples.answers.numbers.size(), 3, 32, 32};
   samples.answers.dims = {samples.answers.numbers.size()};
   return samples;

@@ -33,6 +33,19 @@ class DecimalMarks {
   bool has_point_ = false, comma_is_decimal_ = false;
 };
 
+// "Cat" or "cat." beside "cat" is most likely a slip. "A" beside "a" is not.
+void note_near_twins(const Source& source, Samples& samples) {
+  std::map<std::string, std::string> seen;
+  for (const std::string& name : samples.classes) {
+    const std::string core = lowercase(name.substr(0, name.find_last_not_of('.') + 1));
+    const auto [twin, is_new] = seen.emplace(core, name);
+    if (is_new || core.size() < 2) continue;
+    samples.notes.push_back(fmt::format("{}: {} and {} are taken as two classes", source.name(),
+                                        excerpt(twin->second), excerpt(name)));
+    return;
+  }
+}
+
 // The labels are numbers, or else the names of classes.
 void set_answers(const Source& source, const Cells& labels, Samples& samples) {
   samples.answers = {source.name(), {std::ssize(labels)}};
@@ -51,11 +64,16 @@ void set_answers(const Source& source, const Cells& labels, Samples& samples) {
   }
   std::map<std::string, int, decltype(&class_order)> places(class_order);
   for (const auto& label : labels) places.emplace(label, 0);
+  if (places.size() > max_classes) {
+    source.fail("its {} classes are over the limit of {}; name the right column \"label\"",
+                places.size(), max_classes);
+  }
   for (auto& [name, place] : places) {
     place = static_cast<int>(samples.classes.size());
     samples.classes.push_back(name);
   }
   for (const auto& label : labels) samples.answers.numbers.push_back(places.at(label));
+  note_near_twins(source, samples);
 }
 
 // Labels in the last column of a table without a header would be taken for a pixel, in silence.
@@ -96,9 +114,6 @@ struct Table {
       source.fail("row {}: expected {} cells, found {}; correct the row or remove it", row.number,
                   columns.count, cells.size());
     }
-    if (numbers.size() + columns.count > max_tensor_size) {
-      source.fail("it is over the limit of {} values; split it", max_tensor_size);
-    }
     for (const size_t i : columns.values) {
       const std::optional<float> number = to_number(cells[i]);
       if (!number) fail_not_number(source, row, columns, i);
@@ -130,7 +145,7 @@ Samples read_csv(Source source, const LoadOptions& options) {
   const Cells header = read_header(rows, row);
   if (!row)
     source.fail("expected rows of numbers, found no records; give a table with one sample a row");
-  Table table{source, choose_columns(header, row->cells, options.input), *row};
+  Table table{source, choose_columns(source, header, row->cells, options), *row};
   const Columns& columns = table.columns;
   if (columns.values.empty() && !columns.remarks.empty())
     fail_not_number(source, *row, columns, columns.remarks[0]);
@@ -152,10 +167,16 @@ Samples read_csv(Source source, const LoadOptions& options) {
   const auto note = [&](const std::string& text) {
     samples.notes.push_back(fmt::format("{}: {}", source.name(), text));
   };
+  if (!header.empty() && header.back() == std::to_string(header.size() - 1) && header[0] == "0")
+    note("its first row, 0, 1, 2..., is taken to number the columns, and is no sample");
   for (const size_t i : columns.remarks)
     note(columns.name(i) + " holds no numbers, so it is left out");
-  if (!header.empty()) {
-    for (const size_t i : columns.values) samples.columns.push_back(header[i]);
+  for (const size_t i : columns.unknown)
+    note(columns.name(i) + " was not in the training data, so it is left out");
+  samples.columns = columns.value_names();
+  if (!std::all_of(samples.columns.begin(), samples.columns.end(), is_utf8)) {
+    note("the names of its columns are not UTF-8, so a model cannot keep them");
+    samples.columns.clear();
   }
   if (!reads_labels) return samples;
 

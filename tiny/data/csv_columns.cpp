@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <map>
+#include <utility>
 
 #include "formats.h"
 
@@ -83,6 +85,35 @@ std::vector<float> numbers_in(std::string_view name) {
   return numbers;
 }
 
+// Whatever their order and their case. A name that comes twice is matched in its order.
+void take_by_name(const Source& source, const Cells& wanted, Columns& columns) {
+  std::multimap<std::string, size_t> places;
+  for (size_t i = 0; i < columns.count; ++i) {
+    if (i != columns.label) places.emplace(lowercase(columns.header[i]), i);
+  }
+  std::vector<size_t> taken;
+  std::vector<bool> is_taken(columns.count);
+  for (const std::string& name : wanted) {
+    const auto [place, end] = places.equal_range(lowercase(name));
+    if (place == end) {
+      source.fail("expected the column {}, as in the training data, found none; add or rename it",
+                  excerpt(name));
+    }
+    taken.push_back(place->second);
+    is_taken[place->second] = true;
+    places.erase(place);
+  }
+  columns.unknown = std::exchange(columns.values, taken);
+  for (auto* others : {&columns.unknown, &columns.remarks}) {
+    std::erase_if(*others, [&](size_t i) { return is_taken[i]; });
+  }
+}
+
+void take_first_as_label(std::vector<size_t>& from, Columns& columns) {
+  columns.label = from[0];
+  from.erase(from.begin());
+}
+
 }  // namespace
 
 std::string Columns::name(size_t column) const {
@@ -96,6 +127,15 @@ std::vector<int64_t> Columns::sample_dims() const {
   if (!header.empty()) std::sscanf(header[values.back()].c_str(), "%5dx%5d", &height, &width);
   if (height > 0 && int64_t{height} * width == std::ssize(values)) return {height, width};
   return {std::ssize(values)};
+}
+
+Cells Columns::value_names() const {
+  if (header.empty()) return {};
+  Cells names;
+  for (const size_t i : values) names.push_back(header[i]);
+  const bool are_numbered =
+      are_one_series(header, values) || std::all_of(names.begin(), names.end(), class_number);
+  return are_numbered && std::ssize(names) >= least_side * least_side ? Cells{} : names;
 }
 
 Cells read_header(CsvRows& rows, std::optional<Row>& row) {
@@ -117,8 +157,8 @@ Cells read_header(CsvRows& rows, std::optional<Row>& row) {
   return is_rather_title ? Cells{} : header;
 }
 
-Columns choose_columns(const Cells& header, const Cells& first_sample,
-                       const std::optional<Shape>& input) {
+Columns choose_columns(const Source& source, const Cells& header, const Cells& first_sample,
+                       const LoadOptions& options) {
   Columns columns{header, header.empty() ? first_sample.size() : header.size(),
                   named_label(header)};
   columns.label_is_named = columns.label.has_value();
@@ -132,9 +172,14 @@ Columns choose_columns(const Cells& header, const Cells& first_sample,
     (is_remark ? columns.remarks : values).push_back(i);
   }
 
-  if (!columns.label && first_is_label(header, values, input)) {
-    columns.label = values[0];
-    values.erase(values.begin());
+  if (!header.empty() && !options.model.columns.empty()) {
+    take_by_name(source, options.model.columns, columns);
+    if (!columns.label && columns.unknown.size() == 1)
+      take_first_as_label(columns.unknown, columns);
+    return columns;
+  }
+  if (!columns.label && first_is_label(header, values, options.input)) {
+    take_first_as_label(values, columns);
   }
   // Some tools sort columns by name, which puts pixel10 before pixel2.
   if (are_one_series(header, values)) {

@@ -103,6 +103,7 @@ struct Data {
   std::vector<std::string> classes = {};        // empty where the files give only numbers
   std::vector<std::string> notes = {};          // what loading decided, one line each, for the user
   std::string train_file = {}, test_file = {};  // where the labels are, for messages
+  std::vector<std::string> columns = {};        // a table's, for ModelInfo::columns
 };
 
 }  // namespace tiny

@@ -8,7 +8,6 @@
 
 #include "array.h"
 #include "load.h"
-#include "picture.h"
 #include "text.h"
 
 namespace tiny::detail::data {
@@ -21,15 +20,17 @@ struct Samples {
   std::vector<std::string> classes = {};  // where there are names, the answers are places in here
   std::vector<std::string> notes = {};
   bool are_pictures = false;              // known to be, and in N, C, H, W order
-  std::vector<std::string> columns = {};  // the names of a table's values, if it has a header
+  std::vector<std::string> columns = {};  // the names of a table's values
 
   bool has_answers() const { return !answers.dims.empty(); }
 };
 
-// The side of the square picture, 8x8 or larger, that so many values make.
+inline constexpr int64_t least_side = 8;  // of a picture that a row of values is taken for
+
+// The side of the square picture that so many values make.
 inline std::optional<int> square_side(int64_t values) {
   const int64_t side = std::llround(std::sqrt(static_cast<double>(values)));
-  return side >= 8 && side * side == values ? std::optional<int>(side) : std::nullopt;
+  return side >= least_side && side * side == values ? std::optional<int>(side) : std::nullopt;
 }
 
 Array read_idx(Source source);
@@ -41,15 +42,6 @@ std::optional<Samples> read_npz(const fs::path& file, Split split);
 Samples read_cifar(const std::vector<fs::path>& files);
 
 Samples read_csv(Source source, const LoadOptions& options);
-
-inline constexpr std::string_view picture_formats = "PNG, JPEG, BMP, GIF, PGM or PPM";
-
-// Throws unless the picture has 1 or 3 channels, and as many pixels as its shape says.
-void check_picture(const Picture& picture);
-
-// `prepare`, with the name of the picture's file in any error.
-Picture prepare_file(const Picture& picture, const fs::path& file, Shape input,
-                     Preparation preparation);
 
 // Reads the pictures in each subfolder, class by class or mixed. Without a shape in `options`, it
 // chooses one.

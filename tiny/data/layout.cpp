@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "../files/disk.h"
+
 namespace tiny::detail::data {
 namespace {
 
@@ -197,7 +199,7 @@ Paths list_folder(const fs::path& folder) {
 }
 
 bool has_picture_name(const fs::path& file) {
-  return is_one_of(lowercase(file.extension().string()),
+  return is_one_of(extension_of(file),
                    {".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".gif", ".pgm", ".ppm"});
 }
 

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <numeric>
 
+#include "../files/disk.h"
 #include "interpret.h"
 #include "layout.h"
+#include "limits.h"
 
 namespace tiny {
 namespace {
@@ -40,7 +42,7 @@ std::optional<Samples> read_split(const Layout& layout, Split split, const LoadO
     case Format::cifar:
       return read_cifar(files);
     case Format::csv:
-      return read_csv(Source(files[0]), options);
+      return read_csv(Source(files[0], max_table_bytes), options);
     // Mixed, so that the first so many training samples are not all of one class.
     case Format::pictures:
       return read_picture_folder(files[0], options, !is_test && !options.test_only);
@@ -113,7 +115,8 @@ Data load_both(const fs::path& path, const Layout& layout, LoadOptions options) 
   if (!train)
     fail("{}: expected training data, found only a test split; add the training files",
          path.string());
-  const std::vector<std::string> columns = train->columns;
+  if (options.model.columns.empty()) options.model.columns = train->columns;
+  data.columns = options.model.columns;
   data.train = take(std::move(*train), layout.format, options, data, data.train_file);
 
   options.input = data.train.shape();
@@ -127,15 +130,6 @@ Data load_both(const fs::path& path, const Layout& layout, LoadOptions options) 
     return data;
   }
   const std::string name = test->inputs.name;
-  const auto [expected, found] =
-      std::mismatch(columns.begin(), columns.end(), test->columns.begin(), test->columns.end(),
-                    [](auto& a, auto& b) { return lowercase(a) == lowercase(b); });
-  if (expected != columns.end() && found != test->columns.end()) {
-    fail(
-        "{}: expected the column {}, as in the training data, found {}; give both the same columns "
-        "in the same order",
-        name, excerpt(*expected), excerpt(*found));
-  }
   data.test = take(std::move(*test), layout.format, options, data, data.test_file);
   if (data.test.shape() != data.train.shape()) {
     fail("{}: expected samples of {}, as in the training data, found {}; get both from one source",
@@ -173,10 +167,13 @@ Dataset load_samples(const std::string& path, Shape input, const ModelInfo& mode
   return with_plain_errors(path, [&] {
     const std::optional<Format> format = format_of(path);
     if (!format) {
-      return Dataset(input, prepare_file(read_picture(path), path, input, model.prepare).pixels);
+      const Picture picture = read_picture(path);
+      return detail::about(
+          path, [&] { return Dataset(input, prepare(picture, input, model.prepare).pixels); });
     }
-    const LoadOptions options{
-        .test_only = true, .input = input, .model = {.task = Task::reconstruct}};
+    const LoadOptions options{.test_only = true,
+                              .input = input,
+                              .model = {.task = Task::reconstruct, .columns = model.columns}};
     Dataset samples = load_test(path, {*format, {path}}, options).test;
     if (samples.shape() != input) {
       fail("{}: expected samples of {}, as the model takes, found {}; use a model for this data",

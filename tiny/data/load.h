@@ -17,8 +17,9 @@ struct LoadOptions {
   uint64_t seed = 1;
 
   // The model that the data is for, as far as it is known. Picture files are brought to its `input`
-  // shape by its preparation, rows of a table take that shape, named classes are numbered as its
-  // classes are, and its task says whether the answers are labels, real values or not needed.
+  // shape by its preparation, rows of a table take that shape and its columns, named classes are
+  // numbered as its classes are, and its task says whether the answers are labels, real values or
+  // not needed.
   std::optional<Shape> input = {};
   ModelInfo model = {};
   // If its classes have no names, a folder "7" is its class 7, provided that it has so many

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "../files/disk.h"
+#include "codec.h"
 #include "digit/digit.h"
 #include "formats.h"
 #include "limits.h"
@@ -46,6 +48,14 @@ void detail::data::check_picture(const Picture& picture) {
        to_string(picture.shape), picture.pixels.size());
 }
 
+void detail::data::check_picture_size(int64_t height, int64_t width) {
+  if (width < 1 || height < 1) fail_picture("without pixels");
+  if (std::max(width, height) > max_picture_side || width * height > max_picture_pixels) {
+    fail("{}x{} pixels are over the limit of {} in all or {} a side; scale the picture down", width,
+         height, max_picture_pixels, max_picture_side);
+  }
+}
+
 Picture prepare(const Picture& picture, Shape input, Preparation preparation) {
   check_picture(picture);
   // A model with a flat input of 784 takes a picture of 28x28.
@@ -65,15 +75,6 @@ Picture prepare(const Picture& picture, Shape input, Preparation preparation) {
   return from_planes(view(picture, whole(picture), input.height, input.width), input);
 }
 
-Picture detail::data::prepare_file(const Picture& picture, const fs::path& file, Shape input,
-                                   Preparation preparation) {
-  try {
-    return prepare(picture, input, preparation);
-  } catch (const Error& error) {
-    fail("{}: {}", file.string(), error.what());
-  }
-}
-
 Tensor to_tensor(const Picture& picture, float pixel_divisor) {
   Tensor tensor(batch_of(1, picture.shape), {picture.pixels.begin(), picture.pixels.end()});
   for (float& value : tensor) value /= pixel_divisor;
@@ -90,8 +91,9 @@ Picture to_picture(const Tensor& batch, int sample, float pixel_divisor) {
 }
 
 Tensor load_picture(const std::string& path, Shape input, const ModelInfo& model) {
-  return to_tensor(prepare_file(read_picture(path), path, input, model.prepare),
-                   model.pixel_divisor);
+  const Picture picture = read_picture(path);
+  return detail::about(
+      path, [&] { return to_tensor(prepare(picture, input, model.prepare), model.pixel_divisor); });
 }
 
 }  // namespace tiny

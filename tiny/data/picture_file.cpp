@@ -1,84 +1,22 @@
-// Pictures from and to files.
+// Pictures from files as a viewer shows them, and to files.
 #include <libexif/exif-data.h>
 
 #include <algorithm>
-#include <cstdlib>
-#include <fstream>
 #include <memory>
 
+#include "../files/disk.h"
+#include "codec.h"
 #include "formats.h"
 #include "limits.h"
-
-namespace {
-
-// stb_image grows its buffer for as long as a PNG's data unpacks, whatever size the picture claims.
-thread_local size_t largest_buffer = 0;
-
-void* bounded_realloc(void* memory, size_t size) {
-  return size > largest_buffer ? nullptr : std::realloc(memory, size);
-}
-
-}  // namespace
-
-// Static, because a user's program may well have its own copy of stb.
-#define STB_IMAGE_STATIC
-#define STB_IMAGE_IMPLEMENTATION
-#define STBI_ONLY_PNG
-#define STBI_ONLY_JPEG
-#define STBI_ONLY_BMP
-#define STBI_ONLY_GIF
-#define STBI_ONLY_PNM
-#define STBI_NO_STDIO
-#define STBI_NO_LINEAR
-#define STBI_MALLOC std::malloc
-#define STBI_REALLOC bounded_realloc
-#define STBI_FREE std::free
-#define STB_IMAGE_WRITE_STATIC
-#define STB_IMAGE_WRITE_IMPLEMENTATION
-#define STBI_WRITE_NO_STDIO
-#pragma GCC diagnostic ignored "-Wunused-function"
-#include <stb_image.h>
-#include <stb_image_write.h>
 
 namespace tiny {
 namespace {
 
 using namespace detail::data;
 
-// As stb_image gives it: H, W, C order, with alpha last where there are 2 or 4 channels.
-struct Decoded {
-  int width = 0, height = 0, channels = 0;
-  std::unique_ptr<uint8_t[], decltype(&std::free)> bytes{nullptr, std::free};
-
-  int64_t pixels() const { return int64_t{width} * height; }
-  bool has_alpha() const { return channels % 2 == 0; }
-};
-
-// stb_image makes up the pixels of a BMP, GIF or PGM that is cut short, so we watch it read.
-struct Feed {
-  std::string_view rest;
-  const char* read_ahead =
-      nullptr;  // its own buffer, which it fills first and may ask too much for
-  bool ran_out = false;
-
-  static int read(void* self, char* buffer, int size) {
-    Feed& feed = *static_cast<Feed*>(self);
-    if (!feed.read_ahead) feed.read_ahead = buffer;
-    const int count = static_cast<int>(feed.rest.copy(buffer, size));
-    feed.ran_out |= count < size && (count == 0 || buffer != feed.read_ahead);
-    feed.rest.remove_prefix(count);
-    return count;
-  }
-  static void skip(void* self, int size) {
-    std::string_view& rest = static_cast<Feed*>(self)->rest;
-    rest.remove_prefix(std::min<size_t>(size, rest.size()));
-  }
-  static int at_end(void* self) { return static_cast<Feed*>(self)->rest.empty(); }
-};
-
 std::string read_all(Source& source) {
   const std::string_view start = source.peek(512);
-  const Words marks = {"\x89PNG", "\xFF\xD8", "BM", "GIF8", "P5", "P6"};
+  const Words marks = {"\x89PNG", "\xFF\xD8", "BM", "GIF8", "P2", "P3", "P5", "P6"};
   if (std::none_of(marks.begin(), marks.end(),
                    [&](auto mark) { return start.starts_with(mark); })) {
     const std::string_view other = recognize(start);
@@ -86,43 +24,8 @@ std::string read_all(Source& source) {
                 other.empty() ? "something else" : other);
   }
   std::string file;
-  for (std::string piece; !(piece = source.read(1 << 16)).empty(); file += piece) {
-    if (file.size() < max_picture_bytes) continue;
-    source.fail("it is over the limit of {} bytes for a picture; scale it down", max_picture_bytes);
-  }
+  for (std::string piece; !(piece = source.read(1 << 16)).empty();) file += piece;
   return file;
-}
-
-Decoded decode(const Source& source, std::string_view file) {
-  const auto* bytes = reinterpret_cast<const stbi_uc*>(file.data());
-  const int size = static_cast<int>(file.size());
-  const auto refuse = [&](std::string_view cause) {
-    source.fail("the picture is {}; save it again as {}", cause, picture_formats);
-  };
-  Decoded image;
-  if (!stbi_info_from_memory(bytes, size, &image.width, &image.height, &image.channels)) {
-    refuse("cut short, damaged, too large or of a rare kind");
-  }
-  const int64_t width = image.width,
-                height = std::abs(int64_t{image.height});  // a top-down BMP's is negative
-  if (width < 1 || height < 1) refuse("without pixels");
-  if (std::max(width, height) > max_picture_side || width * height > max_picture_pixels) {
-    source.fail("{}x{} pixels are over the limit of {} in all or {} a side; scale the picture down",
-                width, height, max_picture_pixels, max_picture_side);
-  }
-  // stb_image 2.27 reads their bytes in the wrong order.
-  if (file[0] == 'P' && stbi_is_16_bit_from_memory(bytes, size))
-    refuse("a 16-bit PGM or PPM, and only 8 bits are read");
-
-  largest_buffer = 2 * file.size() + 20 * width * height + (1 << 20);
-  Feed feed{file};
-  const stbi_io_callbacks callbacks{Feed::read, Feed::skip, Feed::at_end};
-  image.bytes.reset(
-      stbi_load_from_callbacks(&callbacks, &feed, &image.width, &image.height, &image.channels, 0));
-  if (feed.ran_out) refuse("cut short");
-  if (!image.bytes)
-    refuse(fmt::format("damaged or of a rare kind ({})", excerpt(stbi_failure_reason())));
-  return image;
 }
 
 // The contents of a PNG's eXIf chunk. Each chunk is: length, name, contents, checksum.
@@ -209,10 +112,11 @@ Picture as_shown(const Decoded& image, int orientation) {
 }  // namespace
 
 Picture read_picture(const std::string& path) {
-  Source source(path);
+  Source source(path, max_picture_bytes);
   try {
     const std::string file = read_all(source);
-    return as_shown(decode(source, file), orientation_of(file));
+    const auto decode = file[0] == 'P' ? decode_pnm : decode_with_stb;
+    return detail::about(path, [&] { return as_shown(decode(file), orientation_of(file)); });
   } catch (const std::bad_alloc&) {
     source.fail("the picture does not fit in memory; scale it down");
   }
@@ -220,21 +124,7 @@ Picture read_picture(const std::string& path) {
 
 void write_png(const Picture& picture, const std::string& path) {
   check_picture(picture);
-  const auto [channels, height, width] = picture.shape;
-  std::vector<uint8_t> interleaved(picture.pixels.size());
-  for (int i = 0; i < picture.shape.size(); ++i) {
-    interleaved[i] = picture.pixels[i % channels * height * width + i / channels];
-  }
-  std::ofstream file(path, std::ios::binary);
-  const auto write = [](void* stream, void* bytes, int size) {
-    static_cast<std::ofstream*>(stream)->write(static_cast<const char*>(bytes), size);
-  };
-  if (!file ||
-      !stbi_write_png_to_func(write, &file, width, height, channels, interleaved.data(), 0) ||
-      !file.flush()) {
-    detail::fail("{}: cannot write it: {}; check the folder and the space on its disk", path,
-                 std::generic_category().message(errno));
-  }
+  detail::replace_file(path, encode_png(picture));
 }
 
 }  // namespace tiny

@@ -2,6 +2,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "../files/disk.h"
+#include "codec.h"
 #include "layout.h"
 #include "limits.h"
 #include "picture.h"
@@ -95,7 +97,8 @@ Samples read_picture_folder(const fs::path& folder, const LoadOptions& options, 
       shape.channels = 3;
     }
     resized += picture.shape.height != shape.height || picture.shape.width != shape.width;
-    const Picture prepared = prepare_file(picture, listing.pictures[i], shape, preparation);
+    const Picture prepared =
+        about(listing.pictures[i], [&] { return prepare(picture, shape, preparation); });
     pixels.insert(pixels.end(), prepared.pixels.begin(), prepared.pixels.end());
     samples.answers.numbers.push_back(listing.labels[i]);
   }

@@ -16,14 +16,14 @@ class Source {
   // Fills the buffer as far as it can and returns how far that is.
   using Reader = std::function<size_t(char* buffer, size_t size)>;
 
-  // A file, unpacked on the way if it is gzip, whatever its name.
-  explicit Source(const std::filesystem::path& file);
+  // A file, unpacked on the way if it is gzip, whatever its name. One of more than `max_bytes`,
+  // unpacked, is refused as soon as that can be foreseen.
+  explicit Source(const std::filesystem::path& file, int64_t max_bytes = INT64_MAX);
   Source(std::string name, Reader reader) : name_(std::move(name)), reader_(std::move(reader)) {}
 
   const std::string& name() const { return name_; }
 
   // These give fewer bytes than asked for only at the end.
-  size_t read(char* buffer, size_t size);
   std::string read(size_t size);
   std::string_view peek(size_t size);
 

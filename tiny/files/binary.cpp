@@ -1,7 +1,7 @@
 // The .tiny format:
 //
 //   magic (8 bytes) | cereal's portable binary archive | CRC-32 of all before it (4 bytes)
-//                     `- byte order, format version, model, training state
+//                     `- byte order, format version, model, training state, any columns
 #include <zlib.h>
 
 #include <cereal/archives/portable_binary.hpp>
@@ -40,6 +40,10 @@ class Fields {
     each(model.frozen, model.input.channels, model.input.height, model.input.width);
     each(model.classes, model.options, model.arrays, model.layers);
     each(file.training.options, file.training.arrays);
+    if (reading ? buffer_.in_avail() > 0 : !model.columns.empty()) {
+      transfer(model.columns);
+      if (model.columns.empty()) fail_damaged("there are bytes after its end");
+    }
   }
 
  private:
@@ -90,7 +94,7 @@ class Fields {
       for (size_t i = 0; i < count; ++i) {
         std::string name;
         transfer(name);
-        if (table.contains(name)) fail_damaged("a name comes twice");
+        if (i > 0 && name <= table.rbegin()->first) fail_damaged("its names are out of order");
         transfer(table[name]);
       }
     } else {
@@ -154,8 +158,8 @@ std::string to_binary(const ModelFile& file) {
   using Archive = cereal::PortableBinaryOutputArchive;
   Archive archive(stream, Archive::Options::LittleEndian());
   archive(format_version);
-  Fields(archive, *stream.rdbuf())
-      .transfer(const_cast<ModelFile&>(file));  // writing changes nothing
+  // Writing changes nothing.
+  Fields(archive, *stream.rdbuf()).transfer(const_cast<ModelFile&>(file));
   std::string bytes = std::move(stream).str();
   bytes += checksum_of(bytes);
   if (bytes.size() > max_binary_bytes) {

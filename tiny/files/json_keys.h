@@ -9,7 +9,7 @@
 namespace tiny::detail {
 
 inline constexpr auto model_keys =
-    words("version", "frozen", "input", "classes", "arrays", "layers", "training");
+    words("version", "frozen", "input", "classes", "columns", "arrays", "layers", "training");
 inline constexpr auto layer_keys = words("kind", "name", "inputs", "arrays");
 inline constexpr auto training_keys = words("arrays");
 inline constexpr auto array_keys = words("type", "dims", "values");

@@ -1,10 +1,8 @@
 #include <cmath>
 #include <limits>
 #include <nlohmann/json.hpp>
-#include <set>
 
 #include "../../kernels/fail.h"
-#include "../../kernels/limits.h"
 #include "json_keys.h"
 #include "model_file.h"
 
@@ -12,59 +10,6 @@ namespace tiny::detail {
 namespace {
 
 using Json = nlohmann::json;
-
-// A first pass that builds nothing. It enforces the limits before they can cost memory, and notices
-// a key given twice, of which the parser would keep the last without a word.
-class Inspector : public Json::json_sax_t {
- public:
-  bool null() override { return true; }
-  bool boolean(bool) override { return true; }
-  bool number_integer(number_integer_t) override { return true; }
-  bool number_unsigned(number_unsigned_t) override { return true; }
-  bool number_float(number_float_t, const string_t&) override { return true; }
-  bool binary(binary_t&) override { return true; }
-  bool string(string_t&) override { return count_entry(); }
-  bool start_object(size_t) override { return open(); }
-  bool start_array(size_t) override { return open(); }
-  bool end_object() override { return close(); }
-  bool end_array() override { return close(); }
-
-  bool key(string_t& name) override {
-    if (!keys_.back().insert(name).second) fail("\"{:.80}\" is given twice; keep one", name);
-    return count_entry();
-  }
-
-  bool parse_error(size_t, const std::string&, const Json::exception& error) override {
-    const std::string_view message = error.what();  // "[json.exception.parse_error.101] parse..."
-    fail("it is not valid JSON in UTF-8; correct the {:.200}",
-         message.substr(message.find(' ') + 1));
-  }
-
- private:
-  bool open() {
-    if (keys_.size() == max_json_depth) {
-      fail("it is nested deeper than the limit of {} levels; check its brackets", max_json_depth);
-    }
-    keys_.emplace_back();
-    return count_entry();
-  }
-
-  bool close() {
-    keys_.pop_back();
-    return true;
-  }
-
-  bool count_entry() {
-    if (++entries_ > max_entries) {
-      fail("it is over the limit of {} keys, texts and lists, or of {} layers", max_entries,
-           max_layers);
-    }
-    return true;
-  }
-
-  std::vector<std::set<std::string>> keys_;  // of each list or object that is open
-  size_t entries_ = 0;
-};
 
 void expect(bool holds, std::string_view key, std::string_view what, const Json& value) {
   if (!holds) fail("\"{:.80}\" must be {}, got {:.60}", key, what, value.dump());
@@ -194,10 +139,7 @@ Shape read_input(const Json& input) {
 }  // namespace
 
 ModelFile from_json(std::string_view text) {
-  if (text.size() > max_json_bytes) fail("JSON is over the limit of {} bytes", max_json_bytes);
-  Inspector inspector;
-  Json::sax_parse(text, static_cast<Json::json_sax_t*>(&inspector), Json::input_format_t::json,
-                  /*strict=*/true, /*ignore_comments=*/true);
+  inspect_json(text);
   const Json root = Json::parse(text, nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true);
   if (!root.is_object()) fail(R"(it must hold one object, as {{"input": [...], "layers": [...]}})");
   if (root.contains("version")) check_version(read_number<int>(root["version"], "version"));
@@ -214,6 +156,7 @@ ModelFile from_json(std::string_view text) {
   for (const Json& layer : layers)
     model.layers.push_back(read_layer(layer, model.layers.size() + 1));
   model.classes = read_texts(root, "classes");
+  model.columns = read_texts(root, "columns");
   model.options = read_options(root, model_keys);
   model.arrays = read_arrays(root);
   if (root.contains("training")) {

@@ -94,6 +94,7 @@ std::string to_json(const ModelFile& file) {
                      member("frozen", text_of(model.frozen)),
                      member("input", text_of(std::vector{channels, height, width}))};
   if (!model.classes.empty()) members.push_back(member("classes", text_of(model.classes)));
+  if (!model.columns.empty()) members.push_back(member("columns", text_of(model.columns)));
   add_options(members, model.options, model_keys);
   add_arrays(members, model.arrays, 2);
 
@@ -107,10 +108,7 @@ std::string to_json(const ModelFile& file) {
   if (!training.empty()) members.push_back(member("training", block('{', training, '}', 2)));
 
   std::string text = block('{', members, '}', 1) + "\n";
-  if (text.size() > max_json_bytes) {
-    fail("as JSON its {} bytes would be over the limit of {}; save it as .tiny", text.size(),
-         max_json_bytes);
-  }
+  inspect_json(text);  // what could not be read back must not be written
   return text;
 }
 

@@ -49,6 +49,10 @@ void check_contents(const ModelFile& file) {
     fail("its input is {}; sizes must be positive, and the limit is {} values in all",
          to_string(input), max_sample_size);
   }
+  if (!model.columns.empty() && std::ssize(model.columns) != input.size()) {
+    fail("it names {} columns for an input of {} values; name each, or none", model.columns.size(),
+         input.size());
+  }
   check_part(model.options, model.arrays, "the model");
   for (const LayerDescription& layer : model.layers) {
     check_part(layer.options, layer.arrays,
@@ -70,7 +74,7 @@ void write_model_file(const std::filesystem::path& path, const ModelFile& file) 
   replace_file(path, about(path, [&] { return as_json ? to_json(file) : to_binary(file); }));
 }
 
-ModelFile read_model_file(const std::filesystem::path& path) {
+ModelFile read_model_file(const std::filesystem::path& path) try {
   const std::string extension = extension_of(path);
   const std::string bytes =
       read_file(path, extension == ".json" ? max_json_bytes : max_binary_bytes);
@@ -80,6 +84,8 @@ ModelFile read_model_file(const std::filesystem::path& path) {
     const bool is_json = extension == ".json" || bytes.starts_with('{');
     return is_json && !bytes.starts_with(binary_magic) ? from_json(bytes) : from_binary(bytes);
   });
+} catch (const std::bad_alloc&) {
+  fail("{}: it does not fit in memory; free some, or use a smaller model", path.string());
 }
 
 }  // namespace tiny::detail

@@ -16,6 +16,7 @@ inline constexpr uint32_t format_version = 1;
 // With those of kernels/limits.h, these keep a damaged file from taking much time or memory.
 inline constexpr uint64_t max_binary_bytes = 800 << 20;  // the largest network, with Adam's state
 inline constexpr uint64_t max_json_bytes = 128 << 20;
+inline constexpr size_t max_json_numbers = 1 << 23;  // each takes up to 48 bytes while it is read
 inline constexpr size_t max_json_depth = 16;
 inline constexpr size_t max_entries = 1 << 20;  // of a list or a table, and the bytes of a text
 
@@ -44,6 +45,7 @@ std::string to_binary(const ModelFile& file);
 ModelFile from_binary(std::string_view bytes);
 std::string to_json(const ModelFile& file);
 ModelFile from_json(std::string_view text);
+void inspect_json(std::string_view text);  // its syntax and its limits
 
 // In the order of Array::values.
 inline constexpr std::array<std::string_view, 4> array_type_names = {"float32", "uint8", "int8",

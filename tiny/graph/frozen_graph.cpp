@@ -37,9 +37,10 @@ FrozenGraph::FrozenGraph(const ModelDescription& model) : wiring(model.input) {
   if (!model.frozen) fail("this model is not frozen; load it as a Network, and freeze that");
   check_array_names(model.arrays, {});
   OptionReader options(model.options);
-  info = read_info(options, model.classes);
+  info = read_info(options, model);
   input_ = read_grid(options);
   description = {true, model.input, model.classes, options.finish()};
+  description.columns = model.columns;
   for (const LayerDescription& layer : model.layers) add(layer);
 }
 

@@ -34,6 +34,9 @@ void write_metadata(const ModelDescription& model, Graph& graph) {
   for (size_t i = 0; i < model.classes.size(); ++i) {
     graph.metadata[fmt::format("tiny.class.{}", i)] = model.classes[i];
   }
+  for (size_t i = 0; i < model.columns.size(); ++i) {
+    graph.metadata[fmt::format("tiny.column.{}", i)] = model.columns[i];
+  }
 }
 
 void read_metadata(const Graph& graph, ModelDescription& model) {
@@ -49,6 +52,9 @@ void read_metadata(const Graph& graph, ModelDescription& model) {
   }
   while (const auto* name = find(fmt::format("class.{}", model.classes.size()))) {
     model.classes.push_back(*name);
+  }
+  while (const auto* name = find(fmt::format("column.{}", model.columns.size()))) {
+    model.columns.push_back(*name);
   }
 }
 

@@ -36,6 +36,11 @@ void check_run(Network& network, const Data& data, const TrainOptions& options) 
         "the network and the data name their classes differently; load the data with {{.model = "
         "network.info()}}, or clear info().classes");
   }
+  if (!info.columns.empty() && !data.columns.empty() && info.columns != data.columns) {
+    fail(
+        "the network and the data name their columns differently; load the data with {{.model = "
+        "network.info()}}, or clear info().columns");
+  }
   if (info.task == Task::regress && data.train.targets().dims().sample().pixels() > 1 &&
       (options.augmentation.shift > 0 || options.augmentation.flip)) {
     fail("augmentation would move the inputs but not their targets of {}; train without it",
@@ -56,6 +61,7 @@ class Trainer {
   std::vector<EpochResult> train() try {
     ModelInfo& info = network_.info();
     if (info.task == Task::classify && info.classes.empty()) info.classes = data_.classes;
+    if (info.columns.empty()) info.columns = data_.columns;
     if (options_.resume) checkpoint_.restore(network_, run_);
     network_.clear_gradients();
     std::vector<EpochResult> results;

@@ -109,6 +109,16 @@ TEST_CASE("a float model is fine-tuned in int8 with a layer held fixed") {
   CHECK(summary["classes"] == Json{"cold", "hot"});
 }
 
+TEST_CASE("a model scores a table by the names of its columns") {
+  const Shell shell;
+  shell.write("a.csv", "label,up,down\n0,1,0\n1,0,1\n0,2,0\n1,0,2\n");
+  shell.write("swapped.csv", "down,up,label\n0,1,0\n1,0,1\n");
+  shell.write("other.csv", "label,up,left\n0,1,0\n");
+  shell.run("train mlp --data a.csv --epochs 100 --out a.tiny");
+  CHECK(shell.json("eval a.tiny --data swapped.csv")["predictions"] == Json{0, 1});
+  shell.refuses("eval a.tiny --data other.csv", 1, {"other.csv", "\"down\""});
+}
+
 TEST_CASE("a preset takes its shape, classes and task from the data and the flags") {
   const Shell shell;
   write_small_problem(shell);

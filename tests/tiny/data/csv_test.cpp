@@ -72,18 +72,59 @@ TEST_CASE("a header can give a shape that is not square") {
   CHECK(to_string(data.test.shape()) == "1x4x16");
 }
 
-TEST_CASE("columns in another order are put right, or refused") {
+TEST_CASE("a series of columns is taken by its numbers") {
   CHECK(load_text("p10,label,p2,p1\n10,0,2,1\n").test.inputs() == Tensor({1, 3}, {1, 2, 10}));
+}
+
+TEST_CASE("the test split is read by the names of the training split's columns") {
   const Folder folder;
   write(folder / "train.csv", "label,speed,mass\n0,1,2\n");
-  write(folder / "test.csv", "label,mass,speed\n0,2,1\n");
-  check_refused([&] { load_data(folder.path()); }, {"test.csv", "\"speed\"", "same order"});
+  write(folder / "test.csv", "Mass,label,speed\n2,0,1\n");
+  const Data data = load_data(folder.path());
+  CHECK(data.columns == std::vector<std::string>{"speed", "mass"});
+  CHECK(data.test.inputs() == data.train.inputs());
+  write(folder / "test.csv", "label,mass,height\n0,2,1\n");
+  check_refused([&] { load_data(folder.path()); }, {"test.csv", "\"speed\"", "found none"});
+}
+
+TEST_CASE("a model that knows its columns finds them in any order") {
+  const ModelInfo model{.columns = {"speed", "mass", "mass"}};
+  const Tensor expected({1, 3}, {1, 2, 3});
+  for (const char* text : {"mass,label,mass,speed\n2,7,3,1\n", "mass,speed,mass,kind\n2,1,3,7\n",
+                           "age,mass,mass,speed,label\n9,2,3,1,7\n"}) {
+    INFO(std::string(text));
+    const Data data = load_text(text, model);
+    CHECK(data.test.inputs() == expected);
+    CHECK(data.test.labels()[0] == 7);
+  }
+  CHECK(has_note(load_text("label,speed,mass,mass,age\n0,1,2,3,4\n", model), "(\"age\") was not"));
+  check_refused([&] { load_text("label,speed,mass\n0,1,2\n", model); }, {"\"mass\""});
+  check_refused([&] { load_text("label,speed,mass,mass\n0,fast,2,3\n", model); }, {"\"fast\""});
+
+  const Folder folder;
+  for (const char* text : {"mass,mass,speed\n2,3,1\n", "1,2,3\n"}) {
+    CHECK(load_samples(write(folder / "new.csv", text), {3}, model).inputs() == expected);
+  }
+}
+
+TEST_CASE("names that only number a picture's pixels are not kept") {
+  const Folder folder;
+  for (const std::string& top :
+       {header, "label," + names("{1}x{2}") + "\n", names("{0}") + ",64\n"}) {
+    CHECK(load_data(write(folder / "a.csv", top + plain)).columns.empty());
+  }
 }
 
 TEST_CASE("a column of text is left out, with a note") {
   const Data data = load_text("label,a,remarks\n0,1\n1,2,checked\n");
   CHECK(data.test.inputs() == Tensor({2}, {1, 2}));
   CHECK(has_note(data, "column 3 (\"remarks\") holds no numbers"));
+}
+
+TEST_CASE("what could be meant otherwise gets a note") {
+  CHECK(has_note(load_text("0,1,2,3\n1,5,6,7\n0,5,6,7\n"), "is no sample"));
+  CHECK(has_note(load_text("label,a\ncat,1\nCat.,2\n"), "\"Cat.\" and \"cat\" are taken as two"));
+  CHECK(load_text("label,a\nb,1\nB,2\n").notes.empty());
 }
 
 TEST_CASE("Kaggle's test.csv has no labels: it can be predicted, and training leaves it out") {

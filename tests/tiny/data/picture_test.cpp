@@ -54,7 +54,8 @@ TEST_CASE("a PNG that we write has its colours in order, and reads back the same
   stbi_uc* bytes = stbi_load((folder / "a.png").c_str(), &width, &height, nullptr, 3);
   CHECK(std::string(bytes, bytes + 6) == "rgbRGB");
   stbi_image_free(bytes);
-  check_refused([&] { write_png(picture, folder / "no/a.png"); }, {"no/a.png", "cannot write"});
+  check_refused([&] { write_png(picture, folder / "no/a.png"); },
+                {"no/a.png", "cannot be written"});
   check_refused([&] { write_png({{2, 1, 1}, {1, 2}}, folder / "a.png"); }, {"1 or 3 channels"});
 }
 
@@ -75,6 +76,19 @@ TEST_CASE("a BMP may be stored from the top down") {
   CHECK(as_text(read_picture(write(folder / "a.bmp", bytes)).pixels) == "efghabcd");
 }
 
+TEST_CASE("white in a PGM or PPM is the value that its header gives") {
+  using namespace std::string_literals;
+  const Folder folder;
+  for (const std::string& bytes : {"P5 3 1 255\n\0\x33\xFF"s, "P5\n# by hand\n3 1\n15\n\0\3\17"s,
+                                   "P5 3 1 65535\n\0\0\x33\x20\xFF\xFF"s,
+                                   "P5 3 1 1000\n\0\0\0\xC8\x03\xE8"s, "P2 3 1 5\r\n0 1 5\r\n"s}) {
+    CHECK(read_picture(write(folder / "a.pgm", bytes)) == Picture{{1, 1, 3}, {0, 51, 255}});
+  }
+  for (const std::string& bytes : {"P6 1 1 5 \0\1\5"s, "P3 1 1 5 0 1 5\n"s}) {
+    CHECK(read_picture(write(folder / "a.ppm", bytes)) == Picture{{3, 1, 1}, {0, 51, 255}});
+  }
+}
+
 TEST_CASE("other formats are refused with the names of those that are read") {
   const Folder folder;
   const auto refused = [&](const fs::path& file, std::string_view cause) {
@@ -83,7 +97,8 @@ TEST_CASE("other formats are refused with the names of those that are read") {
   refused(fixture("lossless.webp"), "WebP");
   refused(write(folder / "a.jpg", big_endian(24) + "ftypheic"), "HEIC");
   refused(write(folder / "a.png", ""), "empty");
-  refused(write(folder / "a.pgm", "P5 1 1 65535 ab"), "16-bit");
+  refused(write(folder / "a.pgm", "P5 1 1 15 a"), "damaged");
+  refused(write(folder / "a.pgm", "P5 1 1 0 a"), "damaged");
   check_refused([&] { read_picture(folder / "b.png"); }, {"b.png", "No such file"});
   check_refused([&] { read_picture(folder.path()); }, {"folder"});
   check_refused([&] { read_picture(write(folder / "a.pgm", "P5 20000 20000 255 ")); },
@@ -95,7 +110,8 @@ TEST_CASE("a picture that is cut short anywhere is refused") {
   const std::string gif = read(fixture("interlaced.gif"));
   for (const std::string& bytes :
        {read(fixture("palette.png")), read(fixture("turned-1.jpg")), bmp(folder),
-        gif.substr(0, gif.size() - 1), "P5 16 16 255\n" + pixels(4)}) {
+        gif.substr(0, gif.size() - 1), "P5 16 16 255\n" + pixels(4),
+        "P6 2 1 65535\n" + pixels(1).substr(0, 12), std::string("P2 2 1 99 12 34\n")}) {
     CHECK_NOTHROW(read_picture(write(folder / "cut", bytes)));
     for (size_t size = 0; size < bytes.size(); ++size) {
       INFO(bytes.substr(1, 1), " cut to ", size);

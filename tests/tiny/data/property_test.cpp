@@ -35,6 +35,24 @@ TEST_CASE("a changed file is read or refused by name, and nothing worse") {
   }
 }
 
+TEST_CASE("a changed PGM or PPM is read whole or refused") {
+  const Folder folder;
+  Random random(4);
+  int refused = 0;
+  for (int round = 0; round < 600; ++round) {
+    std::string bytes = round % 2 ? "P3 #\n2 1 9 1 2 3 4 5 6\n" : "P5 2 2 65535\nabcdefgh";
+    bytes.replace(random.below(bytes.size()), random.below(2), random.below(12),
+                  "0129 #-\n"[random.below(8)]);
+    try {
+      const Picture picture = read_picture(write(folder / "a.pgm", bytes));
+      CHECK(std::ssize(picture.pixels) == picture.shape.size());
+    } catch (const Error&) {
+      ++refused;
+    }
+  }
+  CHECK((refused > 0 && refused < 600));
+}
+
 TEST_CASE("any table of real values comes back exactly") {
   const Folder folder;
   Random random(2);

@@ -101,6 +101,25 @@ TEST_CASE("the binary layout is that of the manual") {
                                                 none + none + none + none + "CRC!")));
 }
 
+TEST_CASE("the names of columns come last, and only if there are any") {
+  using namespace std::string_literals;
+  ModelFile file = {{.input = {2}}};
+  std::string bytes = to_binary(file);
+  check_refused(
+      [&] {
+        from_binary(with_right_checksum(std::string(bytes).insert(bytes.size() - 4, 4, '\0')));
+      },
+      {"after its end"});
+  file.model.columns = {"x", "y"};
+  bytes.insert(bytes.size() - 4, "\2\0\0\0\1\0\0\0x\1\0\0\0y"s);
+  CHECK((to_binary(file) == with_right_checksum(bytes)));
+  CHECK(from_binary(to_binary(file)) == file);
+  CHECK(from_json(to_json(file)) == file);
+  check_refused([&] { from_binary(with_right_checksum(to_binary(file) + "more")); },
+                {"after its end"});
+  check_json_refused(R"({"input": 3, "columns": ["x"], "layers": []})", {"1 columns", "3 values"});
+}
+
 TEST_CASE("every truncation, addition and changed byte of a binary file is refused") {
   const std::string bytes = to_binary(sample());
   Random random;
@@ -114,7 +133,7 @@ TEST_CASE("every truncation, addition and changed byte of a binary file is refus
     }
   }
   CHECK(is_refused(from_binary, bytes + '\0'));
-  check_refused([&] { from_binary(with_right_checksum(bytes + "more")); }, {"after its end"});
+  check_refused([&] { from_binary(with_right_checksum(bytes + "more")); }, {"its end"});
 }
 
 TEST_CASE("behind a right checksum, damage is refused or gives a file that can be written again") {
@@ -204,6 +223,9 @@ TEST_CASE("a mistake in a network file is named") {
 
 TEST_CASE("the limits hold") {
   check_json_refused(std::string(100000, '['), {"nested deeper", "16"});
+  std::string numbers = "[0";
+  for (int i = 0; i < 1 << 23; ++i) numbers += ",0";
+  check_json_refused(numbers + "]", {"8388608 numbers", ".tiny"});
   std::string layers;
   for (int i = 0; i < 4095; ++i) layers += R"({"kind": "relu"},)";
   check_layer_refused(layers + R"({"kind": "relu"})", {"4097 layers", "4096"});

@@ -42,6 +42,15 @@ TEST_CASE("models give the same outputs after saving and loading, in both format
   }
 }
 
+TEST_CASE("a model keeps the names of its columns, frozen too") {
+  const test::Folder folder;
+  Network net = after_one_step(preset("mlp", {2}), Tensor({1, 2}, {1, 2}));
+  net.info().columns = {"speed", "mass"};
+  save(net, folder / "a.tiny");
+  save(freeze(load_network(folder / "a.tiny")), folder / "a.json");
+  CHECK(load_frozen(folder / "a.json").info() == net.info());
+}
+
 TEST_CASE("a frozen LeNet takes at most 70,000 bytes") {
   const test::Folder folder;
   Random random;
