@@ -3,6 +3,7 @@
 #include <array>
 
 #include "codes.h"
+#include "prefetch.h"
 #include "reference/rounding.h"
 
 namespace tiny::detail {
@@ -22,6 +23,7 @@ Extremes sum_and_scan_loop(const float* __restrict gradient, const uint8_t* __re
   Extremes extremes;
   for (int64_t start = 0; start < count; start += period) {
     const int length = static_cast<int>(std::min<int64_t>(period, count - start));
+    prefetch(gradient + start, 2 * period, period);
     if (has_no_gradient(gradient + start, length)) continue;
     for (int i = 0; i < length; ++i) {
       const float value = gated(gradient, open, start + i);
@@ -46,6 +48,7 @@ void stochastic_loop(const float* __restrict gradient, const uint8_t* __restrict
                      const float* __restrict factors, Quantization grid, uint32_t key,
                      uint32_t base, const uint32_t* __restrict offsets, uint8_t* __restrict codes,
                      int count) {
+  prefetch(gradient, 2 * count, count);
   if (has_no_gradient(gradient, count)) {
     std::fill_n(codes, count, static_cast<uint8_t>(grid.zero_point));
     return;

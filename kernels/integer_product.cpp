@@ -3,6 +3,7 @@
 #include <array>
 
 #include "codes.h"
+#include "prefetch.h"
 #include "reference/rounding.h"
 
 namespace tiny::detail {
@@ -15,6 +16,7 @@ Extremes measure_loop(const Sum* __restrict sums, int count, const int32_t* __re
   Extremes extremes;
   for (int start = 0; start < count; start += period) {
     const int length = std::min(period, count - start);
+    if (kept) prefetch(kept + start, 4 * period, period);
     for (int i = 0; i < length; ++i) {
       extremes.add(static_cast<float>(sums[start + i] + bias[i]) * scales[i]);
       if (kept) kept[start + i] = sums[start + i];
@@ -89,6 +91,7 @@ void IntegerProduct::sum(int batch, const uint8_t* input, Sink sink, Scratch& sc
 void IntegerProduct::requantize(const Sums& block, uint8_t* output, uint8_t* open) const {
   const auto apply = [&](auto kernel, const auto* sums) {
     for_periods(block.first, block.count, bias_.period(), [&](int64_t at, int count) {
+      prefetch(sums + (at - block.first), 2 * count, count);
       kernel(sums + (at - block.first), bias_.data(), multipliers_.data(), shifts_.data(), clamp_,
              output + at, offset(open, at), count);
     });

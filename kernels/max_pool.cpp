@@ -6,6 +6,7 @@
 
 #include "isa.h"
 #include "pooling.h"
+#include "prefetch.h"
 #include "vectorized.h"
 #include "vectors.h"
 
@@ -54,36 +55,66 @@ struct Lanes {
   }
 };
 
-// `side` is 2 for the usual unpadded 2x2 window, whose loops then unroll, and 0 for any other.
-template <class Value, int side, bool with_winners>
+// The largest value so far in each lane, and the first tap that had it.
+template <class Value>
+struct Contest {
+  using Vector = typename Lanes<Value>::Vector;
+  Vector best, winner;
+
+  Contest(const Value* first, int tap)
+      : best(Lanes<Value>::load(first)), winner(Vector{} + static_cast<Value>(tap)) {}
+
+  void enter(const Value* at, int tap) {
+    const Vector values = Lanes<Value>::load(at);
+    winner = values > best ? Vector{} + static_cast<Value>(tap) : winner;
+    best = values > best ? values : best;
+  }
+};
+
+template <class Value>
 void pool_sample(Pooling pool, const Value* input, Value* output, Value* winners) {
   using L = Lanes<Value>;
   const int channels = pool.input.channels, pitch = pool.input.width * channels;
-  const int size = pool.output.size(), kernel_width = side ? side : pool.window.kernel.width;
+  const int size = pool.output.size(), kernel_width = pool.window.kernel.width;
   for (int y = 0, at = 0; y < pool.output.height; ++y) {
     for (int x = 0; x < pool.output.width; ++x, at += channels) {
       const int top = pool.window.row(y, 0), left = pool.window.column(x, 0);
-      const auto patch =
-          side ? Pooling::Patch{top, top + side, left, left + side} : pool.patch(y, x);
-      const int rows = side ? side : patch.bottom - patch.top;
-      const int columns = side ? side : patch.right - patch.left;
+      const auto patch = pool.patch(y, x);
       const int first_tap = (patch.top - top) * kernel_width + patch.left - left;
       for (int c = 0; c < channels; c += L::count) {
         const Value* corner = input + patch.top * pitch + patch.left * channels + c;
-        auto best = L::load(corner);
-        auto winner = typename L::Vector{} + static_cast<Value>(first_tap);
-        for (int ky = 0; ky < rows; ++ky) {
-          for (int kx = ky == 0 ? 1 : 0; kx < columns; ++kx) {
-            const auto values = L::load(corner + ky * pitch + kx * channels);
-            const auto tap =
-                typename L::Vector{} + static_cast<Value>(first_tap + ky * kernel_width + kx);
-            winner = values > best ? tap : winner;
-            best = values > best ? values : best;
+        Contest<Value> contest(corner, first_tap);
+        for (int ky = 0; ky < patch.bottom - patch.top; ++ky) {
+          for (int kx = ky == 0 ? 1 : 0; kx < patch.right - patch.left; ++kx) {
+            contest.enter(corner + ky * pitch + kx * channels, first_tap + ky * kernel_width + kx);
           }
         }
-        L::store(output + at + c, best, size - at - c);
-        if constexpr (with_winners) L::store(winners + at + c, winner, size - at - c);
+        L::store(output + at + c, contest.best, size - at - c);
+        if (winners) L::store(winners + at + c, contest.winner, size - at - c);
       }
+    }
+  }
+}
+
+// The same for the usual unpadded 2x2 window.
+template <class Value>
+void pool_2x2(Pooling pool, const Value* input, Value* output, Value* winners) {
+  using L = Lanes<Value>;
+  const int channels = pool.input.channels, pitch = pool.input.width * channels;
+  const int size = pool.output.size(), step = pool.window.stride.width * channels;
+  const auto pool_vector = [=](const Value* corner, int at) {
+    Contest<Value> contest(corner, 0);
+    contest.enter(corner + channels, 1);
+    contest.enter(corner + pitch, 2);
+    contest.enter(corner + pitch + channels, 3);
+    L::store(output + at, contest.best, size - at);
+    if (winners) L::store(winners + at, contest.winner, size - at);
+  };
+  for (int y = 0, at = 0; y < pool.output.height; ++y) {
+    const Value* corner = input + pool.window.row(y, 0) * pitch;
+    for (int x = 0; x < pool.output.width; ++x, at += channels, corner += step) {
+      pool_vector(corner, at);
+      for (int c = L::count; c < channels; c += L::count) pool_vector(corner + c, at + c);
     }
   }
 }
@@ -132,6 +163,7 @@ void spread_sample(Shape output, const Value* winners, const float* gradient, fl
   const std::array places{0, channels, row, row + channels};
   const int whole = channels >= 8 ? output.width : output.width - 1;
   for (int y = 0; y < output.height; ++y, to += row) {
+    prefetch(to, 4 * row, 2 * row);
     for (int x = 0; x < output.width; ++x) {
       for (int next = 0; next < channels && x < whole; next += 8) {
         const int c = std::max(std::min(next, channels - 8), 0);
@@ -166,11 +198,11 @@ void max_pool(const Pooling& pool, int batch, const Value* input, Value* output,
                        [&](int64_t at, int64_t from) { output[at] = input[from]; });
   }
   const bool is_usual = pool.window.kernel == Size(2) && pool.window.padding == Padding(0);
-  const auto kernel =
-      winners ? (is_usual ? pool_sample<Value, 2, true> : pool_sample<Value, 0, true>)
-              : (is_usual ? pool_sample<Value, 2, false> : pool_sample<Value, 0, false>);
   for_samples(batch, in, [&](int64_t n) {
-    kernel(pool, input + n * in, output + n * out, winners ? winners->data() + n * out : nullptr);
+    const Value* from = input + n * in;
+    Value *to = output + n * out, *taps = winners ? winners->data() + n * out : nullptr;
+    is_usual ? vectorized<pool_2x2<Value>>(pool, from, to, taps)
+             : pool_sample(pool, from, to, taps);
   });
 }
 

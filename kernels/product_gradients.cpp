@@ -21,11 +21,11 @@ void store_scaled(const Sums& block, float scale, bool add, float* result) {
   block.reals ? store(block.reals) : block.integers(store);
 }
 
-// An estimate, from up to 4,096 codes, of the share of pairs of codes that are not both zero.
+// An estimate, from up to 1,536 codes, of the share of pairs of codes that are not both zero.
 double share_of_nonzero_words(int batch, Images<uint8_t> gradient) {
   const int64_t size = int64_t{batch} * gradient.shape.size();
   const int length = static_cast<int>(std::min<int64_t>(size, 32));
-  const int64_t runs = size / length, looks = std::min<int64_t>(runs, 128);
+  const int64_t runs = size / length, looks = std::min<int64_t>(runs, 48);
   const auto zero = static_cast<uint8_t>(gradient.zero_point);
   int zeros = 0;
   for (int64_t look = 0; look < looks; ++look) {

@@ -8,6 +8,8 @@
 namespace tiny::detail::tiled {
 
 inline constexpr int word_bytes = 4;
+// For Pieces: a value that is moved through a table costs as much as this many in a plain loop.
+inline constexpr int scattered_cost = 4;
 
 struct Floats {
   using Value = float;

@@ -96,7 +96,7 @@ class Gather final : public WeightedSums<typename Format::Value> {
   void pack_weights(const WeightAt& weight_at) {
     const int64_t size = std::ssize(plan_.weight_order);
     weights_.resize(size);
-    Pieces(size).run([&](int64_t first, int64_t count, int) {
+    Pieces(size, 64, scattered_cost).run([&](int64_t first, int64_t count, int) {
       const int32_t* __restrict order = plan_.weight_order.data() + first;
       Packed* __restrict packed = weights_.data() + first;
       const WeightAt at = weight_at;

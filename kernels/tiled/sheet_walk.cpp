@@ -46,7 +46,8 @@ auto SheetWalk<Format>::share_out(int batch, Scratch& scratch) const -> Shares {
   shares.sums_at = Scratch::padded(own_bytes_);
   shares.totals_at = shares.sums_at + Scratch::padded(sum_count_ * word_bytes);
   shares.filter_at = shares.totals_at + (shares.is_wide ? sum_count_ * 8 : 0);
-  const int deliverers = workers_for(Pieces(first_sum_.size(), 1, sum_within_.size()).count());
+  shares.deliveries = Pieces(first_sum_.size(), 1, scattered_cost * sum_within_.size()).count();
+  const int deliverers = workers_for(shares.deliveries);
   scratch.prepare(std::max(shares.parts * shares.slices, deliverers),
                   shares.filter_at + std::ssize(sum_within_) * 8);
   return shares;
@@ -104,7 +105,7 @@ void SheetWalk<Format>::deliver(const Shares& shares, int64_t from, Sink sink,
                                 Scratch& scratch) const {
   const int64_t filters = std::ssize(first_sum_);
   const int size = static_cast<int>(sum_within_.size());
-  const int pieces = Pieces(filters, 1, size).count();
+  const int pieces = shares.deliveries;
   parallel_for(pieces, [&](int piece, int worker) {
     const int32_t* __restrict order = sum_within_.data();
     Total* __restrict filter = scratch.slot<Total>(worker, shares.filter_at);

@@ -79,7 +79,7 @@ class SheetWalk : public WeightGradient<typename Format::Value> {
  private:
   // Sums are shared out in `parts` of the batch if they are long, and else in `slices` of columns.
   struct Shares {
-    int parts, slices;
+    int parts, slices, deliveries;
     bool is_wide;
     int64_t sums_at, totals_at, filter_at;  // in a task's slot
   };

@@ -55,7 +55,7 @@ class SparseInputGradient final : public WeightedSums<uint8_t> {
   void set_weights(const QuantizedTensor& weights, bool) override {
     const int size = static_cast<int>(place_of_weight_.size());
     const int flip = weights.type == CodeType::int8 ? 128 : 0;  // makes signed codes unsigned
-    for_samples(pairs_, 2 * size, [&](int64_t pair) {
+    for_samples(pairs_, int64_t{scattered_cost} * size, [&](int64_t pair) {
       // An odd last filter stands in for its missing partner, whose gradient is 0.
       const int first = 2 * static_cast<int>(pair),
                 second = std::min(first + 1, weights.dims.n - 1);

@@ -27,10 +27,9 @@ uint64_t nonzero_bits(const uint8_t* first, const uint8_t* second, uint8_t zero)
 
 // For each channel, the windows that it has a gradient for, and those gradients.
 struct Terms {
-  int32_t* counts;
+  int32_t* ends;  // channel c's list runs from c * capacity up to ends[c]
   int32_t* steps;
   uint32_t* words;
-  int capacity;  // of each channel's list
 };
 
 // Appends the nonzero words among `pixels` pixels of a sheet, whose windows start at `steps`.
@@ -39,10 +38,11 @@ void list_terms(Sheet<Pairs> sheet, int first_pixel, int pixels, unsigned channe
   const uint8_t* first = sheet.first + size_t{channels} * first_pixel;
   const uint8_t* second = sheet.second + size_t{channels} * first_pixel;
   const auto append = [&](unsigned at) {
-    const unsigned channel = at % channels;
-    const int64_t place = int64_t{channel} * terms.capacity + terms.counts[channel]++;
-    terms.steps[place] = steps[at / channels];
-    terms.words[place] = sheet.word(first[at], second[at]);
+    const int32_t step = steps[at / channels];
+    const uint32_t word = sheet.word(first[at], second[at]);
+    const int place = terms.ends[at % channels]++;
+    terms.steps[place] = step;
+    terms.words[place] = word;
   };
   const unsigned count = pixels * channels, whole = count - count % 64;
   for (unsigned at = 0; at < whole; at += 64) {
@@ -117,12 +117,10 @@ class SparseWeightGradient final : public SheetWalk<Pairs> {
   }
 
   Terms terms_of(const Job& job, Chunk chunk, int first_step, int end_step) const {
-    auto* counts = reinterpret_cast<int32_t*>(job.own + terms_at_);
-    int32_t* steps = counts + columns_;
-    const Terms terms{counts, steps,
-                      reinterpret_cast<uint32_t*>(steps) + int64_t{columns_} * capacity(),
-                      capacity()};
-    std::fill_n(counts, columns_, 0);
+    auto* ends = reinterpret_cast<int32_t*>(job.own + terms_at_);
+    int32_t* steps = ends + columns_;
+    const Terms terms{ends, steps, reinterpret_cast<uint32_t*>(steps) + columns_ * capacity()};
+    for (int o = 0; o < columns_; ++o) ends[o] = o * capacity();
     const int pixels = conv_.output.pixels();
     for (int step = first_step, count = 0; step < end_step; step += count) {
       count = std::min(pixels - step % pixels, end_step - step);
@@ -138,14 +136,15 @@ class SparseWeightGradient final : public SheetWalk<Pairs> {
     const Terms terms = terms_of(job, chunk, first_step, end_step);
     Tile tile{.rows = rows_.data(),
               .row_count = static_cast<int>(rows_.size()),
+              .steps = terms.steps,
+              .b = reinterpret_cast<const std::byte*>(terms.words),
               .c_rows = sum_rows_.data(),
               .add = add};
     for (int64_t slab = 0; slab * slab_ < conv_.input.channels; ++slab) {
       tile.a = job.own + slab * slab_bytes_;
-      for (int64_t o = job.first_column; o < job.end_column; ++o) {
-        tile.steps = terms.steps + o * terms.capacity;
-        tile.end_step = terms.counts[o];
-        tile.b = reinterpret_cast<const std::byte*>(terms.words + o * terms.capacity);
+      for (int o = job.first_column; o < job.end_column; ++o) {
+        tile.first_step = o * capacity();
+        tile.end_step = terms.ends[o];
         tile.c = job.sums + (o * filter_sums_ + slab * slab_sums_) * word_bytes;
         isa_.sparse_pairs(tile);
       }

@@ -8,6 +8,7 @@
 #include "../../kernels/fail.h"
 #include "../../kernels/limits.h"
 #include "../../kernels/parallel.h"
+#include "../../kernels/prefetch.h"
 #include "../../kernels/vectorized.h"
 
 namespace tiny {
@@ -109,6 +110,8 @@ void Dataset::gather(std::span<const int> samples, Batch& batch, float pixel_div
   batch.images.resize(batch_of(std::ssize(samples), shape_));
   const int64_t width = shape_.size();
   detail::for_samples(batch.images.dims().n, width, [&](int64_t n) {
+    const int64_t next = samples[(n + 2) % samples.size()];  // shuffled, so far away in memory
+    detail::prefetch(pixels_.data(), next * width, std::min<int64_t>(width, 4096));
     detail::vectorized<divide_pixels>(pixels_.data() + samples[n] * width, width, pixel_divisor,
                                       batch.images.data() + n * width);
   });
