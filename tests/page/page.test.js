@@ -164,6 +164,29 @@ test("the page's sums are the kernels', for every kind of layer", async () => {
   }
 });
 
+test("an average at the border has its own divisor, and a shared gradient no one maker", async () => {
+  const layers = [
+    { kind: "conv", name: "stem", filters: 1, kernel: 3, padding: 1 },
+    { kind: "avgpool", name: "mean", size: 3, stride: 1, padding: 1, count_padding: false },
+    { kind: "add", inputs: ["stem", "mean"] },
+    { kind: "fc", units: 10 },
+  ];
+  writeFileSync(join(folder, "border.json"), JSON.stringify({ input: [1, 28, 28], layers }));
+  tiny("train", "border.json", "--limit", "64", "--epochs", "1", "--out", "border.tiny");
+  tiny("explore", "border.tiny", seven, "--out", "border.html");
+  await visit("border.html", async (page) => {
+    await page.getByRole("img", { name: "mean: output" }).click({ position: { x: 1, y: 1 } });
+    assert.match(await page.textContent("#ending"), /an average of 4 values/);
+    await page.keyboard.press("ArrowRight");
+    assert.match(await page.textContent("#ending"), /an average of 6 values/);
+
+    await page.click("#backward");
+    await page.getByRole("img", { name: "stem: gradient of the input" }).click();
+    await page.keyboard.press("p");
+    assert.match(await page.textContent("#title"), /^stem/);
+  });
+});
+
 test("a sum that is not the kernel's is called out", async () => {
   const page = readFileSync(join(folder, "lenet.html"), "utf8");
   const spoilt = page.replace(

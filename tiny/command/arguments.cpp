@@ -1,5 +1,7 @@
 #include "arguments.h"
 
+#include <fmt/format.h>
+
 #include <charconv>
 #include <cstdlib>
 
@@ -85,9 +87,7 @@ void Arguments::shape(const char* name, std::optional<Shape>& target, const char
 }
 
 std::string Arguments::placeholder_for(std::span<const std::string_view> words) {
-  std::string all;
-  for (const std::string_view word : words) all.append(all.empty() ? "" : "|").append(word);
-  return all;
+  return fmt::to_string(fmt::join(words, "|"));
 }
 
 }  // namespace tiny::command

@@ -4,13 +4,11 @@
 
 #include "../../layers/names.h"
 #include "../../layers/product.h"
-#include "../files/save.h"
+#include "../files/disk.h"
 #include "../graph/frozen_graph.h"
 #include "../graph/graph.h"
-#include "../presets.h"
+#include "any_model.h"
 #include "command.h"
-#include "foreign.h"
-#include "inputs.h"
 #include "json.h"
 #include "terminal.h"
 
@@ -135,22 +133,21 @@ TimedPass time_network(const char* name, Network& net, bool backward, double sec
   return pass;
 }
 
-// Inference first. Training comes before it in time, since it gives a fresh network its ranges.
+// Inference comes first, since training passes move the network's ranges and statistics.
 std::vector<TimedPass> time_passes(Model& model, int batch, double seconds) {
   const Tensor input = random_values(batch_of(batch, model.input_shape()));
   if (model.frozen()) return {time_frozen(*model.frozen(), input, seconds)};
   Network& net = *model.network();
   const Tensor gradient = random_values(batch_of(batch, net.output_shape()));
   Tensor output;
-  std::vector<TimedPass> passes(3);
-  passes[1] = time_network("forward", net, false, seconds,
-                           [&] { net.forward(input, Mode::train, output); });
-  passes[2] = time_network("backward", net, true, seconds, [&] { net.backward(gradient); });
-  passes[0] = net.precision().arithmetic == Arithmetic::int8
-                  ? time_frozen(freeze(net), input, seconds)
-                  : time_network("inference", net, false, seconds,
-                                 [&] { net.forward(input, Mode::evaluate, output); });
-  return passes;
+  const auto evaluate = [&] { net.forward(input, Mode::evaluate, output); };
+  const auto forward = [&] { net.forward(input, Mode::train, output); };
+  if (!model.has_ranges()) forward();
+  return {net.precision().arithmetic == Arithmetic::int8
+              ? time_frozen(freeze(net), input, seconds)
+              : time_network("inference", net, false, seconds, evaluate),
+          time_network("forward", net, false, seconds, forward),
+          time_network("backward", net, true, seconds, [&] { net.backward(gradient); })};
 }
 
 double gmacs(const Timing& row) { return static_cast<double>(row.multiplies) / row.seconds / 1e9; }
@@ -189,14 +186,15 @@ class Bench : public Command {
     arguments.positional("NET_OR_MODEL", name_, "A preset, a network file or a model");
     arguments.integer("--batch", batch_, 1, INT32_MAX, "Samples at a time (64)");
     arguments.choice<Arithmetic>("--arithmetic", arithmetic_, detail::arithmetic_names,
-                                 "Instead of the model's own");
+                                 "How it computes (the model's own)");
     arguments.real("--seconds", seconds_, 0, 3600, "How long to time each pass for (0.5)");
   }
 
   Status run(bool json) override {
-    Model model(is_preset(name_) ? preset(name_) : open_description(name_), name_);
+    Model model(open_description(name_), name_);
     if (arithmetic_) model.set_arithmetic(*arithmetic_);
-    const std::vector<TimedPass> passes = time_passes(model, batch_, seconds_);
+    const std::vector<TimedPass> passes =
+        detail::about(name_, [&] { return time_passes(model, batch_, seconds_); });
     if (json) {
       Json result = {{"isa", isa()},
                      {"threads", threads()},

@@ -5,9 +5,11 @@
 #include "../data/check.h"
 #include "../explain/variants.h"
 #include "../files/disk.h"
+#include "any_model.h"
+#include "calibration_flags.h"
 #include "command.h"
-#include "inputs.h"
 #include "json.h"
+#include "paths.h"
 #include "precision_flags.h"
 #include "terminal.h"
 
@@ -62,29 +64,41 @@ std::vector<std::string> row_of(const LayerComparison& layer) {
   const auto decibels = [](double ratio) {
     return ratio == INFINITY ? "exact" : fmt::format("{:.1f}", ratio);
   };
-  std::string difference = layer.codes > 0 ? "nowhere" : "";
-  if (const auto& first = layer.first_difference) {
-    difference = fmt::format("#{} at {},{},{}: {} / {}", first->at.n, first->at.c, first->at.y,
-                             first->at.x, first->simulated, first->int8);
-  }
   return {layer.fused.empty() ? layer.name : layer.name + " + " + layer.fused,
           decibels(layer.simulated_snr),
           decibels(layer.int8_snr),
           decibels(layer.own_snr),
           decibels(layer.inherited_snr),
           layer.codes > 0 ? fmt::format("{:.3f}%", 100 * layer.clipped) : "",
-          layer.codes > 0 ? fmt::format("{}/{}", layer.codes_used, layer.codes) : "real",
-          difference};
+          layer.codes > 0 ? fmt::format("{}/{}", layer.codes_used, layer.codes) : "real"};
 }
 
 void print_layers(const std::vector<LayerComparison>& layers) {
   fmt::print(
-      "\nSignal-to-noise ratios against float, in dB; a bit is worth 6. Of int8's noise, a layer\n"
-      "makes some itself (own), and gets the rest with its input (inherited).\n\n");
-  Table table = {{"layer", "simulated", "int8", "own", "inherited", "clipped", "codes",
-                  "first simulated / int8"}};
+      "\nSignal-to-noise ratios against float, in dB; a bit is worth 6. A layer makes\n"
+      "some of int8's noise (own), and gets the rest with its input (inherited).\n\n");
+  Table table = {{"layer", "simulated", "int8", "own", "inherited", "clipped", "codes"}};
   for (const LayerComparison& layer : layers) table.push_back(row_of(layer));
   print_table(table, 1);
+}
+
+void print_differences(const std::vector<LayerComparison>& layers) {
+  Table table = {{"layer", "sample", "at", "simulated", "int8"}};
+  for (const LayerComparison& layer : layers) {
+    if (!layer.first_difference) continue;
+    const auto& [at, simulated, int8] = *layer.first_difference;
+    table.push_back({layer.name, std::to_string(at.n), fmt::format("{},{},{}", at.c, at.y, at.x),
+                     std::to_string(simulated), std::to_string(int8)});
+  }
+  if (table.size() == 1) {
+    fmt::print("\nSimulated and int8 have the same codes everywhere.\n");
+    return;
+  }
+  fmt::print("\nThe first codes in which simulated and int8 differ:\n");
+  print_table(table, 1);
+}
+
+void print_diagnoses(const std::vector<LayerComparison>& layers) {
   fmt::print("\n");
   bool is_sound = true;
   for (const LayerComparison& layer : layers) {
@@ -100,8 +114,10 @@ class Compare : public Command {
   void declare(Arguments& arguments) override {
     arguments.positional("MODEL", model_path_, "A trained model that is not frozen");
     arguments.text("--data", "PATH", data_path_, "Its test split is used (the MNIST sample)");
-    arguments.integer("--limit", limit_, 1, INT32_MAX, "Use the first N samples (1000)");
+    arguments.integer("--limit", limit_, 1, INT32_MAX, "Use the first N test samples (1000)");
     precision_.declare_for_freezing(arguments);
+    arguments.heading("To try new ranges, taken from the data's training split");
+    calibration_.declare(arguments);
   }
 
   Status run(bool json) override {
@@ -117,22 +133,28 @@ class Compare : public Command {
     const Data data = open_data(
         data_path_, {.test_only = true, .input = model.input_shape(), .model = model.info()});
     detail::check_data(data, model.input_shape(), model.output_shape(), model.info().task);
+    const bool calibrates = calibration_.are_given() || !model.has_ranges();
+    const int calibrated = calibrates ? calibration_.calibrate(network, data_path_) : 0;
     const Dataset samples = data.test.first(limit_);
     const auto layers =
         detail::about(model_path_, [&] { return detail::compare_layers(network, samples); });
     const Scores scores = detail::about(model_path_, [&] { return score_each(network, samples); });
     note_data(data_path_, data);
+    if (calibrates) {
+      note(fmt::format("The ranges are calibrated on {}, as tiny quantize --data would do it.",
+                       counted(calibrated, "sample")));
+    }
 
     const bool classifies = model.info().task == Task::classify;
     if (json) {
-      Json result = {{"samples", samples.size()}};
-      for (const auto& [name, score] : scores)
-        result[classifies ? "accuracy" : "mse"][name] = score;
+      Json result = {{"samples", samples.size()}, {"calibration_samples", calibrated}};
+      const char* measure = classifies ? "accuracy" : "mse";
+      for (const auto& [name, score] : scores) result[measure][name] = score;
       for (const LayerComparison& layer : layers) result["layers"].push_back(json_of(layer));
       print_json(result);
       return Status::done;
     }
-    fmt::print("{} on {}:", classifies ? "Accuracy" : "Mean squared error",
+    fmt::print("{} on {}\n", classifies ? "Accuracy" : "Mean squared error",
                counted(samples.size(), "sample"));
     for (const auto& [name, score] : scores) {
       const auto text =
@@ -141,6 +163,8 @@ class Compare : public Command {
     }
     fmt::print("\n");
     print_layers(layers);
+    print_differences(layers);
+    print_diagnoses(layers);
     return Status::done;
   }
 
@@ -148,6 +172,7 @@ class Compare : public Command {
   std::string model_path_, data_path_;
   int limit_ = 1000;
   PrecisionFlags precision_;
+  CalibrationFlags calibration_;
 };
 
 }  // namespace

@@ -1,11 +1,14 @@
+#include <set>
+
 #include "../c_export/c_export.h"
 #include "../files/disk.h"
 #include "../files/model_file.h"
 #include "../model_options.h"
 #include "../onnx/onnx.h"
+#include "../presets.h"
+#include "any_model.h"
 #include "command.h"
 #include "foreign.h"
-#include "inputs.h"
 #include "json.h"
 #include "prepare_flag.h"
 #include "terminal.h"
@@ -16,21 +19,32 @@ namespace {
 using detail::extension_of;
 using detail::fail;
 
+std::vector<std::string> parse_class_names(const std::string& text) {
+  std::vector<std::string> names = split_at(text, ",");
+  std::set<std::string_view> seen = {""};
+  for (const std::string& name : names) {
+    if (!seen.insert(name).second) fail("each class needs a name of its own, got \"{}\"", text);
+  }
+  return names;
+}
+
 class Convert : public Command {
  public:
   void declare(Arguments& arguments) override {
-    arguments.positional("IN", in_, "A model: .tiny, .json or .onnx");
-    arguments.positional("OUT", out_, "The file to write: .tiny, .json, .onnx, or .c with its .h");
-    arguments.heading("What another tool's ONNX file does not say");
-    arguments.shape("--input", input_, "One sample's shape, if the graph's is open or flattened");
-    arguments.text("--classes", "A,B...", classes_, "The names of the classes");
-    arguments.choice<Task>("--task", task_, detail::task_names, "Default: by the output's shape");
+    arguments.positional("IN", in_, "A .tiny, .json or .onnx file, or a preset");
+    arguments.positional("OUT", out_, "A .tiny, .json or .onnx file, or .c with its .h");
+    arguments.heading("What inputs and outputs mean, which another tool's ONNX file does not say");
+    arguments.shape("--input", input_, "One sample's shape, if the graph's is open or flat");
+    arguments.add({"--classes", "A,B,...", "The names of the classes",
+                   [this](const std::string& text) { classes_ = parse_class_names(text); }});
+    arguments.choice<Task>("--task", task_, detail::task_names,
+                           "What it is for (judged by the output's shape)");
     arguments.choice<Prepare>("--prepare", prepare_, prepare_names,
-                              "How a picture is fitted to the input (default: auto)");
+                              "How a picture is fitted to the input (auto)");
     arguments.real("--pixel-divisor", pixel_divisor_, 1e-6, 1e6,
-                   "A pixel enters as its value over this (default: 255)");
+                   "A pixel enters as its value over this (255)");
     arguments.heading("For C");
-    arguments.text("--prefix", "NAME", prefix_, "Starts each public name (default: OUT's name)");
+    arguments.text("--prefix", "NAME", prefix_, "Starts each public name (OUT's name)");
   }
 
   Status run(bool json) override {
@@ -47,7 +61,7 @@ class Convert : public Command {
     } else if (model.frozen()) {
       export_onnx(*model.frozen(), out_);
     } else {
-      if (!from_onnx()) Model::load(in_);  // which refuses a network that has no weights
+      model.require_weights();
       export_onnx(*model.network(), out_);
     }
 
@@ -86,29 +100,30 @@ class Convert : public Command {
   }
 
   detail::ModelFile read() const {
-    detail::ModelFile file =
-        from_onnx() ? detail::ModelFile{open_onnx(in_, input_)} : detail::read_model_file(in_);
+    detail::ModelFile file = from_onnx()      ? detail::ModelFile{open_onnx(in_, input_)}
+                             : is_preset(in_) ? detail::ModelFile{preset(in_)}
+                                              : detail::read_model_file(in_);
     Options& options = file.model.options;
-    if (task_) options["task"] = std::string(detail::task_names[static_cast<int>(*task_)]);
+    if (task_) options["task"] = detail::name_of(*task_, detail::task_names);
     if (pixel_divisor_) options["pixel_divisor"] = *pixel_divisor_;
     if (prepare_ != Prepare::automatic) {
-      options["prepare"] = std::string(prepare_names[static_cast<int>(prepare_)]);
+      options["prepare"] = detail::name_of(prepare_, prepare_names);
     }
     if (!classes_.empty()) {
-      file.model.classes = split_at(classes_, ",");
       const int outputs = Model(file.model, in_).output_shape().size();
-      if (std::ssize(file.model.classes) != outputs) {
-        fail("{}: it has {} outputs, but --classes names {}", in_, outputs,
-             file.model.classes.size());
+      if (std::ssize(classes_) != outputs) {
+        fail("{}: it has {} outputs, but --classes names {}", in_, outputs, classes_.size());
       }
+      file.model.classes = classes_;
     }
     return file;
   }
 
   // Adds what the model needs to `result`, and returns that in words.
   std::string write_c(const Model& model, Json& result) const {
-    if (!model.frozen())
+    if (!model.frozen()) {
       fail("{}: only a frozen model becomes C; make one with tiny quantize", in_);
+    }
     const Footprint needs = export_c(*model.frozen(), out_, prefix_);
     const int64_t flash = needs.constants + needs.code, ram = needs.arena + needs.stack;
     const std::string header = std::filesystem::path(out_).replace_extension(".h").string();
@@ -120,15 +135,16 @@ class Convert : public Command {
                    {"buffer_bytes", needs.buffers}});
     return fmt::format(
         "Header: {}\n"
-        "Flash:  {} bytes ({} of constants, and up to about {} of code on a Cortex-M)\n"
-        "RAM:    {} bytes ({} of arena, and up to about {} of stack), not counting the caller's {} "
-        "for input and output\n",
+        "Flash:  {} bytes: {} of constants, up to about {} of Cortex-M code\n"
+        "RAM:    {} bytes: {} of arena, up to about {} of stack\n"
+        "        and the caller's {} for input and output\n",
         printable(header), with_commas(flash), with_commas(needs.constants),
         with_commas(needs.code), with_commas(ram), with_commas(needs.arena),
         with_commas(needs.stack), with_commas(needs.buffers));
   }
 
-  std::string in_, out_, classes_, prefix_;
+  std::string in_, out_, prefix_;
+  std::vector<std::string> classes_;
   std::optional<Shape> input_;
   std::optional<Task> task_;
   std::optional<double> pixel_divisor_;

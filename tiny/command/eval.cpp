@@ -1,8 +1,10 @@
 #include "../../layers/names.h"
 #include "../data/check.h"
+#include "../explain/answers.h"
+#include "any_model.h"
 #include "command.h"
-#include "inputs.h"
 #include "json.h"
+#include "paths.h"
 #include "terminal.h"
 
 namespace tiny::command {
@@ -20,14 +22,14 @@ Confusion confusion_of(const Evaluation& result, const Dataset& data, int classe
   return counts;
 }
 
-void print_confusion(const Confusion& counts, const Model& model) {
+void print_confusion(const Confusion& counts, const ModelInfo& info) {
   const int classes = static_cast<int>(counts.size());
   const int columns = classes <= max_classes_shown ? classes : 0;
   Table table = {{"class"}};
   for (int guess = 0; guess < columns; ++guess) table[0].push_back(std::to_string(guess));
   table[0].emplace_back("right");
   for (int label = 0; label < classes; ++label) {
-    const std::string number = std::to_string(label), name = model.class_name(label);
+    const std::string number = std::to_string(label), name = detail::class_name(info, label);
     std::vector<std::string> row = {name == number ? name : fmt::format("{} {}", number, name)};
     int total = 0;
     for (int guess = 0; guess < classes; ++guess) {
@@ -46,10 +48,10 @@ class Eval : public Command {
  public:
   void declare(Arguments& arguments) override {
     arguments.positional("MODEL", model_, "A trained or frozen model");
-    arguments.text("--data", "PATH", data_, "Its test split is scored (default: the MNIST sample)");
+    arguments.text("--data", "PATH", data_, "Its test split is scored (the MNIST sample)");
     arguments.choice<Arithmetic>("--arithmetic", arithmetic_, detail::arithmetic_names,
-                                 "Default: the model's own");
-    arguments.integer("--batch", batch_, 1, INT32_MAX, "Samples run at a time (default: 64)");
+                                 "How it computes (the model's own)");
+    arguments.integer("--batch", batch_, 1, INT32_MAX, "Samples run at a time (64)");
   }
 
   Status run(bool json) override {
@@ -79,7 +81,7 @@ class Eval : public Command {
                                          : fmt::format("Mean squared error {:.4g}", result.mse);
     fmt::print("{} on {}, in {}{}\n", styled(score, Style::bold), counted(result.samples, "sample"),
                model.arithmetic(), model.frozen() ? ", frozen" : "");
-    if (!confusion.empty()) print_confusion(confusion, model);
+    if (!confusion.empty()) print_confusion(confusion, model.info());
     return Status::done;
   }
 

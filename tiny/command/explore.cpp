@@ -2,8 +2,8 @@
 
 #include "../files/disk.h"
 #include "command.h"
-#include "inputs.h"
 #include "json.h"
+#include "paths.h"
 #include "recording_setup.h"
 #include "terminal.h"
 

@@ -1,7 +1,6 @@
 #include "full_screen.h"
 
 #include <poll.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -45,12 +44,6 @@ FullScreen::~FullScreen() {
   std::fputs("\x1b[?7h\x1b[?25h\x1b[?1049l", stdout);
   std::fflush(stdout);
   tcsetattr(STDIN_FILENO, TCSANOW, &before_);
-}
-
-Size FullScreen::size() {
-  winsize size{};
-  ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
-  return size.ws_row > 0 ? Size(size.ws_row, size.ws_col) : Size(24, 80);
 }
 
 void FullScreen::show(const std::vector<std::string>& lines) {

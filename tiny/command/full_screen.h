@@ -5,8 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "../../kernels/window.h"
-
 namespace tiny::command {
 
 // Takes the terminal over, key by key, and gives it back as it was.
@@ -19,7 +17,6 @@ class FullScreen {
   FullScreen(const FullScreen&) = delete;
   ~FullScreen();
 
-  static Size size();
   static void show(const std::vector<std::string>& lines);  // long ones are cut, not wrapped
   static int next_key();
 

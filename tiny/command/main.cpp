@@ -23,7 +23,7 @@ constexpr Entry commands[] = {
     {"bench", "Time a network, layer by layer", make_bench},
     {"compare", "Set the three arithmetics side by side, layer by layer", make_compare},
     {"step", "Follow one number through its kernel", make_step},
-    {"explore", "The same in a browser, for every number", make_explore},
+    {"explore", "Write a web page on which any number can be followed", make_explore},
     {"convert", "Convert a model between .tiny, JSON and ONNX, or to C", make_convert},
 };
 
@@ -48,11 +48,11 @@ const Entry& find_command(std::string_view name) try {
 void declare_common(Arguments& arguments, bool& json) {
   arguments.heading("For every command");
   arguments.flag("--json", json, "Print the result as one JSON value");
-  arguments.add({"--threads", "N", "Default: the cores that this process may use",
+  arguments.add({"--threads", "N", "How many threads (the cores that it may use)",
                  [](const std::string& text) { set_threads(parse_integer(text, 1, 1024)); }});
   std::string isas = "auto";
   for (const std::string_view name : available_isas()) isas.append("|").append(name);
-  arguments.add({"--isa", isas, "The kernels' instruction set (default: auto, the fastest)",
+  arguments.add({"--isa", isas, "The kernels' instruction set (auto: the fastest)",
                  [](const std::string& name) { set_isa(name); }});
 }
 
@@ -61,6 +61,9 @@ Status dispatch(const std::vector<std::string>& words) {
     print_overview(stderr);
     return Status::bad_usage;
   }
+  if (words[0] == "help" && words.size() > 1 && !words[1].starts_with('-')) {
+    return dispatch({words[1], "--help"});
+  }
   if (words[0] == "--help" || words[0] == "-h" || words[0] == "help") {
     print_overview(stdout);
     return Status::done;
@@ -68,6 +71,9 @@ Status dispatch(const std::vector<std::string>& words) {
   if (words[0] == "--version") {
     fmt::print("tiny {}\n", TINY_VERSION);
     return Status::done;
+  }
+  if (words[0].starts_with('-')) {
+    throw UsageError("the command comes before " + words[0] + "; tiny --help lists them");
   }
   const Entry& entry = find_command(words[0]);
   const std::unique_ptr<Command> command = entry.make();
@@ -84,8 +90,9 @@ Status dispatch(const std::vector<std::string>& words) {
 Status run(const std::vector<std::string>& words) {
   try {
     const Status status = dispatch(words);
-    if (std::fflush(stdout) != 0)
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
       detail::fail("the output could not be written; is the disk full?");
+    }
     return status;
   } catch (const UsageError& error) {
     report(error.what());

@@ -36,7 +36,8 @@ void add_to(CLI::App& app, const Argument& argument) {
 bool Arguments::parse(std::string_view command, std::string_view purpose,
                       std::vector<std::string> words) {
   CLI::App app{std::string(purpose), "tiny " + std::string(command)};
-  app.set_help_flag("-h,--help", "Print this help");
+  app.set_help_flag();  // it comes last, with the options that every command has
+  app.footer("Defaults are in parentheses.");
   app.get_formatter()->label("REQUIRED", "(required)");
   app.get_formatter()->column_width(26);
   app.allow_extras();  // to refuse them below, with a suggestion
@@ -45,6 +46,7 @@ bool Arguments::parse(std::string_view command, std::string_view purpose,
     add_to(app, argument);
     if (argument.name.starts_with('-')) names.push_back(argument.name);
   }
+  app.set_help_flag("-h,--help", "Print this help")->group(heading_);
 
   std::reverse(words.begin(), words.end());  // CLI11 takes them from the back
   try {

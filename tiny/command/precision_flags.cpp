@@ -5,16 +5,17 @@
 namespace tiny::command {
 
 void PrecisionFlags::declare_for_freezing(Arguments& arguments) {
-  arguments.integer("--bits", bits_, 2, 8, "The width of weights and activations, 2 to 8 (8)");
+  arguments.integer("--bits", bits_, 2, 8,
+                    "Of weights and activations, 2 to 8 (the model's, or 8)");
   arguments.integer("--weight-bits", weight_bits_, 2, 8, "The width of weights alone");
   arguments.integer("--activation-bits", activation_bits_, 2, 8, "The width of activations alone");
   arguments.choice<WeightScheme>("--weights", weights_, detail::weight_scheme_names,
-                                 "A scale for each filter, or a range a layer (per-channel)");
+                                 "A scale a filter, or a range a layer (per-channel)");
 }
 
 void PrecisionFlags::declare_for_training(Arguments& arguments) {
   arguments.choice<Arithmetic>("--arithmetic", arithmetic_, detail::arithmetic_names,
-                               "How the network computes (int8, or the model's own)");
+                               "How it computes (the model's own, or int8)");
   declare_for_freezing(arguments);
   arguments.integer("--gradient-bits", gradient_bits_, 2, 8, "The width of gradients (8)");
   arguments.choice<RangeRule>("--ranges", ranges_, detail::range_rule_names,

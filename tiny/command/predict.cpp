@@ -1,9 +1,10 @@
-#include <algorithm>
+#include <fmt/format.h>
 
-#include "../../kernels/exact_math.h"
+#include "../data/load.h"
+#include "../explain/answers.h"
 #include "../training/loss.h"
+#include "any_model.h"
 #include "command.h"
-#include "inputs.h"
 #include "json.h"
 #include "prepare_flag.h"
 #include "terminal.h"
@@ -11,17 +12,7 @@
 namespace tiny::command {
 namespace {
 
-// A classifier gives logits, unless its last layer has made probabilities of them already.
-struct Answers {
-  Tensor logits, probabilities;
-};
-
-Answers scores_of(const Tensor& output, std::string_view last_layer) {
-  if (last_layer != "softmax" && last_layer != "sigmoid") return {output, softmax(output)};
-  Answers scores = {output, output};
-  for (float& p : scores.logits) p = static_cast<float>(detail::exact::log(std::max(p, 1e-7F)));
-  return scores;
-}
+using detail::Answers;
 
 std::vector<float> list_of(std::span<const float> values) { return {values.begin(), values.end()}; }
 
@@ -32,17 +23,16 @@ class Predict : public Command {
     arguments.positional("FILE", files_, "Pictures, or files of samples such as a CSV table");
     arguments.flag("--show", show_, "Draw what the network saw");
     arguments.choice<Prepare>("--prepare", prepare_, prepare_names,
-                              "How a picture is fitted to the input (default: as in training)");
+                              "How a picture is fitted (as in training)");
     arguments.choice<Arithmetic>("--arithmetic", arithmetic_, detail::arithmetic_names,
-                                 "Default: the model's own");
+                                 "How it computes (the model's own)");
   }
 
   Status run(bool json) override {
     json_ = json;
     Model model = Model::load(model_path_);
     if (arithmetic_) model.set_arithmetic(*arithmetic_);
-    ModelInfo info = model.info();
-    if (prepare_ != Prepare::automatic) info.prepare = static_cast<Preparation>(prepare_);
+    const ModelInfo info = overridden(model.info(), prepare_);
 
     Status status = Status::done;
     for (const std::string& file : files_) {
@@ -67,22 +57,18 @@ class Predict : public Command {
     int index = 0;
     for (const Batch& batch : samples.batches(64, info)) {
       const Tensor output = model.run(batch.images);
-      const Answers scores =
-          info.task == Task::classify ? scores_of(output, last_layer) : Answers{};
+      const Answers answers =
+          info.task == Task::classify ? detail::answers_of(output, last_layer) : Answers{};
       for (int n = 0; n < output.dims().n; ++n, ++index) {
-        Json result = {{"file", file}};
-        std::string line = printable(file);
-        if (samples.size() > 1) {
-          result["index"] = index;
-          line += fmt::format("[{}]", index);
-        }
+        Json result = {{"file", file}, {"index", index}};
         const std::string answer = info.task == Task::classify
-                                       ? name_class(model, scores, n, result)
+                                       ? name_class(info, answers, n, result)
                                        : give_values(info.task, batch.images, output, n, result);
         if (json_) {
           results_.push_back(std::move(result));
         } else {
-          fmt::print("{}: {}\n", line, answer);
+          const std::string place = samples.size() > 1 ? fmt::format("[{}]", index) : "";
+          fmt::print("{}{}: {}\n", printable(file), place, answer);
         }
         show(batch.images, n, info);
         if (info.task == Task::reconstruct) show(output, n, info);
@@ -91,25 +77,22 @@ class Predict : public Command {
   }
 
   // These two add sample n's answer to `result`, and return it in words.
-  static std::string name_class(const Model& model, const Answers& scores, int n, Json& result) {
-    const int best = argmax(scores.logits.sample(n));
-    result["label"] = model.class_name(best);
-    result["probabilities"] = list_of(scores.probabilities.sample(n));
-    result["logits"] = list_of(scores.logits.sample(n));
-    return fmt::format("{} ({:.1f}%)", styled(printable(model.class_name(best)), Style::bold),
-                       100 * scores.probabilities.sample(n)[best]);
+  static std::string name_class(const ModelInfo& info, const Answers& answers, int n,
+                                Json& result) {
+    const int best = answers.classes[n];
+    const std::string label = detail::class_name(info, best);
+    result["label"] = label;
+    result["probabilities"] = list_of(answers.probabilities.sample(n));
+    result["logits"] = list_of(answers.logits.sample(n));
+    return fmt::format("{} ({:.1f}%)", styled(printable(label), Style::bold),
+                       100 * answers.probabilities.sample(n)[best]);
   }
 
   static std::string give_values(Task task, const Tensor& input, const Tensor& output, int n,
                                  Json& result) {
     const std::vector<float> values = list_of(output.sample(n));
     result["outputs"] = values;
-    if (task == Task::regress) {
-      std::string text;
-      for (const float value : values)
-        text += fmt::format("{}{:.6g}", text.empty() ? "" : " ", value);
-      return text;
-    }
+    if (task == Task::regress) return fmt::format("{:.6g}", fmt::join(values, " "));
     const double mse =
         mean_squared_error(Tensor(batch_of(1, output.dims().sample()), values),
                            Tensor(batch_of(1, input.dims().sample()), list_of(input.sample(n))))

@@ -1,11 +1,18 @@
 #pragma once
 
 #include "../../layers/names.h"
+#include "../model.h"
 
 namespace tiny::command {
 
-// The values of --prepare: those of Preparation, in its order, and one that leaves the choice open.
-enum class Prepare { resize, digits, automatic };
-inline constexpr auto prepare_names = detail::words("resize", "digits", "auto");
+// The values of --prepare: those of Preparation, and one that leaves the choice open.
+enum class Prepare { automatic, digits, resize };
+inline constexpr auto prepare_names = detail::words("auto", "digits", "resize");
+
+inline ModelInfo overridden(ModelInfo info, Prepare prepare) {
+  if (prepare == Prepare::digits) info.prepare = Preparation::digits;
+  if (prepare == Prepare::resize) info.prepare = Preparation::resize;
+  return info;
+}
 
 }  // namespace tiny::command

@@ -1,16 +1,24 @@
 #include "recording_setup.h"
 
+#include <algorithm>
+
+#include "../data/load.h"
+#include "../explain/answers.h"
 #include "../files/disk.h"
-#include "inputs.h"
+#include "any_model.h"
 
 namespace tiny::command {
 namespace {
 
+// By its name or, if no class has that name, by its number.
 int find_class(const Model& model, const std::string& label) {
   std::vector<std::string> names(model.output_shape().size());
-  for (int i = 0; i < std::ssize(names); ++i) names[i] = model.class_name(i);
-  return detail::index_of("label", label,
-                          std::vector<std::string_view>(names.begin(), names.end()));
+  for (int i = 0; i < std::ssize(names); ++i) names[i] = detail::class_name(model.info(), i);
+  const bool is_name = std::find(names.begin(), names.end(), label) != names.end();
+  for (int i = 0; i < std::ssize(names); ++i) {
+    if (label == (is_name ? names[i] : std::to_string(i))) return i;
+  }
+  detail::fail_unknown("label", label, std::vector<std::string_view>(names.begin(), names.end()));
 }
 
 }  // namespace
@@ -23,9 +31,10 @@ void RecordingSetup::declare_files(Arguments& arguments) {
 void RecordingSetup::declare_options(Arguments& arguments) {
   arguments.integer("--index", index_, 0, INT32_MAX, "Which sample of the file (0)");
   arguments.choice<Prepare>("--prepare", prepare_, prepare_names,
-                            "How a picture is fitted to the input (default: as in training)");
+                            "How a picture is fitted (as in training)");
   arguments.heading("Backward");
-  arguments.text("--label", "CLASS", label_, "The right answer (default: the model's own)");
+  arguments.text("--label", "CLASS", label_,
+                 "The right class's name or number (the model's answer)");
   arguments.add({"--target", "X,...", "Or the right outputs, as regression needs",
                  [this](const std::string& text) {
                    target_.clear();
@@ -38,8 +47,7 @@ void RecordingSetup::declare_options(Arguments& arguments) {
 
 Recording RecordingSetup::record() const {
   Model model = Model::load(model_path);
-  ModelInfo info = model.info();
-  if (prepare_ != Prepare::automatic) info.prepare = static_cast<Preparation>(prepare_);
+  const ModelInfo info = overridden(model.info(), prepare_);
   const Dataset samples = load_samples(sample_path, model.input_shape(), info);
   if (index_ >= samples.size()) {
     detail::fail("{}: there is no sample {}; --index is 0 to {}", sample_path, index_,

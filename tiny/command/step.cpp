@@ -63,7 +63,7 @@ void add_rule(const Trace& trace, Json& json) {
 Json json_of(const Trace& trace) {
   Json json = {{"layer", trace.layer},
                {"kind", trace.kind},
-               {"pass", pass_names[static_cast<int>(trace.pass)]},
+               {"pass", detail::name_of(trace.pass, pass_names)},
                {"at", json_of(trace.at, trace.pass == Pass::weight_gradient)}};
   trace.is_sum() ? add_sum(trace, json) : add_rule(trace, json);
   if (trace.grid) {
@@ -88,8 +88,8 @@ class Step : public Command {
  public:
   void declare(Arguments& arguments) override {
     setup_.declare_files(arguments);
-    arguments.text("--layer", "NAME", layer_, "Default: the first that multiplies");
-    arguments.add({"--at", "C,Y,X", "O,C,Y,X for a weight (default: the largest value)",
+    arguments.text("--layer", "NAME", layer_, "Which layer (the first that multiplies)");
+    arguments.add({"--at", "C,Y,X", "Which value; O,C,Y,X for a weight (the largest)",
                    [this](const std::string& text) {
                      at_.emplace();
                      for (const std::string& part : split_at(text, ",")) {

@@ -22,6 +22,7 @@ using detail::Lines;
 
 constexpr int picture_columns = 32;
 constexpr int grid_side = 5;
+constexpr std::array cell_widths{4, 5};  // only the second operand can have a sign
 
 const Trace::Reading& reading_at(const Trace& trace, int item) {
   return trace.is_sum() ? trace.terms[item].first : trace.readings[item];
@@ -142,20 +143,22 @@ Lines code_grids(const StepView& view) {
     if (y < 0 || x < 0 || y >= grid_side || x >= grid_side) continue;
     if (!is_list && term.first.at.c != now.first.at.c) continue;
     for (const Trace::Reading& reading : {term.first, term.second}) {
-      const std::string text = fmt::format("{:>4}", reading.code);
+      const std::string text = fmt::format("{:>{}}", reading.code, cell_widths[reading.operand]);
       cells[reading.operand][y][x] = i == view.step  ? styled(text, Style::reversed)
                                      : i > view.step ? styled(text, Style::faint)
                                                      : text;
     }
   }
-  Lines lines = {styled(fmt::format("{:>20}    {:>20}", trace.operands[0].role + " codes",
+  Lines lines = {styled(fmt::format("{:>20}{:>26}", trace.operands[0].role + " codes",
                                     trace.operands[1].role + " codes"),
                         Style::bold)};
   for (int y = 0; y < grid_side; ++y) {
     std::string& line = lines.emplace_back();
-    for (const auto& grid : cells) {
-      for (const std::string& cell : grid[y]) line += cell.empty() ? "    " : cell;
-      if (&grid == &cells[0]) line += "    ";
+    for (const int operand : {0, 1}) {
+      for (const std::string& cell : cells[operand][y]) {
+        line += cell.empty() ? std::string(cell_widths[operand], ' ') : cell;
+      }
+      if (operand == 0) line += ' ';
     }
   }
   return lines;

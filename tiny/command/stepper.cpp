@@ -98,9 +98,9 @@ class Stepper {
     if (reading->is_padding) throw Error("This is padding, which no layer made. Try another term.");
     const Trace::Operand& from = view_.trace.operands[reading->operand];
     if (from.layer.empty()) {
-      throw Error(from.role == "input" ? "This is the sample itself."
-                                       : "No single layer made this gradient: it is the loss's, or "
-                                         "a merge's.");
+      throw Error(from.role == "input"
+                      ? "This is the sample itself."
+                      : "This gradient is the loss's, a merge's, or a sum of several layers'.");
     }
     Trace earlier = trace_at(from.layer, reading->at, from.pass);
     visited_.push_back(view_);
@@ -133,7 +133,7 @@ void step_through(const detail::Run& run, Trace first) {
     const FullScreen screen;
     for (int key = 0; key != 'q' && key != FullScreen::closed; key = FullScreen::next_key()) {
       stepper.press(key);
-      FullScreen::show(draw_step(stepper.view(), FullScreen::size()));
+      FullScreen::show(draw_step(stepper.view(), terminal_size(stdout)));
     }
   }
   std::puts(printable(detail::title_of(stepper.view().trace)).c_str());

@@ -1,12 +1,9 @@
 #include <fmt/format.h>
 
-#include "../files/save.h"
 #include "../model_options.h"
 #include "../presets.h"
-#include "../training/names.h"
+#include "any_model.h"
 #include "command.h"
-#include "foreign.h"
-#include "inputs.h"
 #include "json.h"
 #include "terminal.h"
 
@@ -110,7 +107,7 @@ class Summary : public Command {
   void declare(Arguments& arguments) override {
     arguments.positional("NET_OR_MODEL", name_, "A preset, a network file or a model");
     arguments.shape("--input", input_, "For a preset: the shape of a sample (1x28x28)");
-    arguments.integer("--classes", classes_, 1, INT32_MAX, "For a preset: its outputs (10)");
+    arguments.integer("--outputs", outputs_, 1, INT32_MAX, "For a preset: how many classes (10)");
   }
 
   Status run(bool json) override {
@@ -136,15 +133,15 @@ class Summary : public Command {
  private:
   ModelDescription describe() const {
     if (is_preset(name_)) {
-      return preset(name_, input_.value_or(Shape{1, 28, 28}), classes_.value_or(10));
+      return preset(name_, input_.value_or(Shape{1, 28, 28}), outputs_.value_or(10));
     }
-    if (input_ || classes_) throw UsageError("--input and --classes are for presets only");
+    if (input_ || outputs_) throw UsageError("--input and --outputs are for presets only");
     return open_description(name_);
   }
 
   std::string name_;
   std::optional<Shape> input_;
-  std::optional<int> classes_;
+  std::optional<int> outputs_;
 };
 
 }  // namespace

@@ -1,6 +1,6 @@
 #include "terminal.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -10,11 +10,6 @@
 
 namespace tiny::command {
 namespace {
-
-int columns_of(std::FILE* stream) {
-  winsize size{};
-  return ioctl(fileno(stream), TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
-}
 
 // Counts characters, not the bytes of their UTF-8.
 size_t width_of(std::string_view text) {
@@ -45,6 +40,12 @@ bool is_terminal(std::FILE* stream) {
   return isatty(fileno(stream)) == 1 && !(kind && std::string_view(kind) == "dumb");
 }
 
+Size terminal_size(std::FILE* stream) {
+  winsize size{};
+  ioctl(fileno(stream), TIOCGWINSZ, &size);
+  return size.ws_row > 0 && size.ws_col > 0 ? Size(size.ws_row, size.ws_col) : Size(24, 80);
+}
+
 bool uses_colour(std::FILE* stream) {
   const char* no_colour = std::getenv("NO_COLOR");
   return is_terminal(stream) && !(no_colour && *no_colour);
@@ -67,10 +68,7 @@ std::string printable(std::string_view text) {
   return result;
 }
 
-std::string with_commas(int64_t number) {
-  if (number > -1000 && number < 1000) return std::to_string(number);
-  return fmt::format("{},{:03}", with_commas(number / 1000), std::abs(number % 1000));
-}
+std::string with_commas(int64_t number) { return fmt::format("{}", fmt::group_digits(number)); }
 
 std::string counted(int64_t number, std::string_view singular) {
   return fmt::format("{} {}{}", with_commas(number), singular, number == 1 ? "" : "s");
@@ -111,7 +109,7 @@ void print_table(const Table& rows, int text_columns) {
 // other. In colour they are the foreground and the background of an upper half block.
 void draw(const Picture& picture, std::FILE* stream) {
   constexpr std::string_view shades = " .:-=+*#%@";
-  const int step = 1 + (picture.shape.width - 1) / columns_of(stream);
+  const int step = 1 + (picture.shape.width - 1) / terminal_size(stream).width;
   const bool in_colour = uses_colour(stream);
   for (int y = 0; y < picture.shape.height; y += 2 * step) {
     std::string line;
@@ -136,11 +134,14 @@ bool ProgressBar::is_due() const {
 
 void ProgressBar::show(std::string_view before, double done, std::string_view after) {
   // A line that wraps could not be redrawn, so the bar takes the room that is left.
-  const int room = columns_of(stderr) - static_cast<int>(before.size() + after.size()) - 5;
+  const int room = terminal_size(stderr).width - static_cast<int>(before.size() + after.size()) - 5;
   const int length = std::min(room, 30);
   if (!enabled_ || length < 1) return;
   std::string full, empty;
-  for (int i = 0; i < length; ++i) i < done* length ? full += "█" : empty += "░";
+  for (int i = 0; i < length; ++i) {
+    const bool is_done = i < done * length;
+    (is_done ? full : empty) += is_done ? "█" : "░";
+  }
   fmt::print(stderr, "\r{}  {}{}  {}\x1b[K", before, styled(full, Style::green, stderr),
              styled(empty, Style::faint, stderr), after);
   visible_ = true;

@@ -8,12 +8,14 @@
 #include <string_view>
 #include <vector>
 
+#include "../../kernels/window.h"
 #include "../data/picture.h"
 
 namespace tiny::command {
 
 bool is_terminal(std::FILE* stream);
-bool uses_colour(std::FILE* stream);  // on a terminal, unless NO_COLOR is set
+Size terminal_size(std::FILE* stream);  // 24 x 80 if it is none
+bool uses_colour(std::FILE* stream);    // on a terminal, unless NO_COLOR is set
 
 enum class Style { bold = 1, faint = 2, reversed = 7, red = 31, green = 32 };  // ANSI's numbers
 std::string styled(std::string_view text, Style style, std::FILE* stream = stdout);

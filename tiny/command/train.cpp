@@ -11,6 +11,7 @@
 #include "../training/names.h"
 #include "command.h"
 #include "json.h"
+#include "paths.h"
 #include "terminal.h"
 #include "train_setup.h"
 
@@ -30,8 +31,9 @@ class Train : public Command {
  public:
   void declare(Arguments& arguments) override {
     arguments.positional("NET", setup_.net,
-                         "mlp, lenet, convnet, autoencoder, resnet, a network file or a model");
-    arguments.heading("The run (defaults in parentheses)");
+                         "A network file, a model to fine-tune, or a preset:\n"
+                         "mlp, lenet, convnet, autoencoder or resnet");
+    arguments.heading("The run");
     arguments.text("--data", "PATH", setup_.data_path, "A file or a folder (the MNIST sample)");
     arguments.text("--out", "MODEL", out_, "Saved after each epoch, and on Ctrl-C");
     arguments.flag("--resume", options_.resume, "Go on from MODEL if it exists");
@@ -52,8 +54,8 @@ class Train : public Command {
                                    "How the rate falls (linear, to 0)");
     arguments.real("--warmup", schedule.warmup_epochs, 0, 1e6,
                    "Epochs in which it first rises (0)");
-    arguments.integer("--step-epochs", schedule.step_epochs, 1, 1000000, "For step: how often (2)");
-    arguments.real("--step-factor", schedule.step_factor, 0, 1, "For step: by what factor (0.1)");
+    arguments.integer("--step-epochs", step_epochs_, 1, 1000000, "For step: how often (2)");
+    arguments.real("--step-factor", step_factor_, 0, 1, "For step: by what factor (0.1)");
     arguments.choice<LossKind>("--loss", options_.loss, detail::loss_names,
                                "What to minimize (cross-entropy for classes, else mse)");
 
@@ -68,9 +70,7 @@ class Train : public Command {
 
   Status run(bool json) override {
     if (options_.resume && out_.empty()) throw UsageError("--resume needs --out, to resume from");
-    if (options_.schedule.warmup_epochs > options_.epochs) {
-      throw UsageError("--warmup must not be longer than --epochs");
-    }
+    settle_schedule();
     if (!out_.empty()) check_model_path(out_);
     if (!report_path_.empty()) {
       check_page_path(report_path_);
@@ -101,6 +101,18 @@ class Train : public Command {
   }
 
  private:
+  void settle_schedule() {
+    Schedule& schedule = options_.schedule;
+    if (schedule.warmup_epochs > options_.epochs) {
+      throw UsageError("--warmup must not be longer than --epochs");
+    }
+    if ((step_epochs_ || step_factor_) && schedule.kind != ScheduleKind::step) {
+      throw UsageError("--step-epochs and --step-factor need --schedule step; add that");
+    }
+    schedule.step_epochs = step_epochs_.value_or(schedule.step_epochs);
+    schedule.step_factor = step_factor_.value_or(schedule.step_factor);
+  }
+
   std::vector<EpochResult> train_on(TrainSetup::Result& setup) {
     ProgressBar bar;
     bool has_begun = false;
@@ -142,7 +154,7 @@ class Train : public Command {
   void introduce(const TrainSetup::Result& setup, const BatchResult& first) const {
     note_data(setup_.data_path, setup.data);
     if (setup.found_digits) {
-      note("The pictures are made as MNIST's are, so predict will clean new ones up the same way.");
+      note("The pictures are made as MNIST's are, so predict will clean up new ones too.");
     }
     if (out_.empty()) note("The model will not be saved; --out names a file for it.");
     note(fmt::format("Training {} in {} on {} of {} ({}, {})", setup_.net,
@@ -194,6 +206,8 @@ class Train : public Command {
   TrainOptions options_;
   OptimizerKind optimizer_kind_ = OptimizerKind::adam;
   OptimizerOptions optimizer_;
+  std::optional<int> step_epochs_;
+  std::optional<double> step_factor_;
 
   std::FILE* text_ = stdout;  // where the lines for people go
   bool stopped_ = false;

@@ -2,11 +2,10 @@
 
 #include "../data/check.h"
 #include "../files/disk.h"
-#include "../files/save.h"
 #include "../model_options.h"
 #include "../presets.h"
-#include "../training/names.h"
-#include "foreign.h"
+#include "any_model.h"
+#include "paths.h"
 
 namespace tiny::command {
 
@@ -19,7 +18,7 @@ void TrainSetup::declare_data(Arguments& arguments) {
                  "The share to test on if there is no test split (0.1)");
   arguments.choice<Prepare>("--prepare", prepare_, prepare_names,
                             "How pictures are fitted to the input (auto)");
-  arguments.shape("--input", input_, "For a preset: the shape to fit them to (the data's own)");
+  arguments.shape("--input", input_, "For a preset: the shape to fit them to (their own)");
 }
 
 void TrainSetup::declare_network(Arguments& arguments) {
@@ -33,7 +32,7 @@ void TrainSetup::declare_network(Arguments& arguments) {
 TrainSetup::Result TrainSetup::load() const {
   const bool from_preset = is_preset(net);
   if (input_ && !from_preset) throw UsageError("--input is for presets; a file has its own");
-  ModelDescription description = with_flags(from_preset ? preset(net) : open_description(net));
+  ModelDescription description = with_flags(open_description(net));
   if (description.frozen) {
     fail("{}: a frozen model cannot be trained; give the model that it was made from", net);
   }
@@ -50,6 +49,10 @@ TrainSetup::Result TrainSetup::load() const {
                         : task == Task::regress ? data.train.targets().dims().sample().size()
                                                 : data.train.shape().size();
     network = make_network(with_flags(preset(net, data.train.shape(), outputs)));
+    if (network.output_shape().size() != outputs) {
+      fail("{} gives {}, which does not suit the task {}; choose another preset", net,
+           to_string(network.output_shape()), name_of(task, detail::task_names));
+    }
   }
   detail::check_data(data, network.input_shape(), network.output_shape(), task);
 
@@ -87,8 +90,9 @@ Network TrainSetup::make_network(const ModelDescription& description) const {
     if (!fixed_.empty() && fixed_ != "none") {
       for (const std::string& layer : split_at(fixed_, ",")) network.set_trainable(layer, false);
     }
-    if (network.parameters().empty())
+    if (network.parameters().empty()) {
       fail("nothing is left to train; add or free a layer with weights");
+    }
     return network;
   });
 }

@@ -1,7 +1,8 @@
 #pragma once
 
 #include "../../layers/catalog.h"
-#include "inputs.h"
+#include "../data/load.h"
+#include "../network.h"
 #include "precision_flags.h"
 #include "prepare_flag.h"
 

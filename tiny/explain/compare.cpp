@@ -101,7 +101,7 @@ class Tally {
     } else if (is_bad && !in_weights && large_ * 100 < nonzero_) {
       blame(Cause::outlier,
             fmt::format("an outlier: 99% of its values fit in a sixteenth of its range, {}; "
-                        "calibrate with a percentile",
+                        "calibrate with --method percentile",
                         range_text()));
     } else if (is_bad && in_weights && weight_spread(*product) > 50) {
       blame(Cause::outlier,

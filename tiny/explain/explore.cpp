@@ -2,9 +2,10 @@
 #include "explore.h"
 
 #include <bit>
+#include <cereal/external/base64.hpp>
 
 #include "../../kernels/fail.h"
-#include "../training/loss.h"
+#include "answers.h"
 #include "page.h"
 #include "rules.h"
 
@@ -13,25 +14,12 @@ namespace {
 
 constexpr int64_t most_values = 10'000'000;  // about 150 MB of page
 
-std::string base64(std::span<const std::byte> bytes) {
-  constexpr std::string_view digits =
-      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::string text;
-  for (size_t at = 0; at < bytes.size(); at += 3) {
-    const size_t count = std::min<size_t>(3, bytes.size() - at);
-    uint32_t group = 0;
-    for (size_t i = 0; i < count; ++i)
-      group |= static_cast<uint32_t>(bytes[at + i]) << (16 - 8 * i);
-    for (size_t i = 0; i < 4; ++i) text += i <= count ? digits[group >> (18 - 6 * i) & 63] : '=';
-  }
-  return text;
-}
-
 // The bytes of a JavaScript typed array.
 template <class T>
 Json typed(const char* type, std::span<const T> values) {
   static_assert(std::endian::native == std::endian::little);
-  return {{"type", type}, {"base64", base64(std::as_bytes(values))}};
+  const auto* bytes = reinterpret_cast<const unsigned char*>(values.data());
+  return {{"type", type}, {"base64", cereal::base64::encode(bytes, values.size_bytes())}};
 }
 
 Json json_of(const Tensor& tensor) {
@@ -126,17 +114,21 @@ Json product_of(const Stage& stage) {
           {"backward", stage.gradient.empty() ? Json() : backward_of(stage)}};
 }
 
+// A batch norm's numbers vary with the channel, and an average's divisor may with the pixel.
 Json rule_of(const Stage& stage) {
   const Reach reach = reach_of(stage);
+  const auto* op = std::get_if<AverageOp>(stage.op);
+  Shape varying{stage.kind == "batchnorm" ? stage.shape.channels : 1};
+  if (op && op->average.rescales.size() > 1) varying = {1, stage.shape.height, stage.shape.width};
   Json forward;
-  for (int c = 0; c < (stage.kind == "batchnorm" ? stage.shape.channels : 1); ++c) {
-    forward.push_back(forward_rule(stage, {0, c, stage.shape.height / 2, stage.shape.width / 2}));
-  }
+  for (int i = 0; i < varying.size(); ++i)
+    forward.push_back(forward_rule(stage, place_of(i, varying)));
   constexpr std::array reaches{"samePlace", "window",      "sameOffset", "repeated",
                                "stacked",   "allChannels", "unknown"};
   return {{"reach", reaches[reach.kind]},
           {"window", json_of(reach.geometry)},
           {"forward", forward},
+          {"dims", json_of(varying)},
           {"backward", backward_rule(stage)}};
 }
 
@@ -159,18 +151,14 @@ Json json_of(const Stage& stage) {
 
 // What the network answered, and what the backward pass aimed at.
 Json outcome_of(const Run& run) {
-  const auto name = [&](int index) {
-    return index < std::ssize(run.info.classes) ? run.info.classes[index] : std::to_string(index);
-  };
+  const auto name = [&](int index) { return class_name(run.info, index); };
   Json outcome = {{"loss", run.loss}, {"label", run.label ? Json(name(*run.label)) : Json()}};
   if (run.info.task == Task::classify) {
     const Stage& last = run.stages.back();
-    const Tensor& scores = last.output.int8;
-    const int best = argmax(scores.sample(0));
-    const bool is_probability = last.kind == "softmax" || last.kind == "sigmoid";
-    for (int i = 0; i < scores.size(); ++i) outcome["classes"].push_back(name(i));
-    outcome["answer"] = name(best);
-    outcome["probability"] = is_probability ? scores[best] : tiny::softmax(scores)[best];
+    const Answers answers = answers_of(last.output.int8, last.kind);
+    for (int i = 0; i < last.shape.size(); ++i) outcome["classes"].push_back(name(i));
+    outcome["answer"] = name(answers.classes[0]);
+    outcome["probability"] = answers.probabilities[answers.classes[0]];
   }
   return outcome;
 }

@@ -1,5 +1,7 @@
 #include "recording.h"
 
+#include <fmt/format.h>
+
 #include "../../kernels/fail.h"
 #include "run.h"
 
@@ -13,8 +15,7 @@ Index checked_place(const std::vector<int>& given, Dims dims, const Stage& stage
   const size_t first = pass == Pass::weight_gradient ? 0 : 1;
   std::array<int, 4> at{};
   bool fits = first + given.size() <= 4;
-  std::string asked, valid;
-  for (const int index : given) asked += (asked.empty() ? "" : ",") + std::to_string(index);
+  std::string valid;
   for (size_t axis = first; axis < 4; ++axis) {
     const bool is_given = axis - first < given.size();
     if (is_given) at[axis] = given[axis - first];
@@ -24,7 +25,7 @@ Index checked_place(const std::vector<int>& given, Dims dims, const Stage& stage
   }
   if (!fits) {
     fail("layer \"{}\" has no {} at {}; give {}, where {}", stage.name,
-         std::array{"output", "input", "weight"}[static_cast<int>(pass)], asked,
+         std::array{"output", "input", "weight"}[static_cast<int>(pass)], fmt::join(given, ","),
          first == 0 ? "O,C,Y,X" : "C,Y,X", valid);
   }
   return {at[0], at[1], at[2], at[3]};

@@ -1,5 +1,7 @@
 #include "run.h"
 
+#include <fmt/format.h>
+
 #include <cmath>
 
 #include "../../kernels/fail.h"
@@ -227,12 +229,13 @@ Dims Run::dims_of(int index, Pass pass) const {
     fail("the input's gradient is made by the layer that reads it; ask \"{}\"", stages[1].name);
   }
   if (pass == Pass::weight_gradient && !stage.sums) {
-    std::string others;
+    std::vector<std::string_view> others;
     for (const Stage& other : stages) {
-      if (other.sums) others += (others.empty() ? "" : ", ") + other.name;
+      if (other.sums) others.push_back(other.name);
     }
+    if (others.empty()) others = {"none"};
     fail("layer \"{}\" has no 8-bit weights (layers that have: {})", stage.name,
-         others.empty() ? "none" : others);
+         fmt::join(others, ", "));
   }
   return results_of(stage, pass).int8.dims();
 }

@@ -1,4 +1,6 @@
 // Fills in a Trace. Sums come from the reference kernels, through their observer.
+#include <algorithm>
+
 #include "../../kernels/reference/rounding.h"
 #include "rules.h"
 
@@ -158,11 +160,14 @@ class Tracer {
       operand.values = stage_.sums->real_gradient();
       operand.grid = stage_.sums->gradient().grid();
     }
+    // Only a layer's first input has its share recorded, and several shares are added up.
+    int64_t shares = 0;
     for (const Stage& reader : run_.stages) {
-      if (!reader.input_gradient.int8.empty() && reader.inputs[0] == index_) {
-        operand.layer = reader.name;
-      }
+      if (reader.input_gradient.int8.empty()) continue;
+      shares += std::count(reader.inputs.begin(), reader.inputs.end(), index_);
+      if (reader.inputs[0] == index_) operand.layer = reader.name;
     }
+    if (shares > 1) operand.layer.clear();
     return operand;
   }
 

@@ -4,6 +4,7 @@
 #include "../files/disk.h"
 #include "onnx.h"
 #include "operators/operators.h"
+#include "scores.h"
 
 namespace tiny {
 namespace detail::onnx {
@@ -22,7 +23,8 @@ struct Survey {
         varying_inputs += !input.empty() && varying.contains(input);
       }
       if (varying_inputs > 0) varying.insert(node.outputs.begin(), node.outputs.end());
-      if (varying_inputs > 0 && node.op.ends_with("uantizeLinear")) is_quantized = true;
+      const bool has_grid = node.op == "QuantizeLinear" || node.op == "DequantizeLinear";
+      if (varying_inputs > 0 && has_grid) is_quantized = true;
 
       const Operator* known = find_operator(node.op);
       const char* lack = !known                                    ? ""
@@ -30,13 +32,8 @@ struct Survey {
                          : varying_inputs > 1 && !known->merges    ? " of two computed tensors"
                          : varying_inputs == 0 && !known->fold     ? " of constants"
                                                                    : nullptr;
-      if (lack) unsupported[plain(node.op) + lack].push_back(node.label());
+      if (lack) unsupported[tamed(node.op) + lack].push_back(node.label());
     }
-  }
-
-  static std::string plain(const std::string& op) {
-    const std::string text = in_quotes(op);
-    return text.substr(1, text.size() - 2);
   }
 
   std::set<std::string> varying;  // the values that depend on the model's input
@@ -58,7 +55,7 @@ void refuse_unsupported(const Survey& survey) {
       survey.unsupported.contains("DynamicQuantizeLinear")
           ? "quantize the model with quantize_static, or convert the float one"
       : survey.unsupported.size() == 1 && survey.unsupported.contains("LogSoftmax")
-          ? "export the model without it, as tiny applies softmax to the scores itself"
+          ? "export the model without it; where it ends a classifier, tiny convert leaves it out"
           : "replace them with those that docs/onnx.md lists";
   fail("unsupported operators: {}; {}", list, remedy);
 }
@@ -118,6 +115,11 @@ void check_names(const Graph& graph) {
   }
 }
 
+Graph read_graph(const std::filesystem::path& path) {
+  const std::string bytes = read_file(path, max_file_bytes);
+  return about(path, [&] { return parse(bytes, path.parent_path()); });
+}
+
 }  // namespace
 
 ModelDescription to_model(Graph graph, std::optional<Shape> input) {
@@ -170,13 +172,14 @@ ModelDescription to_model(Graph graph, std::optional<Shape> input) {
 }  // namespace detail::onnx
 
 ModelDescription import_onnx(const std::string& path, std::optional<Shape> input) {
-  using namespace detail::onnx;
-  std::string bytes = detail::read_file(path, max_file_bytes);
-  return detail::about(path, [&] {
-    detail::onnx::Graph graph = parse(bytes, std::filesystem::path(path).parent_path());
-    std::string().swap(bytes);  // gives its memory back
-    return to_model(std::move(graph), input);
-  });
+  detail::onnx::Graph graph = detail::onnx::read_graph(path);
+  return detail::about(path, [&] { return to_model(std::move(graph), input); });
+}
+
+detail::ImportedScores detail::import_scores(const std::string& path, std::optional<Shape> input) {
+  onnx::Graph graph = onnx::read_graph(path);
+  const bool had_log_softmax = skip_log_softmax(graph);
+  return {about(path, [&] { return to_model(std::move(graph), input); }), had_log_softmax};
 }
 
 }  // namespace tiny

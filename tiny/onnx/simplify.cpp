@@ -140,6 +140,19 @@ class GroupJoiner {
 
 }  // namespace
 
+bool skip_log_softmax(Graph& graph) {
+  if (graph.outputs.size() != 1 || graph.outputs[0].dims.size() != 2) return false;
+  std::string& output = graph.outputs[0].name;
+  for (const Node& node : graph.nodes) {
+    if (node.op != "LogSoftmax" || node.outputs != std::vector{output}) continue;
+    const auto is_along = [&](int axis) { return node.attributes == Attributes{{"axis", axis}}; };
+    if (!node.attributes.empty() && !is_along(1) && !is_along(-1)) return false;
+    output = node.input(0);
+    return true;
+  }
+  return false;
+}
+
 void simplify(Graph& graph) {
   drop_unused(graph);  // every node has an output from here on
   const GroupJoiner groups(graph);

@@ -1,3 +1,4 @@
+#include "../onnx/support.h"
 #include "shell.h"
 
 namespace {
@@ -23,6 +24,23 @@ TEST_CASE("convert: to JSON and back without changing a bit") {
   }
 }
 
+TEST_CASE("convert: a preset becomes a network file that trains alike") {
+  shell().run("convert mlp net.json");
+  shell().run("train net.json --epochs 1 --limit 1000 --threads 1 --out again.tiny");
+  CHECK(shell().same("mlp.tiny", "again.tiny"));
+}
+
+TEST_CASE("convert: classes get names, and step takes a name or a number") {
+  shell().run("convert mlp.tiny named.tiny --classes a,b,c,d,e,f,g,h,i,2");
+  CHECK(shell().json("predict named.tiny data/pictures/7.png")[0]["label"] == "h");
+  const auto gradient = [](const std::string& label) {
+    return shell().json("step named.tiny data/pictures/7.png --pass input-grad --label " + label);
+  };
+  CHECK(gradient("3") == gradient("d"));
+  CHECK(gradient("2") == gradient("9"));  // a name comes first
+  CHECK(gradient("2") != gradient("c"));
+}
+
 TEST_CASE("convert: to C, with what it needs") {
   const test::Json result = shell().json("convert frozen.tiny net.c --prefix digits");
   CHECK(result["arena_bytes"] == 128);
@@ -39,6 +57,8 @@ TEST_CASE("convert: refusals") {
   shell().refuses("convert net.c back.tiny", 2, {"net.c", "only written"});
   shell().refuses("convert lost.tiny back.json", 1, {"lost.tiny"});
   shell().refuses("convert mlp.tiny a.json --classes a,b", 1, {"10 outputs", "names 2"});
+  shell().refuses("convert mlp.tiny a.json --classes a,b,a", 2, {"a name of its own"});
+  shell().refuses("convert mlp.tiny a.json --task reconstruct", 1, {"mlp.tiny", "10x1x1"});
   shell().refuses("convert examples/residual.json a.onnx", 1, {"no weights"});
 }
 
@@ -53,11 +73,34 @@ TEST_CASE("convert: an ONNX file is scored, calibrated and fine-tuned like any m
   const test::Json score = shell().json("eval back.tiny");
   CHECK(score["predictions"] == shell().json("eval mlp.tiny --arithmetic float")["predictions"]);
   shell().refuses("quantize back.tiny --out again.tiny", 1, {"--data"});
+  shell().refuses("eval back.tiny --arithmetic int8", 1, {"back.tiny", "tiny quantize --data"});
   shell().run("quantize back.tiny --data data/sample --samples 100 --out again.tiny");
-  CHECK(shell().json("eval again.tiny")["accuracy"] > score["accuracy"].get<double>() - 0.01);
+  const test::Json frozen_score = shell().json("eval again.tiny")["accuracy"];
+  CHECK(frozen_score > score["accuracy"].get<double>() - 0.01);
+  CHECK(shell().json("compare back.tiny --samples 100")["accuracy"]["frozen"] == frozen_score);
+  CHECK(shell().json("compare back.tiny --limit 10")["calibration_samples"] == 2048);
   const test::Json tuned =
       shell().json("train float.onnx --arithmetic int8 --epochs 1 --threads 1 --out tuned.tiny");
   CHECK(tuned["epochs"][0]["test_accuracy"] > score["accuracy"]);
+}
+
+TEST_CASE("convert: a final LogSoftmax is left out, and the user is told") {
+  shell().run("convert mlp.tiny plain.onnx");
+  test::onnx::Graph graph = test::graph_in(shell() / "plain.onnx");
+  const auto write_with_axis = [&](int axis) {
+    test::onnx::Graph longer = graph;
+    longer.nodes.push_back({"LogSoftmax", {"output"}, {"logs"}, {{"axis", axis}}});
+    longer.outputs[0].name = "logs";
+    shell().write("log.onnx", serialize(longer));
+  };
+  write_with_axis(1);
+  CHECK(test::has(shell().run("convert log.onnx log.tiny").err, "LogSoftmax, which is left out"));
+  shell().run("convert plain.onnx plain.tiny");
+  CHECK(shell().same("log.tiny", "plain.tiny"));
+  test::check_refused([] { tiny::import_onnx(shell() / "log.onnx"); },
+                      {"LogSoftmax", "tiny convert"});
+  write_with_axis(0);
+  shell().refuses("convert log.onnx log.tiny", 1, {"unsupported", "LogSoftmax"});
 }
 
 TEST_CASE("convert: another tool's MNIST model reads drawings" *

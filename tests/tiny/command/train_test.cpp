@@ -211,6 +211,8 @@ TEST_CASE("bad input to train gets one line, before training") {
   shell.refuses(train + "mlp --resume", 1, {"old.tiny"});
   shell.refuses("train mlp --out no/model.tiny", 1, {"no/model.tiny", "does not exist"});
   shell.refuses("train mlp --out model.onnx", 1, {"model.onnx", "convert"});
+  shell.refuses("train mlp --out run.html --report run.html", 1, {"run.html", ".tiny"});
+  shell.refuses(train + "autoencoder --task classify", 1, {"autoencoder", "classify"});
 
   shell.refuses(train, 2, {"NET"});
   shell.refuses(train + "mlp lenet", 2, {"\"lenet\" is one argument too many"});
@@ -221,6 +223,7 @@ TEST_CASE("bad input to train gets one line, before training") {
   shell.refuses(train + "mlp --bits 9", 2, {"2 to 8"});
   shell.refuses(train + "mlp --arithmetic int", 2, {"did you mean \"int8\""});
   shell.refuses(train + "mlp --warmup 6", 2, {"--warmup"});
+  shell.refuses(train + "mlp --step-epochs 1", 2, {"--schedule step"});
   shell.refuses(train + "mlp --isa z80", 2, {"z80"});
   shell.refuses("train mlp --resume", 2, {"--out"});
   CHECK(shell.read("old.tiny") == "precious");

@@ -1,4 +1,4 @@
-// eval, predict, quantize and summary, on one LeNet that is trained once.
+// eval, predict, quantize, summary and bench, on one LeNet that is trained once.
 #include <numeric>
 
 #include "shell.h"
@@ -26,11 +26,23 @@ TEST_CASE("help, version and unknown commands") {
   CHECK(shell.run("--version").out.starts_with("tiny 0."));
   CHECK(has(shell.run("", 2).err, "Usage"));
   const std::string overview = shell.run("--help").out;
-  for (const std::string command : {"train", "eval", "predict", "quantize", "summary"}) {
+  for (const std::string command : {"train", "eval", "predict", "quantize", "summary", "bench",
+                                    "compare", "step", "explore", "convert"}) {
     CHECK(has(overview, command));
     CHECK(has(shell.run(command + " --help").out, "--threads"));
   }
+  CHECK(shell.run("help eval").out == shell.run("eval --help").out);
   shell.refuses("trian", 2, {"did you mean \"train\""});
+  shell.refuses("--json summary mlp", 2, {"comes before --json"});
+}
+
+TEST_CASE("output that could not be written is a failure, also when a note follows it") {
+  const Shell shell;
+  const std::string train = TINY_COMMAND " train mlp --limit 64 --epochs 1 --threads 1";
+  const test::Outcome outcome =
+      test::Process({"/bin/sh", "-c", train + " >/dev/full"}, shell / ".").wait();
+  CHECK(outcome.status == 1);
+  CHECK(has(outcome.err, "could not be written"));
 }
 
 TEST_CASE("eval gives the score that train reported, and freezing keeps it") {
@@ -48,6 +60,7 @@ TEST_CASE("eval gives the score that train reported, and freezing keeps it") {
   for (int label = 0; label < 10; ++label) right += result["confusion"][label][label].get<int>();
   CHECK(result["accuracy"] == right / 1000);
 
+  CHECK(shell.freezing["file"] == "frozen.tiny");
   CHECK(shell.freezing["bytes"] == shell.read("frozen.tiny").size());
   CHECK(shell.freezing["bytes"] <= 70000);
   for (const char* other : {"eval frozen.tiny", "eval lenet.tiny --arithmetic float"}) {
@@ -66,6 +79,7 @@ TEST_CASE("predict classifies the good files among bad ones") {
   const Json results = Json::parse(outcome.out);
   REQUIRE(results.size() == 1);
   CHECK(results[0]["file"] == "data/pictures/7.png");
+  CHECK(results[0]["index"] == 0);
   CHECK(results[0]["label"] == "7");
   const std::vector<double> probabilities = results[0]["probabilities"],
                             logits = results[0]["logits"];
@@ -85,6 +99,31 @@ TEST_CASE("predict answers each sample of a file of data as eval does") {
   REQUIRE(results.size() == 1000);
   for (int i = 0; i < 1000; ++i) CHECK(results[i]["label"] == expected[i].dump());
   CHECK(results[999]["index"] == 999);
+}
+
+TEST_CASE("after a sigmoid, predict's logits are the values before it") {
+  const Shell shell;
+  shell.write("net.json",
+              R"({"input": [2], "arithmetic": "float", "layers": [{"kind": "sigmoid"}]})");
+  shell.write("row.csv", "a,b\n-1.5,2.5\n");
+  const Json result = shell.json("predict net.json row.csv")[0];
+  CHECK(result["label"] == "1");
+  CHECK(result["logits"][0] == doctest::Approx(-1.5).epsilon(1e-4));
+  CHECK(result["logits"][1] == doctest::Approx(2.5).epsilon(1e-4));
+}
+
+TEST_CASE("bench times every pass that a model has") {
+  const Trained& shell = trained();
+  for (const std::string model :
+       {"lenet", "lenet --arithmetic float", "lenet.tiny", "frozen.tiny"}) {
+    INFO(model);
+    const Json result = shell.json("bench " + model + " --batch 2 --seconds 0 --isa reference");
+    CHECK(result["isa"] == "reference");
+    CHECK(result["seconds_per_batch"] > 0);
+    CHECK(result["seconds_per_batch"] == result["inference"]["seconds"]);
+    CHECK(result["inference"]["layers"][0]["multiplies"] == 2 * 6 * 28 * 28 * 25);
+    CHECK(result.contains("backward") == (model != "frozen.tiny"));
+  }
 }
 
 TEST_CASE("quantize calibrates by each method") {
@@ -108,7 +147,7 @@ TEST_CASE("summary counts a preset, a network file and both kinds of model") {
   CHECK(fresh["multiplies"] == 416520);
   CHECK(fresh["layers"][0]["output"] == Json{6, 28, 28});
   CHECK(fresh["layers"][0]["range"].is_null());
-  CHECK(shell.json("summary mlp --input 3x4x5 --classes 2")["parameters"] == 61 * 128 + 129 * 2);
+  CHECK(shell.json("summary mlp --input 3x4x5 --outputs 2")["parameters"] == 61 * 128 + 129 * 2);
   CHECK(has(shell.run("summary examples/residual.json").out, "add(stem, branch)"));
   CHECK(shell.json("summary lenet.tiny")["bytes"] >= 4 * 61706);
   const Json frozen = shell.json("summary frozen.tiny");
@@ -140,6 +179,9 @@ TEST_CASE("the wrong kind of model gets one line") {
   shell.refuses("quantize frozen.tiny --out x.tiny", 1, {"frozen already"});
   shell.refuses("quantize lenet.tiny", 2, {"--out"});
   shell.refuses("quantize lenet.tiny --out x.tiny --method mse", 2, {"--data"});
+  shell.refuses("quantize lenet.tiny --out x.tiny --data data/sample --method mse --percentile 99",
+                2, {"--percentile"});
+  shell.refuses("eval lenet", 1, {"lenet", "no weights", "tiny train"});
 }
 
 TEST_CASE("names cannot command the terminal") {

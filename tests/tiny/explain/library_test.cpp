@@ -123,6 +123,15 @@ TEST_CASE("other layers say what they read") {
   CHECK(copies.result.real == copies.readings[0].real + copies.readings[1].real);
 }
 
+TEST_CASE("a gradient names the layer that made it only if no other adds to it") {
+  const Recording recording(test::awkward_network(), test::awkward_sample());
+  const auto maker = [&](const char* layer) {
+    return recording.trace(layer, {0, 0, 0}, Pass::input_gradient).operands[0].layer;
+  };
+  CHECK(maker("branch") == "norm");
+  CHECK(maker("max").empty());  // branch, add and concat read it
+}
+
 TEST_CASE("a layer that is pinned to float has no terms") {
   Network net = test::awkward_network();
   net.set_arithmetic("branch", Arithmetic::float32);

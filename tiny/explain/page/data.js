@@ -38,6 +38,15 @@ import { byId } from "./dom.js";
  */
 
 /**
+ * @typedef {object} Rule for a layer that sums no products
+ * @property {string} reach
+ * @property {Window} window
+ * @property {string[]} forward one for each place in `dims`
+ * @property {Place} dims the output's, but 1 where the rule does not vary
+ * @property {string} backward
+ */
+
+/**
  * @typedef {object} Stage
  * @property {string} title
  * @property {string} kind
@@ -50,7 +59,7 @@ import { byId } from "./dom.js";
  * @property {Numbers | null} gradient
  * @property {SideBySide | null} inputGradient
  * @property {Product | null} product
- * @property {{reach: string, window: Window, forward: string[], backward: string} | null} rule
+ * @property {Rule | null} rule
  */
 
 /**

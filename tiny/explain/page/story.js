@@ -3,7 +3,7 @@ import { contains, gridOf, offsetOf, placeOf, realField, recording, resultsOf } 
 import { rounded } from "./dom.js";
 import { factorsOf, filterOf, sourcesOf } from "./sums.js";
 
-/** @import {Backward, Choice, Codes, Field, Place, Product, SideBySide, Stage} from "./data.js" */
+/** @import {Backward, Choice, Codes, Field, Place, Product, Rule, SideBySide, Stage} from "./data.js" */
 /** @typedef {Field & {role: string, codes: Codes | null, from: Omit<Choice, "offset"> | null}} Operand */
 /** @typedef {{operand: number, at: Place, code: number, zero: number, real: number, padding: boolean}} Reading */
 /** @typedef {{readings: Reading[], product: number, sum: number}} Term two readings, or one */
@@ -19,9 +19,12 @@ function inputOperand(stage, i) {
 
 /** @type {(stage: Stage) => Operand} */
 function gradientOperand(stage) {
-  const reader = recording.stages.findIndex(
-    (other) => other.inputGradient && recording.stages[other.inputs[0]] === stage,
+  // Only a layer's first input has its share recorded, and several shares are added up.
+  const own = recording.stages.indexOf(stage);
+  const readers = recording.stages.flatMap((other, index) =>
+    other.inputGradient ? other.inputs.filter((input) => input === own).map(() => index) : [],
   );
+  const isOneShare = readers.length === 1 && recording.stages[readers[0]].inputs[0] === own;
   const { product } = stage;
   const codes = product?.backward?.gradient ?? null;
   const values =
@@ -30,7 +33,7 @@ function gradientOperand(stage) {
           (it, i) => it / gridOf(product.weights, filterOf(product, i)).scale,
         )
       : (stage.gradient ?? new Float32Array());
-  const from = reader < 0 ? null : { stage: reader, pass: /** @type {const} */ ("input") };
+  const from = isOneShare ? { stage: readers[0], pass: /** @type {const} */ ("input") } : null;
   return { role: "gradient", codes, dims: stage.dims, values, from };
 }
 
@@ -164,7 +167,7 @@ export class Story {
     let memory = sum === 0 ? "" : "; the step is too small even for float";
     if (Math.fround(after) !== before) memory = "; only the float master weight remembers the step";
     this.ending.push(
-      ["Update", `${rounded(before, 7)} - rate ${rate} × gradient = ${rounded(after, 7)}`],
+      ["Update", `${rounded(before, 9)} - rate ${rate} × gradient = ${rounded(after, 9)}`],
       ["In codes", `from ${positions[0]} to ${positions[1]}`],
       ["The weight's code", was === is ? `stays ${was}${memory}` : `moves from ${was} to ${is}`],
     );
@@ -191,8 +194,9 @@ export class Story {
       product: 0,
       sum: 0,
     }));
-    const { forward = [], backward = "" } = stage.rule ?? {};
-    const rule = this.choice.pass === "forward" ? (forward[at[1]] ?? forward[0]) : backward;
+    const { forward, dims, backward } = /** @type {Rule} */ (stage.rule);
+    const place = /** @type {Place} */ (at.map((index, axis) => index % dims[axis]));
+    const rule = this.choice.pass === "forward" ? forward[offsetOf(dims, place)] : backward;
     this.ending = [["Rule", rule], this.result()];
   }
 

@@ -1,6 +1,7 @@
 // What stands in for the rest of this folder when TINY_ONNX is off.
 #include "../../../kernels/fail.h"
 #include "../onnx.h"
+#include "../scores.h"
 
 namespace tiny {
 namespace {
@@ -15,6 +16,10 @@ namespace {
 }  // namespace
 
 ModelDescription import_onnx(const std::string& path, std::optional<Shape>) { refuse(path); }
+
+detail::ImportedScores detail::import_scores(const std::string& path, std::optional<Shape>) {
+  refuse(path);
+}
 
 void export_onnx(const Network&, const std::string& path) { refuse(path); }
 void export_onnx(const FrozenModel&, const std::string& path) { refuse(path); }

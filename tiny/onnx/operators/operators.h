@@ -19,7 +19,18 @@ Activation import_conv_transpose(Call& call);
 Activation import_gemm(Call& call);
 Activation import_mat_mul(Call& call);
 Activation import_batch_norm(Call& call);
+
+// arithmetic.cpp
 Activation import_arithmetic(Call& call);  // Add, Sum, Sub, Mul and Div
+
+// A constant that is broadcast over a sample: value i meets numbers[i / run % numbers.size()].
+struct Pattern {
+  std::vector<double> numbers;
+  int64_t run = 1;
+};
+Pattern pattern_of(const Constant& constant, const Ints& dims);
+Activation times(Draft& draft, const Activation& x, const Pattern& factors);
+Activation plus(Draft& draft, const Activation& x, const Pattern& terms, double gain = 1);
 
 // windows.cpp
 Activation import_pool(Call& call);

@@ -54,12 +54,9 @@ std::vector<double> resize_factors(Call& call, const Ints& dims) {
 
   const bool by_sizes = call.has_input(3);
   const auto scales = call.attribute("scales", std::vector<float>());
-  const std::vector<double> given = !scales.empty()
-                                        ? std::vector<double>(scales.begin(), scales.end())
-                                        : call.constant(by_sizes ? 3
-                                                        : is_old ? 1
-                                                                 : 2)
-                                              .values;
+  std::vector<double> given(scales.begin(), scales.end());
+  const size_t scales_input = is_old ? 1 : 2;
+  if (given.empty()) given = call.constant(by_sizes ? 3 : scales_input).values;
   if (given.size() != axes.size()) fail("it needs {} factors, got {}", axes.size(), given.size());
   std::vector<double> factors(dims.size(), 1);
   for (size_t i = 0; i < axes.size(); ++i) {

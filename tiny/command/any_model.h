@@ -1,11 +1,10 @@
-// What the commands' arguments name: networks, models, data, and the file to write.
+// What NET and MODEL name: a preset, a network file, or a model of any kind and format.
 #pragma once
 
 #include <optional>
 #include <string>
 #include <variant>
 
-#include "../data/load.h"
 #include "../frozen.h"
 #include "../network.h"
 #include "../training/evaluate.h"
@@ -15,6 +14,9 @@ namespace tiny::command {
 // True for a preset's name, and false for a file. Throws for a bare word that is neither.
 bool is_preset(const std::string& name);
 
+// A preset as it is for MNIST, or a .tiny, .json or .onnx file.
+ModelDescription open_description(const std::string& name);
+
 // A model of either kind, for the commands that do not mind which they get.
 class Model {
  public:
@@ -22,6 +24,9 @@ class Model {
   Model(const ModelDescription& description, std::string name);
   // From a model file. Throws for a network that has not been trained.
   static Model load(const std::string& path);
+
+  void require_weights() const;  // throws if some are fresh
+  bool has_ranges() const;       // an imported float model has none, and nor has a fresh one
 
   // For all layers, also those that have an arithmetic of their own.
   void set_arithmetic(Arithmetic arithmetic);
@@ -35,26 +40,17 @@ class Model {
   const ModelInfo& info() const;
   std::vector<LayerSummary> layers() const;
   ModelDescription describe() const;
-  std::string class_name(int index) const;
 
   // Null for the other kind.
   Network* network() { return std::get_if<Network>(&model_); }
   const FrozenModel* frozen() const { return std::get_if<FrozenModel>(&model_); }
 
  private:
+  void require_ranges() const;  // unless it runs in float
+
   std::string name_;
+  std::string untrained_;  // the first layer that came without its weights
   std::variant<Network, FrozenModel> model_;
 };
-
-// The value of --data, or the bundled sample where that is empty.
-Data open_data(const std::string& path, const LoadOptions& options);
-// Says where the data came from. Call it once nothing can go wrong any more, so that an error stays
-// the only line.
-void note_data(const std::string& path, const Data& data);
-
-// Throws unless a model can be saved there.
-void check_model_path(const std::string& path);
-// The same for a page. Its name must end in .html, so that a slip cannot replace a model.
-void check_page_path(const std::string& path);
 
 }  // namespace tiny::command

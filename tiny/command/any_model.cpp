@@ -1,4 +1,4 @@
-#include "inputs.h"
+#include "any_model.h"
 
 #include <algorithm>
 
@@ -6,20 +6,34 @@
 #include "../files/save.h"
 #include "../presets.h"
 #include "foreign.h"
-#include "terminal.h"
 
 namespace tiny::command {
+namespace {
 
 using detail::about;
 using detail::fail;
 
-bool is_preset(const std::string& name) {
+ModelDescription open_file(const std::string& path) {
+  return detail::extension_of(path) == ".onnx" ? open_onnx(path) : load_description(path);
+}
+
+bool names_a_preset(const std::string& name) {
   const auto names = preset_names();
-  if (std::find(names.begin(), names.end(), name) != names.end()) return true;
+  return std::find(names.begin(), names.end(), name) != names.end();
+}
+
+}  // namespace
+
+bool is_preset(const std::string& name) {
+  if (names_a_preset(name)) return true;
   if (name.find_first_of("./") == std::string::npos && !std::filesystem::exists(name)) {
-    detail::fail_unknown("preset or file", name, names);
+    detail::fail_unknown("preset or file", name, preset_names());
   }
   return false;
+}
+
+ModelDescription open_description(const std::string& name) {
+  return is_preset(name) ? preset(name) : open_file(name);
 }
 
 Model::Model(const ModelDescription& description, std::string name)
@@ -27,20 +41,37 @@ Model::Model(const ModelDescription& description, std::string name)
         if (description.layers.empty()) fail("it has no layers; add some");
         if (description.frozen) return FrozenModel(description);
         return Network(description);
-      })) {}
-
-Model Model::load(const std::string& path) {
-  const ModelDescription description = open_description(path);
-  Model model(description, path);
-  if (model.frozen()) return model;
-  const std::vector<LayerSummary> layers = model.layers();
-  for (size_t i = 0; i < layers.size(); ++i) {
-    if (layers[i].parameters > 0 && description.layers[i].arrays.empty()) {
-      fail("{}: layer {} has no weights; make a model from it with tiny train", path,
-           layers[i].name);
-    }
+      })) {
+  if (info().task == Task::reconstruct && output_shape().size() != input_shape().size()) {
+    fail("{}: it cannot reconstruct samples of {}, as it gives {}; choose another task", name_,
+         to_string(input_shape()), to_string(output_shape()));
   }
+  const std::vector<LayerSummary> all = layers();
+  for (size_t i = 0; i < all.size() && untrained_.empty(); ++i) {
+    if (all[i].parameters > 0 && description.layers[i].arrays.empty()) untrained_ = all[i].name;
+  }
+}
+
+// A preset can only be refused here, so a file of the same name comes first.
+Model Model::load(const std::string& path) {
+  const bool means_preset = names_a_preset(path) && !std::filesystem::exists(path);
+  Model model(means_preset ? preset(path) : open_file(path), path);
+  model.require_weights();
   return model;
+}
+
+void Model::require_weights() const {
+  if (untrained_.empty()) return;
+  fail("{}: layer {} has no weights; make a model from it with tiny train", name_, untrained_);
+}
+
+bool Model::has_ranges() const { return frozen() || std::get<Network>(model_).range("input"); }
+
+void Model::require_ranges() const {
+  if (has_ranges() || std::get<Network>(model_).precision().arithmetic == Arithmetic::float32)
+    return;
+  fail("{}: it has no ranges, so it runs only in float; calibrate it with tiny quantize --data",
+       name_);
 }
 
 void Model::set_arithmetic(Arithmetic arithmetic) {
@@ -58,10 +89,12 @@ std::string Model::arithmetic() const {
 }
 
 Tensor Model::run(const Tensor& input) {
+  require_ranges();
   return about(name_, [&] { return frozen() ? frozen()->run(input) : network()->forward(input); });
 }
 
 Evaluation Model::evaluate(const Dataset& data, int batch_size) {
+  require_ranges();
   return about(name_, [&] {
     return std::visit([&](auto& model) { return tiny::evaluate(model, data, batch_size); }, model_);
   });
@@ -85,34 +118,6 @@ std::vector<LayerSummary> Model::layers() const {
 
 ModelDescription Model::describe() const {
   return std::visit([](const auto& model) { return model.describe(); }, model_);
-}
-
-std::string Model::class_name(int index) const {
-  return index < std::ssize(info().classes) ? info().classes[index] : std::to_string(index);
-}
-
-Data open_data(const std::string& path, const LoadOptions& options) {
-  return load_data(path.empty() ? bundled_sample() : path, options);
-}
-
-void note_data(const std::string& path, const Data& data) {
-  if (path.empty()) note("Using the bundled sample of MNIST; --data names other data.");
-  for (const std::string& remark : data.notes) note("Note: " + remark + ".");
-}
-
-void check_page_path(const std::string& path) {
-  const std::string extension = detail::extension_of(path);
-  if (extension != ".html" && extension != ".htm")
-    fail("{}: a page's name must end in .html", path);
-  detail::check_writable(path);
-}
-
-void check_model_path(const std::string& path) {
-  const std::string extension = detail::extension_of(path);
-  if (extension == ".onnx" || extension == ".c") {
-    fail("{}: a model is saved as .tiny or .json; export that with tiny convert", path);
-  }
-  detail::check_writable(path);
 }
 
 }  // namespace tiny::command

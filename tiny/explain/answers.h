@@ -1,0 +1,18 @@
+// What a classifier's outputs say.
+#pragma once
+
+#include "../model.h"
+
+namespace tiny::detail {
+
+std::string class_name(const ModelInfo& info, int index);
+
+struct Answers {
+  std::vector<int> classes;  // one for each sample
+  Tensor logits, probabilities;
+};
+
+// The outputs are logits, unless the last layer has made probabilities of them already.
+Answers answers_of(const Tensor& output, std::string_view last_kind);
+
+}  // namespace tiny::detail
