@@ -7,6 +7,7 @@
 #include "interpret.h"
 #include "layout.h"
 #include "limits.h"
+#include "picture.h"
 
 namespace tiny {
 namespace {
