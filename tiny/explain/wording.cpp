@@ -96,7 +96,7 @@ class Ending {
   }
 
   void update(const Trace::Update& step) {
-    add("update", "{:.9g} - rate {:g} × {:.4g} = {:.9g}", step.before, step.learning_rate,
+    add("update", "{} - rate {:g} × {:.4g} = {}", step.before, step.learning_rate,
         trace_.tuned.real, step.after);
     const auto position = [&](float weight) {
       return weight / step.grid.scale + static_cast<float>(step.grid.zero_point);
