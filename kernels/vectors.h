@@ -7,7 +7,7 @@
 
 namespace tiny::detail {
 
-typedef int16_t Shorts __attribute__((vector_size(32), aligned(1), may_alias));
+typedef uint16_t Shorts __attribute__((vector_size(32), aligned(1), may_alias));  // may wrap around
 typedef uint32_t Words __attribute__((vector_size(32), aligned(1), may_alias));
 typedef int32_t SignedWords __attribute__((vector_size(32), aligned(1), may_alias));
 
