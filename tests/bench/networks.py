@@ -122,7 +122,7 @@ class Bench:
                     )
                     for kind in ("int8", "float")
                 ]
-                for _ in range(self.options.rounds)
+                for _ in range(3 * self.options.rounds)  # these are short, and so vary most
             ]
             for work, passes in ("step", ["forward", "backward"]), ("inference", ["inference"]):
                 int8, real = (
@@ -180,7 +180,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tiny", default="build/bin/tiny")
     parser.add_argument("--data", type=Path, default="data/mnist", help="all of MNIST")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--samples", type=int, default=6400, help="of a convnet epoch")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     options = parser.parse_args()
