@@ -180,7 +180,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tiny", default="build/bin/tiny")
     parser.add_argument("--data", type=Path, default="data/mnist", help="all of MNIST")
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--samples", type=int, default=6400, help="of a convnet epoch")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     options = parser.parse_args()
