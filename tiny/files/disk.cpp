@@ -32,10 +32,13 @@ class Replacement {
       file_.reset(std::fopen(path.c_str(), "wb"));
     } else {
       if (fs::exists(old)) target_ = fs::canonical(path);  // a link stays a link
+      // Processes in different containers can have the same id, so a name may be taken. With "x",
+      // only one of them can create the file, and the others go on to the next name.
       static std::atomic<int> count;
-      temporary_ = target_.parent_path() / fmt::format(".tiny-{}-{}.partial", getpid(), count++);
-      fs::remove(temporary_, error);  // left by a killed process that had our number
-      file_.reset(std::fopen(temporary_.c_str(), "wbx"));
+      do {
+        temporary_ = target_.parent_path() / fmt::format(".tiny-{}-{}.partial", getpid(), count++);
+        file_.reset(std::fopen(temporary_.c_str(), "wbx"));
+      } while (!file_ && errno == EEXIST);
     }
     if (!file_) refuse(errno == ENOENT ? "its folder does not exist" : last_error());
     if (fs::is_regular_file(old)) fs::permissions(temporary_, old.permissions(), error);

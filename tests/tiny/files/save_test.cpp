@@ -1,4 +1,5 @@
 // Real models to the disk and back.
+#include <sys/stat.h>
 #include <tiny/tiny.h>
 
 #include "../../../tiny/files/disk.h"
@@ -96,4 +97,23 @@ TEST_CASE("replacing a file keeps its permissions and links, and leaves nothing 
   check_refused([&] { detail::check_writable(folder.path()); }, {"folder"});
   check_refused([&] { detail::check_writable(folder / "no/file"); }, {"no/file", "does not exist"});
   check_refused([&] { detail::check_writable(folder / "file/file"); }, {"file/file"});
+}
+
+TEST_CASE("saving leaves alone the temporary files of a process that has the same id") {
+  const test::Folder folder;
+  constexpr int taken = 1000;  // more than this program has saved so far
+  const auto theirs = [&](int i) {
+    return folder / (".tiny-" + std::to_string(getpid()) + "-" + std::to_string(i) + ".partial");
+  };
+  for (int i = 0; i < taken; ++i) test::put_file(theirs(i), "theirs");
+
+  const mode_t old_mask = umask(027);
+  detail::replace_file(folder / "file", "ours");
+  umask(old_mask);
+  CHECK(contents_of(folder / "file") == "ours");
+  CHECK(fs::status(folder / "file").permissions() == fs::perms{0640});
+  int intact = 0;
+  for (int i = 0; i < taken; ++i) intact += contents_of(theirs(i)) == "theirs";
+  CHECK(intact == taken);
+  CHECK(std::distance(fs::directory_iterator(folder.path()), {}) == taken + 1);
 }
