@@ -31,6 +31,30 @@ void add_to(CLI::App& app, const Argument& argument) {
   option->required(argument.required)->group(argument.heading);
 }
 
+// CLI11 takes whatever follows "--out" or "--out=" for its value. After a script's variable that is
+// not set, that is the next option. Other words that begin with a dash, such as -1, are values.
+void check_values_given(const std::vector<Argument>& arguments,
+                        const std::vector<std::string>& words) {
+  const auto option_in = [&](std::string_view word) -> const Argument* {
+    const std::string_view name = word.substr(0, word.find('='));
+    for (const Argument& argument : arguments) {
+      if (name.starts_with('-') && name == argument.name) return &argument;
+    }
+    return nullptr;
+  };
+  for (size_t i = 0; i < words.size() && words[i] != "--"; ++i) {
+    const Argument* option = option_in(words[i]);
+    if (!option || option->placeholder.empty()) continue;
+    const std::string next = i + 1 < words.size() ? words[i + 1] : "";
+    const bool next_is_value =
+        !next.empty() && next != "--" && next != "-h" && next != "--help" && !option_in(next);
+    if (words[i] == option->name + "=" || (words[i] == option->name && !next_is_value)) {
+      throw UsageError(fmt::format("{0}: needs a value, as in {0} {1}; is a shell variable empty?",
+                                   option->name, option->placeholder));
+    }
+  }
+}
+
 }  // namespace
 
 bool Arguments::parse(std::string_view command, std::string_view purpose,
@@ -48,6 +72,7 @@ bool Arguments::parse(std::string_view command, std::string_view purpose,
   }
   app.set_help_flag("-h,--help", "Print this help")->group(heading_);
 
+  check_values_given(arguments_, words);
   std::reverse(words.begin(), words.end());  // CLI11 takes them from the back
   try {
     app.parse(words);
