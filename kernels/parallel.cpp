@@ -3,8 +3,6 @@
 // short loops in a training step. Here the caller takes over an absent worker's share.
 #include "parallel.h"
 
-#include <sched.h>
-
 #include <array>
 #include <atomic>
 #include <chrono>
@@ -12,6 +10,7 @@
 #include <mutex>
 #include <thread>
 
+#include "cores.h"
 #include "fail.h"
 
 namespace tiny {
@@ -21,14 +20,6 @@ namespace {
 using Task = FunctionRef<void(int, int)>;
 
 std::atomic<int> chosen_threads = 0;
-
-int usable_cores() {
-#ifdef __linux__
-  cpu_set_t cores;
-  if (sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
-#endif
-  return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
-}
 
 // Polls for a few microseconds, and then offers the core to others between polls.
 template <class Done>
