@@ -9,7 +9,8 @@ namespace tiny::detail::data {
 namespace {
 
 // Takes a number in decimal, after any spaces and comments, and the one space that ends it.
-int take_decimal(std::string_view& rest) {
+// Negative if there is none.
+int try_decimal(std::string_view& rest) {
   const auto skip_to = [&](size_t place) { rest.remove_prefix(std::min(place, rest.size())); };
   constexpr std::string_view spaces = " \t\n\v\f\r";
   for (skip_to(rest.find_first_not_of(spaces)); rest.starts_with('#');
@@ -19,19 +20,30 @@ int take_decimal(std::string_view& rest) {
   int number = -1;
   const char* stop = std::from_chars(rest.data(), rest.data() + rest.size(), number).ptr;
   skip_to(stop - rest.data());
-  if (number < 0 || rest.find_first_of(spaces) != 0) fail_picture("cut short or damaged");
+  if (rest.find_first_of(spaces) != 0) return -1;
   skip_to(1);
   return number;
 }
 
+int take_decimal(std::string_view& rest) {
+  const int number = try_decimal(rest);
+  if (number < 0) fail_picture("cut short or damaged");
+  return number;
+}
+
 int take_big_endian(std::string_view& rest, size_t size) {
-  int number = 0;
-  for (const uint8_t byte : rest.substr(0, size)) number = number << 8 | byte;
+  const int number = static_cast<int>(big_endian_number(rest.substr(0, size)));
   rest.remove_prefix(size);
   return number;
 }
 
 }  // namespace
+
+void check_pnm_size(std::string_view start) {
+  std::string_view rest = start.substr(2);
+  const int width = try_decimal(rest), height = try_decimal(rest);
+  if (width >= 0 && height >= 0) check_picture_size(height, width);
+}
 
 Decoded decode_pnm(std::string_view file) {
   const bool is_text = file[1] == '2' || file[1] == '3',
@@ -44,12 +56,24 @@ Decoded decode_pnm(std::string_view file) {
   const size_t count = image.pixels() * image.channels, size = is_text || white > 255 ? 2 : 1;
   if (rest.size() < count * size) fail_picture("cut short");
 
+  const auto take_value = [&](std::string_view& from) {
+    const int value = is_text ? take_decimal(from) : take_big_endian(from, size);
+    if (value > white) fail_picture("damaged");
+    return value;
+  };
+  if (white == 65535) {  // any other white was chosen to suit the values
+    std::string_view ahead = rest;
+    int brightest = 0;
+    for (size_t i = 0; i < count; ++i) brightest = std::max(brightest, take_value(ahead));
+    image.bits_used = bits_used_by(brightest);
+  }
+
   image.bytes.reset(static_cast<uint8_t*>(std::malloc(count)));
   if (!image.bytes) throw std::bad_alloc();
   for (size_t i = 0; i < count; ++i) {
-    const int value = is_text ? take_decimal(rest) : take_big_endian(rest, size);
-    if (value > white) fail_picture("damaged");
-    image.bytes[i] = static_cast<uint8_t>((value * 255 + white / 2) / white);
+    const int value = take_value(rest);
+    image.bytes[i] = static_cast<uint8_t>(image.bits_used < 16 ? value >> (image.bits_used - 8)
+                                                               : (value * 255 + white / 2) / white);
   }
   return image;
 }

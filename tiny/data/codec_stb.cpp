@@ -60,13 +60,49 @@ struct Feed {
   static int at_end(void* self) { return static_cast<Feed*>(self)->rest.empty(); }
 };
 
+const stbi_uc* stb_bytes(std::string_view file) {
+  return reinterpret_cast<const stbi_uc*>(file.data());
+}
+
+// Fills in the size and the channels, if the header can be read.
+bool read_stb_header(std::string_view file, Decoded& image) {
+  return stbi_info_from_memory(stb_bytes(file), static_cast<int>(file.size()), &image.width,
+                               &image.height, &image.channels);
+}
+
+// The image's bytes hold 16-bit values. This puts in their place the top 8 of the bits in use.
+void narrow_to_bytes(Decoded& image) {
+  const auto* values = reinterpret_cast<const uint16_t*>(image.bytes.get());
+  const int64_t count = image.pixels() * image.channels;
+  const auto is_alpha = [&](int64_t i) {
+    return image.has_alpha() && (i + 1) % image.channels == 0;
+  };
+  uint16_t brightest = 0;
+  for (int64_t i = 0; i < count; ++i) {
+    if (!is_alpha(i)) brightest = std::max(brightest, values[i]);
+  }
+  image.bits_used = bits_used_by(brightest);
+  for (int64_t i = 0; i < count; ++i) {
+    image.bytes[i] = static_cast<uint8_t>(values[i] >> (is_alpha(i) ? 8 : image.bits_used - 8));
+  }
+}
+
 }  // namespace
 
+void check_size_with_stb(std::string_view start) {
+  // stb_image does not tell the size of the largest PNGs, so we look in their first chunk.
+  if (start.starts_with(png_mark) && start.size() >= 24 && start.substr(12, 4) == "IHDR") {
+    check_picture_size(big_endian_number(start.substr(20, 4)),
+                       big_endian_number(start.substr(16, 4)));
+  } else if (Decoded image; read_stb_header(start, image)) {
+    check_picture_size(std::abs(int64_t{image.height}), image.width);
+  }
+}
+
 Decoded decode_with_stb(std::string_view file) {
+  if (file.starts_with(png_mark)) check_png_checksums(file);
   Decoded image;
-  if (!stbi_info_from_memory(reinterpret_cast<const stbi_uc*>(file.data()),
-                             static_cast<int>(file.size()), &image.width, &image.height,
-                             &image.channels)) {
+  if (!read_stb_header(file, image)) {
     fail_picture("cut short, damaged, too large or of a rare kind");
   }
   const int64_t height = std::abs(int64_t{image.height});  // a top-down BMP's is negative
@@ -75,13 +111,18 @@ Decoded decode_with_stb(std::string_view file) {
   largest_buffer = 2 * file.size() + 20 * height * image.width + (1 << 20);
   Feed feed{file};
   const stbi_io_callbacks callbacks{Feed::read, Feed::skip, Feed::at_end};
-  image.bytes.reset(
-      stbi_load_from_callbacks(&callbacks, &feed, &image.width, &image.height, &image.channels, 0));
+  const auto load = [&](auto loader) {
+    return loader(&callbacks, &feed, &image.width, &image.height, &image.channels, 0);
+  };
+  const bool is_16_bit = stbi_is_16_bit_from_memory(stb_bytes(file), static_cast<int>(file.size()));
+  image.bytes.reset(is_16_bit ? reinterpret_cast<uint8_t*>(load(stbi_load_16_from_callbacks))
+                              : load(stbi_load_from_callbacks));
   if (feed.ran_out) fail_picture("cut short");
   if (!image.bytes) {
     fail_picture(
         fmt::format("damaged, too large or of a rare kind ({})", excerpt(stbi_failure_reason())));
   }
+  if (is_16_bit) narrow_to_bytes(image);
   return image;
 }
 

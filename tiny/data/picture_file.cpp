@@ -2,6 +2,7 @@
 #include <libexif/exif-data.h>
 
 #include <algorithm>
+#include <bit>
 #include <memory>
 
 #include "../files/disk.h"
@@ -16,35 +17,28 @@ using namespace detail::data;
 
 std::string read_all(Source& source) {
   const std::string_view start = source.peek(512);
-  const Words marks = {"\x89PNG", "\xFF\xD8", "BM", "GIF8", "P2", "P3", "P5", "P6"};
+  const Words marks = {png_mark, jpeg_mark, "BM", "GIF8", "P2", "P3", "P5", "P6"};
   if (std::none_of(marks.begin(), marks.end(),
                    [&](auto mark) { return start.starts_with(mark); })) {
     const std::string_view other = recognize(start);
     source.fail("expected a {} picture, found {}; save it in one of those formats", picture_formats,
                 other.empty() ? "something else" : other);
   }
+  const auto check_size = start[0] == 'P' ? check_pnm_size : check_size_with_stb;
   std::string file;
-  for (std::string piece; !(piece = source.read(1 << 16)).empty();) file += piece;
-  return file;
-}
-
-// The contents of a PNG's eXIf chunk. Each chunk is: length, name, contents, checksum.
-std::string_view png_exif(std::string_view file) {
-  for (size_t at = 8; at + 12 <= file.size();) {
-    size_t length = 0;
-    for (const uint8_t byte : file.substr(at, 4)) length = length << 8 | byte;
-    if (file.substr(at + 4, 4) == "eXIf") return file.substr(at + 8, length);
-    at += 12 + length;
+  for (std::string piece; !(piece = source.read(1 << 16)).empty();) {
+    file += piece;
+    // Comments can put the size anywhere, so we look for it whenever the file has doubled.
+    if (std::has_single_bit(file.size())) detail::about(source.name(), [&] { check_size(file); });
   }
-  return {};
+  return file;
 }
 
 // EXIF's number, from 1 to 8, for how the camera was held.
 int orientation_of(std::string_view file) {
-  std::string block("Exif\0\0", 6);
-  if (file.starts_with("\x89PNG")) file = block.append(png_exif(file));
+  const std::string block = std::string(exif_mark).append(find_exif(file));
   const std::unique_ptr<ExifData, decltype(&exif_data_unref)> exif(
-      exif_data_new_from_data(reinterpret_cast<const uint8_t*>(file.data()), file.size()),
+      exif_data_new_from_data(reinterpret_cast<const uint8_t*>(block.data()), block.size()),
       exif_data_unref);
   const ExifEntry* entry =
       exif ? exif_content_get_entry(exif->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION) : nullptr;
@@ -111,15 +105,26 @@ Picture as_shown(const Decoded& image, int orientation) {
 
 }  // namespace
 
-Picture read_picture(const std::string& path) {
+Picture detail::data::read_picture(const std::string& path, std::vector<std::string>& notes) {
   Source source(path, max_picture_bytes);
   try {
     const std::string file = read_all(source);
     const auto decode = file[0] == 'P' ? decode_pnm : decode_with_stb;
-    return detail::about(path, [&] { return as_shown(decode(file), orientation_of(file)); });
+    const Decoded image = about(path, [&] { return decode(file); });
+    if (image.bits_used < 16) {
+      notes.push_back(
+          fmt::format("{}: its 16-bit values stay under {}, so they are read as {}-bit ones", path,
+                      1 << image.bits_used, image.bits_used));
+    }
+    return as_shown(image, orientation_of(file));
   } catch (const std::bad_alloc&) {
     source.fail("the picture does not fit in memory; scale it down");
   }
+}
+
+Picture read_picture(const std::string& path) {
+  std::vector<std::string> notes;
+  return detail::data::read_picture(path, notes);
 }
 
 void write_png(const Picture& picture, const std::string& path) {

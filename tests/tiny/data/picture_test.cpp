@@ -1,4 +1,5 @@
 // Picture files, and folders of them.
+#include "../../../tiny/data/codec.h"
 #include "files.h"
 
 // As a user's program may. Linking would fail if the library's own copy of stb were visible.
@@ -25,6 +26,36 @@ void put(const fs::path& file, const Picture& picture) {
 std::string bmp(const Folder& folder) {
   stbi_write_bmp((folder / "a.bmp").c_str(), 4, 2, 1, "abcdefgh");
   return read(folder / "a.bmp");
+}
+
+std::string png_chunk(const std::string& name, const std::string& contents) {
+  const std::string both = name + contents;
+  return big_endian(contents.size()) + both +
+         big_endian(crc32(0, reinterpret_cast<const Bytef*>(both.data()), both.size()));
+}
+
+std::string wide_values(const std::vector<int>& values) {
+  std::string bytes;
+  for (const int value : values) bytes += big_endian(value).substr(2);
+  return bytes;
+}
+
+// One row of 16-bit values. `extra` is chunks that go before them.
+std::string wide_png(int channels, const std::vector<int>& values, const std::string& extra = "") {
+  const std::string row = '\0' + wide_values(values);
+  uLongf size = compressBound(row.size());
+  std::string packed(size, '\0');
+  compress(reinterpret_cast<Bytef*>(packed.data()), &size,
+           reinterpret_cast<const Bytef*>(row.data()), row.size());
+  const char colour_types[] = {0, 4, 2, 6};
+  const std::string ihdr = big_endian(values.size() / channels) + big_endian(1) +
+                           std::string{16, colour_types[channels - 1], 0, 0, 0};
+  return "\x89PNG\r\n\x1A\n" + png_chunk("IHDR", ihdr) + extra +
+         png_chunk("IDAT", packed.substr(0, size)) + png_chunk("IEND", "");
+}
+
+std::string jpeg_segment(char marker, const std::string& contents) {
+  return std::string{'\xFF', marker} + big_endian(contents.size() + 2).substr(2) + contents;
 }
 
 }  // namespace
@@ -86,6 +117,84 @@ TEST_CASE("white in a PGM or PPM is the value that its header gives") {
   }
   for (const std::string& bytes : {"P6 1 1 5 \0\1\5"s, "P3 1 1 5 0 1 5\n"s}) {
     CHECK(read_picture(write(folder / "a.ppm", bytes)) == Picture{{3, 1, 1}, {0, 51, 255}});
+  }
+}
+
+TEST_CASE("a 16-bit picture that uses 8 or 12 bits is read as such, with a note") {
+  const Folder folder;
+  const auto check = [&](const std::string& bytes, const std::vector<uint8_t>& expected,
+                         const std::string& note = "") {
+    const std::string path = write(folder / "wide", bytes);
+    std::vector<std::string> notes = {"earlier"}, expected_notes = notes;
+    if (!note.empty()) expected_notes.push_back(path + ": its 16-bit values stay under " + note);
+    CHECK(detail::data::read_picture(path, notes).pixels == expected);
+    CHECK(notes == expected_notes);
+    CHECK(read_picture(path).pixels == expected);
+  };
+  const std::string as_8 = "256, so they are read as 8-bit ones",
+                    as_12 = "4096, so they are read as 12-bit ones";
+  const auto check_formats = [&](const std::vector<int>& values,
+                                 const std::vector<uint8_t>& expected, const std::string& note) {
+    check(wide_png(1, values), expected, note);
+    check(wide_png(3, values), expected, note);
+    check("P5 3 1 65535\n" + wide_values(values), expected, note);
+    check("P6 1 1 65535\n" + wide_values(values), expected, note);
+    check(fmt::format("P2 3 1 65535 {} {} {}\n", values[0], values[1], values[2]), expected, note);
+  };
+  check_formats({0, 51, 255}, {0, 51, 255}, as_8);
+  check_formats({0, 48, 256}, {0, 3, 16}, as_12);
+  check_formats({4095, 2048, 16}, {255, 128, 1}, as_12);
+  check_formats({0, 257, 4096}, {0, 1, 16}, "");
+  check(wide_png(1, {0, 0}), {0, 0});  // black at any depth
+  check(wide_png(1, {255, 0xFF00, 0xFFFF}), {0, 255, 255});
+  check("P5 3 1 65535\n" + wide_values({255, 0xFF00, 0xFFFF}), {1, 254, 255});
+  check("P5 2 1 4095\n" + wide_values({0, 255}), {0, 16});  // the header is believed
+
+  // Alpha has no say, and keeps its 16 bits: 4095 is nearly clear. The backdrop is black.
+  check(wide_png(2, {4095, 65535, 4095, 4095}), {255, 15}, as_12);
+  check(wide_png(4, {255, 255, 255, 65535, 255, 255, 255, 255}), {255, 0}, as_8);
+  check(wide_png(1, {4095, 800}, png_chunk("tRNS", wide_values({800}))), {255, 0}, as_12);
+}
+
+TEST_CASE("a PNG is refused if a chunk that it is drawn from fails its checksum") {
+  const Folder folder;
+  const auto damaged = [&](std::string bytes, const char* name, size_t offset = 4) {
+    bytes.at(bytes.find(name) + offset) ^= 1;
+    return write(folder / "a.png", bytes);
+  };
+  const std::string palette = read(fixture("palette.png"));
+  const std::string png =
+      wide_png(1, {0, 65535}, png_chunk("tEXt", "a note") + png_chunk("tRNS", wide_values({7})));
+  const auto refused = [](const fs::path& file, std::string_view name) {
+    check_refused([&] { read_picture(file); }, {"a.png", "checksum", name});
+  };
+  refused(damaged(palette, "IHDR", 7), "IHDR");
+  refused(damaged(palette, "PLTE"), "PLTE");
+  refused(damaged(png, "tRNS"), "tRNS");
+  refused(damaged(read(fixture("turned-6.png")), "eXIf"), "eXIf");
+  for (size_t offset = 4; palette.find("IDAT") + offset < palette.size() - 12; ++offset) {
+    refused(damaged(palette, "IDAT", offset), "IDAT");
+  }
+
+  const Picture whole{{1, 1, 2}, {0, 255}};
+  CHECK(read_picture(damaged(png, "tEXt")) == whole);
+  CHECK(read_picture(write(folder / "a.png", png + std::string(20, '\0'))) == whole);
+}
+
+TEST_CASE("a JPEG is turned upright whatever comes before its EXIF") {
+  using namespace std::string_literals;
+  const Folder folder;
+  const std::string jpeg = read(fixture("turned-6.jpg"));
+  const Picture upright = read_picture(fixture("turned-6.jpg"));
+  const std::string comment = jpeg_segment('\xFE', "a comment"),
+                    xmp = jpeg_segment('\xE1', "http://ns.adobe.com/xap/1.0/\0<x/>"s),
+                    icc = jpeg_segment('\xE2', "ICC_PROFILE\0"s + std::string(65000, '\xFF')),
+                    table = jpeg_segment('\xDB', '\3' + std::string(64, '\1')),
+                    thumbnail = jpeg_segment('\xED', read(fixture("turned-3.jpg")));
+  const std::string several = xmp + icc + icc + comment;
+  for (const std::string& before :
+       {comment, jpeg_segment('\xFE', ""), table, thumbnail, several, comment + "\0\0\xFF\xFF"s}) {
+    CHECK(read_picture(write(folder / "a.jpg", std::string(jpeg).insert(2, before))) == upright);
   }
 }
 
