@@ -1,5 +1,7 @@
 #include "outlet.h"
 
+#include <utility>
+
 #include "../kernels/codes.h"
 #include "moving_average.h"
 
@@ -23,8 +25,21 @@ Quantization Outlet::observe(Range seen, const Context& context) {
   seen = within_bounds(require_finite(seen, "the output"));
   const auto earlier = grid_in_advance(context);
   const Range old = average.value_or(seen);
-  average = {moved(old.min, seen.min, momentum), moved(old.max, seen.max, momentum)};
+  Range next{moved(old.min, seen.min, momentum), moved(old.max, seen.max, momentum)};
+  if (context.small_batch > 0) next = covering(next, recent_extremes(seen, context.small_batch));
+  average = next;
   return earlier ? *earlier : Quantization::of(seen, context.precision.activation_bits);
+}
+
+// Over the last 512 to 1,024 samples.
+Range Outlet::recent_extremes(Range seen, int samples) {
+  if (recent_samples_ >= 512) {
+    earlier_ = std::exchange(recent_, {});
+    recent_samples_ = 0;
+  }
+  recent_ = covering(recent_, seen);
+  recent_samples_ += samples;
+  return covering(earlier_, recent_);
 }
 
 void Outlet::finish(Signal& output, const Context& context) {

@@ -2,6 +2,7 @@
 // values were clipped.
 #pragma once
 
+#include <algorithm>
 #include <limits>
 #include <optional>
 
@@ -9,6 +10,8 @@
 #include "signal.h"
 
 namespace tiny::detail {
+
+inline Range covering(Range a, Range b) { return {std::min(a.min, b.min), std::max(a.max, b.max)}; }
 
 class Outlet {
  public:
@@ -47,7 +50,10 @@ class Outlet {
 
  private:
   Range within_bounds(Range range) const;
+  Range recent_extremes(Range seen, int samples);
 
+  Range recent_, earlier_;
+  int recent_samples_ = 0;
   Buffer<uint8_t> gate_;
   bool has_gate_ = false;
 };

@@ -1,8 +1,11 @@
 tiny_add_sources(tiny)
+set_source_files_properties(version.cpp TARGET_DIRECTORY tiny PROPERTIES
+                            COMPILE_DEFINITIONS TINY_VERSION="${PROJECT_VERSION}")
 add_subdirectory(data)
 add_subdirectory(files)
 add_subdirectory(training)
 add_subdirectory(graph)
+add_subdirectory(recipe)
 add_subdirectory(onnx)
 add_subdirectory(c_export)
 if(TINY_BUILD_COMMAND)

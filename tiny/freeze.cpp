@@ -5,6 +5,7 @@
 #include "graph/graph.h"
 #include "model_options.h"
 #include "network.h"
+#include "recipe/fold.h"
 
 namespace tiny {
 namespace {
@@ -89,7 +90,7 @@ class Freezer {
 FrozenModel freeze(const Network& network) {
   const Graph& graph = graph_of(network);
   graph.check_tensors();
-  return FrozenModel(Freezer(graph).describe());
+  return with_scaling_folded(FrozenModel(Freezer(graph).describe()));
 }
 
 }  // namespace tiny

@@ -3,10 +3,37 @@
 #include "../kernels/codes.h"
 #include "../kernels/fail.h"
 #include "graph/frozen_graph.h"
+#include "recipe/scaling.h"
 
 namespace tiny {
 
 using detail::fail;
+
+namespace {
+
+void write_input_codes(const detail::FrozenGraph& graph, const Tensor& input, Tensor& spare,
+                       uint8_t* codes) {
+  if (!graph.outer_input.empty()) detail::to_layer_units(graph.outer_input, spare = input);
+  detail::to_codes((graph.outer_input.empty() ? input : spare).data(), input.size(), graph.grid(0),
+                   codes);
+}
+
+void write_output_values(const detail::FrozenGraph& graph, const uint8_t* codes, Tensor& output) {
+  detail::to_reals(codes, output.size(), graph.grid(graph.wiring.size() - 1), output.data());
+  detail::to_user_units(graph.outer_output, output);
+}
+
+Quantization grid_over_user_values(const detail::FrozenGraph& graph, int link) {
+  if (link == 0 && !graph.outer_input.empty()) {
+    fail("no one grid serves this model's inputs, so each has its own; use input_codes");
+  }
+  if (link == graph.wiring.size() - 1 && !graph.outer_output.empty()) {
+    fail("no one grid serves this model's outputs, so each has its own; use output_values");
+  }
+  return graph.grid(link);
+}
+
+}  // namespace
 
 Workspace::Workspace() : buffers_(std::make_unique<detail::FrozenBuffers>()) {}
 Workspace::Workspace(Workspace&&) noexcept = default;
@@ -27,10 +54,28 @@ void FrozenModel::run(const Tensor& input, Tensor& output, Workspace& workspace)
   graph_->wiring.check_batch(input.dims());
   const Dims dims = batch_of(input.dims().n, output_shape());
   uint8_t* codes = workspace.buffers_->planar.resize(std::max(input.size(), dims.size()));
-  detail::to_codes(input.data(), input.size(), input_quantization(), codes);
+  write_input_codes(*graph_, input, workspace.buffers_->scaled, codes);
   graph_->run(dims.n, codes, codes, *workspace.buffers_);
   output.resize(dims);
-  detail::to_reals(codes, dims.size(), output_quantization(), output.data());
+  write_output_values(*graph_, codes, output);
+}
+
+std::vector<uint8_t> FrozenModel::input_codes(const Tensor& input) const {
+  graph_->wiring.check_batch(input.dims());
+  std::vector<uint8_t> codes(input.size());
+  Tensor spare;
+  write_input_codes(*graph_, input, spare, codes.data());
+  return codes;
+}
+
+Tensor FrozenModel::output_values(std::span<const uint8_t> output) const {
+  const Shape shape = output_shape();
+  if (output.size() % shape.size() != 0 || output.size() > INT32_MAX) {
+    fail("the model gives whole samples of {} codes, got {}", shape.size(), output.size());
+  }
+  Tensor values(batch_of(static_cast<int>(output.size() / shape.size()), shape));
+  write_output_values(*graph_, output.data(), values);
+  return values;
 }
 
 std::vector<uint8_t> FrozenModel::run_codes(std::span<const uint8_t> input) const {
@@ -69,14 +114,14 @@ QuantizedTensor FrozenModel::codes(std::string_view layer, const Workspace& work
   return result;
 }
 
-Quantization FrozenModel::input_quantization() const { return graph_->grid(0); }
+Quantization FrozenModel::input_quantization() const { return grid_over_user_values(*graph_, 0); }
 
 Quantization FrozenModel::output_quantization() const {
-  return graph_->grid(graph_->wiring.size() - 1);
+  return grid_over_user_values(*graph_, graph_->wiring.size() - 1);
 }
 
 Quantization FrozenModel::quantization(std::string_view layer) const {
-  return graph_->grid(graph_->wiring.find(layer));
+  return grid_over_user_values(*graph_, graph_->wiring.find(layer));
 }
 
 Shape FrozenModel::input_shape() const { return graph_->wiring[0].shape; }

@@ -42,7 +42,7 @@ class FrozenModel {
  public:
   explicit FrozenModel(const ModelDescription& description);
 
-  // Real values in and out: quantizes, runs and dequantizes.
+  // Values in the user's units, in and out: quantizes, runs and dequantizes.
   Tensor run(const Tensor& input) const;
   void run(const Tensor& input, Tensor& output, Workspace& workspace) const;
 
@@ -52,9 +52,15 @@ class FrozenModel {
   void run_codes(std::span<const uint8_t> input, std::span<uint8_t> output,
                  Workspace& workspace) const;
 
+  // Values in the user's units as the codes that run_codes takes, and its codes as such values.
+  std::vector<uint8_t> input_codes(const Tensor& input) const;
+  Tensor output_values(std::span<const uint8_t> output) const;
+
   // The codes that a layer, or "input", gave in the last run on this workspace.
   QuantizedTensor codes(std::string_view layer, const Workspace& workspace) const;
 
+  // The one grid of the user's values. These throw where the columns are so unlike that each has a
+  // grid of its own; input_codes and output_values serve every model.
   Quantization input_quantization() const;
   Quantization output_quantization() const;
   Quantization quantization(std::string_view layer) const;

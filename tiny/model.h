@@ -6,6 +6,7 @@
 
 #include "../kernels/tensor.h"
 #include "../layers/description.h"
+#include "recipe/recipe.h"
 
 namespace tiny {
 
@@ -25,6 +26,7 @@ struct ModelInfo {
   float pixel_divisor = 255;  // a pixel enters as value / pixel_divisor
   // The names of the input's values, if it learned from a table. Other tables are read by them.
   std::vector<std::string> columns = {};
+  Recipe recipe = {};
 
   bool operator==(const ModelInfo&) const = default;
 };
@@ -38,6 +40,7 @@ struct ModelDescription {
   Arrays arrays = {};    // the input's range
   std::vector<LayerDescription> layers = {};
   std::vector<std::string> columns = {};
+  Recipe recipe = {};
 
   bool operator==(const ModelDescription&) const = default;
 };

@@ -1,5 +1,7 @@
 #include "model_options.h"
 
+#include "recipe/inputs.h"
+
 namespace tiny::detail {
 namespace {
 
@@ -12,19 +14,24 @@ Enum read_choice(OptionReader& options, std::string_view name,
 }  // namespace
 
 ModelInfo read_info(OptionReader& options, const ModelDescription& model) {
-  return {read_choice(options, "task", task_names, Task::classify), model.classes,
+  check_recipe(model.recipe, model.input);
+  return {read_choice(options, "task", task_names, Task::classify),
+          model.classes,
           read_choice(options, "prepare", preparation_names, Preparation::resize),
-          static_cast<float>(options.real("pixel_divisor", 255, 1e-6, 1e6)), model.columns};
+          static_cast<float>(options.real("pixel_divisor", 255, 1e-6, 1e6)),
+          model.columns,
+          model.recipe};
 }
 
 void write_info(const ModelInfo& info, ModelDescription& model) {
   model.classes = info.classes;
   model.columns = info.columns;
+  model.recipe = info.recipe;
   model.options["task"] = name_of(info.task, task_names);
   model.options["prepare"] = name_of(info.prepare, preparation_names);
   model.options["pixel_divisor"] = double{info.pixel_divisor};
   OptionReader checking(model.options);  // users set the info freely, and it must load again
-  read_info(checking, {});
+  read_info(checking, model);
 }
 
 Precision read_precision(OptionReader& options) {

@@ -41,8 +41,9 @@ class Network {
   std::string add(LayerDescription layer, std::string name = {},
                   std::vector<std::string> inputs = {});
 
-  // The batch size may change from call to call. In Mode::train, NaN or infinity in any layer
-  // throws Divergence. The second form reuses the memory of `output`.
+  // Values and gradients are in the user's units: the recipe's scaling happens inside. The batch
+  // size may change from call to call. In Mode::train, NaN or infinity in any layer throws
+  // Divergence. The second form reuses the memory of `output`.
   Tensor forward(const Tensor& input, Mode mode = Mode::evaluate);
   void forward(const Tensor& input, Mode mode, Tensor& output);
 
@@ -67,8 +68,8 @@ class Network {
   // For one layer; std::nullopt makes it follow the network again.
   void set_arithmetic(std::string_view layer, std::optional<Arithmetic> arithmetic);
 
-  // The real values that a layer, or "input", gave in the last forward pass. A layer that has a
-  // ReLU fused into it gives the values after that ReLU.
+  // The real values that a layer, or "input", gave in the last forward pass. These, and ranges, are
+  // scaled ones. A layer that has a ReLU fused into it gives the values after that ReLU.
   Tensor values(std::string_view layer) const;
 
   // The range that evaluation and freezing use for a layer's output, or for "input". There is none

@@ -11,7 +11,7 @@ namespace {
 
 using Layers = std::vector<LayerDescription>;
 
-constexpr auto names = detail::words("mlp", "lenet", "convnet", "autoencoder", "resnet");
+constexpr auto names = detail::words("mlp", "lenet", "convnet", "autoencoder", "resnet", "conv1d");
 
 LayerDescription named(std::string name, LayerDescription layer,
                        std::vector<std::string> inputs = {}) {
@@ -99,12 +99,32 @@ Layers resnet(int classes) {
   return layers;
 }
 
+// For signals, whose steps lie along the longer side. Each stage halves the steps, until the last
+// filters see a good part of them.
+Layers conv1d(Shape input, int classes) {
+  const auto along = [&](int steps) {
+    return input.width >= input.height ? Size(1, steps) : Size(steps, 1);
+  };
+  Layers layers;
+  int steps = std::max(input.height, input.width);
+  for (int stage = 0; stage < 2 || steps > 8; ++stage, steps /= 2) {
+    const Conv2d conv({.filters = stage == 0 ? 16 : 32,
+                       .kernel = along(5),
+                       .padding = Padding::same(),
+                       .bias = false});
+    append(layers, {conv, BatchNorm(), Relu()});
+    if (steps > 17) layers.push_back(MaxPool2d({.size = along(2)}));
+  }
+  append(layers, {GlobalAvgPool(), FullyConnected({.units = classes})});
+  return layers;
+}
+
 }  // namespace
 
 std::span<const std::string_view> preset_names() { return names; }
 
 ModelDescription preset(std::string_view name, Shape input, int classes) {
-  constexpr std::array smallest_sides = {1, 12, 4, 1, 2};
+  constexpr std::array smallest_sides = {1, 12, 4, 1, 2, 1};
   const int smallest = smallest_sides[detail::index_of("preset", name, names)];
   if (std::min(input.height, input.width) < smallest) {
     detail::fail(
@@ -117,6 +137,7 @@ ModelDescription preset(std::string_view name, Shape input, int classes) {
             .options = {{"task", std::string("reconstruct")}},
             .layers = autoencoder(input)};
   }
+  if (name == "conv1d") return {.input = input, .layers = conv1d(input, classes)};
   const auto make = name == "mlp"       ? mlp
                     : name == "lenet"   ? lenet
                     : name == "convnet" ? convnet

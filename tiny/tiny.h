@@ -27,3 +27,4 @@
 #include "training/loss.h"
 #include "training/optimizer.h"
 #include "training/train.h"
+#include "version.h"

@@ -4,6 +4,7 @@
 
 #include "../files/disk.h"
 #include "arena.h"
+#include "ports.h"
 #include "self_test.h"
 #include "steps.h"
 #include "text.h"
@@ -37,22 +38,12 @@ extern "C" {{
 /* One sample, as codes in C, H, W order. The two buffers must not overlap. There is one arena, so
  * only one call may be under way at a time. */
 void {name}_run(const uint8_t *input, uint8_t *output);
-{classes}
+{readings}{classes}
 #ifdef __cplusplus
 }}
 #endif
 
 #endif
-)";
-
-constexpr const char* port_text = R"(#define {0}_SIZE {1}
-#define {0}_CHANNELS {2}
-#define {0}_HEIGHT {3}
-#define {0}_WIDTH {4}
-#define {0}_SCALE {5:#.9g}f
-#define {0}_ZERO_POINT {6}
-#define {0}_MIN_CODE {7}
-#define {0}_MAX_CODE {8}
 )";
 
 constexpr const char* source_text =
@@ -75,34 +66,27 @@ static void check_layer(int layer, const uint8_t *codes, int32_t size);
 typedef {accumulator} accumulator;
 {routines}{constants}{classes}{arena}
 void {name}_run(const uint8_t *input, uint8_t *output) {{{statements}}}
-
+{readings}
 #ifdef TINY_SELF_TEST
 {self_test}#endif
 )";
 
-std::string in_capitals(std::string name) {
-  for (char& c : name) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
-  return name;
-}
-
 class Exporter {
  public:
   Exporter(const FrozenModel& model, std::string name)
-      : model_(model), name_(std::move(name)), arena_(c::plan_arena(graph_of(model))) {
+      : model_(model),
+        name_(std::move(name)),
+        arena_(c::plan_arena(graph_of(model))),
+        ports_(c::write_ports(model, name_)) {
     for (int i = 1; i < graph_of(model).wiring.size(); ++i) add_layer(i);
   }
 
   std::string header() const {
-    const auto port = [&](const char* side, Shape shape, const Quantization& grid) {
-      return fmt::format(port_text, in_capitals(name_) + side, shape.size(), shape.channels,
-                         shape.height, shape.width, grid.scale, grid.zero_point, grid.min_code,
-                         grid.max_code);
-    };
     return fmt::format(
-        header_text, arg("name", name_), arg("NAME", in_capitals(name_)),
-        arg("input", port("_INPUT", model_.input_shape(), model_.input_quantization())),
-        arg("output", port("_OUTPUT", model_.output_shape(), model_.output_quantization())),
-        arg("divisor", model_.info().pixel_divisor), arg("arena", arena_.size),
+        header_text, arg("name", name_), arg("NAME", c::in_capitals(name_)),
+        arg("input", ports_.input_macros), arg("output", ports_.output_macros),
+        arg("readings", ports_.declarations), arg("divisor", model_.info().pixel_divisor),
+        arg("arena", arena_.size),
         arg("classes", classes().empty() ? "" : "\nextern " + classes_declaration() + ";\n"));
   }
 
@@ -112,20 +96,20 @@ class Exporter {
     for (const std::string& name : classes()) names += "  " + c::literal(name) + ",\n";
     if (!names.empty()) names = "\n" + classes_declaration() + " = {\n" + names + "};\n";
     if (arena_.size > 0) {
-      arena = fmt::format("\nstatic uint8_t arena[{}_ARENA_SIZE];\n", in_capitals(name_));
+      arena = fmt::format("\nstatic uint8_t arena[{}_ARENA_SIZE];\n", c::in_capitals(name_));
     }
     return fmt::format(source_text, arg("name", name_), arg("header", header_name),
                        arg("largest_sum", program_.largest_sum),
                        arg("accumulator", program_.largest_sum > INT32_MAX ? "int64_t" : "int32_t"),
                        arg("routines", routines), arg("constants", program_.constants),
                        arg("classes", names), arg("arena", arena),
-                       arg("statements", program_.statements),
+                       arg("statements", program_.statements), arg("readings", ports_.definitions),
                        arg("self_test", c::self_test(model_, name_ + "_run")));
   }
 
   Footprint footprint() const {
-    Footprint needs{.constants = program_.constant_bytes,
-                    .code = 64 + 24 * program_.calls,
+    Footprint needs{.constants = program_.constant_bytes + ports_.constant_bytes,
+                    .code = 64 + 24 * program_.calls + ports_.code_bytes,
                     .arena = arena_.size,
                     .stack = 256,
                     .buffers = model_.input_shape().size() + model_.output_shape().size()};
@@ -168,6 +152,7 @@ class Exporter {
   const FrozenModel& model_;
   std::string name_;
   c::Arena arena_;
+  c::Ports ports_;
   c::Program program_;
 };
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "../../kernels/random.h"
+#include "../graph/frozen_graph.h"
 #include "text.h"
 
 namespace tiny::detail::c {
@@ -34,7 +35,7 @@ int main(void) {{
 
 std::string self_test(const FrozenModel& model, const std::string& function) {
   // Noise leaves no weight idle, as the empty border of a picture would.
-  const Quantization grid = model.input_quantization();
+  const Quantization grid = graph_of(model).grid(0);
   Random random;
   std::vector<uint8_t> input(model.input_shape().size()), output(model.output_shape().size());
   for (uint8_t& code : input)

@@ -24,6 +24,11 @@ std::string identifier(std::string_view name) {
   return (!name.empty() && is_letter(name[0]) ? "" : "model_") + keeping(name, "");
 }
 
+std::string in_capitals(std::string name) {
+  for (char& c : name) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
+  return name;
+}
+
 std::string comment(std::string_view text) { return keeping(text.substr(0, 60), " .-"); }
 
 // An octal escape ends after three digits, so the next character cannot join it. Escaping ? leaves

@@ -10,6 +10,7 @@ namespace tiny::detail::c {
 
 // Letters, digits and underscores, starting with a letter.
 std::string identifier(std::string_view name);
+std::string in_capitals(std::string name);
 // Safe between /* and */.
 std::string comment(std::string_view text);
 // With its quotes, and the very same bytes.

@@ -2,10 +2,14 @@
 
 #include <algorithm>
 
+#include "../data/check.h"
 #include "../files/disk.h"
 #include "../files/save.h"
 #include "../presets.h"
+#include "../recipe/inputs.h"
+#include "../training/ranges.h"
 #include "foreign.h"
+#include "terminal.h"
 
 namespace tiny::command {
 namespace {
@@ -50,6 +54,12 @@ Model::Model(const ModelDescription& description, std::string name)
   for (size_t i = 0; i < all.size() && untrained_.empty(); ++i) {
     if (all[i].parameters > 0 && description.layers[i].arrays.empty()) untrained_ = all[i].name;
   }
+  try {
+    about(name_, [&] { detail::check_softmax(all); });
+  } catch (const Error& error) {
+    if (!description.recipe.from_version1 || !has_ranges()) throw;
+    warn(error.what());  // a model that tiny has trained and saved always opens
+  }
 }
 
 // A preset can only be refused here, so a file of the same name comes first.
@@ -57,6 +67,11 @@ Model Model::load(const std::string& path) {
   const bool means_preset = names_a_preset(path) && !std::filesystem::exists(path);
   Model model(means_preset ? preset(path) : open_file(path), path);
   model.require_weights();
+  if (model.info().task == Task::classify && detail::answer_shape(model).size() == 1) {
+    warn(path +
+         ": it has one output and no sigmoid, so it knows only one class; end it in a sigmoid, or "
+         "make its task regress");
+  }
   return model;
 }
 
@@ -93,11 +108,27 @@ Tensor Model::run(const Tensor& input) {
   return about(name_, [&] { return frozen() ? frozen()->run(input) : network()->forward(input); });
 }
 
-Evaluation Model::evaluate(const Dataset& data, int batch_size) {
+detail::Scores Model::score(const Dataset& data, std::optional<int> batch_size) {
   require_ranges();
+  const int batch = batch_size.value_or(usual_batch());
   return about(name_, [&] {
-    return std::visit([&](auto& model) { return tiny::evaluate(model, data, batch_size); }, model_);
+    return std::visit([&](auto& model) { return detail::score_in_detail(model, data, batch); },
+                      model_);
   });
+}
+
+int Model::usual_batch() const { return detail::samples_at_once(layers()); }
+
+LoadOptions Model::load_options() const {
+  LoadOptions options{.test_only = true, .input = input_shape(), .model = info()};
+  // A model from another tool has only its shape and its range to tell whether it takes pixels.
+  Recipe& recipe = options.model.recipe;
+  if (recipe == Recipe{}) recipe.kind = detail::version1_recipe(describe()).kind;
+  return options;
+}
+
+detail::InputLimits Model::input_limits() const {
+  return std::visit([](const auto& model) { return detail::InputLimits(model); }, model_);
 }
 
 Shape Model::input_shape() const {
@@ -118,6 +149,12 @@ std::vector<LayerSummary> Model::layers() const {
 
 ModelDescription Model::describe() const {
   return std::visit([](const auto& model) { return model.describe(); }, model_);
+}
+
+void warn_of_strays(const Model& model, const Dataset& samples, const std::string& file) {
+  for (const std::string& warning : detail::find_stray_samples(model.input_limits(), samples)) {
+    warn(fmt::format("{}: {}", file, warning));
+  }
 }
 
 }  // namespace tiny::command

@@ -5,9 +5,9 @@
 #include <string>
 #include <variant>
 
-#include "../frozen.h"
-#include "../network.h"
-#include "../training/evaluate.h"
+#include "../data/load.h"
+#include "../explain/input_checks.h"
+#include "../explain/scores.h"
 
 namespace tiny::command {
 
@@ -33,7 +33,11 @@ class Model {
   std::string arithmetic() const;  // as a word
 
   Tensor run(const Tensor& input);
-  Evaluation evaluate(const Dataset& data, int batch_size);
+  detail::Scores score(const Dataset& data, std::optional<int> batch_size = {});
+  int usual_batch() const;
+
+  LoadOptions load_options() const;  // for test data
+  detail::InputLimits input_limits() const;
 
   Shape input_shape() const;
   Shape output_shape() const;
@@ -52,5 +56,8 @@ class Model {
   std::string untrained_;  // the first layer that came without its weights
   std::variant<Network, FrozenModel> model_;
 };
+
+// Of samples from `file` that the model's input cannot hold.
+void warn_of_strays(const Model& model, const Dataset& samples, const std::string& file);
 
 }  // namespace tiny::command

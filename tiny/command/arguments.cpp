@@ -29,6 +29,14 @@ double parse_real(const std::string& text, double min, double max) {
   return value;
 }
 
+std::vector<float> parse_reals(std::string_view text, double min, double max) {
+  std::vector<float> values;
+  for (const std::string& part : split_at(text, ",")) {
+    values.push_back(static_cast<float>(parse_real(part, min, max)));
+  }
+  return values;
+}
+
 std::vector<std::string> split_at(std::string_view text, std::string_view separators) {
   std::vector<std::string> parts(1);
   for (const char letter : text) {
@@ -70,6 +78,12 @@ Argument& Arguments::text(const char* name, const char* placeholder, std::string
                 if (value.empty()) fail("must not be empty");
                 target = value;
               }});
+}
+
+void Arguments::reals(const char* name, std::vector<float>& target, double min, double max,
+                      const char* help) {
+  add({name, "X,...", help,
+       [&target, min, max](const std::string& text) { target = parse_reals(text, min, max); }});
 }
 
 void Arguments::shape(const char* name, std::optional<Shape>& target, const char* help) {

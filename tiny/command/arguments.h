@@ -32,6 +32,7 @@ struct Argument {
 
 int64_t parse_integer(std::string_view text, int64_t min, int64_t max);
 double parse_real(const std::string& text, double min, double max);
+std::vector<float> parse_reals(std::string_view text, double min, double max);  // X,X,...
 std::vector<std::string> split_at(std::string_view text, std::string_view separators);
 
 // Each `target` keeps its value unless the argument is given, and may be a std::optional.
@@ -45,6 +46,8 @@ class Arguments {
   void positional(const char* name, std::vector<std::string>& target, const char* help);
   void flag(const char* name, bool& target, const char* help);
   Argument& text(const char* name, const char* placeholder, std::string& target, const char* help);
+  void reals(const char* name, std::vector<float>& target, double min, double max,
+             const char* help);
   void shape(const char* name, std::optional<Shape>& target, const char* help);
 
   void integer(const char* name, auto& target, int64_t min, int64_t max, const char* help) {

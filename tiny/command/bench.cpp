@@ -78,7 +78,7 @@ Tensor random_values(Dims dims) {
 
 TimedPass time_frozen(const FrozenModel& model, const Tensor& input, double seconds) {
   const int batch = input.dims().n;
-  const auto codes = quantize_on(input, {model.input_quantization()}).bytes;
+  const auto codes = quantize_on(input, {detail::graph_of(model).grid(0)}).bytes;
   std::vector<uint8_t> output(batch_of(batch, model.output_shape()).size());
   Workspace workspace;
   TimedPass pass{"inference",

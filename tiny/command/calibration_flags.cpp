@@ -1,29 +1,23 @@
 #include "calibration_flags.h"
 
+#include "../data/check.h"
+#include "../data/reading.h"
 #include "../files/disk.h"
 #include "../training/names.h"
-#include "paths.h"
-#include "terminal.h"
 
 namespace tiny::command {
-namespace {
 
-// The training split if there is one, so that the test split can still judge the result.
-Dataset calibration_samples(const Network& network, const std::string& path) {
-  LoadOptions options = {.input = network.input_shape(), .model = network.info()};
-  Task& task = options.model.task;
-  if (task == Task::classify) task = Task::reconstruct;  // so that labels may be missing
-  try {
-    return open_data(path, options).train;
-  } catch (const Error& error) {
-    options.test_only = true;
-    Dataset test = open_data(path, options).test;
-    note(fmt::format("Calibrating on test data ({}).", error.what()));
-    return test;
-  }
+// The training split, so that the test split can still judge the result.
+Data open_calibration_data(const Model& model, const std::string& path, const TableFlags& flags,
+                           const TestData* test) {
+  const std::string file = path.empty() ? bundled_sample() : path;
+  Data data = test && test->as_in_training
+                  ? Data{.train = test->as_in_training->train}
+                  : detail::load_to_calibrate(file, flags.applied_to(model.load_options()));
+  detail::check_inputs(data.train, model.input_shape(), file);
+  data.train_file = file;
+  return data;
 }
-
-}  // namespace
 
 void CalibrationFlags::declare(Arguments& arguments) {
   arguments.choice<CalibrationMethod>("--method", method_, detail::calibration_names,
@@ -32,7 +26,7 @@ void CalibrationFlags::declare(Arguments& arguments) {
   arguments.integer("--samples", samples_, 1, INT32_MAX, "How many samples to look at (2048)");
 }
 
-int CalibrationFlags::calibrate(Network& network, const std::string& data_path) const {
+int CalibrationFlags::calibrate(Network& network, const Data& data) const {
   CalibrationOptions options;
   options.method = method_.value_or(percentile_ ? CalibrationMethod::percentile : options.method);
   options.percentile = percentile_.value_or(options.percentile);
@@ -40,10 +34,8 @@ int CalibrationFlags::calibrate(Network& network, const std::string& data_path) 
   if (percentile_ && options.method != CalibrationMethod::percentile) {
     throw UsageError("--percentile is for --method percentile; leave one of them out");
   }
-  const Dataset samples = calibration_samples(network, data_path);
-  detail::about(data_path.empty() ? bundled_sample() : data_path,
-                [&] { tiny::calibrate(network, samples, options); });
-  return std::min(options.samples, samples.size());
+  detail::about(data.train_file, [&] { tiny::calibrate(network, data.train, options); });
+  return std::min(options.samples, data.train.size());
 }
 
 }  // namespace tiny::command

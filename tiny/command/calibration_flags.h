@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "../training/calibrate.h"
-#include "arguments.h"
+#include "test_data.h"
 
 namespace tiny::command {
 
@@ -13,13 +13,18 @@ class CalibrationFlags {
   void declare(Arguments& arguments);
   bool are_given() const { return method_ || percentile_ || samples_; }
 
-  // `data_path` is the value of --data. Returns how many samples it looked at.
-  int calibrate(Network& network, const std::string& data_path) const;
+  // Returns how many of the samples it looked at.
+  int calibrate(Network& network, const Data& data) const;
 
  private:
   std::optional<CalibrationMethod> method_;
   std::optional<double> percentile_;
   std::optional<int> samples_;
 };
+
+// What `path`, the value of --data, has to calibrate on, as the `train` split. `test` is the same
+// data's test split, if it could be read.
+Data open_calibration_data(const Model& model, const std::string& path, const TableFlags& flags,
+                           const TestData* test);
 
 }  // namespace tiny::command

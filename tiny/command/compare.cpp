@@ -1,15 +1,15 @@
 #include "../explain/compare.h"
 
+#include <fmt/format.h>
+
 #include <cmath>
 
-#include "../data/check.h"
 #include "../explain/variants.h"
 #include "../files/disk.h"
-#include "any_model.h"
+#include "../training/ranges.h"
 #include "calibration_flags.h"
 #include "command.h"
 #include "json.h"
-#include "paths.h"
 #include "precision_flags.h"
 #include "terminal.h"
 
@@ -17,22 +17,29 @@ namespace tiny::command {
 namespace {
 
 using detail::LayerComparison;
-using Scores = std::vector<std::pair<std::string, double>>;
+using ScoreList = std::vector<std::pair<std::string, detail::Scores>>;  // float's first
 
-constexpr std::array cause_names{"",        "outlier", "clipping", "dead channel", "too few bits",
-                                 "rounding"};
+constexpr std::array cause_names{
+    "", "outlier", "clipping", "dead channel", "too few bits", "rounding", "mixed units"};
 
-Scores score_each(const Network& network, const Dataset& data) {
-  Scores scores;
-  const auto add = [&](std::string_view name, const Evaluation& result) {
-    scores.emplace_back(name, network.info().task == Task::classify ? result.accuracy : result.mse);
-  };
+ScoreList score_each(const Network& network, const Dataset& data) {
+  const int batch = detail::samples_at_once(network.layers());
+  ScoreList scores;
   for (const auto arithmetic : {Arithmetic::float32, Arithmetic::simulated, Arithmetic::int8}) {
     Network variant = detail::variant_of(network.describe(), arithmetic);
-    add(to_string(arithmetic), evaluate(variant, data));
+    scores.emplace_back(to_string(arithmetic), detail::score_in_detail(variant, data, batch));
   }
-  add("frozen", evaluate(freeze(network), data));
+  scores.emplace_back("frozen", detail::score_in_detail(freeze(network), data, batch));
   return scores;
+}
+
+// The arithmetics that do worse than float.
+std::vector<std::string> fallen_in(const ScoreList& scores) {
+  std::vector<std::string> names;
+  for (const auto& [name, score] : scores) {
+    if (detail::has_fallen(scores[0].second, score)) names.push_back(name);
+  }
+  return names;
 }
 
 // JSON has no infinity: a ratio without any noise becomes null.
@@ -98,15 +105,35 @@ void print_differences(const std::vector<LayerComparison>& layers) {
   print_table(table, 1);
 }
 
-void print_diagnoses(const std::vector<LayerComparison>& layers) {
+void print_diagnoses(const std::vector<LayerComparison>& layers,
+                     const std::vector<std::string>& fallen) {
   fmt::print("\n");
+  if (!fallen.empty()) {
+    fmt::print("{} in {}.\n", styled("The model is worse than in float", Style::red),
+               fmt::join(fallen, ", "));
+  }
   bool is_sound = true;
   for (const LayerComparison& layer : layers) {
     if (layer.diagnosis.empty()) continue;
-    fmt::print("{}: {}.\n", styled(printable(layer.name), Style::red), layer.diagnosis);
+    fmt::print("{}: {}.\n", styled(printable(layer.name), Style::red), printable(layer.diagnosis));
     is_sound = false;
   }
-  if (is_sound) fmt::print("No layer is bad: each keeps {} dB or more.\n", detail::bad_snr);
+  if (!is_sound) return;
+  if (fallen.empty())
+    return fmt::print("No layer is bad: each keeps {} dB or more.\n", detail::bad_snr);
+  const auto noisiest =
+      std::min_element(layers.begin(), layers.end(),
+                       [](const auto& a, const auto& b) { return a.own_snr < b.own_snr; });
+  if (fallen == std::vector<std::string>{"frozen"}) {
+    fmt::print(
+        "The loss comes with freezing, which also rounds the outputs; if a few of them lie far "
+        "from the rest, try --method percentile.\n");
+  } else {
+    fmt::print(
+        "{} adds the most noise ({:.1f} dB), and this model's answers hang on differences as small "
+        "as that; fine-tune it in int8.\n",
+        printable(noisiest->name), noisiest->own_snr);
+  }
 }
 
 class Compare : public Command {
@@ -115,6 +142,7 @@ class Compare : public Command {
     arguments.positional("MODEL", model_path_, "A trained model that is not frozen");
     arguments.text("--data", "PATH", data_path_, "Its test split is used (the MNIST sample)");
     arguments.integer("--limit", limit_, 1, INT32_MAX, "Use the first N test samples (1000)");
+    table_.declare(arguments);
     precision_.declare_for_freezing(arguments);
     arguments.heading("To try new ranges, taken from the data's training split");
     calibration_.declare(arguments);
@@ -130,26 +158,32 @@ class Compare : public Command {
     }
     Network& network = *model.network();
     network.set_precision(precision_.applied_to(network.precision()));
-    const Data data = open_data(
-        data_path_, {.test_only = true, .input = model.input_shape(), .model = model.info()});
-    detail::check_data(data, model.input_shape(), model.output_shape(), model.info().task);
+    const TestData data = open_test_data(model, data_path_, table_);
     const bool calibrates = calibration_.are_given() || !model.has_ranges();
-    const int calibrated = calibrates ? calibration_.calibrate(network, data_path_) : 0;
+    const int calibrated =
+        calibrates ? calibration_.calibrate(network,
+                                            open_calibration_data(model, data_path_, table_, &data))
+                   : 0;
     const Dataset samples = data.test.first(limit_);
     const auto layers =
         detail::about(model_path_, [&] { return detail::compare_layers(network, samples); });
-    const Scores scores = detail::about(model_path_, [&] { return score_each(network, samples); });
-    note_data(data_path_, data);
+    const ScoreList scores =
+        detail::about(model_path_, [&] { return score_each(network, samples); });
+    note_test_data(model, data_path_, data);
     if (calibrates) {
       note(fmt::format("The ranges are calibrated on {}, as tiny quantize --data would do it.",
                        counted(calibrated, "sample")));
     }
 
     const bool classifies = model.info().task == Task::classify;
+    const auto figure_of = [&](const detail::Scores& score) {
+      return classifies ? score.evaluation.accuracy : score.evaluation.mse;
+    };
     if (json) {
       Json result = {{"samples", samples.size()}, {"calibration_samples", calibrated}};
       const char* measure = classifies ? "accuracy" : "mse";
-      for (const auto& [name, score] : scores) result[measure][name] = score;
+      for (const auto& [name, score] : scores) result[measure][name] = figure_of(score);
+      result["fell"] = fallen_in(scores);
       for (const LayerComparison& layer : layers) result["layers"].push_back(json_of(layer));
       print_json(result);
       return Status::done;
@@ -157,20 +191,21 @@ class Compare : public Command {
     fmt::print("{} on {}\n", classifies ? "Accuracy" : "Mean squared error",
                counted(samples.size(), "sample"));
     for (const auto& [name, score] : scores) {
-      const auto text =
-          classifies ? fmt::format("{:.2f}%", 100 * score) : fmt::format("{:.4g}", score);
+      const auto text = classifies ? fmt::format("{:.2f}%", 100 * figure_of(score))
+                                   : fmt::format("{:.4g}", figure_of(score));
       fmt::print("  {} {}", name, styled(text, Style::bold));
     }
     fmt::print("\n");
     print_layers(layers);
     print_differences(layers);
-    print_diagnoses(layers);
+    print_diagnoses(layers, fallen_in(scores));
     return Status::done;
   }
 
  private:
   std::string model_path_, data_path_;
   int limit_ = 1000;
+  TableFlags table_;
   PrecisionFlags precision_;
   CalibrationFlags calibration_;
 };

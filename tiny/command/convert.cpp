@@ -1,13 +1,18 @@
 #include <set>
 
 #include "../c_export/c_export.h"
+#include "../data/check.h"
 #include "../files/disk.h"
 #include "../files/model_file.h"
+#include "../graph/frozen_graph.h"
 #include "../model_options.h"
 #include "../onnx/onnx.h"
 #include "../presets.h"
+#include "../recipe/fold.h"
+#include "../recipe/inputs.h"
 #include "any_model.h"
 #include "command.h"
+#include "data_flags.h"
 #include "foreign.h"
 #include "json.h"
 #include "prepare_flag.h"
@@ -34,7 +39,8 @@ class Convert : public Command {
     arguments.positional("IN", in_, "A .tiny, .json or .onnx file, or a preset");
     arguments.positional("OUT", out_, "A .tiny, .json or .onnx file, or .c with its .h");
     arguments.heading("What inputs and outputs mean, which another tool's ONNX file does not say");
-    arguments.shape("--input", input_, "One sample's shape, if the graph's is open or flat");
+    arguments.shape("--input", input_,
+                    "One sample's shape: for a preset, or an open or flat graph");
     arguments.add({"--classes", "A,B,...", "The names of the classes",
                    [this](const std::string& text) { classes_ = parse_class_names(text); }});
     arguments.choice<Task>("--task", task_, detail::task_names,
@@ -43,6 +49,7 @@ class Convert : public Command {
                               "How a picture is fitted to the input (auto)");
     arguments.real("--pixel-divisor", pixel_divisor_, 1e-6, 1e6,
                    "A pixel enters as its value over this (255)");
+    scaling_.declare(arguments);
     arguments.heading("For C");
     arguments.text("--prefix", "NAME", prefix_, "Starts each public name (OUT's name)");
   }
@@ -77,6 +84,12 @@ class Convert : public Command {
           "It reads MNIST's digits, so pictures get MNIST's clean-up; --prepare resize turns that "
           "off.");
     }
+    if (format == ".c" && model.frozen() &&
+        !detail::graph_of(*model.frozen()).outer_input.empty()) {
+      note(
+          "Note: each input has a grid of its own, so the header has no INPUT_SCALE; its function "
+          "input_code makes the codes.");
+    }
     if (from_onnx() && model.network() && format != ".onnx") {
       note(
           "It runs in float. For 8 bits, calibrate it with tiny quantize --data, or fine-tune it "
@@ -95,14 +108,18 @@ class Convert : public Command {
     if (extension_of(in_) == ".c") {
       throw UsageError(in_ + ": C is only written; give the model that it was made from");
     }
-    if (input_ && !from_onnx()) throw UsageError("--input is for reading .onnx files");
+    if (input_ && !from_onnx() && !is_preset(in_)) {
+      throw UsageError("--input is for presets and .onnx files");
+    }
     if (!prefix_.empty() && format != ".c") throw UsageError("--prefix is for writing .c files");
   }
 
   detail::ModelFile read() const {
-    detail::ModelFile file = from_onnx()      ? detail::ModelFile{open_onnx(in_, input_)}
-                             : is_preset(in_) ? detail::ModelFile{preset(in_)}
-                                              : detail::read_model_file(in_);
+    detail::ModelFile file =
+        from_onnx()      ? detail::ModelFile{open_onnx(in_, input_)}
+        : is_preset(in_) ? detail::ModelFile{preset(in_, input_.value_or(Shape{1, 28, 28}),
+                                                    classes_.empty() ? 10 : std::ssize(classes_))}
+                         : detail::read_model_file(in_);
     Options& options = file.model.options;
     if (task_) options["task"] = detail::name_of(*task_, detail::task_names);
     if (pixel_divisor_) options["pixel_divisor"] = *pixel_divisor_;
@@ -110,13 +127,27 @@ class Convert : public Command {
       options["prepare"] = detail::name_of(prepare_, prepare_names);
     }
     if (!classes_.empty()) {
-      const int outputs = Model(file.model, in_).output_shape().size();
+      const int outputs = detail::answer_shape(Model(file.model, in_)).size();
       if (std::ssize(classes_) != outputs) {
         fail("{}: it has {} outputs, but --classes names {}", in_, outputs, classes_.size());
       }
       file.model.classes = classes_;
     }
+    if (scaling_.are_given()) set_scaling(file.model);
     return file;
+  }
+
+  // It says what the layers were given in training, so their weights and ranges stay.
+  void set_scaling(ModelDescription& model) const {
+    if (model.options.contains("input_scaled_by")) {
+      fail("{}: its scaling is frozen into it; change the model that it was made from", in_);
+    }
+    Recipe& recipe = model.recipe;
+    recipe.input = scaling_.for_input(model.input);
+    if (detail::keeps_version1_rules(recipe) && detail::is_picture(model.input)) {
+      recipe.kind = InputKind::unknown;  // its range only seemed to rule pixels out
+    }
+    if (model.frozen) model = detail::with_scaling_folded(FrozenModel(model)).describe();
   }
 
   // Adds what the model needs to `result`, and returns that in words.
@@ -146,6 +177,7 @@ class Convert : public Command {
   std::string in_, out_, prefix_;
   std::vector<std::string> classes_;
   std::optional<Shape> input_;
+  ScalingFlags scaling_;
   std::optional<Task> task_;
   std::optional<double> pixel_divisor_;
   Prepare prepare_ = Prepare::automatic;

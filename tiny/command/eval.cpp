@@ -1,47 +1,67 @@
 #include "../../layers/names.h"
-#include "../data/check.h"
 #include "../explain/answers.h"
-#include "any_model.h"
 #include "command.h"
 #include "json.h"
-#include "paths.h"
+#include "precision_flags.h"
+#include "score_tables.h"
 #include "terminal.h"
+#include "test_data.h"
 
 namespace tiny::command {
 namespace {
 
-constexpr int max_classes_shown = 20;  // a wider matrix would not fit a terminal
-constexpr int max_classes_in_json = 1000;
+using detail::Scores;
 
-// counts[label][prediction]
-using Confusion = std::vector<std::vector<int>>;
+constexpr size_t max_classes_in_table = 1000;
 
-Confusion confusion_of(const Evaluation& result, const Dataset& data, int classes) {
-  Confusion counts(classes, std::vector<int>(classes));
-  for (int i = 0; i < data.size(); ++i) ++counts[data.labels()[i]][result.predictions[i]];
-  return counts;
+Json json_of(const detail::Errors& errors) {
+  return {{"rmse", errors.rmse}, {"mae", errors.mae}, {"r2", errors.r2}};
 }
 
-void print_confusion(const Confusion& counts, const ModelInfo& info) {
-  const int classes = static_cast<int>(counts.size());
-  const int columns = classes <= max_classes_shown ? classes : 0;
-  Table table = {{"class"}};
-  for (int guess = 0; guess < columns; ++guess) table[0].push_back(std::to_string(guess));
-  table[0].emplace_back("right");
-  for (int label = 0; label < classes; ++label) {
-    const std::string number = std::to_string(label), name = detail::class_name(info, label);
-    std::vector<std::string> row = {name == number ? name : fmt::format("{} {}", number, name)};
-    int total = 0;
-    for (int guess = 0; guess < classes; ++guess) {
-      const int count = counts[label][guess];
-      total += count;
-      if (guess < columns) row.push_back(count > 0 ? std::to_string(count) : ".");
+Json json_of(const Scores& scores, const ModelInfo& info) {
+  Json json = {{"samples", scores.evaluation.samples}};
+  if (info.task != Task::classify) {
+    json["mse"] = scores.evaluation.mse;
+    json.update(json_of(scores.errors));
+    for (int i = 0; scores.each_target.size() > 1 && i < std::ssize(scores.each_target); ++i) {
+      json["targets"].emplace_back(json_of(scores.each_target[i]))["name"] =
+          detail::target_name(info, i);
     }
-    row.push_back(total > 0 ? fmt::format("{:.1f}%", 100.0 * counts[label][label] / total) : "");
-    table.push_back(row);
+    return json;
   }
-  if (columns > 0) fmt::print("\nRows are the true classes, columns the model's answers.\n");
-  print_table(table, 1);
+  json["accuracy"] = scores.evaluation.accuracy;
+  const auto or_null = [](std::optional<double> share) { return share ? Json(*share) : Json(); };
+  for (const detail::ClassScore& one : scores.classes) {
+    json["recall"].push_back(or_null(one.recall()));
+    json["precision"].push_back(or_null(one.precision()));
+  }
+  return json;
+}
+
+Json mistakes_in(const Scores& scores, const Data& data, const ModelInfo& info) {
+  Json list = Json::array();
+  for (const auto& [n, size, target, output] : scores.mistakes) {
+    Json& entry = list.emplace_back(Json{{"index", n}});
+    if (!data.test_sources.empty()) entry["source"] = data.test_sources[n];
+    if (info.task == Task::classify) {
+      entry.update({{"label", detail::class_name(info, data.test.labels()[n])},
+                    {"prediction", detail::class_name(info, scores.evaluation.predictions[n])},
+                    {"probability", size}});
+    } else {
+      entry.update({{"target", target}, {"output", output}, {"error", size}});
+    }
+  }
+  return list;
+}
+
+std::string headline(const Scores& scores, Task task) {
+  const Evaluation& result = scores.evaluation;
+  const auto [rmse, mae, r2] = scores.errors;
+  return styled(task == Task::classify ? fmt::format("Accuracy {:.2f}%", 100 * result.accuracy)
+                : task == Task::regress
+                    ? fmt::format("RMSE {:.4g}, MAE {:.4g}, R² {:.3f}", rmse, mae, r2)
+                    : fmt::format("Mean squared error {:.4g}", result.mse),
+                Style::bold);
 }
 
 class Eval : public Command {
@@ -49,46 +69,78 @@ class Eval : public Command {
   void declare(Arguments& arguments) override {
     arguments.positional("MODEL", model_, "A trained or frozen model");
     arguments.text("--data", "PATH", data_, "Its test split is scored (the MNIST sample)");
+    table_.declare(arguments);
+    arguments.flag("--mistakes", lists_mistakes_,
+                   "List the samples that are wrong, the surest first");
+    arguments.integer("--batch", batch_, 1, INT32_MAX, "Samples run at a time (up to 64)");
+    arguments.heading("Arithmetic");
     arguments.choice<Arithmetic>("--arithmetic", arithmetic_, detail::arithmetic_names,
                                  "How it computes (the model's own)");
-    arguments.integer("--batch", batch_, 1, INT32_MAX, "Samples run at a time (64)");
+    precision_.declare_for_freezing(arguments);
   }
 
   Status run(bool json) override {
     Model model = Model::load(model_);
-    if (arithmetic_) model.set_arithmetic(*arithmetic_);
-    const Data data =
-        open_data(data_, {.test_only = true, .input = model.input_shape(), .model = model.info()});
-    detail::check_data(data, model.input_shape(), model.output_shape(), model.info().task);
-    const Evaluation result = model.evaluate(data.test, batch_);
-    note_data(data_, data);
+    set_precision(model);
+    const ModelInfo& info = model.info();
+    const TestData data = open_test_data(model, data_, table_);
+    const Scores scores = model.score(data.test, batch_);
+    std::optional<Scores> held_out;
+    if (data.as_in_training) held_out = model.score(data.as_in_training->test, batch_);
+    note_test_data(model, data_, data);
 
-    const bool classifies = model.info().task == Task::classify;
-    const int classes = model.output_shape().size();
     Confusion confusion;
-    if (classifies && classes <= max_classes_in_json) {
-      confusion = confusion_of(result, data.test, classes);
+    if (!scores.classes.empty() && scores.classes.size() <= max_classes_in_table) {
+      confusion = confusion_of(scores, data.test);
     }
     if (json) {
-      Json output = {{"arithmetic", model.arithmetic()}, {"samples", result.samples}};
-      output[classifies ? "accuracy" : "mse"] = classifies ? result.accuracy : result.mse;
-      if (classifies) output["predictions"] = result.predictions;
+      Json output = {{"arithmetic", model.arithmetic()}};
+      output.update(json_of(scores, info));
+      if (info.task == Task::classify) output["predictions"] = scores.evaluation.predictions;
       if (!confusion.empty()) output["confusion"] = confusion;
+      output["trained_on"] = data.was_trained_on;
+      if (held_out) output["held_out"] = json_of(*held_out, info);
+      if (lists_mistakes_) output["mistakes"] = mistakes_in(scores, data, info);
       print_json(output);
       return Status::done;
     }
-    const std::string score = classifies ? fmt::format("Accuracy {:.2f}%", 100 * result.accuracy)
-                                         : fmt::format("Mean squared error {:.4g}", result.mse);
-    fmt::print("{} on {}, in {}{}\n", styled(score, Style::bold), counted(result.samples, "sample"),
-               model.arithmetic(), model.frozen() ? ", frozen" : "");
-    if (!confusion.empty()) print_confusion(confusion, model.info());
+    fmt::print("{} on {}, in {}{}\n", headline(scores, info.task),
+               counted(data.test.size(), "sample"), model.arithmetic(),
+               model.frozen() ? ", frozen" : "");
+    if (held_out) {
+      fmt::print("{} on the {} held out of training\n", headline(*held_out, info.task),
+                 with_commas(held_out->evaluation.samples));
+    }
+    if (!confusion.empty()) print_classes(scores, confusion, info);
+    if (scores.each_target.size() > 1) print_targets(scores, info);
+    if (lists_mistakes_) print_mistakes(scores, data, info);
     return Status::done;
   }
 
  private:
+  // Widths mean nothing in float, so they bring int8 with them.
+  void set_precision(Model& model) const {
+    if (arithmetic_) model.set_arithmetic(*arithmetic_);
+    if (!precision_.are_given()) return;
+    if (arithmetic_ == Arithmetic::float32) {
+      throw UsageError("float has no bits to choose; leave out --arithmetic float");
+    }
+    Network* network = model.network();
+    if (!network) {
+      detail::fail("{}: a frozen model's widths are fixed; use the model that it was made from",
+                   model_);
+    }
+    if (network->precision().arithmetic == Arithmetic::float32)
+      model.set_arithmetic(Arithmetic::int8);
+    network->set_precision(precision_.applied_to(network->precision()));
+  }
+
   std::string model_, data_;
+  TableFlags table_;
+  PrecisionFlags precision_;
   std::optional<Arithmetic> arithmetic_;
-  int batch_ = 64;
+  std::optional<int> batch_;
+  bool lists_mistakes_ = false;
 };
 
 }  // namespace

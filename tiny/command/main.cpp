@@ -3,6 +3,7 @@
 #include <new>
 
 #include "../../kernels/machine.h"
+#include "../version.h"
 #include "command.h"
 #include "terminal.h"
 
@@ -69,7 +70,7 @@ Status dispatch(const std::vector<std::string>& words) {
     return Status::done;
   }
   if (words[0] == "--version") {
-    fmt::print("tiny {}\n", TINY_VERSION);
+    fmt::print("tiny {}\n", version());
     return Status::done;
   }
   if (words[0].starts_with('-')) {

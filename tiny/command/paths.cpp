@@ -1,5 +1,6 @@
 #include "paths.h"
 
+#include "../data/text.h"
 #include "../files/disk.h"
 #include "terminal.h"
 
@@ -21,7 +22,14 @@ Data open_data(const std::string& path, const LoadOptions& options) {
 
 void note_data(const std::string& path, const Data& data) {
   if (path.empty()) note("Using the bundled sample of MNIST; --data names other data.");
-  for (const std::string& remark : data.notes) note("Note: " + remark + ".");
+  say_notes(data.notes);
+}
+
+void say_notes(const std::vector<std::string>& notes) {
+  for (const std::string& remark : notes) {
+    const std::string_view mark = detail::data::warning_mark;
+    remark.starts_with(mark) ? warn(remark.substr(mark.size())) : note("Note: " + remark + ".");
+  }
 }
 
 void check_model_path(const std::string& path) {

@@ -12,6 +12,7 @@ Data open_data(const std::string& path, const LoadOptions& options);
 // Says where the data came from. Call it once nothing can go wrong any more, so that an error stays
 // the only line.
 void note_data(const std::string& path, const Data& data);
+void say_notes(const std::vector<std::string>& notes);  // of the library, warnings among them
 
 // Throws unless a model can be saved there.
 void check_model_path(const std::string& path);

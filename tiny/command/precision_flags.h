@@ -13,6 +13,9 @@ class PrecisionFlags {
   void declare_for_freezing(Arguments& arguments);
   void declare_for_training(Arguments& arguments);  // those, and more
 
+  bool are_given() const {
+    return bits_ || weight_bits_ || activation_bits_ || weights_;
+  }  // of the first
   Precision applied_to(Precision precision) const;
 
  private:

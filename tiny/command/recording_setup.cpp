@@ -2,17 +2,19 @@
 
 #include <algorithm>
 
-#include "../data/load.h"
+#include "../data/check.h"
+#include "../data/reading.h"
 #include "../explain/answers.h"
 #include "../files/disk.h"
 #include "any_model.h"
+#include "paths.h"
 
 namespace tiny::command {
 namespace {
 
 // By its name or, if no class has that name, by its number.
 int find_class(const Model& model, const std::string& label) {
-  std::vector<std::string> names(model.output_shape().size());
+  std::vector<std::string> names(detail::answer_shape(model).size());
   for (int i = 0; i < std::ssize(names); ++i) names[i] = detail::class_name(model.info(), i);
   const bool is_name = std::find(names.begin(), names.end(), label) != names.end();
   for (int i = 0; i < std::ssize(names); ++i) {
@@ -30,33 +32,30 @@ void RecordingSetup::declare_files(Arguments& arguments) {
 
 void RecordingSetup::declare_options(Arguments& arguments) {
   arguments.integer("--index", index_, 0, INT32_MAX, "Which sample of the file (0)");
+  table_.declare(arguments);
   arguments.choice<Prepare>("--prepare", prepare_, prepare_names,
                             "How a picture is fitted (as in training)");
   arguments.heading("Backward");
   arguments.text("--label", "CLASS", label_,
                  "The right class's name or number (the model's answer)");
-  arguments.add({"--target", "X,...", "Or the right outputs, as regression needs",
-                 [this](const std::string& text) {
-                   target_.clear();
-                   for (const std::string& part : split_at(text, ",")) {
-                     target_.push_back(static_cast<float>(parse_real(part, -1e30, 1e30)));
-                   }
-                 }});
+  arguments.reals("--target", target_, -1e30, 1e30, "Or the right outputs, as regression needs");
   arguments.real("--lr", learning_rate_, 1e-38, 1e38, "For one step of gradient descent (0.02)");
 }
 
 Recording RecordingSetup::record() const {
   Model model = Model::load(model_path);
-  const ModelInfo info = overridden(model.info(), prepare_);
-  const Dataset samples = load_samples(sample_path, model.input_shape(), info);
+  LoadOptions loading = table_.applied_to(model.load_options());
+  loading.model = overridden(loading.model, prepare_);
+  const Data data = detail::load_to_predict(sample_path, loading);
+  const Dataset& samples = data.test;
   if (index_ >= samples.size()) {
     detail::fail("{}: there is no sample {}; --index is 0 to {}", sample_path, index_,
                  samples.size() - 1);
   }
   Batch batch;
-  samples.gather({&index_, 1}, batch, info.pixel_divisor);
+  samples.gather({&index_, 1}, batch, model.info().pixel_divisor);
 
-  return detail::about(model_path, [&] {
+  Recording recording = detail::about(model_path, [&] {
     RecordingOptions options{.learning_rate = learning_rate_};
     if (!label_.empty()) options.label = find_class(model, label_);
     if (!target_.empty()) {
@@ -69,6 +68,9 @@ Recording RecordingSetup::record() const {
     return model.frozen() ? Recording(*model.frozen(), batch.images)
                           : Recording(*model.network(), batch.images, options);
   });
+  say_notes(data.notes);
+  warn_of_strays(model, samples.subset({&index_, 1}), sample_path);
+  return recording;
 }
 
 }  // namespace tiny::command

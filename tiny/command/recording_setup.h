@@ -1,7 +1,7 @@
 #pragma once
 
 #include "../explain/recording.h"
-#include "arguments.h"
+#include "data_flags.h"
 #include "prepare_flag.h"
 
 namespace tiny::command {
@@ -17,6 +17,7 @@ class RecordingSetup {
 
  private:
   int index_ = 0;
+  TableFlags table_;
   Prepare prepare_ = Prepare::automatic;
   std::string label_;
   std::vector<float> target_;

@@ -72,6 +72,9 @@ Json json_of(const Trace& trace) {
   }
   json["value"] = trace.result.real;
   json["float"] = trace.in_float ? Json(*trace.in_float) : Json();
+  if (const auto& user = trace.in_user_units) {
+    json["user"] = {{"value", user->value}, {"mean", user->mean}, {"deviation", user->deviation}};
+  }
   if (const auto& update = trace.update) {
     json["weight"] = json_of(update->grid);
     json["update"] = {{"learning_rate", update->learning_rate},

@@ -1,10 +1,13 @@
 #include <fmt/format.h>
 
+#include "../files/model_file.h"
+#include "../graph/frozen_graph.h"
 #include "../model_options.h"
 #include "../presets.h"
 #include "any_model.h"
 #include "command.h"
 #include "json.h"
+#include "recipe_table.h"
 #include "terminal.h"
 
 namespace tiny::command {
@@ -32,8 +35,12 @@ std::vector<Row> rows_of(Model& model) {
     rows.push_back({layer, {}, bytes_of(description.layers[rows.size() - 1].arrays)});
   }
   for (Row& row : rows) {
-    row.range = model.frozen() ? model.frozen()->quantization(row.name).range()
-                               : model.network()->range(row.name);
+    if (const FrozenModel* frozen = model.frozen()) {
+      const detail::FrozenGraph& graph = detail::graph_of(*frozen);
+      row.range = graph.grid(graph.wiring.find(row.name)).range();
+    } else {
+      row.range = model.network()->range(row.name);
+    }
   }
   return rows;
 }
@@ -73,6 +80,7 @@ void print_as_json(const Model& model, const std::vector<Row>& rows) {
               {"classes", model.info().classes},
               {"input", json_of(model.input_shape())},
               {"input_range", range_of(rows[0])},
+              {"recipe", Json::parse(detail::recipe_to_json(model.info().recipe))},
               {"layers", layers},
               {"parameters", total.parameters},
               {"multiplies", total.multiplies},
@@ -125,6 +133,7 @@ class Summary : public Command {
     if (!info.classes.empty()) {
       fmt::print("classes: {}\n", printable(fmt::to_string(fmt::join(info.classes, ", "))));
     }
+    print_recipe(model);
     fmt::print("\n");
     print_as_table(rows);
     return Status::done;

@@ -79,6 +79,12 @@ void note(std::string_view text) {
   std::fputs((printable(text) + "\n").c_str(), stderr);
 }
 
+void warn(std::string_view text) {
+  std::fflush(stdout);
+  std::fputs((styled("Warning:", Style::yellow, stderr) + " " + printable(text) + ".\n").c_str(),
+             stderr);
+}
+
 void report(std::string_view problem) {
   std::fflush(stdout);
   std::fputs((styled("tiny:", Style::red, stderr) + " " + printable(problem) + "\n").c_str(),

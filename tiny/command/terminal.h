@@ -17,7 +17,14 @@ bool is_terminal(std::FILE* stream);
 Size terminal_size(std::FILE* stream);  // 24 x 80 if it is none
 bool uses_colour(std::FILE* stream);    // on a terminal, unless NO_COLOR is set
 
-enum class Style { bold = 1, faint = 2, reversed = 7, red = 31, green = 32 };  // ANSI's numbers
+enum class Style {
+  bold = 1,
+  faint = 2,
+  reversed = 7,
+  red = 31,
+  green = 32,
+  yellow = 33
+};  // ANSI's numbers
 std::string styled(std::string_view text, Style style, std::FILE* stream = stdout);
 
 // Names come from files. This spells out control characters, which could break a line or command
@@ -27,8 +34,10 @@ std::string printable(std::string_view text);
 std::string with_commas(int64_t number);                         // "61,706"
 std::string counted(int64_t number, std::string_view singular);  // "1 epoch", "4,000 samples"
 
-// One line on standard error: something worth knowing, or something that went wrong.
+// One line on standard error: something worth knowing, something that may make the result wrong, or
+// something that went wrong.
 void note(std::string_view text);
+void warn(std::string_view text);
 void report(std::string_view problem);
 
 // Aligned columns on standard output, under a first row of headings. The first `text_columns` are

@@ -1,18 +1,24 @@
 #include "../training/train.h"
 
-#include <algorithm>
 #include <atomic>
 #include <csignal>
 #include <utility>
 
 #include "../../kernels/machine.h"
+#include "../data/check.h"
+#include "../explain/advice.h"
 #include "../explain/report.h"
 #include "../files/disk.h"
+#include "../files/save.h"
+#include "../recipe/inputs.h"
+#include "../training/defaults.h"
 #include "../training/names.h"
 #include "command.h"
-#include "json.h"
 #include "paths.h"
+#include "recipe_table.h"
 #include "terminal.h"
+#include "train_length.h"
+#include "train_log.h"
 #include "train_setup.h"
 
 namespace tiny::command {
@@ -20,25 +26,18 @@ namespace {
 
 std::atomic<bool> interrupted;  // the signal may arrive on any of the kernels' threads
 
-// Too high a learning rate does not always end in infinity. It may just kill every ReLU.
-bool has_collapsed(const Evaluation& test) {
-  const std::vector<int>& answers = test.predictions;
-  return answers.size() > 1 && test.accuracy < 1 &&
-         std::count(answers.begin(), answers.end(), answers[0]) == std::ssize(answers);
-}
-
 class Train : public Command {
  public:
   void declare(Arguments& arguments) override {
     arguments.positional("NET", setup_.net,
                          "A network file, a model to fine-tune, or a preset:\n"
-                         "mlp, lenet, convnet, autoencoder or resnet");
+                         "mlp, lenet, convnet, autoencoder, resnet or conv1d");
     arguments.heading("The run");
     arguments.text("--data", "PATH", setup_.data_path, "A file or a folder (the MNIST sample)");
     arguments.text("--out", "MODEL", out_, "Saved after each epoch, and on Ctrl-C");
     arguments.flag("--resume", options_.resume, "Go on from MODEL if it exists");
     arguments.text("--report", "FILE.html", report_path_, "Plots of the run, after each epoch");
-    arguments.integer("--epochs", options_.epochs, 1, 1000000, "Passes over the data (5)");
+    length_.declare(arguments);
     arguments.integer("--batch", options_.batch_size, 1, INT32_MAX, "Samples a step (64)");
     arguments.integer("--seed", setup_.seed, 0, INT64_MAX, "Decides all that is random (1)");
 
@@ -58,6 +57,11 @@ class Train : public Command {
     arguments.real("--step-factor", step_factor_, 0, 1, "For step: by what factor (0.1)");
     arguments.choice<LossKind>("--loss", options_.loss, detail::loss_names,
                                "What to minimize (cross-entropy for classes, else mse)");
+    arguments.add({"--class-weights", "balanced|X,...",
+                   "How much each class counts in the loss (1)", [this](const std::string& text) {
+                     balances_classes_ = text == "balanced";
+                     if (!balances_classes_) options_.class_weights = parse_reals(text, 0, 1e30);
+                   }});
 
     arguments.heading("Data");
     setup_.declare_data(arguments);
@@ -72,17 +76,28 @@ class Train : public Command {
     if (options_.resume && out_.empty()) throw UsageError("--resume needs --out, to resume from");
     settle_schedule();
     if (!out_.empty()) check_model_path(out_);
+    if (!report_path_.empty()) check_page_path(report_path_);
+    const std::optional<ModelDescription> old_run = version1_run();
+    TrainSetup::Result setup = setup_.load(old_run);
+    Network& network = setup.network;
+    settle_options(setup, !old_run);
     if (!report_path_.empty()) {
-      check_page_path(report_path_);
       report_.emplace(std::filesystem::path(setup_.net).filename(), options_.epochs);
     }
-    TrainSetup::Result setup = setup_.load();
-    text_ = json ? stderr : stdout;
-    const std::vector<EpochResult> epochs = train_on(setup);
+    std::FILE* text = json ? stderr : stdout;  // where the lines for people go
+    const TrainLog log(text, network.info().task, options_, length_.chose_epochs());
+    const std::vector<EpochResult> epochs = train_on(setup, log);
+    const int best = epochs.empty() ? 0 : epochs.back().best_epoch;
 
-    if (json) print_json(json_of(epochs, setup.network));
+    if (json) {
+      print_json({{"isa", isa()},
+                  {"threads", threads()},
+                  {"arithmetic", to_string(network.precision().arithmetic)},
+                  {"epochs", log.as_json(epochs)},
+                  {"best_epoch", best > 0 ? Json(best) : Json()}});
+    }
     if (stopped_) {
-      write_report(setup.network);
+      write_report(network);
       note(out_.empty()
                ? "Stopped. Nothing was saved, as there is no --out."
                : fmt::format("Stopped, and saved {}. The same command with --resume goes on.",
@@ -90,22 +105,21 @@ class Train : public Command {
       return Status::interrupted;
     }
     if (epochs.empty()) {
-      note(fmt::format("{} has had its {} already.", out_, counted(options_.epochs, "epoch")));
-    } else if (!out_.empty()) {
-      fmt::print(text_, "Saved {}\n", printable(out_));
+      note(fmt::format("{} has had its epochs already.", out_));
+      return Status::done;
     }
-    if (!epochs.empty() && has_collapsed(epochs.back().test)) {
-      note("The model gives every test sample the same class. Try a lower --lr, or more epochs.");
-    }
+    if (best > 0)
+      log.print_kept(epochs.back(), evaluate(network, setup.data.test, options_.batch_size));
+    if (!out_.empty()) fmt::print(text, "Saved {}\n", printable(out_));
+    for (const std::string& advice :
+         detail::advise_on_run(network, setup.data, options_, length_.chose_epochs()))
+      warn(advice);
     return Status::done;
   }
 
  private:
   void settle_schedule() {
     Schedule& schedule = options_.schedule;
-    if (schedule.warmup_epochs > options_.epochs) {
-      throw UsageError("--warmup must not be longer than --epochs");
-    }
     if ((step_epochs_ || step_factor_) && schedule.kind != ScheduleKind::step) {
       throw UsageError("--step-epochs and --step-factor need --schedule step; add that");
     }
@@ -113,24 +127,46 @@ class Train : public Command {
     schedule.step_factor = step_factor_.value_or(schedule.step_factor);
   }
 
-  std::vector<EpochResult> train_on(TrainSetup::Result& setup) {
+  // Such a run began without scaling, categories or early stopping, and goes on without them.
+  std::optional<ModelDescription> version1_run() const {
+    if (!options_.resume || !std::filesystem::exists(out_)) return std::nullopt;
+    ModelDescription saved = load_description(out_);
+    return detail::keeps_version1_rules(saved.recipe) ? std::optional(std::move(saved))
+                                                      : std::nullopt;
+  }
+
+  // Those that depend on the data.
+  void settle_options(TrainSetup::Result& setup, bool may_choose_length) {
+    options_.seed = setup_.seed.value_or(1);
+    options_.scaling = setup.scaling;
+    options_.optimizer = Optimizer(optimizer_kind_, optimizer_);
+    if (balances_classes_) {
+      options_.class_weights =
+          detail::balanced_weights(setup.data.train, detail::answer_shape(setup.network).size());
+    }
+    try {
+      length_.settle(setup.network, setup.data, options_, may_choose_length);
+    } catch (const Divergence& error) {  // of a trial run
+      fail_diverged(error);
+    }
+  }
+
+  std::vector<EpochResult> train_on(TrainSetup::Result& setup, const TrainLog& log) {
     ProgressBar bar;
     bool has_begun = false;
-    options_.optimizer = Optimizer(optimizer_kind_, optimizer_);
-    options_.seed = setup_.seed.value_or(1);
     options_.checkpoint = out_;
     options_.after_batch = [&](const BatchResult& batch, const Network& network) {
       // Only now is it certain that nothing is wrong with the input.
       if (!std::exchange(has_begun, true)) introduce(setup, batch);
       if (report_) report_->after_batch(batch, network);
       if (!bar.is_due()) return;
-      bar.show(epoch_name(batch.epoch), 1.0 * batch.batch / batch.batches,
+      bar.show(log.epoch_name(batch.epoch), 1.0 * batch.batch / batch.batches,
                fmt::format("loss {:#.4g}", batch.mean_loss));
     };
     options_.after_epoch = [&](const EpochResult& epoch, const Network& network) {
       bar.clear();
-      print_epoch(epoch, network.info().task);
-      saved_epochs_ = epoch.epoch;
+      log.print_epoch(epoch);
+      saved_epochs_ = epoch.best_epoch > 0 ? epoch.best_epoch : epoch.epoch;
       if (report_) report_->after_epoch(epoch);
       write_report(network);
     };
@@ -141,10 +177,14 @@ class Train : public Command {
       return train(setup.network, setup.data, options_);
     } catch (const Divergence& error) {
       write_report(setup.network);  // it shows how things went wrong
-      if (out_.empty()) throw;
-      if (saved_epochs_ == 0) detail::fail("{} ({} was not changed)", error.what(), out_);
-      detail::fail("{} ({} keeps the model of epoch {})", error.what(), out_, saved_epochs_);
+      fail_diverged(error);
     }
+  }
+
+  [[noreturn]] void fail_diverged(const Divergence& error) const {
+    if (out_.empty()) throw error;
+    if (saved_epochs_ == 0) detail::fail("{} ({} was not changed)", error.what(), out_);
+    detail::fail("{} ({} keeps the model of epoch {})", error.what(), out_, saved_epochs_);
   }
 
   void write_report(const Network& network) const {
@@ -156,6 +196,9 @@ class Train : public Command {
     if (setup.found_digits) {
       note("The pictures are made as MNIST's are, so predict will clean up new ones too.");
     }
+    if (const std::string words = recipe_in_words(setup.network.info()); !words.empty())
+      note(words);
+    if (!length_.in_words().empty()) note(length_.in_words());
     if (out_.empty()) note("The model will not be saved; --out names a file for it.");
     note(fmt::format("Training {} in {} on {} of {} ({}, {})", setup_.net,
                      to_string(setup.network.precision().arithmetic),
@@ -166,50 +209,17 @@ class Train : public Command {
     }
   }
 
-  std::string epoch_name(int epoch) const {
-    const std::string last = std::to_string(options_.epochs);
-    return fmt::format("epoch {:{}}/{}", epoch, last.size(), last);
-  }
-
-  void print_epoch(const EpochResult& epoch, Task task) const {
-    std::string score;
-    if (epoch.test.samples > 0) {
-      score = task == Task::classify
-                  ? fmt::format("  test accuracy {:6.2f}%", 100 * epoch.test.accuracy)
-                  : fmt::format("  test mse {:<#8.4g}", epoch.test.mse);
-    }
-    fmt::print(text_, "{}  loss {:<#8.4g}{}  {:.1f} s\n", epoch_name(epoch.epoch), epoch.loss,
-               styled(score, Style::bold, text_), epoch.train_seconds);
-    std::fflush(text_);
-  }
-
-  static Json json_of(const std::vector<EpochResult>& epochs, const Network& network) {
-    const bool classifies = network.info().task == Task::classify;
-    Json list = Json::array();
-    for (const EpochResult& epoch : epochs) {
-      const double score = classifies ? epoch.test.accuracy : epoch.test.mse;
-      list.push_back({{"epoch", epoch.epoch},
-                      {"loss", epoch.loss},
-                      {classifies ? "test_accuracy" : "test_mse",
-                       epoch.test.samples > 0 ? Json(score) : Json()},
-                      {"train_seconds", epoch.train_seconds}});
-    }
-    return {{"isa", isa()},
-            {"threads", threads()},
-            {"arithmetic", to_string(network.precision().arithmetic)},
-            {"epochs", list}};
-  }
-
   TrainSetup setup_;
   std::string out_, report_path_;
   std::optional<detail::TrainingReport> report_;
   TrainOptions options_;
+  LengthFlags length_;
+  bool balances_classes_ = false;
   OptimizerKind optimizer_kind_ = OptimizerKind::adam;
   OptimizerOptions optimizer_;
   std::optional<int> step_epochs_;
   std::optional<double> step_factor_;
 
-  std::FILE* text_ = stdout;  // where the lines for people go
   bool stopped_ = false;
   int saved_epochs_ = 0;
 };

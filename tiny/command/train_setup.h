@@ -1,8 +1,8 @@
 #pragma once
 
 #include "../../layers/catalog.h"
-#include "../data/load.h"
-#include "../network.h"
+#include "../training/train.h"
+#include "data_flags.h"
 #include "precision_flags.h"
 #include "prepare_flag.h"
 
@@ -22,11 +22,15 @@ class TrainSetup {
     Network network;
     Data data;
     bool found_digits;  // `--prepare auto` chose MNIST's clean-up
+    ScalingRule scaling;
   };
-  Result load() const;
+  // `resumed` is a checkpoint of format version 1 that is to go on, with the data as it had it.
+  Result load(const std::optional<ModelDescription>& resumed) const;
 
  private:
-  ModelDescription with_flags(ModelDescription description) const;
+  ModelDescription with_flags(ModelDescription description,
+                              std::optional<Initializer> init = {}) const;
+  Data load_for_fresh_network(LoadOptions options, bool from_preset) const;
   Network make_network(const ModelDescription& description) const;
 
   std::optional<int> limit_;
@@ -37,6 +41,9 @@ class TrainSetup {
   std::optional<Initializer> init_;
   std::string fixed_;
   PrecisionFlags precision_;
+  TableFlags table_;
+  std::optional<ScalingRule> scaling_rule_;
+  ScalingFlags scaling_;
 };
 
 }  // namespace tiny::command

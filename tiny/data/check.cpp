@@ -22,6 +22,7 @@ int count_classes(const Data& data) {
   std::map<int, int64_t> uses;
   for (const int label : data.train.labels()) ++uses[label];
   for (const int label : data.test.labels()) ++uses[label];
+  for (const int label : data.validation.labels()) ++uses[label];
   if (uses.empty())
     fail("{}: expected labels, found none; add them", name_of(data.train_file, "the data"));
   const auto [top, top_uses] = *uses.rbegin();
@@ -29,7 +30,8 @@ int count_classes(const Data& data) {
 
   // Classes may be missing, but one that stands far off, or apart and nearly empty, is a slip.
   const int below = std::next(uses.rbegin())->first;
-  const bool is_rare = top_uses * 4 * std::ssize(uses) < data.train.size() + data.test.size();
+  const bool is_rare = top_uses * 4 * std::ssize(uses) <
+                       data.train.size() + data.test.size() + data.validation.size();
   if (top - below > (is_rare ? 1 : 10)) {
     const auto train = data.train.labels();
     const bool in_train = std::find(train.begin(), train.end(), top) != train.end();
@@ -39,6 +41,16 @@ int count_classes(const Data& data) {
         name_of(in_train ? data.train_file : data.test_file, "the data"), below, top, top_uses);
   }
   return top + 1;
+}
+
+void detail::check_softmax(std::span<const LayerSummary> layers) {
+  for (const LayerSummary& layer : layers) {
+    if (layer.kind != "softmax" || layer.output.channels > 1) continue;
+    fail(
+        "layer \"{}\" is a softmax over one output, which is always 1; use a sigmoid, or give each "
+        "class an output",
+        layer.name);
+  }
 }
 
 void detail::check_inputs(const Dataset& data, Shape input, const std::string& name) {
@@ -91,6 +103,9 @@ void detail::check_data(const Data& data, Shape input, Shape output, Task task) 
   }
   if (!data.train.empty()) check_split(data.train, input, output, task, train);
   if (!data.test.empty()) check_split(data.test, input, output, task, test);
+  if (!data.validation.empty()) {
+    check_split(data.validation, input, output, task, "the validation data");
+  }
 }
 
 }  // namespace tiny

@@ -18,7 +18,6 @@ inline constexpr std::string_view png_mark = "\x89PNG", jpeg_mark = "\xFF\xD8",
 
 // Also adds a line to `notes` if it had to decide how many of a 16-bit picture's bits are in use.
 Picture read_picture(const std::string& path, std::vector<std::string>& notes);
-using tiny::read_picture;  // which the one above would hide
 
 // As files have it: H, W, C order, with alpha last where there are 2 or 4 channels.
 struct Decoded {

@@ -3,18 +3,19 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numeric>
 
 #include "../../kernels/fail.h"
 #include "../../kernels/limits.h"
 #include "../../kernels/parallel.h"
 #include "../../kernels/prefetch.h"
 #include "../../kernels/vectorized.h"
+#include "splits.h"
 
 namespace tiny {
 namespace {
 
 using detail::fail;
+using detail::in_order;
 
 void divide_pixels(const uint8_t* __restrict pixels, int64_t count, float divisor,
                    float* __restrict reals) {
@@ -59,12 +60,6 @@ void pick(const Tensor& from, std::span<const int> samples, Tensor& to) {
 void pick(const std::vector<int>& from, std::span<const int> samples, std::vector<int>& to) {
   to.resize(from.empty() ? 0 : samples.size());
   if (!from.empty()) copy_rows(from.data(), 1, samples, to.data());
-}
-
-std::vector<int> in_order(int count) {
-  std::vector<int> order(count);
-  std::iota(order.begin(), order.end(), 0);
-  return order;
 }
 
 }  // namespace

@@ -97,13 +97,16 @@ class Batches {
   Batch current_;
 };
 
-// A data set in its two parts. Either may be empty.
+// A data set in its parts. Any may be empty.
 struct Data {
   Dataset train = {}, test = {};
   std::vector<std::string> classes = {};        // empty where the files give only numbers
-  std::vector<std::string> notes = {};          // what loading decided, one line each, for the user
+  std::vector<std::string> notes = {};          // what loading decided; some begin "warning: "
   std::string train_file = {}, test_file = {};  // where the labels are, for messages
   std::vector<std::string> columns = {};        // a table's, for ModelInfo::columns
+  Dataset validation = {};                      // to choose on, so that the test split only judges
+  Recipe recipe = {};                           // how the files became these values
+  std::vector<std::string> test_sources = {};   // with test_only: each sample's row or file, if any
 };
 
 }  // namespace tiny

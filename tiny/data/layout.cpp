@@ -89,10 +89,10 @@ Layout by_split(Format format, const Paths& paths) {
     };
     if (std::none_of(split.begin(), split.end(), is_copy)) split.push_back(path);
   }
-  Layout layout{format, splits[Split::train], splits[Split::test]};
-  if (layout.test.empty()) layout.test = splits[Split::validation];
+  Layout layout{format, splits[Split::train], splits[Split::test], splits[Split::validation]};
+  if (!layout.test.empty() && layout.validation.size() > 1) layout.validation.clear();
   if (layout.train.empty()) layout.train = splits[Split::unnamed];
-  for (const Paths& split : {layout.train, layout.test}) {
+  for (const Paths& split : {layout.train, layout.test, layout.validation}) {
     if (split.size() < 2 || format == Format::cifar) continue;
     fail("both {} and {} could be the data; name one of them, or move the other away",
          split[0].string(), split[1].string());
@@ -100,14 +100,45 @@ Layout by_split(Format format, const Paths& paths) {
   return layout;
 }
 
-bool holds_pictures(const fs::path& folder) {
+// A folder with one table, or with train.csv and test.csv, is a data set and no class.
+bool holds_samples(const fs::path& folder, Format format) {
   const Paths entries = is_directory(folder) ? list_folder(folder) : Paths{};
-  return std::any_of(entries.begin(), entries.end(), has_picture_name);
+  const auto count = std::count_if(entries.begin(), entries.end(), [&](const fs::path& file) {
+    const bool may_be_split = format == Format::recordings && entries.size() <= 4 &&
+                              split_named(file.filename().string()) != Split::unnamed;
+    return is_sample_file(file, format) && !may_be_split;
+  });
+  return count >= (format == Format::pictures ? 1 : 2);
 }
 
-int64_t count_class_folders(const fs::path& folder) {
+int64_t count_class_folders(const fs::path& folder, Format format) {
   const Paths entries = is_directory(folder) ? list_folder(folder) : Paths{};
-  return std::count_if(entries.begin(), entries.end(), holds_pictures);
+  return std::count_if(entries.begin(), entries.end(),
+                       [&](const fs::path& entry) { return holds_samples(entry, format); });
+}
+
+// The folders of classes lie in `folder` itself, or in its train/, test/ and val/.
+std::optional<Layout> class_folders_in(const fs::path& folder, Format format) {
+  Paths splits = list_folder(folder);
+  std::erase_if(splits, [](const fs::path& entry) {
+    return split_named(entry.filename().string()) == Split::unnamed || !is_directory(entry);
+  });
+  const auto has_classes = [&](const fs::path& split) {
+    return count_class_folders(split, format) > 0;
+  };
+  if (std::any_of(splits.begin(), splits.end(), has_classes)) {
+    // A small split may have a single recording a class.
+    std::erase_if(splits, [&](const fs::path& split) {
+      const Paths entries = list_folder(split);
+      return !has_classes(split) &&
+             (format == Format::pictures ||
+              std::none_of(entries.begin(), entries.end(),
+                           [](const fs::path& entry) { return is_directory(entry); }));
+    });
+    return by_split(format, splits);
+  }
+  if (count_class_folders(folder, format) > 1) return Layout{format, {folder}};
+  return std::nullopt;
 }
 
 std::optional<Layout> layout_within(const fs::path& folder) {
@@ -120,15 +151,9 @@ std::optional<Layout> layout_within(const fs::path& folder) {
 
   // A table beside folders of pictures is about them. A "train" without subfolders is a class.
   if (!files.contains(Format::idx) && !files.contains(Format::cifar)) {
-    Paths splits = list_folder(folder);
-    std::erase_if(splits, [](const fs::path& entry) {
-      return split_named(entry.filename().string()) == Split::unnamed ||
-             !count_class_folders(entry);
-    });
-    if (!splits.empty()) return by_split(Format::pictures, splits);
-    if (count_class_folders(folder) > 1) return Layout{Format::pictures, {folder}};
+    if (auto layout = class_folders_in(folder, Format::pictures)) return layout;
   }
-  if (files.empty()) return std::nullopt;
+  if (files.empty()) return class_folders_in(folder, Format::recordings);
   return by_split(files.begin()->first, files.begin()->second);
 }
 
@@ -151,11 +176,12 @@ Layout find_layout(const fs::path& path) {
   if (!exists(path)) fail("{}: there is no such file or folder; check the path", path.string());
   if (is_directory(path)) {
     if (const auto layout = search(path, 0)) return *layout;
-    if (count_class_folders(path) == 1) return {Format::pictures, {path}};
+    if (count_class_folders(path, Format::pictures) == 1) return {Format::pictures, {path}};
     fail(
-        "{}: expected IDX, CSV, .npz or CIFAR-10 files, or one subfolder of pictures a class, "
+        "{}: expected IDX, CSV, .npz or CIFAR-10 files, or one subfolder of samples a class, "
         "found {}; see docs/data.md",
-        path.string(), holds_pictures(path) ? "pictures outside any subfolder" : "none");
+        path.string(),
+        holds_samples(path, Format::pictures) ? "pictures outside any subfolder" : "none");
   }
   const auto format = format_of(path);
   if (!format) {
@@ -196,6 +222,29 @@ Paths list_folder(const fs::path& folder) {
   }
   std::sort(entries.begin(), entries.end());
   return entries;
+}
+
+Paths files_below(const fs::path& folder) {
+  Paths files;
+  for (const fs::path& entry : list_folder(folder)) {
+    if (!is_directory(entry)) {
+      files.push_back(entry);
+    } else if (!is_symlink(entry)) {  // which might lead in a circle
+      const Paths more = files_below(entry);
+      files.insert(files.end(), more.begin(), more.end());
+    }
+  }
+  return files;
+}
+
+bool names_samples(const fs::path& file) {
+  const std::optional<Format> format = format_named(file);
+  if (format == Format::idx) return !has_word(plain_name(file), {"label", "labels"});
+  return format || has_picture_name(file);
+}
+
+bool is_sample_file(const fs::path& file, Format format) {
+  return format == Format::pictures ? has_picture_name(file) : format_named(file) == Format::csv;
 }
 
 bool has_picture_name(const fs::path& file) {

@@ -8,13 +8,13 @@
 
 namespace tiny::detail::data {
 
-enum class Format { idx, cifar, npz, csv, npy, pictures };
+enum class Format { idx, cifar, npz, csv, npy, pictures, recordings };
 
 // Only CIFAR-10 has several files to a split. For IDX this is the file of images, and for pictures
-// the folder of classes. Data without splits is all in `train`.
+// and recordings the folder of classes. Data without splits is all in `train`.
 struct Layout {
   Format format;
-  std::vector<fs::path> train = {}, test = {};
+  std::vector<fs::path> train = {}, test = {}, validation = {};
 };
 
 Layout find_layout(const fs::path& path);
@@ -28,6 +28,13 @@ std::optional<fs::path> find_idx_labels(const fs::path& images);
 // What a folder holds, in order, without what systems leave there: .DS_Store, Thumbs.db...
 std::vector<fs::path> list_folder(const fs::path& folder);
 
+// The same for the files in all its subfolders too.
+std::vector<fs::path> files_below(const fs::path& folder);
+
 bool has_picture_name(const fs::path& file);
+// That, or the name of a table or of an array of samples.
+bool names_samples(const fs::path& file);
+// By its name, whether the file is one of a class's pictures or recordings.
+bool is_sample_file(const fs::path& file, Format format);
 
 }  // namespace tiny::detail::data

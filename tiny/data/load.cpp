@@ -1,13 +1,12 @@
 #include "load.h"
 
-#include <algorithm>
-#include <numeric>
-
 #include "../files/disk.h"
+#include "codec.h"
 #include "interpret.h"
 #include "layout.h"
 #include "limits.h"
-#include "picture.h"
+#include "reading.h"
+#include "splits.h"
 
 namespace tiny {
 namespace {
@@ -15,40 +14,52 @@ namespace {
 using namespace detail::data;
 using detail::fail;
 
-// Nothing, if the data has no such split.
-std::optional<Samples> read_split(const Layout& layout, Split split, const LoadOptions& options) {
-  const bool is_test = split == Split::test;
-  if (layout.format == Format::npz && (layout.train.empty() || layout.test.empty())) {
-    // One archive may hold both splits.
-    const fs::path& file = layout.train.empty() ? layout.test[0] : layout.train[0];
-    auto samples = read_npz(file, split);
-    return samples ? std::move(samples)
-                   : read_npz(file, is_test ? Split::validation : Split::unnamed);
-  }
-  const std::vector<fs::path>& files = is_test ? layout.test : layout.train;
-  if (files.empty()) return std::nullopt;
-  switch (layout.format) {
+std::optional<Samples> read_files(Format format, const std::vector<fs::path>& files, Split split,
+                                  const LoadOptions& options) {
+  const fs::path& file = files[0];
+  const bool mixed = !options.test_only;
+  switch (format) {
     case Format::idx: {
-      Samples samples{read_idx(Source(files[0]))};
-      if (const auto labels = find_idx_labels(files[0]))
-        samples.answers = read_idx(Source(*labels));
+      Samples samples{read_idx(Source(file))};
+      if (const auto labels = find_idx_labels(file)) samples.answers = read_idx(Source(*labels));
       return samples;
     }
     case Format::npz: {
-      auto samples = read_npz(files[0], split);
-      return samples ? std::move(samples) : read_npz(files[0], Split::unnamed);
+      auto samples = read_npz(file, split);
+      return samples ? std::move(samples) : read_npz(file, Split::unnamed);
     }
     case Format::npy:
-      return Samples{read_npy(Source(files[0]))};
+      return Samples{read_npy(Source(file))};
     case Format::cifar:
       return read_cifar(files);
     case Format::csv:
-      return read_csv(Source(files[0], max_table_bytes), options);
-    // Mixed, so that the first so many training samples are not all of one class.
+      return read_csv(Source(file, max_table_bytes), options);
     case Format::pictures:
-      return read_picture_folder(files[0], options, !is_test && !options.test_only);
+      return read_picture_folder(file, options, mixed);
+    case Format::recordings:
+      return read_recording_folder(file, options, mixed);
   }
   return std::nullopt;
+}
+
+// Nothing, if the data has no such split.
+std::optional<Samples> read_split(const Layout& layout, Split split, const LoadOptions& options) {
+  const std::vector<fs::path>& files = split == Split::train  ? layout.train
+                                       : split == Split::test ? layout.test
+                                                              : layout.validation;
+  std::vector<fs::path> all = layout.train;
+  all.insert(all.end(), layout.test.begin(), layout.test.end());
+  all.insert(all.end(), layout.validation.begin(), layout.validation.end());
+  if (layout.format == Format::npz && all.size() == 1) {  // one archive may hold all splits
+    return split == Split::train ? read_files(layout.format, all, split, options)
+                                 : read_npz(all[0], split);
+  }
+  if (files.empty()) return std::nullopt;
+  auto samples = read_files(layout.format, files, split, options);
+  if (samples && (layout.format == Format::idx || layout.format == Format::csv)) {
+    mind_emnist(files[0], options, *samples);
+  }
+  return samples;
 }
 
 bool lacks_answers(const Samples& samples, const LoadOptions& options) {
@@ -57,86 +68,133 @@ bool lacks_answers(const Samples& samples, const LoadOptions& options) {
 
 // The samples as a data set. `file` becomes the name to blame for its labels.
 Dataset take(Samples samples, Format format, const LoadOptions& options, Data& data,
-             std::string& file) {
+             std::string& file, const ChooseTraining& choose = {}) {
   if (lacks_answers(samples, options)) {
-    fail("{}: expected labels, found none, so it can only be predicted; add {}",
-         samples.inputs.name,
-         format == Format::idx   ? "the file of labels beside it"
-         : format == Format::csv ? "a column named \"label\""
-                                 : "them as the array y of an .npz file");
+    fail("{}: expected labels, found none, so it can only be predicted; {}", samples.inputs.name,
+         format == Format::idx   ? "add the file of labels beside it"
+         : format == Format::csv ? "name their column with --label-column, or call it \"label\""
+                                 : "add them as the array y of an .npz file");
   }
   file = samples.has_answers() ? samples.answers.name : samples.inputs.name;
-  return interpret(std::move(samples), options, data);
+  return interpret(std::move(samples), options, data, choose);
 }
 
-// Moves a share of the training samples to the test split, about the same share of each class.
-void hold_out(Data& data, const LoadOptions& options) {
-  const int64_t size = data.train.size();
-  if (size < 2) fail("{}: one sample is too few to train and test on; add more", data.train_file);
-  const int64_t count = std::clamp<int64_t>(std::llround(size * options.hold_out), 1, size - 1);
+Data data_for(const ModelInfo& model) {
+  return {.classes = model.classes, .columns = model.columns, .recipe = model.recipe};
+}
 
-  Random random(options.seed);
-  std::vector<int> order(size), train, test;
-  std::iota(order.begin(), order.end(), 0);
-  random.shuffle(order);
-  if (const auto labels = data.train.labels(); !labels.empty()) {
-    std::stable_sort(order.begin(), order.end(),
-                     [&](int a, int b) { return labels[a] < labels[b]; });
+void check_column_options(const fs::path& path, const Layout& layout, const LoadOptions& options) {
+  if (layout.format == Format::csv) return;
+  if (!options.label_columns.empty() ||
+      (!options.ignored_columns.empty() && layout.format != Format::recordings)) {
+    fail("{}: it is no table, so it has no columns to name", path.string());
   }
-  for (int64_t i = 0; i < size; ++i) {
-    ((i + 1) * count / size > i * count / size ? test : train).push_back(order[i]);
+}
+
+// The first of the splits that the data has, as the test split.
+Data load_one(const fs::path& path, const Layout& layout, const LoadOptions& options,
+              std::initializer_list<Split> splits, Split* found = nullptr) {
+  Data data = data_for(options.model);
+  for (const Split split : splits) {
+    auto samples = read_split(layout, split, options);
+    if (!samples) continue;
+    if (found) *found = split;
+    data.test_sources = std::move(samples->sources);
+    data.test = take(std::move(*samples), layout.format, options, data, data.test_file);
+    return data;
   }
-  random.shuffle(train);
-  data.test = data.train.subset(test);
-  data.train = data.train.subset(train);
-  data.test_file = data.train_file;
-  data.notes.push_back(fmt::format(
-      "there is no test split, so {} of the {} samples ({:.0f}%) are held out as one (seed {})",
-      count, size, 100.0 * count / size, options.seed));
+  fail("{}: it holds no samples", path.string());
 }
 
 Data load_test(const fs::path& path, const Layout& layout, const LoadOptions& options) {
-  Data data{.train = {}, .test = {}, .classes = options.model.classes};
-  auto samples = read_split(layout, Split::test, options);
-  if (!samples) {
-    samples = read_split(layout, Split::train, options);
-    if (is_directory(path)) {
-      data.notes.push_back(
-          fmt::format("{} has no test split, so all of it is used", path.string()));
-    }
+  Split found = Split::test;
+  Data data =
+      load_one(path, layout, options, {Split::test, Split::validation, Split::train}, &found);
+  if (found == Split::train && is_directory(path)) {
+    data.notes.push_back(fmt::format("{} has no test split, so all of it is used", path.string()));
   }
-  if (!samples) fail("{}: it holds no samples", path.string());
-  data.test = take(std::move(*samples), layout.format, options, data, data.test_file);
   return data;
 }
 
-Data load_both(const fs::path& path, const Layout& layout, LoadOptions options) {
-  Data data{.train = {}, .test = {}, .classes = options.model.classes};
-  auto train = read_split(layout, Split::train, options);
-  if (!train)
+// Reads the test and validation splits as the model that learns from `data.train` will read them.
+void add_other_splits(const Layout& layout, LoadOptions options, Data& data) {
+  options.test_only = true;
+  options.input = data.train.shape();
+  options.model.columns = data.columns;
+  options.model.recipe = data.recipe;
+  options.model.recipe.trained_on.emplace();
+  for (const Split split : {Split::test, Split::validation}) {
+    auto samples = read_split(layout, split, options);
+    if (!samples) continue;
+    const std::string name = samples->inputs.name;
+    if (layout.format != Format::idx && lacks_answers(*samples, options)) {  // as Kaggle's test.csv
+      data.notes.push_back(fmt::format("{} has no labels, so it is left out", name));
+      continue;
+    }
+    std::string file;
+    Dataset part = take(std::move(*samples), layout.format, options, data, file);
+    if (part.shape() != data.train.shape()) {
+      fail(
+          "{}: expected samples of {}, as in the training data, found {}; get both from one source",
+          name, to_string(data.train.shape()), to_string(part.shape()));
+    }
+    // Without a test split, the validation split stands in for it.
+    if (data.test.empty()) data.test_file = file;
+    (data.test.empty() ? data.test : data.validation) = std::move(part);
+  }
+}
+
+void hold_out_test(const detail::Division& parts, const LoadOptions& options, Data& data) {
+  const int size = data.train.size();
+  const uint32_t checksum = detail::checksum_of_samples(data.train);
+  data.test = data.train.subset(parts.held_out);
+  data.train = data.train.subset(parts.kept);
+  data.test_file = data.train_file;
+  data.recipe.trained_on = {checksum, detail::checksum_of_samples(data.test), options.hold_out,
+                            options.seed};
+  data.notes.push_back(fmt::format(
+      "there is no test split, so {} of the {} samples ({:.0f}%) are held out as one (seed {})",
+      data.test.size(), size, 100.0 * data.test.size() / size, options.seed));
+}
+
+Data load_all(const fs::path& path, const Layout& layout, const LoadOptions& options) {
+  auto samples = read_split(layout, Split::train, options);
+  if (!samples) {
     fail("{}: expected training data, found only a test split; add the training files",
          path.string());
-  if (options.model.columns.empty()) options.model.columns = train->columns;
-  data.columns = options.model.columns;
-  data.train = take(std::move(*train), layout.format, options, data, data.train_file);
+  }
+  Data data = data_for(options.model);
+  const auto divide = [&](int size, std::span<const int> labels) {
+    if (size < 2) fail("{}: one sample is too few to train and test on; add more", data.train_file);
+    return detail::divide(size, labels, options.hold_out, Random(options.seed));
+  };
+  // A table's recipe must not learn from the rows that are to be held out.
+  const bool is_one_table = samples->table && layout.test.empty() && layout.validation.empty();
+  const ChooseTraining kept = [&](int size, auto labels) { return divide(size, labels).kept; };
+  data.train = take(std::move(*samples), layout.format, options, data, data.train_file,
+                    is_one_table ? kept : nullptr);
 
-  options.input = data.train.shape();
-  auto test = read_split(layout, Split::test, options);
-  if (test && layout.format != Format::idx && lacks_answers(*test, options)) {  // as Kaggle's is
-    data.notes.push_back(fmt::format("{} has no labels, so it is left out", test->inputs.name));
-    test.reset();
-  }
-  if (!test) {
-    hold_out(data, options);
+  add_other_splits(layout, options, data);
+  if (!data.test.empty()) {
+    data.recipe.trained_on = {detail::checksum_of_samples(data.train)};
+  } else if (layout.format == Format::csv && !is_one_table) {  // its test file has no labels
+    const std::string note = data.notes.back();
+    data = {};
+    data = load_all(path, {layout.format, layout.train}, options);
+    data.notes.insert(data.notes.begin(), note);
     return data;
+  } else {
+    hold_out_test(divide(data.train.size(), data.train.labels()), options, data);
   }
-  const std::string name = test->inputs.name;
-  data.test = take(std::move(*test), layout.format, options, data, data.test_file);
-  if (data.test.shape() != data.train.shape()) {
-    fail("{}: expected samples of {}, as in the training data, found {}; get both from one source",
-         name, to_string(data.train.shape()), to_string(data.test.shape()));
-  }
+  if (options.validation != 0) detail::hold_out_validation(data, options.validation, options.seed);
   return data;
+}
+
+// For a trained model, and without labels.
+LoadOptions without_labels(LoadOptions options) {
+  options.test_only = true;
+  options.model.task = Task::reconstruct;
+  return options;
 }
 
 // Runs `load`, and turns the standard library's failures into ours.
@@ -160,28 +218,63 @@ Data load_data(const std::string& path, const LoadOptions& options) {
   }
   return with_plain_errors(path, [&] {
     const Layout layout = find_layout(path);
-    return options.test_only ? load_test(path, layout, options) : load_both(path, layout, options);
+    check_column_options(path, layout, options);
+    return options.test_only ? load_test(path, layout, options) : load_all(path, layout, options);
   });
 }
 
 Dataset load_samples(const std::string& path, Shape input, const ModelInfo& model) {
+  return detail::load_to_predict(path, {.input = input, .model = model}).test;
+}
+
+Data detail::load_to_predict(const std::string& path, LoadOptions options) {
+  const Shape input = options.input.value_or(Shape{});
   return with_plain_errors(path, [&] {
-    const std::optional<Format> format = format_of(path);
-    if (!format) {
-      const Picture picture = read_picture(path);
-      return detail::about(
-          path, [&] { return Dataset(input, prepare(picture, input, model.prepare).pixels); });
+    Data data;
+    if (const std::optional<Format> format = format_of(path)) {
+      data = load_test(path, {*format, {path}}, without_labels(std::move(options)));
+    } else {
+      const Picture picture = data::read_picture(path, data.notes);
+      data.test = about(path, [&] {
+        return Dataset(input, prepare(picture, input, options.model.prepare).pixels);
+      });
     }
-    const LoadOptions options{.test_only = true,
-                              .input = input,
-                              .model = {.task = Task::reconstruct, .columns = model.columns}};
-    Dataset samples = load_test(path, {*format, {path}}, options).test;
-    if (samples.shape() != input) {
+    if (data.test.shape() != input) {
       fail("{}: expected samples of {}, as the model takes, found {}; use a model for this data",
-           path, to_string(input), to_string(samples.shape()));
+           path, to_string(input), to_string(data.test.shape()));
     }
-    return samples;
+    return data;
   });
+}
+
+Data detail::load_to_calibrate(const std::string& path, LoadOptions options) {
+  return with_plain_errors(path, [&] {
+    Split found = Split::train;
+    Data data = load_one(path, find_layout(path), without_labels(std::move(options)),
+                         {Split::train, Split::validation, Split::test}, &found);
+    std::swap(data.train, data.test);
+    if (found == Split::test) {
+      data.notes.push_back(
+          fmt::format("{} has no training split, so its test split is used to calibrate", path));
+    }
+    return data;
+  });
+}
+
+bool detail::is_training_file(const Dataset& samples, const ModelInfo& model) {
+  const auto& file = model.recipe.trained_on;
+  return file && file->checksum == checksum_of_samples(samples);
+}
+
+std::optional<Data> detail::divide_as_in_training(const std::string& path, LoadOptions options) {
+  const TrainingFile file = options.model.recipe.trained_on.value_or(TrainingFile{});
+  if (!(file.hold_out > 0 && file.hold_out < 1)) return std::nullopt;
+  options.test_only = false;
+  options.hold_out = file.hold_out;
+  options.seed = file.seed;
+  Data data = load_data(path, options);
+  if (checksum_of_samples(data.test) != file.held_out_checksum) return std::nullopt;
+  return data;
 }
 
 }  // namespace tiny

@@ -1,49 +1,14 @@
 // A folder of pictures with one subfolder a class.
 #include <algorithm>
-#include <numeric>
 
 #include "../files/disk.h"
+#include "class_folders.h"
 #include "codec.h"
-#include "layout.h"
 #include "limits.h"
 #include "picture.h"
 
 namespace tiny::detail::data {
 namespace {
-
-struct Listing {
-  std::vector<std::string> classes;
-  std::vector<fs::path> pictures, others;
-  std::vector<int> labels;
-};
-
-void add_files(const fs::path& folder, Listing& listing) {
-  for (const fs::path& entry : list_folder(folder)) {
-    if (!is_directory(entry)) {
-      (has_picture_name(entry) ? listing.pictures : listing.others).push_back(entry);
-    } else if (!is_symlink(entry)) {  // which might lead in a circle
-      add_files(entry, listing);
-    }
-  }
-}
-
-Listing list_classes(const fs::path& folder) {
-  std::vector<std::string> names;
-  for (const fs::path& entry : list_folder(folder)) {
-    if (is_directory(entry)) names.push_back(entry.filename());
-  }
-  std::sort(names.begin(), names.end(), class_order);
-  Listing listing;
-  for (const std::string& name : names) {
-    add_files(folder / name, listing);
-    if (listing.pictures.size() == listing.labels.size()) continue;
-    listing.labels.resize(listing.pictures.size(), static_cast<int>(listing.classes.size()));
-    listing.classes.push_back(name);
-  }
-  if (listing.pictures.empty())
-    fail("{}: its subfolders hold no pictures; add some", folder.string());
-  return listing;
-}
 
 // The middle size among some of the pictures. Photos are made small enough to train on.
 Shape choose_size(const std::vector<fs::path>& files) {
@@ -51,7 +16,7 @@ Shape choose_size(const std::vector<fs::path>& files) {
   const size_t count = std::min<size_t>(files.size(), 25);
   std::vector<Shape> shapes(count);
   for (size_t i = 0; i < count; ++i)
-    shapes[i] = read_picture(files[i * files.size() / count]).shape;
+    shapes[i] = tiny::read_picture(files[i * files.size() / count]).shape;
   std::stable_sort(shapes.begin(), shapes.end(),
                    [](Shape a, Shape b) { return a.pixels() < b.pixels(); });
   const auto [channels, height, width] = shapes[count / 2];
@@ -73,34 +38,30 @@ void repeat_as_colour(std::vector<uint8_t>& pixels, int plane) {
 }  // namespace
 
 Samples read_picture_folder(const fs::path& folder, const LoadOptions& options, bool mixed) {
-  const Listing listing = list_classes(folder);
-  const int64_t count = std::ssize(listing.pictures);
+  const ClassFolders listing = list_class_folders(folder, Format::pictures, mixed);
+  const int64_t count = std::ssize(listing.files);
   const Preparation preparation = options.model.prepare;
   const bool is_free = !options.input && preparation == Preparation::resize;
-  Shape shape = is_free ? choose_size(listing.pictures) : options.input.value_or(Shape{1, 28, 28});
+  Shape shape = is_free ? choose_size(listing.files) : options.input.value_or(Shape{1, 28, 28});
   if (count * shape.size() * (is_free ? 3 : 1) > max_tensor_size) {
     fail("{}: {} pictures of {} are over the limit of {} values; use fewer, or a smaller input",
          folder.string(), count, to_string(shape), max_tensor_size);
   }
-  std::vector<int> order(count);
-  std::iota(order.begin(), order.end(), 0);
-  if (mixed) Random().shuffle(order);
 
-  Samples samples{{folder, {}, {}, true}, {folder, {count}}, listing.classes, {}, true};
+  Samples samples{.inputs = {folder, {}, {}, true}, .are_pictures = true};
   std::vector<uint8_t>& pixels = samples.inputs.numbers.bytes;
   pixels.reserve(count * shape.size());
   int resized = 0;
-  for (const int i : order) {
-    const Picture picture = read_picture(listing.pictures[i]);
+  std::vector<std::string> depths;
+  for (const fs::path& file : listing.files) {
+    const Picture picture = read_picture(file, depths);
     if (is_free && picture.shape.channels > shape.channels) {
       repeat_as_colour(pixels, shape.pixels());
       shape.channels = 3;
     }
     resized += picture.shape.height != shape.height || picture.shape.width != shape.width;
-    const Picture prepared =
-        about(listing.pictures[i], [&] { return prepare(picture, shape, preparation); });
+    const Picture prepared = about(file, [&] { return prepare(picture, shape, preparation); });
     pixels.insert(pixels.end(), prepared.pixels.begin(), prepared.pixels.end());
-    samples.answers.numbers.push_back(listing.labels[i]);
   }
   samples.inputs.dims = {count, shape.channels, shape.height, shape.width};
 
@@ -108,11 +69,12 @@ Samples read_picture_folder(const fs::path& folder, const LoadOptions& options, 
     samples.notes.push_back(fmt::format("{}: brought {} of {} pictures to {}", folder.string(),
                                         resized, count, to_string(shape)));
   }
-  if (!listing.others.empty()) {
-    samples.notes.push_back(fmt::format("{}: left out {} file(s) that are not {}, such as {}",
-                                        folder.string(), listing.others.size(), picture_formats,
-                                        listing.others[0].string()));
+  if (!depths.empty()) {
+    samples.notes.push_back(
+        fmt::format("{} (one of {} picture(s) that are read in fewer than their 16 bits)",
+                    depths[0], depths.size()));
   }
+  listing.label(samples);
   return samples;
 }
 

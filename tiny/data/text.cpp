@@ -12,6 +12,28 @@ namespace {
 bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
 bool is_lower(char c) { return c >= 'a' && c <= 'z'; }
 
+// Combining accents, the voicing marks of kana, and the vowels and endings of Hangul syllables.
+// Each makes one character with what comes before it, which Unicode also has as a single code
+// point.
+bool starts_with_mark(std::string_view text) {
+  const auto is_between = [&](std::string_view first, std::string_view last) {
+    return text.substr(0, first.size()) >= first && text.substr(0, last.size()) <= last;
+  };
+  return is_between("\u0300", "\u036F") || is_between("\u3099", "\u309A") ||
+         is_between("\u1160", "\u11FF");
+}
+
+bool has_mark(std::string_view text) {
+  for (; !text.empty(); text.remove_prefix(1)) {
+    if (starts_with_mark(text)) return true;
+  }
+  return false;
+}
+
+std::string without_case_or_stop(std::string_view name) {
+  return lowercase(name.substr(0, name.find_last_not_of('.') + 1));
+}
+
 }  // namespace
 
 std::string lowercase(std::string_view text) {
@@ -56,6 +78,23 @@ bool class_order(const std::string& a, const std::string& b) {
   return first != second ? first < second : a < b;
 }
 
+// Each character beyond ASCII becomes "?", however it is spelled.
+std::string outline_of(std::string_view name) {
+  const std::string text = without_case_or_stop(name);
+  std::string outline;
+  for (size_t i = 0; i < text.size(); ++i) {
+    if ((text[i] & 0xC0) == 0x80) continue;  // the rest of a character
+    if (starts_with_mark(std::string_view(text).substr(i)) && !outline.empty()) outline.pop_back();
+    outline += text[i] & 0x80 ? '?' : text[i];
+  }
+  return outline;
+}
+
+bool are_near_twins(std::string_view a, std::string_view b) {
+  if (has_mark(a) != has_mark(b)) return outline_of(a) == outline_of(b);
+  return without_case_or_stop(a) == without_case_or_stop(b) && outline_of(a).size() > 1;
+}
+
 bool is_utf8(std::string_view text) {
   using Decoder = std::codecvt<char32_t, char8_t, std::mbstate_t>;
   const std::u8string bytes(text.begin(), text.end());
@@ -68,6 +107,11 @@ bool is_utf8(std::string_view text) {
 std::string excerpt(std::string_view text) {
   constexpr size_t most = 60;
   return fmt::format("{:?}{}", text.substr(0, most), text.size() > most ? "..." : "");
+}
+
+std::string some_of(std::span<const std::string> items, size_t most) {
+  if (items.size() <= most) return fmt::to_string(fmt::join(items, ", "));
+  return fmt::format("{} and {} more", fmt::join(items.first(most), ", "), items.size() - most);
 }
 
 }  // namespace tiny::detail::data

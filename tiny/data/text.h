@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <initializer_list>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -14,6 +15,8 @@ using Words = std::initializer_list<std::string_view>;
 inline bool is_one_of(std::string_view word, Words words) {
   return std::find(words.begin(), words.end(), word) != words.end();
 }
+
+inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 std::string lowercase(std::string_view text);  // of A to Z alone
 
@@ -31,9 +34,20 @@ std::optional<int> class_number(std::string_view name);
 // Class numbers by value, so that "10" follows "9", and then other names by their bytes.
 bool class_order(const std::string& a, const std::string& b);
 
+// Whether two names differ only in case, in a full stop at the end, or in how Unicode spells an
+// accent. That is most likely a slip, though not between single letters.
+bool are_near_twins(std::string_view a, std::string_view b);
+// The same for all near twins, and for few other names.
+std::string outline_of(std::string_view name);
+
 bool is_utf8(std::string_view text);
 
 // In quotes, escaped and cut short, so that a message stays one line.
 std::string excerpt(std::string_view text);
+// "a", "b" and 3 more
+std::string some_of(std::span<const std::string> items, size_t most = 4);
+
+// A remark for the user is a note, or a warning if the result may well be wrong.
+inline constexpr std::string_view warning_mark = "warning: ";
 
 }  // namespace tiny::detail::data

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "../../kernels/exact_math.h"
+#include "../recipe/inputs.h"
 #include "../training/loss.h"
 
 namespace tiny::detail {
@@ -11,7 +12,22 @@ std::string class_name(const ModelInfo& info, int index) {
   return index < std::ssize(info.classes) ? info.classes[index] : std::to_string(index);
 }
 
+std::string target_name(const ModelInfo& info, int index) {
+  const std::vector<Column> labels = columns_in_role(info.recipe, ColumnRole::label);
+  const bool is_named =
+      info.task == Task::regress && index < std::ssize(labels) && !labels[index].name.empty();
+  return is_named ? labels[index].name : "output " + std::to_string(index);
+}
+
 Answers answers_of(const Tensor& output, std::string_view last_kind) {
+  if (last_kind == "sigmoid" && output.dims().sample().size() == 1) {
+    Tensor both({output.dims().n, 2});
+    for (int n = 0; n < output.dims().n; ++n) {
+      both(n, 1) = std::min(output[n], 1.0F);  // the top code may stand for a little more
+      both(n, 0) = 1 - both(n, 1);
+    }
+    return answers_of(both, "softmax");
+  }
   Answers answers{{}, output, output};
   for (int n = 0; n < output.dims().n; ++n) answers.classes.push_back(argmax(output.sample(n)));
   if (last_kind != "softmax" && last_kind != "sigmoid") {

@@ -7,12 +7,16 @@ namespace tiny::detail {
 
 std::string class_name(const ModelInfo& info, int index);
 
+// A target's column, or its number.
+std::string target_name(const ModelInfo& info, int index);
+
 struct Answers {
   std::vector<int> classes;  // one for each sample
   Tensor logits, probabilities;
 };
 
-// The outputs are logits, unless the last layer has made probabilities of them already.
+// The outputs are logits, unless the last layer has made probabilities of them already. A single
+// sigmoid p stands for two classes, with 1 - p and p.
 Answers answers_of(const Tensor& output, std::string_view last_kind);
 
 }  // namespace tiny::detail

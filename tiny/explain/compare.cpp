@@ -8,6 +8,8 @@
 #include "../../layers/product.h"
 #include "../data/check.h"
 #include "../graph/graph.h"
+#include "../training/ranges.h"
+#include "input_checks.h"
 #include "sums.h"
 #include "variants.h"
 
@@ -193,7 +195,8 @@ std::vector<LayerComparison> compare_layers(const Network& network, const Datase
   tallies.reserve(graph.wiring.size());
   for (int i = 0; i < graph.wiring.size(); ++i) tallies.emplace_back(graph.wiring[i].shape);
 
-  for (const Batch& batch : data.batches(32, network.info())) {
+  for (const Batch& batch :
+       data.batches(std::min(32, samples_at_once(network.layers())), network.info())) {
     for (Network* each : {&in_float, &simulated, &int8}) each->forward(batch.images);
     for (int i = 0; i < graph.wiring.size(); ++i) {
       if (graph.is_fused(i)) continue;
@@ -210,6 +213,15 @@ std::vector<LayerComparison> compare_layers(const Network& network, const Datase
       layers.push_back(tallies[i].result(link.layer.get(), graph.precision));
       layers.back().name = link.name;
     }
+  }
+  // A column of small values can be lost without a trace in the ratio of the whole input.
+  const InputLimits limits(int8);
+  const std::vector<std::string> strays = find_stray_samples(limits, data);
+  if (const auto coarse = find_coarse_input(limits, data)) {
+    layers[0].cause = Cause::mixed_units;
+    layers[0].diagnosis = "mixed units: " + *coarse + coarse_input_remedy;
+  } else if (layers[0].cause == Cause::clipping && !strays.empty()) {
+    layers[0].diagnosis += "; " + strays[0];
   }
   return layers;
 }

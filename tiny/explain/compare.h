@@ -9,7 +9,7 @@
 
 namespace tiny::detail {
 
-enum class Cause { none, outlier, clipping, dead_channel, too_few_bits, rounding };
+enum class Cause { none, outlier, clipping, dead_channel, too_few_bits, rounding, mixed_units };
 
 struct LayerComparison {
   std::string name, fused;

@@ -156,11 +156,21 @@ Json outcome_of(const Run& run) {
   if (run.info.task == Task::classify) {
     const Stage& last = run.stages.back();
     const Answers answers = answers_of(last.output.int8, last.kind);
-    for (int i = 0; i < last.shape.size(); ++i) outcome["classes"].push_back(name(i));
+    const int skipped = answers.probabilities.size() > last.shape.size();  // one sigmoid: class 1
+    for (int i = 0; i < last.shape.size(); ++i) outcome["classes"].push_back(name(i + skipped));
     outcome["answer"] = name(answers.classes[0]);
     outcome["probability"] = answers.probabilities[answers.classes[0]];
   }
+  if (run.info.task == Task::regress && run.output.size() <= 8) {
+    for (int i = 0; i < run.output.size(); ++i) {
+      outcome["targets"].push_back({target_name(run.info, i), run.output[i]});
+    }
+  }
   return outcome;
+}
+
+Json json_of(const Scaling& scaling) {
+  return scaling.empty() ? Json() : Json{{"mean", scaling.mean}, {"deviation", scaling.deviation}};
 }
 
 }  // namespace
@@ -182,6 +192,9 @@ std::string explore_page(const Recording& recording, const std::string& model_na
   return with_data(explore_html, {{"model", model_name},
                                   {"sample", sample_name},
                                   {"input", json_of(run.input)},
+                                  {"output", json_of(run.output)},
+                                  {"inputScaling", json_of(run.input_scaling)},
+                                  {"outputScaling", json_of(run.output_scaling)},
                                   {"outcome", outcome_of(run)},
                                   {"learningRate", run.learning_rate},
                                   {"whyNoBackward", run.why_no_backward},

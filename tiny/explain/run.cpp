@@ -6,9 +6,13 @@
 
 #include "../../kernels/fail.h"
 #include "../../layers/product.h"
+#include "../data/check.h"
 #include "../graph/frozen_graph.h"
 #include "../graph/graph.h"
+#include "../recipe/scaling.h"
 #include "../training/objective.h"
+#include "../training/ranges.h"
+#include "answers.h"
 #include "variants.h"
 
 namespace tiny::detail {
@@ -23,12 +27,7 @@ void check_sample(const Tensor& sample) {
 // Only Mode::train keeps what backward needs. This copy gives evaluation's numbers in that mode,
 // once: its ranges are the stored ones, its batch norms are held fixed, and it drops nothing.
 Network evaluating_copy(const Network& original, Arithmetic arithmetic) {
-  ModelDescription description = original.describe();
-  for (LayerDescription& layer : description.layers) {
-    layer.options["trainable"] = layer.kind != "batchnorm";
-    if (layer.kind == "dropout") layer.options["rate"] = 0.0;
-  }
-  Network copy = variant_of(std::move(description), arithmetic);
+  Network copy = variant_of(as_in_evaluation(original.describe()), arithmetic);
   graph_of(copy).precision.ranges = RangeRule::tracked;
   return copy;
 }
@@ -65,7 +64,7 @@ class Recorder {
   void record(Network& network, Tensor SideBySide::*column) {
     const Tensor output = network.forward(run_.input, Mode::train);
     const bool is_first = run_.stages.empty();
-    if (is_first) choose_goal(output);
+    if (is_first) choose_goal(network, run_.output = output);
     if (run_.why_no_backward.empty()) {
       const Loss loss = loss_of(network, output);
       if (is_first) run_.loss = loss.value;
@@ -86,7 +85,7 @@ class Recorder {
   }
 
  private:
-  void choose_goal(const Tensor& output) {
+  void choose_goal(const Network& network, const Tensor& output) {
     const Task task = run_.info.task;
     if (options_.label && (task != Task::classify || !options_.target.empty())) {
       fail("a label is only for a classifier, and cannot be given together with a target");
@@ -94,16 +93,19 @@ class Recorder {
     if (!options_.target.empty()) return;
     if (task == Task::regress) run_.why_no_backward = "there are no gradients without a target";
     if (task != Task::classify) return;
-    run_.label = options_.label.value_or(argmax(output.sample(0)));
-    if (*run_.label < 0 || *run_.label >= output.size()) {
-      fail("there is no class {}; the classes are 0 to {}", *run_.label, output.size() - 1);
+    const int classes = answer_shape(network).size();
+    run_.label =
+        options_.label.value_or(answers_of(output, network.layers().back().kind).classes[0]);
+    if (*run_.label < 0 || *run_.label >= classes) {
+      fail("there is no class {}; the classes are 0 to {}", *run_.label, classes - 1);
     }
   }
 
   Loss loss_of(const Network& network, const Tensor& output) const {
-    if (!options_.target.empty()) return mean_squared_error(output, options_.target);
-    Objective objective(network, LossKind::automatic);
-    return objective.loss(output, {run_.input, {run_.label.value_or(0)}, {}});
+    if (!options_.target.empty() && run_.info.task != Task::regress) {
+      return mean_squared_error(output, options_.target);
+    }
+    return Objective(network).loss(output, {run_.input, {run_.label.value_or(0)}, options_.target});
   }
 
   void list_stages(const Graph& graph) {
@@ -162,6 +164,8 @@ class Recorder {
 Run::Run(const Network& original, const Tensor& sample, const RecordingOptions& options)
     : input(sample),
       info(original.info()),
+      input_scaling(info.recipe.input),
+      output_scaling(info.recipe.output),
       learning_rate(options.learning_rate),
       network(evaluating_copy(original, Arithmetic::int8)) {
   check_sample(sample);
@@ -179,11 +183,12 @@ Run::Run(const Network& original, const Tensor& sample, const RecordingOptions& 
 Run::Run(const FrozenModel& model, const Tensor& sample)
     : input(sample),
       info(model.info()),
+      input_scaling(graph_of(model).outer_input),
+      output_scaling(graph_of(model).outer_output),
       why_no_backward("a frozen model has no gradients; use the model that it was made from"),
       frozen(model) {
   check_sample(sample);
   Workspace workspace;
-  Tensor output;
   model.run(sample, output, workspace);
   const FrozenGraph& graph = graph_of(model);
   for (int i = 0; i < graph.wiring.size(); ++i) {

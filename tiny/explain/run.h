@@ -55,8 +55,9 @@ struct Run {
   int first_product() const;
 
   std::vector<Stage> stages;
-  Tensor input;  // as it was given
+  Tensor input, output;  // in the user's units
   ModelInfo info;
+  Scaling input_scaling, output_scaling;  // between those and the first and last stages
   std::optional<int> label;
   double loss = 0, learning_rate = 0;
   std::string why_no_backward;  // empty if there was a backward pass

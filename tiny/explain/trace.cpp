@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "../../kernels/reference/rounding.h"
+#include "../recipe/scaling.h"
 #include "rules.h"
 
 namespace tiny::detail {
@@ -42,10 +43,21 @@ class Tracer {
     } else {
       pass_ == Pass::input_gradient ? sum_input_gradient() : sum_weight_gradient();
     }
+    if (pass_ == Pass::forward && index_ == 0) add_user_value(run_.input_scaling, run_.input);
+    if (pass_ == Pass::forward && &stage_ == &run_.stages.back()) {
+      add_user_value(run_.output_scaling, run_.output);
+    }
     return std::move(trace_);
   }
 
  private:
+  void add_user_value(const Scaling& scaling, const Tensor& values) {
+    if (scaling.empty()) return;
+    const auto [mean, deviation] = unit_of(scaling, stage_.shape, offset_);
+    trace_.in_user_units = {values[offset_], static_cast<float>(mean),
+                            static_cast<float>(deviation)};
+  }
+
   void sum_output() {
     const IntegerProduct& product = stage_.sums->product();
     const int filter = stage_.sums->filter_of(at_);

@@ -85,6 +85,12 @@ struct Trace {
   Result result, tuned;
   std::optional<float> in_float;  // from the whole network in float; a frozen model has none
   std::optional<Update> update;
+
+  // For the input and the output of a model that scales them: value = scaled * deviation + mean.
+  struct UserValue {
+    float value = 0, mean = 0, deviation = 1;
+  };
+  std::optional<UserValue> in_user_units;
 };
 
 // The whole trace as text, as `tiny step` prints it.

@@ -15,10 +15,16 @@ class Ending {
   explicit Ending(const Trace& trace) : trace_(trace) {}
 
   Lines lines() {
+    const auto& user = trace_.in_user_units;
+    const bool is_input = trace_.layer == "input";
+    if (user && is_input) {
+      add("scaling", "real value = ({:.7g} - mean {:.7g}) / deviation {:.6g} = {:.6g}", user->value,
+          user->mean, user->deviation, (user->value - user->mean) / user->deviation);
+    }
     if (!trace_.is_sum()) {
       std::istringstream rule(trace_.rule);
-      for (std::string line; std::getline(rule, line);)
-        add(lines_.empty() ? "rule" : "", "{}", line);
+      const char* name = "rule";
+      for (std::string line; std::getline(rule, line); name = "") add(name, "{}", line);
     } else if (trace_.pass == Pass::forward) {
       add_bias();
       trace_.rescale ? rescale(*trace_.rescale, *trace_.grid) : scale("input scale × weight scale");
@@ -28,6 +34,10 @@ class Ending {
       scale("input scale × gradient scale / weight scale");
     }
     result();
+    if (user && !is_input) {
+      add("your units", "{:.6g} × deviation {:.6g} + mean {:.7g} = {:.7g}", trace_.result.real,
+          user->deviation, user->mean, user->value);
+    }
     if (trace_.update) update(*trace_.update);
     return std::move(lines_);
   }

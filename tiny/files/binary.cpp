@@ -1,7 +1,7 @@
 // The .tiny format:
 //
 //   magic (8 bytes) | cereal's portable binary archive | CRC-32 of all before it (4 bytes)
-//                     `- byte order, format version, model, training state, any columns
+//                     `- byte order, format version, model, columns, recipe, training state
 #include <zlib.h>
 
 #include <cereal/archives/portable_binary.hpp>
@@ -9,6 +9,8 @@
 
 #include "../../kernels/fail.h"
 #include "../../kernels/limits.h"
+#include "../recipe/inputs.h"
+#include "../recipe/record.h"
 #include "model_file.h"
 
 namespace tiny::detail {
@@ -35,11 +37,15 @@ class Fields {
  public:
   Fields(Archive& archive, std::streambuf& buffer) : archive_(archive), buffer_(buffer) {}
 
-  void transfer(ModelFile& file) {
+  void transfer(ModelFile& file, uint32_t version) {
     ModelDescription& model = file.model;
     each(model.frozen, model.input.channels, model.input.height, model.input.width);
     each(model.classes, model.options, model.arrays, model.layers);
+    if (version > 1) each(model.columns, model.recipe);
     each(file.training.options, file.training.arrays);
+    if (version > 1) return;
+
+    if constexpr (reading) model.recipe = version1_recipe(model);
     if (reading ? buffer_.in_avail() > 0 : !model.columns.empty()) {
       transfer(model.columns);
       if (model.columns.empty()) fail_damaged("there are bytes after its end");
@@ -53,6 +59,19 @@ class Fields {
 
   void transfer(LayerDescription& layer) {
     each(layer.kind, layer.name, layer.inputs, layer.options, layer.arrays);
+  }
+
+  void transfer(Recipe& recipe) {
+    RecipeRecord record = record_of(recipe);
+    each(record.options, record.arrays, record.table);
+    if constexpr (reading) recipe = recipe_of(record);
+  }
+
+  void transfer(Column& column) {
+    each(column.name, column.place);
+    const size_t role = index(static_cast<size_t>(column.role), column_role_names.size());
+    if constexpr (reading) column.role = static_cast<ColumnRole>(role);
+    transfer(column.categories);
   }
 
   void transfer(Array& array) { each(array.dims, array.values); }
@@ -157,9 +176,10 @@ std::string to_binary(const ModelFile& file) {
   stream << binary_magic;
   using Archive = cereal::PortableBinaryOutputArchive;
   Archive archive(stream, Archive::Options::LittleEndian());
-  archive(format_version);
+  const uint32_t version = version_for(file.model);
+  archive(version);
   // Writing changes nothing.
-  Fields(archive, *stream.rdbuf()).transfer(const_cast<ModelFile&>(file));
+  Fields(archive, *stream.rdbuf()).transfer(const_cast<ModelFile&>(file), version);
   std::string bytes = std::move(stream).str();
   bytes += checksum_of(bytes);
   if (bytes.size() > max_binary_bytes) {
@@ -184,7 +204,7 @@ ModelFile from_binary(std::string_view bytes) {
     archive(version);
     check_version(version);  // first, as a later version may have another kind of checksum
     if (!bytes.ends_with(checksum_of(checked))) fail_damaged("its checksum does not match");
-    Fields(archive, buffer).transfer(file);
+    Fields(archive, buffer).transfer(file, version);
   } catch (const cereal::Exception&) {
     fail_damaged("it ends too early");
   }

@@ -8,10 +8,12 @@
 
 namespace tiny::detail {
 
-inline constexpr auto model_keys =
-    words("version", "frozen", "input", "classes", "columns", "arrays", "layers", "training");
+inline constexpr auto model_keys = words("version", "frozen", "input", "classes", "columns",
+                                         "recipe", "arrays", "layers", "training");
 inline constexpr auto layer_keys = words("kind", "name", "inputs", "arrays");
 inline constexpr auto training_keys = words("arrays");
+inline constexpr auto recipe_keys = words("table", "arrays");
+inline constexpr auto column_keys = words("name", "place", "role", "categories");
 inline constexpr auto array_keys = words("type", "dims", "values");
 
 inline bool is_among(std::string_view key, std::span<const std::string_view> keys) {

@@ -3,6 +3,8 @@
 #include <nlohmann/json.hpp>
 
 #include "../../kernels/fail.h"
+#include "../recipe/inputs.h"
+#include "../recipe/record.h"
 #include "json_keys.h"
 #include "model_file.h"
 
@@ -125,6 +127,31 @@ LayerDescription read_layer(const Json& layer, size_t number) try {
   fail("layer {}: {}", number, error.what());
 }
 
+Column read_column(const Json& column) {
+  expect(column.is_object(), "table", R"(a list of objects such as {"place": 0})", column);
+  for (const auto& item : column.items()) index_of("key", item.key(), column_keys);
+  const std::string role = column.contains("role") ? read_text(column["role"], "role") : "input";
+  return {column.contains("name") ? read_text(column["name"], "name") : "",
+          read_number<int>(required(column, "place"), "place"),
+          static_cast<ColumnRole>(index_of("role", role, column_role_names)),
+          read_texts(column, "categories")};
+}
+
+Recipe read_recipe(const Json& recipe) {
+  expect(recipe.is_object(), "recipe", "an object", recipe);
+  RecipeRecord record{read_options(recipe, recipe_keys), read_arrays(recipe)};
+  if (recipe.contains("table")) {
+    expect(recipe["table"].is_array(), "table", "a list", recipe["table"]);
+    for (const Json& column : recipe["table"]) record.table.push_back(read_column(column));
+  }
+  return recipe_of(record);
+}
+
+Json parse_within_limits(std::string_view text) {
+  inspect_json(text);
+  return Json::parse(text, nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true);
+}
+
 // Two numbers are refused, as they could be a picture's height and width or a signal's channels
 // and length.
 Shape read_input(const Json& input) {
@@ -138,11 +165,13 @@ Shape read_input(const Json& input) {
 
 }  // namespace
 
+Recipe recipe_from_json(std::string_view text) { return read_recipe(parse_within_limits(text)); }
+
 ModelFile from_json(std::string_view text) {
-  inspect_json(text);
-  const Json root = Json::parse(text, nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true);
+  const Json root = parse_within_limits(text);
   if (!root.is_object()) fail(R"(it must hold one object, as {{"input": [...], "layers": [...]}})");
-  if (root.contains("version")) check_version(read_number<int>(root["version"], "version"));
+  const int version = root.contains("version") ? read_number<int>(root["version"], "version") : 1;
+  check_version(version);
 
   ModelFile file;
   ModelDescription& model = file.model;
@@ -159,6 +188,11 @@ ModelFile from_json(std::string_view text) {
   model.columns = read_texts(root, "columns");
   model.options = read_options(root, model_keys);
   model.arrays = read_arrays(root);
+  if (root.contains("recipe")) {
+    model.recipe = read_recipe(root["recipe"]);
+  } else if (version == 1) {
+    model.recipe = version1_recipe(model);
+  }
   if (root.contains("training")) {
     const Json& training = root["training"];
     expect(training.is_object(), "training", "an object", training);

@@ -6,6 +6,8 @@
 #include <nlohmann/json.hpp>
 
 #include "../../kernels/fail.h"
+#include "../recipe/inputs.h"
+#include "../recipe/record.h"
 #include "json_keys.h"
 #include "model_file.h"
 
@@ -84,17 +86,39 @@ std::string layer_text(const LayerDescription& layer) {
   return fmt::format("{{{}}}", fmt::join(members, ", "));
 }
 
+std::string column_text(const Column& column) {
+  Members members;
+  if (!column.name.empty()) members.push_back(member("name", text_of(column.name)));
+  members.push_back(member("place", text_of(column.place)));
+  members.push_back(member("role", text_of(name_of(column.role, column_role_names))));
+  if (!column.categories.empty()) {
+    members.push_back(member("categories", text_of(column.categories)));
+  }
+  return fmt::format("{{{}}}", fmt::join(members, ", "));
+}
+
 }  // namespace
+
+std::string recipe_to_json(const Recipe& recipe) {
+  const RecipeRecord record = record_of(recipe);
+  Members members, columns;
+  add_options(members, record.options, recipe_keys);
+  for (const Column& column : record.table) columns.push_back(column_text(column));
+  if (!columns.empty()) members.push_back(member("table", block('[', columns, ']', 3)));
+  add_arrays(members, record.arrays, 3);
+  return block('{', members, '}', 2);
+}
 
 std::string to_json(const ModelFile& file) {
   check_contents(file);
   const ModelDescription& model = file.model;
   const auto [channels, height, width] = model.input;
-  Members members = {member("version", text_of(format_version)),
-                     member("frozen", text_of(model.frozen)),
+  const uint32_t version = version_for(model);
+  Members members = {member("version", text_of(version)), member("frozen", text_of(model.frozen)),
                      member("input", text_of(std::vector{channels, height, width}))};
   if (!model.classes.empty()) members.push_back(member("classes", text_of(model.classes)));
   if (!model.columns.empty()) members.push_back(member("columns", text_of(model.columns)));
+  if (version > 1) members.push_back(member("recipe", recipe_to_json(model.recipe)));
   add_options(members, model.options, model_keys);
   add_arrays(members, model.arrays, 2);
 

@@ -4,6 +4,8 @@
 #include <cmath>
 
 #include "../../kernels/limits.h"
+#include "../recipe/inputs.h"
+#include "../recipe/record.h"
 #include "disk.h"
 
 namespace tiny::detail {
@@ -53,12 +55,20 @@ void check_contents(const ModelFile& file) {
     fail("it names {} columns for an input of {} values; name each, or none", model.columns.size(),
          input.size());
   }
+  check_recipe(model.recipe, input);
+  const RecipeRecord recipe = record_of(model.recipe);
+  check_part(recipe.options, recipe.arrays, "the recipe");
+  recipe_of(recipe);  // what could not be read back must not be written
   check_part(model.options, model.arrays, "the model");
   for (const LayerDescription& layer : model.layers) {
     check_part(layer.options, layer.arrays,
                "layer " + (layer.name.empty() ? layer.kind : layer.name));
   }
   check_part(file.training.options, file.training.arrays, "the training state");
+}
+
+uint32_t version_for(const ModelDescription& model) {
+  return model.recipe == version1_recipe(model) ? 1 : format_version;
 }
 
 void check_version(int64_t version) {

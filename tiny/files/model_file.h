@@ -11,7 +11,7 @@
 
 namespace tiny::detail {
 
-inline constexpr uint32_t format_version = 1;
+inline constexpr uint32_t format_version = 2;
 
 // With those of kernels/limits.h, these keep a damaged file from taking much time or memory.
 inline constexpr uint64_t max_binary_bytes = 800 << 20;  // the largest network, with Adam's state
@@ -46,6 +46,12 @@ ModelFile from_binary(std::string_view bytes);
 std::string to_json(const ModelFile& file);
 ModelFile from_json(std::string_view text);
 void inspect_json(std::string_view text);  // its syntax and its limits
+// A recipe alone, as it stands in a JSON model.
+std::string recipe_to_json(const Recipe& recipe);
+Recipe recipe_from_json(std::string_view text);
+
+// 1 for a model that says no more than that version could, so that converting changes nothing.
+uint32_t version_for(const ModelDescription& model);
 
 // In the order of Array::values.
 inline constexpr std::array<std::string_view, 4> array_type_names = {"float32", "uint8", "int8",

@@ -4,6 +4,7 @@
 #include "../../kernels/fail.h"
 #include "../../layers/arrays.h"
 #include "../model_options.h"
+#include "../recipe/scaling.h"
 
 namespace tiny::detail {
 namespace {
@@ -39,9 +40,17 @@ FrozenGraph::FrozenGraph(const ModelDescription& model) : wiring(model.input) {
   OptionReader options(model.options);
   info = read_info(options, model);
   input_ = read_grid(options);
-  description = {true, model.input, model.classes, options.finish()};
-  description.columns = model.columns;
+  description = {true, model.input, model.classes, {}, {}, {}, model.columns, model.recipe};
   for (const LayerDescription& layer : model.layers) add(layer);
+
+  const auto link_named_by = [&](const char* option) {
+    return options.has(option) ? wiring.find(options.text(option, "")) : 0;
+  };
+  check_scaling(info.recipe.output, wiring.last().shape, "output");
+  scaled_input = link_named_by("input_scaled_by");
+  if (scaled_input == 0) outer_input = info.recipe.input;
+  if (link_named_by("output_scaled_by") == 0) outer_output = info.recipe.output;
+  description.options = options.finish();
 }
 
 void FrozenGraph::add(const LayerDescription& layer) {

@@ -17,6 +17,7 @@ struct FrozenStep {
 struct FrozenBuffers {
   std::vector<Buffer<uint8_t>> codes;  // for each link, channels innermost
   Buffer<uint8_t> planar;
+  Tensor scaled;  // the input, on its way to codes
   Scratch scratch, spare;
   // Of the last run.
   const FrozenGraph* graph = nullptr;
@@ -41,6 +42,10 @@ class FrozenGraph {
   Wiring wiring;
   ModelInfo info;
   ModelDescription description;  // with every option spelt out
+  // The scaling that lies outside the layers, so that the first or the last grid is over scaled
+  // values. Empty where there is none, or where it is folded in (recipe/fold.h).
+  Scaling outer_input, outer_output;
+  int scaled_input = 0;  // the link that holds the input once it is scaled
   const Isa& isa = current_isa();
 
  private:

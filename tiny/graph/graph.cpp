@@ -2,6 +2,7 @@
 
 #include "../../kernels/codes.h"
 #include "../../kernels/fail.h"
+#include "../recipe/scaling.h"
 
 namespace tiny::detail {
 
@@ -41,6 +42,8 @@ int Graph::range_owner(int index) const {
 }
 
 void Graph::check_tensors() const {
+  check_scaling(info.recipe.input, wiring[0].shape, "input");
+  check_scaling(info.recipe.output, wiring.last().shape, "output");
   for (int i = 1; i < wiring.size(); ++i) {
     for (const auto& [name, dims, tensor, is_learned] : wiring[i].layer->slots) {
       const Dims value = tensor->value.dims(), gradient = tensor->gradient.dims();
@@ -61,6 +64,9 @@ Context Graph::context_for(int index, Mode mode) {
       .is_last = index == wiring.size() - 1,
       .noise_key = static_cast<uint32_t>(Random(seed).stream(step).stream(index).next()),
       .scratch = &scratch_};
+  // The first steps' extremes are those of random weights.
+  const int batch = nodes[0].output.dims.n;
+  if (keeps_extremes && batch < least_usual_batch && step > 10) context.small_batch = batch;
   context.precision.arithmetic = node.arithmetic.value_or(precision.arithmetic);
   return index == 0 || wiring[index].layer->traits.always_float ? context.in_float() : context;
 }
@@ -71,9 +77,12 @@ void Graph::forward(const Tensor& input, Mode mode, Tensor& result) {
   can_go_back_ = false;
   if (mode == Mode::train) ++step;
 
+  const Recipe& recipe = info.recipe;
+  if (!recipe.input.empty()) to_layer_units(recipe.input, scaled_ = input);
   Signal& first = nodes[0].output;
   first.dims = input.dims();
-  to_interleaved(input.data(), input.dims(), first.write_reals());
+  to_interleaved((recipe.input.empty() ? input : scaled_).data(), input.dims(),
+                 first.write_reals());
   in_layer(wiring[0].name, [&] { input_outlet_.finish(first, context_for(0, mode)); });
   if (after_each) (*after_each)(0);
 
@@ -83,6 +92,7 @@ void Graph::forward(const Tensor& input, Mode mode, Tensor& result) {
     if (after_each) (*after_each)(i);
   }
   output(wiring.size() - 1).to_tensor(result, spare_);
+  to_user_units(recipe.output, result);
   can_go_back_ = mode == Mode::train;
 }
 
@@ -122,7 +132,10 @@ void Graph::backward(const Tensor& gradient, Tensor* input_gradient) {
     node.wants_gradient = node.trainable && !wiring[i].layer->slots.empty();
     for (const int input : wiring[i].inputs) node.wants_gradient |= nodes[input].wants_gradient;
   }
-  to_interleaved(gradient.data(), gradient.dims(), last.gradient.resize(gradient.size()));
+  const Recipe& recipe = info.recipe;
+  if (!recipe.output.empty()) multiply_by_deviation(recipe.output, scaled_ = gradient);
+  to_interleaved((recipe.output.empty() ? gradient : scaled_).data(), gradient.dims(),
+                 last.gradient.resize(gradient.size()));
   last.has_gradient = true;
 
   for (int i = wiring.size() - 1; i > 0; --i) {
@@ -133,6 +146,7 @@ void Graph::backward(const Tensor& gradient, Tensor* input_gradient) {
   if (input_gradient) {
     input_gradient->resize(nodes[0].output.dims);
     to_planar(nodes[0].gradient.data(), input_gradient->dims(), input_gradient->data());
+    divide_by_deviation(recipe.input, *input_gradient);
   }
 }
 

@@ -32,7 +32,8 @@ class Graph {
   void forward(const Tensor& input, Mode mode, Tensor& output);
   void backward(const Tensor& gradient, Tensor* input_gradient);
 
-  // Users may assign to a Parameter's tensors, and the kernels trust their sizes.
+  // Users may assign to a Parameter's tensors and to the scaling, and the kernels trust their
+  // sizes.
   void check_tensors() const;
 
   bool is_fused(int index) const { return nodes[index].source != index; }
@@ -49,6 +50,10 @@ class Graph {
   uint64_t seed;
   int64_t step = 0;  // training passes so far
   std::vector<Parameter*> parameters;
+  // Whether stored ranges hold the recent extremes of smaller batches than this. No file has those,
+  // so `train`, which must resume to the same bits, measures its ranges after each epoch instead.
+  static constexpr int least_usual_batch = 32;
+  bool keeps_extremes = true;
 
   // If set, it is called with a node's index when that node has finished, in either direction.
   const FunctionRef<void(int)>* after_each = nullptr;
@@ -61,6 +66,7 @@ class Graph {
   Outlet input_outlet_;
   Scratch scratch_;
   Buffer<float> spare_;
+  Tensor scaled_;  // the input or the output's gradient, in the layers' units
   std::vector<Buffer<float>> further_gradients_;  // for an input that already has one
   bool can_go_back_ = false;
 };

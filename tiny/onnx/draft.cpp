@@ -21,7 +21,8 @@ void store_real_weights(DraftLayer& layer) {
 }
 
 // ONNX does not say what a model is for.
-std::string likely_task(Shape input, Shape output) {
+std::string likely_task(Shape input, Shape output, std::string_view last_kind) {
+  if (output.size() == 1 && last_kind == "sigmoid") return "classify";
   if (output == input && input.pixels() > 1) return "reconstruct";
   return output.pixels() == 1 && output.channels > 1 ? "classify" : "regress";
 }
@@ -114,7 +115,7 @@ ModelDescription Draft::describe(const Activation& output) {
     std::for_each(layers_.begin(), layers_.end(), store_real_weights);
     model.options["arithmetic"] = std::string("float");  // it has no ranges yet
   }
-  model.options["task"] = likely_task(model.input, shape);
+  model.options["task"] = likely_task(model.input, shape, layers_.back().description.kind);
   for (DraftLayer& layer : std::span(layers_).subspan(1)) {
     model.layers.push_back(std::move(layer.description));
   }

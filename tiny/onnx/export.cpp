@@ -10,6 +10,7 @@
 #include "../graph/graph.h"
 #include "graph.h"
 #include "onnx.h"
+#include "scaling.h"
 
 namespace tiny {
 namespace detail::onnx {
@@ -60,6 +61,8 @@ class Exporter {
     if (last == "input") add("Identity", {last});
     graph_.nodes.back().outputs = {"output"};
     graph_.outputs = {{"output", Type::float32, dims_of(link().shape, flat, free_size)}};
+    add_scaling_nodes(frozen_ ? frozen_->outer_input : model_.recipe.input,
+                      frozen_ ? frozen_->outer_output : model_.recipe.output, graph_);
     return std::move(graph_);
   }
 

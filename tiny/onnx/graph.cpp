@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include "../files/model_file.h"
+
 namespace tiny::detail::onnx {
 
 const std::string& Node::input(size_t index) const {
@@ -20,6 +22,7 @@ void write_metadata(const ModelDescription& model, Graph& graph) {
   }
   graph.metadata["tiny.pixel_divisor"] =
       fmt::format("{}", std::get<double>(model.options.at("pixel_divisor")));
+  if (model.recipe != Recipe{}) graph.metadata["tiny.recipe"] = recipe_to_json(model.recipe);
   for (size_t i = 0; i < model.classes.size(); ++i) {
     graph.metadata[fmt::format("tiny.class.{}", i)] = model.classes[i];
   }

@@ -66,7 +66,7 @@ void simplify(Graph& graph);
 bool skip_log_softmax(Graph& graph);
 ModelDescription to_model(Graph graph, std::optional<Shape> input = {});
 
-// What ONNX has no place for travels as metadata: task, preparation and class names.
+// What ONNX has no place for travels as metadata: task, preparation, names and the recipe.
 void write_metadata(const ModelDescription& model, Graph& graph);
 void read_metadata(const Graph& graph, ModelDescription& model);
 

@@ -4,6 +4,7 @@
 #include "../files/disk.h"
 #include "onnx.h"
 #include "operators/operators.h"
+#include "scaling.h"
 #include "scores.h"
 
 namespace tiny {
@@ -123,6 +124,7 @@ Graph read_graph(const std::filesystem::path& path) {
 }  // namespace
 
 ModelDescription to_model(Graph graph, std::optional<Shape> input) {
+  const Recipe recipe = take_recipe(graph);
   simplify(graph);
   check_names(graph);
   Survey survey(graph);
@@ -164,6 +166,7 @@ ModelDescription to_model(Graph graph, std::optional<Shape> input) {
   if (!result) fail("its output {} is not a layer's first output", in_quotes(output));
   ModelDescription model = scope.draft.describe(*result);
   read_metadata(graph, model);
+  model.recipe = recipe;
   // The layers have the last word on it, and spell out their options.
   model.layers = (model.frozen ? FrozenModel(model).describe() : Network(model).describe()).layers;
   return model;

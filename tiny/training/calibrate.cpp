@@ -1,11 +1,12 @@
 #include "calibrate.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "../../kernels/fail.h"
+#include "../../layers/outlet.h"
 #include "../data/check.h"
 #include "histogram.h"
+#include "ranges.h"
 
 namespace tiny {
 namespace {
@@ -18,14 +19,6 @@ Network in_float(const Network& network) {
   return copy;
 }
 
-// At random, since data sets often come sorted by class.
-Dataset draw(const Dataset& data, int count) {
-  std::vector<int> samples(data.size());
-  std::iota(samples.begin(), samples.end(), 0);
-  Random().shuffle(samples);
-  return data.subset(std::span(samples).first(std::min(count, data.size())));
-}
-
 }  // namespace
 
 void calibrate(Network& network, const Dataset& data, const CalibrationOptions& options) {
@@ -36,11 +29,13 @@ void calibrate(Network& network, const Dataset& data, const CalibrationOptions& 
         "{} and {}",
         options.samples, options.percentile);
   }
-  const Dataset chosen = draw(data, options.samples);
+  const Dataset chosen =
+      detail::draw_samples(data, options.samples, options.method == CalibrationMethod::min_max);
   Network reference = in_float(network);
   const std::vector<std::string> owners = network.range_owners();
   const auto for_all_values = [&](auto visit) {
-    for (const Batch& batch : chosen.batches(64, network.info())) {
+    for (const Batch& batch :
+         chosen.batches(detail::samples_at_once(network.layers()), network.info())) {
       reference.forward(batch.images);
       for (size_t i = 0; i < owners.size(); ++i) visit(i, reference.values(owners[i]));
     }
@@ -48,8 +43,7 @@ void calibrate(Network& network, const Dataset& data, const CalibrationOptions& 
 
   std::vector<Range> ranges(owners.size());
   for_all_values([&](size_t i, const Tensor& values) {
-    const Range seen = range_of(values);
-    ranges[i] = {std::min(ranges[i].min, seen.min), std::max(ranges[i].max, seen.max)};
+    ranges[i] = detail::covering(ranges[i], range_of(values));
   });
 
   // A histogram needs its ends before it can count, so the other methods take a second pass.

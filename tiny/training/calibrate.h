@@ -16,7 +16,8 @@ enum class CalibrationMethod {
 struct CalibrationOptions {
   CalibrationMethod method = CalibrationMethod::min_max;
   double percentile = 99.99;
-  int samples = 2048;  // drawn from the data, the same ones each time
+  int samples =
+      2048;  // drawn from the data, the same ones each time; for min_max, with its extremes
 };
 
 // Replaces all ranges of the network, and changes nothing else. The data needs no labels.

@@ -1,12 +1,17 @@
 #include "checkpoint.h"
 
+#include <fmt/format.h>
 #include <zlib.h>
+
+#include <utility>
 
 #include "../../kernels/fail.h"
 #include "../../layers/option_reader.h"
 #include "../files/disk.h"
 #include "../files/model_file.h"
+#include "../recipe/inputs.h"
 #include "names.h"
+#include "optimizer_file.h"
 
 namespace tiny::detail {
 namespace {
@@ -26,26 +31,31 @@ int64_t checksum_of(const Dataset& data) {
 
 // Everything outside the network that decides where a run ends, except the number of epochs, which
 // may be raised to train for longer.
-Options settings_of(const TrainOptions& options, const Dataset& data) {
-  const OptimizerOptions& optimizer = options.optimizer.options();
-  return {
+Options settings_of(const TrainOptions& options, const Data& data) {
+  const auto describe = [](const Dataset& split) {
+    return fmt::format("{} samples (checksum {:08x})", split.size(), checksum_of(split));
+  };
+  Options settings = optimizer_settings(options.optimizer);
+  settings.insert({
       {"batch", int64_t{options.batch_size}},
-      {"optimizer", name_of(options.optimizer.kind(), optimizer_names)},
-      {"learning_rate", options.optimizer.learning_rate()},
-      {"weight_decay", optimizer.weight_decay.value_or(0)},
-      {"momentum", optimizer.momentum.value_or(0)},
-      {"beta2", optimizer.beta2.value_or(0)},
-      {"epsilon", optimizer.epsilon},
       {"schedule", name_of(options.schedule.kind, schedule_names)},
       {"warmup_epochs", options.schedule.warmup_epochs},
       {"step_epochs", int64_t{options.schedule.step_epochs}},
       {"step_factor", options.schedule.step_factor},
-      {"loss", name_of(options.loss, loss_names)},
+      {"loss", options.custom_loss ? "custom" : name_of(options.loss, loss_names)},
       {"shift", int64_t{options.augmentation.shift}},
       {"flip", options.augmentation.flip},
       {"seed", static_cast<int64_t>(options.seed)},
-      {"data", fmt::format("{} samples (checksum {:08x})", data.size(), checksum_of(data))},
-  };
+      {"data", describe(data.train)},
+  });
+  if (options.patience > 0) {
+    settings.insert(
+        {{"patience", int64_t{options.patience}}, {"validation", describe(data.validation)}});
+  }
+  if (!options.class_weights.empty()) {
+    settings["class_weights"] = fmt::to_string(fmt::join(options.class_weights, ","));
+  }
+  return settings;
 }
 
 std::string to_text(const OptionValue& option) {
@@ -78,28 +88,54 @@ void check_same(ModelDescription then, ModelDescription now) {
     for (LayerDescription& layer : model->layers) layer.arrays.clear();
   }
   check_same(then.options, now.options);
-  if (then != now) fail("it comes from a run with other layers or classes; {}", remedy);
-}
-
-// In the file the optimizer's two sets of arrays are one, with names such as "first/conv1.weight".
-void add_arrays(Arrays& all, const std::string& prefix, const Arrays& some) {
-  for (const auto& [name, array] : some) all[prefix + name] = array;
-}
-
-Arrays take_arrays(Arrays& all, std::string_view prefix) {
-  Arrays some;
-  for (auto& [name, array] : all) {
-    if (name.starts_with(prefix)) some[name.substr(prefix.size())] = std::move(array);
+  if (keeps_version1_rules(then.recipe)) {  // it knows of no recipe, and had no scaling
+    now.recipe = {then.recipe.kind, now.recipe.input, now.recipe.output};
+    now.recipe.from_version1 = true;
   }
-  return some;
+  if (then.recipe.input != now.recipe.input || then.recipe.output != now.recipe.output) {
+    fail("it comes from a run with another scaling; {}", remedy);
+  }
+  now.recipe.trained_on = then.recipe.trained_on;  // the settings have the data's checksum
+  if (then != now) fail("it comes from a run with other layers, classes or columns; {}", remedy);
+}
+
+void check_same_run(const Options& then, const Options& now) {
+  for (const char* name :
+       {"patience", "class_weights"}) {  // which are left out unless they are set
+    if (!then.contains(name) || now.contains(name)) continue;
+    fail("it comes from a run with {} {}; {}", name, to_text(then.at(name)), remedy);
+  }
+  check_same(then, now);
+}
+
+// The latest model differs from the best in its arrays and its step alone.
+std::string latest_prefix(size_t link) { return fmt::format("latest/{}/", link); }
+
+void write_latest(const ModelDescription& latest, TrainingState& state) {
+  state.options["latest_step"] = latest.options.at("step");
+  add_arrays(state.arrays, latest_prefix(0), latest.arrays);
+  for (size_t i = 0; i < latest.layers.size(); ++i) {
+    add_arrays(state.arrays, latest_prefix(i + 1), latest.layers[i].arrays);
+  }
+}
+
+ModelDescription read_latest(ModelDescription model, const TrainingState& state) {
+  model.options["step"] = OptionReader(state.options).integer("latest_step", 0, 0, INT64_MAX);
+  model.arrays = arrays_under(state.arrays, latest_prefix(0));
+  for (size_t i = 0; i < model.layers.size(); ++i) {
+    const size_t count = model.layers[i].arrays.size();
+    model.layers[i].arrays = arrays_under(state.arrays, latest_prefix(i + 1));
+    if (model.layers[i].arrays.size() < count) fail("its latest weights are missing; start afresh");
+  }
+  return model;
 }
 
 }  // namespace
 
-Checkpoint::Checkpoint(const TrainOptions& options, const Dataset& data)
+Checkpoint::Checkpoint(const TrainOptions& options, const Data& data)
     : path_(options.checkpoint),
       epochs_(options.epochs),
-      batches_(data.batches(options.batch_size).size()) {
+      batches_(data.train.batches(options.batch_size).size()) {
   if (path_.empty()) return;
   check_writable(path_);
   settings_ = settings_of(options, data);
@@ -108,13 +144,15 @@ Checkpoint::Checkpoint(const TrainOptions& options, const Dataset& data)
 void Checkpoint::save(const Network& network, const RunState& run) const {
   if (path_.empty()) return;
   ModelFile file{network.describe(), {.options = settings_}};
-  const OptimizerState& optimizer = state_of(run.optimizer);
   file.training.options.insert({{"epochs_done", int64_t{run.epochs_done}},
                                 {"batches_done", int64_t{run.batches_done}},
-                                {"loss_sum", run.loss_sum},
-                                {"optimizer_steps", optimizer.steps}});
-  add_arrays(file.training.arrays, "first/", optimizer.first);
-  add_arrays(file.training.arrays, "second/", optimizer.second);
+                                {"loss_sum", run.loss_sum}});
+  write_optimizer_state(run.optimizer, file.training);
+  if (run.best) {
+    write_latest(std::exchange(file.model, run.best->model), file.training);
+    file.training.options.insert(
+        {{"best_epoch", int64_t{run.best->epoch}}, {"best_loss", run.best->loss}});
+  }
   write_model_file(path_, file);
 }
 
@@ -123,10 +161,10 @@ void Checkpoint::restore(Network& network, RunState& run) const {
   if (!std::filesystem::exists(path_)) return;
   ModelFile file = read_model_file(path_);
   about(path_, [&] {
-    if (file.training.options.empty()) {
+    if (!file.training.options.contains("epochs_done")) {
       fail("it holds no training run to resume; train it as a new run, into another file");
     }
-    check_same(file.training.options, settings_);
+    check_same_run(file.training.options, settings_);
     Network saved(file.model);
     check_same(saved.describe(), network.describe());
 
@@ -137,9 +175,12 @@ void Checkpoint::restore(Network& network, RunState& run) const {
       fail("its run is already past epoch {}; ask for more epochs, or start afresh", epochs_);
     }
     run.loss_sum = position.real("loss_sum", 0, -1e300, 1e300);
-    state_of(run.optimizer) = {position.integer("optimizer_steps", 0, 0, INT64_MAX / 2),
-                               take_arrays(file.training.arrays, "first/"),
-                               take_arrays(file.training.arrays, "second/")};
+    read_optimizer_state(file.training, run.optimizer);
+    if (position.has("best_epoch")) {
+      run.best = {file.model, static_cast<int>(position.integer("best_epoch", 1, 1, INT32_MAX)),
+                  position.real("best_loss", 0, -1e300, 1e300)};
+      saved = Network(read_latest(file.model, file.training));
+    }
     network = std::move(saved);
   });
 }

@@ -11,13 +11,23 @@ struct RunState {
   int epochs_done = 0;
   int batches_done = 0;  // of the epoch under way
   double loss_sum = 0;   // over their samples
+
+  // With patience: the model of the lowest validation loss so far.
+  struct Best {
+    ModelDescription model;
+    int epoch = 0;
+    double loss = 0;
+  };
+  std::optional<Best> best = {};
 };
 
 // A model file that also holds the state of the run that is training it, and the run's settings.
+// Its model is the best one, where the run keeps that, and the latest weights are part of the
+// state.
 class Checkpoint {
  public:
   // Throws at once if the file cannot be written. With an empty path it does nothing.
-  Checkpoint(const TrainOptions& options, const Dataset& data);
+  Checkpoint(const TrainOptions& options, const Data& data);
 
   void save(const Network& network, const RunState& run) const;
   // Replaces both with those in the file, if it exists. Throws if it comes from a different run.

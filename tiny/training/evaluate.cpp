@@ -12,9 +12,11 @@ namespace {
 
 // run(input, output) is the one thing that differs between the two kinds of model.
 template <class Model, class Run>
-Evaluation score(const Model& model, const Dataset& data, int batch_size, Run run) {
+Evaluation score(const Model& model, const Dataset& data, int batch_size,
+                 const detail::WatchBatch& watch, Run run) {
   const Task task = model.info().task;
-  detail::check_split(data, model.input_shape(), model.output_shape(), task);
+  detail::check_split(data, model.input_shape(), detail::answer_shape(model), task);
+  const bool is_one_probability = detail::gives_one_probability(model);
   Evaluation result{.samples = data.size()};
   Tensor output;
   int correct = 0;
@@ -25,9 +27,11 @@ Evaluation score(const Model& model, const Dataset& data, int batch_size, Run ru
       throw Divergence(
           fmt::format("layer \"{}\": NaN or infinity in the output", model.layers().back().name));
     }
+    if (watch) watch(batch, output);
     if (task == Task::classify) {
       for (int n = 0; n < output.dims().n; ++n) {
-        result.predictions.push_back(argmax(output.sample(n)));
+        result.predictions.push_back(is_one_probability ? output[n] > 0.5F
+                                                        : argmax(output.sample(n)));
         correct += result.predictions.back() == batch.labels[n];
       }
     } else {
@@ -45,16 +49,26 @@ Evaluation score(const Model& model, const Dataset& data, int batch_size, Run ru
 
 }  // namespace
 
-Evaluation evaluate(Network& network, const Dataset& data, int batch_size) {
-  return score(network, data, batch_size, [&](const Tensor& input, Tensor& output) {
+Evaluation detail::evaluate_watching(Network& network, const Dataset& data, int batch_size,
+                                     const WatchBatch& watch) {
+  return score(network, data, batch_size, watch, [&](const Tensor& input, Tensor& output) {
     network.forward(input, Mode::evaluate, output);
   });
 }
 
-Evaluation evaluate(const FrozenModel& model, const Dataset& data, int batch_size) {
+Evaluation detail::evaluate_watching(const FrozenModel& model, const Dataset& data, int batch_size,
+                                     const WatchBatch& watch) {
   Workspace workspace;
-  return score(model, data, batch_size,
+  return score(model, data, batch_size, watch,
                [&](const Tensor& input, Tensor& output) { model.run(input, output, workspace); });
+}
+
+Evaluation evaluate(Network& network, const Dataset& data, int batch_size) {
+  return detail::evaluate_watching(network, data, batch_size, {});
+}
+
+Evaluation evaluate(const FrozenModel& model, const Dataset& data, int batch_size) {
+  return detail::evaluate_watching(model, data, batch_size, {});
 }
 
 }  // namespace tiny

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "../data/dataset.h"
@@ -19,5 +20,14 @@ struct Evaluation {
 // The batch size changes the speed, and no 8-bit result.
 Evaluation evaluate(Network& network, const Dataset& data, int batch_size = 64);
 Evaluation evaluate(const FrozenModel& model, const Dataset& data, int batch_size = 64);
+
+namespace detail {
+// The same, and `watch` is shown each batch with the model's output for it.
+using WatchBatch = std::function<void(const Batch&, const Tensor& output)>;
+Evaluation evaluate_watching(Network& network, const Dataset& data, int batch_size,
+                             const WatchBatch& watch);
+Evaluation evaluate_watching(const FrozenModel& model, const Dataset& data, int batch_size,
+                             const WatchBatch& watch);
+}  // namespace detail
 
 }  // namespace tiny

@@ -1,13 +1,36 @@
 #include "objective.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "../../kernels/fail.h"
+#include "../data/check.h"
+#include "../recipe/scaling.h"
 
 namespace tiny::detail {
+namespace {
+
+// So that the average sample weighs 1, and the learning rate keeps its meaning.
+std::vector<float> normalized(std::vector<float> weights, const Dataset& data, int classes) {
+  const auto is_wrong = [](float weight) { return !(weight >= 0) || std::isinf(weight); };
+  if (std::ssize(weights) != classes || std::any_of(weights.begin(), weights.end(), is_wrong)) {
+    fail("class weights are one number of 0 or more for each of the {} classes, got {}", classes,
+         weights.size());
+  }
+  double sum = 0;
+  for (const int label : data.labels()) sum += weights[label];
+  if (sum == 0) fail("the class weights are 0 for every training sample; raise one");
+  for (float& weight : weights) weight = static_cast<float>(weight / sum * data.size());
+  return weights;
+}
+
+}  // namespace
 
 Objective::Objective(const Network& network, LossKind kind)
-    : task_(network.info().task), kind_(kind) {
+    : task_(network.info().task),
+      kind_(kind),
+      gives_one_probability_(gives_one_probability(network)),
+      network_(network) {
   const std::string last = network.layers().back().kind;
   ends_in_softmax_ = last == "softmax";
   if (kind == LossKind::automatic) {
@@ -16,34 +39,88 @@ Objective::Objective(const Network& network, LossKind kind)
   if (kind_ == LossKind::cross_entropy && task_ != Task::classify) {
     fail("cross-entropy is for the task \"classify\"; choose another loss");
   }
+  if (kind_ == LossKind::cross_entropy && gives_one_probability_) {
+    kind_ = LossKind::binary_cross_entropy;
+  }
   if (kind_ == LossKind::binary_cross_entropy && last != "sigmoid" && !ends_in_softmax_) {
     fail("binary cross-entropy needs probabilities, but the network ends in {}; add a sigmoid",
          last);
   }
 }
 
+Objective::Objective(const Network& network, const TrainOptions& options, const Dataset& data)
+    : Objective(network, options.loss) {
+  custom_ = options.custom_loss;
+  if (custom_ && (options.loss != LossKind::automatic || !options.class_weights.empty())) {
+    fail("a custom loss takes the place of `loss` and `class_weights`; leave those out");
+  }
+  if (options.class_weights.empty()) return;
+  if (task_ != Task::classify) fail("class weights are for the task \"classify\"; leave them out");
+  class_weights_ = normalized(options.class_weights, data, answer_shape(network).size());
+}
+
 const Loss& Objective::loss(const Tensor& output, const Batch& batch) {
-  if (kind_ == LossKind::mean_squared_error) {
-    mean_squared_error(output, targets(output, batch), loss_);
-  } else if (kind_ == LossKind::mean_absolute_error) {
-    mean_absolute_error(output, targets(output, batch), loss_);
-  } else if (kind_ == LossKind::binary_cross_entropy) {
-    binary_cross_entropy(output, targets(output, batch), loss_);
-  } else if (ends_in_softmax_) {
-    cross_entropy_after_softmax(output, targets(output, batch), loss_);
+  if (custom_) return loss_ = custom_(output, batch);
+  const Scaling& scaling = network_.info().recipe.output;
+  if (!class_weights_.empty()) {
+    weigh_samples(output, batch.labels);
+  } else if (task_ == Task::classify) {
+    compare_with_labels(output, batch.labels, loss_);
+  } else if (scaling.empty()) {
+    compare_with_targets(output, targets_of(batch, task_), loss_);
   } else {
-    cross_entropy(output, batch.labels, loss_);
+    targets_ = targets_of(batch, task_);
+    if (targets_.size() != output.size()) compare_with_targets(output, targets_, loss_);  // throws
+    to_layer_units(scaling, output_ = output);
+    to_layer_units(scaling, targets_);
+    compare_with_targets(output_, targets_, loss_);
+    divide_by_deviation(scaling, loss_.gradient);
   }
   return loss_;
 }
 
+void Objective::compare_with_targets(const Tensor& output, const Tensor& targets,
+                                     Loss& loss) const {
+  if (kind_ == LossKind::mean_squared_error) {
+    mean_squared_error(output, targets, loss);
+  } else if (kind_ == LossKind::mean_absolute_error) {
+    mean_absolute_error(output, targets, loss);
+  } else if (kind_ == LossKind::binary_cross_entropy) {
+    binary_cross_entropy(output, targets, loss);
+  } else {
+    cross_entropy_after_softmax(output, targets, loss);
+  }
+}
+
 // As targets, a label is 1 for its class and 0 for the others.
-const Tensor& Objective::targets(const Tensor& output, const Batch& batch) {
-  if (task_ != Task::classify) return targets_of(batch, task_);
-  one_hot_.resize({output.dims().n, output.dims().sample().size()});
-  std::fill(one_hot_.begin(), one_hot_.end(), 0.0F);
-  for (int n = 0; n < output.dims().n; ++n) one_hot_(n, batch.labels[n]) = 1;
-  return one_hot_;
+void Objective::compare_with_labels(const Tensor& output, std::span<const int> labels, Loss& loss) {
+  if (kind_ == LossKind::cross_entropy && !ends_in_softmax_) {
+    return cross_entropy(output, labels, loss);
+  }
+  targets_.resize({output.dims().n, output.dims().sample().size()});
+  std::fill(targets_.begin(), targets_.end(), 0.0F);
+  for (int n = 0; n < output.dims().n; ++n) {
+    const int place = gives_one_probability_ ? labels[n] - 1 : labels[n];
+    if (place >= 0) targets_(n, place) = 1;
+  }
+  compare_with_targets(output, targets_, loss);
+}
+
+// The mean over the samples of each one's own loss times its class's weight.
+void Objective::weigh_samples(const Tensor& output, std::span<const int> labels) {
+  const int samples = output.dims().n;
+  loss_.value = 0;
+  loss_.gradient.resize(output.dims());
+  output_.resize(batch_of(1, output.dims().sample()));
+  for (int n = 0; n < samples; ++n) {
+    std::copy_n(output.sample(n).data(), output_.size(), output_.data());
+    compare_with_labels(output_, labels.subspan(n, 1), one_loss_);
+    const float share = class_weights_[labels[n]] / static_cast<float>(samples);
+    loss_.value += share * one_loss_.value;
+    for (int64_t i = 0; i < output_.size(); ++i) {
+      loss_.gradient[n * output_.size() + i] = share * one_loss_.gradient[i];
+    }
+  }
 }
 
 }  // namespace tiny::detail

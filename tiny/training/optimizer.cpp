@@ -15,14 +15,14 @@ using detail::fail;
 using detail::name_of;
 using Rule = detail::Update::Rule;
 
-struct Recipe {
+struct Method {
   Rule rule;
   bool keeps_first, keeps_second;
   double learning_rate, weight_decay, beta2;  // a beta2 of 0: it has none
 };
 
 // In the order of OptimizerKind.
-constexpr std::array<Recipe, 6> recipes = {{
+constexpr std::array<Method, 6> methods = {{
     {Rule::momentum, true, false, 0.02, 0, 0},
     {Rule::nesterov, true, false, 0.02, 0, 0},
     {Rule::adam, true, true, 0.002, 0, 0.999},
@@ -31,7 +31,7 @@ constexpr std::array<Recipe, 6> recipes = {{
     {Rule::adagrad, false, true, 0.02, 0, 0},
 }};
 
-const Recipe& recipe_of(OptimizerKind kind) { return recipes.at(static_cast<size_t>(kind)); }
+const Method& method_of(OptimizerKind kind) { return methods.at(static_cast<size_t>(kind)); }
 
 double checked(std::string_view name, double value, double min, double limit) {
   if (!(value >= min && value < limit)) {
@@ -67,7 +67,7 @@ float* running(Arrays& arrays, const Parameter& parameter) {
 }  // namespace
 
 Optimizer::Optimizer(OptimizerKind kind, const OptimizerOptions& options) : kind_(kind) {
-  const Recipe& usual = recipe_of(kind);
+  const Method& usual = method_of(kind);
   set_learning_rate(options.learning_rate.value_or(usual.learning_rate));
   options_.weight_decay =
       checked("weight decay", options.weight_decay.value_or(usual.weight_decay), 0, 1e38);
@@ -91,7 +91,7 @@ const detail::OptimizerState& detail::state_of(const Optimizer& optimizer) {
 }
 
 void Optimizer::step(std::span<Parameter* const> parameters) {
-  const Recipe& recipe = recipe_of(kind_);
+  const Method& method = method_of(kind_);
   thread_local std::vector<detail::UpdateTarget> targets;  // kept, so that a step allocates nothing
   targets.clear();
   for (Parameter* parameter : parameters) {
@@ -100,8 +100,8 @@ void Optimizer::step(std::span<Parameter* const> parameters) {
            parameter->value.size(), parameter->gradient.size());
     }
     targets.push_back({parameter->value.data(), parameter->gradient.data(),
-                       recipe.keeps_first ? running(state_.first, *parameter) : nullptr,
-                       recipe.keeps_second ? running(state_.second, *parameter) : nullptr,
+                       method.keeps_first ? running(state_.first, *parameter) : nullptr,
+                       method.keeps_second ? running(state_.second, *parameter) : nullptr,
                        parameter->value.size()});
   }
 
@@ -113,9 +113,9 @@ void Optimizer::step(std::span<Parameter* const> parameters) {
   const bool shrinks = kind_ == OptimizerKind::adamw;
   // Adam's means start at 0, and so are too small by this factor.
   const auto correction = [&](double beta) {
-    return static_cast<float>(recipe.rule == Rule::adam ? 1 - power(beta, state_.steps) : 1);
+    return static_cast<float>(method.rule == Rule::adam ? 1 - power(beta, state_.steps) : 1);
   };
-  detail::update({.rule = recipe.rule,
+  detail::update({.rule = method.rule,
                   .rate = static_cast<float>(learning_rate()),
                   .beta1 = static_cast<float>(beta1),
                   .beta2 = static_cast<float>(beta2),

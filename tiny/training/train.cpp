@@ -6,8 +6,12 @@
 
 #include "../../kernels/fail.h"
 #include "../data/check.h"
+#include "../graph/graph.h"
+#include "../recipe/inputs.h"
+#include "adopt.h"
 #include "checkpoint.h"
 #include "objective.h"
+#include "ranges.h"
 
 namespace tiny {
 namespace detail {
@@ -15,6 +19,7 @@ namespace {
 
 // Keeps these random numbers apart from each other, and from the network's if it has the same seed.
 constexpr uint64_t shuffling = 1ULL << 40, augmenting = 2ULL << 40;
+constexpr int covered_samples = 2048;
 
 void check_finite(std::span<const float> values, std::string_view parameter) {
   if (std::all_of(values.begin(), values.end(), [](float x) { return std::isfinite(x); })) return;
@@ -24,12 +29,14 @@ void check_finite(std::span<const float> values, std::string_view parameter) {
 // What the first step would not notice, or only by a less helpful error.
 void check_run(Network& network, const Data& data, const TrainOptions& options) {
   if (options.epochs < 1) fail("training needs at least 1 epoch, got {}", options.epochs);
+  if (options.patience < 0) fail("patience must be 0 or more epochs, got {}", options.patience);
   if (network.parameters().empty()) {
     fail("there is nothing to train: the network has no weights, or all are held fixed");
   }
   if (data.train.empty()) fail("the training data has no samples");
   const ModelInfo& info = network.info();
-  check_data(data, network.input_shape(), network.output_shape(), info.task);
+  check_softmax(network.layers());
+  check_data(data, network.input_shape(), answer_shape(network), info.task);
   if (info.task == Task::classify && !info.classes.empty() && !data.classes.empty() &&
       info.classes != data.classes) {
     fail(
@@ -54,18 +61,17 @@ class Trainer {
       : network_(network),
         data_(data),
         options_(options),
-        objective_(network, options.loss),
-        checkpoint_(options, data.train),
+        objective_(network, options, data.train),
+        checkpoint_(options, data),
         run_{options.optimizer} {}
 
   std::vector<EpochResult> train() try {
-    ModelInfo& info = network_.info();
-    if (info.task == Task::classify && info.classes.empty()) info.classes = data_.classes;
-    if (info.columns.empty()) info.columns = data_.columns;
+    adopt_data(network_, data_, options_.scaling);
     if (options_.resume) checkpoint_.restore(network_, run_);
+    if (needs_covering_ranges()) to_cover_ = draw_samples(data_.train, covered_samples, true);
     network_.clear_gradients();
     std::vector<EpochResult> results;
-    while (run_.epochs_done < options_.epochs) {
+    while (run_.epochs_done < options_.epochs && !is_out_of_patience()) {
       const auto start = std::chrono::steady_clock::now();
       const bool is_whole = train_epoch();
       const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
@@ -76,6 +82,7 @@ class Trainer {
       }
       results.push_back(finish_epoch(time.count()));
     }
+    if (run_.best) network_ = Network(run_.best->model);
     return results;
   } catch (const Divergence& error) {
     throw Divergence(fmt::format("training diverged in epoch {}: {}; lower the learning rate",
@@ -83,6 +90,20 @@ class Trainer {
   }
 
  private:
+  // A picture's many values make each batch's range much like the next, and a class does not hang
+  // on the rare one that is clipped. Elsewhere an average of ranges would cut off whole samples.
+  bool needs_covering_ranges() const {
+    const ModelInfo& info = network_.info();
+    const bool has_pictures = info.recipe.kind != InputKind::measurements;
+    const bool averages_well = has_pictures && info.task != Task::regress &&
+                               options_.batch_size >= Graph::least_usual_batch;
+    return !averages_well && !keeps_version1_rules(info.recipe);
+  }
+
+  bool is_out_of_patience() const {
+    return run_.best && run_.epochs_done - run_.best->epoch >= options_.patience;
+  }
+
   // Returns false if it was asked to stop.
   bool train_epoch() {
     Random random = Random(options_.seed).stream(shuffling).stream(run_.epochs_done);
@@ -103,7 +124,9 @@ class Trainer {
     batches.at(run_.batches_done, batch_);
     augment(batch_.images, options_.augmentation, random);
 
+    graph_of(network_).keeps_extremes = false;
     network_.forward(batch_.images, Mode::train, output_);
+    graph_of(network_).keeps_extremes = true;
     const Loss& loss = objective_.loss(output_, batch_);
     network_.backward(loss.gradient);
     run_.optimizer.set_learning_rate(rate);
@@ -125,6 +148,8 @@ class Trainer {
     EpochResult result{.epoch = run_.epochs_done + 1,
                        .loss = run_.loss_sum / data_.train.size(),
                        .train_seconds = seconds};
+    if (!to_cover_.empty()) cover_samples(network_, to_cover_);
+    validate(result);
     if (!data_.test.empty()) result.test = evaluate(network_, data_.test, options_.batch_size);
     ++run_.epochs_done;
     run_.batches_done = 0;
@@ -132,6 +157,22 @@ class Trainer {
     checkpoint_.save(network_, run_);
     if (options_.after_epoch) options_.after_epoch(result, network_);
     return result;
+  }
+
+  void validate(EpochResult& result) {
+    if (data_.validation.empty() && options_.patience == 0) return;
+    const Dataset& split = data_.validation.empty() ? data_.train : data_.validation;
+    const Evaluation score = evaluate_watching(
+        network_, split, options_.batch_size, [&](const Batch& batch, const Tensor& output) {
+          result.validation_loss +=
+              objective_.loss(output, batch).value * output.dims().n / split.size();
+        });
+    if (!data_.validation.empty()) result.validation = score;
+    if (options_.patience == 0) return;
+    if (!run_.best || is_gain(run_.best->loss, result.validation_loss, network_.info().task)) {
+      run_.best = {network_.describe(), result.epoch, result.validation_loss};
+    }
+    result.best_epoch = run_.best->epoch;
   }
 
   // A bad update shows in the next forward pass, but a checkpoint must not be written before that.
@@ -155,8 +196,9 @@ class Trainer {
   Objective objective_;
   Checkpoint checkpoint_;
   RunState run_;
-  Batch batch_;    // these two keep their memory
-  Tensor output_;  // from one batch to the next
+  Dataset to_cover_;  // the samples whose ranges are stored after each epoch, if any
+  Batch batch_;       // these two keep their memory
+  Tensor output_;     // from one batch to the next
 };
 
 }  // namespace

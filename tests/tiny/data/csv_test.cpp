@@ -164,11 +164,11 @@ TEST_CASE("a bad or ambiguous table is refused with the place") {
   refused("", {"table.csv", "empty"});
   refused(header, {"table.csv", "no records"});
   refused("label,a,b\r\n\r\n1,2,3\r\n1,2\r\n", {"row 4", "expected 3", "found 2"});
-  refused("label,a,b\n1,,3\n1,2,3\n", {"row 2", "column 2 (\"a\")", "expected a number"});
   refused("label,a,b\n1,x,y\n1,2,3\n", {"row 2", "\"x\""});
-  refused("label,a\n1,nan\n", {"row 2", "\"nan\""});
+  refused("label,a\n1,nan\n", {"numbers or categories", "found none"});
+  refused("label,a\n1,2\n0,inf\n", {"row 3", "column 2 (\"a\")", "\"inf\""});
   refused("label,a\n1,\"2\n3\"\n", {"row 2", "2\\n3"});
-  refused("label,a\n,2\n", {"row 2", "label is missing"});
+  refused("label,a\n,2\n", {"expected labels, found none"});
   refused("label,a\n0,1\n1,1\nTotal,2\n", {"Total", "remove its row"});
   refused("label,a\n1.5,2\n", {"1.5", "regress"});
   refused("label,a\n-1,2\n", {"-1", "renumber"});
@@ -180,7 +180,6 @@ TEST_CASE("a bad or ambiguous table is refused with the place") {
                       "1\0,\0",
                       6),
           {"UTF-16", "UTF-8"});
-  refused("0,5,1\n0,6,2\n", {"first column", "\"label\""});
   refused(plain + "1,256" + row(0).substr(1) + "\n", {"256", "sample 7"});
   refused("0,\"" + std::string(200'000, '1'), {"over the limit", "quote"});
   refused(std::string(1'200'000, ','), {"over the limit", "columns"});

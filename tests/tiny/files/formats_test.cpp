@@ -161,9 +161,9 @@ TEST_CASE("every truncation of a JSON file is refused") {
 
 TEST_CASE("a newer version is refused as such") {
   std::string bytes = to_binary(sample());
-  bytes[9] = 2;
-  check_refused([&] { from_binary(bytes); }, {"version is 2", "update"});
-  check_json_refused(R"({"version": 2, "whatever": {}})", {"version is 2", "update"});
+  bytes[9] = 3;
+  check_refused([&] { from_binary(bytes); }, {"version is 3", "update"});
+  check_json_refused(R"({"version": 3, "whatever": {}})", {"version is 3", "update"});
 }
 
 TEST_CASE("NaN is neither written nor read") {

@@ -63,19 +63,25 @@ import { byId } from "./dom.js";
  */
 
 /**
- * @typedef {object} Outcome the last three are a classifier's
+ * @typedef {object} Outcome `classes`, `answer` and `probability` are a classifier's
  * @property {number} loss
  * @property {string | null} label
  * @property {string[]} [classes]
  * @property {string} [answer]
  * @property {number} [probability]
+ * @property {[name: string, value: number][]} [targets] of a regression that has a few
  */
+
+/** @typedef {{mean: number[], deviation: number[]}} Scaling each pair serves a run of values */
 
 /**
  * @typedef {object} Recording
  * @property {string} model
  * @property {string} sample
- * @property {Numbers} input
+ * @property {Numbers} input in the user's units, as the output is
+ * @property {Numbers} output
+ * @property {Scaling | null} inputScaling
+ * @property {Scaling | null} outputScaling
  * @property {Outcome} outcome
  * @property {number} learningRate
  * @property {string} whyNoBackward
@@ -153,4 +159,20 @@ export function liveliest(values) {
     if (Math.abs(value) > Math.abs(values[best])) best = i;
   });
   return best;
+}
+
+/** The mean and the deviation for one of `values`. @type {(scaling: Scaling, values: Numbers, offset: number) => [number, number]} */
+export function unitOf({ mean, deviation }, values, offset) {
+  const part = Math.floor(offset / (values.length / mean.length));
+  return [mean[part], deviation[part]];
+}
+
+/** The sample as the layers get it, before it is rounded. */
+export function scaledInput() {
+  const { input, inputScaling } = recording;
+  if (!inputScaling) return input;
+  return Float32Array.from(input, (value, offset) => {
+    const [mean, deviation] = unitOf(inputScaling, input, offset);
+    return (value - mean) / deviation;
+  });
 }

@@ -1,6 +1,6 @@
 // What is chosen, how far its story has got, and what the buttons and keys do about it.
 import { contains, liveliest, offsetOf, recording } from "./data.js";
-import { byId, percent } from "./dom.js";
+import { byId, percent, rounded } from "./dom.js";
 import { Inspector } from "./inspector.js";
 import { NetworkView } from "./network.js";
 import { Story } from "./story.js";
@@ -148,9 +148,10 @@ class Explorer {
 function introduce() {
   const { model, sample, outcome, whyNoBackward } = recording;
   document.title = `${model} · tiny explore`;
+  const targets = outcome.targets?.map(([name, value]) => `${name} ${rounded(value)}`).join(", ");
   const answer =
     outcome.answer === undefined
-      ? ""
+      ? targets === undefined ? "" : ` as ${targets}`
       : ` as “${outcome.answer}” (${percent(outcome.probability ?? 0)})`;
   byId("heading").textContent = `${model} reads ${sample}${answer}`;
   if (whyNoBackward) Object.assign(byId("backward"), { disabled: true, title: whyNoBackward });

@@ -1,6 +1,6 @@
 // The chosen number among the rest of its layer: in each arithmetic, and in a histogram.
 import { Chart } from "./charts.js";
-import { gridOf, recording } from "./data.js";
+import { gridOf, recording, scaledInput } from "./data.js";
 import { extent, figure, html, percent, rounded } from "./dom.js";
 import { channelLayout, largestOf, Picture } from "./pictures.js";
 import { filterOf } from "./sums.js";
@@ -24,7 +24,7 @@ export function arithmetics({ results, at, choice }) {
 /** A layer's outputs before they are rounded and clamped. @param {Stage} stage */
 function unrounded(stage) {
   const { product } = stage;
-  if (stage === recording.stages[0]) return recording.input;
+  if (stage === recording.stages[0]) return scaledInput();
   if (!product) return stage.output.float ?? stage.output.int8;
   return Float32Array.from(product.sums, (sum, i) => {
     const filter = filterOf(product, i);

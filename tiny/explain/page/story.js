@@ -1,5 +1,5 @@
 // How the chosen number came about: what was read, each term, and the steps from the sum on.
-import { contains, gridOf, offsetOf, placeOf, realField, recording, resultsOf } from "./data.js";
+import { contains, gridOf, offsetOf, placeOf, realField, recording, resultsOf, unitOf } from "./data.js";
 import { rounded } from "./dom.js";
 import { factorsOf, filterOf, sourcesOf } from "./sums.js";
 
@@ -63,6 +63,22 @@ export class Story {
       this.finishOutput(product, this.addUp(product, product.sums));
     } else if (product.backward) {
       this.finishGradient(product, product.backward);
+    }
+    if (choice.pass === "forward") this.addUserUnits();
+  }
+
+  /** At the two ends of a model that scales its values. */
+  addUserUnits() {
+    const { input, output, inputScaling, outputScaling, stages } = recording;
+    const { offset } = this.choice;
+    if (inputScaling && this.stage === stages[0]) {
+      const [mean, deviation] = unitOf(inputScaling, input, offset);
+      const sum = `(${rounded(input[offset], 7)} - mean ${rounded(mean, 7)}) / deviation ${rounded(deviation)}`;
+      this.ending.unshift(["Scale it", `${sum} = ${rounded((input[offset] - mean) / deviation)}`]);
+    } else if (outputScaling && this.stage === stages.at(-1)) {
+      const [mean, deviation] = unitOf(outputScaling, output, offset);
+      const sum = `${rounded(this.results.int8[offset])} × deviation ${rounded(deviation)} + mean ${rounded(mean, 7)}`;
+      this.ending.push(["In your units", `${sum} = ${rounded(output[offset], 7)}`]);
     }
   }
 

@@ -1,50 +1,43 @@
-#include "csv_rows.h"
+#include "rows.h"
 
 #include <csv.h>
 
 #include <algorithm>
-#include <charconv>
-#include <clocale>
-#include <cmath>
-#include <cstdlib>
+#include <array>
 
-#include "limits.h"
+#include "../limits.h"
+#include "../text.h"
 
 namespace tiny::detail::data {
 namespace {
 
 constexpr size_t piece_bytes = 1 << 16;
+constexpr int lenient = CSV_REPALL_NL, strict = lenient | CSV_STRICT | CSV_STRICT_FINI;
 
 char separator_of(std::string_view start) {
   if (start.starts_with("sep=") && start.size() > 4) return start[4];  // Excel's hint
-  const auto count = [&](char c) { return std::count(start.begin(), start.end(), c); };
-  // Where commas are decimal marks, there are at most two of them to each separator.
-  for (const char separator : {'\t', ';', '|'}) {
-    if (count(separator) > 0 && 2 * count(separator) >= count(',')) return separator;
+  std::array<int64_t, 256> counts{};                                   // outside quotes
+  int64_t gaps = 0;  // runs of spaces between two numbers
+  bool is_quoted = false;
+  char last = 0, last_shown = 0;
+  for (const char c : start) {
+    is_quoted = c != '\n' && c != '\r' && is_quoted != (c == '"');
+    if (is_quoted) continue;
+    ++counts[static_cast<uint8_t>(c)];
+    gaps += last == ' ' && is_digit(c) && is_digit(last_shown);
+    last = c;
+    if (c != ' ') last_shown = c;
   }
-  return count(',') > 0 ? ',' : ' ';
+  // Numbers that are lined up with spaces may have a tab among those.
+  if (counts[','] + counts[';'] + counts['|'] == 0 && gaps > counts['\t']) return ' ';
+  // Where commas are decimal marks, there are at most two of them to each separator.
+  for (const uint8_t separator : {'\t', ';', '|'}) {
+    if (counts[separator] > 0 && 2 * counts[separator] >= counts[',']) return separator;
+  }
+  return counts[','] > 0 ? ',' : ' ';
 }
 
 }  // namespace
-
-std::optional<float> to_number(std::string_view text) {
-  if (text.starts_with('+')) text.remove_prefix(1);
-  const char* end = text.data() + text.size();
-  int whole = 0;  // Nearly all cells are pixels, and this is much the faster way.
-  if (const auto [stop, error] = std::from_chars(text.data(), end, whole);
-      error == std::errc() && stop == end) {
-    return static_cast<float>(whole);
-  }
-  std::string spelled(text);
-  std::replace(spelled.begin(), spelled.end(), ',', '.');
-  if (spelled.empty() || spelled.find_first_not_of("0123456789+-.eE") != spelled.npos) return {};
-  // Not from_chars, which reads only integers in libc++; nor strtod, which follows the locale.
-  static const locale_t plain = newlocale(LC_ALL_MASK, "C", nullptr);
-  char* stop = nullptr;
-  const auto real = static_cast<float>(strtod_l(spelled.c_str(), &stop, plain));
-  if (*stop != '\0' || !std::isfinite(real)) return {};
-  return real;
-}
 
 CsvRows::CsvRows(Source& source)
     : source_(source), parser_(new csv_parser{}, [](csv_parser* parser) {
@@ -55,7 +48,7 @@ CsvRows::CsvRows(Source& source)
     source.fail("expected CSV, found {}; give a table that is saved as CSV in UTF-8", other);
   }
   if (source.peek(3) == "\xEF\xBB\xBF") source.read(3);  // Excel's byte order mark
-  csv_init(parser_.get(), CSV_REPALL_NL);
+  csv_init(parser_.get(), strict);
   csv_set_delim(parser_.get(), separator_of(source.peek(piece_bytes)));
 }
 
@@ -67,24 +60,52 @@ std::optional<Row> CsvRows::next() {
   return row;
 }
 
-void CsvRows::parse_more() {
+const std::deque<Row>& CsvRows::ahead() {
+  for (int pieces = 0; pieces < 16 && ready_.size() < 200 && !finished_; ++pieces) parse_more();
+  return ready_;
+}
+
+// An empty piece ends the file.
+void CsvRows::parse(std::string_view piece) {
   const auto on_cell = [](void* text, size_t size, void* self) {
     static_cast<CsvRows*>(self)->end_cell({static_cast<const char*>(text), size});
   };
   const auto on_row = [](int terminator, void* self) {
     static_cast<CsvRows*>(self)->end_row(terminator);
   };
-  const std::string piece = source_.read(piece_bytes);
+  csv_parser* parser = parser_.get();
+  if (piece.empty() && csv_fini(parser, on_cell, on_row, this) != 0) fail_open_quote();
+  while (!piece.empty()) {
+    piece.remove_prefix(csv_parse(parser, piece.data(), piece.size(), on_cell, on_row, this));
+    if (piece.empty()) return;
+    if (csv_error(parser) != CSV_EPARSE) {
+      source_.fail("row {}: {}", row_.number, csv_strerror(csv_error(parser)));
+    }
+    // A stray quote, as in 5" disk, is text. But in a cell that has run over a line's end, it is
+    // the start of a later cell, and the quote that opened this one was never closed.
+    const std::string_view cell(reinterpret_cast<const char*>(parser->entry_buf),
+                                parser->entry_pos);
+    if (cell.find_first_of("\r\n") != cell.npos) fail_open_quote();
+    csv_set_opts(parser, lenient);
+    csv_parse(parser, piece.data(), 1, on_cell, on_row, this);
+    csv_set_opts(parser, strict);
+    piece.remove_prefix(1);
+  }
+}
+
+void CsvRows::fail_open_quote() const {
+  source_.fail("row {}: a quote opens there and is never closed; close it or remove it",
+               row_.number);
+}
+
+void CsvRows::parse_more() {
+  std::string piece = source_.read(piece_bytes);
   if (piece.find('\0') != piece.npos) {
     source_.fail("expected CSV, found bytes that are not text; save the table as CSV in UTF-8");
   }
+  if (csv_get_delim(parser_.get()) == ' ') std::replace(piece.begin(), piece.end(), '\t', ' ');
   finished_ = piece.empty();
-  if (finished_) {
-    csv_fini(parser_.get(), on_cell, on_row, this);
-  } else if (csv_parse(parser_.get(), piece.data(), piece.size(), on_cell, on_row, this) <
-             piece.size()) {
-    source_.fail("row {}: {}", row_.number, csv_strerror(csv_error(parser_.get())));
-  }
+  parse(piece);
   if (csv_get_buffer_size(parser_.get()) > max_cell_bytes) {
     source_.fail(
         "near row {}, a cell is over the limit of {} bytes; look for a quote that is not "
@@ -109,9 +130,10 @@ void CsvRows::end_row(int terminator) {
   const bool is_rest_of_crlf = last_terminator_ == '\r' && terminator == '\n' && row_.cells.empty();
   last_terminator_ = terminator;
   if (is_rest_of_crlf) return;
+  const size_t width = row_.cells.size();
   while (!row_.cells.empty() && row_.cells.back().empty()) row_.cells.pop_back();
   if (!row_.cells.empty()) {
-    ready_.push_back({row_.number, std::move(row_.cells)});
+    ready_.push_back({row_.number, std::move(row_.cells), width});
     row_.cells.clear();
     row_.cells.reserve(ready_.back().cells.size());
   }

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "source.h"
+#include "../source.h"
 
 struct csv_parser;
 
@@ -14,12 +14,10 @@ namespace tiny::detail::data {
 
 using Cells = std::vector<std::string>;
 
-// A finite number, with a point or a comma for its decimal mark.
-std::optional<float> to_number(std::string_view text);
-
 struct Row {
   int64_t number = 1;  // as a spreadsheet shows it
   Cells cells;         // without the empty ones at the end
+  size_t width = 0;    // with them
 };
 
 // The rows of a CSV file that are not empty, one at a time. Cells may be separated by commas,
@@ -28,9 +26,13 @@ class CsvRows {
  public:
   explicit CsvRows(Source& source);
   std::optional<Row> next();
+  // Some of the rows that follow: all, in a small file.
+  const std::deque<Row>& ahead();
 
  private:
   void parse_more();
+  void parse(std::string_view piece);
+  [[noreturn]] void fail_open_quote() const;
   void end_cell(std::string_view text);
   void end_row(int terminator);
 

@@ -1,0 +1,188 @@
+#include "input_values.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "../recipe/inputs.h"
+#include "picture.h"
+#include "table/roles.h"
+
+namespace tiny::detail::data {
+namespace {
+
+constexpr int least_picture = least_side * least_side;
+
+// N x C x L, or N x L x C as Keras has it, with or without a side of 1.
+bool fit_to_signal(Array& array, Shape wanted) {
+  const auto without_ones = [](std::vector<int64_t> sides) {
+    std::erase(sides, 1);
+    return sides;
+  };
+  const auto sides = without_ones({array.dims.begin() + 1, array.dims.end()});
+  if (sides == without_ones({wanted.channels, wanted.pixels()})) return true;
+  if (sides != without_ones({wanted.pixels(), wanted.channels})) return false;
+  array.dims = {array.dims[0], wanted.pixels(), wanted.channels};
+  array = transposed(array, std::array{0, 2, 1});
+  return true;
+}
+
+struct Fitted {
+  Shape shape;
+  bool could_be_pixels = false;
+};
+
+Fitted fit_shape(Samples& samples, const std::optional<Shape>& wanted) {
+  Array& inputs = samples.inputs;
+  if (samples.are_pictures) return {sample_shape(inputs), true};
+  if (!samples.channels.empty()) return {wanted.value_or(sample_shape(inputs)), false};
+  const bool is_row = inputs.dims.size() <= 2;
+  if (wanted && is_signal(*wanted) && !is_row && fit_to_signal(inputs, *wanted)) return {*wanted};
+  put_channels_first(inputs, wanted);
+
+  // A row has no shape of its own. It takes the model's, or else is a picture if it can be square.
+  Shape shape = sample_shape(inputs);
+  if (const auto side = square_side(shape.size()); side && is_row) shape = {1, *side, *side};
+  if (samples.is_transposed && shape.channels == 1) {
+    inputs.dims = {inputs.dims[0], shape.height, shape.width};
+    inputs = transposed(inputs, std::array{0, 2, 1});
+    std::swap(shape.height, shape.width);
+  }
+  if (wanted && wanted->size() == shape.size() && (is_row || wanted->pixels() == 1)) {
+    return {*wanted, is_picture(shape) || is_picture(*wanted)};
+  }
+  return {shape, is_picture(shape)};
+}
+
+// A few wrong pixels must not change the scale of all the others.
+void check_stray_values(const Array& array) {
+  const std::vector<float>& reals = array.numbers.reals;
+  const auto others = reals.size() - std::count_if(reals.begin(), reals.end(), is_byte);
+  const size_t bright = std::count_if(reals.begin(), reals.end(), [](float v) { return v > 1; });
+  if (others == 0 || others * 20 >= bright) return;
+  const auto bad = std::find_if_not(reals.begin(), reals.end(), is_byte);
+  fail("{}: expected pixels, whole and from 0 to 255, found {} in sample {}; correct it",
+       array.name, *bad, (bad - reals.begin()) / sample_shape(array).size() + 1);
+}
+
+// Pictures with values from 0 to 1 have been divided already. Their kind stays unknown, so that the
+// model takes both those and bytes.
+InputKind learn_kind(const Array& array, bool is_table_of_measurements) {
+  const auto& [bytes, reals] = array.numbers;
+  if (reals.empty() &&
+      (array.stored_as_bytes || *std::max_element(bytes.begin(), bytes.end()) > 1)) {
+    return InputKind::pixels;
+  }
+  if (!is_table_of_measurements) check_stray_values(array);
+  const bool is_divided =
+      std::all_of(reals.begin(), reals.end(), [](float v) { return v >= 0 && v <= 1; });
+  return is_divided && sample_shape(array).size() >= least_picture ? InputKind::unknown
+                                                                   : InputKind::measurements;
+}
+
+// Judged by its own values alone, so that its answer does not depend on the other samples.
+template <class Value>
+bool is_in_pixels(std::span<const Value> sample, InputKind kind) {
+  const float top = *std::max_element(sample.begin(), sample.end());
+  const bool is_whole = std::all_of(sample.begin(), sample.end(), is_byte);
+  if (kind == InputKind::unknown) return is_whole && top > 1;
+  return is_whole || top > 16 || sample.size() < least_picture;  // or else it is divided already
+}
+
+// Returns whether all samples are bytes that are still to be divided. Otherwise it divides those
+// that need it.
+bool divide_pixels_among(Array& array, InputKind kind, float divisor) {
+  Numbers& numbers = array.numbers;
+  const int64_t size = sample_shape(array).size();
+  bool are_all_bytes = numbers.reals.empty();
+  if (are_all_bytes && (kind == InputKind::pixels || array.stored_as_bytes)) return true;
+  for (int64_t at = 0; are_all_bytes && at < numbers.size(); at += size) {
+    are_all_bytes = is_in_pixels<uint8_t>(std::span(numbers.bytes).subspan(at, size), kind);
+  }
+  if (are_all_bytes) return true;
+  numbers.widen();
+  for (int64_t at = 0; at < numbers.size(); at += size) {
+    const auto sample = std::span(numbers.reals).subspan(at, size);
+    if (!is_in_pixels<float>(sample, kind)) continue;
+    for (float& value : sample) value /= divisor;
+  }
+  return false;
+}
+
+// Pictures are stretched, and other values only given the new shape.
+void resize(InputValues& inputs, Shape wanted, const std::string& file) {
+  const Shape shape = std::exchange(inputs.shape, wanted);
+  if (!inputs.are_bytes) {
+    if (shape.size() == wanted.size()) return;
+    fail("{}: its samples of {} are not 8-bit pictures, so they cannot be brought to {}", file,
+         to_string(shape), to_string(wanted));
+  }
+  const std::vector<uint8_t> before = std::exchange(inputs.numbers.bytes, {});
+  for (auto first = before.begin(); first != before.end(); first += shape.size()) {
+    const Picture picture =
+        prepare({shape, {first, first + shape.size()}}, wanted, Preparation::resize);
+    inputs.numbers.bytes.insert(inputs.numbers.bytes.end(), picture.pixels.begin(),
+                                picture.pixels.end());
+  }
+}
+
+}  // namespace
+
+Shape sample_shape(const Array& array) {
+  std::array<int, 3> sides = {1, 1, 1};
+  const bool is_row = array.dims.size() == 2;
+  std::copy(array.dims.begin() + 1, array.dims.end(),
+            is_row ? sides.begin() : sides.end() - (array.dims.size() - 1));
+  return {sides[0], sides[1], sides[2]};
+}
+
+void put_channels_first(Array& array, const std::optional<Shape>& wanted) {
+  if (array.dims.size() != 4 || sample_shape(array) == wanted) return;
+  const auto [height, width, channels] = sample_shape(array);
+  if (wanted == Shape{channels, height, width} || (channels <= 4 && channels < height)) {
+    array = transposed(array, std::array{0, 3, 1, 2});
+  }
+}
+
+void check_finite(const Array& array) {
+  const std::vector<float>& reals = array.numbers.reals;
+  const auto bad =
+      std::find_if(reals.begin(), reals.end(), [](float v) { return !std::isfinite(v); });
+  if (bad == reals.end()) return;
+  fail("{}: expected finite numbers, found {} in sample {}; fill it in or remove the sample",
+       array.name, *bad, (bad - reals.begin()) / sample_shape(array).size() + 1);
+}
+
+Tensor InputValues::to_tensor(float pixel_divisor) && {
+  const auto count = static_cast<int>(numbers.size() / shape.size());
+  numbers.widen();
+  for (float& value : numbers.reals) value /= are_bytes ? pixel_divisor : 1;
+  return {batch_of(count, shape), std::move(numbers.reals)};
+}
+
+InputValues read_inputs(Samples& samples, const LoadOptions& options, Data& data) {
+  Array& array = samples.inputs;
+  Recipe& recipe = data.recipe;
+  check_finite(array);
+  const auto [shape, could_be_pixels] = fit_shape(samples, options.input);
+
+  bool are_bytes = false;
+  if (teaches_recipe(options) && recipe.kind == InputKind::unknown) {
+    recipe.kind = could_be_pixels
+                      ? learn_kind(array, !recipe.fill.empty() && shape.size() < least_picture)
+                      : InputKind::measurements;
+    are_bytes = recipe.kind == InputKind::pixels;
+  } else if (samples.are_pictures || (recipe.from_version1 && array.stored_as_bytes &&
+                                      could_be_pixels && shape.size() >= least_picture)) {
+    are_bytes = true;
+  } else if (recipe.kind == InputKind::pixels ||
+             (recipe.kind == InputKind::unknown && could_be_pixels)) {
+    if (recipe.kind == InputKind::unknown) check_stray_values(array);
+    are_bytes = divide_pixels_among(array, recipe.kind, options.model.pixel_divisor);
+  }
+  InputValues inputs{shape, std::move(array.numbers), are_bytes};
+  if (options.input && shape == recipe.resized_from) resize(inputs, *options.input, array.name);
+  return inputs;
+}
+
+}  // namespace tiny::detail::data

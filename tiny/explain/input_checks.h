@@ -1,0 +1,31 @@
+// What is lost on the way from a user's values to the input's codes.
+#pragma once
+
+#include "../data/dataset.h"
+#include "../frozen.h"
+#include "../network.h"
+
+namespace tiny::detail {
+
+// The values that a model's input can hold.
+struct InputLimits {
+  explicit InputLimits(const Network& network);
+  explicit InputLimits(const FrozenModel& model);
+
+  ModelInfo info;
+  Shape shape;
+  int parts = 1;                       // that have units of their own: channels, or single values
+  std::optional<Quantization> scaled;  // the grid after the scaling; none without ranges
+  std::optional<Quantization> raw;     // before it, where a frozen model has folded it in
+  bool clips = true;                   // a float network does not
+};
+
+// One warning for samples that lie far outside the input's range, which names the worst value, and
+// one for pictures that are nearly black.
+std::vector<std::string> find_stray_samples(const InputLimits& limits, const Dataset& data);
+
+// A column or channel whose values all fall on a few of the input's codes.
+std::optional<std::string> find_coarse_input(const InputLimits& limits, const Dataset& data);
+inline constexpr const char* coarse_input_remedy = "; train it afresh with --scaling standard";
+
+}  // namespace tiny::detail

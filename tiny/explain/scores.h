@@ -1,0 +1,44 @@
+// How well a model does, in more detail than an Evaluation has.
+#pragma once
+
+#include "../training/evaluate.h"
+
+namespace tiny::detail {
+
+struct ClassScore {
+  int samples = 0, answers = 0, right = 0;
+
+  std::optional<double> recall() const;     // of its samples, the share that is found
+  std::optional<double> precision() const;  // of the answers that name it, the share that is right
+};
+
+// In the targets' units.
+struct Errors {
+  double rmse = 0, mae = 0;
+  double r2 = 0;  // the share of the targets' variance that the model accounts for
+};
+
+struct Mistake {
+  int sample = 0;
+  float size = 0;  // the probability of the wrong class, or the sample's largest error
+  float target = 0, output = 0;  // where that error is
+};
+
+struct Scores {
+  Evaluation evaluation;
+  std::vector<ClassScore> classes = {};
+  Errors errors = {};
+  std::vector<Errors> each_target = {};  // for regression of a list of targets
+  std::vector<Mistake> mistakes = {};    // the largest first
+};
+
+Scores score_in_detail(Network& network, const Dataset& data, int batch_size);
+Scores score_in_detail(const FrozenModel& model, const Dataset& data, int batch_size);
+
+// "accuracy 96.67%" or "RMSE 2.92"
+std::string score_text(const Evaluation& score, Task task);
+
+// By more than a point and more than one sample, or by a tenth of the error.
+bool has_fallen(const Scores& before, const Scores& after);
+
+}  // namespace tiny::detail

@@ -1,0 +1,66 @@
+// How a user's own files become a model's inputs, and its outputs the user's units. The recipe is
+// learned from the training split and travels in the model, so nothing is guessed again from the
+// file that is being predicted. docs/data.md is the manual.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "../../kernels/tensor.h"
+
+namespace tiny {
+
+// The layers work on (value - mean) / deviation. There is one pair of those for all values of a
+// sample, one for each channel, or one for each value. Empty lists leave the values as they are.
+struct Scaling {
+  std::vector<float> mean = {}, deviation = {};
+
+  bool empty() const { return mean.empty(); }
+  bool operator==(const Scaling&) const = default;
+};
+
+enum class InputKind {
+  unknown,       // pixels if a sample has a picture's shape, and whole values from 0 to 255
+  pixels,        // they enter as value / pixel_divisor
+  measurements,  // they enter as they are
+};
+
+enum class ColumnRole { input, label, ignored };
+
+// A column of the table that a model learned from.
+struct Column {
+  std::string name = {};  // empty if the table had no header
+  int place = 0;          // in that table, from 0
+  ColumnRole role = ColumnRole::input;
+  // Each is an input value of its own: 1 in the rows of that category, and 0 in the others.
+  std::vector<std::string> categories = {};
+
+  bool operator==(const Column&) const = default;
+};
+
+// Enough to know the training file again, and to find the rows that were held out of it.
+struct TrainingFile {
+  uint32_t checksum = 0;
+  uint32_t held_out_checksum = 0;
+  double hold_out = 0;  // 0 if the data had a test split of its own
+  uint64_t seed = 0;
+
+  bool operator==(const TrainingFile&) const = default;
+};
+
+struct Recipe {
+  InputKind kind = InputKind::unknown;
+  Scaling input = {}, output = {};
+  // Inputs are in the order in which a sample takes them. A picture's pixels are not listed.
+  std::vector<Column> table = {};
+  std::vector<float> fill = {};            // for each input value, what stands in if it is missing
+  std::optional<Shape> resized_from = {};  // arrays of this shape are brought to the input's
+  std::optional<TrainingFile> trained_on = {};
+  bool from_version1 = false;  // the model was first saved in a format that had no recipe
+
+  bool operator==(const Recipe&) const = default;
+};
+
+}  // namespace tiny

@@ -1,0 +1,148 @@
+#include "adopt.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "../../kernels/fail.h"
+#include "../data/splits.h"
+#include "../recipe/inputs.h"
+#include "../recipe/scaling.h"
+
+namespace tiny::detail {
+namespace {
+
+// All scaled values share one grid, so one column's outlier would take codes from all the others.
+// Such a column's deviation is raised until the outlier lies this many from the mean.
+constexpr double most_deviations = 8;
+
+Scaling measure_scaling(const Dataset& data, const ModelInfo& info, Tensor Batch::*values,
+                        int parts) {
+  const auto for_all = [&](auto visit) {
+    for (const Batch& batch : data.batches(64, info)) {
+      const Tensor& tensor = batch.*values;
+      const int64_t run = tensor.dims().sample().size() / parts;
+      for (int64_t at = 0; at < tensor.size(); at += run) {
+        const int64_t part = at / run % parts;
+        for (int64_t i = at; i < at + run; ++i) visit(part, double{tensor[i]});
+      }
+    }
+  };
+  std::vector<double> counts(parts), means(parts), squares(parts), farthest(parts);
+  for_all([&](int64_t part, double value) {
+    means[part] += value;
+    ++counts[part];
+  });
+  for (int i = 0; i < parts; ++i) means[i] /= counts[i];
+  for_all([&](int64_t part, double value) {
+    squares[part] += (value - means[part]) * (value - means[part]);
+    farthest[part] = std::max(farthest[part], std::abs(value - means[part]));
+  });
+
+  Scaling scaling;
+  for (int i = 0; i < parts; ++i) {
+    const double spread =
+        std::max(std::sqrt(squares[i] / counts[i]), farthest[i] / most_deviations);
+    const bool is_constant = spread <= std::max(1e-30, 1e-9 * std::abs(means[i]));
+    scaling.mean.push_back(static_cast<float>(means[i]));
+    scaling.deviation.push_back(
+        static_cast<float>(is_constant ? std::max(1.0, std::abs(means[i])) : spread));
+  }
+  return scaling;
+}
+
+// For samples that a program has made. Values from 0 to 1 may be pictures that it has divided.
+InputKind kind_of(const Dataset& data) {
+  if (!data.pixels().empty()) return InputKind::pixels;
+  const auto is_share = [](float value) { return value >= 0 && value <= 1; };
+  return data.shape().size() >= 64 &&
+                 std::all_of(data.inputs().begin(), data.inputs().end(), is_share)
+             ? InputKind::unknown
+             : InputKind::measurements;
+}
+
+// After an activation, outputs have bounds that scaled targets would not keep to.
+bool has_unbounded_output(std::vector<LayerSummary> layers) {
+  std::erase_if(layers, [](const LayerSummary& layer) {
+    return layer.kind == "reshape" || layer.kind == "flatten" || layer.kind == "dropout" ||
+           layer.kind == "avgpool" || layer.kind == "globalavgpool";
+  });
+  const std::string& kind = layers.back().kind;
+  return kind == "fc" || kind == "conv" || kind == "deconv" || kind == "batchnorm";
+}
+
+Scaling output_scaling(const Network& network, const Dataset& data) {
+  const ModelInfo& info = network.info();
+  const Shape input = network.input_shape(), output = network.output_shape();
+  if (info.task == Task::classify || !has_unbounded_output(network.layers())) return {};
+  if (info.task == Task::regress) {
+    const bool is_list = data.targets().dims().sample().pixels() == 1;
+    return measure_scaling(data, info, &Batch::targets, is_list ? output.size() : output.channels);
+  }
+  if (output == input || info.recipe.input.empty()) return info.recipe.input;
+  Scaling each;
+  for (int i = 0; i < input.size(); ++i) {
+    const Unit unit = unit_of(info.recipe.input, input, i);
+    each.mean.push_back(static_cast<float>(unit.mean));
+    each.deviation.push_back(static_cast<float>(unit.deviation));
+  }
+  return each;
+}
+
+}  // namespace
+
+// A convolution treats all places alike, and so must the scaling. Named columns are things apart,
+// and so is each value of one channel that a fully connected layer reads.
+int count_input_parts(const ModelInfo& info, Shape input, std::span<const LayerSummary> layers) {
+  const auto first = std::find_if(layers.begin(), layers.end(),
+                                  [](const LayerSummary& layer) { return layer.multiplies > 0; });
+  const bool is_flattened = first != layers.end() && first->kind == "fc" && input.channels == 1 &&
+                            info.recipe.kind == InputKind::measurements;
+  const bool is_small_table = !info.recipe.fill.empty() && input.size() < 64;
+  return is_flattened || is_small_table || !info.columns.empty() ? input.size() : input.channels;
+}
+
+bool are_dim(const Dataset& data) {
+  const auto is_dim = [](uint8_t pixel) { return pixel < 64; };
+  return !data.pixels().empty() && std::all_of(data.pixels().begin(), data.pixels().end(), is_dim);
+}
+
+Scaling measure_input_scaling(const Dataset& data, const ModelInfo& info, int parts) {
+  Scaling scaling = measure_scaling(data, info, &Batch::images, parts);
+  if (std::ssize(info.recipe.fill) != parts) return scaling;
+  int at = 0;
+  for (const Column& column : columns_in_role(info.recipe, ColumnRole::input)) {
+    // Categories stay 0 and 1, or a rare one would be an outlier.
+    std::fill_n(&scaling.mean[at], column.categories.size(), 0.0F);
+    std::fill_n(&scaling.deviation[at], column.categories.size(), 1.0F);
+    at += std::max<int>(1, column.categories.size());
+  }
+  return scaling;
+}
+
+void adopt_data(Network& network, const Data& data, ScalingRule rule) {
+  ModelInfo& info = network.info();
+  if (info.task == Task::classify && info.classes.empty()) info.classes = data.classes;
+  if (info.columns.empty()) info.columns = data.columns;
+
+  Recipe recipe = data.recipe;
+  if (!recipe.trained_on) {
+    recipe = info.recipe;
+    recipe.kind = kind_of(data.train);
+    recipe.trained_on = {checksum_of_samples(data.train)};
+  }
+  recipe.input = info.recipe.input;
+  recipe.output = info.recipe.output;
+  recipe.from_version1 = info.recipe.from_version1;
+  check_recipe(recipe, network.input_shape());
+  info.recipe = recipe;
+  if (rule == ScalingRule::none) return;
+
+  if (recipe.input.empty() && (rule == ScalingRule::standard ||
+                               recipe.kind == InputKind::measurements || are_dim(data.train))) {
+    const int parts = count_input_parts(info, network.input_shape(), network.layers());
+    info.recipe.input = measure_input_scaling(data.train, info, parts);
+  }
+  if (recipe.output.empty()) info.recipe.output = output_scaling(network, data.train);
+}
+
+}  // namespace tiny::detail

@@ -1,0 +1,19 @@
+// What a network takes over from its data before a run: names, the recipe, and the scaling.
+#pragma once
+
+#include "train.h"
+
+namespace tiny::detail {
+
+void adopt_data(Network& network, const Data& data, ScalingRule rule);
+
+// Pixels that stay under a quarter of white are rather counts, and are scaled as measurements are.
+bool are_dim(const Dataset& data);
+
+// Into how many parts with units of their own an input falls: its channels, or its single values.
+int count_input_parts(const ModelInfo& info, Shape input, std::span<const LayerSummary> layers);
+
+// The mean and the deviation of each part of the samples' inputs.
+Scaling measure_input_scaling(const Dataset& data, const ModelInfo& info, int parts);
+
+}  // namespace tiny::detail

@@ -1,0 +1,83 @@
+#include "ranges.h"
+
+#include <algorithm>
+
+#include "../data/splits.h"
+#include "../graph/graph.h"
+
+namespace tiny::detail {
+namespace {
+
+// For each value, or for each channel if those are many.
+void mark_extremes(const Tensor& values, std::vector<bool>& is_extreme) {
+  if (values.empty()) return;
+  const Shape shape = values.dims().sample();
+  const int parts = shape.size() <= 256 ? shape.size() : shape.channels, run = shape.size() / parts;
+  std::vector<int64_t> least(parts), greatest(parts);  // places in `values`
+  for (int part = 0; part < parts; ++part) least[part] = greatest[part] = part * run;
+  for (int64_t at = 0; at < values.size(); at += run) {
+    const int64_t part = at / run % parts;
+    for (int64_t i = at; i < at + run; ++i) {
+      if (values[i] < values[least[part]]) least[part] = i;
+      if (values[i] > values[greatest[part]]) greatest[part] = i;
+    }
+  }
+  for (int part = 0; part < parts; ++part) {
+    is_extreme[least[part] / shape.size()] = is_extreme[greatest[part] / shape.size()] = true;
+  }
+}
+
+}  // namespace
+
+Dataset draw_samples(const Dataset& data, int count, bool extremes) {
+  std::vector<int> samples = in_order(data.size());
+  Random().shuffle(samples);  // data sets often come sorted by class
+  if (extremes && count < data.size()) {
+    std::vector<bool> is_extreme(data.size());
+    mark_extremes(data.inputs(), is_extreme);
+    mark_extremes(data.targets(), is_extreme);
+    std::stable_partition(samples.begin(), samples.end(), [&](int n) { return is_extreme[n]; });
+  }
+  return data.subset(std::span(samples).first(std::min(count, data.size())));
+}
+
+void cover_samples(Network& network, const Dataset& samples) {
+  Network copy(as_in_evaluation(network.describe()));
+  Graph& graph = graph_of(copy);
+  graph.precision.ranges = RangeRule::dynamic;
+  std::vector<std::optional<Range>> ranges(graph.wiring.size());
+  Tensor output;
+  for (const Batch& batch : samples.batches(samples_at_once(copy.layers()), copy.info())) {
+    // A layer without a range takes this batch's for its own.
+    for (int i = 0; i < graph.wiring.size(); ++i) graph.outlet(i).average.reset();
+    copy.forward(batch.images, Mode::train, output);
+    for (int i = 0; i < graph.wiring.size(); ++i) {
+      const std::optional<Range> seen = graph.outlet(i).average;
+      if (seen) ranges[i] = covering(ranges[i].value_or(*seen), *seen);
+    }
+  }
+  // A class stays the same a little past the data's extremes, but a number should go on rising.
+  const float room = network.info().task == Task::regress ? 1.125F : 1;
+  for (int i = 0; i < graph.wiring.size(); ++i) {
+    if (const auto range = ranges[i]) {
+      graph_of(network).outlet(i).average = {range->min * room, range->max * room};
+    }
+  }
+}
+
+ModelDescription as_in_evaluation(ModelDescription model) {
+  for (LayerDescription& layer : model.layers) {
+    layer.options["trainable"] = layer.kind != "batchnorm";
+    if (layer.kind == "dropout") layer.options["rate"] = 0.0;
+  }
+  return model;
+}
+
+int samples_at_once(std::span<const LayerSummary> layers) {
+  constexpr int64_t most_values = 1 << 23;
+  int64_t values = 1;
+  for (const LayerSummary& layer : layers) values += layer.output.size();
+  return static_cast<int>(std::clamp<int64_t>(most_values / values, 1, 64));
+}
+
+}  // namespace tiny::detail

@@ -1,0 +1,24 @@
+// Ranges that cover the data, and the samples to take them from.
+#pragma once
+
+#include "../data/dataset.h"
+#include "../network.h"
+
+namespace tiny::detail {
+
+// At most `count` samples, the same ones each time. With `extremes` they include those in which an
+// input or a target is at its least or its greatest, as a random draw would miss the rare ones.
+Dataset draw_samples(const Dataset& data, int count, bool extremes);
+
+// Replaces the network's ranges with those that its layers reach on these samples. It runs in the
+// network's own arithmetic, so in int8 the result is the same on every processor.
+void cover_samples(Network& network, const Dataset& samples);
+
+// The model with its batch norms held fixed and nothing dropped, so that Mode::train gives the
+// numbers of evaluation.
+ModelDescription as_in_evaluation(ModelDescription model);
+
+// Up to 64, but no more than keep a pass's values within some tens of megabytes.
+int samples_at_once(std::span<const LayerSummary> layers);
+
+}  // namespace tiny::detail

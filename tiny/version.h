@@ -1,0 +1,9 @@
+#pragma once
+
+#include <string>
+
+namespace tiny {
+
+std::string version();  // of the library, as "0.2.0"
+
+}  // namespace tiny
