@@ -66,9 +66,9 @@ std::string recipe_in_words(const ModelInfo& info) {
   if (!labels.empty() && info.task != Task::reconstruct) parts.push_back("predicts " + labels);
   if (!recipe.input.empty()) parts.emplace_back("scales its inputs");
   if (!recipe.output.empty()) parts.emplace_back("answers in your units");
-  return parts.empty()
-             ? ""
-             : fmt::format("The model {}; tiny summary shows how.", fmt::join(parts, ", and "));
+  if (parts.empty()) return "";
+  if (parts.size() > 2) parts = {parts[0] + ", " + parts[1], parts[2]};
+  return fmt::format("The model {}; tiny summary shows how.", fmt::join(parts, " and "));
 }
 
 void print_recipe(const Model& model) {

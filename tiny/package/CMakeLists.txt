@@ -16,7 +16,8 @@ endif()
 
 set(root ${PROJECT_SOURCE_DIR})
 install(DIRECTORY ${root}/data/sample ${root}/data/pictures DESTINATION share/tiny)
-install(FILES ${root}/data/README.md ${root}/tiny/explain/gdb/printers.py DESTINATION share/tiny)
+install(FILES ${root}/data/README.md ${root}/data/cells.csv ${root}/tiny/explain/gdb/printers.py
+        DESTINATION share/tiny)
 install(FILES ${root}/README.md ${root}/CHANGELOG.md DESTINATION share/doc/tiny)
 install(DIRECTORY ${root}/docs DESTINATION share/doc/tiny)
 install(FILES ${root}/LICENSE DESTINATION share/doc/tiny RENAME copyright)

@@ -76,10 +76,10 @@ int cross_validate_epochs(const Network& network, const Data& data, const TrainO
       losses[i] += epochs[std::min(i, epochs.size() - 1)].validation_loss / folds;
     }
   }
+  // The first epoch that comes near the lowest. What follows it is as much luck as learning.
+  const double lowest = *std::min_element(losses.begin(), losses.end());
   int best = 0;
-  for (int i = 1; i < trial.epochs; ++i) {
-    if (is_gain(losses[best], losses[i], network.info().task)) best = i;
-  }
+  while (is_gain(losses[best], 1.01 * lowest, network.info().task)) ++best;
   // The trials stop long before their rate has fallen. A run whose rate falls to 0 needs twice
   // their steps to get as far.
   const ScheduleKind kind = options.schedule.kind;

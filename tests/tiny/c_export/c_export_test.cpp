@@ -2,9 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "../../../tiny/presets.h"
 #include "../../process.h"
 #include "../every_layer.h"
+#include "../scaled.h"
 
 using namespace tiny;
 
@@ -151,4 +154,49 @@ TEST_CASE("names stay text") {
   create_directory(folder / "b.h");
   test::check_refused([&] { export_c(model, folder / "b.c"); }, {"b.h", "cannot be written"});
   CHECK(!exists(folder / "b.c"));
+}
+
+TEST_CASE("firmware gets the library's codes and values from integer readings") {
+  for (const test::Units& units : {test::like_units, test::unlike_units}) {
+    Network net = test::trained_on_sums(units);
+    const bool is_unlike = units.offset[1] > 1000;
+    net.info().recipe.table = {{"a */ b", 0}, {"a_*/_B", 1}};
+    net.info().recipe.fill = {units.factor[0] / 2, units.offset[1]};
+    const FrozenModel model = freeze(net);
+    const test::Folder folder;
+    export_c(model, folder / "m.c");
+    const std::string header = test::contents_of(folder / "m.h");
+    CHECK((header.find("M_INPUT_SCALE") == header.npos) == is_unlike);
+    CHECK((header.find("M_OUTPUT_SCALE") == header.npos) == is_unlike);
+
+    // Readings in millionths and in whole units, from under the range to over it.
+    std::string calls, expected;
+    for (int i = -5; i < 25; ++i) {
+      const int small = static_cast<int>(units.factor[0] * 49'013 * static_cast<float>(i));
+      const int large =
+          static_cast<int>(units.offset[1] + units.factor[1] * static_cast<float>(i) / 19);
+      const bool is_missing = i == 7;
+      calls +=
+          fmt::format("one({}, {});\n", is_missing ? "M_MISSING" : std::to_string(small), large);
+      const auto codes = model.input_codes(
+          Tensor({1, 2}, {is_missing ? units.factor[0] / 2 : static_cast<float>(small / 1e6),
+                          static_cast<float>(large)}));
+      const Tensor values = model.output_values(model.run_codes(codes));
+      expected += fmt::format("{} {} {} {}\n", codes[0], codes[1], std::lround(values[0] * 1e3),
+                              std::lround(values[1]));
+    }
+    test::put_file(folder / "main.c", R"(#include <stdio.h>
+#include "m.h"
+static void one(int32_t small, int32_t large) {
+  uint8_t in[M_INPUT_SIZE], out[M_OUTPUT_SIZE];
+  in[M_AT_A____B] = m_input_code(M_AT_A____B, small, 1000000);
+  in[M_AT_A____B_1] = m_input_code(M_AT_A____B_1, large, 1);
+  m_run(in, out);
+  printf("%d %d %ld %ld\n", in[0], in[1], (long)m_output_value(0, out[0], 1000), (long)m_output_value(1, out[1], 1));
+}
+int main(void) {
+)" + calls + "}\n");
+    CHECK(compile_and_run(folder, {"main.c", "m.c"}).out == expected);
+    CHECK(compile_and_run(folder, {"-DTINY_SELF_TEST", "m.c"}).status == 0);
+  }
 }

@@ -109,13 +109,12 @@ Cells read_header(CsvRows& rows, std::optional<Row>& row, const ModelInfo& model
     const Cells& cells = row->cells;
     const std::optional<bool> told = is_header_for(model, cells);
     if (told == false) break;
-    const bool fits_header =
-        !header.empty() && ((cells.size() <= header.size() && header.size() <= row->width) ||
-                            (named_label(header) && !is_title(cells)));
-    // Two cells such as "Saved on, Monday" fit anything that is as short.
-    if (fits_header && !is_title(cells) && (!named_label(cells) || named_label(header))) break;
-    if (fits_header && header.size() == 1) break;
-    if (!told && is_title(cells) && !(fits_header && named_label(header))) continue;
+    const bool is_title_row =
+        is_title(cells) && (header.empty() || (header.size() > 1 && !cells[0].empty()));
+    if (!told && is_title_row) continue;
+    // A line such as "Saved on,Monday" may pass for a header, until the real one comes.
+    const bool fits_header = cells.size() <= header.size() && header.size() <= row->width;
+    if (named_label(header) || (fits_header && !told && !named_label(cells))) break;
     if (!told && !is_header(cells, rows.ahead())) break;
     header = cells;
   }

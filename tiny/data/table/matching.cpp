@@ -117,12 +117,11 @@ void match_by_place(const Table& table, const LoadOptions& options, Roles& roles
     }
     std::sort(layout.begin(), layout.end());
   }
-  auto layout = std::find_if(layouts.begin(), layouts.end(),
-                             [&](const auto& one) { return one.size() == places.size(); });
-  if (layout == layouts.end()) {
-    layout = std::find_if(layouts.begin(), layouts.end(), [&](const auto& one) {
-      return filled <= one.size() && one.size() <= places.size();
-    });
+  auto layout = layouts.end();  // the first that is just as wide, or else the narrowest that fits
+  for (auto one = layouts.begin(); one != layouts.end(); ++one) {
+    const bool is_found = layout != layouts.end();
+    if (one->size() < filled || one->size() > places.size()) continue;
+    if (!is_found || (layout->size() < places.size() && one->size() < layout->size())) layout = one;
   }
   if (layout == layouts.end()) {
     table.fail(

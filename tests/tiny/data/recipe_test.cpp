@@ -1,0 +1,215 @@
+// Tables as they are published, and the recipe that is learned from them.
+#include "files.h"
+
+using namespace tiny;
+using namespace test;
+
+namespace {
+
+using Strings = std::vector<std::string>;
+
+// 24 rows. `pattern` has {0} for the row's number, {1} for 0 or 1, {2} for "no" or "yes", {3} for a
+// real number and {4} for one of three words.
+std::string table_of(const char* pattern, const std::string& top = "") {
+  std::string text = top;
+  for (int i = 0; i < 24; ++i) {
+    text += fmt::format(fmt::runtime(pattern), i, i % 2, i % 2 ? "yes" : "no", i * 0.5 + 0.25,
+                        std::array{"red", "green", "blue"}[i % 3]);
+  }
+  return text;
+}
+
+Data learn_from(const std::string& text, LoadOptions options = {}) {
+  const Folder folder;
+  options.test_only = true;
+  return load_data(write(folder / "table.csv", text), options);
+}
+
+ModelInfo model_of(const Data& data) {
+  return {.classes = data.classes, .columns = data.columns, .recipe = data.recipe};
+}
+
+Tensor predicted(const Data& training, const std::string& text) {
+  const Folder folder;
+  return load_samples(write(folder / "new.csv", text), training.test.shape(), model_of(training))
+      .inputs();
+}
+
+int label_place(const Data& data) {
+  for (const Column& column : data.recipe.table) {
+    if (column.role == ColumnRole::label) return column.place;
+  }
+  return -1;
+}
+
+}  // namespace
+
+TEST_CASE("where only one end can be the label, it is that one, with a note") {
+  for (const char* pattern : {"{3},{3},{1}\n", "{3},{3},{2}\n", "{0},{3},{1}\n", "7,{3},{1}\n"}) {
+    INFO(std::string(pattern));
+    const Data data = learn_from(table_of(pattern));
+    CHECK(label_place(data) == 2);
+    CHECK(has_note(data, "column 3 is taken as it"));
+    CHECK_FALSE(has_note(data, "warning"));
+  }
+  CHECK(label_place(learn_from(table_of("{2},{3},{3}\n"))) == 0);
+  CHECK(label_place(learn_from(table_of("{4},{3},{3}\n"), {.model = {Task::regress}})) == 2);
+  check_refused([] { learn_from(table_of("{3},{2},{3}\n")); },
+                {"--label-column (column 2 could)", "--task regress"});
+}
+
+TEST_CASE("where both ends can be the label, a warning names both") {
+  const Data numbers = learn_from(table_of("{1},{3},{1}\n"));
+  CHECK(label_place(numbers) == 0);
+  CHECK(has_note(numbers, "warning: "));
+  CHECK(has_note(numbers, "column 1 is taken as the label, but column 3 could be it too"));
+  CHECK(has_note(numbers, "--label-column"));
+  CHECK(label_place(learn_from(table_of("{4},{3},{1}\n"))) == 0);  // as version 0.1 read it
+  CHECK(label_place(learn_from(table_of("{4},{3},{2}\n"))) == 2);  // which has fewer classes
+  CHECK(label_place(learn_from(table_of("{3},{3},{3}\n"), {.model = {Task::regress}})) == 0);
+}
+
+TEST_CASE("columns are named by their name in any case, their number or their end") {
+  const std::string table = table_of("{3},{1},{0},{3}\n", "a,Kind,n,b\n");
+  for (const char* name : {"kind", "KIND", "2"}) {
+    const Data data = learn_from(table, {.label_columns = {name}, .ignored_columns = {"last"}});
+    CHECK(data.columns == Strings{"a", "n"});
+    CHECK(data.test.labels()[1] == 1);
+  }
+  const Data two = learn_from(table, {.model = {Task::regress}, .label_columns = {"n", "first"}});
+  CHECK(two.test.targets().sample(3)[0] == 3);
+  CHECK(two.test.targets().sample(3)[1] == 1.75F);
+  check_refused([&] { learn_from(table, {.label_columns = {"kin"}}); }, {"\"kin\"", "\"Kind\""});
+  check_refused([&] { learn_from(table, {.label_columns = {"5"}}); }, {"1 to 4"});
+  check_refused([&] { learn_from(table, {.label_columns = {"a", "b"}}); }, {"one label"});
+  check_refused([&] { learn_from(table, {.label_columns = {"2"}, .ignored_columns = {"kind"}}); },
+                {"both"});
+}
+
+TEST_CASE("categories become one input each, and gaps are filled in and counted") {
+  const Data data = learn_from(table_of("{3},{4},{2}\n", "size,colour,ripe\n"));
+  CHECK(data.columns == Strings{"size", "colour=blue", "colour=green", "colour=red"});
+  CHECK(predicted(data, "COLOUR,size\nGreen,2\n") == Tensor({1, 4}, {2, 0, 1, 0}));
+  const float third = 1.0F / 3;
+  for (const std::string gap : {"NA", "NaN", "?", "null", "", "n/a"}) {
+    CHECK(predicted(data, fmt::format("size,colour,ripe\n{0},{0},no\n", gap)) ==
+          Tensor({1, 4}, {6, third, third, third}));
+  }
+  const Data other = learn_from("size,colour,ripe\n,red,no\n1,pink,no\n2,red,\n3,red,?\n",
+                                {.input = Shape{4}, .model = model_of(data)});
+  CHECK(other.test.inputs() == Tensor({2, 4}, {6, 0, 0, 1, 1, third, third, third}));
+  CHECK(has_note(other, "1 missing value is filled in"));
+  CHECK(has_note(other, "1 cell has a category that training never saw, such as \"pink\""));
+  CHECK(has_note(other, "2 rows have no label, and are left out; the first is row 4"));
+}
+
+TEST_CASE("beside a column called label, text is a remark unless it is asked for") {
+  const std::string table = table_of("{3},{4},{1}\n", "size,colour,label\n");
+  CHECK(learn_from(table).test.shape() == Shape{1});
+  CHECK(learn_from(table, {.text_as_categories = true}).test.shape() == Shape{4});
+  const Folder folder;
+  const Data for_one_input =
+      load_data(write(folder / "a.csv", table), {.input = Shape{1}, .text_as_categories = true});
+  CHECK(for_one_input.columns == Strings{"size"});
+}
+
+TEST_CASE("the recipe is learned from the training split alone") {
+  const Folder folder;
+  const Data data =
+      load_data(write(folder / "a.csv", table_of("{0},{1}\n", "n,label\n")), {.hold_out = 0.5});
+  float sum = 0;
+  for (const float value : data.train.inputs()) sum += value;
+  CHECK(data.recipe.fill == std::vector{sum / 12});
+  CHECK(sum / 12 != 11.5F);
+}
+
+TEST_CASE("a table without a header is predicted with or without its other columns") {
+  const Data data = learn_from(table_of("{2},name{0},{4},{3}\n"), {.label_columns = {"1"}});
+  const Tensor expected({1, 4}, {0, 0, 1, 5});
+  for (const char* row :
+       {"no,anyone,red,5\n", ",anyone,red,5\n", "anyone,red,5\n", "red,5", "red,5,,,\n"}) {
+    INFO(std::string(row));
+    CHECK(predicted(data, row) == expected);
+  }
+  CHECK(predicted(data, "no,anyone,red,\n")[3] == 6);  // the last cell is missing
+  check_refused([&] { predicted(data, "1,2,3,4,5\n"); }, {"expected the 4 columns", "found 5"});
+}
+
+TEST_CASE("a first row of words is a header only if it is unlike the others") {
+  CHECK(learn_from(table_of("{4},{4},{2}\n")).test.size() == 24);
+  CHECK(learn_from(table_of("{4},{3},{2}\n")).test.size() == 24);
+  const Data named = learn_from(table_of("{4},{4},{2}\n", "top,side,ripe\n"));
+  CHECK(named.test.size() == 24);
+  CHECK(named.columns[0] == "top=blue");
+  CHECK(learn_from(table_of("{4},{4},y\n") + "red,red,n\nred,blue,n\n").test.size() == 26);
+}
+
+TEST_CASE("times, names and row numbers are left out, with a note") {
+  for (const char* pattern :
+       {"17000000{0:02}020,{3},{1}\n", "17000{0:02}000,{3},{1}\n", "2025-04-07 8:3{1} AM,{3},{1}\n",
+        "0{1}.04.2025,{3},{1}\n", "person {0},{3},{1}\n"}) {
+    INFO(std::string(pattern));
+    const Data data =
+        learn_from(table_of(pattern, "which,size,label\n"), {.text_as_categories = true});
+    CHECK(data.columns == Strings{"size"});
+    CHECK(has_note(data, "column 1 (\"which\") holds"));
+  }
+  CHECK(learn_from(table_of("9{0},{1},{3}\n", "PassengerId,Survived,Fare\n")).columns ==
+        Strings{"Fare"});
+  CHECK(learn_from(table_of("{0},{3},{3},{1}\n")).test.shape() == Shape{2});
+  check_refused([] { learn_from(table_of("${3},{1}\n", "price,label\n")); },
+                {"\"$0.25\"", "--ignore"});
+}
+
+TEST_CASE("labels that cannot be places are names, as they are written") {
+  const Data signs = learn_from("x,label\n0.5,+1\n1.5,-1\n2.5,+1\n");
+  CHECK(signs.classes == Strings{"-1", "+1"});
+  CHECK(as_text(signs.test.labels()) == std::string{1, 0, 1});
+  CHECK(learn_from("x,label\n0.5,1.0\n", {.model = model_of(signs)}).test.labels()[0] == 1);
+  CHECK(learn_from(table_of("{3},{1}00\n", "x,label\n")).classes.size() == 2);
+}
+
+TEST_CASE("two spellings of a class in Unicode get a note") {
+  CHECK(has_note(learn_from("label,a\ncaf\u00E9,1\ncafe\u0301,2\n"), "taken as two classes"));
+  CHECK(has_note(learn_from("label,a\n\u304C,1\n\u304B\u3099,2\n"), "taken as two classes"));
+  CHECK(learn_from("label,a\ncaf\u00E9,1\ncaf\u00E8,2\n").notes.empty());
+}
+
+TEST_CASE("a quote that is never closed is refused with its row") {
+  for (const char* rest : {"0,2,b\n", "0,2,\"b\"\n1,3,\"c\"\n"}) {
+    check_refused([&] { learn_from(std::string("label,x,note\n0,0,a\n1,1,\"oops\n") + rest); },
+                  {"row 3", "never closed"});
+  }
+  CHECK(learn_from("label,x,note\n0,0,5\" disk\n1,1,\"a \"b\" c\"\n0,2,\"two\nlines\"\n")
+            .test.size() == 3);
+}
+
+TEST_CASE("separators within quotes do not count, and tabs may stand among spaces") {
+  const Tensor expected({2, 2}, {1.5, 2, 3, 4});
+  CHECK(learn_from("\"size; cm\",\"weight; kg; net\",label\n1.5,2,0\n3,4,1\n").test.inputs() ==
+        expected);
+  CHECK(learn_from("0   1.5  2\t\n1   3    4\t\n").test.inputs() == expected);
+}
+
+TEST_CASE("whether values are pixels is the model's to say, and no other row's") {
+  const Folder folder;
+  const auto first_value = [&](const std::string& text, Shape input, InputKind kind) {
+    const Dataset data = load_samples(write(folder / "a.csv", text), input, {.recipe = {kind}});
+    return data.batches(1).at(0).images[0];
+  };
+  for (const std::string others : {"", "1.5,2,3,4\n"}) {
+    CHECK(first_value("4,6,7,8\n" + others, {1, 2, 2}, InputKind::measurements) == 4);
+    CHECK(first_value("51,0,0,0\n" + others, {1, 2, 2}, InputKind::pixels) == 0.2F);
+    CHECK(first_value("1,0,0,0\n" + others, {1, 2, 2}, InputKind::pixels) == 1.0F / 255);
+  }
+}
+
+TEST_CASE("a model that lists no columns takes the first for the label, whatever the cells") {
+  const Folder folder;
+  const auto file = write(folder / "a.csv", "0,5,1\n0,6,2\n");
+  CHECK(load_samples(file, {2}).inputs() == Tensor({2, 2}, {5, 1, 6, 2}));
+  check_refused([&] { load_data(file, {.test_only = true, .input = Shape{2}}); },
+                {"first column", "--label-column"});
+  check_refused([&] { load_samples(write(folder / "c.csv", "?,1\n"), {2}); },
+                {"row 1", "stand-in"});
+}
