@@ -13,7 +13,7 @@ using namespace tiny::detail::data;
 // Takes the bytes through `read` and on to a batch, for each task. They may be refused, in one line
 // that names the file.
 template <class Read>
-int read_samples(const uint8_t* bytes, size_t size, Read read) {
+int read_samples(const uint8_t* bytes, size_t size, Read read, tiny::LoadOptions options = {}) {
   for (const auto task : {tiny::Task::classify, tiny::Task::regress}) {
     std::string_view rest(reinterpret_cast<const char*>(bytes), size);
     const Source source("file", [&](char* buffer, size_t wanted) {
@@ -22,8 +22,8 @@ int read_samples(const uint8_t* bytes, size_t size, Read read) {
       return count;
     });
     try {
-      const tiny::LoadOptions options{.model = {.task = task}};
-      tiny::Data data;
+      options.model.task = task;
+      tiny::Data data{.recipe = options.model.recipe};
       const tiny::Dataset samples = interpret(read(source, options), options, data);
       if (samples.batches(4).at(0).images.empty()) std::abort();
     } catch (const tiny::Error& error) {

@@ -229,3 +229,22 @@ test("the training report has its plots", () =>
     assert.equal(await page.locator("#lost svg").count(), 5);
     assert.ok(await page.isHidden("#unrounded"));
   }));
+
+test("a model that scales its values shows them in the user's units", async () => {
+  const files = join(root, "tests/tiny/files/version2");
+  const words = [join(files, "checkpoint.tiny"), join(files, "samples.csv")];
+  const [price] = tiny("predict", ...words)[0].outputs;
+  tiny("explore", ...words, "--out", "table.html");
+  await visit("table.html", async (page) => {
+    const heading = await page.locator("#heading").textContent();
+    assert.ok(heading.includes(`as price ${Number(price.toPrecision(4))}`), heading);
+    for (const [layer, step] of [
+      [page.locator("#network canvas").first(), "Scale it"],
+      [page.locator("#network canvas").last(), "In your units"],
+    ]) {
+      await layer.click();
+      await page.locator("#end").click();
+      assert.ok((await page.locator("body").innerText()).includes(step), step);
+    }
+  });
+});

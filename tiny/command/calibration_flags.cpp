@@ -4,6 +4,7 @@
 #include "../data/reading.h"
 #include "../files/disk.h"
 #include "../training/names.h"
+#include "../training/ranges.h"
 
 namespace tiny::command {
 
@@ -35,6 +36,9 @@ int CalibrationFlags::calibrate(Network& network, const Data& data) const {
     throw UsageError("--percentile is for --method percentile; leave one of them out");
   }
   detail::about(data.train_file, [&] { tiny::calibrate(network, data.train, options); });
+  if (!method_ && !percentile_ && data.train.pixels().empty()) {
+    detail::fit_logit_range(network, detail::draw_samples(data.train, options.samples, true));
+  }
   return std::min(options.samples, data.train.size());
 }
 

@@ -124,7 +124,7 @@ void print_diagnoses(const std::vector<LayerComparison>& layers,
   const auto noisiest =
       std::min_element(layers.begin(), layers.end(),
                        [](const auto& a, const auto& b) { return a.own_snr < b.own_snr; });
-  if (fallen == std::vector<std::string>{"frozen"}) {
+  if (std::count(fallen.begin(), fallen.end(), "int8") == 0 && fallen.back() == "frozen") {
     fmt::print(
         "The loss comes with freezing, which also rounds the outputs; if a few of them lie far "
         "from the rest, try --method percentile.\n");

@@ -1,4 +1,5 @@
 #include <set>
+#include <utility>
 
 #include "../c_export/c_export.h"
 #include "../data/check.h"
@@ -143,7 +144,10 @@ class Convert : public Command {
       fail("{}: its scaling is frozen into it; change the model that it was made from", in_);
     }
     Recipe& recipe = model.recipe;
-    recipe.input = scaling_.for_input(model.input);
+    const Scaling before = std::exchange(recipe.input, scaling_.for_input(model.input));
+    if (recipe.trained_on && before != recipe.input) {
+      warn(in_ + ": it was trained with another scaling than this, so its answers change");
+    }
     if (detail::keeps_version1_rules(recipe) && detail::is_picture(model.input)) {
       recipe.kind = InputKind::unknown;  // its range only seemed to rule pixels out
     }

@@ -102,9 +102,7 @@ class Quantize : public Command {
     }
     add_warning(fmt::format(
         "freezing made the model worse: {}; {}", check.in_words(),
-        coarse && !rescaled
-            ? *coarse + detail::coarse_input_remedy
-            : "tiny compare shows where, and training in int8 at these widths may help"));
+        coarse && !rescaled ? *coarse + detail::coarse_input_remedy : "tiny compare shows where"));
     return frozen;
   }
 

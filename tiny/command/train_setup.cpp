@@ -77,6 +77,7 @@ TrainSetup::Result TrainSetup::load(const std::optional<ModelDescription>& resum
                          .text_as_categories = !resumed});
   if (resumed) {
     options.input = resumed->input;
+    options.model.classes = resumed->classes;
     options.model.recipe = resumed->recipe;
   }
   Data data =

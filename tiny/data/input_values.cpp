@@ -36,6 +36,10 @@ Fitted fit_shape(Samples& samples, const std::optional<Shape>& wanted) {
   Array& inputs = samples.inputs;
   if (samples.are_pictures) return {sample_shape(inputs), true};
   if (!samples.channels.empty()) return {wanted.value_or(sample_shape(inputs)), false};
+  if (wanted && !samples.table && !samples.has_answers() && inputs.count() > 1 &&
+      inputs.dims.size() < 4 && inputs.numbers.size() == wanted->size()) {
+    inputs.dims.insert(inputs.dims.begin(), 1);  // one sample, saved without an axis for the batch
+  }
   const bool is_row = inputs.dims.size() <= 2;
   if (wanted && is_signal(*wanted) && !is_row && fit_to_signal(inputs, *wanted)) return {*wanted};
   put_channels_first(inputs, wanted);
@@ -86,7 +90,7 @@ bool is_in_pixels(std::span<const Value> sample, InputKind kind) {
   const float top = *std::max_element(sample.begin(), sample.end());
   const bool is_whole = std::all_of(sample.begin(), sample.end(), is_byte);
   if (kind == InputKind::unknown) return is_whole && top > 1;
-  return is_whole || top > 16 || sample.size() < least_picture;  // or else it is divided already
+  return is_whole || top > 1 || sample.size() < least_picture;  // or else it is divided already
 }
 
 // Returns whether all samples are bytes that are still to be divided. Otherwise it divides those

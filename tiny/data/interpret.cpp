@@ -42,7 +42,7 @@ void encode_table(Samples& samples, std::span<const int> training, const LoadOpt
   if (data.columns.empty()) data.columns = cells.names_to_keep(data.recipe);
   samples.inputs = cells.encode(data.recipe);
   data.notes.insert(data.notes.end(), cells.table.notes.begin(), cells.table.notes.end());
-  samples.table.reset();  // its memory is needed for what follows
+  cells = {};  // its memory is needed for what follows
 }
 
 }  // namespace

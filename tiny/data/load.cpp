@@ -194,6 +194,7 @@ Data load_all(const fs::path& path, const Layout& layout, const LoadOptions& opt
 LoadOptions without_labels(LoadOptions options) {
   options.test_only = true;
   options.model.task = Task::reconstruct;
+  options.model.classes.clear();
   return options;
 }
 

@@ -31,17 +31,22 @@ std::optional<std::string> find_rare_class(const Network& network, const Dataset
       data.size());
 }
 
-// Guessing finds one class in so many, however common each is. The margin allows for luck.
+// Guessing finds as much of a class as it names that class at all. The margin allows for luck, and
+// classes of a few samples count only where there are no others.
 bool is_guessing(const Scores& scores) {
   if (scores.classes.empty()) return scores.errors.r2 < 0.05;
-  double classes = 0, recalls = 0, inverse_counts = 0;
+  const auto has_enough = [](const ClassScore& one) { return one.samples >= 10; };
+  const int least =
+      std::count_if(scores.classes.begin(), scores.classes.end(), has_enough) > 1 ? 10 : 1;
+  double classes = 0, recalls = 0, answers = 0, inverse_counts = 0;
   for (const ClassScore& one : scores.classes) {
-    if (one.samples == 0) continue;
+    if (one.samples < least) continue;
     ++classes;
     recalls += one.recall().value_or(0);
+    answers += one.answers;
     inverse_counts += 1.0 / one.samples;
   }
-  const double chance = 1 / classes;
+  const double chance = answers / scores.evaluation.samples / classes;
   const double luck = std::sqrt(chance * (1 - chance) * inverse_counts) / classes;
   return classes > 1 && recalls / classes < chance + std::clamp(1.5 * luck, 0.02, 0.15);
 }
@@ -94,11 +99,18 @@ std::vector<std::string> advise_on_run(Network& network, const Data& data,
   const bool classifies = network.info().task == Task::classify;
   const Dataset seen = draw_samples(data.train, enough, true);
   std::vector<std::string> warnings;
+  const auto labels = data.train.labels();
+  if (classifies && std::count(labels.begin(), labels.end(), labels[0]) == std::ssize(labels)) {
+    return {
+        "all training samples are of one class, so there is nothing to learn; check the labels"};
+  }
   if (classifies && options.class_weights.empty()) {
     if (const auto rare = find_rare_class(network, data.train)) warnings.push_back(*rare);
   }
-  const auto coarse = find_coarse_input(InputLimits(network), seen);
-  if (coarse) warnings.push_back(*coarse + coarse_input_remedy);
+  auto coarse = find_coarse_input(InputLimits(network), seen);
+  if (coarse) *coarse += coarse_input_remedy;
+  if (!coarse) coarse = find_input_outliers(InputLimits(network), seen);
+  if (coarse) warnings.push_back(*coarse);
 
   const auto score = [&](const Dataset& samples) {
     return score_in_detail(network, samples, samples_at_once(network.layers()));

@@ -220,6 +220,9 @@ std::vector<LayerComparison> compare_layers(const Network& network, const Datase
   if (const auto coarse = find_coarse_input(limits, data)) {
     layers[0].cause = Cause::mixed_units;
     layers[0].diagnosis = "mixed units: " + *coarse + coarse_input_remedy;
+  } else if (const auto outliers = find_input_outliers(limits, data)) {
+    layers[0].cause = Cause::outlier;
+    layers[0].diagnosis = "an outlier: " + *outliers;
   } else if (layers[0].cause == Cause::clipping && !strays.empty()) {
     layers[0].diagnosis += "; " + strays[0];
   }

@@ -148,4 +148,28 @@ std::optional<std::string> find_coarse_input(const InputLimits& limits, const Da
   return std::ssize(limits.info.recipe.input.mean) == limits.parts ? std::nullopt : words;
 }
 
+std::optional<std::string> find_input_outliers(const InputLimits& limits, const Dataset& data) {
+  constexpr double least_share = 3.0 / 255;
+  if (!limits.scaled || !data.pixels().empty() || data.size() < 40) return std::nullopt;
+  const int run = limits.shape.size() / limits.parts;
+  std::vector<std::vector<double>> ends(limits.parts);  // of each sample's part
+  for_parts(limits, data, [&](int, int offset, double least, double greatest) {
+    ends[offset / run].insert(ends[offset / run].end(), {least, greatest});
+  });
+  for (int part = 0; part < limits.parts; ++part) {
+    std::vector<double>& values = ends[part];
+    std::sort(values.begin(), values.end());
+    const double low = values[values.size() / 20], high = values[values.size() * 19 / 20];
+    const auto [bottom, top] = range_at(limits, limits.scaled->range(), part * run);
+    if (high == low || high - low >= least_share * (top - bottom)) continue;
+    return fmt::format(
+        "nine in ten values of {} lie from {} to {}, but outliers such as {:.7g} leave them only a "
+        "code or two; remove those, write NA for them, or use the column's logarithm",
+        input_name(limits.info, limits.shape, part * run), within_width(low, high - low),
+        within_width(high, high - low),
+        low - values.front() > values.back() - high ? values.front() : values.back());
+  }
+  return std::nullopt;
+}
+
 }  // namespace tiny::detail

@@ -28,4 +28,7 @@ std::vector<std::string> find_stray_samples(const InputLimits& limits, const Dat
 std::optional<std::string> find_coarse_input(const InputLimits& limits, const Dataset& data);
 inline constexpr const char* coarse_input_remedy = "; train it afresh with --scaling standard";
 
+// A column whose few extreme values leave next to no codes for all its others, with the remedy.
+std::optional<std::string> find_input_outliers(const InputLimits& limits, const Dataset& data);
+
 }  // namespace tiny::detail

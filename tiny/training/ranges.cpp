@@ -63,6 +63,32 @@ void cover_samples(Network& network, const Dataset& samples) {
       graph_of(network).outlet(i).average = {range->min * room, range->max * room};
     }
   }
+  fit_logit_range(network, samples);
+}
+
+void fit_logit_range(Network& network, const Dataset& samples) {
+  const std::string last = network.layers().back().name;
+  const Range whole = network.range(last).value_or(Range{});
+  // The candidates are the whole range and its halves, down to where a step is an eighth of a
+  // logit.
+  std::vector<Range> ranges;
+  for (Range range = whole; range.max - range.min > 32 && ranges.size() < 12;
+       range = {range.min / 2, range.max / 2}) {
+    ranges.push_back(range);
+  }
+  if (network.info().task != Task::classify || ranges.size() < 2) return;
+
+  std::vector<int> changed(ranges.size());  // answers
+  for (const Batch& batch : samples.batches(samples_at_once(network.layers()), network.info())) {
+    const Tensor logits = network.forward(batch.images);
+    for (size_t i = 0; i < ranges.size(); ++i) {
+      const Tensor rounded = dequantize(quantize_on(logits, {Quantization::of(ranges[i])}));
+      for (int n = 0; n < logits.dims().n; ++n)
+        changed[i] += argmax(rounded.sample(n)) != argmax(logits.sample(n));
+    }
+  }
+  network.set_range(last,
+                    ranges[std::min_element(changed.begin(), changed.end()) - changed.begin()]);
 }
 
 ModelDescription as_in_evaluation(ModelDescription model) {

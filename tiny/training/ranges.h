@@ -14,6 +14,10 @@ Dataset draw_samples(const Dataset& data, int count, bool extremes);
 // network's own arithmetic, so in int8 the result is the same on every processor.
 void cover_samples(Network& network, const Dataset& samples);
 
+// Narrows the range of a classifier's logits, where the few that lie far out leave the others codes
+// so coarse that they tie.
+void fit_logit_range(Network& network, const Dataset& samples);
+
 // The model with its batch norms held fixed and nothing dropped, so that Mode::train gives the
 // numbers of evaluation.
 ModelDescription as_in_evaluation(ModelDescription model);

@@ -303,3 +303,13 @@ TEST_CASE("--mean and --std are part of the model, and eval tries other widths")
   shell.write("dark.pgm", "P5 28 28 255\n" + std::string(784, 3));
   CHECK(has(shell.run("predict frozen.tiny dark.pgm --prepare resize").err, "nearly black"));
 }
+
+TEST_CASE("outliers that take a column's codes are named") {
+  const Shell shell;
+  shell.write("a.csv", made_table("a,label\n", 200, [](float x, float, int n) {
+                return fmt::format("{},{}", n % 50 == 0 ? -9999 : x, x > 0.5 ? 1 : 0);
+              }));
+  CHECK(has(shell.run("train mlp --data a.csv --epochs 2 --out a.tiny").err,
+            "outliers such as -9999"));
+  CHECK(shell.json("compare a.tiny --data a.csv")["layers"][0]["cause"] == "outlier");
+}

@@ -154,7 +154,7 @@ TEST_CASE("times, names and row numbers are left out, with a note") {
     CHECK(data.columns == Strings{"size"});
     CHECK(has_note(data, "column 1 (\"which\") holds"));
   }
-  CHECK(learn_from(table_of("9{0},{1},{3}\n", "PassengerId,Survived,Fare\n")).columns ==
+  CHECK(learn_from(table_of("9{0:02},{1},{3}\n", "PassengerId,Survived,Fare\n")).columns ==
         Strings{"Fare"});
   CHECK(learn_from(table_of("{0},{3},{3},{1}\n")).test.shape() == Shape{2});
   check_refused([] { learn_from(table_of("${3},{1}\n", "price,label\n")); },
@@ -212,4 +212,39 @@ TEST_CASE("a model that lists no columns takes the first for the label, whatever
                 {"first column", "--label-column"});
   check_refused([&] { load_samples(write(folder / "c.csv", "?,1\n"), {2}); },
                 {"row 1", "stand-in"});
+}
+
+TEST_CASE("the first row to predict is a sample, whatever it holds") {
+  const Data words = learn_from(table_of("{4},{4},{2}\n"));
+  CHECK(predicted(words, "pink,oval\nred,red\n").dims().n == 2);
+  CHECK(predicted(words, ",,maybe\nred,red,no\n").dims().n == 2);
+  const Data numbers = learn_from(table_of("{3},{3},{2}\n"));
+  CHECK(predicted(numbers, ",NA\n1,2\n").dims().n == 2);
+  check_refused([&] { predicted(numbers, "1.2kg,3 m,0\n1,2,0\n"); }, {"row 1", "1.2kg"});
+  const Data headed = learn_from("a,b,c\n1,2,no\n", {.model = model_of(numbers)});
+  CHECK(has_note(headed, "first sample is taken to be row 2"));
+}
+
+TEST_CASE("a table that could lack its label or its ignored column gets a warning") {
+  const Data data = learn_from(table_of("9{0},{3},{2}\n"), {.ignored_columns = {"1"}});
+  CHECK(has_note(learn_from("0.5,no\n", {.model = model_of(data)}), "warning: "));
+}
+
+TEST_CASE("names, sizes and headers that only look like something else") {
+  CHECK(learn_from(table_of("{3},{3},{3},{2}\n", "2019,2020,2021,result\n")).columns ==
+        Strings{"2019", "2020", "2021"});
+  CHECK(learn_from(table_of("1{1}{0:02},{3},{1}\n", "humid,size,label\n")).columns.size() == 2);
+  CHECK(learn_from(table_of("1{1}9{0:07},{3},{1}\n", "hz,size,label\n") + "1400000000,1,0\n")
+            .columns.size() == 2);
+  const Data twins = learn_from(table_of("{3},{0},{1}\n", "t,T,label\n"));
+  CHECK(predicted(twins, "T,t\n1,2\n") == Tensor({1, 2}, {2, 1}));
+  CHECK(learn_from("label,a\nnull,1\nx,2\n", {.model = {.classes = {"null", "x"}}}).test.size() ==
+        2);
+}
+
+TEST_CASE("a model of version 1 goes on learning from the first column") {
+  const Folder folder;
+  const Data data = load_data(write(folder / "a.csv", table_of("{0},{3},{1}\n")),
+                              {.input = Shape{2}, .model = {.recipe = {.from_version1 = true}}});
+  CHECK(label_place(data) == 0);
 }

@@ -155,3 +155,16 @@ TEST_CASE("calibration finds the one extreme sample among many") {
   calibrate(net, Dataset(x), {.samples = 10});
   CHECK(net.range("input") == Range{0, 50});
 }
+
+TEST_CASE("a few huge logits do not make the others tie") {
+  Random random;
+  Tensor x({200, 2});
+  std::vector<int> labels(200);
+  for (int n = 0; n < 200; ++n) labels[n] = (x(n, 0) = random.uniform(-1, 1)) > 0;
+  x(0, 1) = labels[0] == 1 ? 1 : -1;
+  Network net({2}, {.arithmetic = Arithmetic::float32});
+  net.add(FullyConnected({.units = 2}));
+  net.parameter("fc1.weight").value = Tensor({2, 2}, {-10, -800, 10, 800});
+  train(net, {Dataset(x, labels)}, {.epochs = 1});
+  CHECK(evaluate(freeze(net), Dataset(x, labels)).accuracy > 0.98);
+}

@@ -5,6 +5,7 @@
 
 #include "../text.h"
 #include "cells.h"
+#include "header.h"
 
 namespace tiny::detail::data {
 namespace {
@@ -18,18 +19,21 @@ int64_t count_cells(const TableColumn& column, Test test) {
   return count;
 }
 
-// Seconds since 1970, or thousandths or less of them, from 2000 to 2039.
+// Seconds since 1970, or thousandths or less of them, from 2000 to 2039. A measurement may be as
+// large, so they must also be in order, span only a few years, or be named so.
 bool holds_unix_times(const TableColumn& column) {
   double low = INFINITY, high = 0;
+  bool is_in_order = true;
   for (int64_t row = 0; row < column.rows(); ++row) {
     if (!column.is_number(row)) continue;
+    is_in_order &= column.number(row) >= high;
     low = std::min<double>(low, column.number(row));
     high = std::max<double>(high, column.number(row));
   }
   const auto units = {1.0, 1e3, 1e6, 1e9};
-  return high < 1.5 * low && std::any_of(units.begin(), units.end(), [&](double unit) {
-           return low > 9.46e8 * unit && high < 2.2e9 * unit;
-         });
+  return (is_in_order || high < 1.1 * low || names_time(column.name)) &&
+         std::any_of(units.begin(), units.end(),
+                     [&](double unit) { return low > 9.46e8 * unit && high < 2.2e9 * unit; });
 }
 
 }  // namespace
@@ -66,6 +70,10 @@ bool counts_rows(const TableColumn& column) {
 bool identifies_rows(const TableColumn& column) {
   const std::string name = lowercase(column.name);
   if (!name.ends_with("id") || column.rows() < least_telling_rows) return false;
+  // "humid" ends so too, but does not count up.
+  const int64_t last = column.rows() - 1;
+  if (!has_word(name, {"id"}) && column.number(last) - column.number(0) != static_cast<float>(last))
+    return false;
   const auto uses = column.tally_numbers(column.rows());
   const auto is_whole = [](const auto& entry) { return entry.first == std::floor(entry.first); };
   return std::ssize(uses) == column.rows() && std::all_of(uses.begin(), uses.end(), is_whole);

@@ -17,16 +17,22 @@ std::vector<int64_t> labelled_rows(Table& table, std::span<const size_t> labels)
     const auto is_missing = [&](size_t i) { return table.columns[i].is_missing(row); };
     (std::any_of(labels.begin(), labels.end(), is_missing) ? others : rows).push_back(row);
   }
-  if (!others.empty() && !rows.empty()) {
-    table.note("{} {} no label, and {} left out; the first is row {}", others.size(),
-               others.size() == 1 ? "row has" : "rows have", others.size() == 1 ? "is" : "are",
-               table.row_numbers[others[0]]);
+  if (others.empty() || rows.empty()) return rows;
+  const std::string text =
+      fmt::format("{} {} no label, and {} left out; the first is row {}", others.size(),
+                  others.size() == 1 ? "row has" : "rows have", others.size() == 1 ? "is" : "are",
+                  table.row_numbers[others[0]]);
+  if (others.size() < 5 || 10 * others.size() < rows.size()) {
+    table.note("{}", text);
+  } else {
+    table.warn(text + ". If NA, null or ? is a class, give it another name");
   }
   return rows;
 }
 
 // A word among many numbers is a slip, which must not turn them all into names.
-void check_class_names(const Table& table, const TableColumn& labels, std::span<const int64_t> rows) {
+void check_class_names(const Table& table, const TableColumn& labels,
+                       std::span<const int64_t> rows) {
   const int64_t words = labels.count_words();
   if (!(words == 1 && rows.size() > 2) && 20 * words >= std::ssize(rows) &&
       !is_one_of(lowercase(labels.text(rows.back())), {"total", "sum"})) {
@@ -68,7 +74,8 @@ void read_answers(const TableInputs& from, Samples& samples) {
       const TableColumn& column = table.columns[i];
       if (!column.is_number(row)) fail_not_number(table, i, row);
       samples.answers.numbers.push_back(column.number(row));
-      if (samples.spellings.size() < 64) samples.spellings.emplace(column.number(row), column.text(row));
+      if (samples.spellings.size() < 64)
+        samples.spellings.emplace(column.number(row), column.text(row));
     }
   }
 }

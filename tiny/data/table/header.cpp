@@ -1,8 +1,10 @@
 #include "header.h"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
+#include "../../recipe/inputs.h"
 #include "../text.h"
 #include "cells.h"
 
@@ -14,7 +16,7 @@ bool is_word(const std::string& cell) { return !marks_missing(cell) && !to_numbe
 // A word alone in its row. In a table of one column, that is the header or a sample.
 bool is_title(const Cells& cells) {
   const auto empty = std::count(cells.begin(), cells.end(), "");
-  return empty == std::ssize(cells) - 1 && !to_number(cells.back());
+  return empty == std::ssize(cells) - 1 && is_word(cells.back());
 }
 
 // pandas names columns 0, 1, 2... unless told otherwise.
@@ -24,6 +26,17 @@ bool counts_columns(const Cells& cells) {
     if (cells[i] != std::to_string(i - first)) return false;
   }
   return cells.size() - first > 3;
+}
+
+// Years or wavelengths, as the names of all columns but the first or the last.
+bool has_even_steps(std::span<const std::string> cells) {
+  cells = is_word(cells[0]) ? cells.subspan(1) : cells.first(cells.size() - 1);
+  const auto number = [&](size_t i) { return to_number(cells[i]).value_or(NAN); };
+  for (size_t i = 2; i < cells.size(); ++i) {
+    const float ratio = (number(i) - number(i - 1)) / (number(1) - number(0));
+    if (!(std::abs(ratio - 1) < 0.01F)) return false;
+  }
+  return cells.size() >= 3;
 }
 
 // How a row's words compare with the cells under them.
@@ -65,7 +78,9 @@ bool is_header(const Cells& cells, const std::deque<Row>& below) {
   if (counts_columns(cells)) return true;
   const Evidence seen(cells, below);
   if (named_label(cells) && seen.recurring == 0) return true;
-  if (seen.words < 2) return false;  // one word may be a sample's class
+  if (seen.words < 2) {  // one word may be a sample's class
+    return seen.over_numbers + seen.novel == 1 && has_even_steps(cells);
+  }
   if (seen.over_numbers > 0) return seen.over_numbers > seen.recurring;
   if (seen.numbers == 0) return 2 * seen.recurring < seen.words;
   return seen.recurring == 0 && seen.novel >= 2;
@@ -86,6 +101,16 @@ std::optional<bool> is_header_for(const ModelInfo& model, const Cells& cells) {
   }
   if (known > named) return false;
   if (2 * named > std::max(cells.size(), names.size())) return true;
+
+  // If it learned without a header, only words where it takes numbers can be one.
+  const auto inputs = columns_in_role(model.recipe, ColumnRole::input);
+  const auto takes_numbers = [](const Column& column) { return column.categories.empty(); };
+  const bool could_be_names = std::none_of(cells.begin(), cells.end(), to_number) &&
+                              std::any_of(inputs.begin(), inputs.end(), takes_numbers);
+  if (!inputs.empty() && inputs[0].name.empty() && !could_be_names && !named_label(cells) &&
+      !counts_columns(cells)) {
+    return false;
+  }
   return std::nullopt;
 }
 
@@ -144,6 +169,11 @@ std::optional<size_t> named_label(const Cells& header) {
 
 bool names_row_numbers(std::string_view name) {
   return is_one_of(lowercase(name), {"", "#", "id", "imageid", "index", "unnamed: 0"});
+}
+
+bool names_time(std::string_view name) {
+  return has_word(name, {"time", "timestamp", "millis", "micros", "seconds", "date"}) ||
+         is_one_of(lowercase(name), {"t", "ts", "ms", "step", "sample"});
 }
 
 bool are_one_series(const Cells& header, std::span<const size_t> columns) {

@@ -15,6 +15,7 @@ Cells read_header(CsvRows& rows, std::optional<Row>& row, const ModelInfo& model
 std::optional<size_t> named_label(const Cells& header);
 // "id", "index" and the like, or no name at all.
 bool names_row_numbers(std::string_view name);
+bool names_time(std::string_view name);
 
 // "pixel0" and "pixel1" are of one series, and so are "1x1" and "1x2".
 bool are_one_series(const Cells& header, std::span<const size_t> columns);

@@ -18,9 +18,11 @@ Likeness likeness_to_classes(const TableColumn& column, int outputs) {
   const auto uses = column.tally_numbers(max_classes);
   const int64_t distinct = std::ssize(uses) + std::ssize(column.words());
   const bool repeats = 2 * distinct <= cells, is_short = cells < 20;
-  if (distinct < 2 || !(repeats || is_short) || content_of(column) == Content::times) {
+  if (distinct < 2 || (distinct > cells * 9 / 10 && !is_short) ||
+      content_of(column) == Content::times) {
     return Likeness::none;
   }
+  if (!repeats && !is_short && 2 * column.count_words() > cells) return Likeness::doubtful;
   if (2 * column.count_words() > cells) return repeats ? Likeness::names : Likeness::numbers;
 
   const float lowest = distinct <= 3 ? -1 : 0;  // as in -1 and +1
@@ -35,13 +37,12 @@ Likeness likeness_to_classes(const TableColumn& column, int outputs) {
   const bool is_rare = top_uses * 4 * distinct < cells;
   const bool stands_apart =
       top >= static_cast<float>(outputs) && ((gap > 1 && is_rare) || (gap > 10 && distinct > 64));
-  return stands_apart ? Likeness::doubtful : Likeness::numbers;
+  return stands_apart || !(repeats || is_short) ? Likeness::doubtful : Likeness::numbers;
 }
 
 Likeness likeness_of(const TableColumn& column, const LoadOptions& options) {
   if (options.model.task != Task::regress) return likeness_to_classes(column, options.outputs);
-  return content_of(column) == Content::numbers && !counts_rows(column) ? Likeness::numbers
-                                                                        : Likeness::none;
+  return content_of(column) == Content::numbers ? Likeness::numbers : Likeness::none;
 }
 
 size_t count_distinct(const TableColumn& column, size_t most = max_classes) {

@@ -92,7 +92,7 @@ std::vector<Column> all_columns(const Recipe& recipe, const std::optional<Shape>
 }
 
 // The table may be as the training table was, or lack its labels, its ignored columns, or both.
-void match_by_place(const Table& table, const LoadOptions& options, Roles& roles) {
+void match_by_place(Table& table, const LoadOptions& options, Roles& roles) {
   take_known_names(table, options.model.recipe, roles);
   std::vector<size_t> places = free_columns(table, roles);
   std::erase_if(places, [&](size_t i) {
@@ -129,6 +129,15 @@ void match_by_place(const Table& table, const LoadOptions& options, Roles& roles
         "it, or leave columns out with --ignore",
         known.size(), layouts.back().size(), table.columns.size());
   }
+  const auto is_rival = [&](const auto& one) {
+    return one.size() == layout->size() && one != *layout;
+  };
+  if (std::any_of(layouts.begin(), layouts.end(), is_rival)) {
+    table.warn(fmt::format(
+        "it lacks either the training table's labels or its ignored columns, and is taken to lack "
+        "the {}; if not, say which is which with --label-column or --ignore",
+        needs_labels ? "ignored ones" : "labels"));
+  }
   for (const Column& column : known) {
     const auto found = std::lower_bound(layout->begin(), layout->end(), column.place);
     if (found == layout->end() || *found != column.place) continue;
@@ -152,7 +161,10 @@ std::vector<size_t> find_by_name(const Table& table, const Cells& wanted,
   }
   std::vector<size_t> found;
   for (const std::string& name : wanted) {
-    const auto [place, end] = places.equal_range(lowercase(name));
+    const auto [first, end] = places.equal_range(lowercase(name));
+    const auto exact = std::find_if(
+        first, end, [&](const auto& entry) { return table.columns[entry.second].name == name; });
+    const auto place = exact != end ? exact : first;
     if (place == end) {
       table.fail("expected the column {}, as in the training data, found none; add or rename it",
                  excerpt(name));

@@ -16,10 +16,7 @@ using Channels = std::vector<std::vector<float>>;
 
 // By its name, or as a first column that rises in even steps.
 bool tells_the_time(const TableColumn& column, bool is_first) {
-  if (has_word(column.name, {"time", "timestamp", "millis", "micros", "seconds", "date"}) ||
-      is_one_of(lowercase(column.name), {"t", "ms", "step", "sample"})) {
-    return true;
-  }
+  if (names_time(column.name)) return true;
   if (!is_first || !column.name.empty() || column.rows() < 8) return false;
   const float usual =
       (column.number(column.rows() - 1) - column.number(0)) / static_cast<float>(column.rows() - 1);

@@ -66,7 +66,8 @@ void choose_inputs(Table& table, std::span<const size_t> candidates, const LoadO
   }
   // Where the numbers alone are all that the network takes, they are its inputs.
   const int64_t wanted = options.input ? options.input->size() : -1;
-  const bool needs_all_numbers = with_times == wanted;
+  const bool needs_all_numbers =
+      with_times == wanted || (plain == 0 && with_times == std::ssize(candidates));
   takes_text &= !needs_all_numbers && plain != wanted && !square_side(plain);
 
   std::vector<size_t> times, texts;
@@ -126,7 +127,10 @@ Roles choose_roles(Table& table, const LoadOptions& options) {
   const std::optional<size_t> named = named_label(header);
   const bool is_found_by_name = roles.labels.empty() && named && !has(roles.ignored, *named);
   if (is_found_by_name) roles.labels = {*named};
-  const bool teaches = teaches_recipe(options);
+  // A model of format version 1 has learned from columns that were chosen without a look at the
+  // cells.
+  const bool teaches =
+      teaches_recipe(options) && !(options.model.recipe.from_version1 && options.input);
   std::vector<size_t> candidates = candidates_in(table, roles, teaches && !options.input);
   if (roles.labels.empty()) {
     const auto label = teaches

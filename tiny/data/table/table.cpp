@@ -8,6 +8,17 @@
 
 namespace tiny::detail::data {
 
+namespace {
+
+// A header that has numbers in it, or that the model's table did not have.
+bool is_unexpected(const Cells& header, const ModelInfo& model) {
+  const std::vector<Column>& known = model.recipe.table;
+  return !named_label(header) && ((!known.empty() && known[0].name.empty()) ||
+                                  std::any_of(header.begin(), header.end(), to_number));
+}
+
+}  // namespace
+
 void DecimalMarks::see(const std::string& number, int64_t row) {
   for (size_t i = 0; i < number.size(); ++i) {
     if (number[i] == '.') has_point = true;
@@ -18,7 +29,10 @@ void DecimalMarks::see(const std::string& number, int64_t row) {
   }
 }
 
-void TableColumn::add(const std::string& cell, int64_t row_number) {
+void TableColumn::add(const std::string& cell, int64_t row_number, const Cells& odd_classes) {
+  const auto is_class = [&](const std::string& text) {
+    return std::count(odd_classes.begin(), odd_classes.end(), text) > 0;
+  };
   const std::optional<float> value = to_number(cell);
   if (value) {
     const bool is_plain = std::all_of(cell.begin(), cell.end(), is_digit) && cell.size() < 6 &&
@@ -26,7 +40,7 @@ void TableColumn::add(const std::string& cell, int64_t row_number) {
     if (!is_plain) marks.see(cell, row_number);
     if (!is_plain && spellings_.size() < 64) spellings_.try_emplace(*value, cell);
     if (!kinds_.empty()) kinds_.push_back(number_cell);
-  } else if (kinds_.resize(rows(), number_cell); marks_missing(cell)) {
+  } else if (kinds_.resize(rows(), number_cell); marks_missing(cell) && !is_class(cell)) {
     kinds_.push_back(missing_cell);
     ++missing_cells_;
   } else {
@@ -109,7 +123,12 @@ Table read_table(Source source, const ModelInfo& model) {
   for (size_t i = 0; i < header.size(); ++i) table.columns[i].name = header[i];
   if (!header.empty() && header[0] == "0" && header.back() == std::to_string(header.size() - 1)) {
     table.note("its first row, 0, 1, 2..., is taken to number the columns, and is no sample");
+  } else if (row->number > 1 && (header.empty() || is_unexpected(header, model))) {
+    table.note("its first sample is taken to be row {}", row->number);
   }
+
+  Cells odd_classes = model.classes;
+  std::erase_if(odd_classes, [](const std::string& name) { return !marks_missing(name); });
 
   // Each row adds a cell to every column, so a few bytes must not stand for a great many.
   int64_t absent_cells = 0;
@@ -124,7 +143,7 @@ Table read_table(Source source, const ModelInfo& model) {
     for (size_t i = 0; i < table.columns.size(); ++i) {
       TableColumn& column = table.columns[i];
       if (i >= row->width && !column.short_row) column.short_row = table.rows();
-      column.add(row->cells[i], row->number);
+      column.add(row->cells[i], row->number, odd_classes);
     }
     table.row_numbers.push_back(row->number);
   }

@@ -26,7 +26,8 @@ class TableColumn {
   DecimalMarks marks;
   std::optional<int64_t> short_row;  // the first that ends before this column
 
-  void add(const std::string& cell, int64_t row_number);
+  // `odd_classes` are a model's that would pass for marks of a missing value, such as "null".
+  void add(const std::string& cell, int64_t row_number, const Cells& odd_classes);
 
   bool is_number(int64_t row) const { return kinds_.empty() || kinds_[row] == number_cell; }
   bool is_missing(int64_t row) const { return !kinds_.empty() && kinds_[row] == missing_cell; }
