@@ -33,11 +33,12 @@ Tensor read_targets(Samples& samples) {
   return InputValues{sample_shape(answers), std::move(answers.numbers)}.to_tensor(1);
 }
 
-void encode_table(Samples& samples, std::span<const int> training, const LoadOptions& options,
-                  Data& data) {
+void encode_table(Samples& samples, std::span<const int> labels, const ChooseTraining& choose,
+                  const LoadOptions& options, Data& data) {
   TableInputs& cells = *samples.table;
   if (teaches_recipe(options) && columns_in_role(data.recipe, ColumnRole::input).empty()) {
-    cells.learn(training, options, data.recipe);
+    const int count = samples.inputs.count();
+    cells.learn(choose ? choose(count, labels) : in_order(count), options, data.recipe);
   }
   if (data.columns.empty()) data.columns = cells.names_to_keep(data.recipe);
   samples.inputs = cells.encode(data.recipe);
@@ -56,9 +57,7 @@ Dataset interpret(Samples samples, const LoadOptions& options, Data& data,
   if (task == Task::classify && samples.has_answers()) {
     labels = number_classes(samples, options, data);
   }
-  const int count = samples.inputs.count();
-  const std::vector<int> training = choose ? choose(count, labels) : in_order(count);
-  if (samples.table) encode_table(samples, training, options, data);
+  if (samples.table) encode_table(samples, labels, choose, options, data);
   if (!samples.channels.empty()) data.recipe.table = samples.channels;
 
   InputValues inputs = read_inputs(samples, options, data);

@@ -66,7 +66,7 @@ Context Graph::context_for(int index, Mode mode) {
       .scratch = &scratch_};
   // The first steps' extremes are those of random weights.
   const int batch = nodes[0].output.dims.n;
-  if (keeps_extremes && batch < least_usual_batch && step > 10) context.small_batch = batch;
+  if (keeps_extremes && step > 10 && needs_extremes(batch)) context.small_batch = batch;
   context.precision.arithmetic = node.arithmetic.value_or(precision.arithmetic);
   return index == 0 || wiring[index].layer->traits.always_float ? context.in_float() : context;
 }

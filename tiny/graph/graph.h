@@ -50,9 +50,12 @@ class Graph {
   uint64_t seed;
   int64_t step = 0;  // training passes so far
   std::vector<Parameter*> parameters;
-  // Whether stored ranges hold the recent extremes of smaller batches than this. No file has those,
-  // so `train`, which must resume to the same bits, measures its ranges after each epoch instead.
-  static constexpr int least_usual_batch = 32;
+
+  // An average of small batches' ranges misses the data's extremes. That is a loss unless there are
+  // so few codes that finer steps matter more.
+  bool needs_extremes(int batch) const { return batch < 32 && precision.activation_bits >= 4; }
+  // Whether stored ranges then hold the recent ones. No file has those, so `train`, which must
+  // resume to the same bits, measures its ranges after each epoch instead.
   bool keeps_extremes = true;
 
   // If set, it is called with a node's index when that node has finished, in either direction.

@@ -96,7 +96,7 @@ class Trainer {
     const ModelInfo& info = network_.info();
     const bool has_pictures = info.recipe.kind != InputKind::measurements;
     const bool averages_well = has_pictures && info.task != Task::regress &&
-                               options_.batch_size >= Graph::least_usual_batch;
+                               !graph_of(network_).needs_extremes(options_.batch_size);
     return !averages_well && !keeps_version1_rules(info.recipe);
   }
 

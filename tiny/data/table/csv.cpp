@@ -11,8 +11,8 @@ namespace tiny::detail::data {
 namespace {
 
 // Rows without a label can be neither learned from nor scored.
-std::vector<int64_t> labelled_rows(Table& table, std::span<const size_t> labels) {
-  std::vector<int64_t> rows, others;
+std::vector<int> labelled_rows(Table& table, std::span<const size_t> labels) {
+  std::vector<int> rows, others;
   for (int64_t row = 0; row < table.rows(); ++row) {
     const auto is_missing = [&](size_t i) { return table.columns[i].is_missing(row); };
     (std::any_of(labels.begin(), labels.end(), is_missing) ? others : rows).push_back(row);
@@ -31,8 +31,7 @@ std::vector<int64_t> labelled_rows(Table& table, std::span<const size_t> labels)
 }
 
 // A word among many numbers is a slip, which must not turn them all into names.
-void check_class_names(const Table& table, const TableColumn& labels,
-                       std::span<const int64_t> rows) {
+void check_class_names(const Table& table, const TableColumn& labels, std::span<const int> rows) {
   const int64_t words = labels.count_words();
   if (!(words == 1 && rows.size() > 2) && 20 * words >= std::ssize(rows) &&
       !is_one_of(lowercase(labels.text(rows.back())), {"total", "sum"})) {

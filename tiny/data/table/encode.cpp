@@ -19,7 +19,7 @@ std::string category_key(const std::string& text) {
 }
 
 // In an order that does not depend on the rows' order or on case.
-Cells categories_in(const TableColumn& column, std::span<const int64_t> rows) {
+Cells categories_in(const TableColumn& column, std::span<const int> rows) {
   std::map<std::pair<std::string, std::string>, std::string> spellings;
   for (const int64_t row : rows) {
     if (column.is_missing(row)) continue;
@@ -60,7 +60,7 @@ class Encoder {
   }
 
   // The mean of the rows that have a value. For categories that is the share of each.
-  std::vector<float> means(std::span<const int64_t> rows) const {
+  std::vector<float> means(std::span<const int> rows) const {
     std::vector<float> values(width());
     std::vector<double> sums(width());
     double count = 0;
@@ -184,7 +184,7 @@ void TableInputs::learn(std::span<const int> samples, const LoadOptions& options
     table.note("the names of its columns are not UTF-8, so a model cannot keep them");
   }
   const bool keeps_names = has_utf8_names && !only_numbers_pixels(table, roles.inputs);
-  std::vector<int64_t> training_rows;
+  std::vector<int> training_rows;
   for (const int sample : samples) training_rows.push_back(rows[sample]);
 
   for (const size_t i : roles.inputs) {

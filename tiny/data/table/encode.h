@@ -10,7 +10,7 @@ namespace tiny::detail::data {
 struct TableInputs {
   Table table;
   Roles roles;
-  std::vector<int64_t> rows;  // of the table, one for each sample
+  std::vector<int> rows;  // of the table, one for each sample
 
   // Fills in the recipe's table and stand-ins, from these samples.
   void learn(std::span<const int> samples, const LoadOptions& options, Recipe& recipe);

@@ -63,8 +63,8 @@ struct Table {
   std::string file;
   bool has_header = false;
   std::vector<TableColumn> columns = {};
-  std::vector<int64_t> row_numbers = {};  // as a spreadsheet shows them
-  std::vector<std::string> notes = {};    // what was decided, for the user
+  std::vector<uint32_t> row_numbers = {};  // as a spreadsheet shows them
+  std::vector<std::string> notes = {};     // what was decided, for the user
 
   int64_t rows() const { return std::ssize(row_numbers); }
   Cells header() const;                   // empty if it has none

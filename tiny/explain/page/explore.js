@@ -151,7 +151,9 @@ function introduce() {
   const targets = outcome.targets?.map(([name, value]) => `${name} ${rounded(value)}`).join(", ");
   const answer =
     outcome.answer === undefined
-      ? targets === undefined ? "" : ` as ${targets}`
+      ? targets === undefined
+        ? ""
+        : ` as ${targets}`
       : ` as “${outcome.answer}” (${percent(outcome.probability ?? 0)})`;
   byId("heading").textContent = `${model} reads ${sample}${answer}`;
   if (whyNoBackward) Object.assign(byId("backward"), { disabled: true, title: whyNoBackward });

@@ -1,5 +1,14 @@
 // How the chosen number came about: what was read, each term, and the steps from the sum on.
-import { contains, gridOf, offsetOf, placeOf, realField, recording, resultsOf, unitOf } from "./data.js";
+import {
+  contains,
+  gridOf,
+  offsetOf,
+  placeOf,
+  realField,
+  recording,
+  resultsOf,
+  unitOf,
+} from "./data.js";
 import { rounded } from "./dom.js";
 import { factorsOf, filterOf, sourcesOf } from "./sums.js";
 
