@@ -45,7 +45,8 @@ const Node* find_scaling_node(const Graph& graph, std::string_view op, const std
       continue;
     }
     const auto constant = graph.constants.find(node.inputs[1]);
-    if (constant != graph.constants.end() && std::ranges::equal(constant->second.values, values)) {
+    if (constant != graph.constants.end() &&
+        constant->second.values == std::vector<double>(values.begin(), values.end())) {
       return &node;
     }
   }

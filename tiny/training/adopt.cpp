@@ -131,7 +131,7 @@ void adopt_data(Network& network, const Data& data, ScalingRule rule) {
     recipe.trained_on = {checksum_of_samples(data.train)};
   }
   recipe.input = info.recipe.input;
-  recipe.output = info.recipe.output;
+  recipe.output = info.task == Task::classify ? Scaling{} : info.recipe.output;
   recipe.from_version1 = info.recipe.from_version1;
   check_recipe(recipe, network.input_shape());
   info.recipe = recipe;

@@ -52,8 +52,9 @@ std::optional<Network> with_input_scaling(const Network& network, const Dataset&
   const size_t first =
       layers.size() > 1 && (layers[0].kind == "flatten" || layers[0].kind == "reshape");
   const auto reads_early = [&](const LayerSummary& layer) {
-    return std::ranges::count(layer.inputs, "input") > 0 ||
-           (first > 0 && std::ranges::count(layer.inputs, layers[0].name) > 0);
+    return std::any_of(layer.inputs.begin(), layer.inputs.end(), [&](const std::string& name) {
+      return name == "input" || (first > 0 && name == layers[0].name);
+    });
   };
   if (!model.recipe.input.empty() || layers.empty() ||
       (first > 0 && layers[1].inputs[0] != layers[0].name) ||

@@ -49,10 +49,10 @@ TEST_CASE("a picture is refused by the size in its header, before the rest is re
       "BM" + std::string(12, '\0') + "\14\0\0\0"s + little_side + little_side + "\1\0\30\0"s,
       "\xFF\xD8" + jpeg_frame,
       "\xFF\xD8" + repeated(long_comment, 3) + jpeg_frame};
-  for (const std::string& header : headers) {
-    INFO(header.substr(1, 1));
+  for (const std::string& start : headers) {
+    INFO(start.substr(1, 1));
     // Whoever reads this to its end is told instead that the gzip file is cut short.
-    std::string packed = gzip(header + std::string(1 << 20, '\0'));
+    std::string packed = gzip(start + std::string(1 << 20, '\0'));
     packed.pop_back();
     check_refused([&] { read_picture(write(folder / "huge", packed)); },
                   {"huge", "over the limit"});

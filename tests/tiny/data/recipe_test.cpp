@@ -140,6 +140,7 @@ TEST_CASE("a first row of words is a header only if it is unlike the others") {
   CHECK(learn_from(table_of("{4},{3},{2}\n")).test.size() == 24);
   const Data named = learn_from(table_of("{4},{4},{2}\n", "top,side,ripe\n"));
   CHECK(named.test.size() == 24);
+  CHECK(learn_from("Target,fruit\nsize,label\n1,0\n").columns == Strings{"size"});
   CHECK(named.columns[0] == "top=blue");
   CHECK(learn_from(table_of("{4},{4},y\n") + "red,red,n\nred,blue,n\n").test.size() == 26);
 }

@@ -90,16 +90,16 @@ TEST_CASE("EMNIST's pictures are turned upright, and its classes named") {
   const Folder folder;
   std::string picture(28 * 28, 0);
   picture[5] = 9;  // stored as the first column's sixth pixel
-  const auto images =
+  const auto file =
       write(folder / "emnist-letters-test-images-idx3-ubyte", idx({1, 28, 28}, picture));
   write(folder / "emnist-letters-test-labels-idx1-ubyte", idx({1}, "\2"));
-  CHECK(load_whole(images).test.pixels()[5 * 28] == 9);
+  CHECK(load_whole(file).test.pixels()[5 * 28] == 9);
   write(folder / "emnist-letters-mapping.txt", "1 65 97\r\n2 66 98\r\n");
-  const Data data = load_whole(images);
+  const Data data = load_whole(file);
   CHECK(data.test.pixels()[5 * 28] == 9);
   CHECK(data.classes.at(data.test.labels()[0]) == "B");
   // Such a model has learned them lying down.
-  CHECK(load_samples(images, {1, 28, 28}, {.recipe = {.from_version1 = true}}).pixels()[5] == 9);
+  CHECK(load_samples(file, {1, 28, 28}, {.recipe = {.from_version1 = true}}).pixels()[5] == 9);
 }
 
 TEST_CASE("numbered class folders are matched by name, or else the order is shown") {

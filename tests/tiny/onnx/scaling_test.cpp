@@ -23,3 +23,14 @@ TEST_CASE("a model's scaling is in its graph, and comes back as its recipe") {
     CHECK(largest_error(test::run(to_model(graph), inputs), net.forward(inputs), units) < 1e-3);
   }
 }
+
+TEST_CASE("another tool's graph that ends in one sigmoid is a classifier") {
+  tiny::Network net({2});
+  net.add(tiny::FullyConnected({.units = 1}));
+  net.add(tiny::Sigmoid());
+  const test::Folder folder;
+  export_onnx(net, folder / "a.onnx");
+  test::onnx::Graph graph = test::graph_in(folder / "a.onnx");
+  graph.metadata.clear();
+  CHECK(tiny::Network(to_model(graph)).info().task == tiny::Task::classify);
+}

@@ -139,7 +139,9 @@ Cells read_header(CsvRows& rows, std::optional<Row>& row, const ModelInfo& model
     if (!told && is_title_row) continue;
     // A line such as "Saved on,Monday" may pass for a header, until the real one comes.
     const bool fits_header = cells.size() <= header.size() && header.size() <= row->width;
-    if (named_label(header) || (fits_header && !told && !named_label(cells))) break;
+    const bool is_better =
+        told || (named_label(cells) && std::none_of(cells.begin(), cells.end(), to_number));
+    if ((fits_header || named_label(header)) && !is_better) break;
     if (!told && !is_header(cells, rows.ahead())) break;
     header = cells;
   }
