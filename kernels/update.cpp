@@ -15,9 +15,10 @@ using Rule = Update::Rule;
 float flushed(float value) { return std::abs(value) < 1e-30F ? 0 : value; }
 
 template <Rule rule>
-void update_loop(Update with, float* __restrict values, float* __restrict gradients,
-                 float* __restrict first, float* __restrict second, int64_t begin, int64_t end) {
-  const float rate = with.rate / with.correction1, unbias = 1 / with.correction2;
+void update_loop(Update with, float correction1, float correction2, float* __restrict values,
+                 float* __restrict gradients, float* __restrict first, float* __restrict second,
+                 int64_t begin, int64_t end) {
+  const float rate = with.rate / correction1, unbias = 1 / correction2;
   for (int64_t i = begin; i < end; ++i) {
     const float gradient = gradients[i] + with.l2 * values[i];
     float step = gradient;
@@ -46,8 +47,9 @@ void update_all(const Update& with, std::span<const UpdateTarget> targets) {
   // As if the targets lay end to end, so that many small ones cost one wake-up of the threads.
   Pieces(total).run([&](int64_t begin, int64_t count, int) {
     for (const UpdateTarget& one : targets) {
-      vectorized<update_loop<rule>>(with, one.value, one.gradient, one.first, one.second,
-                                    std::max<int64_t>(begin, 0), std::min(begin + count, one.size));
+      vectorized<update_loop<rule>>(with, one.correction1, one.correction2, one.value, one.gradient,
+                                    one.first, one.second, std::max<int64_t>(begin, 0),
+                                    std::min(begin + count, one.size));
       begin -= one.size;
     }
   });

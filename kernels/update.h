@@ -13,9 +13,8 @@ struct Update {
   float beta1 = 0;
   float beta2 = 0;
   float epsilon = 0;
-  float l2 = 0;                            // added to the gradient as l2 * value
-  float shrink = 1;                        // value *= shrink first (AdamW)
-  float correction1 = 1, correction2 = 1;  // Adam: 1 - beta^t
+  float l2 = 0;      // added to the gradient as l2 * value
+  float shrink = 1;  // value *= shrink first (AdamW)
 };
 
 // Momentum and Nesterov use `first` (with beta1), RMSprop (with beta2) and Adagrad use `second`,
@@ -26,6 +25,7 @@ struct UpdateTarget {
   float* first;
   float* second;
   int64_t size;
+  float correction1 = 1, correction2 = 1;  // Adam: 1 - beta^t, after t steps of this target
 };
 
 // Moves the values, and clears the gradients.

@@ -107,23 +107,23 @@ void Optimizer::step(std::span<Parameter* const> parameters) {
 
   ++state_.steps;
   const double beta1 = options_.momentum.value_or(0), beta2 = options_.beta2.value_or(0);
+  for (size_t i = 0; method.rule == Rule::adam && i < targets.size(); ++i) {
+    // Adam's means start at 0, and so are too small by these factors.
+    const int64_t steps = ++state_.own_steps[parameters[i]->name];
+    targets[i].correction1 = static_cast<float>(1 - power(beta1, steps));
+    targets[i].correction2 = static_cast<float>(1 - power(beta2, steps));
+  }
   const double decay = options_.weight_decay.value_or(0);
   // AdamW shrinks the weights directly. The others add the decay to the gradient, where Adam's
   // division by the gradient's size would undo much of it.
   const bool shrinks = kind_ == OptimizerKind::adamw;
-  // Adam's means start at 0, and so are too small by this factor.
-  const auto correction = [&](double beta) {
-    return static_cast<float>(method.rule == Rule::adam ? 1 - power(beta, state_.steps) : 1);
-  };
   detail::update({.rule = method.rule,
                   .rate = static_cast<float>(learning_rate()),
                   .beta1 = static_cast<float>(beta1),
                   .beta2 = static_cast<float>(beta2),
                   .epsilon = static_cast<float>(options_.epsilon),
                   .l2 = static_cast<float>(shrinks ? 0 : decay),
-                  .shrink = static_cast<float>(shrinks ? 1 - learning_rate() * decay : 1),
-                  .correction1 = correction(beta1),
-                  .correction2 = correction(beta2)},
+                  .shrink = static_cast<float>(shrinks ? 1 - learning_rate() * decay : 1)},
                  targets);
 }
 

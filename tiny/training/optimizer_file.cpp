@@ -20,14 +20,22 @@ Options optimizer_settings(const Optimizer& optimizer) {
 
 void write_optimizer_state(const Optimizer& optimizer, TrainingState& state) {
   state.options["optimizer_steps"] = state_of(optimizer).steps;
+  for (const auto& [name, steps] : state_of(optimizer).own_steps) {
+    if (steps != state_of(optimizer).steps) state.options["steps/" + name] = steps;
+  }
   add_arrays(state.arrays, "first/", state_of(optimizer).first);
   add_arrays(state.arrays, "second/", state_of(optimizer).second);
 }
 
 void read_optimizer_state(const TrainingState& state, Optimizer& optimizer) {
-  state_of(optimizer) = {
-      OptionReader(state.options).integer("optimizer_steps", 0, 0, INT64_MAX / 2),
-      arrays_under(state.arrays, "first/"), arrays_under(state.arrays, "second/")};
+  OptionReader saved(state.options);
+  OptimizerState& read = state_of(optimizer) = {
+      saved.integer("optimizer_steps", 0, 0, INT64_MAX / 2), arrays_under(state.arrays, "first/"),
+      arrays_under(state.arrays, "second/")};
+  for (const auto& [name, array] : read.first) {
+    if (!read.second.contains(name)) continue;  // only Adam keeps both, and counts
+    read.own_steps[name] = saved.integer("steps/" + name, read.steps, 0, read.steps);
+  }
 }
 
 void add_arrays(Arrays& all, const std::string& prefix, const Arrays& some) {

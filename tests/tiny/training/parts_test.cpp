@@ -165,3 +165,19 @@ TEST_CASE("a histogram gives up an outlier where that pays") {
   CHECK(histogram.least_squares_range(8).max > 35);
   CHECK(histogram.least_squares_range(3).max < 4);
 }
+
+TEST_CASE("Adam's first step for a parameter is a first step, whenever it comes") {
+  Network net({1});
+  net.add(FullyConnected({.units = 1}));
+  Parameter &early = net.parameter("fc1.weight"), &late = net.parameter("fc1.bias");
+  Optimizer adam = Adam({.learning_rate = 0.1});
+  for (int step = 0; step < 50; ++step) adam.step(std::array{&early});
+  const test::Folder folder;
+  for (const float expected : {-0.1F, -0.2F}) {
+    late.gradient[0] = 3;
+    adam.step(net.parameters());
+    CHECK(late.value[0] == doctest::Approx(expected));
+    save_with_optimizer(net, adam, folder / "run.tiny");
+    adam = load_optimizer(folder / "run.tiny");
+  }
+}
