@@ -13,6 +13,7 @@ struct Context {
   bool is_last = false;
   uint32_t noise_key = 0;  // a hash of the seed, the step and the layer
   Scratch* scratch = nullptr;
+  bool imitates_evaluation = false;  // Mode::train is only for what it keeps or measures
   // Its size, for a batch so small that an average of such ranges would miss the data's extremes.
   int small_batch = 0;
 

@@ -31,7 +31,8 @@ class Adapter final : public Layer {
 
   void forward(Inputs inputs, Signal& output, const Context& context) override {
     input_ = inputs[0]->to_tensor();
-    const Tensor result = checked("forward", layer_->forward(input_, context.mode), output.dims);
+    const Mode mode = context.imitates_evaluation ? Mode::evaluate : context.mode;
+    const Tensor result = checked("forward", layer_->forward(input_, mode), output.dims);
     to_interleaved(result.data(), output.dims, output.write_reals());
     outlet.finish(output, context);
   }

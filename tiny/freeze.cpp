@@ -39,11 +39,18 @@ class Freezer {
     return in_layer(wiring_[owner].name, [&] { return graph_.outlet(owner).stored_grid(bits); });
   }
 
-  // Logits were never rounded in training, so narrow codes would lose what the network relies on.
+  // Narrow codes would lose what the answer hangs on: the logits, which come from the last layer
+  // that multiplies, and the probabilities that are made of them.
   bool ends_in_reals(int index) const {
-    const auto* product = dynamic_cast<const ProductLayer*>(wiring_[index].layer.get());
-    return product && index == wiring_.size() - 1 &&
-           product->writes_reals({.precision = {}, .is_last = true});
+    int logits = wiring_.size() - 1;
+    while (logits > 0 && only_presents(wiring_[logits].kind)) logits = wiring_[logits].inputs[0];
+    const auto* product = dynamic_cast<const ProductLayer*>(wiring_[logits].layer.get());
+    return product && index >= logits && product->writes_reals({.precision = {}, .is_last = true});
+  }
+
+  static bool only_presents(const std::string& kind) {
+    return kind == "softmax" || kind == "sigmoid" || kind == "flatten" || kind == "reshape" ||
+           kind == "dropout";
   }
 
   // The batch norm that alone reads a multiplying layer, straight after it, if there is one.

@@ -8,6 +8,7 @@
 #include "../files/disk.h"
 #include "any_model.h"
 #include "paths.h"
+#include "terminal.h"
 
 namespace tiny::command {
 namespace {
@@ -56,7 +57,8 @@ Recording RecordingSetup::record() const {
   samples.gather({&index_, 1}, batch, model.info().pixel_divisor);
 
   Recording recording = detail::about(model_path, [&] {
-    RecordingOptions options{.learning_rate = learning_rate_};
+    RecordingOptions options;
+    options.learning_rate = learning_rate_.value_or(options.learning_rate);
     if (!label_.empty()) options.label = find_class(model, label_);
     if (!target_.empty()) {
       if (std::ssize(target_) != model.output_shape().size()) {
@@ -68,6 +70,11 @@ Recording RecordingSetup::record() const {
     return model.frozen() ? Recording(*model.frozen(), batch.images)
                           : Recording(*model.network(), batch.images, options);
   });
+  if (model.frozen() && (!label_.empty() || !target_.empty() || learning_rate_)) {
+    warn(
+        "a frozen model has no backward pass, so --label, --target and --lr do nothing; use the "
+        "model that it was made from");
+  }
   say_notes(data.notes);
   warn_of_strays(model, samples.subset({&index_, 1}), sample_path);
   return recording;

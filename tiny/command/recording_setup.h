@@ -21,7 +21,7 @@ class RecordingSetup {
   Prepare prepare_ = Prepare::automatic;
   std::string label_;
   std::vector<float> target_;
-  double learning_rate_ = RecordingOptions().learning_rate;
+  std::optional<double> learning_rate_;
 };
 
 }  // namespace tiny::command

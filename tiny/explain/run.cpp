@@ -27,7 +27,7 @@ void check_sample(const Tensor& sample) {
 // Only Mode::train keeps what backward needs. This copy gives evaluation's numbers in that mode,
 // once: its ranges are the stored ones, its batch norms are held fixed, and it drops nothing.
 Network evaluating_copy(const Network& original, Arithmetic arithmetic) {
-  Network copy = variant_of(as_in_evaluation(original.describe()), arithmetic);
+  Network copy = as_in_evaluation(variant_of(original.describe(), arithmetic));
   graph_of(copy).precision.ranges = RangeRule::tracked;
   return copy;
 }

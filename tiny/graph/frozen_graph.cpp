@@ -74,7 +74,11 @@ void FrozenGraph::add(const LayerDescription& layer) {
   steps_.push_back({std::move(grids), std::move(op), stands_for.empty() ? link.name : stands_for});
   wiring.append(std::move(link));
   description.layers.push_back(wiring.describe(wiring.size() - 1));
-  description.layers.back().arrays = layer.arrays;
+  LayerDescription& kept = description.layers.back();
+  kept.arrays = layer.arrays;
+  for (const char* spent : {"bias", "init", "output"}) {  // which only training has a use for
+    if (!layer.options.contains(spent)) kept.options.erase(spent);
+  }
 }
 
 void FrozenGraph::run(int batch, const uint8_t* input, uint8_t* output,

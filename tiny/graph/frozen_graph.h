@@ -41,7 +41,7 @@ class FrozenGraph {
 
   Wiring wiring;
   ModelInfo info;
-  ModelDescription description;  // with every option spelt out
+  ModelDescription description;  // with every option that matters spelt out
   // The scaling that lies outside the layers, so that the first or the last grid is over scaled
   // values. Empty where there is none, or where it is folded in (recipe/fold.h).
   Scaling outer_input, outer_output;

@@ -63,7 +63,8 @@ Context Graph::context_for(int index, Mode mode) {
       .trainable = node.trainable,
       .is_last = index == wiring.size() - 1,
       .noise_key = static_cast<uint32_t>(Random(seed).stream(step).stream(index).next()),
-      .scratch = &scratch_};
+      .scratch = &scratch_,
+      .imitates_evaluation = imitates_evaluation};
   // The first steps' extremes are those of random weights.
   const int batch = nodes[0].output.dims.n;
   if (keeps_extremes && step > 10 && needs_extremes(batch)) context.small_batch = batch;

@@ -57,6 +57,7 @@ class Graph {
   // Whether stored ranges then hold the recent ones. No file has those, so `train`, which must
   // resume to the same bits, measures its ranges after each epoch instead.
   bool keeps_extremes = true;
+  bool imitates_evaluation = false;  // see Context
 
   // If set, it is called with a node's index when that node has finished, in either direction.
   const FunctionRef<void(int)>* after_each = nullptr;

@@ -42,7 +42,7 @@ Dataset draw_samples(const Dataset& data, int count, bool extremes) {
 }
 
 void cover_samples(Network& network, const Dataset& samples) {
-  Network copy(as_in_evaluation(network.describe()));
+  Network copy = as_in_evaluation(network);
   Graph& graph = graph_of(copy);
   graph.precision.ranges = RangeRule::dynamic;
   std::vector<std::optional<Range>> ranges(graph.wiring.size());
@@ -91,12 +91,15 @@ void fit_logit_range(Network& network, const Dataset& samples) {
                     ranges[std::min_element(changed.begin(), changed.end()) - changed.begin()]);
 }
 
-ModelDescription as_in_evaluation(ModelDescription model) {
+Network as_in_evaluation(const Network& network) {
+  ModelDescription model = network.describe();
   for (LayerDescription& layer : model.layers) {
     layer.options["trainable"] = layer.kind != "batchnorm";
     if (layer.kind == "dropout") layer.options["rate"] = 0.0;
   }
-  return model;
+  Network copy(model);
+  graph_of(copy).imitates_evaluation = true;
+  return copy;
 }
 
 int samples_at_once(std::span<const LayerSummary> layers) {

@@ -18,9 +18,9 @@ void cover_samples(Network& network, const Dataset& samples);
 // so coarse that they tie.
 void fit_logit_range(Network& network, const Dataset& samples);
 
-// The model with its batch norms held fixed and nothing dropped, so that Mode::train gives the
-// numbers of evaluation.
-ModelDescription as_in_evaluation(ModelDescription model);
+// A copy in which Mode::train gives the numbers of evaluation: its batch norms are held fixed, it
+// drops nothing, and it tells custom layers to evaluate.
+Network as_in_evaluation(const Network& network);
 
 // Up to 64, but no more than keep a pass's values within some tens of megabytes.
 int samples_at_once(std::span<const LayerSummary> layers);

@@ -1,3 +1,4 @@
+#include <cstring>
 #include <set>
 #include <thread>
 
@@ -227,4 +228,18 @@ TEST_CASE("bad input to train gets one line, before training") {
   shell.refuses(train + "mlp --isa z80", 2, {"z80"});
   shell.refuses("train mlp --resume", 2, {"--out"});
   CHECK(shell.read("old.tiny") == "precious");
+}
+
+// Change a number here only on purpose, and say in the changelog that new runs write other bits.
+TEST_CASE("the bits of a trained file are pinned") {
+  const Shell shell;
+  const auto checksum_after = [&](const std::string& words) {
+    shell.run("train " + words + " --epochs 2 --out a.tiny");
+    const std::string file = shell.read("a.tiny");
+    uint32_t checksum = 0;  // a file ends in its CRC-32
+    std::memcpy(&checksum, &file[file.size() - 4], 4);
+    return checksum;
+  };
+  CHECK(checksum_after("lenet --limit 128") == 0x32a80e97);
+  CHECK(checksum_after("mlp --data data/cells.csv") == 0x993393ac);
 }

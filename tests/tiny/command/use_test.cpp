@@ -192,3 +192,9 @@ TEST_CASE("names cannot command the terminal") {
   CHECK(has(shell.run("summary net.json").out, R"(a\x1b[2J, b\x0a)"));
   CHECK(shell.json("summary net.json")["classes"][1] == "b\n");
 }
+
+TEST_CASE("step says that a frozen model has no use for a label") {
+  const std::string step = "step frozen.tiny data/pictures/7.png";
+  CHECK(trained().run(step).err.empty());
+  CHECK(has(trained().run(step + " --label 3").err, "no backward pass"));
+}

@@ -380,3 +380,31 @@ TEST_CASE("a frozen description that does not add up is refused") {
   refused([](Layers& all) { all[2].arrays["weight_scale"].values = std::vector(3, -1.0F); },
           {"fc1", "positive"});
 }
+
+TEST_CASE("frozen logits keep 8 bits behind a softmax, and a layer drops its training options") {
+  Network net({2, 6, 6}, {.activation_bits = 4});
+  net.add(Conv2d({.filters = 2, .kernel = 3}));
+  net.add(FullyConnected({.units = 3}));
+  net.add(Softmax());
+  net.forward(small_batch(), Mode::train);
+  const FrozenModel model = freeze(net);
+  CHECK(model.quantization("conv1").max_code == 15);
+  CHECK(model.quantization("fc1").max_code == 255);
+  CHECK(model.output_quantization().max_code == 255);
+  const Options options = model.describe().layers[0].options;
+  CHECK(options.count("bias") + options.count("init") + options.count("output") == 0);
+}
+
+TEST_CASE("a recording tells a custom layer to evaluate") {
+  struct Moody : CustomLayer {
+    Tensor forward(const Tensor& x, Mode mode) override {
+      return mode == Mode::train ? Tensor(x.dims()) : x;
+    }
+    Tensor backward(const Tensor&, const Tensor& gradient) override { return gradient; }
+  };
+  register_layer<Moody>("moody");
+  Network net({2});
+  net.add({.kind = "moody"});
+  const Tensor sample({1, 2}, {1, 2});
+  CHECK(Recording(net, sample).values("moody1") == sample);
+}
