@@ -49,7 +49,7 @@ void hold_out_validation(Data& data, double share, uint64_t seed) {
 }
 
 uint32_t checksum_of_samples(const Dataset& data) {
-  const auto bytes = data.pixels().empty() ? std::as_bytes(std::span(data.inputs()))
+  const auto bytes = data.pixels().empty() ? std::as_bytes(std::span<const float>(data.inputs()))
                                            : std::as_bytes(data.pixels());
   const size_t size = bytes.size() / std::max(data.size(), 1);
   uint32_t sum = 0;
