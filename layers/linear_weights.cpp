@@ -153,10 +153,15 @@ void LinearLayer::freeze(LayerDescription& frozen, const Grids& grids,
 }
 
 IntegerOp LinearLayer::integer_form(const Grids& grids, const Arrays& arrays) const {
-  check_array_names(arrays, words("weight", "weight_scale", "weight_zero_point", "bias"));
+  check_array_names(arrays,
+                    words("weight", "weight_scale", "weight_zero_point", "bias", "weight_low"));
+  // The low bytes of weights that have learned in integers. Only more learning needs them.
+  if (arrays.contains("weight_low")) {
+    read_array<int8_t>(arrays, "weight_low", convolution().weight_dims());
+  }
   auto product = std::make_unique<IntegerProduct>(convolution());
   product->weights = read_weights(arrays, convolution().weight_dims());
-  product->pack_weights(true);
+  product->pack_weights(Changes::never);
   product->set_input(grids.inputs[0]);
   product->set_output(grids.output, false, grids.requantizing);
   return ProductOp{std::move(product), 0, input_shapes[0], output_shape};

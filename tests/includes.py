@@ -9,7 +9,7 @@ from pathlib import Path
 ORDER = """
     kernels/base kernels/quantize kernels/reference kernels/runtime kernels/tiled kernels/isa
     kernels/linear kernels/ops layers/describe layers/core layers
-    tiny/model tiny/graph tiny/files tiny/training
+    tiny/model tiny/graph tiny/files tiny/training tiny/learning
     tiny/data/formats tiny/data/pictures tiny/data/table tiny/data tiny/explain
     tiny/exchange/graph tiny/exchange/onnx tiny/exchange/tflite tiny/exchange/c tiny
     tiny/command/terminal tiny/command/flags tiny/command/commands tiny/command tiny/lab tiny/python

@@ -32,7 +32,7 @@ set(objects "")
 tiny_add_part(kernels FOLDERS kernels/base kernels/quantize kernels/runtime kernels/tiled
                               kernels/isa/portable kernels/linear kernels/ops)
 tiny_add_part(networks FOLDERS layers/describe layers/core layers tiny/model tiny/graph tiny/training
-                               tiny/files tiny/explain tiny
+                               tiny/files tiny/learning tiny/explain tiny
               OPTIMIZE ${brisk} USES ZLIB::ZLIB tiny_cereal tiny_json)
 target_compile_definitions(tiny_networks PRIVATE TINY_VERSION="${PROJECT_VERSION}")
 add_subdirectory(tiny/explain)

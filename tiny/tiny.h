@@ -21,6 +21,7 @@
 #include "files/save.h"
 #include "graph/frozen.h"
 #include "graph/network.h"
+#include "learning/learner.h"
 #include "model/presets.h"
 #include "training/calibrate.h"
 #include "training/dataset.h"

@@ -2,18 +2,42 @@
  * real board, the maker's start-up code takes the place of this file and of board.ld. */
 #include "board.h"
 
-#include <stdint.h>
+#include <string.h>
 
-enum { WRITE_CHARACTER = 0x03, EXIT = 0x18 };
+enum { OPEN = 0x01, WRITE_CHARACTER = 0x03, WRITE = 0x05, READ = 0x06, SEEK = 0x0A, EXIT = 0x18 };
+enum { READ_BINARY = 1, WRITE_BINARY = 5 };
 enum { FINISHED = 0x20026, FAILED = 0x20023 };
 
-static void ask_host(uint32_t request, uintptr_t argument) {
+static int32_t ask_host(uint32_t request, uintptr_t argument) {
   register uint32_t r0 __asm__("r0") = request;
   register uintptr_t r1 __asm__("r1") = argument;
   __asm__ volatile("bkpt 0xab" : "+r"(r0) : "r"(r1) : "memory");
+  return (int32_t)r0;
 }
 
 void board_put(char character) { ask_host(WRITE_CHARACTER, (uintptr_t)&character); }
+
+static int32_t ask_about_file(uint32_t request, uintptr_t first, uintptr_t second,
+                              uintptr_t third) {
+  const uintptr_t arguments[] = {first, second, third};
+  const int32_t answer = ask_host(request, (uintptr_t)arguments);
+  if (request == OPEN ? answer < 0 : answer != 0) ask_host(EXIT, FAILED);
+  return answer;
+}
+
+int board_open(const char* name, int for_writing) {
+  return ask_about_file(OPEN, (uintptr_t)name, for_writing ? WRITE_BINARY : READ_BINARY,
+                        strlen(name));
+}
+
+void board_read(int file, uint32_t at, void* bytes, uint32_t count) {
+  ask_about_file(SEEK, file, at, 0);
+  ask_about_file(READ, file, (uintptr_t)bytes, count);
+}
+
+void board_write(int file, const void* bytes, uint32_t count) {
+  ask_about_file(WRITE, file, (uintptr_t)bytes, count);
+}
 
 /* Where newlib's printf ends up. Only the self-test uses it. */
 int _write(int file, const char* text, int length) {

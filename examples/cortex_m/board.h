@@ -1,7 +1,14 @@
 #ifndef BOARD_H
 #define BOARD_H
 
+#include <stdint.h>
+
 /* Shows a character on the console of the emulator, or of a debugger. */
 void board_put(char character);
+
+/* Files of the emulator's host. If one of these fails, so does the program. */
+int board_open(const char* name, int for_writing);
+void board_read(int file, uint32_t at, void* bytes, uint32_t count);
+void board_write(int file, const void* bytes, uint32_t count);
 
 #endif

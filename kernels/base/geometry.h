@@ -48,6 +48,11 @@ struct Convolution {
   int group_inputs() const { return input.channels / groups; }
   int group_outputs() const { return output.channels / groups; }
   bool is_depthwise() const { return groups > 1 && group_inputs() == 1 && group_outputs() == 1; }
+  // Whether each output reads the whole input, as in a fully connected layer.
+  bool is_dense() const {
+    return !transposed && groups == 1 && output.pixels() == 1 &&
+           window.kernel == Size(input.height, input.width) && window.padding == Padding(0);
+  }
 
   Dims weight_dims() const {
     return {layer_output().channels, layer_input().channels / groups, window.kernel.height,

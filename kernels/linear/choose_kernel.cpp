@@ -1,5 +1,6 @@
 // Chooses between the reference and the tuned kernels.
 #include "../tiled/kernel.h"
+#include "../tiled/matrix_vector.h"
 #include "../tiled/planners.h"
 #include "reference_kernels.h"
 
@@ -14,7 +15,8 @@ bool is_symmetric(const QuantizedTensor& weights) {
 template <class Value>
 std::unique_ptr<WeightedSums<Value>> WeightedSums<Value>::plan(const Convolution& conv,
                                                                Direction direction,
-                                                               [[maybe_unused]] bool symmetric) {
+                                                               [[maybe_unused]] bool symmetric,
+                                                               [[maybe_unused]] Changes changes) {
   using namespace tiled;
   const Isa& isa = current_isa();
   if (isa.is_reference()) return std::make_unique<reference::EverySum<Value>>(conv, direction);
@@ -22,8 +24,11 @@ std::unique_ptr<WeightedSums<Value>> WeightedSums<Value>::plan(const Convolution
     return plan_direct<tiled::Floats>(conv, direction, isa);
   } else {
     if (conv.is_depthwise()) return plan_direct<Singles>(conv, direction, isa);
-    if (isa.quads && symmetric && depth_of(conv, direction) <= narrow_depth) {
-      return plan_direct<Quads>(conv, direction, isa);
+    if (symmetric && depth_of(conv, direction) <= narrow_depth) {
+      if (changes == Changes::each_sample && conv.is_dense()) {
+        return plan_matrix_vector(conv, direction);
+      }
+      if (isa.quads) return plan_direct<Quads>(conv, direction, isa);
     }
     if (suits_winograd(conv, direction)) return plan_winograd(conv, direction, symmetric, isa);
     return plan_direct<Pairs>(conv, direction, isa);

@@ -21,8 +21,8 @@ struct BackwardCall {
 class IntegerBackward {
  public:
   // It uses the weights and the input grid that `forward` has at the time of each run.
-  explicit IntegerBackward(const IntegerProduct& forward, bool weights_are_final = false)
-      : forward_(forward), products_(forward.convolution(), weights_are_final) {}
+  explicit IntegerBackward(const IntegerProduct& forward, Changes changes = Changes::each_batch)
+      : forward_(forward), products_(forward.convolution(), changes) {}
 
   void run(const BackwardCall& call, const GradientRule& rule, Scratch& scratch);
 

@@ -52,12 +52,17 @@ class RangeByWorker {
 
 }  // namespace
 
-void IntegerProduct::pack_weights(bool is_final) {
+void IntegerProduct::pack_weights(Changes changes) {
   const bool symmetric = is_symmetric(weights.codes);
   sums_.current(symmetric, [&] {
-    return WeightedSums<uint8_t>::plan(conv_, layer_forward(conv_), symmetric);
+    return WeightedSums<uint8_t>::plan(conv_, layer_forward(conv_), symmetric, changes);
   });
-  sums_.plan->set_weights(weights.codes, is_final);
+  sums_.plan->set_weights(weights.codes, changes == Changes::never);
+}
+
+void IntegerProduct::take_changed_weights() {
+  sums_.plan->set_weights(weights.codes, false);
+  bias_.assign(weights.codes.dims.n, [&](int c) { return weights.bias[c]; });
 }
 
 void IntegerProduct::set_input(const Quantization& input) {

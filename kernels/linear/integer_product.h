@@ -14,13 +14,14 @@ class IntegerProduct {
   explicit IntegerProduct(const Convolution& conv) : conv_(conv) {}
   IntegerProduct(const IntegerProduct&) = delete;
 
-  // To set it up, fill in `weights` and make these three calls in order. `is_final` says that the
-  // weights will not change again.
+  // To set it up, fill in `weights` and make these three calls in order.
   QuantizedWeights weights;
-  void pack_weights(bool is_final = false);
+  void pack_weights(Changes changes = Changes::each_batch);
   void set_input(const Quantization& input);
   // Finds the multipliers and shifts.
   void set_output(const Quantization& output, bool relu, Requantizing rule = Requantizing::once);
+  // For new codes and biases on the same grids. It needs no float.
+  void take_changed_weights();
 
   // The whole layer in one pass. The clip mask and `seen`, the real outputs' range, may be null.
   void to_codes(int batch, const uint8_t* input, uint8_t* output, uint8_t* mask, Range* seen,

@@ -60,42 +60,58 @@ Kind& DenseOrSparse<Kind>::choose(int batch, Images<Value> gradient, Scratch& sc
 }
 
 template <class Value>
-void ProductGradients<Value>::of_input(int batch, Images<Value> gradient,
-                                       const Weights<Value>& weights, float scale, float* result,
-                                       Scratch& scratch) {
+void ProductGradients<Value>::input_sums(int batch, Images<Value> gradient,
+                                         const Weights<Value>& weights, Sink sink,
+                                         Scratch& scratch) {
   bool symmetric = false;
   if constexpr (std::is_same_v<Value, uint8_t>) symmetric = is_symmetric(weights);
   const auto plan = [&] {
     DenseOrSparse<WeightedSums<Value>> both{
-        WeightedSums<Value>::plan(conv_, layer_backward(conv_), symmetric)};
-    if constexpr (std::is_same_v<Value, uint8_t>) both.sparse = sparse_input_gradient(conv_);
+        WeightedSums<Value>::plan(conv_, layer_backward(conv_), symmetric, changes_)};
+    if constexpr (std::is_same_v<Value, uint8_t>) {
+      const bool packs = changes_ != Changes::each_sample || !conv_.is_dense();
+      if (packs) both.sparse = sparse_input_gradient(conv_);
+    }
     return both;
   };
   auto& both = input_sums_.current(symmetric, plan);
   auto& kernel = both.choose(batch, gradient, scratch);
   bool& has_weights =
       &kernel == both.dense.get() ? both.dense_has_weights : both.sparse_has_weights;
-  if (!has_weights) kernel.set_weights(weights, weights_are_final_);
-  has_weights = weights_are_final_;
-  const auto store = [&](const Sums& block) { store_scaled(block, scale, false, result); };
-  kernel.run(batch, gradient, store, scratch);
+  if (!has_weights) kernel.set_weights(weights, changes_ == Changes::never);
+  has_weights = changes_ == Changes::never;
+  kernel.run(batch, gradient, sink, scratch);
 }
 
 template <class Value>
-void ProductGradients<Value>::of_weights(int batch, Images<Value> input, Images<Value> gradient,
-                                         std::span<const float> scales, float* result,
-                                         Scratch& scratch) {
+void ProductGradients<Value>::weight_sums(int batch, Images<Value> input, Images<Value> gradient,
+                                          Sink sink, Scratch& scratch) {
   const auto plan = [&] {
     DenseOrSparse<WeightGradient<Value>> both{WeightGradient<Value>::plan(conv_)};
     if constexpr (std::is_same_v<Value, uint8_t>) both.sparse = sparse_weight_gradient(conv_);
     return both;
   };
   if (conv_.transposed) std::swap(input, gradient);
+  const auto& kernel = weight_sums_.current(false, plan).choose(batch, gradient, scratch);
+  kernel.run(batch, input, gradient, sink, scratch);
+}
+
+template <class Value>
+void ProductGradients<Value>::of_input(int batch, Images<Value> gradient,
+                                       const Weights<Value>& weights, float scale, float* result,
+                                       Scratch& scratch) {
+  const auto store = [&](const Sums& block) { store_scaled(block, scale, false, result); };
+  input_sums(batch, gradient, weights, store, scratch);
+}
+
+template <class Value>
+void ProductGradients<Value>::of_weights(int batch, Images<Value> input, Images<Value> gradient,
+                                         std::span<const float> scales, float* result,
+                                         Scratch& scratch) {
   const auto add = [&](const Sums& filter) {
     store_scaled(filter, scales.empty() ? 1 : scales[filter.first / filter.count], true, result);
   };
-  const auto& kernel = weight_sums_.current(false, plan).choose(batch, gradient, scratch);
-  kernel.run(batch, input, gradient, add, scratch);
+  weight_sums(batch, input, gradient, add, scratch);
 }
 
 template <class Value>

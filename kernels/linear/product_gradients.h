@@ -1,4 +1,4 @@
-// A linear layer's two backward products, on floats or on codes. Both give real values.
+// A linear layer's two backward products, on floats or on codes.
 #pragma once
 
 #include <span>
@@ -26,9 +26,14 @@ struct DenseOrSparse {
 template <class Value>
 class ProductGradients {
  public:
-  // Final weights are the same in every call, and so are packed only once.
-  explicit ProductGradients(const Convolution& conv, bool weights_are_final = false)
-      : conv_(conv), weights_are_final_(weights_are_final) {}
+  explicit ProductGradients(const Convolution& conv, Changes changes = Changes::each_batch)
+      : conv_(conv), changes_(changes) {}
+
+  // The bare sums. The sink gets those of the weights a filter at a time.
+  void input_sums(int batch, Images<Value> gradient, const Weights<Value>& weights, Sink sink,
+                  Scratch& scratch);
+  void weight_sums(int batch, Images<Value> input, Images<Value> gradient, Sink sink,
+                   Scratch& scratch);
 
   // result = scale * (gradient x weights)
   void of_input(int batch, Images<Value> gradient, const Weights<Value>& weights, float scale,
@@ -43,7 +48,7 @@ class ProductGradients {
 
  private:
   Convolution conv_;
-  bool weights_are_final_;
+  Changes changes_;
   Planned<DenseOrSparse<WeightedSums<Value>>> input_sums_;
   Planned<DenseOrSparse<WeightGradient<Value>>> weight_sums_;
 };

@@ -84,7 +84,7 @@ struct detail::PackedKernels {
       forward.weights.codes = std::get<QuantizedTensor>(weights);
     }
     forward.weights.codes.dims = conv.weight_dims();
-    forward.pack_weights(true);
+    forward.pack_weights(Changes::never);
   }
 
   // Float weights have the same codes for any input, unless a large bias widens their scales.
@@ -97,7 +97,7 @@ struct detail::PackedKernels {
   }
 
   IntegerProduct forward;
-  IntegerBackward backward{forward, true};
+  IntegerBackward backward{forward, Changes::never};
   const Isa* isa = &current_isa();
   Tensor largest_weights;  // of each filter, if the weights came as floats
 };

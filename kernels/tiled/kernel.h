@@ -61,6 +61,9 @@ inline int depth_of(const Convolution& conv, Direction direction) {
   return channels * conv.window.kernel.area();
 }
 
+// How often a kernel gets new weights.
+enum class Changes { each_batch, each_sample, never };
+
 class Kernel {
  public:
   virtual ~Kernel() = default;
@@ -75,7 +78,7 @@ class WeightedSums : public Kernel {
  public:
   // `symmetric` promises int8 weights with zero point 0, which some instructions need.
   static std::unique_ptr<WeightedSums> plan(const Convolution& conv, Direction direction,
-                                            bool symmetric = false);
+                                            bool symmetric = false, Changes changes = {});
 
   // Packs the weights, which must outlive the runs. If they are the last that it will get,
   // `is_final` lets it free the tables that only packing needs.

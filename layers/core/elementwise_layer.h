@@ -58,6 +58,8 @@ class ElementwiseLayer final : public Layer {
     return extremes.range();
   }
 
+  float slope(float x) const override { return function_.slope(x); }
+
  private:
   // For each input code: the output code, and the clip mask's byte.
   std::pair<Table, Table> tables(const Quantization& from, const Quantization& to) const {

@@ -73,6 +73,8 @@ class Layer {
 
   // The output's range for any input on these grids. Nothing if that is too wide to be of use.
   virtual std::optional<Range> possible_range(std::span<const Quantization>) const { return {}; }
+  // For a function of one value, whose integer form is a table: its derivative.
+  virtual float slope(float) const { return 0; }
 
   std::vector<Shape> input_shapes;
   Shape output_shape;

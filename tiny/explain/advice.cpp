@@ -5,7 +5,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "../../kernels/quantize/packing.h"
 #include "../graph/graph.h"
+#include "../learning/learner.h"
+#include "../learning/plan.h"
 #include "../model/text.h"
 #include "../training/check.h"
 #include "../training/ranges.h"
@@ -16,7 +19,7 @@ namespace tiny::detail {
 namespace {
 
 // A class is rare if it has under a tenth as many samples as the commonest.
-std::optional<std::string> find_rare_class(const Network& network, const Dataset& data) {
+std::optional<std::string> find_rare_class(const auto& network, const Dataset& data) {
   std::vector<int> counts(answer_shape(network).size());
   for (const int label : data.labels()) ++counts[label];
   const int most = *std::max_element(counts.begin(), counts.end());
@@ -25,9 +28,12 @@ std::optional<std::string> find_rare_class(const Network& network, const Dataset
   if (*rarest * int64_t{10} >= most) return std::nullopt;
   return fmt::format(
       "the class {} is rare, with {} of the {} training samples, so a high accuracy may still miss "
-      "it; --class-weights balanced makes it count as much as the others",
+      "it; {}",
       data::excerpt(class_name(network.info(), static_cast<int>(rarest - counts.begin()))), *rarest,
-      data.size());
+      data.size(),
+      std::is_same_v<decltype(network), const FrozenModel&>
+          ? "give it more samples"
+          : "--class-weights balanced makes it count as much as the others");
 }
 
 // A model that guesses has a recall equal to the share of answers that name the class. The margin
@@ -50,32 +56,30 @@ bool is_guessing(const Scores& scores) {
   return classes > 1 && recalls / classes < chance + std::clamp(1.5 * luck, 0.02, 0.15);
 }
 
-bool is_rate_high(const Optimizer& optimizer) {
-  return optimizer.learning_rate() > 10 * Optimizer(optimizer.kind()).learning_rate();
-}
+// What the remedies go by.
+struct RunFacts {
+  double rate, usual_rate;
+  int64_t steps;
+  int fewest_bits;
+  Range unscaled_input;  // empty if the model scales its input
+  bool had_enough_epochs;
 
-std::string remedy_for_guessing(const Network& network, const TrainOptions& options,
-                                bool had_enough_epochs, bool fits_training_data) {
-  const Precision& precision = network.precision();
-  const double rate = options.optimizer.learning_rate();
-  const double usual_rate = Optimizer(options.optimizer.kind()).learning_rate();
-  const int64_t steps = graph_of(network).step;
-  const Range input = network.range("input").value_or(Range{});
+  bool is_rate_high() const { return rate > 10 * usual_rate; }
+};
+
+std::string remedy_for_guessing(const RunFacts& run, bool fits_training_data) {
+  const auto [rate, usual_rate, steps, fewest_bits, input, had_enough_epochs] = run;
   if (fits_training_data) {
     return "it has only learned its training samples by heart; get more of them, or check that the "
            "labels follow from the inputs";
   }
-  if (is_rate_high(options.optimizer))
-    return fmt::format("try a lower --lr, such as {}", usual_rate);
-  if (network.info().recipe.input.empty() && input.max - input.min > 100) {
+  if (run.is_rate_high()) return fmt::format("try a lower --lr, such as {}", usual_rate);
+  if (input.max - input.min > 100) {
     return fmt::format("its inputs run from {:.4g} to {:.4g}; try --scaling standard", input.min,
                        input.max);
   }
   if (rate < usual_rate / 10) return fmt::format("try a higher --lr, such as {}", usual_rate);
-  if (precision.arithmetic != Arithmetic::float32 &&
-      std::min({precision.weight_bits, precision.activation_bits, precision.gradient_bits}) < 4) {
-    return "try more bits";
-  }
+  if (fewest_bits < 4) return "try more bits";
   if (!had_enough_epochs && steps < 300) {
     return fmt::format("it had only {} step(s); try more --epochs, or a smaller --batch", steps);
   }
@@ -83,10 +87,9 @@ std::string remedy_for_guessing(const Network& network, const TrainOptions& opti
          "a larger network";
 }
 
-}  // namespace
-
-std::vector<std::string> advise_on_run(Network& network, const Data& data,
-                                       const TrainOptions& options, bool had_enough_epochs) {
+template <class Model>
+std::vector<std::string> advise_on(Model& network, const Data& data, const TrainOptions& options,
+                                   const RunFacts& run) {
   constexpr int enough = 1000;  // samples to judge by
   const bool classifies = network.info().task == Task::classify;
   const Dataset seen = draw_samples(data.train, enough, true);
@@ -121,10 +124,64 @@ std::vector<std::string> advise_on_run(Network& network, const Data& data,
                                : "the model does no better than guessing";
   // Where one class has nearly all samples, naming it every time is a good way to a low loss.
   const bool is_swamped = !warnings.empty() && on_training.evaluation.accuracy > 0.85;
-  const bool is_explained = is_swamped || (coarse && !is_rate_high(options.optimizer));
-  warnings.push_back(
-      is_explained ? sign + ", most likely for that reason"
-                   : sign + ": " + remedy_for_guessing(network, options, had_enough_epochs, fits));
+  const bool is_explained = is_swamped || (coarse && !run.is_rate_high());
+  warnings.push_back(is_explained ? sign + ", most likely for that reason"
+                                  : sign + ": " + remedy_for_guessing(run, fits));
+  return warnings;
+}
+
+std::optional<std::string> find_widened_weights(const FrozenGraph& before, const FrozenGraph& now) {
+  for (int i = 1; i < now.wiring.size(); ++i) {
+    if (!can_learn(now, i)) continue;
+    const auto bits = [&](const FrozenGraph& graph) {
+      return packing_of(std::get<ProductOp>(graph.step(i).op).product->weights.codes).bits;
+    };
+    if (bits(now) <= bits(before)) continue;
+    return fmt::format(
+        "the weights of {} took {} bits each, and have grown to need {}; --fixed keeps a layer as "
+        "it is",
+        data::excerpt(now.wiring[i].name), bits(before), bits(now));
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::vector<std::string> advise_on_run(Network& network, const Data& data,
+                                       const TrainOptions& options, bool had_enough_epochs) {
+  const Precision& precision = network.precision();
+  const int bits =
+      std::min({precision.weight_bits, precision.activation_bits, precision.gradient_bits});
+  const bool is_scaled = !network.info().recipe.input.empty();
+  return advise_on(
+      network, data, options,
+      {.rate = options.optimizer.learning_rate(),
+       .usual_rate = Optimizer(options.optimizer.kind()).learning_rate(),
+       .steps = graph_of(network).step,
+       .fewest_bits = precision.arithmetic == Arithmetic::float32 ? 32 : bits,
+       .unscaled_input = is_scaled ? Range{} : network.range("input").value_or(Range{}),
+       .had_enough_epochs = had_enough_epochs});
+}
+
+std::vector<std::string> advise_on_run(const FrozenModel& model, const FrozenModel& before,
+                                       const Data& data, const TrainOptions& options,
+                                       bool had_enough_epochs) {
+  const FrozenGraph& graph = graph_of(model);
+  const bool is_scaled = !model.info().recipe.input.empty();
+  std::vector<std::string> warnings =
+      advise_on(model, data, options,
+                {.rate = options.optimizer.learning_rate(),
+                 .usual_rate = usual_rate_for(graph, options.batch_size) / 1e6,
+                 .steps = graph.steps_learned,
+                 .fewest_bits = 8,
+                 .unscaled_input = is_scaled ? Range{} : graph.grid(0).range(),
+                 .had_enough_epochs = had_enough_epochs});
+  const auto add = [&](const std::vector<std::string>& more) {
+    warnings.insert(warnings.end(), more.begin(), more.end());
+  };
+  add(find_stray_samples(InputLimits(model), data.train));
+  add(find_outgrown_grids(model, data.train));
+  if (const auto widened = find_widened_weights(graph_of(before), graph)) add({*widened});
   return warnings;
 }
 

@@ -10,6 +10,10 @@ namespace tiny::detail {
 // that does no better than guessing.
 std::vector<std::string> advise_on_run(Network& network, const Data& data,
                                        const TrainOptions& options, bool had_enough_epochs);
+// Also of grids that have been outgrown, and of narrow weights that have widened since `before`.
+std::vector<std::string> advise_on_run(const FrozenModel& model, const FrozenModel& before,
+                                       const Data& data, const TrainOptions& options,
+                                       bool had_enough_epochs);
 
 // input_checks.cpp: what is lost on the way from a user's values to the input's codes.
 

@@ -39,6 +39,13 @@ Recording::Recording(const Network& network, const Tensor& sample, const Recordi
 Recording::Recording(const FrozenModel& model, const Tensor& sample)
     : run_(std::make_shared<Run>(model, sample)) {}
 
+Recording::Recording(const FrozenModel& model, const Tensor& sample,
+                     const RecordingOptions& options) {
+  const auto run = std::make_shared<Run>(model, sample);
+  run->record_learning(options);
+  run_ = run;
+}
+
 Trace Recording::trace(std::string_view layer, const std::vector<int>& at, Pass pass) const {
   const int index = run_->find(layer);
   const Stage& stage = run_->stages[index];

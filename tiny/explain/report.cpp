@@ -36,18 +36,20 @@ std::string loss_in_words(LossKind loss, const ModelInfo& info) {
 
 }  // namespace
 
-TrainingReport::TrainingReport(std::string title, const Network& network, const Data& data,
-                               const TrainOptions& options) {
+TrainingReport::TrainingReport(std::string title, const Trainee& trainee, const Data& data,
+                               const TrainOptions& options)
+    : network_(trainee.network()) {
   record_.title = std::move(title);
-  record_.arithmetic = to_string(network.precision().arithmetic);
-  record_.loss_name = loss_in_words(options.loss, network.info());
-  record_.fingerprint = fingerprint_of_run(network, data, options);
-  record_.task = network.info().task;
+  record_.arithmetic = network_ ? to_string(network_->precision().arithmetic) : "integer";
+  record_.loss_name = loss_in_words(options.loss, trainee.info());
+  record_.fingerprint = fingerprint_of_run(trainee, data, options);
+  record_.task = trainee.info().task;
   record_.planned_epochs = options.epochs;
   record_.epoch_batches = data.train.batches(options.batch_size).size();
   record_.patience = options.patience;
   record_.test_samples = data.test.size();
-  const Graph& graph = graph_of(network);
+  if (!network_) return;
+  const Graph& graph = graph_of(*network_);
   for (int i = 0; i < graph.wiring.size(); ++i) {
     if (graph.range_owner(i) != i) continue;
     nodes_.push_back(i);
@@ -68,20 +70,20 @@ void TrainingReport::resume(const RunState& run, const std::filesystem::path& ea
   record_.resume(data_in_page(earlier));
 }
 
-void TrainingReport::after_batch(const BatchResult& batch, const Network& network) {
+void TrainingReport::after_batch(const BatchResult& batch) {
   record_.batches_done = batch.batch;
   record_.mean_loss = batch.mean_loss;
   record_.add(RunRecord::Point{.step = record_.step(), .loss = batch.loss});
   RunRecord::Point& point = record_.points.back();
   for (const int node : nodes_) {
     RunRecord::LayerState& layer = point.layers.emplace_back();
-    if (const auto& range = graph_of(network).observer(node).average) {
+    if (const auto& range = graph_of(*network_).observer(node).average) {
       layer = {range->min, range->max};
     }
   }
   // The scoring that follows an epoch's last batch overwrites what is needed to measure.
   owes_gradients_ = !record_.keeps(point) && batch.batch < batch.batches;
-  if (!owes_gradients_) measure_gradients(network, point);
+  if (!owes_gradients_) measure_gradients(point);
 }
 
 void TrainingReport::after_epoch(const EpochResult& epoch) {
@@ -98,8 +100,8 @@ void TrainingReport::after_epoch(const EpochResult& epoch) {
   record_.add(entry);
 }
 
-void TrainingReport::before_stopping(const Network& network) {
-  if (std::exchange(owes_gradients_, false)) measure_gradients(network, record_.points.back());
+void TrainingReport::before_stopping() {
+  if (std::exchange(owes_gradients_, false)) measure_gradients(record_.points.back());
 }
 
 void TrainingReport::end(RunStatus status, std::string message) {
@@ -108,9 +110,9 @@ void TrainingReport::end(RunStatus status, std::string message) {
   owes_gradients_ = false;  // a batch that diverged has overwritten them
 }
 
-void TrainingReport::measure_gradients(const Network& network, RunRecord::Point& point) const {
-  const Graph& graph = graph_of(network);
+void TrainingReport::measure_gradients(RunRecord::Point& point) const {
   for (size_t i = 0; i < nodes_.size(); ++i) {
+    const Graph& graph = graph_of(*network_);
     const Node& node = graph.nodes[nodes_[i]];
     if (!node.has_gradient || node.context.arithmetic() != Arithmetic::int8) continue;
     if (const auto* layer = dynamic_cast<const LinearLayer*>(graph.wiring[nodes_[i]].layer.get())) {
@@ -119,15 +121,13 @@ void TrainingReport::measure_gradients(const Network& network, RunRecord::Point&
   }
 }
 
-std::string TrainingReport::json(const Network& network) const {
+std::string TrainingReport::json() const {
   if (!owes_gradients_) return record_.json();
   RunRecord whole = record_;
-  measure_gradients(network, whole.points.back());
+  measure_gradients(whole.points.back());
   return whole.json();
 }
 
-std::string TrainingReport::page(const Network& network) const {
-  return with_json(report_html, json(network));
-}
+std::string TrainingReport::page() const { return with_json(report_html, json()); }
 
 }  // namespace tiny::detail

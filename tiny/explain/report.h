@@ -7,26 +7,28 @@
 
 namespace tiny::detail {
 
-// Watches a training run through TrainOptions' callbacks, for `--report` and for the lab.
+// Watches a training run through its Trainer's callbacks, for `--report` and for the lab.
 class TrainingReport {
  public:
-  TrainingReport(std::string title, const Network& network, const Data& data,
+  // The trainee must outlive it.
+  TrainingReport(std::string title, const Trainee& trainee, const Data& data,
                  const TrainOptions& options);
 
   // For a run that goes on from a checkpoint. The file may hold its earlier page, or anything else.
   void resume(const RunState& run, const std::filesystem::path& earlier_page);
-  void after_batch(const BatchResult& batch, const Network& network);
+  void after_batch(const BatchResult& batch);
   void after_epoch(const EpochResult& epoch);
-  void before_stopping(const Network& network);  // while it is still as the last batch left it
+  void before_stopping();  // while the model is still as the last batch left it
   void end(RunStatus status, std::string message = {});
 
-  // The record so far, and the page that plots it. Both take the network that is being trained.
-  std::string json(const Network& network) const;
-  std::string page(const Network& network) const;
+  // The record so far, and the page that plots it.
+  std::string json() const;
+  std::string page() const;
 
  private:
-  void measure_gradients(const Network& network, RunRecord::Point& point) const;
+  void measure_gradients(RunRecord::Point& point) const;
 
+  const Network* network_;  // null for a frozen model, whose ranges never change
   RunRecord record_;
   std::vector<int> nodes_;  // of the record's layers
   // Measuring the gradients takes time, so the latest batch's are left until they are asked for.

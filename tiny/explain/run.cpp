@@ -51,21 +51,6 @@ Tensor own_input_gradient(Graph& graph, int index) {
   return planar(share.data(), node.operands[0]->dims);
 }
 
-void choose_goal(const Network& network, const RecordingOptions& options, Run& run) {
-  const Task task = run.info.task;
-  if (options.label && (task != Task::classify || !options.target.empty())) {
-    fail("a label is only for a classifier, and cannot be given together with a target");
-  }
-  if (!options.target.empty()) return;
-  if (task == Task::regress) run.why_no_backward = "there are no gradients without a target";
-  if (task != Task::classify) return;
-  const int classes = answer_shape(network).size();
-  run.label = options.label.value_or(answers_of(run.output, output_of(network)).classes[0]);
-  if (*run.label < 0 || *run.label >= classes) {
-    fail("there is no class {}; the classes are 0 to {}", *run.label, classes - 1);
-  }
-}
-
 Stage empty_stage(const Link& link) {
   Stage stage{link.name, link.kind_name, link.kind, link.layer.get(), link.shape};
   stage.options = link.options;
@@ -124,7 +109,7 @@ void record_column(Network& network, Tensor SideBySide::*column, const Recording
   const bool is_first = run.stages.empty();
   if (is_first) {
     run.output = output;
-    choose_goal(network, options, run);
+    choose_goal(answer_shape(network).size(), output_of(network), options, run);
   }
   if (run.why_no_backward.empty()) {
     const Batch batch{run.input, {run.label.value_or(0)}, options.target};
@@ -168,6 +153,20 @@ Tensor scaled_sample(const Run& run) {
 
 }  // namespace
 
+void choose_goal(int classes, Gives outputs, const RecordingOptions& options, Run& run) {
+  const Task task = run.info.task;
+  if (options.label && (task != Task::classify || !options.target.empty())) {
+    fail("a label is only for a classifier, and cannot be given together with a target");
+  }
+  if (!options.target.empty()) return;
+  if (task == Task::regress) run.why_no_backward = "there are no gradients without a target";
+  if (task != Task::classify) return;
+  run.label = options.label.value_or(answers_of(run.output, outputs).classes[0]);
+  if (*run.label < 0 || *run.label >= classes) {
+    fail("there is no class {}; the classes are 0 to {}", *run.label, classes - 1);
+  }
+}
+
 Run::Run(const Network& original, const Tensor& sample, const RecordingOptions& options)
     : input(sample),
       info(original.info()),
@@ -193,7 +192,8 @@ Run::Run(const FrozenModel& model, const Tensor& sample)
       info(model.info()),
       input_scaling(graph_of(model).outer_input),
       output_scaling(graph_of(model).outer_output),
-      why_no_backward("a frozen model has no gradients; use the model that it was made from"),
+      why_no_backward(
+          "this frozen model was only run, and has no gradients; tiny step shows how it learns"),
       frozen(model) {
   check_sample(sample);
   Workspace workspace;
@@ -235,7 +235,14 @@ Dims Run::dims_of(int index, Pass pass) const {
   const Stage& stage = stages[index];
   if (pass == Pass::forward) return batch_of(1, stage.shape);
   if (!why_no_backward.empty()) fail("{}", why_no_backward);
-  if (stage.gradient.empty()) {
+  if (frozen && results_of(stage, pass).int8.empty() &&
+      (stage.sums || pass == Pass::input_gradient)) {
+    fail(
+        "layer \"{}\" has no such gradient in integers, where one goes only from the loss to the "
+        "weights that learn, and a last softmax or sigmoid is a part of the loss",
+        stage.name);
+  }
+  if (stage.gradient.empty() && !frozen) {
     fail("layer \"{}\" gets no gradient: the output does not depend on it", stage.name);
   }
   if (pass == Pass::input_gradient && index == 0) {

@@ -4,6 +4,7 @@
 
 #include <deque>
 
+#include "../../kernels/quantize/learning.h"
 #include "../../layers/core/layer.h"
 #include "recording.h"
 #include "sums.h"
@@ -15,10 +16,20 @@ struct SideBySide {
   Tensor int8, simulated, in_float;
 };
 
+// A frozen layer's weights after a step of learning, and each filter's part in that step.
+struct IntegerUpdate {
+  QuantizedTensor codes;
+  std::vector<int8_t> low_before, low_after;
+  int exponent = 0;
+  std::vector<Pace> paces = {};
+  std::vector<int64_t> fractions = {};
+};
+
 struct WeightRecord {
   Tensor master, updated;  // before and after one step
   SideBySide gradient;
   std::vector<float> gradient_scales;  // for each output channel's accumulator
+  std::optional<IntegerUpdate> in_integers = {};
 };
 
 // A layer, together with those that are fused into it. Stage 0 is the input.
@@ -52,6 +63,7 @@ struct Stage {
 struct Run {
   Run(const Network& original, const Tensor& sample, const RecordingOptions& options);
   Run(const FrozenModel& model, const Tensor& sample);
+  void record_learning(const RecordingOptions& options);  // for a frozen model; learning_step.cpp
 
   // The stage that has this layer's output. Throws, listing the valid names.
   int find(std::string_view layer) const;
@@ -66,6 +78,7 @@ struct Run {
   ModelInfo info;
   Scaling input_scaling, output_scaling;  // between those and the first and last stages
   std::optional<int> label;
+  bool takes_runner_up = false;  // as the label, since a frozen model's own answer has no gradient
   double loss = 0, learning_rate = 0;
   std::string why_no_backward;  // empty if there was a backward pass
 
@@ -74,6 +87,9 @@ struct Run {
   std::optional<FrozenModel> frozen;
   std::deque<IntegerOp> ops;
 };
+
+// Sets the run's label, or why it has no backward pass.
+void choose_goal(int classes, Gives outputs, const RecordingOptions& options, Run& run);
 
 const SideBySide& results_of(const Stage& stage, Pass pass);
 

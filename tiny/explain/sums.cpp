@@ -1,5 +1,6 @@
 #include "sums.h"
 
+#include "../../kernels/linear/product_gradients.h"
 #include "../../kernels/reference/convolution.h"
 #include "../../kernels/runtime/layout.h"
 
@@ -30,6 +31,24 @@ void ReferenceSums::set_gradient(const GradientCodes& codes) {
   interleaved_gradient_.assign(images.data, images.data + codes.size());
   gradient_ = {batch_of(1, output_shape_), CodeType::uint8, interleaved_gradient_, {codes.grid()}};
   to_planar(images.data, batch_of(rows_, images.shape), gradient_.bytes.data());
+}
+
+void ReferenceSums::set_gradient(QuantizedTensor codes) {
+  gradient_ = std::move(codes);
+  interleaved_gradient_.resize(gradient_.bytes.size());
+  to_interleaved(gradient_.bytes.data(), batch_of(rows_, product_->convolution().layer_output()),
+                 interleaved_gradient_.data());
+}
+
+Tensor ReferenceSums::weight_gradient(std::span<const float> scales) const {
+  const Convolution& conv = product_->convolution();
+  Tensor result(conv.weight_dims());
+  Scratch scratch;
+  ProductGradients<uint8_t>(conv).of_weights(
+      rows_, {interleaved_input_.data(), conv.layer_input(), product_->input().zero_point},
+      {interleaved_gradient_.data(), conv.layer_output(), gradient_.grid().zero_point}, scales,
+      result.data(), scratch);
+  return result;
 }
 
 // A deconvolution is a convolution run backwards, so its input and its gradient change places.

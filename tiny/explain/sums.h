@@ -23,6 +23,9 @@ class ReferenceSums {
 
   ReferenceSums(const IntegerProduct& product, const QuantizedTensor& input, Shape output);
   void set_gradient(const GradientCodes& codes);
+  void set_gradient(QuantizedTensor codes);
+  // From the tuned kernel, with a scale for each filter.
+  Tensor weight_gradient(std::span<const float> scales) const;
 
   // The sum of the products, without the bias.
   int64_t sum(Pass pass, Index at) const;

@@ -105,6 +105,18 @@ class Tracer {
                      .after = record.updated[offset_],
                      .code_before = product.weights.codes.code(offset_),
                      .code_after = grid.code(record.updated[offset_])};
+    if (!record.in_integers) return;
+    const IntegerUpdate& done = *record.in_integers;
+    const auto [multiplier, shift] = done.paces[at_.n];
+    const int64_t random = done.fractions[at_.n];
+    trace_.update->code_after = done.codes.code(offset_);
+    trace_.integer_update = {done.exponent,
+                             multiplier,
+                             shift,
+                             random,
+                             (trace_.accumulator * multiplier + random) >> shift,
+                             done.low_before[offset_],
+                             done.low_after[offset_]};
   }
 
   void scale_by(float scale) {

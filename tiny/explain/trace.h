@@ -91,6 +91,17 @@ struct Trace {
     float value = 0, mean = 0, deviation = 1;
   };
   std::optional<UserValue> in_user_units;
+
+  // How a frozen model makes its update. It has no master weight, but a low byte beside each code:
+  //
+  //   256 * code + low byte  -=  change = (accumulator * multiplier + random) >> shift
+  struct IntegerUpdate {
+    int exponent = 0;  // the gradient for the layer's accumulators is its codes * 2^exponent
+    int multiplier = 0, shift = 0;
+    int64_t random = 0, change = 0;
+    int low_before = 0, low_after = 0;
+  };
+  std::optional<IntegerUpdate> integer_update;
 };
 
 // The whole trace as text, as `tiny step` prints it.

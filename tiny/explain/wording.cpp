@@ -41,7 +41,11 @@ class Ending {
       add("your units", "{:.6g} × deviation {:.6g} + mean {:.7g} = {:.7g}", trace_.result.real,
           user->deviation, user->mean, user->value);
     }
-    if (trace_.update) update(*trace_.update);
+    if (trace_.integer_update) {
+      update_in_integers(*trace_.update, *trace_.integer_update);
+    } else if (trace_.update) {
+      update(*trace_.update);
+    }
     return std::move(lines_);
   }
 
@@ -93,7 +97,7 @@ class Ending {
     if (trace_.grid) text = fmt::format("code {}, which stands for {}", trace_.result.code, text);
     if (trace_.in_float) {
       text += fmt::format("; the float network has {:.6g}", *trace_.in_float);
-    } else if (trace_.is_sum()) {
+    } else if (trace_.is_sum() && trace_.pass == Pass::forward) {
       text += fmt::format("; unrounded, in float: {:.6g}",
                           static_cast<float>(trace_.accumulator) * trace_.scale);
     }
@@ -132,6 +136,35 @@ class Ending {
       add("code", "stays {}{}", step.code_before,
           trace_.tuned.real == 0 ? ""
                                  : "; the step is too small even for float. Try another label");
+    }
+  }
+
+  void update_in_integers(const Trace::Update& codes, const Trace::IntegerUpdate& step) {
+    const auto fine = [](int code, int low) {
+      return fmt::format("256 × {} {} {}", code, low < 0 ? '-' : '+', std::abs(low));
+    };
+    const int64_t before = 256 * codes.code_before + step.low_before, wanted = before - step.change;
+    const int64_t after = 256 * codes.code_after + step.low_after;
+    add("pace", "256 × rate {:g} × 2^{} / weight scale² = {} / 2^{}", codes.learning_rate,
+        step.exponent, step.multiplier, step.shift);
+    add("change", "{} × {:.6g} = {:.3f} steps of the low byte", trace_.accumulator,
+        std::ldexp(step.multiplier, -step.shift),
+        std::ldexp(1.0 * trace_.accumulator * step.multiplier, -step.shift));
+    add("round", "at random: ({} × {} + {}) >> {} = {}", trace_.accumulator, step.multiplier,
+        step.random, step.shift, step.change);
+    add("weight", "256 × code + low byte = {} = {}", fine(codes.code_before, step.low_before),
+        before);
+    add("update", "{} {} {} = {}", before, step.change < 0 ? '+' : '-', std::abs(step.change),
+        wanted);
+    if (wanted != after) add("clamp", "the grid ends at {}, and can never widen", after);
+    add("split", "{} = {}", after, fine(codes.code_after, step.low_after));
+    if (codes.code_after != codes.code_before) {
+      add("code", "moves from {} to {}", codes.code_before, codes.code_after);
+    } else if (after != before) {
+      add("code", "stays {}; only the low byte remembers this step", codes.code_before);
+    } else {
+      add("code", "stays {}, and so does the low byte. Try another label or weight",
+          codes.code_before);
     }
   }
 

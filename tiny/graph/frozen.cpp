@@ -83,6 +83,20 @@ Tensor FrozenModel::output_values(std::span<const uint8_t> output) const {
   return values;
 }
 
+std::vector<uint8_t> FrozenModel::output_codes(const Tensor& output) const {
+  const Shape shape = output_shape();
+  if (output.dims().sample().size() != shape.size()) {
+    fail("the model gives samples of {}, got {}", to_string(shape), to_string(output.dims()));
+  }
+  if (!detail::all_finite(output)) fail("the outputs that are wanted hold NaN or infinity");
+  Tensor scaled(batch_of(output.dims().n, shape), std::vector(output.begin(), output.end()));
+  detail::to_layer_units(graph_->outer_output, scaled);
+  std::vector<uint8_t> codes(scaled.size());
+  detail::to_codes(scaled.data(), scaled.size(), graph_->grid(graph_->wiring.size() - 1),
+                   codes.data());
+  return codes;
+}
+
 std::vector<uint8_t> FrozenModel::run_codes(std::span<const uint8_t> input) const {
   std::vector<uint8_t> output(input.size() / input_shape().size() * output_shape().size());
   Workspace workspace;

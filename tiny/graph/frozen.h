@@ -55,6 +55,8 @@ class FrozenModel {
   // Values in the user's units as the codes that run_codes takes, and its codes as such values.
   std::vector<uint8_t> input_codes(const Tensor& input) const;
   Tensor output_values(std::span<const uint8_t> output) const;
+  // The nearest codes to outputs that are wanted, as a Learner takes them.
+  std::vector<uint8_t> output_codes(const Tensor& output) const;
 
   // The codes that a layer, or "input", gave in the last run on this workspace.
   QuantizedTensor codes(std::string_view layer, const Workspace& workspace) const;

@@ -41,6 +41,7 @@ FrozenGraph::FrozenGraph(const ModelDescription& model) : wiring(model.input, tr
   info = read_info(options, model);
   input_ = read_grid(options);
   rounds_input_away = read_requantizing(options) != Requantizing::once;
+  if (options.has("step")) steps_learned = options.integer("step", 0, 0, INT64_MAX);
   description = {true, model.input, model.classes, {}, {}, {}, model.columns, model.recipe};
   for (const LayerDescription& layer : model.layers) add(layer);
 
@@ -50,17 +51,20 @@ FrozenGraph::FrozenGraph(const ModelDescription& model) : wiring(model.input, tr
   check_scaling(info.recipe.output, wiring.last().shape, "output");
   scaled_input = link_named_by("input_scaled_by");
   if (scaled_input == 0) outer_input = info.recipe.input;
-  if (link_named_by("output_scaled_by") == 0) outer_output = info.recipe.output;
+  scaled_output = link_named_by("output_scaled_by");
+  if (scaled_output == 0) outer_output = info.recipe.output;
   description.options = options.finish();
 }
 
 void FrozenGraph::add(const LayerDescription& layer) {
   Grids grids;
   std::string stands_for;
+  bool trainable = true;
   Link link = wiring.connect(layer, [&](OptionReader& options) {
     grids.output = read_grid(options);
     grids.requantizing = read_requantizing(options);
     if (options.has("stands_for")) stands_for = options.text("stands_for", "");
+    if (options.has("trainable")) trainable = options.flag("trainable", true);
   });
   for (const int input : link.inputs) grids.inputs.push_back(grid(input));
   IntegerOp op = in_layer(link.name, [&] {
@@ -75,7 +79,8 @@ void FrozenGraph::add(const LayerDescription& layer) {
     if (!link.kind->has_frozen_arrays) check_array_names(layer.arrays, {});
     return form;
   });
-  steps_.push_back({std::move(grids), std::move(op), stands_for.empty() ? link.name : stands_for});
+  steps_.push_back(
+      {std::move(grids), std::move(op), stands_for.empty() ? link.name : stands_for, trainable});
   wiring.append(std::move(link));
   description.layers.push_back(wiring.describe(wiring.size() - 1));
   LayerDescription& kept = description.layers.back();
@@ -98,6 +103,11 @@ void FrozenGraph::run(int batch, const uint8_t* input, uint8_t* output,
 }
 
 void FrozenGraph::run_step(int index, int batch, FrozenBuffers& buffers) const {
+  run_step(index, step(index).op, batch, buffers);
+}
+
+void FrozenGraph::run_step(int index, const IntegerOp& op, int batch,
+                           FrozenBuffers& buffers) const {
   const Link& link = wiring[index];
   std::array<const uint8_t*, max_merged> inputs;
   for (size_t i = 0; i < link.inputs.size(); ++i) inputs[i] = buffers.codes[link.inputs[i]].data();
@@ -106,7 +116,7 @@ void FrozenGraph::run_step(int index, int batch, FrozenBuffers& buffers) const {
                     buffers.codes[index].resize(batch_of(batch, link.shape).size()),
                     buffers.scratch,
                     buffers.spare};
-  std::visit([&](const auto& op) { op.run(call); }, step(index).op);
+  std::visit([&](const auto& one) { one.run(call); }, op);
 }
 
 }  // namespace tiny::detail

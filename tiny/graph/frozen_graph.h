@@ -13,6 +13,7 @@ struct FrozenStep {
   IntegerOp op;
   // The layer of the trainable network whose output this is: the last one folded or fused in.
   std::string stands_for;
+  bool trainable = true;  // false if it is held fixed while the model learns
 };
 
 struct FrozenBuffers {
@@ -31,8 +32,9 @@ class FrozenGraph {
 
   // Both in N, C, H, W order. They may be the same memory.
   void run(int batch, const uint8_t* input, uint8_t* output, FrozenBuffers& buffers) const;
-  // One link of that, once its inputs are in `buffers`.
+  // One link of that, once its inputs are in `buffers`. The second form runs `op` in its place.
   void run_step(int index, int batch, FrozenBuffers& buffers) const;
+  void run_step(int index, const IntegerOp& op, int batch, FrozenBuffers& buffers) const;
 
   // Link 0 is the input, which has a grid but no step.
   const FrozenStep& step(int index) const { return steps_[index - 1]; }
@@ -46,8 +48,9 @@ class FrozenGraph {
   // The scaling that lies outside the layers, so that the first or the last grid is over scaled
   // values. Empty where there is none, or where it is folded in (with_scaling_folded).
   Scaling outer_input, outer_output;
-  int scaled_input = 0;            // the link that holds the input once it is scaled
-  bool rounds_input_away = false;  // from zero, at a half, as TensorFlow Lite does
+  int scaled_input = 0, scaled_output = 0;  // the links that do the scaling, if it is folded in
+  bool rounds_input_away = false;           // from zero, at a half, as TensorFlow Lite does
+  int64_t steps_learned = 0;                // in integers
   const Isa& isa = current_isa();
 
  private:

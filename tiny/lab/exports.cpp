@@ -52,14 +52,14 @@ int tiny_step() {
 // The run so far, as the report has it. Valid until the next call.
 const char* tiny_record() {
   static std::string record;
-  record = training.training_report().json(training.network());
+  record = training.training_report().json();
   return record.c_str();
 }
 
 // The network as it is now.
 int tiny_save(const char* path) {
   return status_of([&] {
-    tiny::save(training.network(), path);
+    tiny::save(training.trainee().describe(), path);
     return Status::done;
   });
 }

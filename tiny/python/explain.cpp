@@ -1,5 +1,6 @@
 // Recordings, and comparisons with float.
 #include "../explain/html.h"
+#include "../learning/plan.h"
 #include "binding.h"
 
 namespace tiny::python {
@@ -26,6 +27,14 @@ void bind_explaining(nb::module_& module) {
   module.def("record", [](const HeldFrozen& held, const Tensor& sample) {
     held.check(sample);
     return without_gil([&] { return Recording(held.model, sample); });
+  });
+  module.def("record", [](const HeldFrozen& held, const Tensor& sample, std::optional<int> label,
+                          const Tensor& target, std::optional<double> learning_rate) {
+    held.check(sample);
+    const double usual = detail::usual_rate_for(detail::graph_of(held.model)) / 1e6;
+    return without_gil([&] {
+      return Recording(held.model, sample, {label, target, learning_rate.value_or(usual)});
+    });
   });
 
   module.def("compare", [](HeldNetwork& held, const Dataset& data) {

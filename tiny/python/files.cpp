@@ -54,9 +54,9 @@ void bind_exchange(nb::module_& module) {
   module.def("export_onnx", export_held<HeldNetwork>);
   module.def("export_onnx", export_held<HeldFrozen>);
   module.def("export_c", [](const HeldFrozen& held, const Path& path, const std::string& prefix,
-                            bool plain, bool interleaved) {
+                            bool plain, bool interleaved, const std::vector<std::string>& learn) {
     const Footprint bytes = without_gil([&] {
-      return export_c(held.model, path, prefix, {plain, interleaved});
+      return export_c(held.model, path, prefix, {plain, interleaved, learn});
     });
     return std::tuple(bytes.constants, bytes.code, bytes.arena, bytes.stack, bytes.buffers);
   });

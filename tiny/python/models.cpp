@@ -210,6 +210,10 @@ void bind_frozen(nb::module_& module) {
            [](Held held, const InArray<uint8_t>& codes) {
              return held.model.output_values({codes.data(), codes.size()});
            })
+      .def("output_codes",
+           [](Held held, const Tensor& output) {
+             return as_batch(held.model.output_codes(output), held.model.output_shape());
+           })
       .def("codes",
            [](Held held, Name layer, const Tensor& input) {
              return without_gil([&] {

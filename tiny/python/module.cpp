@@ -34,5 +34,6 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   bind_custom_layers(module);
   bind_files(module);
   bind_training(module);
+  bind_learning(module);
   bind_explaining(module);
 }

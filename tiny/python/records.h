@@ -140,6 +140,10 @@ inline auto fields(Trace::Update& r) {
   return record<const_name("Trace.Update")>(r.learning_rate, r.grid, r.before, r.after,
                                             r.code_before, r.code_after);
 }
+inline auto fields(Trace::IntegerUpdate& r) {
+  return record<const_name("Trace.IntegerUpdate")>(r.exponent, r.multiplier, r.shift, r.random,
+                                                   r.change, r.low_before, r.low_after);
+}
 inline auto fields(Trace::UserValue& r) {
   return record<const_name("Trace.UserValue")>(r.value, r.mean, r.deviation);
 }
@@ -154,7 +158,7 @@ inline auto fields(Trace& r) {
       r.layer, r.kind, r.fused, r.pass, std::tuple(r.at.n, r.at.c, r.at.y, r.at.x), r.operands,
       table(r.terms, "_explain.TERM"), r.bias, r.accumulator, r.scale, r.rescale, r.rule,
       table(r.readings, "_explain.READING"), r.grid, r.result, r.tuned, r.in_float, r.update,
-      r.in_user_units, to_string(r));
+      r.in_user_units, to_string(r), r.integer_update);
 }
 
 [[noreturn]] void refuse_type(std::string_view expected, nb::handle got);

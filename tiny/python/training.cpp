@@ -1,6 +1,8 @@
 // Losses, optimizers, and the loop.
+#include "../learning/frozen_trainee.h"
 #include "../training/check.h"
 #include "../training/defaults.h"
+#include "../training/trainer.h"
 #include "binding.h"
 
 namespace tiny::python {
@@ -68,8 +70,7 @@ void bind_optimizer(nb::module_& module) {
 // One call of tiny.train. `plan` comes from _training.py, with the options and the callbacks.
 class TrainingRun {
  public:
-  TrainingRun(HeldNetwork& held, Data data, nb::handle plan)
-      : held_(held), data_(std::move(data)), plan_(plan) {
+  TrainingRun(Data data, nb::handle plan) : data_(std::move(data)), plan_(plan) {
     read("batch_size", options_.batch_size);
     read("optimizer", options_.optimizer);
     read("schedule", options_.schedule);
@@ -90,12 +91,13 @@ class TrainingRun {
     }
   }
 
-  std::vector<EpochResult> run() {
-    held_.require_no_training();
-    const HeldNetwork::Setting training(held_.is_training, true);
+  std::vector<EpochResult> run(HeldNetwork& held) {
+    held.require_no_training();
+    is_busy_ = &held.is_busy;
+    const HeldNetwork::Setting training(held.is_training, true);
     const bool balances = get<bool>("balances"), detects = get<bool>("detects_preparation");
     const auto seconds = get<double>("seconds_between_reports");
-    return held_.use([&](Network& network) {
+    return held.use([&](Network& network) {
       const Shape answers = detail::answer_shape(network);
       detail::check_data(data_, network.input_shape(), answers, network.info().task);
       if (data_.train.empty()) fail("the training data has no samples");
@@ -104,11 +106,38 @@ class TrainingRun {
       const auto settled = length_.settle(network, data_, options_, Interruption());
       call("begin", options_.epochs, settled.words);
 
-      watch(Every(seconds));
-      std::vector<EpochResult> epochs = train(network, data_, options_);
+      detail::NetworkTrainee trainee(network, data_, options_);
+      std::vector<EpochResult> epochs = watch(trainee, Every(seconds), [] {});
       if (failure_) std::rethrow_exception(failure_);
       if (!stops_ && !epochs.empty()) {
         warn(detail::advise_on_run(network, data_, options_, settled.chose_epochs));
+      }
+      return epochs;
+    });
+  }
+
+  // The plan is handed the model after each epoch, and at the end.
+  std::vector<EpochResult> run(const HeldFrozen& held) {
+    const auto fixed = get<FixedLayers>("fixed");
+    const FrozenModel model = fixed ? detail::with_fixed(held.model, *fixed) : held.model;
+    if (get<bool>("takes_plain_descent")) {
+      options_.optimizer = detail::plain_descent(model, options_.batch_size,
+                                                 get<std::optional<double>>("learning_rate"));
+    }
+    if (get<bool>("balances")) options_.class_weights = {1};  // to be refused
+    const Every often(get<double>("seconds_between_reports"));
+    return without_gil([&] {
+      detail::check_run(model, data_, options_);
+      const auto settled = length_.settle(model, data_, options_, Interruption());
+      call("begin", options_.epochs, settled.words);
+
+      detail::FrozenTrainee trainee(model, data_, options_);
+      const auto hand_over = [&] { call("take", HeldFrozen(trainee.model())); };
+      std::vector<EpochResult> epochs = watch(trainee, often, hand_over);
+      hand_over();
+      if (failure_) std::rethrow_exception(failure_);
+      if (!stops_ && !epochs.empty()) {
+        warn(detail::advise_on_run(trainee.model(), model, data_, options_, settled.chose_epochs));
       }
       return epochs;
     });
@@ -138,14 +167,15 @@ class TrainingRun {
           while (is_busy) without_gil([] { usleep(1000); });  // another thread has taken its turn
           is_busy = true;
         }
-      } lent{held_.is_busy = false};
+      } lent{* is_busy_ = false};
       return plan_.attr(method)(arguments...).is(nb::bool_(true));
     });
   }
 
   // Ctrl-C arrives as an exception of the callback. It waits until the checkpoint is saved.
-  void watch(Every often) {
-    options_.after_batch = [this, often](const BatchResult& batch, const Network&) mutable {
+  std::vector<EpochResult> watch(detail::Trainee& trainee, Every often, const auto& ends_epoch) {
+    detail::Trainer trainer(trainee, data_, options_);
+    trainer.after_batch = [&](const BatchResult& batch) {
       try {
         stops_ = often.is_due() && call("after_batch", batch);
       } catch (const nb::python_error&) {
@@ -154,9 +184,11 @@ class TrainingRun {
       }
     };
     options_.should_stop = [this] { return stops_; };
-    options_.after_epoch = [this](const EpochResult& epoch, const Network&) {
+    trainer.after_epoch = [&](const EpochResult& epoch) {
+      ends_epoch();
       call("after_epoch", epoch);
     };
+    return trainer.finish();
   }
 
   Loss custom_loss(const Tensor& output, const Batch& batch) const {
@@ -167,7 +199,8 @@ class TrainingRun {
     });
   }
 
-  HeldNetwork& held_;
+  bool unshared_ = true;
+  bool* is_busy_ = &unshared_;  // a network's flag; a frozen model needs none
   Data data_;
   nb::handle plan_;
   TrainOptions options_;
@@ -193,7 +226,10 @@ void bind_training(nb::module_& module) {
   bind_losses(module);
   bind_optimizer(module);
   module.def("train", [](HeldNetwork& held, Data data, nb::handle plan) {
-    return TrainingRun(held, std::move(data), plan).run();
+    return TrainingRun(std::move(data), plan).run(held);
+  });
+  module.def("train", [](const HeldFrozen& held, Data data, nb::handle plan) {
+    return TrainingRun(std::move(data), plan).run(held);
   });
   module.def("evaluate", evaluate_held<HeldNetwork>);
   module.def("evaluate", evaluate_held<HeldFrozen>);

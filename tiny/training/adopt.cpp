@@ -108,8 +108,7 @@ Scaling measure_input_scaling(const Dataset& data, const ModelInfo& info, int pa
   return scaling;
 }
 
-void adopt_data(Network& network, const Data& data, ScalingRule rule) {
-  ModelInfo& info = network.info();
+void adopt_recipe(ModelInfo& info, Shape input, const Data& data) {
   if (info.task == Task::classify && info.classes.empty()) info.classes = data.classes;
   if (info.columns.empty()) info.columns = data.columns;
 
@@ -124,10 +123,16 @@ void adopt_data(Network& network, const Data& data, ScalingRule rule) {
   recipe.input = info.recipe.input;
   recipe.output = info.task == Task::classify ? Scaling{} : info.recipe.output;
   recipe.from_version1 = info.recipe.from_version1;
-  check_recipe(recipe, network.input_shape());
+  check_recipe(recipe, input);
   info.recipe = recipe;
+}
+
+void adopt_data(Network& network, const Data& data, ScalingRule rule) {
+  ModelInfo& info = network.info();
+  adopt_recipe(info, network.input_shape(), data);
   if (rule == ScalingRule::none) return;
 
+  const Recipe& recipe = info.recipe;
   if (recipe.input.empty() && (rule == ScalingRule::standard ||
                                recipe.kind == InputKind::measurements || are_dim(data.train))) {
     const int parts = count_input_parts(info, wiring_of(network));

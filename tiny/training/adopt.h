@@ -9,6 +9,7 @@
 namespace tiny::detail {
 
 void adopt_data(Network& network, const Data& data, ScalingRule rule);
+void adopt_recipe(ModelInfo& info, Shape input, const Data& data);  // all of that but a new scaling
 
 // Pixels that stay under a quarter of white are rather counts, and are scaled as measurements are.
 bool are_dim(const Dataset& data);

@@ -107,4 +107,29 @@ void detail::check_data(const Data& data, Shape input, Shape output, Task task) 
   }
 }
 
+void detail::check_run(const Wiring& wiring, const ModelInfo& info, Shape answers, const Data& data,
+                       const TrainOptions& options) {
+  if (options.epochs < 1) fail("training needs at least 1 epoch, got {}", options.epochs);
+  if (options.patience < 0) fail("patience must be 0 or more epochs, got {}", options.patience);
+  if (data.train.empty()) fail("the training data has no samples");
+  check_softmax(wiring);
+  check_data(data, wiring[0].shape, answers, info.task);
+  if (info.task == Task::classify && !info.classes.empty() && !data.classes.empty() &&
+      info.classes != data.classes) {
+    fail(
+        "the network and the data name their classes differently; load the data with {{.model = "
+        "network.info()}}, or clear info().classes");
+  }
+  if (!info.columns.empty() && !data.columns.empty() && info.columns != data.columns) {
+    fail(
+        "the network and the data name their columns differently; load the data with {{.model = "
+        "network.info()}}, or clear info().columns");
+  }
+  if (info.task == Task::regress && data.train.targets().dims().sample().pixels() > 1 &&
+      (options.augmentation.shift > 0 || options.augmentation.flip)) {
+    fail("augmentation would move the inputs but not their targets of {}; train without it",
+         to_string(data.train.targets().dims().sample()));
+  }
+}
+
 }  // namespace tiny

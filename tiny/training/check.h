@@ -4,7 +4,7 @@
 #include <string>
 
 #include "../graph/wiring.h"
-#include "dataset.h"
+#include "train.h"
 
 namespace tiny::detail {
 
@@ -39,5 +39,13 @@ void check_split(const Dataset& data, Shape input, Shape output, Task task,
 
 // The same for each part that is not empty, named by its file.
 void check_data(const Data& data, Shape input, Shape output, Task task = Task::classify);
+
+// What a run's first step would miss, or would report less clearly.
+void check_run(const Wiring& wiring, const ModelInfo& info, Shape answers, const Data& data,
+               const TrainOptions& options);
+template <class Model>
+void check_run(const Model& model, const Data& data, const TrainOptions& options) {
+  check_run(wiring_of(model), model.info(), answer_shape(model), data, options);
+}
 
 }  // namespace tiny::detail

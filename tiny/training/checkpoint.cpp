@@ -69,8 +69,7 @@ void check_same(const Options& then, const Options& now) {
 }
 
 // Without what training changes.
-ModelDescription outline_of(const Network& network) {
-  ModelDescription model = network.describe();
+ModelDescription outline_of(ModelDescription model) {
   model.options.erase("step");
   model.arrays.clear();
   for (LayerDescription& layer : model.layers) layer.arrays.clear();
@@ -123,9 +122,9 @@ Checkpoint::Checkpoint(const TrainOptions& options, const Data& data)
   settings_ = settings_of(options, data);
 }
 
-void Checkpoint::save(const Network& network, const RunState& run) const {
+void Checkpoint::save(const Trainee& trainee, const RunState& run) const {
   if (path_.empty()) return;
-  ModelFile file{network.describe(), {.options = settings_}};
+  ModelFile file{trainee.describe(), {.options = settings_}};
   file.training.options.insert({{"epochs_done", int64_t{run.epochs_done}},
                                 {"batches_done", int64_t{run.batches_done}},
                                 {"loss_sum", run.loss_sum}});
@@ -138,7 +137,7 @@ void Checkpoint::save(const Network& network, const RunState& run) const {
   write_model_file(path_, file);
 }
 
-void Checkpoint::restore(Network& network, RunState& run) const {
+void Checkpoint::restore(Trainee& trainee, RunState& run) const {
   if (path_.empty()) fail("there is nothing to resume from; name a checkpoint");
   if (!std::filesystem::exists(path_)) return;
   ModelFile file = read_model_file(path_);
@@ -152,9 +151,13 @@ void Checkpoint::restore(Network& network, RunState& run) const {
       if (!then.contains(name) || settings_.contains(name)) continue;
       fail("it comes from a run with {} {}; {}", name, to_text(then.at(name)), remedy);
     }
+    if (file.model.frozen == (trainee.network() != nullptr)) {
+      fail("it comes from a run that was{} in integers; {}", file.model.frozen ? "" : " not",
+           remedy);
+    }
     check_same(then, settings_);
-    Network saved(file.model);
-    check_same(outline_of(saved), outline_of(network));
+    check_same(outline_of(file.model.frozen ? file.model : Network(file.model).describe()),
+               outline_of(trainee.describe()));
 
     OptionReader position(file.training.options);
     run.epochs_done = static_cast<int>(position.integer("epochs_done", 0, 0, INT32_MAX - 1));
@@ -167,14 +170,14 @@ void Checkpoint::restore(Network& network, RunState& run) const {
     if (position.has("best_epoch")) {
       run.best = {file.model, static_cast<int>(position.integer("best_epoch", 1, 1, INT32_MAX)),
                   position.real("best_loss", 0, -1e300, 1e300)};
-      saved = Network(read_latest(file.model, file.training));
     }
-    network = std::move(saved);
+    trainee.restore(run.best ? read_latest(file.model, file.training) : file.model);
   });
 }
 
-uint32_t fingerprint_of_run(const Network& network, const Data& data, const TrainOptions& options) {
-  std::string bytes = to_binary({outline_of(network), {.options = settings_of(options, data)}});
+uint32_t fingerprint_of_run(const Trainee& trainee, const Data& data, const TrainOptions& options) {
+  std::string bytes =
+      to_binary({outline_of(trainee.describe()), {.options = settings_of(options, data)}});
   bytes.resize(bytes.size() - 4);  // their own CRC-32, which would cancel them out of this one
   return crc32_of(std::filesystem::path(options.checkpoint).filename().string(), bytes);
 }

@@ -1,11 +1,11 @@
 #pragma once
 
 #include "../files/model_file.h"
-#include "train.h"
+#include "trainee.h"
 
 namespace tiny::detail {
 
-// All that a run carries from one batch to the next, apart from the network. Random numbers need no
+// All that a run carries from one batch to the next, apart from the model. Random numbers need no
 // place here: each batch derives its own from the seed.
 struct RunState {
   Optimizer optimizer;
@@ -29,9 +29,9 @@ class Checkpoint {
   // Throws at once if the file cannot be written. With an empty path it does nothing.
   Checkpoint(const TrainOptions& options, const Data& data);
 
-  void save(const Network& network, const RunState& run) const;
+  void save(const Trainee& trainee, const RunState& run) const;
   // Replaces both with those in the file, if it exists. Throws if it comes from a different run.
-  void restore(Network& network, RunState& run) const;
+  void restore(Trainee& trainee, RunState& run) const;
 
  private:
   std::string path_;
@@ -40,7 +40,7 @@ class Checkpoint {
 };
 
 // A checksum of the checkpoint's name, the run's settings and its layers. Resuming keeps it.
-uint32_t fingerprint_of_run(const Network& network, const Data& data, const TrainOptions& options);
+uint32_t fingerprint_of_run(const Trainee& trainee, const Data& data, const TrainOptions& options);
 
 // optimizer_file.cpp: an optimizer as a part of a model file's training state.
 

@@ -41,15 +41,16 @@ int usual_most_epochs(const Data& data, int batch_size) {
 
 // A share of a few hundred samples is missed in training, and is too few to tell when to stop. So
 // where runs are short, trial runs on folds of the training split find the length of the real one.
-bool suits_cross_validation(const Network& network, const Data& data) {
+bool suits_cross_validation(const RunLength::Trials& trials, const Data& data) {
   int64_t multiplies = 0;
-  for (const LayerSummary& layer : network.layers()) multiplies += layer.multiplies;
+  for (const LayerSummary& layer : trials.layers) multiplies += layer.multiplies;
   const int samples = data.train.size();
   return data.validation.empty() && samples >= least_to_divide && samples <= 3000 &&
          samples * multiplies <= 50'000'000;
 }
 
-int cross_validate_epochs(const Network& network, const Data& data, const TrainOptions& options,
+int cross_validate_epochs(const RunLength::Trials& trials, const Data& data,
+                          const TrainOptions& options,
                           const std::function<void()>& between_batches) {
   Random random = Random(options.seed).stream(1);
   const std::vector<int> order =
@@ -57,11 +58,12 @@ int cross_validate_epochs(const Network& network, const Data& data, const TrainO
   TrainOptions trial = options;
   trial.checkpoint.clear();
   trial.resume = false;
-  trial.after_batch = [&](const BatchResult&, const Network&) {
-    if (between_batches) between_batches();
-  };
+  trial.after_batch = nullptr;
   trial.after_epoch = nullptr;
-  trial.should_stop = nullptr;
+  trial.should_stop = [&] {
+    if (between_batches) between_batches();
+    return false;
+  };
   trial.epochs = usual_most_epochs(data, options.batch_size);
   trial.patience = usual_patience(data, options.batch_size);
 
@@ -72,12 +74,10 @@ int cross_validate_epochs(const Network& network, const Data& data, const TrainO
     for (int i = 0; i < std::ssize(order); ++i) {
       (i % folds == fold ? parts.held_out : parts.kept).push_back(order[i]);
     }
-    Network copy = network;
-    const auto epochs = train(copy,
-                              {.train = data.train.subset(parts.kept),
-                               .validation = data.train.subset(parts.held_out),
-                               .recipe = data.recipe},
-                              trial);
+    const auto epochs = trials.run({.train = data.train.subset(parts.kept),
+                                    .validation = data.train.subset(parts.held_out),
+                                    .recipe = data.recipe},
+                                   trial);
     for (size_t i = 0; i < losses.size(); ++i) {
       losses[i] += epochs[std::min(i, epochs.size() - 1)].validation_loss / folds;
     }
@@ -85,7 +85,7 @@ int cross_validate_epochs(const Network& network, const Data& data, const TrainO
   // The first epoch that comes near the lowest. What follows it is as much luck as learning.
   const double lowest = *std::min_element(losses.begin(), losses.end());
   int best = 0;
-  while (is_gain(losses[best], 1.01 * lowest, network.info().task)) ++best;
+  while (is_gain(losses[best], 1.01 * lowest, trials.task)) ++best;
   // The trials stop long before their rate has fallen. A run whose rate falls to 0 needs twice
   // their steps to get as far.
   const ScheduleKind kind = options.schedule.kind;
@@ -137,12 +137,12 @@ int RunLength::most_epochs(const Data& data, const TrainOptions& options) const 
                                                : options.epochs);
 }
 
-RunLength::Settled RunLength::settle(const Network& network, Data& data, TrainOptions& options,
-                                     const std::function<void()>& between_batches) const {
+RunLength::Settled RunLength::settle_by(const Trials& trials, Data& data, TrainOptions& options,
+                                        const std::function<void()>& between_batches) const {
   const bool stops = stops_by_itself(data);
   options.epochs = most_epochs(data, options);
-  if (stops && !patience && !validation && suits_cross_validation(network, data)) {
-    options.epochs = cross_validate_epochs(network, data, options, between_batches);
+  if (stops && !patience && !validation && suits_cross_validation(trials, data)) {
+    options.epochs = cross_validate_epochs(trials, data, options, between_batches);
     return {true,
             fmt::format("It needs {}, going by trial runs on {} folds of the training samples.",
                         counted(options.epochs, "epoch"), folds)};

@@ -16,6 +16,13 @@ ModelDescription preset_for(std::string_view name, const Data& data, Task task,
 // For the layers that come without weights.
 void set_initializer(ModelDescription& model, Initializer init);
 
+// `train` on a copy, for either kind of model. The second is in tiny/learning.
+inline auto train_for_trial(Network network, const Data& data, const TrainOptions& options) {
+  return train(network, data, options);
+}
+std::vector<EpochResult> train_for_trial(const FrozenModel& model, const Data& data,
+                                         const TrainOptions& options);
+
 // How long a run is, and what it keeps.
 struct RunLength {
   std::optional<int> epochs = {}, patience = {};
@@ -31,8 +38,22 @@ struct RunLength {
   };
   // Sets the epochs and the patience, and holds out a validation split if one is needed. That may
   // take trial runs, which call `between_batches`.
-  Settled settle(const Network& network, Data& data, TrainOptions& options,
-                 const std::function<void()>& between_batches = {}) const;
+  template <class Model>
+  Settled settle(const Model& model, Data& data, TrainOptions& options,
+                 const std::function<void()>& between_batches = {}) const {
+    const auto try_run = [&](const Data& fold, const TrainOptions& trial) {
+      return train_for_trial(model, fold, trial);
+    };
+    return settle_by({model.layers(), model.info().task, try_run}, data, options, between_batches);
+  }
+
+  struct Trials {
+    std::vector<LayerSummary> layers;
+    Task task;
+    std::function<std::vector<EpochResult>(const Data&, const TrainOptions&)> run;
+  };
+  Settled settle_by(const Trials& trials, Data& data, TrainOptions& options,
+                    const std::function<void()>& between_batches) const;
 };
 
 // Weights with which each class counts as much as any other.

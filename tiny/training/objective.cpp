@@ -24,7 +24,15 @@ std::vector<float> normalized(std::vector<float> weights, const Dataset& data, i
 }  // namespace
 
 Objective::Objective(const Network& network, const TrainOptions& options, const Dataset& data)
-    : network_(network),
+    : Objective(network, options, data, 0) {}
+
+Objective::Objective(const FrozenModel& model) : Objective(model, {}, {}, 0) {}
+
+template <class Model>
+Objective::Objective(const Model& network, const TrainOptions& options, const Dataset& data, int)
+    : scaling_([&network]() -> const Scaling& { return network.info().recipe.output; }),
+      gives_one_probability_(gives_one_probability(network)),
+      ends_in_softmax_(output_of(network) == Gives::distribution),
       task_(network.info().task),
       kind_(options.loss),
       custom_(options.custom_loss) {
@@ -52,7 +60,7 @@ Objective::Objective(const Network& network, const TrainOptions& options, const 
 
 const Loss& Objective::loss(const Tensor& output, const Batch& batch) {
   if (custom_) return loss_ = custom_(output, batch);
-  const Scaling& scaling = network_.info().recipe.output;
+  const Scaling& scaling = scaling_();
   if (!class_weights_.empty()) {
     weigh_samples(output, batch.labels);
   } else if (task_ == Task::classify) {
@@ -70,6 +78,13 @@ const Loss& Objective::loss(const Tensor& output, const Batch& batch) {
   return loss_;
 }
 
+WatchBatch Objective::averaging_into(double* mean, int samples) {
+  if (!mean) return {};
+  return [=, this](const Batch& batch, const Tensor& output) {
+    *mean += loss(output, batch).value * output.dims().n / samples;
+  };
+}
+
 void Objective::compare_with_targets(const Tensor& output, const Tensor& targets,
                                      Loss& loss) const {
   if (kind_ == LossKind::mean_squared_error) {
@@ -85,13 +100,13 @@ void Objective::compare_with_targets(const Tensor& output, const Tensor& targets
 
 // As targets, a label is 1 for its class and 0 for the others.
 void Objective::compare_with_labels(const Tensor& output, std::span<const int> labels, Loss& loss) {
-  if (kind_ == LossKind::cross_entropy && output_of(network_) != Gives::distribution) {
+  if (kind_ == LossKind::cross_entropy && !ends_in_softmax_) {
     return cross_entropy(output, labels, loss);
   }
   targets_.resize({output.dims().n, output.dims().sample().size()});
   std::fill(targets_.begin(), targets_.end(), 0.0F);
   for (int n = 0; n < output.dims().n; ++n) {
-    const int place = gives_one_probability(network_) ? labels[n] - 1 : labels[n];
+    const int place = gives_one_probability_ ? labels[n] - 1 : labels[n];
     if (place >= 0) targets_(n, place) = 1;
   }
   compare_with_targets(output, targets_, loss);

@@ -23,18 +23,26 @@ inline bool is_gain(double best, double loss, Task task) {
 class Objective {
  public:
   // The options choose the loss. Their class weights are normalized over `data`.
+  // The model must outlive it.
   explicit Objective(const Network& network, const TrainOptions& options = {},
                      const Dataset& data = {});
+  explicit Objective(const FrozenModel& model);
 
   // Valid until the next call. Scaled targets are compared as scaled, so that each counts alike.
   const Loss& loss(const Tensor& output, const Batch& batch);
+  // Adds the mean loss of so many samples to `mean`, batch by batch. Nothing if that is null.
+  WatchBatch averaging_into(double* mean, int samples);
 
  private:
+  template <class Model>
+  Objective(const Model& model, const TrainOptions& options, const Dataset& data, int);
+
   void compare_with_targets(const Tensor& output, const Tensor& targets, Loss& loss) const;
   void compare_with_labels(const Tensor& output, std::span<const int> labels, Loss& loss);
   void weigh_samples(const Tensor& output, std::span<const int> labels);
 
-  const Network& network_;  // its scaling is read late, as a run settles that after this is made
+  std::function<const Scaling&()> scaling_;  // a run settles it only after this is made
+  bool gives_one_probability_, ends_in_softmax_;
   Task task_;
   LossKind kind_;
   std::vector<float> class_weights_;

@@ -122,18 +122,19 @@ TEST_CASE("the latest batch ends every curve, whenever the record is asked for")
   for (int n = 0; n < 800; ++n) labels[n] = inputs(n, 0) > 0;
   const tiny::Data data{.train = tiny::Dataset(inputs, labels)};
   tiny::TrainOptions options{.epochs = 1, .batch_size = 2};
-  tiny::detail::TrainingReport report("net", network, data, options);
-  options.after_batch = [&](const auto& batch, const auto& it) { report.after_batch(batch, it); };
-  tiny::detail::Trainer trainer(network, data, options);
+  tiny::detail::NetworkTrainee trainee(network, data, options);
+  tiny::detail::TrainingReport report("net", trainee, data, options);
+  tiny::detail::Trainer trainer(trainee, data, options);
+  trainer.after_batch = [&](const auto& batch) { report.after_batch(batch); };
   for (int step = 1; step <= 303; ++step) {
     trainer.step();
     if (step < 300) continue;  // from here on, every other step is merged away
-    const Json record = Json::parse(report.json(network)), &last = record["points"].back();
+    const Json record = Json::parse(report.json()), &last = record["points"].back();
     CHECK(record["status"] == "running");
     CHECK(last["step"] == step);
     CHECK(last["layers"][1][1].get<float>() == network.range("fc1").value().max);
     CHECK(last["layers"][1][2].is_number());
-    CHECK(data_of(report.page(network)) == record);
+    CHECK(data_of(report.page()) == record);
   }
 }
 

@@ -62,6 +62,9 @@ class Convert : public Command {
     arguments.flag("--plain", c_options_.plain, "Slow loops that are meant to be read");
     arguments.flag("--interleaved", c_options_.interleaved, "The input is in H, W, C order");
     arguments.flag("--arduino", arduino_, "OUT is a folder, for a library with an example");
+    arguments.add({"--learn", "all|LAYER,...", "These layers go on learning on the device, in RAM",
+                   [this](const std::string& text) { c_options_.learn = split_at(text, ","); }});
+    arguments.text("--state", "FILE", state_, "What IN's C has learned, to put into OUT");
   }
 
   Status run(bool json) override {
@@ -128,7 +131,7 @@ class Convert : public Command {
     }
     if (!prefix_.empty() && format != ".c") throw UsageError("--prefix is for writing .c files");
     if (c_options_ != COptions{} && format != ".c") {
-      throw UsageError("--plain and --interleaved are for writing .c files");
+      throw UsageError("--plain, --interleaved and --learn are for writing .c files");
     }
     if (arduino_ && !extension_of(out_).empty()) {
       throw UsageError(out_ + ": with --arduino it is a folder; leave out the extension");
@@ -159,6 +162,11 @@ class Convert : public Command {
       file.model.classes = classes_;
     }
     if (scaling_.are_given()) set_scaling(file.model);
+    if (!state_.empty()) {
+      if (!file.model.frozen)
+        fail("{}: a state belongs to the frozen model that its C was made from", in_);
+      file = {with_learned_state(FrozenModel(file.model), state_).describe()};
+    }
     return file;
   }
 
@@ -210,20 +218,27 @@ class Convert : public Command {
                    {"buffer_bytes", needs.buffers},
                    {"m0_instructions", std::llround(m0)},
                    {"m4_instructions", std::llround(m4)}});
+    std::string memory = with_commas(needs.arena - made.learned_bytes) + " of arena", state;
+    if (made.learned_bytes > 0) {
+      result.update({{"learned_bytes", made.learned_bytes}, {"state_bytes", made.state_bytes}});
+      memory = with_commas(made.learned_bytes) + " of weights that learn, " + memory;
+      state = fmt::format("State:  {} bytes, to keep what it has learned\n",
+                          with_commas(made.state_bytes));
+    }
     return fmt::format(
         "Header: {}\n"
         "Flash:  {} bytes: {} of constants, up to about {} of Cortex-M code\n"
-        "RAM:    {} bytes: {} of arena, up to about {} of stack\n"
-        "        and the caller's {} for input and output\n"
+        "RAM:    {} bytes: {}, up to about {} of stack\n"
+        "        and the caller's {} for input and output\n{}"
         "Time:   about {} ms on a Cortex-M0 at 48 MHz, and {} ms on an M4 at 64 MHz\n"
         "        that counts {} and {} instructions at -O2, not cycles: a chip takes longer\n",
         printable(header), with_commas(flash), with_commas(needs.constants),
-        with_commas(needs.code), with_commas(ram), with_commas(needs.arena),
-        with_commas(needs.stack), with_commas(needs.buffers), roughly(m0 / 48e3),
-        roughly(m4 / 64e3), roughly(m0), roughly(m4));
+        with_commas(needs.code), with_commas(ram), memory, with_commas(needs.stack),
+        with_commas(needs.buffers), state, roughly(m0 / 48e3), roughly(m4 / 64e3), roughly(m0),
+        roughly(m4));
   }
 
-  std::string in_, out_, output_, prefix_;
+  std::string in_, out_, output_, prefix_, state_;
   std::vector<std::string> classes_;
   COptions c_options_;
   bool arduino_ = false;

@@ -1,3 +1,4 @@
+#include "../../explain/answers.h"
 #include "../../explain/run.h"
 #include "../../explain/wording.h"
 #include "../../files/disk.h"
@@ -85,6 +86,15 @@ Json json_of(const Trace& trace) {
                       {"code_after", update->code_after},
                       {"moved", update->code_before != update->code_after}};
   }
+  if (const auto& step = trace.integer_update) {
+    json["update"].update({{"exponent", step->exponent},
+                           {"multiplier", step->multiplier},
+                           {"shift", step->shift},
+                           {"random", step->random},
+                           {"change", step->change},
+                           {"low_before", step->low_before},
+                           {"low_after", step->low_after}});
+  }
   return json;
 }
 
@@ -106,7 +116,14 @@ class Step : public Command {
   }
 
   Status run(bool json) override {
-    const Recording recording = setup_.record();
+    const Recording recording = setup_.record(/*frozen_learns=*/true);
+    if (const detail::Run& run = detail::run_of(recording);
+        run.takes_runner_up && pass_ != Pass::forward) {
+      note(
+          fmt::format("It is so sure of its answer that it has no gradient, so the label is its "
+                      "second choice, {}.",
+                      detail::class_name(run.info, *run.label)));
+    }
     const Trace trace = detail::about(setup_.model_path, [&] { return first_trace(recording); });
     if (json) {
       print_json(json_of(trace));

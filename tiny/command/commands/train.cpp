@@ -8,6 +8,7 @@
 #include "../../explain/advice.h"
 #include "../../files/disk.h"
 #include "../../files/save.h"
+#include "../../learning/frozen_trainee.h"
 #include "../../model/inputs.h"
 #include "../../training/check.h"
 #include "../../training/names.h"
@@ -25,7 +26,7 @@ std::atomic<bool> interrupted;  // the signal may arrive on any of the kernels' 
 
 void Train::declare(Arguments& arguments) {
   arguments.positional("NET", setup_.net,
-                       "A network file, a model to fine-tune, or a preset:\n"
+                       "A network file, a model to fine-tune (also a frozen one), or a preset:\n"
                        "mlp, lenet, convnet, autoencoder, resnet or conv1d");
   arguments.heading("The run");
   arguments.text("--data", "PATH", setup_.data_path, "A file or a folder (the MNIST sample)");
@@ -38,13 +39,14 @@ void Train::declare(Arguments& arguments) {
                     "Stop after N epochs with no gain, and keep the best");
   arguments.real("--validation", length_.validation, 0, 0.99,
                  "The share to validate on if there is no such split");
-  arguments.integer("--batch", options_.batch_size, 1, INT32_MAX, "Samples a step (64)");
+  arguments.integer("--batch", batch_size_, 1, INT32_MAX, "Samples a step (64; 1 in integers)");
   arguments.integer("--seed", setup_.seed, 0, INT64_MAX, "Decides all that is random (1)");
 
   arguments.heading("Learning");
   arguments.choice<OptimizerKind>("--optimizer", optimizer_kind_, detail::optimizer_names,
-                                  "How gradients become updates (adam)");
-  arguments.real("--lr", optimizer_.learning_rate, 1e-38, 1e38, "Learning rate (0.002 for adam)");
+                                  "How gradients become updates (adam; sgd in integers)");
+  arguments.real("--lr", optimizer_.learning_rate, 1e-38, 1e38,
+                 "Learning rate (0.002 for adam; 0.005 in integers)");
   arguments.real("--momentum", optimizer_.momentum, 0, 0.9999, "Also Adam's beta1 (0.9)");
   arguments.real("--weight-decay", optimizer_.weight_decay, 0, 1e6,
                  "Pulls weights towards 0 (0; 0.01 for adamw)");
@@ -91,9 +93,10 @@ void Train::begin(bool json) {
   length_.may_choose = !old_run;
   settle_options();
   options_.checkpoint = out_;
-  log_.emplace(text(), network().info().task, options_, settled_.chose_epochs);
+  make_trainee();
+  log_.emplace(text(), trainee_->info().task, options_, settled_.chose_epochs);
+  trainer_.emplace(*trainee_, data(), options_);
   watch_run();
-  trainer_.emplace(loaded_->network, data(), options_);
   begin_report();
   if (report_ && options_.resume) report_->resume(trainer_->state(), report_path_);
 }
@@ -128,7 +131,7 @@ Status Train::finish() {
   if (json_) {
     print_json({{"isa", isa()},
                 {"threads", threads()},
-                {"arithmetic", to_string(network().precision().arithmetic)},
+                {"arithmetic", arithmetic()},
                 {"epochs", log_->as_json(epochs)},
                 {"best_epoch", best > 0 ? Json(best) : Json()}});
   }
@@ -141,14 +144,34 @@ Status Train::finish() {
     return Status::done;
   }
   if (best > 0) {
-    log_->print_kept(epochs.back(), evaluate(loaded_->network, data().test, options_.batch_size));
+    log_->print_kept(epochs.back(), trainee_->score(data().test, nullptr));
   }
   if (!out_.empty()) fmt::print(text(), "Saved {}\n", printable(out_));
-  for (const std::string& advice :
-       detail::advise_on_run(loaded_->network, data(), options_, settled_.chose_epochs)) {
-    warn(advice);
-  }
+  for (const std::string& warning : advice()) warn(warning);
   return Status::done;
+}
+
+std::vector<std::string> Train::advice() {
+  if (auto* network = std::get_if<Network>(&loaded_->model)) {
+    return detail::advise_on_run(*network, data(), options_, settled_.chose_epochs);
+  }
+  return detail::advise_on_run(FrozenModel(trainee_->describe()),
+                               std::get<FrozenModel>(loaded_->model), data(), options_,
+                               settled_.chose_epochs);
+}
+
+std::string Train::arithmetic() const {
+  const Network* network = trainee_->network();
+  return network ? to_string(network->precision().arithmetic) : "integer";
+}
+
+void Train::make_trainee() {
+  if (auto* network = std::get_if<Network>(&loaded_->model)) {
+    trainee_ = std::make_unique<detail::NetworkTrainee>(*network, data(), options_);
+  } else {
+    trainee_ = std::make_unique<detail::FrozenTrainee>(std::get<FrozenModel>(loaded_->model),
+                                                       data(), options_);
+  }
 }
 
 void Train::settle_schedule() {
@@ -172,34 +195,48 @@ std::optional<ModelDescription> Train::version1_run() const {
 void Train::settle_options() {
   options_.seed = setup_.seed.value_or(1);
   options_.scaling = loaded_->scaling;
-  options_.optimizer = Optimizer(optimizer_kind_, optimizer_);
+  const auto* frozen = std::get_if<FrozenModel>(&loaded_->model);
+  options_.batch_size = batch_size_.value_or(frozen ? 1 : options_.batch_size);
+  if (frozen) {
+    optimizer_.learning_rate =
+        detail::plain_descent(*frozen, options_.batch_size, optimizer_.learning_rate)
+            .learning_rate();
+    if (optimizer_kind_.value_or(OptimizerKind::sgd) == OptimizerKind::sgd)
+      optimizer_.momentum = optimizer_.momentum.value_or(0);
+  }
+  options_.optimizer = Optimizer(
+      optimizer_kind_.value_or(frozen ? OptimizerKind::sgd : OptimizerKind::adam), optimizer_);
   if (balances_classes_) {
+    const auto answers = [](const auto& model) { return detail::answer_shape(model).size(); };
     options_.class_weights =
-        detail::balanced_weights(data().train, detail::answer_shape(network()).size());
+        detail::balanced_weights(data().train, std::visit(answers, loaded_->model));
   }
   if (options_.schedule.warmup_epochs > length_.most_epochs(data(), options_)) {
     throw UsageError("--warmup must not be longer than --epochs");
   }
   try {
-    settled_ = length_.settle(network(), loaded_->data, options_);
+    settled_ = std::visit(
+        [&](const auto& model) { return length_.settle(model, loaded_->data, options_); },
+        loaded_->model);
   } catch (const Divergence& error) {  // of a trial run
+    make_trainee();
     if (!options_.resume || !std::filesystem::exists(out_)) begin_report();
     fail_diverged(error);
   }
 }
 
 void Train::watch_run() {
-  options_.after_batch = [this](const BatchResult& batch, const Network& trained) {
+  trainer_->after_batch = [this](const BatchResult& batch) {
     // Only now is it certain that nothing is wrong with the input.
     const bool is_first = !std::exchange(introduced_, true);
     if (is_first) introduce(batch);
-    if (report_) report_->after_batch(batch, trained);
+    if (report_) report_->after_batch(batch);
     write_report(is_first ? 0 : 2);
     if (!bar_.is_due()) return;
     bar_.show(log_->epoch_name(batch.epoch), 1.0 * batch.batch / batch.batches,
               fmt::format("loss {:#.4g}", batch.mean_loss));
   };
-  options_.after_epoch = [this](const EpochResult& epoch, const Network&) {
+  trainer_->after_epoch = [this](const EpochResult& epoch) {
     bar_.clear();
     log_->print_epoch(epoch);
     saved_epochs_ = epoch.best_epoch > 0 ? epoch.best_epoch : epoch.epoch;
@@ -208,7 +245,7 @@ void Train::watch_run() {
   };
   options_.should_stop = [this] {
     stopped_ = interrupted || wants_stop_;
-    if (stopped_ && report_) report_->before_stopping(network());
+    if (stopped_ && report_) report_->before_stopping();
     return stopped_;
   };
   for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { interrupted = true; });
@@ -219,11 +256,11 @@ void Train::introduce(const BatchResult& first) const {
   if (loaded_->found_digits) {
     note("The pictures are made as MNIST's are, so predict will clean up new ones too.");
   }
-  if (const std::string words = recipe_in_words(network().info()); !words.empty()) note(words);
+  if (const std::string words = recipe_in_words(trainee_->info()); !words.empty()) note(words);
   if (!settled_.words.empty()) note(settled_.words);
   if (out_.empty()) note("The model will not be saved; --out names a file for it.");
   note(fmt::format("Training {} in {} on {} of {} ({}, {})", setup_.net,
-                   to_string(network().precision().arithmetic),
+                   trainee_->network() ? arithmetic() : "integers",
                    counted(data().train.size(), "sample"), to_string(data().train.shape()), isa(),
                    counted(threads(), "thread")));
   if (first.epoch > 1 || first.batch > 1) {
@@ -233,13 +270,13 @@ void Train::introduce(const BatchResult& first) const {
 
 void Train::begin_report() {
   if (report_path_.empty()) return;
-  report_.emplace(std::filesystem::path(setup_.net).filename(), network(), data(), options_);
+  report_.emplace(std::filesystem::path(setup_.net).filename(), *trainee_, data(), options_);
 }
 
 void Train::write_report(double unless_younger_than) {
   const std::chrono::duration<double> age = std::chrono::steady_clock::now() - report_written_;
   if (!report_ || age.count() < unless_younger_than) return;
-  detail::replace_file(report_path_, report_->page(network()));
+  detail::replace_file(report_path_, report_->page());
   report_written_ = std::chrono::steady_clock::now();
 }
 

@@ -21,7 +21,7 @@ class Train : public Command {
   Status finish();  // if there is more to do, it first stops the run as Ctrl-C does
 
   // These exist once the run has begun; the report only with --report.
-  const Network& network() const { return loaded_->network; }
+  const detail::Trainee& trainee() const { return *trainee_; }
   const Data& data() const { return loaded_->data; }
   const detail::TrainingReport& training_report() const { return *report_; }
 
@@ -29,7 +29,10 @@ class Train : public Command {
   void settle_schedule();
   std::optional<ModelDescription> version1_run() const;
   void settle_options();
+  void make_trainee();
   void watch_run();
+  std::string arithmetic() const;
+  std::vector<std::string> advice();
   void introduce(const BatchResult& first) const;
   void begin_report();
   void write_report(double unless_younger_than = 0);  // in seconds
@@ -44,7 +47,8 @@ class Train : public Command {
   TrainOptions options_;
   detail::RunLength length_;
   bool balances_classes_ = false;
-  OptimizerKind optimizer_kind_ = OptimizerKind::adam;
+  std::optional<int> batch_size_;
+  std::optional<OptimizerKind> optimizer_kind_;
   OptimizerOptions optimizer_;
   std::optional<int> step_epochs_;
   std::optional<double> step_factor_;
@@ -53,6 +57,7 @@ class Train : public Command {
   // The run.
   std::optional<TrainSetup::Result> loaded_;
   detail::RunLength::Settled settled_;
+  std::unique_ptr<detail::Trainee> trainee_;
   std::optional<detail::Trainer> trainer_;
   std::optional<detail::TrainingReport> report_;
   std::optional<TrainLog> log_;

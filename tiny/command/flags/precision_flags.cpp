@@ -23,8 +23,16 @@ void PrecisionFlags::declare_for_freezing(Arguments& arguments) {
 }
 
 void PrecisionFlags::declare_for_training(Arguments& arguments) {
-  arguments.choice<Arithmetic>("--arithmetic", arithmetic_, detail::arithmetic_names,
-                               "How it computes (the model's own, or int8)");
+  arguments.add({"--arithmetic", "float|simulated|int8|integer",
+                 "How it computes (the model's own, or int8);\ninteger has no float, and writes a "
+                 "frozen model",
+                 [this](const std::string& text) {
+                   constexpr auto names = detail::words("float", "simulated", "int8", "integer");
+                   const auto chosen =
+                       static_cast<Arithmetic>(detail::index_of("value", text, names));
+                   asks_for_integer_ = text == "integer";
+                   arithmetic_ = asks_for_integer_ ? std::nullopt : std::optional(chosen);
+                 }});
   declare_for_freezing(arguments);
   arguments.integer("--gradient-bits", gradient_bits_, 2, 8, "The width of gradients (8)");
   arguments.choice<RangeRule>("--ranges", ranges_, detail::range_rule_names,

@@ -4,6 +4,7 @@
 
 #include "../../explain/answers.h"
 #include "../../files/disk.h"
+#include "../../learning/plan.h"
 #include "../../training/check.h"
 #include "../terminal/terminal.h"
 #include "any_model.h"
@@ -35,10 +36,11 @@ void RecordingSetup::declare_options(Arguments& arguments) {
   arguments.text("--label", "CLASS", label_,
                  "The right class's name or number (the model's answer)");
   arguments.reals("--target", target_, -1e30, 1e30, "Or the right outputs, as regression needs");
-  arguments.real("--lr", learning_rate_, 1e-38, 1e38, "For one step of gradient descent (0.02)");
+  arguments.real("--lr", learning_rate_, 1e-38, 1e38,
+                 "For one step of gradient descent (0.02; frozen, 0.005)");
 }
 
-Recording RecordingSetup::record() {
+Recording RecordingSetup::record(bool frozen_learns) {
   Model model = Model::load(model_path);
   const Tensor sample = sample_.read(model, sample_path);
 
@@ -53,12 +55,16 @@ Recording RecordingSetup::record() {
       }
       options.target = Tensor(batch_of(1, model.output_shape()), target_);
     }
-    return model.frozen() ? Recording(*model.frozen(), sample)
-                          : Recording(*model.network(), sample, options);
+    if (!model.frozen()) return Recording(*model.network(), sample, options);
+    if (!frozen_learns) return Recording(*model.frozen(), sample);
+    options.learning_rate =
+        learning_rate_.value_or(detail::usual_rate_for(detail::graph_of(*model.frozen())) / 1e6);
+    return Recording(*model.frozen(), sample, options);
   });
-  if (model.frozen() && (!label_.empty() || !target_.empty() || learning_rate_)) {
+  if (model.frozen() && !frozen_learns && (!label_.empty() || !target_.empty() || learning_rate_)) {
     warn(
-        "a frozen model has no backward pass, so --label, --target and --lr do nothing; use the "
+        "the page of a frozen model has no backward pass, so --label, --target and --lr do "
+        "nothing; use tiny step, or the "
         "model that it was made from");
   }
   sample_.note(model, sample_path);

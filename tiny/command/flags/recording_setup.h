@@ -12,7 +12,8 @@ class RecordingSetup {
 
   void declare_files(Arguments& arguments);
   void declare_options(Arguments& arguments);
-  Recording record();
+  // A frozen model gets a backward pass only if it learns.
+  Recording record(bool frozen_learns = false);
 
  private:
   SampleFlags sample_;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <variant>
+
 #include "../../../layers/describe/catalog.h"
 #include "../../training/train.h"
 #include "arguments.h"
@@ -19,7 +21,7 @@ class TrainSetup {
   void declare_network(Arguments& arguments);
 
   struct Result {
-    Network network;
+    std::variant<Network, FrozenModel> model;  // the second learns in integers
     Data data;
     bool found_digits;  // `--prepare auto` chose MNIST's clean-up
     ScalingRule scaling;
@@ -29,6 +31,13 @@ class TrainSetup {
 
  private:
   ModelDescription with_flags(ModelDescription description) const;
+  Result load_frozen_model(ModelDescription description) const;
+  LoadOptions load_options(std::optional<Shape> input, const ModelInfo& info, int outputs) const;
+  // Returns whether it chose MNIST's clean-up.
+  bool choose_preparation(const ModelDescription& description, const Data& data,
+                          ModelInfo& info) const;
+  void apply_limit(Data& data) const;
+  std::vector<std::string> fixed_layers() const;
   Network make_network(const ModelDescription& description) const;
 
   std::optional<int> limit_;
@@ -38,6 +47,7 @@ class TrainSetup {
   std::optional<Task> task_;
   std::optional<Initializer> init_;
   std::string fixed_;
+  std::optional<double> room_;
   PrecisionFlags precision_;
   TableFlags table_;
   std::optional<ScalingRule> scaling_rule_;

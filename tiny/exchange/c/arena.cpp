@@ -5,13 +5,6 @@
 namespace tiny::detail::c {
 namespace {
 
-// Memory that is needed from the link that writes it to the last one that reads it.
-struct Block {
-  int64_t size;
-  int first, last;
-  int64_t offset = 0;
-};
-
 // The largest blocks choose first. Each takes the lowest gap among those that live when it does.
 int64_t place(std::vector<Block*> blocks) {
   std::stable_sort(blocks.begin(), blocks.end(),
@@ -33,13 +26,17 @@ int64_t place(std::vector<Block*> blocks) {
 
 }  // namespace
 
-Arena plan_arena(const FrozenGraph& graph, const std::vector<Room>& rooms, bool copies_input) {
+Arena plan_arena(const FrozenGraph& graph, const std::vector<Room>& rooms, bool copies_input,
+                 Afterwards afterwards) {
   const Wiring& wiring = graph.wiring;
   const int count = wiring.size();
   std::vector<int> last_reader(count);
   for (int i = 0; i < count; ++i) {
     last_reader[i] = i;
     for (const int input : wiring[i].inputs) last_reader[input] = i;
+  }
+  for (size_t i = 0; i < afterwards.read_until.size(); ++i) {
+    last_reader[i] = std::max(last_reader[i], afterwards.read_until[i]);
   }
 
   // The first block is the caller's input, unless that is copied, and the last is the output.
@@ -66,14 +63,17 @@ Arena plan_arena(const FrozenGraph& graph, const std::vector<Room>& rooms, bool 
 
   std::vector<Block*> own;
   for (size_t i = first_own; i + 1 < blocks.size(); ++i) own.push_back(&blocks[i]);
-  for (Block& block : scratch) {
-    if (block.size > 0) own.push_back(&block);
+  for (std::vector<Block>* list : {&scratch, &afterwards.blocks}) {
+    for (Block& block : *list) {
+      if (block.size > 0) own.push_back(&block);
+    }
   }
-  Arena arena{.places = {}, .scratch = {}, .size = place(own)};
+  Arena arena{.places = {}, .scratch = {}, .extras = {}, .size = place(own)};
   if (!copies_input) blocks.front().offset = Arena::in_input;
   blocks.back().offset = Arena::in_output;
   for (const size_t block : block_of) arena.places.push_back(blocks[block].offset);
   for (const Block& block : scratch) arena.scratch.push_back(block.offset);
+  for (const Block& block : afterwards.blocks) arena.extras.push_back(block.offset);
   return arena;
 }
 

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "../../graph/frozen.h"
 
@@ -20,6 +21,8 @@ struct Footprint {
 struct COptions {
   bool plain = false;        // loops that are meant to be read, in place of the fast routines
   bool interleaved = false;  // the input is in H, W, C order, as a camera gives it
+  // Adds NAME_learn, for these layers or for {"all"}. Their weights then lie in RAM.
+  std::vector<std::string> learn = {};
   bool operator==(const COptions&) const = default;
 };
 
@@ -29,5 +32,8 @@ Footprint export_c(const FrozenModel& model, const std::string& path,
                    const std::string& prefix = {});
 Footprint export_c(const FrozenModel& model, const std::string& path, const std::string& prefix,
                    const COptions& options);
+
+// The model with what its C has learned. The file holds the bytes of NAME_save_state.
+FrozenModel with_learned_state(const FrozenModel& model, const std::string& path);
 
 }  // namespace tiny

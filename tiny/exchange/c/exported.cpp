@@ -3,6 +3,8 @@
 
 #include <fmt/format.h>
 
+#include "learned_state.h"
+#include "learning.h"
 #include "parts.h"
 #include "program.h"
 #include "text.h"
@@ -35,7 +37,7 @@ extern "C" {{
 /* One sample, as codes in C, H, W order{but}. The two buffers must not overlap.
  * There is one arena, so only one call may be under way at a time. */
 void {name}_run(const uint8_t *input, uint8_t *output);
-{readings}{classes}
+{learning}{readings}{classes}
 #ifdef __cplusplus
 }}
 #endif
@@ -53,9 +55,9 @@ constexpr const char* source_text =
 /* No input can take a sum in this model beyond {largest_sum}. */
 typedef {accumulator} accumulator;
 #define MOST_REORDERED {most_reordered}
-{facts}{too_large}{routines}{constants}{classes}{arena}
+{facts}{variables}{too_large}{routines}{constants}{classes}{arena}
 void {name}_run(const uint8_t *input, uint8_t *output) {{{statements}}}
-{readings}
+{learning}{readings}
 #ifdef TINY_SELF_TEST
 {self_test}#endif
 )";
@@ -73,8 +75,8 @@ constexpr const char* too_large_text = R"(
 #endif
 )";
 
-// That an accumulator can reach, whatever the input.
-int64_t largest_sum_in(const FrozenGraph& graph) {
+// That an accumulator can reach, whatever the input, and whatever the layers learn.
+int64_t largest_sum_in(const FrozenGraph& graph, const std::vector<int>& learning) {
   int64_t largest = 0;
   for (int i = 1; i < graph.wiring.size(); ++i) {
     if (const auto* op = std::get_if<AverageOp>(&graph.step(i).op)) {
@@ -84,6 +86,10 @@ int64_t largest_sum_in(const FrozenGraph& graph) {
     for (int o = 0; op && o < op->product->weights.codes.dims.n; ++o) {
       largest = std::max(largest, op->product->largest_sum(o));
     }
+  }
+  for (const int link : learning) {
+    const Dims dims = std::get<ProductOp>(graph.step(link).op).product->weights.codes.dims;
+    largest = std::max(largest, dims.sample().size() * largest_product + largest_foreign_bias);
   }
   return largest;
 }
@@ -95,18 +101,22 @@ class Exporter {
         graph_(graph_of(model)),
         name_(std::move(name)),
         interleaved_(options.interleaved),
-        largest_sum_(largest_sum_in(graph_)),
-        ports_(write_ports(model, name_, interleaved_)) {
+        ports_(write_ports(model, name_, interleaved_, !options.learn.empty())),
+        reached_(graph_.wiring.size()) {
+    if (!options.learn.empty()) reached_ = learning_.emplace(graph_, name_).reached();
+    largest_sum_ = largest_sum_in(graph_, learning_links());
     program_.is_plain = options.plain = options.plain || largest_sum_ > INT32_MAX;
-    const Layouts layouts = plan_layouts(graph_, options);
+    const Layouts layouts = plan_layouts(graph_, options, reached_);
     std::vector<Site> sites = {{"", {}, layouts.views[0]}};
     std::vector<Room> rooms(graph_.wiring.size());
     for (int i = 1; i < graph_.wiring.size(); ++i) {
       sites.push_back(site_of(i, layouts));
       const auto* product = std::get_if<ProductOp>(&graph_.step(i).op);
-      if (product && !options.plain) rooms[i] = room_for_fast_product(*product, sites[i]);
+      if (product && !options.plain && !reached_[i])
+        rooms[i] = room_for_fast_product(*product, sites[i]);
     }
-    arena_ = plan_arena(graph_, rooms, layouts.copies_input);
+    arena_ = plan_arena(graph_, rooms, layouts.copies_input,
+                        learning_ ? learning_->afterwards() : Afterwards{});
 
     choose_routines();
     if (layouts.copies_input) {
@@ -118,6 +128,7 @@ class Exporter {
       sites[i].scratch = rooms[i].scratch > 0 ? fmt::format("arena + {}", arena_.scratch[i]) : "0";
       add_layer(i, sites[i]);
     }
+    if (learning_) learning_functions_ = learning_->add_functions(program_, sites, arena_);
   }
 
   Exported finish(const std::string& header_file) const {
@@ -126,11 +137,17 @@ class Exporter {
             header(),
             footprint(),
             instructions_for(program_.work),
-            program_.is_plain};
+            program_.is_plain,
+            learning_ ? learning_->learned_bytes() : 0,
+            learning_ ? std::ssize(state_of(graph_, learning_->links())) : 0};
   }
 
  private:
   const std::vector<std::string>& classes() const { return model_.info().classes; }
+
+  std::vector<int> learning_links() const {
+    return learning_ ? learning_->links() : std::vector<int>{};
+  }
 
   std::string classes_declaration() const {
     return fmt::format("const char *const {}_classes[{}]", name_, classes().size());
@@ -174,7 +191,11 @@ class Exporter {
         fmt::format("{}: {} to {}", comment(link.name), link.kind_name, to_string(link.shape));
     program_.constants += "\n/* " + title + " */\n";
     program_.statements += "\n  /* " + title + " */\n";
-    program_.add(graph_.step(index).op, site);
+    if (reached_[index] && is_one_of<ProductOp>(graph_.step(index).op)) {
+      learning_->add_product(program_, index, site);
+    } else {
+      program_.add(graph_.step(index).op, site);
+    }
     program_.statements += fmt::format("  AFTER_LAYER({}, {}, {}, {});\n", index, site.output,
                                        link.shape.size(), site.view.innermost());
     if (site.view.innermost() > 1) most_reordered_ = std::max(most_reordered_, link.shape.size());
@@ -184,6 +205,7 @@ class Exporter {
     return fmt::format(
         header_text, arg("name", name_), arg("NAME", in_capitals(name_)),
         arg("input", ports_.input_macros), arg("output", ports_.output_macros),
+        arg("learning", learning_ ? learning_->declarations() : ""),
         arg("readings", ports_.declarations), arg("divisor", model_.info().pixel_divisor),
         arg("arena", arena_.size), arg("but", interleaved_ ? ", but the input in H, W, C" : ""),
         arg("classes", classes().empty() ? "" : "\nextern " + classes_declaration() + ";\n"));
@@ -205,18 +227,20 @@ class Exporter {
                          : fmt::format(facts_text, program_.most_taps, program_.least_shift,
                                        program_.has_narrow_grids)),
         arg("most_reordered", most_reordered_),
+        arg("variables", learning_ ? learning_->variables() : ""),
+        arg("learning", learning_functions_),
         arg("too_large", footprint().constants > most_avr_constants ? too_large_text : ""),
         arg("routines", program_.routines.text), arg("constants", program_.constants),
         arg("classes", names), arg("arena", arena), arg("statements", program_.statements),
         arg("readings", ports_.routines.text + ports_.definitions),
-        arg("self_test", self_test(model_, name_ + "_run", interleaved_)));
+        arg("self_test", self_test(model_, name_, interleaved_, learning_links())));
   }
 
   Footprint footprint() const {
     Footprint needs{
         .constants = program_.constant_bytes + ports_.constant_bytes,
         .code = 64 + 24 * program_.calls + program_.routines.bytes + ports_.routines.bytes,
-        .arena = arena_.size,
+        .arena = arena_.size + (learning_ ? learning_->ram() : 0),
         .stack = program_.is_plain ? 256 : 480 + 8 * program_.most_taps,
         .buffers = model_.input_shape().size() + model_.output_shape().size()};
     for (const std::string& name : classes()) needs.constants += 4 + std::ssize(name) + 1;
@@ -227,6 +251,7 @@ class Exporter {
     if (program_.routines.files.contains("add.c")) {
       needs.stack += 4 * static_cast<int64_t>(most_inputs);
     }
+    if (learning_) needs.stack += 256 + 16 * std::count(reached_.begin(), reached_.end(), true);
     return needs;
   }
 
@@ -234,8 +259,11 @@ class Exporter {
   const FrozenGraph& graph_;
   std::string name_;
   bool interleaved_;
-  int64_t largest_sum_;
+  int64_t largest_sum_ = 0;
   Ports ports_;
+  std::optional<Learning> learning_;
+  std::vector<bool> reached_;  // by a gradient
+  std::string learning_functions_;
   Arena arena_;
   Program program_;
   int most_reordered_ = 1;
@@ -249,7 +277,11 @@ Exported exported(const FrozenModel& model, const std::string& name, const std::
   if (identifier(name) != name) {
     fail("a prefix is a letter and then letters, digits or _; try {}", identifier(name));
   }
-  return Exporter(model, name, options).finish(header_file);
+  const bool all_learn = options.learn == std::vector<std::string>{"all"};
+  const FrozenModel chosen = options.learn.empty() ? model
+                             : all_learn           ? with_fixed(model, {})
+                                                   : with_learning(model, options.learn);
+  return Exporter(chosen, name, options).finish(header_file);
 }
 
 }  // namespace tiny::detail::c

@@ -15,6 +15,8 @@ struct Exported {
   Footprint needs;
   Instructions instructions;
   bool is_plain;  // as was asked, or since the fast routines have only 32-bit sums
+  // If it learns: the part of needs.arena that is weights, and the size of their saved state.
+  int64_t learned_bytes = 0, state_bytes = 0;
 
   int64_t flash() const { return needs.constants + needs.code; }
   int64_t ram() const { return needs.arena + needs.stack; }

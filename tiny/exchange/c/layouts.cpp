@@ -7,30 +7,21 @@
 namespace tiny::detail::c {
 namespace {
 
-template <class... Ops>
-bool is_one_of(const IntegerOp& op) {
-  return (std::holds_alternative<Ops>(op) || ...);
-}
-
 bool has_one_order(Shape shape) { return shape.channels == 1 || shape.pixels() == 1; }
 
 }  // namespace
 
-bool is_dense(const ProductOp& op) {
-  const Convolution& conv = op.product->convolution();
-  return op.rows == 0 && !conv.transposed && conv.groups == 1 && conv.output.pixels() == 1 &&
-         conv.window.kernel == Size(conv.input.height, conv.input.width) &&
-         conv.window.padding == Padding(0);
-}
+bool is_dense(const ProductOp& op) { return op.rows == 0 && op.product->convolution().is_dense(); }
 
-Layouts plan_layouts(const FrozenGraph& graph, const COptions& options) {
+Layouts plan_layouts(const FrozenGraph& graph, const COptions& options,
+                     const std::vector<bool>& reached) {
   const Wiring& wiring = graph.wiring;
   const int count = wiring.size();
   std::vector<bool> only_dense_read(count, true), is_planar(count, options.plain);
   only_dense_read.back() = false;
   for (int i = 1; i < count; ++i) {
     const auto* product = std::get_if<ProductOp>(&graph.step(i).op);
-    if (product && is_dense(*product)) continue;
+    if (product && is_dense(*product) && !reached[i]) continue;
     for (const int from : wiring[i].inputs) only_dense_read[from] = false;
   }
 

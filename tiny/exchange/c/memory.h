@@ -18,10 +18,25 @@ struct View {
   int place(Index at) const {
     return first + at.c * steps.channels + at.y * steps.height + at.x * steps.width;
   }
+  // The output of a pick, as it lies in this input.
+  View picked_by(const PickOp& op) const {
+    return {
+        op.output, {place(op.steps[0]), place(op.steps[1]), place(op.steps[2])}, place(op.first)};
+  }
+  // A side of 1 then serves for any length.
+  View broadcast() const {
+    const auto step = [&](int Shape::*side) { return shape.*side == 1 ? 0 : steps.*side; };
+    return {shape, {step(&Shape::channels), step(&Shape::height), step(&Shape::width)}};
+  }
   int innermost() const { return steps.channels == 1 && shape.pixels() > 1 ? shape.channels : 1; }
 };
 
 // layouts.cpp
+
+template <class... Ops>
+bool is_one_of(const IntegerOp& op) {
+  return (std::holds_alternative<Ops>(op) || ...);
+}
 
 // Whether each output reads the whole input, whose order then matters only to the weights.
 bool is_dense(const ProductOp& op);
@@ -32,7 +47,9 @@ struct Layouts {
   bool copies_input = false;  // since it comes in another order than views[0]
 };
 
-Layouts plan_layouts(const FrozenGraph& graph, const COptions& options);
+// `reached` has the links that a gradient goes through.
+Layouts plan_layouts(const FrozenGraph& graph, const COptions& options,
+                     const std::vector<bool>& reached);
 
 // arena.cpp
 
@@ -42,14 +59,30 @@ struct Room {
   int beyond_input = 0;  // that it reads past the end of its input, and that must not change
 };
 
+// Memory that is needed from the time that it is written to the last time that it is read. Link i
+// runs at time i.
+struct Block {
+  int64_t size = 0;
+  int first = 0, last = 0;
+  int64_t offset = 0;
+};
+
+// What a backward pass needs, at the times after the last link.
+struct Afterwards {
+  std::vector<int> read_until = {};  // for each link's codes
+  std::vector<Block> blocks = {};
+};
+
 struct Arena {
   static constexpr int64_t in_input = -1, in_output = -2;  // the caller's buffers
 
   std::vector<int64_t> places, scratch;  // for each link: an offset, or one of those two
+  std::vector<int64_t> extras;           // for each block of Afterwards
   int64_t size = 0;
 };
 
 // `rooms` has one for each link.
-Arena plan_arena(const FrozenGraph& graph, const std::vector<Room>& rooms, bool copies_input);
+Arena plan_arena(const FrozenGraph& graph, const std::vector<Room>& rooms, bool copies_input,
+                 Afterwards afterwards);
 
 }  // namespace tiny::detail::c

@@ -20,10 +20,13 @@ struct Ports {
 };
 
 // Public names start with `prefix`.
-Ports write_ports(const FrozenModel& model, const std::string& prefix, bool interleaved);
+Ports write_ports(const FrozenModel& model, const std::string& prefix, bool interleaved,
+                  bool learns);
 
 // self_test.cpp: the main() that -DTINY_SELF_TEST adds to an exported model.
-// It runs `function` on a fixed input, and holds each layer's codes against the library's.
-std::string self_test(const FrozenModel& model, const std::string& function, bool interleaved);
+// It runs the model on a fixed input, and holds each layer's codes against the library's. If some
+// links learn, it then does the same with their weights after a few steps.
+std::string self_test(const FrozenModel& model, const std::string& name, bool interleaved,
+                      const std::vector<int>& learning);
 
 }  // namespace tiny::detail::c

@@ -43,13 +43,15 @@ void add_plain_product(Program& program, const ProductOp& op, const Site& site) 
   program.state(fmt::format("{}(&{}, {}{}, {})", routine, site.name,
                             in_rows ? fmt::format("{}, ", rows) : "", site.inputs[0], site.output));
 
-  Work& work = program.work;
-  const double outputs = site.view.shape.size();
+  if (!in_rows) return count_plain_convolution(program.work, conv, 1);
+  program.work["plain output"] += site.view.shape.size();
+  program.work["plain dense product"] += 1.0 * site.view.shape.size() * input.size();
+}
+
+void count_plain_convolution(Work& work, const Convolution& conv, int times) {
+  const Dims dims = conv.weight_dims();
+  const double outputs = 1.0 * times * conv.layer_output().size();
   work["plain output"] += outputs;
-  if (in_rows) {
-    work["plain dense product"] += outputs * input.size();
-    return;
-  }
   // Taps in the padding are skipped.
   const auto inside = [](int windows, int taps, int size, const auto& place) {
     double count = 0;
@@ -59,14 +61,14 @@ void add_plain_product(Program& program, const ProductOp& op, const Site& site) 
     return count;
   };
   const Window& window = conv.window;
-  const double taps = codes.dims.n *
+  const double taps = 1.0 * times * dims.n *
                       inside(conv.output.height, window.kernel.height, conv.input.height,
                              [&](int y, int k) { return window.row(y, k); }) *
                       inside(conv.output.width, window.kernel.width, conv.input.width,
                              [&](int x, int k) { return window.column(x, k); });
   work[conv.transposed ? "plain deconv row" : "plain row"] += outputs * window.kernel.height;
   work[conv.transposed ? "plain deconv tap" : "plain tap"] += taps;
-  work["plain product"] += taps * codes.dims.c;
+  work["plain product"] += taps * dims.c;
 }
 
 }  // namespace tiny::detail::c

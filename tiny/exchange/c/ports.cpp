@@ -62,6 +62,20 @@ int32_t {name}_output_value(int32_t index, uint8_t code, int32_t per_unit) {{
 }}
 )";
 
+constexpr const char* target_declaration = R"(
+/* The code for target[index] of {name}_learn_target, from a reading that stands for
+ * reading / per_unit. It uses no float. */
+uint8_t {name}_target_code(int32_t index, int32_t reading, int32_t per_unit);
+)";
+
+constexpr const char* target_definition = R"(
+{rules}
+uint8_t {name}_target_code(int32_t index, int32_t reading, int32_t per_unit) {{
+  return code_of_reading(&target_rules[{part}], reading, per_unit,
+                         {NAME}_OUTPUT_MIN_CODE, {NAME}_OUTPUT_MAX_CODE);
+}}
+)";
+
 constexpr const char* out_of_reach_text = R"(
 /* There is no {}: some values are too large or too fine for 32-bit integers.
  * Use the macros above, or train on a table that has them in another unit. */
@@ -198,9 +212,24 @@ void add_output_function(const End& end, const std::string& name, Ports& ports) 
   ports.routines.use("output_value.c");
 }
 
+void add_target_function(const End& end, const std::string& name, Ports& ports) {
+  const std::vector<std::string> rules = input_rules(end);
+  if (rules.empty()) {
+    ports.declarations += fmt::format(out_of_reach_text, name + "_target_code");
+    return;
+  }
+  ports.declarations += fmt::format(target_declaration, arg("name", name));
+  ports.definitions += fmt::format(target_definition, arg("name", name),
+                                   arg("NAME", in_capitals(name)), arg("part", end.part()),
+                                   arg("rules", array("struct input_rule target_rules", rules)));
+  ports.constant_bytes += 16 * std::ssize(rules);
+  ports.routines.use("input_code.c");
+}
+
 }  // namespace
 
-Ports write_ports(const FrozenModel& model, const std::string& prefix, bool interleaved) {
+Ports write_ports(const FrozenModel& model, const std::string& prefix, bool interleaved,
+                  bool learns) {
   const FrozenGraph& graph = graph_of(model);
   const End input(model.input_shape(), graph.grid(0), graph.outer_input, interleaved);
   const End output(model.output_shape(), graph.grid(graph.wiring.size() - 1), graph.outer_output,
@@ -218,6 +247,7 @@ Ports write_ports(const FrozenModel& model, const std::string& prefix, bool inte
   if (model.info().task == Task::regress || !model.info().recipe.output.empty()) {
     add_output_function(output, prefix, ports);
   }
+  if (learns && model.info().task != Task::classify) add_target_function(output, prefix, ports);
   return ports;
 }
 

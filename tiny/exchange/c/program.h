@@ -57,6 +57,7 @@ std::string moved_by(const std::string& pointer, int offset);
 
 // plain_products.cpp and fast_products.cpp
 void add_plain_product(Program& program, const ProductOp& op, const Site& site);
+void count_plain_convolution(Work& work, const Convolution& conv, int times);
 void add_fast_product(Program& program, const ProductOp& op, const Site& site);
 Room room_for_fast_product(const ProductOp& op, const Site& site);
 

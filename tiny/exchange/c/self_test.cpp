@@ -2,7 +2,10 @@
 
 #include "../../../kernels/base/random.h"
 #include "../../../kernels/runtime/layout.h"
-#include "../../graph/frozen_graph.h"
+#include "../../files/checksum.h"
+#include "../../learning/learner.h"
+#include "../../training/check.h"
+#include "learned_state.h"
 #include "parts.h"
 #include "routines.h"
 #include "text.h"
@@ -11,22 +14,63 @@ namespace tiny::detail::c {
 namespace {
 
 constexpr const char* checks = R"(
-static void check_layer(int layer, const uint8_t *codes, int32_t size, int32_t innermost) {{
-  compare_codes(layer, &expectations[layer - 1], codes, size, innermost);
-}}
+static int has_run; /* learning changes the codes */
 
+static void check_layer(int layer, const uint8_t *codes, int32_t size, int32_t innermost) {{
+  if (!has_run) compare_codes(layer, &expectations[layer - 1], codes, size, innermost);
+}}
+{2}
 int main(void) {{
-  static uint8_t input[sizeof test_input], output[{}];
+  static uint8_t input[sizeof test_input], output[{0}];
   for (size_t i = 0; i < sizeof input; ++i) input[i] = BYTE_AT(&test_input[i]);
-  {}(input, output);
-  puts(failures > 0 ? "self-test FAILED" : "self-test passed");
+  {1}_run(input, output);
+  has_run = 1;
+{3}  puts(failures > 0 ? "self-test FAILED" : "self-test passed");
   return failures > 0;
 }}
 )";
 
+constexpr const char* checksum_text = R"(
+static uint32_t checksum; /* the last four bytes of a state */
+
+static void take_byte(uint32_t at, uint8_t byte) {
+  (void)at;
+  checksum = checksum >> 8 | (uint32_t)byte << 24;
+}
+)";
+
+constexpr const char* learning_check = R"(  {0}_save_state(take_byte);
+  if (checksum != {1:#x}u) {{
+    puts("the weights that it learned are not the library's");
+    ++failures;
+  }}
+)";
+
+// A few steps, towards goals that differ.
+std::string check_learning(const FrozenModel& model, const std::string& name,
+                           std::span<const uint8_t> input, const std::vector<int>& links) {
+  Learner learner(model);
+  std::string text;
+  for (int step = 0; step < 4; ++step) {
+    if (model.info().task == Task::classify) {
+      const int label = step % answer_shape(model).size();
+      text += fmt::format("  if ({}_learn(input, {}) != {}) ++failures;\n", name, label,
+                          learner.learn(input, label));
+    } else {
+      const int code = 60 * step + 40;
+      learner.learn(input, std::vector<uint8_t>(model.output_shape().size(), code));
+      text += fmt::format(
+          "  memset(output, {}, sizeof output);\n  {}_learn_target(input, output);\n", code, name);
+    }
+  }
+  const std::string state = state_of(graph_of(learner.model()), links);
+  return text + fmt::format(learning_check, name, crc32_of(state.substr(0, state.size() - 4)));
+}
+
 }  // namespace
 
-std::string self_test(const FrozenModel& model, const std::string& function, bool interleaved) {
+std::string self_test(const FrozenModel& model, const std::string& name, bool interleaved,
+                      const std::vector<int>& learning) {
   // Noise leaves no weight idle, as the empty border of a picture would.
   const Quantization grid = graph_of(model).grid(0);
   Random random;
@@ -36,6 +80,7 @@ std::string self_test(const FrozenModel& model, const std::string& function, boo
   }
   Workspace workspace;
   model.run_codes(input, output, workspace);
+  const std::string steps = learning.empty() ? "" : check_learning(model, name, input, learning);
 
   if (interleaved) {
     to_interleaved(std::vector(input).data(), batch_of(1, model.input_shape()), input.data());
@@ -46,12 +91,12 @@ std::string self_test(const FrozenModel& model, const std::string& function, boo
   std::string text = routines.text + "\n" + number_array("uint8_t test_input", input);
   std::vector<std::string> expectations;
   for (const LayerSummary& layer : model.layers()) {
-    const std::string name = fmt::format("expected{}", expectations.size() + 1);
-    text += number_array("uint8_t " + name, model.codes(layer.name, workspace).bytes);
-    expectations.push_back(fmt::format("{{\"{}\", {}}}", comment(layer.name), name));
+    const std::string codes = fmt::format("expected{}", expectations.size() + 1);
+    text += number_array("uint8_t " + codes, model.codes(layer.name, workspace).bytes);
+    expectations.push_back(fmt::format("{{\"{}\", {}}}", comment(layer.name), codes));
   }
   text += array("struct expectation expectations", expectations);
-  return text + fmt::format(checks, output.size(), function);
+  return text + fmt::format(checks, output.size(), name, steps.empty() ? "" : checksum_text, steps);
 }
 
 }  // namespace tiny::detail::c

@@ -86,10 +86,7 @@ struct StepWriter {
   }
 
   void operator()(const PickOp& op) {
-    const View picked{op.output,
-                      {in.place(op.steps[0]), in.place(op.steps[1]), in.place(op.steps[2])},
-                      in.place(op.first)};
-    program.add_copy(site.name, picked, site.view, site.inputs[0], site.output);
+    program.add_copy(site.name, in.picked_by(op), site.view, site.inputs[0], site.output);
   }
 
   void operator()(const ConcatOp& op) {
@@ -142,15 +139,9 @@ struct StepWriter {
   }
 
   void operator()(const MulOp& op) {
-    const auto spread = [](View view) {
-      for (int Shape::*side : {&Shape::channels, &Shape::height, &Shape::width}) {
-        if (view.shape.*side == 1) view.steps.*side = 0;
-      }
-      return braced(view);
-    };
     store_struct("multiplication",
-                 {{"a", spread(in)},
-                  {"b", spread(site.input_views[1])},
+                 {{"a", braced(in.broadcast())},
+                  {"b", braced(site.input_views[1].broadcast())},
                   {"out", braced(site.view)},
                   {"multiplier", to_string(op.rescale.multiplier)},
                   {"shift", shift_of(op.rescale)},

@@ -42,8 +42,11 @@ std::string literal(std::string_view text) {
   return escaped + '"';
 }
 
-std::string array(std::string_view declaration, const std::vector<std::string>& items) {
-  std::string text = fmt::format("static const {}[{}] IN_FLASH = {{\n ", declaration, items.size());
+std::string array(std::string_view declaration, const std::vector<std::string>& items,
+                  Memory memory) {
+  const bool in_flash = memory == Memory::flash;
+  std::string text = fmt::format("static {}{}[{}]{} = {{\n ", in_flash ? "const " : "", declaration,
+                                 items.size(), in_flash ? " IN_FLASH" : "");
   size_t column = 1;
   for (const std::string& item : items) {
     if (column + item.size() + 2 > 100) {

@@ -16,15 +16,19 @@ std::string comment(std::string_view text);
 // With its quotes, and the very same bytes.
 std::string literal(std::string_view text);
 
+enum class Memory { flash, ram };
+
 // static const <declaration>[n] IN_FLASH = {items}; on lines of at most 100 columns.
-std::string array(std::string_view declaration, const std::vector<std::string>& items);
+std::string array(std::string_view declaration, const std::vector<std::string>& items,
+                  Memory memory = Memory::flash);
 
 template <class Numbers>
-std::string number_array(std::string_view declaration, const Numbers& numbers) {
+std::string number_array(std::string_view declaration, const Numbers& numbers,
+                         Memory memory = Memory::flash) {
   std::vector<std::string> items;
   items.reserve(numbers.size());
   for (const int64_t number : numbers) items.push_back(std::to_string(number));
-  return array(declaration, items);
+  return array(declaration, items, memory);
 }
 
 }  // namespace tiny::detail::c

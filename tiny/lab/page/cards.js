@@ -46,9 +46,9 @@ async function offerC(model) {
 
 /**
  * @param {Model} model
- * @param {{choose: () => void, remove: () => void}} actions
+ * @param {{choose: () => void, remove: () => void, learn: () => void}} actions
  */
-export function modelCard(model, { choose, remove }) {
+export function modelCard(model, { choose, remove, learn }) {
   const choice = html("input", { type: "radio", name: "model" });
   choice.addEventListener("change", choose);
   const [status, score] = [html("span", { class: "status" }), html("b", { class: "score" })];
@@ -67,6 +67,8 @@ export function modelCard(model, { choose, remove }) {
   const makeC = actionButton("Make C", async () => {
     exported.replaceChildren(...(await offerC(model)));
   });
+  const goOn = actionButton("Learn on in integers", async () => learn());
+  const buttons = [pause, step, save, makeC, goOn, actionButton("Remove", remove)];
 
   const command = html("code", { class: "command" }, commandLine(model.words));
   const details = html("details", {}, html("summary", {}, "Its command"), command, log);
@@ -76,7 +78,7 @@ export function modelCard(model, { choose, remove }) {
     {},
     html("label", {}, choice, run && swatch(run.style), html("bdi", {}, model.name)),
     html("p", {}, score, " ", status),
-    html("div", { class: "buttons" }, pause, step, save, makeC, actionButton("Remove", remove)),
+    html("div", { class: "buttons" }, ...buttons),
     details,
     messages,
     exported,
@@ -87,7 +89,7 @@ export function modelCard(model, { choose, remove }) {
     score.textContent = model.score;
     pause.textContent = run?.isPaused ? "Go on" : "Pause";
     pause.hidden = step.hidden = !run || run.phase === "over" || run.phase === "needs table";
-    save.disabled = makeC.disabled = !model.blob;
+    save.disabled = makeC.disabled = goOn.disabled = !model.blob;
     log.textContent = model.log.join("\n");
     const notes = model.log.filter((line) => /^(Warning|Note):/.test(line));
     const lines = messageLines({ notes, failure: model.failure });

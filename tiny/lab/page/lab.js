@@ -14,6 +14,7 @@ import {
   checkedSettings,
   fillForm,
   fitFormToData,
+  learningSettings,
   offerTable,
   readForm,
   settingsForm,
@@ -100,7 +101,8 @@ function updateRunControls() {
 function updateSettings() {
   const form = readForm();
   byId("command").textContent = commandLine(trainWords(form));
-  writeLink({ form, runs: allRuns().map((run) => run.settings), mistake: mistakeChoice.value });
+  const runs = allRuns().flatMap((run) => (run.start ? [] : [run.settings])); // a link has no files
+  writeLink({ form, runs, mistake: mistakeChoice.value });
 }
 
 function updateChosen() {
@@ -122,7 +124,12 @@ function choose(model) {
 
 /** @param {Model} model */
 function addModel(model) {
-  const card = modelCard(model, { choose: () => choose(model), remove: () => removeModel(model) });
+  const made = model instanceof Run ? model.settings : {};
+  const card = modelCard(model, {
+    choose: () => choose(model),
+    remove: () => removeModel(model),
+    learn: () => addRun(learningSettings(model.path, made), false, model.file),
+  });
   cards.set(model, card);
   byId("models").append(card.element);
   model.addEventListener("change", () => {
@@ -157,21 +164,22 @@ function beginWaitingRuns() {
 /**
  * @param {import("./settings.js").Settings} settings
  * @param {boolean} isPaused
+ * @param {Input | null} start
  */
-function addRun(settings, isPaused = false) {
+function addRun(settings, isPaused = false, start = null) {
   const styles = allRuns().map(({ style }) => style);
   if (styles.length >= mostRuns)
     throw new Error(`The lab keeps ${mostRuns} runs; remove one first`);
   let style = 0;
   while (styles.includes(style)) ++style;
-  addModel(new Run(settings, style, isPaused));
+  addModel(new Run(settings, style, isPaused, start));
   beginWaitingRuns();
   updateSettings();
 }
 
 /** The chosen model's run again, and then with other settings. @param {Record<string, string>} changes */
 function addVariant(changes) {
-  const settings = chosen instanceof Run ? chosen.settings : readForm();
+  const settings = chosen instanceof Run && !chosen.start ? chosen.settings : readForm();
   addMissingRuns([settings, checkedSettings({ ...settings, ...changes })]);
 }
 

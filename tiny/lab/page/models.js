@@ -1,7 +1,7 @@
 // The models on the page: those that were opened, and those that a run is making.
 import { scoreText, statusText } from "../../explain/page/curves.js";
 import { RemoteCore } from "./remote.js";
-import { distinctWords, trainWords } from "./settings.js";
+import { distinctWords, outputOf, trainWords } from "./settings.js";
 
 /**
  * A file as the command is told of it. The bundled ones are in every core, and have no blob.
@@ -62,9 +62,12 @@ export class Run extends Model {
    * @param {import("./settings.js").Settings} settings
    * @param {number} style of its curves
    * @param {boolean} isPaused
+   * @param {Input | null} start the model that it goes on from, if it is not a preset
    */
-  constructor(settings, style, isPaused) {
-    super(distinctWords(settings).join(" "), `${settings.net}.tiny`);
+  constructor(settings, style, isPaused, start) {
+    super(distinctWords(settings).join(" "), outputOf(settings));
+    this.start = start;
+    this.isFrozen = settings.arithmetic === "integer";
     this.settings = settings;
     this.style = style;
     this.isPaused = isPaused;
@@ -84,7 +87,7 @@ export class Run extends Model {
     this.phase = "preparing";
     this.#stepsWanted = 1;
     await this.#work(async () => {
-      this.#note(await this.#core.call("begin", this.words, filesOf(table)));
+      this.#note(await this.#core.call("begin", this.words, filesOf(table, this.start)));
       if (!this.failure) this.phase = "under way";
     });
   }

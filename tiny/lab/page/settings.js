@@ -75,6 +75,29 @@ export function distinctWords({ net, ...flags }) {
 /** @param {Settings} settings */
 export function trainWords(settings) {
   // Float sums depend on the instruction set and the threads. Every machine can give these.
-  const machine = settings.arithmetic ? ["--isa", "portable", "--threads", "1"] : [];
-  return ["train", ...distinctWords(settings), ...machine, "--out", `${settings.net}.tiny`];
+  const hasFloat = ["float", "simulated"].includes(settings.arithmetic);
+  const machine = hasFloat ? ["--isa", "portable", "--threads", "1"] : [];
+  return ["train", ...distinctWords(settings), ...machine, "--out", outputOf(settings)];
+}
+
+/** The file that a run writes. It begins from a preset, or from a file. @param {Settings} settings */
+export const outputOf = ({ net }) =>
+  net.includes(".") ? `${net.replace(/(-learned)?\.[^.]*$/, "")}-learned.tiny` : `${net}.tiny`;
+
+/**
+ * For a model that goes on learning in integers, with those of the form's settings that apply.
+ * @param {string} path
+ * @param {Settings} made the settings that made it, which know its table
+ * @returns {Settings}
+ */
+export function learningSettings(path, made) {
+  const form = readForm();
+  const names = ["epochs", "batch", "lr", "seed", "fixed", "shift"];
+  const data = form.data ?? made.data;
+  return {
+    net: path,
+    ...(data ? { data } : {}),
+    arithmetic: "integer",
+    ...Object.fromEntries(Object.entries(form).filter(([name]) => names.includes(name))),
+  };
 }

@@ -30,6 +30,7 @@ from ._layers import (
     FullyConnected, GlobalAvgPool, Hardsigmoid, Hardswish, LeakyRelu, MaxPool2d, Mul, Relu, Relu6,
     Reshape, Sigmoid, Slice, Softmax, Tanh, Transpose, Upsample,
 )
+from ._learning import Learner, find_outgrown_grids, freeze_for_learning, with_learned_state
 from ._loading import bundled_sample, load_data, load_picture, load_samples
 from ._losses import (
     Loss, binary_cross_entropy, cross_entropy, mean_absolute_error, mean_squared_error, softmax,
@@ -46,18 +47,19 @@ __all__ = [
     "BatchResult", "Clip", "Column", "Comparison", "Concat", "Conv2d", "CustomLayer", "Data",
     "Dataset", "Deconv2d", "Divergence", "Dropout", "Elu", "EpochResult", "Error", "Evaluation",
     "Flatten", "Footprint", "FrozenModel", "FullyConnected", "GlobalAvgPool", "Hardsigmoid",
-    "Hardswish", "LayerComparison", "LayerDescription", "LayerSummary", "LeakyRelu", "Loss",
-    "MaxPool2d", "ModelDescription", "ModelInfo", "Mul", "Nesterov", "Network", "Operation",
+    "Hardswish", "LayerComparison", "LayerDescription", "LayerSummary", "LeakyRelu", "Learner",
+    "Loss", "MaxPool2d", "ModelDescription", "ModelInfo", "Mul", "Nesterov", "Network", "Operation",
     "OperationGradients", "Optimizer", "Parameter", "Precision", "Quantization", "QuantizedTensor",
     "Random", "Range", "Recipe", "Recording", "Relu", "Relu6", "Rescale", "Reshape", "RmsProp",
     "Scaling", "Schedule", "Sgd", "Shape", "Sigmoid", "Slice", "Softmax", "Tanh", "TinyWarning",
     "Trace", "TrainingFile", "Transpose", "Upsample", "available_isas", "binary_cross_entropy",
     "bundled_sample", "calibrate", "compare", "count_classes", "cross_entropy", "dequantize",
-    "evaluate", "export_c", "export_onnx", "export_tflite", "freeze", "from_torch", "import_onnx",
-    "import_tflite", "isa", "load_data", "load_description", "load_frozen", "load_network",
-    "load_optimizer", "load_picture", "load_samples", "mean_absolute_error", "mean_squared_error",
-    "preset", "preset_names", "quantize", "quantize_on", "range_of", "register_layer", "save",
-    "save_with_optimizer", "set_isa", "set_threads", "softmax", "threads", "train", "version",
+    "evaluate", "export_c", "export_onnx", "export_tflite", "find_outgrown_grids", "freeze",
+    "freeze_for_learning", "from_torch", "import_onnx", "import_tflite", "isa", "load_data",
+    "load_description", "load_frozen", "load_network", "load_optimizer", "load_picture",
+    "load_samples", "mean_absolute_error", "mean_squared_error", "preset", "preset_names",
+    "quantize", "quantize_on", "range_of", "register_layer", "save", "save_with_optimizer",
+    "set_isa", "set_threads", "softmax", "threads", "train", "version", "with_learned_state",
 ]
 # fmt: on
 

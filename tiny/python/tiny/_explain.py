@@ -12,7 +12,6 @@ from . import _core
 from ._arrays import Floats, as_batch, floats, natural
 from ._codes import Quantization, QuantizedTensor, Rescale
 from ._frozen import FrozenModel
-from ._messages import Error
 from ._model import Samples
 from ._network import Network
 
@@ -62,6 +61,17 @@ class Trace:
         code_before: int
         code_after: int
 
+    class IntegerUpdate(NamedTuple):
+        """256 * code + low byte -= change = (accumulator * multiplier + random) >> shift"""
+
+        exponent: int
+        multiplier: int
+        shift: int
+        random: int
+        change: int
+        low_before: int
+        low_after: int
+
     class UserValue(NamedTuple):
         """value = scaled * deviation + mean"""
 
@@ -89,6 +99,7 @@ class Trace:
     update: Update | None
     in_user_units: UserValue | None
     _text: str
+    integer_update: IntegerUpdate | None = None  # how a frozen model makes its update
 
     def __repr__(self) -> str:
         return self._text
@@ -98,7 +109,8 @@ class Recording:
     """One sample's way through a model in int8, kept so that any number on it can be traced.
 
     In Jupyter it shows as the page of `tiny explore`. A network's backward pass aims at `label`
-    (unless given, the class that it picks) or at `target`. A frozen model has only a forward pass.
+    (unless given, the class that it picks) or at `target`. With either of those, a frozen model
+    takes a step of integer learning. The rate is 0.02, or a frozen model's usual one.
     """
 
     def __init__(
@@ -108,16 +120,17 @@ class Recording:
         *,
         label: int | None = None,
         target: ArrayLike | None = None,
-        learning_rate: float = 0.02,
+        learning_rate: float | None = None,
     ):
         batch = model._batch(sample)
+        aim = floats(()) if target is None else as_batch(floats(target), model.output_shape)
         if isinstance(model, Network):
-            aim = floats(()) if target is None else as_batch(floats(target), model.output_shape)
-            self._held = _core.record(model._held, batch, label, aim, learning_rate)
+            rate = 0.02 if learning_rate is None else learning_rate
+            self._held = _core.record(model._held, batch, label, aim, rate)
         elif label is None and target is None:
             self._held = _core.record(model._held, batch)
         else:
-            raise Error("a frozen model has no backward pass, and so takes no label or target")
+            self._held = _core.record(model._held, batch, label, aim, learning_rate)
 
     def trace(self, layer: str, at: int | Sequence[int], pass_: Pass = "forward") -> Trace:
         """`at` is C, Y, X, or O, C, Y, X for a weight. Last indices that must be 0 may be left out."""

@@ -2,7 +2,7 @@
 
 import copy
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,7 +12,7 @@ import numpy as np
 from . import _core
 from ._arrays import floats
 from ._description import ModelDescription, ShapeLike, shape_of
-from ._frozen import FrozenModel
+from ._frozen import FrozenModel, layer_names
 from ._loading import AnyPath, bundled_sample
 from ._messages import Error, say, warn
 from ._network import Network
@@ -92,11 +92,16 @@ def export_c(
     *,
     plain: bool = False,
     interleaved: bool = False,
+    learn: str | Sequence[str] = (),
 ) -> Footprint:
-    """Writes plain C and its header. Public names start with `prefix`, or the file's name."""
+    """Writes plain C and its header. Public names start with `prefix`, or the file's name.
+
+    learn: "all", or the layers that go on learning on the device. Their RAM counts as `arena`.
+    """
     if not isinstance(model, FrozenModel):
         raise TypeError("only a frozen model can become C; give freeze(network)")
-    return Footprint(*_core.export_c(model._held, Path(path), prefix, plain, interleaved))
+    layers = layer_names(learn) or []
+    return Footprint(*_core.export_c(model._held, Path(path), prefix, plain, interleaved, layers))
 
 
 def export_onnx(model: Network | FrozenModel, path: AnyPath) -> None:

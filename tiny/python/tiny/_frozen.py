@@ -1,12 +1,13 @@
 """A model with nothing but integers between its input's codes and its output's."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._arrays import Floats, as_batch, natural, whole
+from ._arrays import Floats, as_batch, floats, natural, whole
 from ._codes import Quantization, QuantizedTensor
 from ._description import ModelDescription
 from ._model import Model, Samples
@@ -14,7 +15,10 @@ from ._network import Network
 
 
 class FrozenModel(Model):
-    """An integer-only model, from freeze or load_frozen. It is immutable: threads may share one."""
+    """An integer-only model, from freeze or load_frozen. Threads may share one.
+
+    Only `train` changes it, and then in one stroke after each epoch.
+    """
 
     _held: _core.FrozenModel
 
@@ -23,6 +27,12 @@ class FrozenModel(Model):
 
     def _take(self, held: _core.FrozenModel) -> None:
         self._held, self._input = held, held.input_shape()
+
+    @classmethod
+    def _holding(cls, held: _core.FrozenModel) -> "FrozenModel":
+        model = cls.__new__(cls)
+        model._take(held)
+        return model
 
     def __getstate__(self) -> dict[str, Any]:
         return {"file": _core.to_bytes(self.describe())}
@@ -49,6 +59,10 @@ class FrozenModel(Model):
         """The codes that run_codes gives as values in the user's units."""
         codes = as_batch(whole(output, np.uint8, "codes"), self.output_shape)
         return natural(self._held.output_values(codes))
+
+    def output_codes(self, output: ArrayLike) -> NDArray[np.uint8]:
+        """The nearest codes to outputs that are wanted, as a Learner takes them."""
+        return natural(self._held.output_codes(as_batch(floats(output), self.output_shape)))
 
     def codes(self, layer: str, input: Samples) -> QuantizedTensor:
         """What a layer, or "input", gives for a batch."""
@@ -78,9 +92,17 @@ def freeze(network: Network) -> FrozenModel:
 
     The network needs ranges: it must have trained, in any arithmetic, or been calibrated.
     """
-    model = FrozenModel.__new__(FrozenModel)
-    model._take(_core.freeze(trainable(network)._held))
+    return FrozenModel._holding(_core.freeze(trainable(network)._held))
+
+
+def frozen(model: object) -> FrozenModel:
+    if not isinstance(model, FrozenModel):
+        raise TypeError(f"expected a tiny.FrozenModel, got a {type(model).__name__}")
     return model
+
+
+def layer_names(names: str | Sequence[str] | None) -> list[str] | None:
+    return None if names is None else [names] if isinstance(names, str) else list(names)
 
 
 def trainable(network: object) -> Network:

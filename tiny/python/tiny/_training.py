@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from types import SimpleNamespace
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,7 +13,7 @@ from . import _core
 from ._arrays import Floats, as_batch, floats, natural
 from ._dataset import Batch, Data, Dataset
 from ._files import model_path
-from ._frozen import FrozenModel, trainable
+from ._frozen import FrozenModel, layer_names, trainable
 from ._loading import AnyPath, Source, dataset_for
 from ._messages import Error
 from ._network import Network
@@ -23,6 +23,7 @@ from ._results import BatchResult, EpochResult, Evaluation
 
 ScheduleKind: TypeAlias = Literal["constant", "step", "linear", "cosine"]
 CustomLoss: TypeAlias = Callable[[Floats, Batch], tuple[float, ArrayLike]]
+AnyModel = TypeVar("AnyModel", Network, FrozenModel)
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Schedule:
     step_factor: float = 0.1  # ...and what each multiplies by
 
 
-def _fitted(network: Network, data: Data | Dataset) -> Data:
+def fitted(network: Network | FrozenModel, data: Data | Dataset) -> Data:
     if isinstance(data, Dataset):
         data = Data(data)
     if not isinstance(data, Data):
@@ -57,11 +58,11 @@ def _fitted(network: Network, data: Data | Dataset) -> Data:
 
 
 def train(
-    network: Network,
+    network: AnyModel,
     data: Data | Dataset,
     *,
     epochs: int | None = None,
-    batch_size: int = 64,
+    batch_size: int | None = None,
     optimizer: Optimizer | None = None,
     schedule: Schedule | ScheduleKind = "linear",
     loss: Literal["auto", "cross-entropy", "mse", "mae", "bce"] | CustomLoss = "auto",
@@ -75,14 +76,20 @@ def train(
     checkpoint: AnyPath | None = None,
     resume: bool = False,
     master_weights: bool = True,
-    after_batch: Callable[[BatchResult, Network], object] | None = None,
-    after_epoch: Callable[[EpochResult, Network], object] | None = None,
+    after_batch: Callable[[BatchResult, AnyModel], object] | None = None,
+    after_epoch: Callable[[EpochResult, AnyModel], object] | None = None,
     should_stop: Callable[[], bool] | None = None,
     plot: bool = True,
+    learning_rate: float | None = None,
+    fixed: str | Sequence[str] | None = None,
 ) -> list[EpochResult]:
     """Trains as `tiny train` does, to the same model, and returns the epochs that it finished.
 
+    A frozen model learns in integers alone, by plain gradient descent on one sample at a time. It
+    takes `learning_rate` in place of an optimizer, and `fixed`, the layers that keep their weights.
+
     epochs: 5 for pictures. A table trains until it has learned.
+    batch_size: 64, or 1 for a frozen model.
     optimizer: Adam(). The run works on a copy, whose rate is the schedule's full rate.
     loss: a name, or a function of (output, batch) that returns the value and its gradient.
     shift, flip: move pictures at random by up to so many pixels, and mirror half of them.
@@ -97,7 +104,14 @@ def train(
     should_stop: is asked after each batch.
     plot: in Jupyter, shows the loss as it falls. The logger "tiny" gets a line an epoch.
     """
-    data = _fitted(trainable(network), data)
+    is_frozen = isinstance(network, FrozenModel)
+    data = fitted(network if is_frozen else trainable(network), data)
+    if not is_frozen and (learning_rate is not None or fixed is not None):
+        raise Error("a Network takes its rate from the optimizer, and `fixed` from set_trainable")
+    if is_frozen and scaling not in (None, "none"):
+        raise Error("a frozen model keeps its scaling; give `scaling` to freeze_for_learning")
+    if optimizer is not None and learning_rate is not None:
+        raise Error("give a learning rate or an optimizer, and not both")
     if resume and checkpoint is None:
         raise Error("resume needs a checkpoint, to resume from")
     progress = Progress(network.info.task, plot)
@@ -124,7 +138,7 @@ def train(
     balances = isinstance(class_weights, str) and class_weights == "balanced"
     plan = SimpleNamespace(  # training.cpp reads it
         epochs=epochs,
-        batch_size=batch_size,
+        batch_size=(1 if is_frozen else 64) if batch_size is None else batch_size,
         optimizer=(optimizer or Adam())._held,
         schedule=Schedule(schedule) if isinstance(schedule, str) else schedule,
         loss="auto" if callable(loss) else loss,
@@ -133,11 +147,8 @@ def train(
         class_weights=() if balances else class_weights,
         shift=shift,
         flip=flip,
-        scaling=scaling or ("auto" if network._is_fresh() else "none"),
-        detects_preparation=not network._knows_preparation,
         validation=validation,
         patience=patience,
-        seed=network._held.seed() if seed is None else seed,
         checkpoint="" if checkpoint is None else model_path(checkpoint),
         resume=resume,
         master_weights=master_weights,
@@ -146,6 +157,17 @@ def train(
         after_batch=report_batch,
         after_epoch=report_epoch,
     )
+    if isinstance(network, FrozenModel):
+        plan.scaling, plan.seed, plan.take = "none", 1 if seed is None else seed, network._take
+        plan.takes_plain_descent, plan.learning_rate = optimizer is None, learning_rate
+        plan.fixed = layer_names(fixed)
+        try:
+            return _core.train(network._held, data, plan)
+        finally:
+            progress.draw()
+    plan.scaling = scaling or ("auto" if network._is_fresh() else "none")
+    plan.detects_preparation = not network._knows_preparation
+    plan.seed = network._held.seed() if seed is None else seed
     steps = network._held.steps()
     try:
         return _core.train(network._held, data, plan)

@@ -7,3 +7,5 @@
 #include "flash.h"
 typedef int32_t accumulator;
 enum { MOST_TAPS = 9, MOST_REORDERED = 1, LEAST_SHIFT = 33, HAS_NARROW_GRIDS = 0, BITS = 8 };
+enum { MOST_SUMS = 1 };
+extern uint32_t steps_learned, learning_rate;

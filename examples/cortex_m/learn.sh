@@ -1,0 +1,43 @@
+#!/usr/bin/env bash
+# LeNet learns turned digits on two emulated chips: all of it on a Cortex-M4 with 256 KB of RAM, and
+# its last layer on the micro:bit's Cortex-M0 with 16 KB. What they learn comes back as model files.
+#
+# Usage: learn.sh [FROZEN_LENET]
+# It needs what run.sh needs.
+set -euo pipefail
+here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+root=$here/../..
+tiny=$root/build/bin/tiny
+out=$root/build/cortex_m/learn
+mkdir -p "$out"
+
+model=$(realpath "${1:-$out/lenet-frozen.tiny}")
+if (($# == 0)); then
+  "$tiny" train lenet --out "$out/lenet.tiny"
+  "$tiny" quantize "$out/lenet.tiny" --out "$model"
+fi
+
+# adapt LAYERS MACHINE RAM LEAST_SCORE COMPILER_FLAG...
+adapt() {
+  mkdir -p "$out/$2" && cd "$out/$2"
+  local split before after
+  for split in train test; do
+    gzip -dc "$root/data/sample/$split-images-idx3-ubyte.gz" >"$split-images"
+    gzip -dc "$root/data/sample/$split-labels-idx1-ubyte.gz" >"$split-labels"
+  done
+  "$tiny" convert "$model" lenet.c --learn "$1" | grep RAM
+  # With -mgeneral-regs-only, any float is an error where there is hardware for it.
+  arm-none-eabi-gcc -mthumb "${@:5}" -mgeneral-regs-only -std=c99 -O2 -Wall -Wextra -Werror -I . \
+    -nostartfiles --specs=nano.specs -Wl,--defsym=flash_size=256K,--defsym=ram_size="$3" \
+    -Wl,-T,"$here/board.ld" -o learn.elf "$here/board.c" "$here/learn.c" lenet.c
+  timeout 600 qemu-system-arm -machine "$2" -display none -serial none -monitor none \
+    -semihosting -kernel learn.elf 2>scores
+  { read -r before && read -r after; } <scores
+  echo "With --learn $1 in $3 of RAM ($2): from $((10#$before))% to $((10#$after))%"
+  "$tiny" convert "$model" learned.tiny --state state
+  ((10#$before < 65 && 10#$after > $4))
+}
+
+adapt fc3 microbit 16K 65 -mcpu=cortex-m0 &
+adapt all mps2-an386 256K 82 -mcpu=cortex-m4 -mfloat-abi=hard
+wait $!

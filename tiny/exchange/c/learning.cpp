@@ -1,0 +1,331 @@
+// The backward pass as C, and the functions that firmware calls.
+#include "learning.h"
+
+#include <fmt/format.h>
+
+#include "learned_state.h"
+#include "text.h"
+
+namespace tiny::detail::c {
+namespace {
+
+using fmt::arg;
+
+constexpr const char* learn_declaration = R"(
+/* One step of learning, with no float. It returns the class that the model gave before the step. A
+ * label that is not from 0 to {last_class} teaches nothing, and gives -1. */
+int {name}_learn(const uint8_t *input, int label);
+)";
+
+constexpr const char* learn_target_declaration = R"(
+/* One step of learning, with no float, towards the codes that {name}_run should have given. */
+void {name}_learn_target(const uint8_t *input, const uint8_t *target);
+)";
+
+constexpr const char* state_declarations = R"(
+/* The learning rate, in millionths. Until it is set, it is the usual one. */
+#define {NAME}_USUAL_RATE {rate}
+void {name}_set_rate(uint32_t millionths);
+
+/* What has been learned lies in RAM. These hand it over a byte at a time, from `at` 0 on, so that it
+ * can be kept in flash or EEPROM; tiny convert --state takes the same bytes. Restoring reads them
+ * twice. If they are damaged, or of another model, it changes nothing and returns 0. */
+#define {NAME}_STATE_SIZE {size}
+void {name}_save_state(void (*put)(uint32_t at, uint8_t byte));
+int {name}_restore_state(uint8_t (*get)(uint32_t at));
+)";
+
+constexpr const char* learn_definition = R"(
+int {name}_learn(const uint8_t *input, int label) {{
+  int answer = 0;
+{locals}  if (label < 0 || label > {last_class}) return -1;
+  {name}_run(input, output);
+  {find_answer}
+{backward}  ++steps_learned;
+  return answer;
+}}
+)";
+
+constexpr const char* learn_target_definition = R"(
+void {name}_learn_target(const uint8_t *input, const uint8_t *target) {{
+{locals}  {name}_run(input, output);
+{backward}  ++steps_learned;
+}}
+)";
+
+constexpr const char* state_definitions = R"(
+void {name}_set_rate(uint32_t millionths) {{ learning_rate = millionths; }}
+
+{head}{layers}
+void {name}_save_state(void (*put)(uint32_t at, uint8_t byte)) {{
+  const struct transfer saving = {{put, 0, 0, 0, 0}};
+  transfer_state(saving, state_head, sizeof state_head, learned_layers, {count});
+}}
+
+int {name}_restore_state(uint8_t (*get)(uint32_t at)) {{
+  const struct transfer checking = {{0, get, 0, 0, 0}}, taking = {{0, get, 1, 0, 0}};
+  return transfer_state(checking, state_head, sizeof state_head, learned_layers, {count}) &&
+         transfer_state(taking, state_head, sizeof state_head, learned_layers, {count});
+}}
+)";
+
+// The blocks that Learning::afterwards asks for. A gradient for each link follows them.
+enum ExtraBlock { output_block, sloped_block, first_gradient_block };
+
+// Returns the call.
+std::string add_slopes(Program& program, const std::string& name, const Slopes& slopes,
+                       uint32_t number, Clamp ends, const Site& site, const std::string& from,
+                       const std::string& to) {
+  program.store(number_array("int16_t " + name + "_values", slopes.values),
+                2 * slopes.values.size());
+  program.store_struct("slopes", name,
+                       {{"out", braced(site.view)},
+                        {"layer", std::to_string(number)},
+                        {"values", name + "_values"},
+                        {"run, count", fmt::format("{}, {}", slopes.run, slopes.values.size())},
+                        {"shift", std::to_string(slopes.shift)},
+                        {"min_code, max_code, has_relu",
+                         fmt::format("{}, {}, {:d}", ends.min_code, ends.max_code, ends.relu)}},
+                       48);
+  program.routines.use("learn/slopes.c");
+  return fmt::format("through_slopes(&{}, {}, {}, &{}, &{})", name,
+                     slopes.run == 0 ? site.inputs[0] : "0", site.output, from, to);
+}
+
+// The call that adds each output's gradient to the sums of the inputs that made it.
+struct RouteWriter {
+  Program& program;
+  const Site& site;
+  const std::string &name, &from;
+  int input;
+  const View out = View::interleaved(site.view.shape);
+  const View in = View::interleaved(site.input_views[input].shape);
+
+  std::string call(const char* routine, const std::string& arguments) const {
+    program.routines.use(fmt::format("learn/{}.c", routine));
+    return fmt::format("{}({}, &{})", routine, arguments, from);
+  }
+
+  std::string spread(const View& source, const View& target, Size factor = 1,
+                     const MulOp* mul = nullptr) const {
+    program.store_struct("spreading", name,
+                         {{"out", braced(source)},
+                          {"in", braced(target)},
+                          {"other", braced(mul ? site.input_views[1 - input].broadcast() : View{})},
+                          {"out_first, in_first, in_size",
+                           fmt::format("{}, {}, {}", source.first, target.first, in.shape.size())},
+                          {"factor", braced(factor)},
+                          {"other_zero_point", std::to_string(!mul         ? 0
+                                                              : input == 0 ? mul->b_zero_point
+                                                                           : mul->a_zero_point)}},
+                         96);
+    return call("spread", fmt::format("&{}, {}", name, mul ? site.inputs[1 - input] : "0"));
+  }
+
+  std::string operator()(const ProductOp&) const {
+    return call("input_gradient", fmt::format("&{}, {}", site.name, site.inputs[0]));
+  }
+  std::string operator()(const MaxPoolOp&) const {
+    return call("unpool", fmt::format("&{}, {}", site.name, site.inputs[0]));
+  }
+  std::string operator()(const AverageOp&) const {
+    return call("unpool", fmt::format("&{}.pool, 0", site.name));
+  }
+  std::string operator()(const ReshapeOp& op) const {
+    return call("unshape", fmt::format("{}, {}", op.input.channels, op.output.channels));
+  }
+  std::string operator()(const UpsampleOp& op) const { return spread(out, in, op.factor); }
+  std::string operator()(const PickOp& op) const { return spread(out, in.picked_by(op)); }
+  std::string operator()(const MulOp& op) const { return spread(out, in.broadcast(), 1, &op); }
+  std::string operator()(const ConcatOp& op) const {
+    int first = 0;
+    for (int i = 0; i < input; ++i) first += op.inputs[i].channels;
+    return spread({in.shape, out.steps, first}, in);
+  }
+  std::string operator()(const AddOp&) const { return spread(out, in); }
+  std::string operator()(const TfliteAddOp&) const { return spread(out, in); }
+  std::string operator()(const TableOp&) const { return spread(out, in); }
+  std::string operator()(const SoftmaxOp&) const { return {}; }  // the plan refuses it
+};
+
+std::string gradient_name(int link) { return fmt::format("gradient{}", link); }
+
+// Returns its statements.
+std::string add_hop(Program& program, const FrozenGraph& graph, const Hop& hop, const Site& site) {
+  const Link& link = graph.wiring[hop.link];
+  const std::string name = fmt::format("{}_back{}", site.name, hop.input + 1);
+  std::string text = fmt::format("\n  /* {} */\n", comment(link.name)),
+              from = gradient_name(hop.link);
+  if (hop.slopes) {
+    text += "  " +
+            add_slopes(program, name + "_slopes", *hop.slopes, hop.number(), hop.ends, site, from,
+                       "sloped") +
+            ";\n";
+    from = "sloped";
+  }
+  text += fmt::format("  if (!{}.is_zero) {{\n", from);
+  if (hop.passes_on) {
+    program.routines.use("learn/pass_on.c");
+    text += fmt::format(
+        "    {};\n    pass_on({}, {}.exponent, &{});\n",
+        std::visit(RouteWriter{program, site, name, from, hop.input}, graph.step(hop.link).op),
+        hop.number(), from, gradient_name(link.inputs[hop.input]));
+  }
+  if (hop.paces) {
+    program.routines.use("learn/update.c");
+    text += fmt::format("    update(&{}, {}, {}, &{});\n", site.name, hop.number(), site.inputs[0],
+                        from);
+  }
+  program.calls += 4;
+  return text + "  }\n";
+}
+
+}  // namespace
+
+Learning::Learning(const FrozenGraph& graph, std::string name)
+    : graph_(graph),
+      name_(std::move(name)),
+      plan_(plan_learning(graph)),
+      most_sums_(size_of(plan_.loss.link)) {
+  for (const Hop& hop : plan_.hops) {
+    most_sums_ = std::max<int64_t>(most_sums_,
+                                   size_of(hop.link));  // and so of each input that has a gradient
+    if (!hop.paces) continue;
+    links_.insert(links_.begin(), hop.link);
+    const auto& op = std::get<ProductOp>(graph.step(hop.link).op);
+    const Dims dims = op.product->weights.codes.dims;
+    most_sums_ = std::max<int64_t>(most_sums_, dims.sample().size());
+    if (const int terms = op.output.size() / dims.n; terms > most_terms) {
+      fail(
+          "layer \"{}\": the gradient of one weight would have {} terms, and C's sums hold {}; "
+          "leave "
+          "it out of --learn",
+          graph.wiring[hop.link].name, terms, most_terms);
+    }
+  }
+}
+
+const Hop& Learning::hop_of(int link) const {
+  return *std::find_if(plan_.hops.begin(), plan_.hops.end(),
+                       [&](const Hop& hop) { return hop.link == link; });
+}
+
+std::vector<bool> Learning::reached() const {
+  std::vector<bool> result(graph_.wiring.size());
+  for (const Hop& hop : plan_.hops) result[hop.link] = true;
+  return result;
+}
+
+Afterwards Learning::afterwards() const {
+  const int links = graph_.wiring.size(), end = links + static_cast<int>(plan_.hops.size());
+  Afterwards needs{std::vector<int>(links), std::vector<Block>(first_gradient_block + links)};
+  needs.blocks[output_block] = {size_of(links - 1), links - 1, end};
+  Block& sloped = needs.blocks[sloped_block] = {size_of(plan_.loss.link), links, end};
+  Block* const gradients = &needs.blocks[first_gradient_block];
+  int time = needs.read_until[plan_.loss.link] = gradients[plan_.loss.link].first = links;
+  for (const Hop& hop : plan_.hops) {
+    const std::vector<int>& inputs = graph_.wiring[hop.link].inputs;
+    const IntegerOp& op = graph_.step(hop.link).op;
+    gradients[hop.link].size = size_of(hop.link);
+    gradients[hop.link].last = ++time;
+    if (hop.passes_on && gradients[inputs[hop.input]].first == 0)
+      gradients[inputs[hop.input]].first = time;
+    if (hop.slopes) {
+      needs.read_until[hop.link] = time;
+      sloped.size = std::max<int64_t>(sloped.size, size_of(hop.link));
+    }
+    if (!is_one_of<ProductOp, MaxPoolOp, TableOp, MulOp>(op)) continue;
+    for (const int input : inputs) needs.read_until[input] = time;
+  }
+  return needs;
+}
+
+std::string Learning::variables() const {
+  return fmt::format(
+      "#define MOST_SUMS {}\nstatic uint32_t steps_learned = {}u, learning_rate = {}_USUAL_RATE;\n",
+      most_sums_, static_cast<uint32_t>(graph_.steps_learned), in_capitals(name_));
+}
+
+int64_t Learning::learned_bytes() const {
+  int64_t bytes = 8;
+  for (const int link : links_) {
+    const Dims dims = std::get<ProductOp>(graph_.step(link).op).product->weights.codes.dims;
+    bytes += 2 * round_up(dims.size(), 4) + 4 * dims.n;
+  }
+  return bytes;
+}
+
+int Learning::last_class() const {
+  return plan_.loss.kind == IntegerLoss::Kind::sigmoid ? 1 : size_of(plan_.loss.link) - 1;
+}
+
+std::string Learning::declarations() const {
+  return fmt::format(
+      fmt::runtime(std::string(classifies() ? learn_declaration : learn_target_declaration) +
+                   state_declarations),
+      arg("name", name_), arg("NAME", in_capitals(name_)), arg("last_class", last_class()),
+      arg("rate", usual_rate_for(graph_)), arg("size", state_of(graph_, links_).size()));
+}
+
+std::string Learning::add_loss(Program& program, const Site& site) const {
+  const IntegerLoss& loss = plan_.loss;
+  std::string call = fmt::format("squares_errors({}, output, target", site.view.shape.channels);
+  if (classifies()) program.store(number_array("uint16_t loss_table", loss.table), 512);
+  if (loss.kind == IntegerLoss::Kind::sigmoid) {
+    call = fmt::format("sigmoid_errors(loss_table, {}, label", site.output);
+  } else if (loss.kind == IntegerLoss::Kind::softmax) {
+    program.store(
+        fmt::format("static const struct shape logits IN_FLASH = {};\n", braced(site.view)), 24);
+    call = fmt::format("softmax_errors(&logits, loss_table, {}, label", site.output);
+  }
+  program.routines.use("learn/" + call.substr(0, call.find('(')) + ".c");
+  return fmt::format("\n  /* the loss */\n  {}, &sloped);\n  {};\n", call,
+                     add_slopes(program, "loss_slopes", loss.slopes, 0, no_ends, site, "sloped",
+                                gradient_name(loss.link)));
+}
+
+std::string Learning::add_functions(Program& program, const std::vector<Site>& sites,
+                                    const Arena& arena) {
+  program.constants += "\n/* The backward pass */\n";
+  std::string backward = add_loss(program, sites[plan_.loss.link]);
+  for (const Hop& hop : plan_.hops) backward += add_hop(program, graph_, hop, sites[hop.link]);
+
+  std::string locals =
+      fmt::format("  uint8_t *const output = arena + {};\n", arena.extras[output_block]);
+  const auto declare = [&](const std::string& name, int block, int link) {
+    locals += fmt::format("  struct gradient {} = {{(int8_t *)arena + {}, {}, 0, 1}};\n", name,
+                          arena.extras[block], size_of(link));
+  };
+  declare("sloped", sloped_block, plan_.loss.link);
+  const std::vector<bool> has_gradient = reached();
+  for (int i = 1; i < graph_.wiring.size(); ++i) {
+    if (has_gradient[i]) declare(gradient_name(i), first_gradient_block + i, i);
+  }
+  const std::string find_answer =
+      plan_.loss.kind == IntegerLoss::Kind::sigmoid
+          ? fmt::format("answer = *output > {};", plan_.loss.most_for_first_class)
+          : fmt::format(
+                "for (int i = 1; i <= {}; ++i) answer = output[i] > output[answer] ? i : answer;",
+                last_class());
+
+  std::vector<std::string> layers;
+  for (const int link : links_) {
+    const Dims dims = std::get<ProductOp>(graph_.step(link).op).product->weights.codes.dims;
+    layers.push_back(fmt::format("{{{0}_weights, {0}_low_bytes, {0}_biases, {1}, {2}}}",
+                                 sites[link].name, dims.size(), dims.n));
+  }
+  const std::string head = head_of_state(graph_, links_);
+  program.routines.use("learn/state.c");
+  program.constant_bytes += std::ssize(head) + 20 * std::ssize(layers);
+  program.calls += 8;
+  return fmt::format(
+      fmt::runtime(std::string(classifies() ? learn_definition : learn_target_definition) +
+                   state_definitions),
+      arg("name", name_), arg("locals", locals), arg("last_class", last_class()),
+      arg("find_answer", find_answer), arg("backward", backward), arg("count", layers.size()),
+      arg("head",
+          number_array("uint8_t state_head", std::vector<uint8_t>(head.begin(), head.end()))),
+      arg("layers", array("struct learned learned_layers", layers)));
+}
+
+}  // namespace tiny::detail::c

@@ -1,0 +1,116 @@
+// A grid cannot widen while a model learns in integers, so what passes its end is cut off.
+#include "../../kernels/base/format.h"
+#include "../model/text.h"
+#include "../training/check.h"
+#include "../training/objective.h"
+#include "../training/ranges.h"
+#include "learner.h"
+#include "plan.h"
+
+namespace tiny {
+namespace detail {
+namespace {
+
+constexpr double most_weights_at_ends = 0.03, most_codes_at_ends = 0.02,
+                 most_targets_outside = 0.01;
+
+// Freezing puts one weight of each filter at an end, so those do not count.
+double share_of_weights_at_ends(const QuantizedTensor& codes) {
+  int64_t count = -codes.dims.n;
+  for (const uint8_t byte : codes.bytes) {
+    count += std::abs(static_cast<int8_t>(byte ^ flip_of(codes))) >= 127;
+  }
+  return static_cast<double>(count) / static_cast<double>(codes.dims.size());
+}
+
+// An end at 0 or at 6 is a ReLU's, and is meant to cut. So is the low end of a softmax's logits,
+// which all stand for a probability of nothing.
+int64_t count_codes_at_ends(std::span<const uint8_t> codes, const Quantization& grid,
+                            bool are_logits) {
+  const Range range = grid.range();
+  const auto count = [&](int code) { return std::count(codes.begin(), codes.end(), code); };
+  return (range.min < 0 && !are_logits ? count(grid.min_code) : 0) +
+         (range.max > 0 && std::abs(range.max - 6) > 1e-3 ? count(grid.max_code) : 0);
+}
+
+int64_t count_targets_outside(const FrozenModel& model, const Tensor& targets) {
+  const Tensor held = model.output_values(model.output_codes(targets));
+  const size_t size = model.output_shape().size();
+  const Tensor first = model.output_values(std::vector<uint8_t>(size, 0));
+  const Tensor second = model.output_values(std::vector<uint8_t>(size, 1));
+  int64_t count = 0;
+  for (int64_t i = 0; i < held.size(); ++i) {
+    count += std::abs(held[i] - targets[i]) > 2 * (second[i % size] - first[i % size]);
+  }
+  return count;
+}
+
+std::string in_percent(double share) { return fmt::format("{:.0f}%", 100 * share); }
+
+}  // namespace
+}  // namespace detail
+
+std::vector<std::string> find_outgrown_grids(const FrozenModel& model, const Dataset& data) {
+  using namespace detail;
+  check_split(data, model.input_shape(), answer_shape(model), model.info().task);
+  const FrozenGraph& graph = graph_of(model);
+  const LearningPlan plan = plan_learning(graph);
+  const Dataset samples = draw_samples(data, 500, false);
+  const Task task = model.info().task;
+  std::vector<int64_t> at_ends(graph.wiring.size());
+  int64_t outside = 0;
+  Workspace workspace;
+  Tensor output;
+  for (const Batch& batch : samples.batches(samples_at_once(model.layers()), model.info())) {
+    model.run(batch.images, output, workspace);
+    if (task != Task::classify) outside += count_targets_outside(model, targets_of(batch, task));
+    for (int i = 1; i < graph.wiring.size(); ++i) {
+      const bool are_logits = i == plan.loss.link && task == Task::classify;
+      if (!graph.wiring[i].kind->fuses_relu ||
+          (are_logits && output.size() <= 2 * output.dims().n)) {
+        continue;  // it keeps within bounds of its own, or is a choice of two that is just very
+                   // sure
+      }
+      const Buffer<uint8_t>& codes = buffers_of(workspace).codes[i];
+      const std::span all(codes.data(), codes.size());
+      // One logit of each sample may win by more than the grid shows.
+      const int size = are_logits ? graph.wiring[i].shape.size() : static_cast<int>(all.size());
+      for (size_t at = 0; at < all.size(); at += size) {
+        const int64_t count = count_codes_at_ends(all.subspan(at, size), graph.grid(i), are_logits);
+        at_ends[i] += are_logits ? (count > 1) * size : count;
+      }
+    }
+  }
+
+  std::vector<std::string> weights, activations, warnings;
+  for (int i = 1; i < graph.wiring.size(); ++i) {
+    const Link& link = graph.wiring[i];
+    const auto list = [&](double share, double most, std::vector<std::string>& names) {
+      if (share > most)
+        names.push_back(fmt::format("{} ({})", data::excerpt(link.name), in_percent(share)));
+    };
+    list(1.0 * at_ends[i] / samples.size() / link.shape.size(), most_codes_at_ends, activations);
+    if (!can_learn(graph, i) || !graph.step(i).trainable) continue;
+    list(share_of_weights_at_ends(std::get<ProductOp>(graph.step(i).op).product->weights.codes),
+         most_weights_at_ends, weights);
+  }
+  constexpr const char* remedy =
+      "lower --lr, or start from a model that is not frozen, with --arithmetic integer and a "
+      "larger "
+      "--room";
+  for (const auto& [what, names] : {std::pair("weights", weights), {"activations", activations}}) {
+    if (names.empty()) continue;
+    warnings.push_back(fmt::format("{} have outgrown their grids, and are cut off, in {}; {}", what,
+                                   joined(names, ", "), remedy));
+  }
+  const double share = 1.0 * outside / samples.size() / model.output_shape().size();
+  if (share > most_targets_outside) {
+    warnings.push_back(fmt::format(
+        "{} of the targets lie outside the output's grid, so the model can never give them; start "
+        "from a model that is not frozen, with --arithmetic integer",
+        in_percent(share)));
+  }
+  return warnings;
+}
+
+}  // namespace tiny

@@ -1,0 +1,277 @@
+#include "plan.h"
+
+#include <cmath>
+
+#include "../../kernels/base/exact_math.h"
+#include "../../kernels/base/format.h"
+#include "../../layers/describe/arrays.h"
+#include "../model/scaling.h"
+#include "../training/check.h"
+
+namespace tiny::detail {
+namespace {
+
+// The power of two that gives a number 15 bits.
+int shift_for(double largest) {
+  int exponent = 0;
+  std::frexp(largest, &exponent);
+  return 15 - exponent;
+}
+
+int in_15_bits(double real, int shift) {
+  return static_cast<int>(std::clamp(std::round(std::ldexp(real, shift)), -32767.0, 32767.0));
+}
+
+Pace pace_of(double real) { return {in_15_bits(real, shift_for(real)), shift_for(real)}; }
+
+Slopes slopes_of(const std::vector<double>& reals, int run = 1) {
+  double largest = 0;
+  for (const double real : reals) largest = std::max(largest, std::abs(real));
+  Slopes slopes{{}, shift_for(largest), run};
+  for (const double real : reals) slopes.values.push_back(in_15_bits(real, slopes.shift));
+  return slopes;
+}
+
+// Gradient descent takes rate * (gradient for the real weight) from the real weight. In steps of
+// size s, the gradient is 1 / s of the one for the code, and the result is again 1 / s codes.
+//
+// A filter whose scale is far under the others' gets a gradient of under one code, which is mostly
+// the noise of rounding. Dividing by that scale would blow the noise up, so it learns more slowly.
+Paces paces_of(const IntegerProduct& product) {
+  const QuantizedTensor& codes = product.weights.codes;
+  double largest = 0;
+  for (const Quantization& grid : codes.grids) largest = std::max<double>(largest, grid.scale);
+  const double input = product.input().scale;
+  Paces paces;
+  for (int o = 0; o < codes.dims.n; ++o) {
+    const double scale = codes.grid(o).scale;
+    const double pace = 1e-6 / (scale * std::max(scale, largest / 16));
+    paces.weights.push_back(pace_of(256 * pace));
+    paces.biases.push_back(pace_of(pace / (input * input)));
+  }
+  return paces;
+}
+
+// The slopes of each kind of op, for one of its inputs. Nothing where it only moves codes.
+struct SlopesOfOp {
+  const Link& link;
+  const Grids& grids;
+  const Hop& hop;
+  const double ratio = double{grids.inputs[hop.input].scale} / grids.output.scale;
+  using Result = std::optional<Slopes>;
+
+  void check_terms(int64_t terms) const {
+    if (!hop.passes_on || terms <= most_terms) return;
+    fail(
+        "the gradient of one input would have {} terms, over the limit of {}; hold the layers "
+        "before it fixed",
+        terms, most_terms);
+  }
+
+  Result operator()(const ProductOp& op) const {
+    const Convolution& conv = op.product->convolution();
+    check_terms(depth_of(conv, layer_backward(conv)));
+    const QuantizedTensor& codes = op.product->weights.codes;
+    std::vector<double> reals(codes.dims.n);
+    for (int o = 0; o < codes.dims.n; ++o) reals[o] = ratio * codes.grid(o).scale;
+    return slopes_of(reals, op.rows > 0 ? op.output.channels : 1);  // a row's units lie along it
+  }
+
+  Result operator()(const AverageOp& op) const {
+    const Pooling& pool = op.average.pool;
+    std::vector<double> reals;
+    for (int i = 0; i < (op.average.rescales.size() > 1 ? pool.output.pixels() : 1); ++i) {
+      reals.push_back(ratio /
+                      pool.divisor(pool.patch(i / pool.output.width, i % pool.output.width)));
+    }
+    return slopes_of(reals, pool.output.channels);
+  }
+
+  Result operator()(const MulOp& op) const {
+    check_terms(op.shape.size() / (hop.input == 0 ? op.a : op.b).size());
+    return slopes_of({ratio * grids.inputs[1 - hop.input].scale});
+  }
+
+  Result operator()(const TableOp& op) const {
+    std::vector<double> reals(256);
+    if (link.kind == &table_kind) {  // all that is known of it; its neighbours smooth the steps
+      for (int code = 0; code < 256; ++code) {
+        const int low = std::max(code - 2, 0), high = std::min(code + 2, 255);
+        reals[code] = 1.0 * (op.table[high] - op.table[low]) / (high - low);
+      }
+    } else {
+      for (int code = 0; code < 256; ++code) {
+        reals[code] = ratio * link.layer->slope(grids.inputs[0].real(code));
+      }
+    }
+    return slopes_of(reals, 0);
+  }
+
+  Result operator()(const AddOp&) const { return slopes_of({ratio}); }
+  Result operator()(const TfliteAddOp&) const { return slopes_of({ratio}); }
+  Result operator()(const ConcatOp&) const { return slopes_of({ratio}); }
+  Result operator()(const MaxPoolOp&) const { return {}; }
+  Result operator()(const UpsampleOp&) const { return {}; }
+  Result operator()(const ReshapeOp&) const { return {}; }
+  Result operator()(const PickOp&) const { return {}; }
+  Result operator()(const SoftmaxOp&) const {
+    fail(
+        "in integers a gradient passes a softmax only at the end of a classifier; take it out, or "
+        "hold the layers before it fixed");
+  }
+};
+
+// The mean squared error, of scaled values if the recipe scales them.
+IntegerLoss squares_loss(const FrozenGraph& graph) {
+  const int last = graph.wiring.size() - 1;
+  const Shape shape = graph.wiring[last].shape;
+  const Scaling folded = graph.outer_output.empty() ? graph.info.recipe.output : Scaling{};
+  const int parts = std::max(static_cast<int>(folded.mean.size()), 1);
+  std::vector<double> reals(parts);
+  for (int i = 0; i < parts; ++i) {
+    const int offset = i % shape.channels * shape.pixels() + i / shape.channels;
+    const double step =
+        graph.grid(last).scale / (folded.empty() ? 1 : unit_of(folded, shape, offset).deviation);
+    reals[i] = 2 * step * step / shape.size();
+  }
+  return {.link = last, .slopes = slopes_of(reals)};
+}
+
+IntegerLoss cross_entropy_loss(const FrozenGraph& graph) {
+  check_softmax(graph.wiring);
+  const Link& last = graph.wiring.last();
+  const bool has_sigmoid = last.kind->gives == Gives::probability && last.shape.size() == 1;
+  const bool has_softmax = last.kind->gives == Gives::distribution && last.shape.pixels() == 1;
+  IntegerLoss loss{.kind = has_sigmoid ? IntegerLoss::Kind::sigmoid : IntegerLoss::Kind::softmax,
+                   .link = has_sigmoid || has_softmax ? last.inputs[0] : graph.wiring.size() - 1,
+                   .slopes = {}};
+  const Quantization& logits = graph.grid(loss.link);
+  loss.slopes = slopes_of({logits.scale});
+  loss.table = IntegerSoftmax({}, logits, logits).exponentials;
+  for (int code = 0; has_sigmoid && code < 256; ++code) {
+    loss.table[code] = std::lround(0x1p15 / (1 + exact::exp(-logits.real(code))));
+    if (graph.grid(graph.wiring.size() - 1).real(code) <= 0.5F) loss.most_for_first_class = code;
+  }
+  return loss;
+}
+
+FrozenModel with_flags(const FrozenModel& model, const std::vector<std::string>& layers,
+                       bool they_learn) {
+  const FrozenGraph& graph = graph_of(model);
+  std::vector<std::string_view> names;
+  for (int i = 1; i < graph.wiring.size(); ++i) {
+    if (can_learn(graph, i)) names.push_back(graph.wiring[i].name);
+  }
+  ModelDescription description = model.describe();
+  for (const std::string& name : layers) {
+    if (!can_learn(graph, graph.wiring.find(name)) && they_learn) {
+      fail("layer \"{}\" has no weights to learn (layers that have: {})", name,
+           joined(names, ", "));
+    }
+  }
+  for (int i = 1; i < graph.wiring.size(); ++i) {
+    LayerDescription& layer = description.layers[i - 1];
+    const bool is_named = std::find(layers.begin(), layers.end(), layer.name) != layers.end();
+    layer.options.erase("trainable");
+    if (can_learn(graph, i) && is_named != they_learn) layer.options["trainable"] = false;
+  }
+  return FrozenModel(description);
+}
+
+}  // namespace
+
+bool can_learn(const FrozenGraph& graph, int link) {
+  return link > 0 && std::holds_alternative<ProductOp>(graph.step(link).op) &&
+         link != graph.scaled_input && link != graph.scaled_output;
+}
+
+LearningPlan plan_learning(const FrozenGraph& graph) {
+  const Wiring& wiring = graph.wiring;
+  LearningPlan plan{
+      graph.info.task == Task::classify ? cross_entropy_loss(graph) : squares_loss(graph), {}};
+  const auto learns = [&](int link) {
+    return can_learn(graph, link) && graph.step(link).trainable;
+  };
+  std::vector<bool> wants_gradient(wiring.size()), gets_gradient(wiring.size());
+  for (int i = 1; i < wiring.size(); ++i) {
+    wants_gradient[i] = learns(i);
+    for (const int from : wiring[i].inputs)
+      wants_gradient[i] = wants_gradient[i] || wants_gradient[from];
+  }
+  if (!wants_gradient[plan.loss.link]) {
+    fail("nothing is left to train; add or free a layer with weights");
+  }
+
+  // An answer at the foot of its grid must still be able to rise, whether or not a ReLU put it
+  // there.
+  int answer = plan.loss.link;
+  while (wiring[answer].kind->moves_values()) answer = wiring[answer].inputs[0];
+
+  gets_gradient[plan.loss.link] = true;
+  for (int i = plan.loss.link; i > 0; --i) {
+    const Link& link = wiring[i];
+    const FrozenStep& step = graph.step(i);
+    const Quantization& grid = step.grids.output;
+    const bool has_relu = link.kind->fuses_relu && grid.min_code >= grid.zero_point && i != answer;
+    for (int input = 0; gets_gradient[i] && input < std::ssize(link.inputs); ++input) {
+      Hop hop{.link = i, .input = input, .passes_on = wants_gradient[link.inputs[input]]};
+      if (!hop.passes_on && !learns(i)) continue;
+      hop.ends = clamp_of(grid, has_relu);
+      hop.slopes = in_layer(link.name, [&] {
+        return std::visit(SlopesOfOp{link, step.grids, hop}, step.op);
+      });
+      if (learns(i)) hop.paces = paces_of(*std::get<ProductOp>(step.op).product);
+      if (hop.passes_on) gets_gradient[link.inputs[input]] = true;
+      plan.hops.push_back(std::move(hop));
+    }
+  }
+  return plan;
+}
+
+FrozenModel with_fixed(const FrozenModel& model, const std::vector<std::string>& layers) {
+  return with_flags(model, layers, false);
+}
+
+FrozenModel with_learning(const FrozenModel& model, const std::vector<std::string>& layers) {
+  return with_flags(model, layers, true);
+}
+
+std::vector<int8_t> low_bytes_of(const FrozenGraph& graph, int link) {
+  const Arrays& arrays = graph.description.layers[link - 1].arrays;
+  const Dims dims = std::get<ProductOp>(graph.step(link).op).product->weights.codes.dims;
+  return arrays.contains("weight_low") ? read_array<int8_t>(arrays, "weight_low", dims)
+                                       : std::vector<int8_t>(dims.size());
+}
+
+void write_learned(const QuantizedWeights& weights, std::vector<int8_t> low_bytes,
+                   LayerDescription& layer) {
+  Array& codes = layer.arrays.at("weight");
+  const std::vector<uint8_t>& bytes = weights.codes.bytes;
+  if (weights.codes.type == CodeType::int8) {
+    codes.values = std::vector<int8_t>(bytes.begin(), bytes.end());
+  } else {
+    codes.values = bytes;
+  }
+  layer.arrays["weight_low"] = {codes.dims, std::move(low_bytes)};
+  layer.arrays.at("bias").values = weights.bias;
+}
+
+// A mean over many samples or outputs has a small gradient for each, so the rate grows with their
+// number.
+uint32_t usual_rate_for(const FrozenGraph& graph, int batch) {
+  if (graph.info.task == Task::classify) return in_millionths(0.005 * std::sqrt(batch));
+  return in_millionths(0.004 * std::sqrt(1.0 * batch * graph.wiring.last().shape.size()));
+}
+
+uint32_t in_millionths(double rate) {
+  return static_cast<uint32_t>(std::llround(std::min(rate, 1e3) * 1e6));
+}
+
+uint32_t checked_millionths(double rate) {
+  if (rate != 0 && !(rate >= 1e-6 && rate <= 1e3)) {
+    fail("in integers a learning rate is whole millionths, from 1e-06 to 1000; got {}", rate);
+  }
+  return in_millionths(rate);
+}
+
+}  // namespace tiny::detail

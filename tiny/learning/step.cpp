@@ -1,0 +1,234 @@
+// One step of integer learning. kernels/reference/learning.h is the same for one layer.
+#include "../../kernels/reference/max_pool.h"
+#include "learning_graph.h"
+
+namespace tiny::detail {
+namespace {
+
+// Where value `offset` of sample n, counted in C, H, W order, lies with its channels innermost.
+int64_t interleaved_place(Shape shape, int n, int offset) {
+  return int64_t{n} * shape.size() + offset % shape.pixels() * shape.channels +
+         offset / shape.pixels();
+}
+
+}  // namespace
+
+// Adds each output's gradient to the sums of the inputs that made it.
+class LearningGraph::Router {
+ public:
+  Router(LearningGraph& learning, const Hop& hop, const IntegerGradient& gradient)
+      : learning_(learning),
+        link_(learning.graph.wiring[hop.link]),
+        input_(hop.input),
+        shape_(link_.layer->input_shapes[input_]),
+        gradient_(gradient) {
+    const int64_t size = int64_t{learning.batch_} * shape_.size();
+    std::fill_n(learning.sums_.resize(size), size, 0);
+  }
+
+  void operator()(const MaxPoolOp& op) {
+    const uint8_t* input = learning_.codes(link_.inputs[0]);
+    for_each(
+        [&](Index at, int code) { sum(reference::max_pool_winner(op.pool, input, at)) += code; });
+  }
+
+  void operator()(const AverageOp& op) {
+    for_each([&](Index at, int code) {
+      const Pooling::Patch patch = op.average.pool.patch(at.y, at.x);
+      for (int y = patch.top; y < patch.bottom; ++y) {
+        for (int x = patch.left; x < patch.right; ++x) sum({at.n, at.c, y, x}) += code;
+      }
+    });
+  }
+
+  void operator()(const UpsampleOp& op) {
+    for_each([&](Index at, int code) {
+      sum({at.n, at.c, at.y / op.factor.height, at.x / op.factor.width}) += code;
+    });
+  }
+
+  void operator()(const ReshapeOp& op) {
+    for_each([&](Index at, int code) {
+      const auto offset = static_cast<int>(planar_offset(op.output, {0, at.c, at.y, at.x}));
+      learning_.sums_[interleaved_place(shape_, at.n, offset)] = code;
+    });
+  }
+
+  void operator()(const PickOp& op) {
+    for_each([&](Index at, int code) { sum(op.source(at)) += code; });
+  }
+
+  void operator()(const ConcatOp& op) {
+    int first = 0;
+    for (int i = 0; i < input_; ++i) first += op.inputs[i].channels;
+    for_each([&](Index at, int code) {
+      at.c -= first;
+      if (at.c >= 0 && at.c < shape_.channels) sum(at) = code;
+    });
+  }
+
+  void operator()(const MulOp& op) {
+    const Images<uint8_t> other{learning_.codes(link_.inputs[1 - input_]),
+                                input_ == 0 ? op.b : op.a,
+                                input_ == 0 ? op.b_zero_point : op.a_zero_point};
+    const auto within = [](Shape shape, Index at) {  // a side of 1 is broadcast
+      return Index{at.n, at.c % shape.channels, at.y % shape.height, at.x % shape.width};
+    };
+    for_each([&](Index at, int code) {
+      sum(within(shape_, at)) += code * static_cast<int>(other[within(other.shape, at)].centred());
+    });
+  }
+
+  // The slopes have done all that there is to do.
+  void operator()(const AddOp&) { pass_as_it_is(); }
+  void operator()(const TfliteAddOp&) { pass_as_it_is(); }
+  void operator()(const TableOp&) { pass_as_it_is(); }
+  // The first has kernels of its own, and the plan refuses the second.
+  void operator()(const ProductOp&) {}
+  void operator()(const SoftmaxOp&) {}
+
+ private:
+  int32_t& sum(Index at) { return learning_.sums_[interleaved_offset(shape_, at)]; }
+
+  // Calls use(place, code) for each output whose gradient is not 0.
+  template <class Use>
+  void for_each(const Use& use) const {
+    const auto [channels, height, width] = link_.shape;
+    int64_t i = 0;
+    for (int n = 0; n < learning_.batch_; ++n) {
+      for (int y = 0; y < height; ++y) {
+        for (int x = 0; x < width; ++x) {
+          for (int c = 0; c < channels; ++c, ++i) {
+            if (gradient_[i] != 0) use(Index{n, c, y, x}, gradient_[i]);
+          }
+        }
+      }
+    }
+  }
+
+  void pass_as_it_is() {
+    for (int64_t i = 0; i < gradient_.size(); ++i) learning_.sums_[i] = gradient_[i];
+  }
+
+  LearningGraph& learning_;
+  const Link& link_;
+  int input_;
+  Shape shape_;  // of that input
+  const IntegerGradient& gradient_;
+};
+
+void LearningGraph::step(int batch, const uint8_t* input, Goal goal, uint32_t rate) {
+  batch_ = batch;
+  const int last = graph.wiring.size() - 1;
+  to_interleaved(input, dims(0), buffers_.codes[0].resize(dims(0).size()));
+  for (int i = 1; i <= last; ++i) graph.run_step(i, op(i), batch, buffers_);
+  to_planar(codes(last), dims(last), output_.resize(dims(last).size()));
+
+  for (IntegerGradient& gradient : gradients_) gradient.clear();
+  find_errors(goal);
+  for (HopState& state : hops_) go_back(state, Pace::of_rate(rate, batch));
+  ++steps;
+}
+
+// The loss's gradient. Layer 0 has no gradient to round, so the loss takes its random numbers.
+void LearningGraph::find_errors(Goal goal) {
+  const IntegerLoss& loss = plan.loss;
+  const Shape shape = graph.wiring[loss.link].shape;
+  const int size = shape.size();
+  const uint8_t* all = codes(loss.link);
+  int32_t* errors = sums_.resize(dims(loss.link).size());
+  for (int n = 0; n < batch_; ++n) {
+    const int64_t first = int64_t{n} * size, end = first + size;
+    if (loss.kind == IntegerLoss::Kind::squares) {
+      for (int i = 0; i < size; ++i) {
+        const int64_t at = interleaved_place(shape, n, i);
+        errors[at] = all[at] - goal.targets[first + i];
+      }
+    } else if (loss.kind == IntegerLoss::Kind::sigmoid) {
+      errors[n] = loss.table[all[n]] - (goal.labels[n] << IntegerLoss::probability_bits);
+    } else {
+      const int largest = *std::max_element(all + first, all + end);
+      int64_t sum = 0;
+      int32_t whole = 0;  // 1, as the rounded probabilities make it up
+      for (int64_t i = first; i < end; ++i) sum += loss.table[largest - all[i]];
+      for (int64_t i = first; i < end; ++i) {
+        whole += errors[i] = static_cast<int32_t>(
+            (loss.table[largest - all[i]] << IntegerLoss::probability_bits) / sum);
+      }
+      errors[interleaved_place(shape, n, goal.labels[n])] -= whole;
+    }
+  }
+  const bool are_probabilities = loss.kind != IntegerLoss::Kind::squares;
+  share_.narrow(sums_, are_probabilities ? -IntegerLoss::probability_bits : 0, key(0, Draw::input),
+                are_probabilities ? IntegerLoss::dropped_bits : 0);
+  if (share_.is_zero()) return;
+  share_.times_slopes(loss_slopes_, nullptr, all, no_ends, sums_);
+  gradients_[loss.link].narrow(sums_, share_.exponent() - loss.slopes.shift, key(0, Draw::slopes));
+}
+
+void LearningGraph::go_back(HopState& state, Pace rate) {
+  const Hop& hop = state.hop;
+  const int source = graph.wiring[hop.link].inputs[hop.input];
+  const IntegerGradient* gradient = &gradients_[hop.link];
+  state.sloped.clear();
+  if (hop.slopes && !gradient->is_zero()) {
+    gradient->times_slopes(state.slopes, hop.slopes->run == 0 ? codes(source) : nullptr,
+                           codes(hop.link), hop.ends, sums_);
+    state.sloped.narrow(sums_, gradient->exponent() - hop.slopes->shift,
+                        key(hop.number(), Draw::slopes));
+    gradient = &state.sloped;
+  }
+  if (gradient->is_zero()) return;
+
+  if (const auto* product = std::get_if<ProductOp>(&op(hop.link))) {
+    go_back_through(*product, state, rate);
+  } else {
+    std::visit(Router(*this, hop, *gradient), op(hop.link));
+  }
+  if (!hop.passes_on) return;
+  if (watch_input_sums) watch_input_sums(hop, sums_, gradient->exponent());
+  share_.narrow(sums_, gradient->exponent(), key(hop.number(), Draw::input));
+  gradients_[source].merge(share_, key(hop.number(), Draw::merge), sums_);
+}
+
+// The input's gradient comes first, as it needs the weights that the forward pass had.
+void LearningGraph::go_back_through(const ProductOp& op, HopState& state, Pace rate) {
+  const int link = state.hop.link, source = graph.wiring[link].inputs[0];
+  const int rows = batch_ * std::max(op.rows, 1);
+  const uint8_t *input = codes(source), *gradient = state.sloped.codes();
+  if (op.rows > 0) {
+    to_planar(input, dims(source), rows_in_.resize(dims(source).size()));
+    to_planar(gradient, dims(link), rows_out_.resize(dims(link).size()));
+    input = rows_in_.data();
+    gradient = rows_out_.data();
+  }
+  if (state.products) {
+    int32_t* sums = sums_.resize(dims(source).size());
+    const int size = op.input.size();
+    const auto keep = [&](const Sums& block) {
+      block.integers([&](const auto* values) {
+        if (op.rows == 0) std::copy_n(values, block.count, sums + block.first);
+        for (int64_t i = block.first; op.rows > 0 && i < block.first + block.count; ++i) {
+          sums[interleaved_place(op.input, i / size, i % size)] = values[i - block.first];
+        }
+      });
+    };
+    state.products->input_sums(
+        rows, {gradient, op.product->convolution().layer_output(), IntegerGradient::zero_point},
+        op.product->weights.codes, keep, buffers_.scratch);
+  }
+  if (!state.weights) return;
+  state.weights->update(
+      {rows, input, gradient, state.sloped.exponent(), rate, key(state.hop.number(), Draw::weights),
+       key(state.hop.number(), Draw::biases)},
+      buffers_.scratch);
+}
+
+int LearningGraph::answer(int sample) const {
+  const int size = graph.wiring.last().shape.size();
+  const uint8_t* scores = output_.data() + int64_t{sample} * size;
+  if (plan.loss.kind == IntegerLoss::Kind::sigmoid) return *scores > plan.loss.most_for_first_class;
+  return static_cast<int>(std::max_element(scores, scores + size) - scores);
+}
+
+}  // namespace tiny::detail

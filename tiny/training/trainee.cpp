@@ -1,0 +1,100 @@
+#include "trainee.h"
+
+#include "../../kernels/base/fail.h"
+#include "../../kernels/ops/quantize.h"
+#include "../../layers/linear.h"
+#include "../graph/graph.h"
+#include "../model/inputs.h"
+#include "../model/scaling.h"
+#include "adopt.h"
+#include "check.h"
+#include "ranges.h"
+
+namespace tiny::detail {
+namespace {
+
+constexpr int covered_samples = 2048;
+
+// Each weight ends on the grid that it had before the step, as if only its code were kept.
+void step_without_master_weights(Network& network, Optimizer& optimizer) {
+  Graph& graph = graph_of(network);
+  std::vector<std::pair<Parameter*, std::vector<Quantization>>> grids;
+  for (int i = 1; i < graph.wiring.size(); ++i) {
+    auto* layer = dynamic_cast<LinearLayer*>(graph.wiring[i].layer.get());
+    if (!layer || !graph.nodes[i].context.trainable) continue;
+    QuantizedWeights before;
+    quantize_weights(layer->weights.value, {}, 1, layer->weight_rule(graph.precision), before);
+    grids.emplace_back(&layer->weights, std::move(before.codes.grids));
+  }
+  optimizer.step(network.parameters());
+  for (const auto& [weights, grid] : grids) {
+    check_update(weights->value, weights->name);  // rounding would hide it
+    weights->value = dequantize(quantize_on(weights->value, grid));
+  }
+}
+
+Network& checked_for_run(Network& network, const Data& data, const TrainOptions& options) {
+  if (network.parameters().empty()) {
+    fail("there is nothing to train: the network has no weights, or all are held fixed");
+  }
+  check_run(network, data, options);
+  return network;
+}
+
+}  // namespace
+
+void check_update(std::span<const float> values, std::string_view parameter) {
+  if (all_finite(values)) return;
+  throw Divergence(fmt::format("NaN or infinity in the update of \"{}\"", parameter));
+}
+
+NetworkTrainee::NetworkTrainee(Network& network, const Data& data, const TrainOptions& options)
+    : network_(checked_for_run(network, data, options)),
+      data_(data),
+      options_(options),
+      objective_(network, options, data.train) {
+  adopt_data(network_, data_, options_.scaling);
+  network_.clear_gradients();
+}
+
+double NetworkTrainee::learn(const Batch& batch, Optimizer& optimizer) {
+  graph_of(network_).forward(batch.images, Mode::train, output_, /*keeps_extremes=*/false);
+  const Loss& loss = objective_.loss(output_, batch);
+  network_.backward(loss.gradient);
+  if (options_.master_weights) {
+    optimizer.step(network_.parameters());
+  } else {
+    step_without_master_weights(network_, optimizer);
+  }
+  return loss.value;
+}
+
+void NetworkTrainee::check_finite() {
+  for (const Parameter* parameter : network_.parameters()) {
+    check_update(parameter->value, parameter->name);
+  }
+}
+
+// Whether the ranges must cover all of the data, and not be an average over batches. An average
+// suits classes of pictures: each batch's range is much like the next, and a rare clipped value
+// changes no class. Elsewhere it would cut off whole samples.
+bool NetworkTrainee::needs_covering_ranges() const {
+  const ModelInfo& info = network_.info();
+  const bool has_pictures = info.recipe.kind != InputKind::measurements;
+  const bool averages_well = has_pictures && info.task != Task::regress &&
+                             !graph_of(network_).needs_extremes(options_.batch_size);
+  return !averages_well && !keeps_version1_rules(info.recipe);
+}
+
+void NetworkTrainee::end_epoch() {
+  if (!needs_covering_ranges()) return;
+  if (to_cover_.empty()) to_cover_ = draw_samples(data_.train, covered_samples, true);
+  cover_samples(network_, to_cover_);
+}
+
+Evaluation NetworkTrainee::score(const Dataset& data, double* mean_loss) {
+  return evaluate_watching(network_, data, options_.batch_size,
+                           objective_.averaging_into(mean_loss, data.size()));
+}
+
+}  // namespace tiny::detail

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "objective.h"
+
+namespace tiny::detail {
+
+// What a run trains: a Network, or a frozen model (tiny/learning).
+class Trainee {
+ public:
+  Trainee() = default;
+  Trainee(const Trainee&) = delete;
+  virtual ~Trainee() = default;
+
+  virtual const ModelInfo& info() const = 0;
+  virtual const Network* network() const { return nullptr; }
+
+  // One step, at the optimizer's rate. Returns the batch's loss before it.
+  virtual double learn(const Batch& batch, Optimizer& optimizer) = 0;
+  virtual void check_finite() {}  // throws Divergence
+  virtual void end_epoch() {}
+  // Adds to `mean_loss` unless that is null.
+  virtual Evaluation score(const Dataset& data, double* mean_loss) = 0;
+
+  virtual ModelDescription describe() const = 0;
+  virtual void restore(const ModelDescription& model) = 0;
+};
+
+class NetworkTrainee final : public Trainee {
+ public:
+  // All three must outlive it. The network takes the data's recipe.
+  NetworkTrainee(Network& network, const Data& data, const TrainOptions& options);
+
+  const ModelInfo& info() const override { return network_.info(); }
+  const Network* network() const override { return &network_; }
+  double learn(const Batch& batch, Optimizer& optimizer) override;
+  void check_finite() override;
+  void end_epoch() override;
+  Evaluation score(const Dataset& data, double* mean_loss) override;
+  ModelDescription describe() const override { return network_.describe(); }
+  void restore(const ModelDescription& model) override { network_ = Network(model); }
+
+ private:
+  bool needs_covering_ranges() const;
+
+  Network& network_;
+  const Data& data_;
+  const TrainOptions& options_;
+  Objective objective_;
+  Dataset to_cover_;  // the samples whose ranges are stored after each epoch, once they are drawn
+  Tensor output_;     // it keeps its memory from one batch to the next
+};
+
+// Throws Divergence, which names the parameter.
+void check_update(std::span<const float> values, std::string_view parameter);
+
+}  // namespace tiny::detail
