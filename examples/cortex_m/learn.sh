@@ -2,8 +2,8 @@
 # LeNet learns turned digits on two emulated chips: all of it on a Cortex-M4 with 256 KB of RAM, and
 # its last layer on the micro:bit's Cortex-M0 with 16 KB. What they learn comes back as model files.
 #
-# Usage: learn.sh [FROZEN_LENET]
-# It needs what run.sh needs.
+# Usage: learn.sh [MNIST_FOLDER]
+# It needs what run.sh needs. Without all of MNIST, LeNet starts from the bundled sample and is weaker.
 set -euo pipefail
 here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 root=$here/../..
@@ -11,11 +11,9 @@ tiny=$root/build/bin/tiny
 out=$root/build/cortex_m/learn
 mkdir -p "$out"
 
-model=$(realpath "${1:-$out/lenet-frozen.tiny}")
-if (($# == 0)); then
-  "$tiny" train lenet --out "$out/lenet.tiny"
-  "$tiny" quantize "$out/lenet.tiny" --out "$model"
-fi
+model=$out/lenet-frozen.tiny
+"$tiny" train lenet --data "${1:-$root/data/sample}" --out "$out/lenet.tiny"
+"$tiny" quantize "$out/lenet.tiny" --out "$model"
 
 # adapt LAYERS MACHINE RAM LEAST_SCORE COMPILER_FLAG...
 adapt() {
@@ -26,10 +24,11 @@ adapt() {
     gzip -dc "$root/data/sample/$split-labels-idx1-ubyte.gz" >"$split-labels"
   done
   "$tiny" convert "$model" lenet.c --learn "$1" | grep RAM
-  # With -mgeneral-regs-only, any float is an error where there is hardware for it.
+  # Without the float registers, any float would show as a call of the compiler's library.
   arm-none-eabi-gcc -mthumb "${@:5}" -mgeneral-regs-only -std=c99 -O2 -Wall -Wextra -Werror -I . \
     -nostartfiles --specs=nano.specs -Wl,--defsym=flash_size=256K,--defsym=ram_size="$3" \
     -Wl,-T,"$here/board.ld" -o learn.elf "$here/board.c" "$here/learn.c" lenet.c
+  if arm-none-eabi-nm learn.elf | grep -E '__aeabi_([fd]|u?[il]2[fd])'; then return 1; fi
   timeout 600 qemu-system-arm -machine "$2" -display none -serial none -monitor none \
     -semihosting -kernel learn.elf 2>scores
   { read -r before && read -r after; } <scores
@@ -39,5 +38,5 @@ adapt() {
 }
 
 adapt fc3 microbit 16K 65 -mcpu=cortex-m0 &
-adapt all mps2-an386 256K 82 -mcpu=cortex-m4 -mfloat-abi=hard
+adapt all mps2-an386 256K $(($# > 0 ? 82 : 65)) -mcpu=cortex-m4 -mfloat-abi=hard
 wait $!

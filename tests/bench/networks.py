@@ -96,11 +96,13 @@ class Bench:
 
     def lenet(self):
         samples = len(self.labels)
-        ours, theirs = self.medians(
+        ours, in_integers, theirs = self.medians(
             lambda: self.our_epoch("lenet", "int8", samples),
+            lambda: self.our_epoch("lenet", "integer", samples),
             lambda: self.torch_epoch(lenet, samples),
         )
         row("`lenet` `int8` epoch, beside PyTorch", 2, ours, theirs, "s")
+        row("`lenet` `integer` first epoch, at batch 1, beside PyTorch", 2, in_integers, theirs, "s")
 
     def convnet(self):
         samples = self.options.samples

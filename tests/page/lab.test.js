@@ -274,6 +274,22 @@ test("a .tiny file opens, and gives the command's C", () =>
     await showing(page, "#verdict", "It says");
   }));
 
+test("a model learns in integers, and goes on from its card, to the command's files", () =>
+  inLab(async (page) => {
+    const first = await run(page, "arithmetic:integer,epochs:1");
+    await assertSameFile(page, first);
+    await page.getByText("More settings").click();
+    await page.locator("[name=epochs]").fill("1");
+    await page.locator("[name=fixed]").fill("conv1,conv2");
+    await button(first, "Learn on in integers").click();
+    const second = cards(page).nth(2);
+    await says(second, "Finished");
+    assert.match(await second.locator(".command").textContent(), /--fixed conv1,conv2/);
+    await assertSameFile(page, second);
+    await button(second, "Make C").click();
+    await second.getByRole("link", { name: "lenet_learned.c" }).waitFor();
+  }));
+
 test("a number is followed in the explore page, and watched over a step", () =>
   inLab(async (page) => {
     await page.setInputFiles("#open-sample-file", seven);

@@ -11,7 +11,7 @@ namespace tiny {
 namespace detail {
 namespace {
 
-constexpr double most_weights_at_ends = 0.03, most_codes_at_ends = 0.02,
+constexpr double most_weights_at_ends = 0.015, most_codes_at_ends = 0.01,
                  most_targets_outside = 0.01;
 
 // Freezing puts one weight of each filter at an end, so those do not count.

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "../../kernels/base/fail.h"
+#include "../files/disk.h"
 #include "../model/text.h"
 
 namespace tiny {
@@ -112,6 +113,8 @@ void detail::check_run(const Wiring& wiring, const ModelInfo& info, Shape answer
   if (options.epochs < 1) fail("training needs at least 1 epoch, got {}", options.epochs);
   if (options.patience < 0) fail("patience must be 0 or more epochs, got {}", options.patience);
   if (data.train.empty()) fail("the training data has no samples");
+  data.train.batches(options.batch_size);  // throws for a wrong size
+  if (!options.checkpoint.empty()) check_writable(options.checkpoint);
   check_softmax(wiring);
   check_data(data, wiring[0].shape, answers, info.task);
   if (info.task == Task::classify && !info.classes.empty() && !data.classes.empty() &&

@@ -118,7 +118,6 @@ Checkpoint::Checkpoint(const TrainOptions& options, const Data& data)
       epochs_(options.epochs),
       batches_(data.train.batches(options.batch_size).size()) {
   if (path_.empty()) return;
-  check_writable(path_);
   settings_ = settings_of(options, data);
 }
 

@@ -26,7 +26,7 @@ struct RunState {
 // If the run keeps a best model, that is the file's model, and the state has the latest weights.
 class Checkpoint {
  public:
-  // Throws at once if the file cannot be written. With an empty path it does nothing.
+  // With an empty path it does nothing.
   Checkpoint(const TrainOptions& options, const Data& data);
 
   void save(const Trainee& trainee, const RunState& run) const;

@@ -1,6 +1,8 @@
 // Small frozen models of every kind of layer, in shapes and widths that nobody chose.
 #pragma once
 
+#include "../../../tiny/exchange/c/c_export.h"
+#include "../../../tiny/learning/learner.h"
 #include "../every_layer.h"
 
 namespace test {
@@ -21,6 +23,23 @@ class RandomNetwork {
   }
 
   tiny::FrozenModel frozen() && { return freeze(as_if_trained(std::move(net_))); }
+
+  // To learn one task or another, in all layers or in some. Nothing if it cannot.
+  std::optional<std::pair<tiny::FrozenModel, tiny::COptions>> learning() && {
+    net_.info().task = one_of({0, 1}) ? tiny::Task::classify : tiny::Task::regress;
+    const tiny::FrozenModel model = freeze(as_if_trained(net_));
+    tiny::COptions options{.plain = one_of({0, 0, 1}) == 1, .interleaved = one_of({0, 1}) == 1};
+    for (const tiny::LayerSummary& layer : model.layers()) {
+      if (layer.parameters > 0 && one_of({0, 1, 1})) options.learn.push_back(layer.name);
+    }
+    if (options.learn.empty()) options.learn = {"all"};
+    try {
+      tiny::Learner{model};
+    } catch (const tiny::Error&) {  // it has a softmax in the middle, or no weights
+      return std::nullopt;
+    }
+    return std::pair(model, options);
+  }
 
  private:
   int one_of(std::initializer_list<int> numbers) {

@@ -175,7 +175,7 @@ TEST_CASE("the wrong kind of model gets one line") {
   shell.refuses("predict data/pictures/7.png frozen.tiny", 1, {"7.png", ".tiny"});
   shell.refuses("eval examples/residual.json", 1, {"residual.json", "no weights"});
   shell.refuses("eval frozen.tiny --arithmetic float", 1, {"frozen.tiny", "only in int8"});
-  shell.refuses("train frozen.tiny", 1, {"frozen.tiny", "cannot be trained"});
+  shell.refuses("train frozen.tiny --arithmetic float", 1, {"frozen.tiny", "only in integers"});
   shell.refuses("quantize frozen.tiny --out x.tiny", 1, {"frozen already"});
   shell.refuses("quantize lenet.tiny", 2, {"--out"});
   shell.refuses("quantize lenet.tiny --out x.tiny --method mse", 2, {"--data"});
@@ -193,8 +193,8 @@ TEST_CASE("names cannot command the terminal") {
   CHECK(shell.json("summary net.json")["classes"][1] == "b\n");
 }
 
-TEST_CASE("step says that a frozen model has no use for a label") {
-  const std::string step = "step frozen.tiny data/pictures/7.png";
-  CHECK(trained().run(step).err.empty());
-  CHECK(has(trained().run(step + " --label 3").err, "no backward pass"));
+TEST_CASE("explore says that a frozen model has no use for a label") {
+  const std::string explore = "explore frozen.tiny data/pictures/7.png --out page.html";
+  CHECK_FALSE(has(trained().run(explore).err, "no backward pass"));
+  CHECK(has(trained().run(explore + " --label 3").err, "no backward pass"));
 }

@@ -92,15 +92,17 @@ function showEpochs() {
   byId("thinned").hidden = epochs.every(({ epoch }, i) => epoch === epochs[0].epoch + i);
 }
 
+const inIntegers = report.arithmetic === "integer";
 document.title = `${statusText(report)} · ${report.title} · tiny train`;
-byId("heading").append("Training ", html("bdi", {}, report.title), ` in ${report.arithmetic}`);
+byId("heading").append("Training ", html("bdi", {}, report.title), ` in ${inIntegers ? "integers" : report.arithmetic}`);
 showOutcome();
 showEpochs();
 const onlyRun = [{ name: report.title, style: 0, record: report }];
 byId("learning").append(...learningPlots(onlyRun));
 byId("ranges").append(...rangePlots(onlyRun));
 byId("lost").append(...lostPlots(onlyRun));
-byId("unrounded").hidden = byId("lost").hasChildNodes();
+byId("unrounded").hidden = byId("lost").hasChildNodes() || inIntegers;
+byId("in-integers").hidden = !inIntegers;
 byId("scaled").hidden = !report.loss_name.startsWith("scaled");
 byId("history").hidden = !byId("learning").hasChildNodes();
 byId("nothing").hidden = byId("learning").hasChildNodes();

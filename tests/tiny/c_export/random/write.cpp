@@ -1,4 +1,5 @@
-// For tests/boards/run.sh: write_random_c FIRST COUNT writes netN.c for so many seeds N.
+// For tests/boards/run.sh: write_random_c FIRST COUNT writes netN.c for so many seeds N, and for
+// some of them a second file that learns.
 #include "../../../../tiny/exchange/c/c_export.h"
 #include "../random_network.h"
 
@@ -6,5 +7,8 @@ int main(int, char** words) {
   for (int seed = std::stoi(words[1]), end = seed + std::stoi(words[2]); seed < end; ++seed) {
     export_c(test::RandomNetwork(seed).frozen(), "net" + std::to_string(seed) + ".c", "",
              {.plain = seed % 5 == 0, .interleaved = seed % 3 == 0});
+    if (const auto learning = test::RandomNetwork(seed).learning(); learning && seed % 2 == 0) {
+      export_c(learning->first, "net" + std::to_string(seed) + "_learning.c", "", learning->second);
+    }
   }
 }

@@ -1,0 +1,1 @@
+tiny_add_suite(learning)
