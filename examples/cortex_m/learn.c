@@ -26,7 +26,7 @@ static int see(struct digits from, uint32_t n) {
   for (int32_t i = 0; i < SIDE * SIDE; ++i) {
     const int32_t down = i / SIDE * 2 - (SIDE - 1), across = i % SIDE * 2 - (SIDE - 1);
     const int32_t origin = 256 * (SIDE - 1) + 512 * SIDE; /* one side more keeps them positive */
-    const int32_t y = origin + 181 * (down + across), x = origin + 181 * (across - down);
+    const int32_t y = origin + 181 * (down - across), x = origin + 181 * (across + down);
     int32_t sum = 0;
     for (int corner = 0; corner < 4; ++corner) {
       sum += pixel_at(pixels, y / 512 - SIDE + corner / 2, x / 512 - SIDE + corner % 2) *

@@ -14,9 +14,11 @@ namespace {
 constexpr double most_weights_at_ends = 0.015, most_codes_at_ends = 0.01,
                  most_targets_outside = 0.01;
 
+constexpr int by_chance = 4;  // so many may lie at the ends of a grid that fits
+
 // Freezing puts one weight of each filter at an end, so those do not count.
 double share_of_weights_at_ends(const QuantizedTensor& codes) {
-  int64_t count = -codes.dims.n;
+  int64_t count = -codes.dims.n - by_chance;
   for (const uint8_t byte : codes.bytes) {
     count += std::abs(static_cast<int8_t>(byte ^ flip_of(codes))) >= 127;
   }
@@ -89,7 +91,8 @@ std::vector<std::string> find_outgrown_grids(const FrozenModel& model, const Dat
       if (share > most)
         names.push_back(fmt::format("{} ({})", data::excerpt(link.name), in_percent(share)));
     };
-    list(1.0 * at_ends[i] / samples.size() / link.shape.size(), most_codes_at_ends, activations);
+    list(1.0 * (at_ends[i] - by_chance) / samples.size() / link.shape.size(), most_codes_at_ends,
+         activations);
     if (!can_learn(graph, i) || !graph.step(i).trainable) continue;
     list(share_of_weights_at_ends(std::get<ProductOp>(graph.step(i).op).product->weights.codes),
          most_weights_at_ends, weights);

@@ -79,7 +79,7 @@ void Learning::add_product(Program& program, int link, const Site& site) {
                         {"biases", if_learns("_biases")}},
                        160);
   program.routines.use("learn/linear.c");
-  program.state(fmt::format("linear(&{}, {}, {})", name, site.inputs[0], site.output));
+  program.state(fmt::format("run_linear(&{}, {}, {})", name, site.inputs[0], site.output));
   count_plain_convolution(program.work, conv, std::max(op.rows, 1));
 }
 

@@ -76,7 +76,7 @@ static accumulator meet_pairs(const struct linear *p, enum pass pass, const uint
   return sum;
 }
 
-static void linear(const struct linear *layer, const uint8_t *in, uint8_t *out) {
+static void run_linear(const struct linear *layer, const uint8_t *in, uint8_t *out) {
   FETCH(struct linear, p, layer);
   for (int32_t o = 0; o < p->out.channels; ++o) {
     FETCH(struct channel, f, &p->channels[o]);
