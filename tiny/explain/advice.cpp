@@ -167,14 +167,13 @@ std::vector<std::string> advise_on_run(const FrozenModel& model, const FrozenMod
                                        const Data& data, const TrainOptions& options,
                                        bool had_enough_epochs) {
   const FrozenGraph& graph = graph_of(model);
-  const bool is_scaled = !model.info().recipe.input.empty();
   std::vector<std::string> warnings =
       advise_on(model, data, options,
                 {.rate = options.optimizer.learning_rate(),
                  .usual_rate = usual_rate_for(graph, options.batch_size) / 1e6,
                  .steps = graph.steps_learned,
                  .fewest_bits = 8,
-                 .unscaled_input = is_scaled ? Range{} : graph.grid(0).range(),
+                 .unscaled_input = {},  // it is too late to scale it
                  .had_enough_epochs = had_enough_epochs});
   const auto add = [&](const std::vector<std::string>& more) {
     warnings.insert(warnings.end(), more.begin(), more.end());

@@ -77,7 +77,7 @@ void Run::record_learning(const RecordingOptions& options) {
   const uint32_t rate = checked_millionths(learning_rate = options.learning_rate);
   std::optional<LearningGraph> learning;
   const auto step = [&] {
-    learning.emplace(with_fixed(*frozen, {}));
+    learning.emplace(*frozen);
     for (const Hop& hop : learning->plan.hops) {
       Stage& stage = stages[hop.link];
       if (hop.passes_on && hop.input == 0) {

@@ -33,8 +33,8 @@ class Recording {
   // and statistics, and no dropout. A layer that has no range yet takes this sample's.
   Recording(const Network& network, const Tensor& sample, const RecordingOptions& options = {});
   Recording(const FrozenModel& model, const Tensor& sample);  // forward only
-  // Also with a step of integer learning, in which all its layers take part. If the model is so
-  // sure of its own answer that it has no gradient, the label is its second choice unless given.
+  // Also with a step of integer learning, for the layers that are not held fixed. If the model is
+  // so sure of its own answer that it has no gradient, the label is its second choice unless given.
   Recording(const FrozenModel& model, const Tensor& sample, const RecordingOptions& options);
 
   // `at` is C, Y, X, or O, C, Y, X for a weight. Indices at the end that can only be 0 may be left

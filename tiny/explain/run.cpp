@@ -239,7 +239,7 @@ Dims Run::dims_of(int index, Pass pass) const {
       (stage.sums || pass == Pass::input_gradient)) {
     fail(
         "layer \"{}\" has no such gradient in integers, where one goes only from the loss to the "
-        "weights that learn, and a last softmax or sigmoid is a part of the loss",
+        "weights that are not held fixed, and a last softmax or sigmoid is a part of the loss",
         stage.name);
   }
   if (stage.gradient.empty() && !frozen) {
@@ -271,7 +271,10 @@ Index Run::liveliest(int stage, Pass pass) const {
   return place_of(std::max_element(values.begin(), values.end(), smaller) - values.begin(), shape);
 }
 
-int Run::first_product() const {
+int Run::first_product(Pass pass) const {
+  for (int i = 0; i < std::ssize(stages); ++i) {
+    if (stages[i].sums && !results_of(stages[i], pass).int8.empty()) return i;
+  }
   for (int i = 0; i < std::ssize(stages); ++i) {
     if (stages[i].sums) return i;
   }

@@ -71,7 +71,7 @@ struct Run {
   Dims dims_of(int stage, Pass pass) const;
   // A good place to look at first: the winning class, or else the result that is largest in size.
   Index liveliest(int stage, Pass pass) const;
-  int first_product() const;
+  int first_product(Pass pass = Pass::forward) const;  // that has this pass, if any has
 
   std::vector<Stage> stages;
   Tensor input, output;  // in the user's units

@@ -145,8 +145,13 @@ class Ending {
     };
     const int64_t before = 256 * codes.code_before + step.low_before, wanted = before - step.change;
     const int64_t after = 256 * codes.code_after + step.low_after;
-    add("pace", "256 × rate {:g} × 2^{} / weight scale² = {} / 2^{}", codes.learning_rate,
-        step.exponent, step.multiplier, step.shift);
+    const double full =
+        std::ldexp(256 * codes.learning_rate, step.exponent) / std::pow(codes.grid.scale, 2);
+    const double share = std::ldexp(step.multiplier, -step.shift) / full;
+    add("pace", "256 × rate {:g} × 2^{} / weight scale²{} = {} / 2^{}", codes.learning_rate,
+        step.exponent, share < 0.99 ? fmt::format(" × {:.3g}", share) : "", step.multiplier,
+        step.shift);
+    if (share < 0.99) add("", "that last factor slows a filter that would move too far at once");
     add("change", "{} × {:.6g} = {:.3f} steps of the low byte", trace_.accumulator,
         std::ldexp(step.multiplier, -step.shift),
         std::ldexp(1.0 * trace_.accumulator * step.multiplier, -step.shift));

@@ -73,6 +73,7 @@ std::vector<std::string> find_outgrown_grids(const FrozenModel& model, const Dat
         continue;  // it keeps within bounds of its own, or is a choice of two that is just very
                    // sure
       }
+      if (i == graph.scaled_input || i == graph.scaled_output) continue;  // it fits the data
       const Buffer<uint8_t>& codes = buffers_of(workspace).codes[i];
       const std::span all(codes.data(), codes.size());
       // One logit of each sample may win by more than the grid shows.

@@ -35,17 +35,24 @@ Slopes slopes_of(const std::vector<double>& reals, int run = 1) {
 // Gradient descent takes rate * (gradient for the real weight) from the real weight. In steps of
 // size s, the gradient is 1 / s of the one for the code, and the result is again 1 / s codes.
 //
-// A filter whose scale is far under the others' gets a gradient of under one code, which is mostly
-// the noise of rounding. Dividing by that scale would blow the noise up, so it learns more slowly.
+// Two things learn more slowly than that. One is a filter whose scale is far under the others': its
+// gradient is under one code, and mostly the noise of rounding. The other is a layer in which one
+// step would sweep the weights across their grid, as where the input runs from 0 to 255.
 Paces paces_of(const IntegerProduct& product) {
+  constexpr double most_sweep = 1024;
   const QuantizedTensor& codes = product.weights.codes;
-  double largest = 0;
-  for (const Quantization& grid : codes.grids) largest = std::max<double>(largest, grid.scale);
-  const double input = product.input().scale;
+  std::vector<double> scales(codes.grids.size());
+  for (size_t i = 0; i < scales.size(); ++i) scales[i] = codes.grids[i].scale;
+  std::sort(scales.begin(), scales.end());
+  const double input = product.input().scale, largest = scales.back();
+  // The codes that a weight moves are in proportion to this. Its pixels' gradients partly cancel.
+  const double sweep = input / (product.output().scale * scales[scales.size() / 2]) *
+                       std::sqrt(product.convolution().output.pixels());
+  const double rate = 1e-6 * std::min(1.0, most_sweep / sweep);
   Paces paces;
   for (int o = 0; o < codes.dims.n; ++o) {
     const double scale = codes.grid(o).scale;
-    const double pace = 1e-6 / (scale * std::max(scale, largest / 16));
+    const double pace = rate / (scale * std::max(scale, largest / 16));
     paces.weights.push_back(pace_of(256 * pace));
     paces.biases.push_back(pace_of(pace / (input * input)));
   }
@@ -79,10 +86,9 @@ struct SlopesOfOp {
 
   Result operator()(const AverageOp& op) const {
     const Pooling& pool = op.average.pool;
-    std::vector<double> reals;
-    for (int i = 0; i < (op.average.rescales.size() > 1 ? pool.output.pixels() : 1); ++i) {
-      reals.push_back(ratio /
-                      pool.divisor(pool.patch(i / pool.output.width, i % pool.output.width)));
+    std::vector<double> reals(op.average.rescales.size() > 1 ? pool.output.pixels() : 1);
+    for (int i = 0; i < std::ssize(reals); ++i) {
+      reals[i] = ratio / pool.divisor(pool.patch(i / pool.output.width, i % pool.output.width));
     }
     return slopes_of(reals, pool.output.channels);
   }
@@ -164,8 +170,9 @@ FrozenModel with_flags(const FrozenModel& model, const std::vector<std::string>&
   }
   ModelDescription description = model.describe();
   for (const std::string& name : layers) {
-    if (!can_learn(graph, graph.wiring.find(name)) && they_learn) {
-      fail("layer \"{}\" has no weights to learn (layers that have: {})", name,
+    if (!they_learn) graph.wiring.find(name);  // throws if there is none
+    if (they_learn && std::find(names.begin(), names.end(), name) == names.end()) {
+      fail("the model has no layer \"{}\" with weights to learn (it has: {})", name,
            joined(names, ", "));
     }
   }

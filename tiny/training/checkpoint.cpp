@@ -86,7 +86,9 @@ void check_same(const ModelDescription& then, ModelDescription now) {
     fail("it comes from a run with another scaling; {}", remedy);
   }
   now.recipe.trained_on = then.recipe.trained_on;  // the settings have the data's checksum
-  if (then != now) fail("it comes from a run with other layers, classes or columns; {}", remedy);
+  if (then == now) return;
+  fail("it comes from a run with other layers, {}classes or columns; {}",
+       then.frozen ? "grids, " : "", remedy);
 }
 
 // The latest model differs from the best in its arrays and its step alone.

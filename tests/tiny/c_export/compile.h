@@ -21,7 +21,7 @@ inline Outcome compile_and_run(const Folder& folder, std::vector<std::string> ar
 
 // Links all the models into one program, and holds its output against the library's.
 inline void check_same_codes(const std::map<std::string, tiny::FrozenModel>& models,
-                             tiny::COptions options) {
+                             const tiny::COptions& options) {
   const Folder folder;
   std::string includes = "#include <stdio.h>\n", calls, inputs, expected;
   std::vector<std::string> files = {"main.c"};

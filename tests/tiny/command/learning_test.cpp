@@ -47,6 +47,16 @@ TEST_CASE("a network learns in integers, and its frozen model goes on") {
   shell.refuses("convert a.tiny b.tiny --state a.h", 1, {"a.h", "not a learned state"});
 }
 
+TEST_CASE("a scaled input and fixed layers are not taken for layers that learn") {
+  const test::Shell shell;
+  const std::string train = "train lenet --arithmetic integer --mean 0.13 --std 0.3 --fixed conv1";
+  CHECK_FALSE(test::has(shell.run(train + " --limit 200 --epochs 1 --out a.tiny").err, "outgrown"));
+  const std::string step = "step a.tiny data/pictures/7.png --label 1 --pass ";
+  CHECK(shell.json(step + "weight-grad")["layer"] == "conv2");
+  CHECK(shell.json(step + "input-grad")["layer"] == "fc1");
+  shell.refuses(step + "weight-grad --layer conv1", 1, {"conv1", "held fixed"});
+}
+
 TEST_CASE("a table is learned in integers, and narrow weights that widen are told of") {
   const test::Shell shell;
   const std::string data = " --data data/cells.csv --out ";

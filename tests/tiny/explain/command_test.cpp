@@ -122,7 +122,8 @@ TEST_CASE("a wrong layer, place or label lists the valid ones") {
   desk.refuses(step + "--label 7", 1, {"0, 1, 2"});
   desk.refuses(step + "--index 1", 1, {"sample.csv", "0 to 0"});
   desk.refuses(step + "--target 1,2", 1, {"3 outputs"});
-  desk.refuses("step frozen.tiny sample.csv --pass input-grad", 1, {"conv", "no such gradient"});
+  desk.refuses("step frozen.tiny sample.csv --pass input-grad --layer conv", 1,
+               {"conv", "no such gradient"});
   desk.refuses("explore model.tiny sample.csv --out model.tiny", 1, {".html"});
   desk.refuses("compare frozen.tiny", 1, {"frozen.tiny", "made from"});
 }

@@ -152,8 +152,8 @@ TEST_CASE("a layer learns to the bits of the reference") {
     model.run_codes(input, output, workspace);
     const auto x_codes = model.codes("fc1", workspace).bytes,
                y = model.codes("middle", workspace).bytes;
-    std::vector<int> x;
-    for (const int code : x_codes) x.push_back(code - graph.grid(1).zero_point);
+    std::vector<int> x(x_codes.begin(), x_codes.end());
+    for (int& code : x) code -= graph.grid(1).zero_point;
 
     const int label = step % 4;
     const uint32_t rate = step < 50 ? 20'000 : 3'000'000;  // the second drives weights to the ends
@@ -268,6 +268,15 @@ TEST_CASE("networks learn from scratch, also with batch norm") {
   }
 }
 
+TEST_CASE("pixels from 0 to 255 do not wreck the first layer at the usual rate") {
+  const Data data = digits(1000);
+  Network net(preset("lenet"));
+  net.info().pixel_divisor = 1;
+  for (float& weight : net.parameter("conv1.weight").value) weight /= 255;
+  FrozenModel model = freeze_for_learning(net, data);
+  CHECK(train(model, data, {.epochs = 2}).back().test.accuracy > 0.85);
+}
+
 TEST_CASE("regression learns targets of unlike sizes, and keeps its scaling") {
   Random random;
   for (const float spread : {2.0F, 500.0F}) {  // the scaling is folded into layers, and is not
@@ -304,7 +313,7 @@ TEST_CASE("weights and activations that outgrow their grids are named") {
   const Data data = digits(1000);
   FrozenModel model = freeze_for_learning(Network(preset("lenet")), data, {.room = 1});
   CHECK(find_outgrown_grids(model, data.train).empty());
-  train(model, data, {.epochs = 3, .learning_rate = 0.02});
+  train(model, data, {.epochs = 3});
   CHECK(find_outgrown_grids(model, data.train).at(0).starts_with("weights have outgrown"));
 
   Network narrow = test::as_if_trained(every_hop());
@@ -321,7 +330,7 @@ TEST_CASE("what cannot learn in integers is refused, with the reason") {
   check_refused([&] { Learner{with_softmax}; }, {"softmax1", "only at the end"});
   Learner after_it(detail::with_learning(with_softmax, {"hidden"}));
   check_refused([&] { Learner(with_softmax, std::vector<std::string>{"nope"}); }, {"nope"});
-  check_refused([&] { detail::with_learning(with_softmax, {"tanh"}); }, {"no weights"});
+  check_refused([&] { detail::with_learning(with_softmax, {"tanh"}); }, {"\"tanh\" with weights"});
   check_refused([&] { Learner{test::frozen_table()}; }, {"nothing is left to train"});
 
   const Data data = noise_with_labels({2, 9, 10}, 4, 2);

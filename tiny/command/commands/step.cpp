@@ -138,7 +138,7 @@ class Step : public Command {
  private:
   Trace first_trace(const Recording& recording) const {
     const detail::Run& run = detail::run_of(recording);
-    const std::string layer = layer_.empty() ? run.stages[run.first_product()].name : layer_;
+    const std::string layer = layer_.empty() ? run.stages[run.first_product(pass_)].name : layer_;
     if (at_) return recording.trace(layer, *at_, pass_);
     const auto [n, c, y, x] = run.liveliest(run.find(layer), pass_);
     return recording.trace(

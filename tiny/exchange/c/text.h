@@ -27,7 +27,7 @@ std::string number_array(std::string_view declaration, const Numbers& numbers,
                          Memory memory = Memory::flash) {
   std::vector<std::string> items;
   items.reserve(numbers.size());
-  for (const int64_t number : numbers) items.push_back(std::to_string(number));
+  for (const auto number : numbers) items.push_back(std::to_string(+number));
   return array(declaration, items, memory);
 }
 
