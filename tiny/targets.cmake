@@ -39,6 +39,7 @@ add_subdirectory(tiny/explain)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   tiny_add_part(avx2 FOLDERS kernels/isa/avx2 FLAGS -mavx2 -mfma)
   tiny_add_part(avx_vnni FOLDERS kernels/isa/avx_vnni FLAGS -mavx2 -mfma -mavxvnni)
+  tiny_add_part(avx512 FOLDERS kernels/isa/avx512 FLAGS -mavx2 -mfma -mavx512f -mavx512bw)
   tiny_add_part(avx512_vnni FOLDERS kernels/isa/avx512_vnni
                 FLAGS -mavx2 -mfma -mavx512f -mavx512bw -mavx512vnni)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")

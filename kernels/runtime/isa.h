@@ -46,10 +46,13 @@ using RequantizeKernel = void (*)(const int32_t* sums, const int32_t* bias,
                                   const int32_t* multiplier, const int32_t* shift, Clamp clamp,
                                   uint8_t* codes, uint8_t* mask, int count);
 
+// What the compiler may use in the plain loops of vectorized.h.
+enum class Loops { baseline, avx2, avx512 };
+
 struct Isa {
   const char* name;
-  bool has_avx2 = false;  // plain loops may run as compiled for it; see vectorized.h
-  int lanes = 0;          // words in a vector; 0 means "use the reference kernels"
+  Loops loops = Loops::baseline;
+  int lanes = 0;  // words in a vector; 0 means "use the reference kernels"
   MicroKernel floats = nullptr;
   MicroKernel pairs = nullptr;
   MicroKernel quads = nullptr;  // optional; b holds int8

@@ -18,6 +18,7 @@ namespace detail {
 namespace portable    { extern const Isa isa; }
 namespace avx2        { extern const Isa isa; }
 namespace avx_vnni    { extern const Isa isa; }
+namespace avx512      { extern const Isa isa; }
 namespace avx512_vnni { extern const Isa isa; }
 namespace neon        { extern const Isa isa; }
 namespace neon_dot    { extern const Isa isa; }
@@ -36,7 +37,7 @@ struct Candidate {
 // Slowest first.
 const std::vector<Candidate>& candidates() {
   static const std::vector<Candidate> all = [] {
-    const Isa *avx2 = nullptr, *avx_vnni = nullptr, *avx512_vnni = nullptr;
+    const Isa *avx2 = nullptr, *avx_vnni = nullptr, *avx512 = nullptr, *avx512_vnni = nullptr;
     const Isa *neon = nullptr, *neon_dot = nullptr, *wasm = nullptr;
 #if defined(__x86_64__)
     __builtin_cpu_init();
@@ -46,8 +47,10 @@ const std::vector<Candidate>& candidates() {
       unsigned features = 0, unused = 0;
       __get_cpuid_count(7, 1, &features, &unused, &unused, &unused);
       if (features & bit_AVXVNNI) avx_vnni = &avx_vnni::isa;
-      if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vnni")) {
-        avx512_vnni = &avx512_vnni::isa;
+      if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
+          __builtin_cpu_supports("avx512vl")) {
+        avx512 = &avx512::isa;
+        if (__builtin_cpu_supports("avx512vnni")) avx512_vnni = &avx512_vnni::isa;
       }
     }
 #elif defined(__aarch64__)
@@ -60,6 +63,7 @@ const std::vector<Candidate>& candidates() {
                                   {"portable", &portable::isa},
                                   {"avx2", avx2},
                                   {"avx-vnni", avx_vnni},
+                                  {"avx512", avx512},
                                   {"avx512-vnni", avx512_vnni},
                                   {"neon", neon},
                                   {"neon-dot", neon_dot},

@@ -10,9 +10,16 @@
 namespace tiny::detail {
 
 #ifdef __x86_64__
-// `flatten` inlines the loop and all that it calls, so no shared function is compiled for AVX2.
+// `flatten` inlines the loop and all that it calls, so no shared function is compiled for AVX2 or
+// AVX-512.
 template <auto loop, class... Arguments>
 [[gnu::target("avx2"), gnu::flatten]] auto compiled_for_avx2(const Arguments&... arguments) {
+  return loop(arguments...);
+}
+
+template <auto loop, class... Arguments>
+[[gnu::target("avx512f,avx512bw,avx512dq,avx512vl"), gnu::flatten]] auto compiled_for_avx512(
+    const Arguments&... arguments) {
   return loop(arguments...);
 }
 #endif
@@ -20,7 +27,9 @@ template <auto loop, class... Arguments>
 template <auto loop, class... Arguments>
 auto vectorized(const Arguments&... arguments) {
 #ifdef __x86_64__
-  if (current_isa().has_avx2) return compiled_for_avx2<loop>(arguments...);
+  const Loops loops = current_isa().loops;
+  if (loops == Loops::avx512) return compiled_for_avx512<loop>(arguments...);
+  if (loops == Loops::avx2) return compiled_for_avx2<loop>(arguments...);
 #endif
   return loop(arguments...);
 }

@@ -6,6 +6,19 @@
 namespace tiny::detail::tiled {
 namespace {
 
+// Adds up the four int8 codes of each word, down the columns of one panel.
+void column_sums_loop(const uint8_t* __restrict codes, int depth, int width,
+                      int32_t* __restrict sums) {
+  for (int step = 0; step < depth; ++step, codes += width * word_bytes) {
+    for (int column = 0; column < width; ++column) {
+      uint32_t word = 0;
+      std::memcpy(&word, codes + column * word_bytes, word_bytes);
+      const auto code = [&](int byte) { return static_cast<int32_t>(word << 8 * byte) >> 24; };
+      sums[column] += code(0) + code(1) + code(2) + code(3);
+    }
+  }
+}
+
 template <class Format>
 class DirectConvolution final : public WeightedSums<typename Format::Value> {
   using Value = typename Format::Value;
@@ -112,10 +125,10 @@ class DirectConvolution final : public WeightedSums<typename Format::Value> {
     for (const auto& phase : plan_.phases) {
       for (int group = 0; group < plan_.groups; ++group, sums += plan_.columns) {
         for (int first = 0; first < plan_.columns; first += 2 * isa_.lanes) {
-          const int end = std::min(first + 2 * isa_.lanes, plan_.columns);
-          for (size_t step = 0; step < phase.steps.size(); ++step) {
-            for (int i = first * 4; i < end * 4; ++i) sums[i / 4] += static_cast<int8_t>(*code++);
-          }
+          const int width = std::min(2 * isa_.lanes, plan_.columns - first);
+          const int depth = static_cast<int>(phase.steps.size());
+          vectorized<column_sums_loop>(code, depth, width, sums + first);
+          code += int64_t{depth} * width * word_bytes;
         }
       }
     }

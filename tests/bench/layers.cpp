@@ -1,4 +1,4 @@
-// Frozen layers beside oneDNN's u8 x s8 ones, in one process. Usage: bench_layers THREADS
+// Frozen layers beside oneDNN's u8 x s8 ones, in one process. Usage: bench_layers THREADS [ISA]
 //
 // oneDNN has its weights packed and its data channels last. We are timed through the public call,
 // which takes and gives N, C, H, W, so our time includes two transpositions that theirs does not.
@@ -24,11 +24,15 @@ struct Case {
   int batch, channels, filters, side, kernel = 1, padding = 0, stride = 1, groups = 1;
 };
 
-const std::vector<Case> cases{
-    {"conv", 8, 256, 384, 13, 3, 1},    {"conv", 8, 64, 64, 56, 3, 1},
-    {"conv", 8, 256, 512, 14, 1, 0},    {"conv", 64, 1, 6, 28, 5, 2},
-    {"deconv", 8, 64, 32, 14, 4, 1, 2}, {"conv", 8, 128, 128, 28, 3, 1, 1, 128},
-    {"fc", 1, 1024, 1024, 1},           {"fc", 64, 1024, 1024, 1}};
+const std::vector<Case> cases{{"conv", 8, 256, 384, 13, 3, 1},
+                              {"conv", 8, 64, 64, 56, 3, 1},
+                              {"conv", 8, 256, 512, 14, 1, 0},
+                              {"conv", 64, 1, 6, 28, 5, 2},
+                              {"conv", 8, 40, 72, 28, 5, 2},
+                              {"deconv", 8, 64, 32, 14, 4, 1, 2},
+                              {"conv", 8, 128, 128, 28, 3, 1, 1, 128},
+                              {"fc", 1, 1024, 1024, 1},
+                              {"fc", 64, 1024, 1024, 1}};
 
 // Weights stay within +-63, where oneDNN's 16-bit pair sums cannot saturate, so that the answers
 // can be compared. Neither library's time depends on the values.
@@ -167,10 +171,11 @@ bool compare(const Case& c) {
   Peer peer(problem, model.output_shape());
   peer.run();
 
+  const std::string isa(tiny::isa());
   tiny::set_isa("reference");
   const auto exact =
       problem.model().run_codes(std::span(problem.input).first(model.input_shape().size()));
-  tiny::set_isa("auto");
+  tiny::set_isa(isa);
   const auto within_one = [](int a, int b) { return std::abs(a - b) <= 1; };
   if (!std::equal(exact.begin(), exact.end(), ours.begin()) ||
       !std::equal(ours.begin(), ours.end(), peer.output().begin(), within_one)) {
@@ -193,5 +198,6 @@ bool compare(const Case& c) {
 
 int main(int count, char** words) {
   tiny::set_threads(count > 1 ? std::stoi(words[1]) : 1);
+  if (count > 2) tiny::set_isa(words[2]);  // ONEDNN_MAX_CPU_ISA does the same for the peer
   return std::all_of(cases.begin(), cases.end(), compare) ? 0 : 1;
 }

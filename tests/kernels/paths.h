@@ -25,9 +25,16 @@ void on_every_path(const Check& check) {
     if (name != "reference") paths.push_back(&tiny::detail::current_isa());
   }
 #ifdef TINY_EMULATED_VNNI
-  if (tiny::detail::current_isa().has_avx2) {
+  if (tiny::detail::current_isa().loops != tiny::detail::Loops::baseline) {
     paths.push_back(&tiny::detail::emulated_avx_vnni::isa);
-    paths.push_back(&tiny::detail::emulated_avx512_vnni::isa);
+    // Only its products are emulated, so the rest is AVX2's or left out.
+    static const tiny::detail::Isa wide = [] {
+      tiny::detail::Isa isa = tiny::detail::emulated_avx512_vnni::isa;
+      isa.loops = tiny::detail::Loops::avx2;
+      isa.requantize = isa.requantize_twice = nullptr;
+      return isa;
+    }();
+    paths.push_back(&wide);
   }
 #endif
   static int turn = 0;

@@ -22,7 +22,7 @@ void multiply_lanewise_floats(const Tile& tile) {
 }
 
 extern const Isa isa{.name = "avx2",
-                     .has_avx2 = true,
+                     .loops = Loops::avx2,
                      .lanes = Tiling::lanes,
                      .floats = multiply_floats,
                      .pairs = tiled::Multiplier<PairOps>::run,

@@ -21,7 +21,7 @@ struct QuadOps : avx2::IntegerOps<QuadOps> {
 }  // namespace
 
 extern const Isa isa{.name = "avx-vnni",
-                     .has_avx2 = true,
+                     .loops = Loops::avx2,
                      .lanes = PairOps::lanes,
                      .floats = avx2::multiply_floats,
                      .pairs = tiled::Multiplier<PairOps>::run,

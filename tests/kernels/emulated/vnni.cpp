@@ -13,6 +13,23 @@
 #include <simde/x86/avx512/storeu.h>
 
 #define avx_vnni emulated_avx_vnni
+#define avx512 emulated_avx512
 #define avx512_vnni emulated_avx512_vnni
 #include "../../../kernels/isa/avx512_vnni/multiply.cpp"
 #include "../../../kernels/isa/avx_vnni/multiply.cpp"
+
+// What it takes over from AVX-512 without VNNI. paths.h leaves the last two out.
+namespace tiny::detail::avx512 {
+void multiply_floats(const Tile& tile) { tiled::Multiplier<FloatOps>::run(tile); }
+void multiply_lanewise_floats(const Tile& tile) {
+  tiled::Multiplier<FloatOps, tiled::Form::lanewise>::run(tile);
+}
+void requantize(const int32_t*, const int32_t*, const int32_t*, const int32_t*, Clamp, uint8_t*,
+                uint8_t*, int) {
+  __builtin_trap();
+}
+void requantize_twice(const int32_t*, const int32_t*, const int32_t*, const int32_t*, Clamp,
+                      uint8_t*, uint8_t*, int) {
+  __builtin_trap();
+}
+}  // namespace tiny::detail::avx512

@@ -1,0 +1,34 @@
+// AVX-512 without VNNI (Intel's Skylake servers): AVX2's multiply, on sixteen words a vector.
+#include "../../tiled/micro_kernel.h"
+#include "ops.h"
+
+namespace tiny::detail::avx512 {
+namespace {
+
+struct PairOps : IntegerOps<PairOps> {
+  // In assembly for the reason that avx2/multiply.cpp gives.
+  static void multiply_add(Sum& sum, __m512i a, __m512i b) {
+    __m512i products;
+    asm("vpmaddwd %3, %2, %1\n\tvpaddd %1, %0, %0" : "+v"(sum), "=v"(products) : "v"(a), "vm"(b));
+  }
+};
+
+}  // namespace
+
+void multiply_floats(const Tile& tile) { tiled::Multiplier<FloatOps>::run(tile); }
+void multiply_lanewise_floats(const Tile& tile) {
+  tiled::Multiplier<FloatOps, tiled::Form::lanewise>::run(tile);
+}
+
+extern const Isa isa{.name = "avx512",
+                     .loops = Loops::avx512,
+                     .lanes = Tiling::lanes,
+                     .floats = multiply_floats,
+                     .pairs = tiled::Multiplier<PairOps>::run,
+                     .lanewise_floats = multiply_lanewise_floats,
+                     .lanewise_pairs = tiled::Multiplier<PairOps, tiled::Form::lanewise>::run,
+                     .sparse_pairs = tiled::Multiplier<PairOps, tiled::Form::sparse>::run,
+                     .requantize = requantize,
+                     .requantize_twice = requantize_twice};
+
+}  // namespace tiny::detail::avx512
