@@ -39,7 +39,7 @@ Slopes slopes_of(const std::vector<double>& reals, int run = 1) {
 // gradient is under one code, and mostly the noise of rounding. The other is a layer in which one
 // step would sweep the weights across their grid, as where the input runs from 0 to 255.
 Paces paces_of(const IntegerProduct& product) {
-  constexpr double most_sweep = 1024;
+  constexpr double most_sweep = 1536;
   const QuantizedTensor& codes = product.weights.codes;
   std::vector<double> scales(codes.grids.size());
   for (size_t i = 0; i < scales.size(); ++i) scales[i] = codes.grids[i].scale;
