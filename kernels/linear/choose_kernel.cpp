@@ -2,6 +2,7 @@
 #include "../tiled/kernel.h"
 #include "../tiled/matrix_vector.h"
 #include "../tiled/planners.h"
+#include "../tiled/saturating_pairs.h"
 #include "reference_kernels.h"
 
 namespace tiny::detail {
@@ -13,24 +14,27 @@ bool is_symmetric(const QuantizedTensor& weights) {
 }
 
 template <class Value>
-std::unique_ptr<WeightedSums<Value>> WeightedSums<Value>::plan(const Convolution& conv,
-                                                               Direction direction,
-                                                               [[maybe_unused]] bool symmetric,
-                                                               [[maybe_unused]] Changes changes) {
+std::unique_ptr<WeightedSums<Value>> WeightedSums<Value>::plan(
+    const Convolution& conv, Direction direction, [[maybe_unused]] const Weights<Value>& weights,
+    [[maybe_unused]] Changes changes) {
   using namespace tiled;
   const Isa& isa = current_isa();
   if (isa.is_reference()) return std::make_unique<reference::EverySum<Value>>(conv, direction);
   if constexpr (std::is_same_v<Value, float>) {
     return plan_direct<tiled::Floats>(conv, direction, isa);
   } else {
-    if (conv.is_depthwise()) return plan_direct<Singles>(conv, direction, isa);
-    if (symmetric && depth_of(conv, direction) <= narrow_depth) {
-      if (changes == Changes::each_sample && conv.is_dense()) {
-        return plan_matrix_vector(conv, direction);
-      }
-      if (isa.quads) return plan_direct<Quads>(conv, direction, isa);
+    if (conv.is_depthwise()) return plan_direct<PixelPairs>(conv, direction, isa);
+    const bool symmetric = is_symmetric(weights);
+    const bool suits_quads = symmetric && depth_of(conv, direction) <= narrow_depth;
+    if (suits_quads && changes == Changes::each_sample && conv.is_dense()) {
+      return plan_matrix_vector(conv, direction);
     }
+    if (suits_quads && isa.quads) return plan_direct<Quads>(conv, direction, isa);
     if (suits_winograd(conv, direction)) return plan_winograd(conv, direction, symmetric, isa);
+    if (suits_quads && isa.saturating_quads && changes == Changes::never &&
+        has_few_unsafe_pairs(weights, isa.lanes)) {
+      return plan_direct<SaturatingQuads>(conv, direction, isa);
+    }
     return plan_direct<Pairs>(conv, direction, isa);
   }
 }

@@ -12,8 +12,8 @@ void add_bias(const float* __restrict sums, const float* __restrict bias, float*
 
 void FloatProduct::run(int batch, const float* input, const Tensor& weights,
                        std::span<const float> bias, float* output, Scratch& scratch) {
-  const auto& sums =
-      sums_.current(false, [&] { return WeightedSums<float>::plan(conv_, layer_forward(conv_)); });
+  const auto& sums = sums_.current(
+      false, [&] { return WeightedSums<float>::plan(conv_, layer_forward(conv_), weights); });
   sums->set_weights(weights, false);
   bias_.assign(weights.dims().n, [&](int c) { return bias.empty() ? 0 : bias[c]; });
   const auto finish = [&](const Sums& block) {

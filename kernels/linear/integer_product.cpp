@@ -53,9 +53,8 @@ class RangeByWorker {
 }  // namespace
 
 void IntegerProduct::pack_weights(Changes changes) {
-  const bool symmetric = is_symmetric(weights.codes);
-  sums_.current(symmetric, [&] {
-    return WeightedSums<uint8_t>::plan(conv_, layer_forward(conv_), symmetric, changes);
+  sums_.current(is_symmetric(weights.codes), [&] {
+    return WeightedSums<uint8_t>::plan(conv_, layer_forward(conv_), weights.codes, changes);
   });
   sums_.plan->set_weights(weights.codes, changes == Changes::never);
 }

@@ -67,7 +67,7 @@ void ProductGradients<Value>::input_sums(int batch, Images<Value> gradient,
   if constexpr (std::is_same_v<Value, uint8_t>) symmetric = is_symmetric(weights);
   const auto plan = [&] {
     DenseOrSparse<WeightedSums<Value>> both{
-        WeightedSums<Value>::plan(conv_, layer_backward(conv_), symmetric, changes_)};
+        WeightedSums<Value>::plan(conv_, layer_backward(conv_), weights, changes_)};
     if constexpr (std::is_same_v<Value, uint8_t>) {
       const bool packs = changes_ != Changes::each_sample || !conv_.is_dense();
       if (packs) both.sparse = sparse_input_gradient(conv_);

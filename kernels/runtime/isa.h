@@ -55,8 +55,9 @@ struct Isa {
   int lanes = 0;  // words in a vector; 0 means "use the reference kernels"
   MicroKernel floats = nullptr;
   MicroKernel pairs = nullptr;
-  MicroKernel quads = nullptr;  // optional; b holds int8
-  bool signed_quads = false;    // whether a does too, rather than uint8
+  MicroKernel quads = nullptr;             // optional; b holds int8
+  bool signed_quads = false;               // whether a does too, rather than uint8
+  MicroKernel saturating_quads = nullptr;  // optional; see tiled/saturating_pairs.h
   // For depthwise layers: each column reads a word of its own, at a + ... + 4 * column.
   MicroKernel lanewise_floats = nullptr;
   MicroKernel lanewise_pairs = nullptr;

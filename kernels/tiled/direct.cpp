@@ -1,6 +1,7 @@
 #include "../runtime/parallel.h"
 #include "direct_plan.h"
 #include "planners.h"
+#include "saturating_pairs.h"
 #include "sums.h"
 
 namespace tiny::detail::tiled {
@@ -19,13 +20,26 @@ void column_sums_loop(const uint8_t* __restrict codes, int depth, int width,
   }
 }
 
+// `codes` holds the padded images on the way, and has room for one pixel more.
+void pack_pixel_pairs(Images<uint8_t> images, int first, int count, Rectangle part,
+                      uint8_t* __restrict codes, uint32_t* __restrict words) {
+  const int channels = images.shape.channels, size = part.height * part.width * channels;
+  pack_images<Quads>(images, first, count, part, 0, codes, size);
+  const int zero = images.zero_point;
+  for (int i = 0; i < count * size; ++i) {
+    words[i] = word_of_pair(codes[i] - zero, codes[i + channels] - zero);
+  }
+}
+
 template <class Format>
 class DirectConvolution final : public WeightedSums<typename Format::Value> {
   using Value = typename Format::Value;
   using Packed = typename Format::Packed;
   using Sum = typename Format::Sum;
   static constexpr bool is_float = std::is_same_v<Format, Floats>;
-  static constexpr bool is_quads = std::is_same_v<Format, Quads>;
+  static constexpr bool is_quads = std::is_base_of_v<Quads, Format>;
+  static constexpr bool saturates = std::is_same_v<Format, SaturatingQuads>;
+  static constexpr bool pairs_pixels = std::is_same_v<Format, PixelPairs>;
 
  public:
   DirectConvolution(const Convolution& conv, Direction direction, const Isa& isa)
@@ -45,7 +59,7 @@ class DirectConvolution final : public WeightedSums<typename Format::Value> {
         return weights.code(i) - weights.grid(i / size).zero_point;
       });
     }
-    if constexpr (is_quads) sum_columns();
+    if constexpr (is_quads) finish_quads();
     if (!is_final) return;
     std::vector<int32_t>().swap(plan_.weight_order);
     std::vector<int32_t>().swap(plan_.blanks);
@@ -60,7 +74,10 @@ class DirectConvolution final : public WeightedSums<typename Format::Value> {
     const int blocks = divide_up(batch, images) * bands;
 
     const int64_t most_sums = int64_t{images} * plan_.band_rows * target.width * plan_.pitch;
-    const int64_t sums_at = Scratch::padded(images * plan_.packed_image_size * sizeof(Packed));
+    const int64_t values = int64_t{images} * plan_.packed_image_size;
+    const int64_t codes_at = Scratch::padded(values * plan_.element_bytes);
+    const int64_t sums_at =
+        codes_at + (pairs_pixels ? Scratch::padded(values + target.channels) : 0);
     const int64_t totals_at = sums_at + Scratch::padded(most_sums * word_bytes);
     const Workers workers(blocks);
     scratch.prepare(workers.count(), totals_at + (is_wide_ ? most_sums * 8 : 0));
@@ -74,8 +91,14 @@ class DirectConvolution final : public WeightedSums<typename Format::Value> {
                         .sums = scratch.slot<std::byte>(worker, sums_at),
                         .zero_point = source.zero_point - offset,
                         .shares = blocks == 1 ? shares : 1};
-      vectorized<pack_images<Format>>(source, n, block.images, plan_.source_of_band(y), offset,
-                                      scratch.slot<Packed>(worker), plan_.packed_image_size);
+      if constexpr (pairs_pixels) {
+        vectorized<pack_pixel_pairs>(source, n, block.images, plan_.source_of_band(y),
+                                     scratch.slot<uint8_t>(worker, codes_at),
+                                     scratch.slot<uint32_t>(worker));
+      } else {
+        vectorized<pack_images<Format>>(source, n, block.images, plan_.source_of_band(y), offset,
+                                        scratch.slot<Packed>(worker), plan_.packed_image_size);
+      }
       const Sums place{interleaved_offset(target, {n, 0, y, 0}),
                        block.images * block.rows * target.width * target.channels, worker};
       if (is_wide_) {
@@ -118,9 +141,10 @@ class DirectConvolution final : public WeightedSums<typename Format::Value> {
     for (const int32_t blank : plan_.blanks) weights_[blank] = Packed{};
   }
 
-  void sum_columns() {
+  void finish_quads() {
     column_sums_.assign(plan_.phases.size() * plan_.groups * plan_.columns, 0);
-    const Packed* code = weights_.data();
+    second_passes_.clear();
+    Packed* code = weights_.data();
     int32_t* sums = column_sums_.data();
     for (const auto& phase : plan_.phases) {
       for (int group = 0; group < plan_.groups; ++group, sums += plan_.columns) {
@@ -128,6 +152,10 @@ class DirectConvolution final : public WeightedSums<typename Format::Value> {
           const int width = std::min(2 * isa_.lanes, plan_.columns - first);
           const int depth = static_cast<int>(phase.steps.size());
           vectorized<column_sums_loop>(code, depth, width, sums + first);
+          for (int column = 0; saturates && column < width; column += isa_.lanes) {
+            second_passes_.emplace_back(code + column * word_bytes, width * word_bytes, phase.steps,
+                                        isa_.lanes);
+          }
           code += int64_t{depth} * width * word_bytes;
         }
       }
@@ -156,6 +184,10 @@ class DirectConvolution final : public WeightedSums<typename Format::Value> {
           tile.first_step = std::min(first_step, tile.panel_depth);
           tile.end_step = std::min(end_step, tile.panel_depth);
           multiply_phase(block, plan_.phases[phase], tile);
+          for (int column = 0; saturates && column < tile.columns; column += isa_.lanes) {
+            const size_t place = (phase * plan_.groups + group) * plan_.columns + first + column;
+            second_passes_[place / isa_.lanes].run(tile, column, isa_);
+          }
         }
       }
     });
@@ -170,7 +202,7 @@ class DirectConvolution final : public WeightedSums<typename Format::Value> {
     const int channel = depthwise_ ? first_column : group * plan_.group_sources;
     const int64_t column = int64_t{group} * plan_.columns + first_column;
     const int rows = divide_up(block.rows - phase.first_y, plan_.phase_step);
-    return {.a = block.packed + channel * sizeof(Packed),
+    return {.a = block.packed + channel * plan_.element_bytes,
             .rows = phase.rows.data(),
             .row_count = block.images * rows * phase.width,
             .steps = phase.steps.data(),
@@ -207,7 +239,8 @@ class DirectConvolution final : public WeightedSums<typename Format::Value> {
   int depth_;
   bool is_wide_;
   Buffer<Packed> weights_;
-  std::vector<int32_t> column_sums_;
+  std::vector<int32_t> column_sums_;       // by phase, group and column
+  std::vector<SecondPass> second_passes_;  // likewise, but one for each vector
 };
 
 }  // namespace
@@ -221,7 +254,8 @@ std::unique_ptr<WeightedSums<typename Format::Value>> plan_direct(const Convolut
 
 template decltype(plan_direct<Floats>) plan_direct<Floats>;
 template decltype(plan_direct<Pairs>) plan_direct<Pairs>;
-template decltype(plan_direct<Singles>) plan_direct<Singles>;
+template decltype(plan_direct<PixelPairs>) plan_direct<PixelPairs>;
 template decltype(plan_direct<Quads>) plan_direct<Quads>;
+template decltype(plan_direct<SaturatingQuads>) plan_direct<SaturatingQuads>;
 
 }  // namespace tiny::detail::tiled

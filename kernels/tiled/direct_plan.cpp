@@ -44,9 +44,10 @@ struct Slot {
 };
 
 // Covers a window with words. Values that are neighbours in memory share one: along the channels,
-// and on into the next pixel, so that a layer with one or three channels wastes little.
+// and on into the next pixel, so that a layer with one or three channels wastes little. A depthwise
+// layer's window has one channel, whose neighbours are whole pixels apart.
 std::vector<Slot> cover_window(const DirectPlan& plan, const Axis& down, const Axis& across,
-                               int first_y, int first_x, int per_word,
+                               int first_y, int first_x, int per_word, int apart,
                                std::vector<int32_t>& steps) {
   std::vector<Slot> slots;
   for (const Axis::Tap y : down.phases[first_y]) {
@@ -55,12 +56,12 @@ std::vector<Slot> cover_window(const DirectPlan& plan, const Axis& down, const A
       const int pixel = (y.source - down.low) * plan.source_part.width + x.source - across.low;
       for (int channel = 0; channel < plan.group_sources; ++channel) {
         const int element = pixel * plan.source.channels + channel;
-        if (element >= word_start + per_word) {
+        if (element >= word_start + per_word * apart) {
           word_start = element;
-          steps.push_back(element * (word_bytes / per_word));
+          steps.push_back(element * plan.element_bytes);
         }
-        slots.push_back(
-            {static_cast<int>(steps.size()) - 1, element - word_start, channel, y.k, x.k});
+        slots.push_back({static_cast<int>(steps.size()) - 1, (element - word_start) / apart,
+                         channel, y.k, x.k});
       }
     }
   }
@@ -119,7 +120,7 @@ int choose_fold(const Convolution& conv, int lanes, int per_word) {
 }
 
 // Enough pixels to pay for reading the weights, and few enough that their sums stay in the cache.
-void choose_block(DirectPlan& plan, const Axis& down, const Axis& across, int per_word) {
+void choose_block(DirectPlan& plan, const Axis& down, const Axis& across) {
   const int pixels = std::max(144, 8192 / plan.pitch);
   const int bands = std::clamp(plan.target.pixels() / pixels, 1, plan.target.height);
   plan.band_rows = bands == 1 ? plan.target.height
@@ -129,7 +130,7 @@ void choose_block(DirectPlan& plan, const Axis& down, const Axis& across, int pe
   checked_shape(plan.pitch, plan.band_rows, plan.target.width);
   plan.source_part = {down.low, across.low, part.height, part.width};
   plan.packed_image_size = part.size();
-  const int images_in_cache = std::max(1, (1 << 17) * per_word / part.size());
+  const int images_in_cache = std::max(1, (1 << 19) / plan.element_bytes / part.size());
   plan.block_images = std::clamp(pixels / plan.target.pixels(), 1, images_in_cache);
 }
 
@@ -163,7 +164,8 @@ DirectPlan::DirectPlan(const Convolution& conv, Direction direction, int lanes, 
   const bool in_order =
       groups == 1 && columns <= 2 * lanes && down.target_step * across.target_step == 1;
   pitch = target.channels + (in_order ? 0 : columns - group_targets);
-  choose_block(*this, down, across, per_word);
+  element_bytes = depthwise ? word_bytes : word_bytes / per_word;
+  choose_block(*this, down, across);
 
   const auto add_pixels = [&](Phase& phase, int first_x) {
     for (int n = 0; n < block_images; ++n) {
@@ -171,7 +173,7 @@ DirectPlan::DirectPlan(const Convolution& conv, Direction direction, int lanes, 
         for (int x = first_x, i = 0; x < target.width; x += across.target_step, ++i) {
           const int pixel = j * down.source_step * source_part.width + i * across.source_step;
           const int element = n * packed_image_size + pixel * source.channels;
-          phase.rows.push_back(element * (word_bytes / per_word));
+          phase.rows.push_back(element * element_bytes);
           phase.sum_rows.push_back(((n * band_rows + y) * target.width + x) * pitch * word_bytes);
         }
       }
@@ -211,7 +213,8 @@ DirectPlan::DirectPlan(const Convolution& conv, Direction direction, int lanes, 
       phase.image_rows = down.count(first_y, band_rows) * phase.width;
       phase.first_weight = std::ssize(weight_order) / per_word;
       add_pixels(phase, first_x);
-      const auto slots = cover_window(*this, down, across, first_y, first_x, per_word, phase.steps);
+      const auto slots = cover_window(*this, down, across, first_y, first_x, per_word,
+                                      depthwise ? source.channels : 1, phase.steps);
       for (int group = 0; group < groups; ++group) {
         add_weights(slots, static_cast<int>(phase.steps.size()), group);
       }

@@ -50,7 +50,8 @@ struct DirectPlan {
   // A block is what one worker does at a time: several small images, or a band of a large one.
   int block_images, band_rows;
   Rectangle source_part;
-  int packed_image_size;  // elements
+  int packed_image_size;  // elements,
+  int element_bytes;      // and the size of one
 
   std::vector<Phase> phases;
   int most_steps = 1;  // of any phase

@@ -37,13 +37,13 @@ struct Pairs {
   }
 };
 
-// A pair whose second half is 0. In a depthwise layer neighbours in memory feed different sums.
-struct Singles : Pairs {
-  using Packed = uint32_t;
-  static constexpr const char* name = "int16";
-  static constexpr int per_word = 1;
-  static Packed pack(int code, int zero_point) { return static_cast<uint16_t>(code - zero_point); }
-};
+// For depthwise layers, where neighbours in memory feed different sums. Each value gets a word,
+// with the same channel of the next pixel in its second half.
+struct PixelPairs : Pairs {};
+
+inline uint32_t word_of_pair(int low, int high) {
+  return static_cast<uint16_t>(low) | static_cast<uint32_t>(high) << 16;
+}
 
 // Four codes as they are, for dot-product instructions. Subtracting 128 makes them signed.
 struct Quads {
@@ -54,6 +54,10 @@ struct Quads {
   static constexpr int per_word = 4;
   static Packed pack(int code, int offset) { return static_cast<Packed>(code - offset); }
   static MicroKernel kernel(const Isa& isa, bool) { return isa.quads; }
+};
+
+struct SaturatingQuads : Quads {
+  static MicroKernel kernel(const Isa& isa, bool) { return isa.saturating_quads; }
 };
 
 // Where word (step, column) of a packed right operand lies, counted in words.

@@ -76,9 +76,10 @@ class Kernel {
 template <class Value>
 class WeightedSums : public Kernel {
  public:
-  // `symmetric` promises int8 weights with zero point 0, which some instructions need.
+  // For weights of this kind: some instructions need symmetric ones, int8 with zero point 0. If
+  // they never change, their values count too.
   static std::unique_ptr<WeightedSums> plan(const Convolution& conv, Direction direction,
-                                            bool symmetric = false, Changes changes = {});
+                                            const Weights<Value>& weights, Changes changes = {});
 
   // Packs the weights, which must outlive the runs. If they are the last that it will get,
   // `is_final` lets it free the tables that only packing needs.

@@ -40,7 +40,7 @@ struct SamplePair {
     if constexpr (Format::per_word == 1) {
       return low;
     } else {
-      return (Singles::pack(low, zero_point) | Singles::pack(high, zero_point) << 16) & keep;
+      return word_of_pair(low - zero_point, high - zero_point) & keep;
     }
   }
 

@@ -22,8 +22,7 @@ bool is_all_zero(const uint8_t* codes, int count, uint8_t zero) {
 void pair_filters(const uint8_t* __restrict first, const uint8_t* __restrict second, uint8_t flip,
                   int first_zero, int second_zero, uint32_t* __restrict words, int count) {
   for (int i = 0; i < count; ++i) {
-    words[i] = Singles::pack(first[i] ^ flip, first_zero) |
-               Singles::pack(second[i] ^ flip, second_zero) << 16;
+    words[i] = word_of_pair((first[i] ^ flip) - first_zero, (second[i] ^ flip) - second_zero);
   }
 }
 

@@ -6,6 +6,11 @@
 //   3x3 weights -> factors --+
 //
 // winograd_transforms.h has the three arrows, and says why the result is exact.
+//
+// A larger window is cut into "parts" of 3x3, filled up with zeros. Each part reads the picture
+// three pixels further on, and counts as so many more channels. 5x5 thus takes 144 multiplies for
+// 400.
+#include <cstdlib>
 #include <vector>
 
 #include "../runtime/parallel.h"
@@ -18,7 +23,7 @@
 namespace tiny::detail::tiled {
 namespace {
 
-using winograd::patch_side, winograd::positions, winograd::tile_side;
+using winograd::positions, winograd::tile_side;
 
 // Position p of tile t starts at t * tile + p * position.
 struct Strides {
@@ -26,9 +31,8 @@ struct Strides {
 };
 
 // A strip is one row of tiles. `packed` holds the six rows of pixels that it reads.
-void factors_of_strip(const int16_t* packed, int tiles, int pitch, int channels, int16_t* factors,
-                      Strides at) {
-  const int row_pitch = (tiles * tile_side + 2) * pitch;
+void factors_of_strip(const int16_t* packed, int tiles, int row_pitch, int pitch, int channels,
+                      int16_t* factors, Strides at) {
   for (int tile = 0; tile < tiles; ++tile) {
     for (int c = 0; c < channels; c += 16) {
       winograd::input_factors(packed + tile * tile_side * pitch + c, row_pitch, pitch,
@@ -49,6 +53,8 @@ void sums_of_strip(const int32_t* products, Strides at, int columns, Shape strip
   }
 }
 
+Size parts_of(Size kernel) { return {divide_up(kernel.height, 3), divide_up(kernel.width, 3)}; }
+
 class Winograd final : public WeightedSums<uint8_t> {
  public:
   Winograd(const Convolution& conv, Direction direction, bool symmetric, const Isa& isa)
@@ -57,10 +63,13 @@ class Winograd final : public WeightedSums<uint8_t> {
         isa_(isa),
         source_(forward_ ? conv.input : conv.output),
         target_(forward_ ? conv.output : conv.input),
-        depth_(divide_up(source_.channels, 2)),
+        parts_(parts_of(conv.window.kernel)),
+        depth_(divide_up(parts_.area() * source_.channels, 2)),
         columns_(round_up(target_.channels, isa.lanes)),
         across_(divide_up(target_.width, tile_side)),
-        down_(divide_up(target_.height, tile_side)) {
+        down_(divide_up(target_.height, tile_side)),
+        strip_(checked_shape(source_.channels, tile_side + 3 * parts_.height - 1,
+                             across_ * tile_side + 3 * parts_.width - 1)) {
     // Channels go in stretches so short that no sum can pass winograd::largest_sum.
     const int most_steps = winograd::largest_sum / (2 * 9 * 255 * (symmetric ? 128 : 255)) / 8 * 8;
     stretch_ = round_up(divide_up(depth_, divide_up(depth_, most_steps)), 8);
@@ -69,7 +78,8 @@ class Winograd final : public WeightedSums<uint8_t> {
     const bool many_weights = depth_ * columns_ > 8192;
     block_strips_ = divide_up(many_weights ? 64 : 24, across_);
 
-    const int tiles = block_strips_ * across_, factor_pitch = 2 * stretch_;
+    const int tiles = block_strips_ * across_;
+    const int factor_pitch = 2 * stretch_ + (parts_.area() > 1 ? 16 : 0);  // a part's vector spills
     const int product_pitch = std::min(columns_, chunk);
     checked_shape(positions, tiles, factor_pitch + columns_);
     // An odd number of cache lines between positions keeps them out of one cache set.
@@ -163,8 +173,7 @@ class Winograd final : public WeightedSums<uint8_t> {
 
   Memory lay_out() const {
     Memory at{};
-    at.factors =
-        Scratch::padded(int64_t{patch_side} * (across_ * tile_side + 2) * source_.channels * 2);
+    at.factors = Scratch::padded(int64_t{strip_.size()} * 2);
     at.products = at.factors + Scratch::padded(int64_t{positions} * factors_.position * 2);
     at.sums = at.products + Scratch::padded(int64_t{positions} * products_.position * word_bytes);
     at.end = at.sums + int64_t{block_strips_} * tile_side * target_.width * columns_ * word_bytes;
@@ -174,16 +183,25 @@ class Winograd final : public WeightedSums<uint8_t> {
   // Eight columns of one step: sixteen filters, which fill a vector. Backward is a convolution with
   // each filter turned round.
   void pack_filters(const QuantizedTensor& weights, int step, int first_column) {
+    const Size kernel = conv_.window.kernel;
     winograd::Filters filters{};
-    for (int i = 0; i < 16; ++i) {
-      const int from = 2 * step + i % 2, to = first_column + i / 2;
-      if (from >= source_.channels || to >= target_.channels) continue;
-      const Index filter =
-          forward_ ? conv_.weight_at(0, to, from, 0, 0) : conv_.weight_at(0, from, to, 0, 0);
-      const int64_t first = planar_offset(weights.dims.sample(), filter);
-      const int zero_point = weights.grid(filter.n).zero_point;
-      for (int tap = 0; tap < 9; ++tap) {
-        filters[forward_ ? tap : 8 - tap][i] = Pairs::pack(weights.code(first + tap), zero_point);
+    for (int half = 0; half < 2; ++half) {
+      const auto [part, from] = std::div(2 * step + half, source_.channels);
+      const int top = part / parts_.width * 3, left = part % parts_.width * 3;
+      const int height = std::min(3, kernel.height - top), width = std::min(3, kernel.width - left);
+      for (int i = 0; i < std::min(8, target_.channels - first_column); ++i) {
+        const int to = first_column + i;
+        const Index filter =
+            forward_ ? conv_.weight_at(0, to, from, 0, 0) : conv_.weight_at(0, from, to, 0, 0);
+        const int64_t first = planar_offset(weights.dims.sample(), filter);
+        const int zero_point = weights.grid(filter.n).zero_point;
+        for (int y = 0; y < height; ++y) {
+          for (int x = 0; x < width; ++x) {
+            const int tap = (top + y) * kernel.width + left + x;
+            const int code = weights.code(first + (forward_ ? tap : kernel.area() - 1 - tap));
+            filters[3 * y + x][2 * i + half] = Pairs::pack(code, zero_point);
+          }
+        }
       }
     }
     const Piece piece = piece_at(step, first_column);
@@ -195,17 +213,24 @@ class Winograd final : public WeightedSums<uint8_t> {
 
   void make_factors(const Block& block, Images<uint8_t> source, int first_step,
                     int16_t* packed) const {
-    const Padding& padding = conv_.window.padding;
-    const int top = forward_ ? padding.top : 2 - padding.top;
-    const int left = forward_ ? padding.left : 2 - padding.left;
+    const auto& [kernel, stride, dilation, padding] = conv_.window;
+    const int top = forward_ ? padding.top : kernel.height - 1 - padding.top;
+    const int left = forward_ ? padding.left : kernel.width - 1 - padding.left;
+    const int channels = source_.channels, first = 2 * first_step;
+    const int end = std::min(first + 2 * stretch_, parts_.area() * channels);
     for (int i = 0; i < block.strips; ++i) {
       const int64_t strip = block.first_strip + i;
-      const Rectangle part{top_row(strip) - top, -left, patch_side, across_ * tile_side + 2};
-      vectorized<pack_images<Pairs>>(source, static_cast<int>(strip / down_), 1, part,
+      const Rectangle rows{top_row(strip) - top, -left, strip_.height, strip_.width};
+      vectorized<pack_images<Pairs>>(source, static_cast<int>(strip / down_), 1, rows,
                                      source.zero_point, packed, 0);
-      vectorized<factors_of_strip>(packed + 2 * first_step, across_, source_.channels,
-                                   std::min(2 * stretch_, source_.channels - 2 * first_step),
-                                   block.factors + i * across_ * factors_.tile, factors_);
+      for (int at = first, count = 0; at < end; at += count) {
+        const auto [part, channel] = std::div(at, channels);
+        const Index corner{0, channel, part / parts_.width * 3, part % parts_.width * 3};
+        count = std::min(channels - channel, end - at);
+        vectorized<factors_of_strip>(
+            packed + interleaved_offset(strip_, corner), across_, strip_.width * channels, channels,
+            count, block.factors + i * across_ * factors_.tile + at - first, factors_);
+      }
     }
   }
 
@@ -237,8 +262,10 @@ class Winograd final : public WeightedSums<uint8_t> {
   bool forward_;
   const Isa& isa_;
   Shape source_, target_;
+  Size parts_;
   int depth_, columns_;  // of each of the 36 products
   int across_, down_;    // tiles in an image
+  Shape strip_;          // the pixels that a row of tiles reads
   int stretch_, block_strips_;
   Strides factors_{}, products_{};
   std::vector<int32_t> rows_, product_rows_, steps_;
@@ -250,10 +277,12 @@ class Winograd final : public WeightedSums<uint8_t> {
 bool suits_winograd(const Convolution& conv, Direction direction) {
   const Window& window = conv.window;
   const Shape target = direction == Direction::forward ? conv.output : conv.input;
-  const int depth = depth_of(conv, direction);
-  return window.kernel == Size(3) && window.stride == Size(1) && window.dilation == Size(1) &&
-         conv.groups == 1 && depth >= 9 * 8 && depth <= narrow_depth && target.channels >= 8 &&
-         target.height >= 4 && target.width >= 4;
+  const int depth = depth_of(conv, direction), taps = window.kernel.area();
+  const int parts = parts_of(window.kernel).area();
+  const bool saves =
+      parts == 1 ? taps == 9 && depth >= 8 * taps : taps >= 5 * parts && depth >= 16 * taps;
+  return saves && window.stride == Size(1) && window.dilation == Size(1) && conv.groups == 1 &&
+         depth <= narrow_depth && target.channels >= 8 && target.height >= 4 && target.width >= 4;
 }
 
 std::unique_ptr<WeightedSums<uint8_t>> plan_winograd(const Convolution& conv, Direction direction,

@@ -1,4 +1,6 @@
-// Frozen layers beside oneDNN's u8 x s8 ones, in one process. Usage: bench_layers THREADS [ISA]
+// Frozen layers beside oneDNN's u8 x s8 ones, in one process.
+//
+//   bench_layers THREADS [ISA [PART OF A ROW'S NAME]]
 //
 // oneDNN has its weights packed and its data channels last. We are timed through the public call,
 // which takes and gives N, C, H, W, so our time includes two transpositions that theirs does not.
@@ -22,20 +24,31 @@ using Type = Memory::data_type;
 struct Case {
   const char* kind;
   int batch, channels, filters, side, kernel = 1, padding = 0, stride = 1, groups = 1;
+  bool all_bits = false;
+
+  std::string name() const {
+    const std::string window = side > 1 ? fmt::format(", {0}x{0}, {1}x{1}", side, kernel) : "";
+    return fmt::format("{}, batch {}, {} to {}{}{}", groups > 1 ? "depthwise" : kind, batch,
+                       channels, filters, window, all_bits ? ", 8-bit weights" : "");
+  }
 };
 
 const std::vector<Case> cases{{"conv", 8, 256, 384, 13, 3, 1},
                               {"conv", 8, 64, 64, 56, 3, 1},
                               {"conv", 8, 256, 512, 14, 1, 0},
+                              {"conv", 8, 256, 512, 14, 1, 0, 1, 1, true},
                               {"conv", 64, 1, 6, 28, 5, 2},
                               {"conv", 8, 40, 72, 28, 5, 2},
                               {"deconv", 8, 64, 32, 14, 4, 1, 2},
+                              {"deconv", 8, 64, 32, 14, 4, 1, 2, 1, true},
                               {"conv", 8, 128, 128, 28, 3, 1, 1, 128},
                               {"fc", 1, 1024, 1024, 1},
                               {"fc", 64, 1024, 1024, 1}};
 
 // Weights stay within +-63, where oneDNN's 16-bit pair sums cannot saturate, so that the answers
-// can be compared. Neither library's time depends on the values.
+// can be compared. That also spares us a second pass (kernels/tiled/saturating_pairs.h). So with
+// `all_bits` each filter is bell-shaped and reaches 127, as after training. oneDNN's answer may
+// then be wrong, and ours is compared with the reference alone.
 struct Problem {
   Case shape;
   std::vector<uint8_t> input;
@@ -50,6 +63,17 @@ struct Problem {
     tiny::Random random;
     for (uint8_t& code : input) code = random.below(256);
     for (int8_t& code : weights) code = static_cast<int8_t>(random.below(127) - 63);
+    for (int o = 0; c.all_bits && o < c.filters; ++o) {
+      tiny::Tensor filter({1, depth()});
+      for (int term = 0; term < 12; ++term) {
+        for (float& weight : filter) weight += random.uniform(-1, 1);
+      }
+      const auto [low, high] = std::minmax_element(filter.begin(), filter.end());
+      const auto grid = tiny::Quantization::symmetric(std::max(-*low, *high));
+      for (int i = 0; i < depth(); ++i) {
+        weights[o * depth() + i] = static_cast<int8_t>(grid.code(filter[i]));
+      }
+    }
   }
 
   int depth() const { return shape.channels / shape.groups * shape.kernel * shape.kernel; }
@@ -178,19 +202,16 @@ bool compare(const Case& c) {
   tiny::set_isa(isa);
   const auto within_one = [](int a, int b) { return std::abs(a - b) <= 1; };
   if (!std::equal(exact.begin(), exact.end(), ours.begin()) ||
-      !std::equal(ours.begin(), ours.end(), peer.output().begin(), within_one)) {
-    fmt::print(stderr, "{} {} to {}: the answers differ\n", c.kind, c.channels, c.filters);
+      !(c.all_bits || std::equal(ours.begin(), ours.end(), peer.output().begin(), within_one))) {
+    fmt::print(stderr, "{}: the answers differ\n", c.name());
     return false;
   }
 
   tiny::Workspace workspace;
   const auto [mine, theirs] = median_seconds(
       {[&] { model.run_codes(problem.input, ours, workspace); }, [&] { peer.run(); }});
-  const std::string window =
-      problem.is("fc") ? "" : fmt::format(", {0}x{0}, {1}x{1}", c.side, c.kernel);
-  fmt::print("| {}, batch {}, {} to {}{} | {} | {:.3f} ms | {:.3f} ms | {:.2f} |\n",
-             c.groups > 1 ? "depthwise" : c.kind, c.batch, c.channels, c.filters, window,
-             tiny::threads(), mine * 1e3, theirs * 1e3, theirs / mine);
+  fmt::print("| {} | {} | {:.3f} ms | {:.3f} ms | {:.2f} |\n", c.name(), tiny::threads(),
+             mine * 1e3, theirs * 1e3, theirs / mine);
   return true;
 }
 
@@ -199,5 +220,8 @@ bool compare(const Case& c) {
 int main(int count, char** words) {
   tiny::set_threads(count > 1 ? std::stoi(words[1]) : 1);
   if (count > 2) tiny::set_isa(words[2]);  // ONEDNN_MAX_CPU_ISA does the same for the peer
-  return std::all_of(cases.begin(), cases.end(), compare) ? 0 : 1;
+  const auto passes = [part = count > 3 ? words[3] : ""](const Case& c) {
+    return c.name().find(part) == std::string::npos || compare(c);
+  };
+  return std::all_of(cases.begin(), cases.end(), passes) ? 0 : 1;
 }

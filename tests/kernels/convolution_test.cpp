@@ -40,10 +40,8 @@ struct Problem {
       };
       block.reals ? copy(block.reals) : block.integers(copy);
     };
-    bool symmetric = false;
-    if constexpr (std::is_same_v<Value, uint8_t>) symmetric = is_symmetric(weights);
     for (const auto direction : {Direction::forward, Direction::backward}) {
-      const auto kernel = WeightedSums<Value>::plan(conv, direction, symmetric);
+      const auto kernel = WeightedSums<Value>::plan(conv, direction, weights, Changes::never);
       kernel->set_weights(weights, true);
       kernel->run(batch, direction == Direction::forward ? x : g, collect, scratch);
       part += direction == Direction::forward ? gradient.size() : input.size();

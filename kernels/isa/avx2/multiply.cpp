@@ -5,12 +5,21 @@ namespace tiny::detail::avx2 {
 namespace {
 
 struct PairOps : IntegerOps<PairOps> {
-  // The 8-bit vpmaddubsw saturates, and making it exact costs nearly all that it gains. So
   // vpmaddwd multiplies int16 pairs and adds each pair's products in 32 bits. Written with
   // intrinsics, GCC 12 reorders the additions and spills accumulators to the stack.
   static void multiply_add(Sum& sum, __m256i a, __m256i b) {
     __m256i products;
     asm("vpmaddwd %3, %2, %1\n\tvpaddd %1, %0, %0" : "+x"(sum), "=x"(products) : "x"(a), "xm"(b));
+  }
+};
+
+struct QuadOps : OffsetOps<QuadOps> {
+  static constexpr int short_rows = 5;  // the ones take a register
+  static void multiply_add(Sum& sum, __m256i a, __m256i b) {
+    __m256i pairs;
+    asm("vpmaddubsw %3, %2, %1\n\tvpmaddwd %4, %1, %1\n\tvpaddd %1, %0, %0"
+        : "+x"(sum), "=&x"(pairs)
+        : "x"(a), "xm"(b), "x"(_mm256_set1_epi16(1)));
   }
 };
 
@@ -26,6 +35,7 @@ extern const Isa isa{.name = "avx2",
                      .lanes = Tiling::lanes,
                      .floats = multiply_floats,
                      .pairs = tiled::Multiplier<PairOps>::run,
+                     .saturating_quads = tiled::Multiplier<QuadOps>::run,
                      .lanewise_floats = multiply_lanewise_floats,
                      .lanewise_pairs = tiled::Multiplier<PairOps, tiled::Form::lanewise>::run,
                      .sparse_pairs = tiled::Multiplier<PairOps, tiled::Form::sparse>::run,

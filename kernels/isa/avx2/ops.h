@@ -49,6 +49,15 @@ struct IntegerOps : Tiling {
   }
 };
 
+// For quads, whose codes still have their zero point.
+template <class Owner>
+struct OffsetOps : IntegerOps<Owner> {
+  static __m256i start(const int32_t* column_sums, int32_t zero_point) {
+    return _mm256_mullo_epi32(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(column_sums)),
+                              _mm256_set1_epi32(-zero_point));
+  }
+};
+
 // What later x86 instruction sets take over unchanged.
 void multiply_floats(const Tile& tile);
 void multiply_lanewise_floats(const Tile& tile);

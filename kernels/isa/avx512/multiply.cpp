@@ -13,6 +13,15 @@ struct PairOps : IntegerOps<PairOps> {
   }
 };
 
+struct QuadOps : OffsetOps<QuadOps> {
+  static void multiply_add(Sum& sum, __m512i a, __m512i b) {
+    __m512i pairs;
+    asm("vpmaddubsw %3, %2, %1\n\tvpmaddwd %4, %1, %1\n\tvpaddd %1, %0, %0"
+        : "+v"(sum), "=&v"(pairs)
+        : "v"(a), "vm"(b), "v"(_mm512_set1_epi16(1)));
+  }
+};
+
 }  // namespace
 
 void multiply_floats(const Tile& tile) { tiled::Multiplier<FloatOps>::run(tile); }
@@ -25,6 +34,7 @@ extern const Isa isa{.name = "avx512",
                      .lanes = Tiling::lanes,
                      .floats = multiply_floats,
                      .pairs = tiled::Multiplier<PairOps>::run,
+                     .saturating_quads = tiled::Multiplier<QuadOps>::run,
                      .lanewise_floats = multiply_lanewise_floats,
                      .lanewise_pairs = tiled::Multiplier<PairOps, tiled::Form::lanewise>::run,
                      .sparse_pairs = tiled::Multiplier<PairOps, tiled::Form::sparse>::run,

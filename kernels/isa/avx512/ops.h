@@ -43,6 +43,14 @@ struct IntegerOps : Tiling {
   }
 };
 
+// For quads, whose codes still have their zero point.
+template <class Owner>
+struct OffsetOps : IntegerOps<Owner> {
+  static __m512i start(const int32_t* column_sums, int32_t zero_point) {
+    return _mm512_mullo_epi32(_mm512_loadu_si512(column_sums), _mm512_set1_epi32(-zero_point));
+  }
+};
+
 // What the instruction set with VNNI takes over unchanged.
 void multiply_floats(const Tile& tile);
 void multiply_lanewise_floats(const Tile& tile);

@@ -5,16 +5,11 @@
 namespace tiny::detail::avx512_vnni {
 namespace {
 
-using avx512::IntegerOps;
-
-struct PairOps : IntegerOps<PairOps> {
+struct PairOps : avx512::IntegerOps<PairOps> {
   static void multiply_add(Sum& sum, __m512i a, __m512i b) { sum = _mm512_dpwssd_epi32(sum, a, b); }
 };
 
-struct QuadOps : IntegerOps<QuadOps> {
-  static Sum start(const int32_t* column_sums, int32_t zero_point) {
-    return _mm512_mullo_epi32(load(column_sums), _mm512_set1_epi32(-zero_point));
-  }
+struct QuadOps : avx512::OffsetOps<QuadOps> {
   static void multiply_add(Sum& sum, __m512i a, __m512i b) { sum = _mm512_dpbusd_epi32(sum, a, b); }
 };
 

@@ -10,11 +10,7 @@ struct PairOps : avx2::IntegerOps<PairOps> {
   static void multiply_add(Sum& sum, __m256i a, __m256i b) { sum = _mm256_dpwssd_epi32(sum, a, b); }
 };
 
-struct QuadOps : avx2::IntegerOps<QuadOps> {
-  static Sum start(const int32_t* column_sums, int32_t zero_point) {
-    return _mm256_mullo_epi32(load(reinterpret_cast<const std::byte*>(column_sums)),
-                              _mm256_set1_epi32(-zero_point));
-  }
+struct QuadOps : avx2::OffsetOps<QuadOps> {
   static void multiply_add(Sum& sum, __m256i a, __m256i b) { sum = _mm256_dpbusd_epi32(sum, a, b); }
 };
 
