@@ -278,9 +278,13 @@ bool suits_winograd(const Convolution& conv, Direction direction) {
   const Window& window = conv.window;
   const Shape target = direction == Direction::forward ? conv.output : conv.input;
   const int depth = depth_of(conv, direction), taps = window.kernel.area();
-  const int parts = parts_of(window.kernel).area();
+  const int64_t parts = parts_of(window.kernel).area();
+  const int64_t tiles = divide_up(target.height, tile_side) * divide_up(target.width, tile_side);
+  // Parts save less, so they need more channels, and tiles that are mostly full.
   const bool saves =
-      parts == 1 ? taps == 9 && depth >= 8 * taps : taps >= 5 * parts && depth >= 16 * taps;
+      parts == 1 ? taps == 9 && depth >= 8 * taps
+                 : 7 * tiles * parts * positions <= int64_t{4} * conv.output.pixels() * taps &&
+                       depth >= 16 * taps;
   return saves && window.stride == Size(1) && window.dilation == Size(1) && conv.groups == 1 &&
          depth <= narrow_depth && target.channels >= 8 && target.height >= 4 && target.width >= 4;
 }

@@ -288,6 +288,55 @@ TEST_CASE("Winograd's method equals the reference") {
   }
 }
 
+TEST_CASE("Winograd's method takes a larger window in parts") {
+  Random random(8);
+  for (const Size kernel : {Size(5), Size(6), Size(7), Size(3, 5), Size(6, 3)}) {
+    for (const int channels : {16, 19}) {
+      const Window window{.kernel = kernel, .padding = {random.below(4), 2, random.below(3), 3}};
+      kernels_run.clear();
+      check_codes(Convolution::conv({channels, 15, 17}, 35 - channels, window), 2, random);
+      check_codes(Convolution::deconv({channels, 12, 11}, 17, {.kernel = kernel, .padding = 2}), 1,
+                  random);
+      CHECK(has_run("Winograd"));
+    }
+  }
+  for (const int channels : {28, 29, 75}) {  // the channels of all parts are cut into stretches
+    const auto conv = Convolution::conv({channels, 9, 9}, 8, {.kernel = 6});
+    auto problem = extreme(conv, 1, CodeType::int8);
+    std::fill(problem.weights.bytes.begin(), problem.weights.bytes.end(), 128);
+    check_exact(problem);
+  }
+  // Backward through a fully connected layer, nearly all of each window would be padding.
+  kernels_run.clear();
+  check_codes(Convolution::fully_connected({16, 5, 5}, 120), 2, random);
+  CHECK(!has_run("Winograd"));
+}
+
+TEST_CASE("weights that could saturate a pair wait for a second pass") {
+  Random random(9);
+  kernels_run.clear();
+  for (int i = 0; i < 120; ++i) {
+    const Convolution conv = random_convolution(random);
+    auto problem = extreme(conv, 1 + random.below(3), CodeType::int8);
+    // Mostly 7 bits, with a few runs of neighbouring channels at either end of the range.
+    auto& bytes = problem.weights.bytes;
+    for (uint8_t& code : bytes) code = static_cast<uint8_t>(random.below(129) - 64);
+    const int size = static_cast<int>(bytes.size()), next = conv.window.kernel.area();
+    for (int run = 0; run < size / 400; ++run) {
+      const int at = random.below(size);
+      bytes[at] = bytes[(at + next) % size] = run % 2 == 0 ? 127 : 128;
+    }
+    if (i % 2 == 1) {
+      problem.input = test::random_bytes(std::ssize(problem.input), random);
+      problem.input_zero = problem.gradient_zero = random.below(256);
+    }
+    check_exact(problem);
+  }
+  test::on_every_path([] {
+    if (current_isa().saturating_quads) CHECK(has_run(std::string(isa()) + " direct, 8-bit quads"));
+  });
+}
+
 TEST_CASE("a pair of products does not saturate") {
   const auto problem = extreme(Convolution::fully_connected({2}, 1), 1, CodeType::int8);
   test::on_every_path([&] { CHECK(problem.solve()[0] == 64'770); });
