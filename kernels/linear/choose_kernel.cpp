@@ -43,8 +43,13 @@ template <class Value>
 std::unique_ptr<WeightGradient<Value>> WeightGradient<Value>::plan(const Convolution& conv) {
   const Isa& isa = current_isa();
   if (isa.is_reference()) return std::make_unique<reference::EveryWeightGradient<Value>>(conv);
-  using Format = std::conditional_t<std::is_same_v<Value, float>, tiled::Floats, tiled::Pairs>;
-  return tiled::plan_weight_gradient<Format>(conv, isa);
+  using namespace tiled;
+  if constexpr (std::is_same_v<Value, float>) {
+    return plan_weight_gradient<tiled::Floats>(conv, isa);
+  } else {
+    return suits_winograd_weight_gradient(conv) ? plan_winograd_weight_gradient(conv, isa)
+                                                : plan_weight_gradient<Pairs>(conv, isa);
+  }
 }
 
 Sparse<WeightedSums<uint8_t>> sparse_input_gradient(const Convolution& conv) {

@@ -25,14 +25,23 @@ void affine_to_reals_loop(const float* __restrict values, const float* __restric
   for (int i = 0; i < count; ++i) output[i] = factors[i] * values[i] + offsets[i];
 }
 
+// A value whose gradient stops is first put one code outside the grid. The rest then fits 16 bits.
 void affine_to_codes_loop(const uint8_t* __restrict values, const float* __restrict factors,
                           const float* __restrict offsets, Clamp limits, uint8_t* __restrict output,
                           uint8_t* __restrict mask, int count) {
+  const auto below = static_cast<float>(limits.min_code - limits.zero_point - 1);
+  const auto above = static_cast<float>(limits.max_code - limits.zero_point + 1);
+  const float lowest = limits.relu ? 0 : below;
+  const auto low = static_cast<int16_t>(limits.min_code),
+             high = static_cast<int16_t>(limits.max_code);
   for (int i = 0; i < count; ++i) {
     const float steps = factors[i] * static_cast<float>(values[i]) + offsets[i];
-    const int code = round_to_even(steps) + limits.zero_point;
-    output[i] = static_cast<uint8_t>(saturate(code, limits.min_code, limits.max_code));
-    if (mask) mask[i] = passes_gradient(code, steps, limits);
+    const float near = steps < above ? steps : above;
+    const auto code = static_cast<int16_t>(round_small_to_even(steps > lowest ? near : below) +
+                                           limits.zero_point);
+    const int16_t clamped = saturate(code, low, high);
+    output[i] = static_cast<uint8_t>(clamped);
+    if (mask) mask[i] = clamped == code;
   }
 }
 

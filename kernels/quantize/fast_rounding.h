@@ -24,6 +24,11 @@ inline int round_to_even(float value) {
   return (std::bit_cast<int>(shifted) & is_positive) - std::bit_cast<int>(shifter);
 }
 
+// The same for a value that is known to lie within int16.
+inline int16_t round_small_to_even(float value) {
+  return static_cast<int16_t>(std::bit_cast<int>(value + 12582912));
+}
+
 inline int unclamped_code(float real, const Quantization& grid) {
   return round_to_even(real / grid.scale) + grid.zero_point;
 }

@@ -76,6 +76,16 @@ void transpose_one(const T* __restrict from, int rows, int columns, T* __restric
   }
 }
 
+// At these lengths std::memcpy is `rep movsb`, which some alignments make six times slower on
+// Zen 3.
+template <class T>
+void copy_loop(const T* from, int64_t count, T* to) {
+  constexpr int step = 32 / sizeof(T);
+  const int64_t whole = count - count % step;
+  for (int64_t i = 0; i < whole; i += step) copy_vector(to + i, from + i);
+  std::copy(from + whole, from + count, to + whole);
+}
+
 }  // namespace
 
 template <class T>
@@ -83,7 +93,7 @@ void transpose(const T* from, int batch, int rows, int columns, T* to) {
   const int size = rows * columns;
   if (rows == 1 || columns == 1) {
     return Pieces(int64_t{batch} * size).run([&](int64_t first, int64_t count, int) {
-      std::copy_n(from + first, count, to + first);
+      vectorized<copy_loop<T>>(from + first, count, to + first);
     });
   }
   for_samples(batch, size, [&](int64_t n) {

@@ -22,12 +22,13 @@ void column_sums_loop(const uint8_t* __restrict codes, int depth, int width,
 
 // `codes` holds the padded images on the way, and has room for one pixel more.
 void pack_pixel_pairs(Images<uint8_t> images, int first, int count, Rectangle part,
-                      uint8_t* __restrict codes, uint32_t* __restrict words) {
-  const int channels = images.shape.channels, size = part.height * part.width * channels;
-  pack_images<Quads>(images, first, count, part, 0, codes, size);
-  const int zero = images.zero_point;
-  for (int i = 0; i < count * size; ++i) {
-    words[i] = word_of_pair(codes[i] - zero, codes[i + channels] - zero);
+                      uint8_t* __restrict codes, int16_t* __restrict words) {
+  const int64_t size = part.height * part.width * images.shape.channels;
+  pack_images<Quads>(images, first, count, part, 0, codes, static_cast<int>(size));
+  const uint8_t* next = codes + images.shape.channels;
+  for (int64_t i = 0; i < count * size; ++i) {
+    words[2 * i] = Pairs::pack(codes[i], images.zero_point);
+    words[2 * i + 1] = Pairs::pack(next[i], images.zero_point);
   }
 }
 
@@ -50,19 +51,10 @@ class DirectConvolution final : public WeightedSums<typename Format::Value> {
         is_wide_(!is_float && depth_ > narrow_depth) {}
 
   void set_weights(const Weights<Value>& weights, bool is_final) override {
-    if constexpr (is_float) {
-      pack_weights([values = weights.data()](int i) { return values[i]; });
-    } else if (is_symmetric(weights)) {
-      pack_weights([codes = weights.bytes.data()](int i) { return static_cast<int8_t>(codes[i]); });
-    } else {
-      pack_weights([&, size = weights.dims.sample().size()](int i) {
-        return weights.code(i) - weights.grid(i / size).zero_point;
-      });
-    }
+    plan_.weight_order.pack<Format>(weights,
+                                    weights_.resize(plan_.weight_words * Format::per_word));
     if constexpr (is_quads) finish_quads();
-    if (!is_final) return;
-    std::vector<int32_t>().swap(plan_.weight_order);
-    std::vector<int32_t>().swap(plan_.blanks);
+    if (is_final) plan_.weight_order = {};
   }
 
   void run(int batch, Images<Value> source, Sink sink, Scratch& scratch) const override {
@@ -94,7 +86,7 @@ class DirectConvolution final : public WeightedSums<typename Format::Value> {
       if constexpr (pairs_pixels) {
         vectorized<pack_pixel_pairs>(source, n, block.images, plan_.source_of_band(y),
                                      scratch.slot<uint8_t>(worker, codes_at),
-                                     scratch.slot<uint32_t>(worker));
+                                     scratch.slot<Packed>(worker));
       } else {
         vectorized<pack_images<Format>>(source, n, block.images, plan_.source_of_band(y), offset,
                                         scratch.slot<Packed>(worker), plan_.packed_image_size);
@@ -126,20 +118,6 @@ class DirectConvolution final : public WeightedSums<typename Format::Value> {
     int zero_point;  // what packing has not taken off
     int shares;      // a block that is alone, as in a product at batch 1, shares out its columns
   };
-
-  template <class WeightAt>
-  void pack_weights(const WeightAt& weight_at) {
-    const int64_t size = std::ssize(plan_.weight_order);
-    weights_.resize(size);
-    Pieces(size, 64, scattered_cost).run([&](int64_t first, int64_t count, int) {
-      const int32_t* __restrict order = plan_.weight_order.data() + first;
-      Packed* __restrict packed = weights_.data() + first;
-      const WeightAt at = weight_at;
-#pragma GCC unroll 8
-      for (int64_t i = 0; i < count; ++i) packed[i] = Format::pack(at(order[i]), 0);
-    });
-    for (const int32_t blank : plan_.blanks) weights_[blank] = Packed{};
-  }
 
   void finish_quads() {
     column_sums_.assign(plan_.phases.size() * plan_.groups * plan_.columns, 0);

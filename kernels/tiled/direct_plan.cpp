@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <span>
 
 #include "formats.h"
 
@@ -191,18 +192,28 @@ DirectPlan::DirectPlan(const Convolution& conv, Direction direction, int lanes, 
     const int pixel = column / channels, width = conv.input.width;
     return conv.weight_at(0, slot.channel, column % channels, pixel / width, pixel % width);
   };
-  const auto add_weights = [&](const std::vector<Slot>& slots, int depth, int group) {
-    const size_t start = weight_order.size();
-    weight_order.resize(start + static_cast<size_t>(depth) * columns * per_word, -1);
+  weight_order = {conv.weight_dims(), depthwise || direction == layer_forward(conv)};
+  const auto add_word = [&](std::span<const Slot> slots, int depth, int group, int column) {
+    WeightOrder::Places from = weight_order.zeros();
     for (const Slot& slot : slots) {
-      for (int column = 0; column < group_targets; ++column) {
-        const Index at = weight_for(slot, group, column);
-        if (at.x < 0 || at.x >= filter.width) continue;  // a tap of another pixel in the fold
-        const int64_t word = panel_offset(slot.step, column, depth, columns, lanes);
-        weight_order[start + word * per_word + slot.within_word] =
-            static_cast<int32_t>(planar_offset(filter, at));
+      const Index at = weight_for(slot, group, column);
+      if (at.x < 0 || at.x >= filter.width) continue;  // a tap of another pixel in the fold
+      from[slot.within_word] = weight_order.place_of(at);
+    }
+    weight_order.add(weight_words + panel_offset(slots[0].step, column, depth, columns, lanes),
+                     from);
+  };
+  const auto add_weights = [&](const std::vector<Slot>& slots, int depth, int group) {
+    for (int first = 0; first < group_targets; first += WeightOrder::run_length) {
+      const int end = std::min(first + WeightOrder::run_length, group_targets);
+      for (auto word = slots.begin(), next = word; word != slots.end(); word = next) {
+        while (next != slots.end() && next->step == word->step) ++next;
+        for (int column = first; column < end; ++column) {
+          add_word({&*word, static_cast<size_t>(next - word)}, depth, group, column);
+        }
       }
     }
+    weight_words += int64_t{depth} * columns;
   };
 
   for (int first_y = 0; first_y < std::ssize(down.phases); ++first_y) {
@@ -211,7 +222,7 @@ DirectPlan::DirectPlan(const Convolution& conv, Direction direction, int lanes, 
       phase.first_y = first_y;
       phase.width = across.count(first_x, target.width);
       phase.image_rows = down.count(first_y, band_rows) * phase.width;
-      phase.first_weight = std::ssize(weight_order) / per_word;
+      phase.first_weight = weight_words;
       add_pixels(phase, first_x);
       const auto slots = cover_window(*this, down, across, first_y, first_x, per_word,
                                       depthwise ? source.channels : 1, phase.steps);
@@ -223,11 +234,6 @@ DirectPlan::DirectPlan(const Convolution& conv, Direction direction, int lanes, 
         phase.runs = runs_without_padding(*this, down, phase);
       }
     }
-  }
-  for (int i = 0; i < std::ssize(weight_order); ++i) {
-    if (weight_order[i] >= 0) continue;
-    weight_order[i] = 0;
-    blanks.push_back(i);
   }
 }
 

@@ -9,6 +9,7 @@
 
 #include "crop.h"
 #include "kernel.h"
+#include "weight_order.h"
 
 namespace tiny::detail::tiled {
 
@@ -55,9 +56,8 @@ struct DirectPlan {
 
   std::vector<Phase> phases;
   int most_steps = 1;  // of any phase
-  // For each element of the packed weights, the weight that goes there; and those that are
-  // to be 0 instead.
-  std::vector<int32_t> weight_order, blanks;
+  WeightOrder weight_order;
+  int64_t weight_words = 0;
 };
 
 }  // namespace tiny::detail::tiled

@@ -23,6 +23,11 @@ template <class Format>
 std::unique_ptr<WeightGradient<typename Format::Value>> plan_weight_gradient(
     const Convolution& conv, const Isa& isa);
 
+bool suits_winograd_weight_gradient(const Convolution& conv);
+
+std::unique_ptr<WeightGradient<uint8_t>> plan_winograd_weight_gradient(const Convolution& conv,
+                                                                       const Isa& isa);
+
 // Backward kernels that spend nothing on a gradient's zeros.
 //
 // In 8 bits most of a gradient is exactly zero: max pooling clears three values in four, a ReLU

@@ -95,7 +95,8 @@ class SparseWeightGradient final : public TiledWeightGradient<Pairs> {
   // Costs are in multiply-adds of a vector, for one output pixel.
   double pays_below() const {
     const int outputs = conv_.output.channels, window = conv_.weight_dims().size() / outputs;
-    const double dense = 1.0 * window * divide_up(outputs, isa_.lanes) + 0.5 * outputs;
+    const double saving = suits_winograd_weight_gradient(conv_) ? 2.3 : 1;
+    const double dense = 1.0 * window * divide_up(outputs, isa_.lanes) / saving + 0.5 * outputs;
     return dense / (outputs * (1.25 * filter_sums_ / isa_.lanes + 14));
   }
 

@@ -1,14 +1,35 @@
 #include "weight_gradient_base.h"
 
+#include <numeric>
+#include <span>
 #include <utility>
 
 #include "sums.h"
 
 namespace tiny::detail::tiled {
+namespace {
+
+// filter[i] (+)= sums[order[i]], where the order counts up in runs of `run`.
+template <class Total>
+void collect_sums(const Total* __restrict sums, std::span<const int32_t> order, int run, bool add,
+                  Total* __restrict filter) {
+  const size_t size = order.size();
+  if (run < 8) {
+#pragma GCC unroll 4
+    for (size_t i = 0; i < size; ++i) filter[i] = (add ? filter[i] : 0) + sums[order[i]];
+    return;
+  }
+  for (size_t first = 0; first < size; first += run, filter += run) {
+    const Total* from = sums + order[first];
+    for (int i = 0; i < run; ++i) filter[i] = (add ? filter[i] : 0) + from[i];
+  }
+}
+
+}  // namespace
 
 template <class Format>
 TiledWeightGradient<Format>::TiledWeightGradient(const Convolution& conv, const Isa& isa)
-    : conv_(conv), isa_(isa) {
+    : conv_(conv), isa_(isa), pair_steps_(conv.output.pixels()) {
   const Window& window = conv.window;
   part_ = {-window.padding.top, -window.padding.left,
            window.row(conv.output.height - 1, window.kernel.height - 1) + window.padding.top + 1,
@@ -32,6 +53,14 @@ void TiledWeightGradient<Format>::plan_steps(int pitch) {
         steps_.push_back(pixel * pitch * word_bytes);
       }
     }
+  }
+}
+
+template <class Format>
+void TiledWeightGradient<Format>::find_delivery_run() {
+  delivery_run_ = static_cast<int>(sum_within_.size());
+  for (int i = 1; i < std::ssize(sum_within_); ++i) {
+    if (sum_within_[i] != sum_within_[i - 1] + 1) delivery_run_ = std::gcd(delivery_run_, i);
   }
 }
 
@@ -83,16 +112,16 @@ void TiledWeightGradient<Format>::accumulate(const Job& job, int first_pair, int
   bool first_carry = true;
   for (int pair = first_pair; pair < end_pair; pair += chunk_pairs_) {
     const int pairs = std::min(chunk_pairs_, end_pair - pair);
-    const Chunk chunk{pair, pairs, pairs * conv_.output.pixels()};
+    const Chunk chunk{pair, pairs, pairs * pair_steps_};
     pack(job, chunk);
     const int steps = divide_up(chunk.steps, divide_up(chunk.steps, band_));
     for (int first = 0; first < chunk.steps; first += steps) {
-      if (totals && products + steps * Format::per_word > products_in_int32) {
+      if (totals && products + steps * step_products_ > products_in_int32) {
         carry_sums(job, totals, std::exchange(first_carry, false));
         products = 0;
       }
       multiply(job, chunk, first, std::min(first + steps, chunk.steps), products > 0);
-      products += steps * Format::per_word;
+      products += steps * step_products_;
     }
   }
   if (totals) carry_sums(job, totals, first_carry);
@@ -107,15 +136,11 @@ void TiledWeightGradient<Format>::deliver(const Shares& shares, int64_t from, Si
   const int size = static_cast<int>(sum_within_.size());
   const int pieces = shares.deliveries;
   shares.deliverers.run([&](int piece, int worker) {
-    const int32_t* __restrict order = sum_within_.data();
-    Total* __restrict filter = scratch.slot<Total>(worker, shares.filter_at);
+    Total* filter = scratch.slot<Total>(worker, shares.filter_at);
     for (int64_t o = filters * piece / pieces; o < filters * (piece + 1) / pieces; ++o) {
-      const Total* __restrict sums = scratch.slot<Total>(0, from) + first_sum_[o];
-#pragma GCC unroll 4
-      for (int i = 0; i < size; ++i) filter[i] = sums[order[i]];
-      for (int part = 1; part < shares.parts; ++part) {
-        sums = scratch.slot<Total>(part, from) + first_sum_[o];
-        for (int i = 0; i < size; ++i) filter[i] += sums[order[i]];
+      for (int part = 0; part < shares.parts; ++part) {
+        vectorized<collect_sums<Total>>(scratch.slot<Total>(part, from) + first_sum_[o],
+                                        sum_within_, delivery_run_, part > 0, filter);
       }
       sink(Sums{o * size, size, worker}.with(filter));
     }

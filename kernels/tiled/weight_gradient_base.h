@@ -1,4 +1,4 @@
-// What the dense and the sparse weight gradient share: cutting the batch into chunks of pairs for
+// What the tuned weight gradients share: cutting the batch into chunks of pairs for
 // the threads, carrying long sums into int64, and handing over the result filter by filter.
 #pragma once
 
@@ -30,7 +30,7 @@ class TiledWeightGradient : public WeightGradient<typename Format::Value> {
     std::byte *own, *sums;
   };
 
-  // Pairs of samples that are packed at a time. Its steps are their output pixels, end to end.
+  // Pairs of samples that are packed at a time. Its steps are theirs, end to end.
   struct Chunk {
     int first_pair, pairs, steps;
   };
@@ -64,13 +64,15 @@ class TiledWeightGradient : public WeightGradient<typename Format::Value> {
         sum_within_.push_back(sum_of_weight(0, c, tap / dims.w, tap % dims.w));
       }
     }
+    find_delivery_run();
   }
 
   const Convolution conv_;
   const Isa& isa_;
   Rectangle part_;  // the padded input
   int chunk_pairs_;
-  std::vector<int32_t> steps_;  // where each step's window starts
+  int pair_steps_, step_products_ = Format::per_word;  // as a rule, a step is one output pixel
+  std::vector<int32_t> steps_;                         // where each step's window starts
 
   // For a subclass to set.
   int columns_ = 0;
@@ -86,12 +88,14 @@ class TiledWeightGradient : public WeightGradient<typename Format::Value> {
     Workers deliverers{1};
   };
 
+  void find_delivery_run();
   Shares share_out(int batch, Scratch& scratch) const;
   void accumulate(const Job& job, int first_pair, int end_pair, int64_t* totals) const;
   template <class Total>
   void deliver(const Shares& shares, int64_t from, Sink sink, Scratch& scratch) const;
 
   std::vector<int32_t> first_sum_, sum_within_;  // of a filter; of a weight in a filter
+  int delivery_run_ = 1;                         // so many weights have their sums side by side
 };
 
 }  // namespace tiny::detail::tiled

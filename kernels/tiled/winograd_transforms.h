@@ -107,4 +107,69 @@ inline void sums(const int32_t* products, ptrdiff_t stride, Size inside, bool ad
       });
 }
 
+// The weight gradient's F(3x3, 2x4) goes across as above, with four gradients in the place of three
+// weights. Down, it takes F(3, 2), whose factors are sums and differences of two rows. A sum comes
+// out multiplied by 2 * 24 = 3 * 16. Offsets count words, which hold two int16.
+inline constexpr int largest_weight_sum = INT32_MAX / 16;
+
+// Six factors of a 4x6 patch of inputs: those of d0 - d2, d1 + d2, d2 - d1 or d3 - d1.
+inline void patch_factors(const uint32_t* patch, int row_pitch, int pixel_pitch, int row,
+                          uint32_t* factors, ptrdiff_t stride) {
+  const uint32_t *first = patch + row * row_pitch, *second = patch + (row < 2 ? 2 : 1) * row_pitch;
+  Shorts in[6], out[6], other;
+#pragma GCC unroll 6
+  for (int x = 0; x < 6; ++x) {
+    copy_vector(&in[x], first + x * pixel_pitch);
+    copy_vector(&other, second + x * pixel_pitch);
+    in[x] = row == 1 ? in[x] + other : in[x] - other;
+  }
+  input_line(in, out);
+#pragma GCC unroll 6
+  for (int x = 0; x < 6; ++x) copy_vector(factors + x * stride, &out[x]);
+}
+
+// Six factors of a 2x4 tile of gradients: those of g0, g0 + g1, g0 - g1 or g1.
+inline void gradient_factors(const uint32_t* tile, int row_pitch, int pixel_pitch, int row,
+                             uint32_t* factors, ptrdiff_t stride) {
+  Shorts g[4], top, bottom;
+#pragma GCC unroll 4
+  for (int x = 0; x < 4; ++x) {
+    copy_vector(&top, tile + x * pixel_pitch);
+    copy_vector(&bottom, tile + row_pitch + x * pixel_pitch);
+    g[x] = row == 0 ? top : row == 1 ? top + bottom : row == 2 ? top - bottom : bottom;
+  }
+  const Shorts even1 = g[0] + g[2], odd1 = g[1] + g[3];
+  const Shorts even2 = g[0] + 4 * g[2], odd2 = 2 * g[1] + 8 * g[3];
+  const Shorts out[6]{g[0], even1 + odd1, even1 - odd1, even2 + odd2, even2 - odd2, g[3]};
+#pragma GCC unroll 6
+  for (int x = 0; x < 6; ++x) copy_vector(factors + x * stride, &out[x]);
+}
+
+// Writes, or adds, the nine taps' sums.
+inline void weight_sums(const int32_t* products, ptrdiff_t stride, bool add, int32_t* taps,
+                        ptrdiff_t tap_pitch) {
+  constexpr uint32_t one_third = 0xAAAAAAAB;
+  static_assert(3 * one_third == 1);
+  Words across[3][4], m[6];
+#pragma GCC unroll 4
+  for (int y = 0; y < 4; ++y) {
+#pragma GCC unroll 6
+    for (int x = 0; x < 6; ++x) copy_vector(&m[x], products + (6 * y + x) * stride);
+    across[0][y] = 6 * m[0] - 4 * (m[1] + m[2]) + (m[3] + m[4]);
+    across[1][y] = 2 * (m[3] - m[4]) - 4 * (m[1] - m[2]);
+    across[2][y] = 4 * ((m[3] + m[4]) - (m[1] + m[2])) + 24 * m[5];
+  }
+#pragma GCC unroll 3
+  for (int x = 0; x < 3; ++x) {
+    const auto& n = across[x];
+    const Words multiples[3]{2 * n[0] + n[1] + n[2], n[1] - n[2], n[1] + n[2] + 2 * n[3]};
+#pragma GCC unroll 3
+    for (int y = 0; y < 3; ++y) {
+      auto& place = *reinterpret_cast<SignedWords*>(taps + (3 * y + x) * tap_pitch);
+      const SignedWords sum = reinterpret_cast<SignedWords>(multiples[y] * one_third) >> 4;
+      place = add ? place + sum : sum;
+    }
+  }
+}
+
 }  // namespace tiny::detail::tiled::winograd

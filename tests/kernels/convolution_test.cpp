@@ -49,7 +49,7 @@ struct Problem {
     }
     const auto kernel = WeightGradient<Value>::plan(conv);
     kernel->run(batch, x, g, collect, scratch);
-    note(kernel->name());
+    note(kernel->name() + " for the weights");
     return all;
   }
 
@@ -286,6 +286,18 @@ TEST_CASE("Winograd's method equals the reference") {
     if (channels > 60) std::fill(problem.weights.bytes.begin(), problem.weights.bytes.end(), 128);
     check_exact(problem);
   }
+}
+
+TEST_CASE("Winograd's weight gradient is exact over many tiles") {
+  Random random(10);
+  kernels_run.clear();
+  const Window same{.kernel = 3, .padding = 1};
+  check_codes(Convolution::conv({9, 37, 30}, 11, same), 3, random);  // several bands in a pair
+  check_codes(Convolution::conv({8, 5, 7}, 70, same), 45, random);   // several chunks of pairs
+  CHECK(has_run("Winograd, int16 pairs for the weights"));
+  // Whole bands of the largest products, and more of those than int32 holds.
+  const auto problem = extreme(Convolution::conv({8, 34, 34}, 8, {.kernel = 3}), 35);
+  test::on_every_path([&] { CHECK(problem.solve().back() == 35 * 32 * 32 * largest_product); });
 }
 
 TEST_CASE("Winograd's method takes a larger window in parts") {
