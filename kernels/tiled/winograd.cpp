@@ -14,11 +14,10 @@
 #include <vector>
 
 #include "../runtime/parallel.h"
-#include "crop.h"
 #include "formats.h"
 #include "planners.h"
 #include "sums.h"
-#include "winograd_transforms.h"
+#include "winograd_strips.h"
 
 namespace tiny::detail::tiled {
 namespace {
@@ -30,7 +29,7 @@ struct Strides {
   int tile, position;
 };
 
-// A strip is one row of tiles. `packed` holds the six rows of pixels that it reads.
+// `packed` holds the rows of pixels that the strip reads.
 void factors_of_strip(const int16_t* packed, int tiles, int row_pitch, int pitch, int channels,
                       int16_t* factors, Strides at) {
   for (int tile = 0; tile < tiles; ++tile) {
@@ -41,16 +40,21 @@ void factors_of_strip(const int16_t* packed, int tiles, int row_pitch, int pitch
   }
 }
 
-// `strip.channels` sums lie between pixels, of which `columns` are made here.
-void sums_of_strip(const int32_t* products, Strides at, int columns, Shape strip, bool add,
-                   int32_t* sums) {
-  for (int x = 0; x < strip.width; x += tile_side, products += at.tile) {
-    const Size inside{strip.height, std::min(tile_side, strip.width - x)};
+// `pitch` sums lie between pixels, of which `columns` are made here.
+void sums_of_strip(const int32_t* products, Strides at, std::array<int, tile_side> rows, int width,
+                   int columns, int pitch, bool add, int32_t* sums) {
+  for (int x = 0; x < width; x += tile_side, products += at.tile) {
     for (int c = 0; c < columns; c += 8) {
-      winograd::sums(products + c, at.position, inside, add, sums + x * strip.channels + c,
-                     strip.width * strip.channels, strip.channels);
+      winograd::sums(products + c, at.position, rows, width - x, add, sums + x * pitch + c, pitch);
     }
   }
+}
+
+winograd::Strips strips_of(const Convolution& conv, bool forward) {
+  const auto& [kernel, stride, dilation, padding] = conv.window;
+  if (forward) return {conv.input, conv.output, kernel.height, padding.top, padding.left};
+  return {conv.output, conv.input, kernel.height, kernel.height - 1 - padding.top,
+          kernel.width - 1 - padding.left};
 }
 
 Size parts_of(Size kernel) { return {divide_up(kernel.height, 3), divide_up(kernel.width, 3)}; }
@@ -67,7 +71,7 @@ class Winograd final : public WeightedSums<uint8_t> {
         depth_(divide_up(parts_.area() * source_.channels, 2)),
         columns_(round_up(target_.channels, isa.lanes)),
         across_(divide_up(target_.width, tile_side)),
-        down_(divide_up(target_.height, tile_side)),
+        strips_(strips_of(conv, forward_)),
         strip_(checked_shape(source_.channels, tile_side + 3 * parts_.height - 1,
                              across_ * tile_side + 3 * parts_.width - 1)) {
     // Channels go in stretches so short that no sum can pass winograd::largest_sum.
@@ -102,7 +106,7 @@ class Winograd final : public WeightedSums<uint8_t> {
   }
 
   void run(int batch, Images<uint8_t> source, Sink sink, Scratch& scratch) const override {
-    const int64_t strips = int64_t{batch} * down_, least = divide_up(strips, block_strips_);
+    const int64_t strips = strips_.count(batch), least = divide_up(strips, block_strips_);
     const int blocks =
         static_cast<int>(least > 1 ? std::min(round_up(least, threads()), strips) : 1);
     const Memory at = lay_out();
@@ -113,7 +117,10 @@ class Winograd final : public WeightedSums<uint8_t> {
 
     workers.run([&](int index, int worker) {
       const int64_t first = strips * index / blocks, end = strips * (index + 1) / blocks;
-      const Block block{first, static_cast<int>(end - first),
+      const Block block{batch,
+                        first,
+                        static_cast<int>(end - first),
+                        strips_.first_pixel(first, batch),
                         scratch.slot<int16_t>(worker, at.factors),
                         scratch.slot<int32_t>(worker, at.sums)};
       for (int step = 0; step < depth_; step += stretch_) {
@@ -125,9 +132,9 @@ class Winograd final : public WeightedSums<uint8_t> {
           }
         });
       }
-      const int pixels = static_cast<int>(first_pixel(end) - first_pixel(first));
+      const int pixels = static_cast<int>(strips_.first_pixel(end, batch) - block.first_pixel);
       close_gaps(reinterpret_cast<std::byte*>(block.sums), pixels, target_.channels, columns_);
-      sink(Sums{first_pixel(first) * target_.channels, pixels * target_.channels, worker}.with(
+      sink(Sums{block.first_pixel * target_.channels, pixels * target_.channels, worker}.with(
           block.sums));
     });
   }
@@ -140,8 +147,10 @@ class Winograd final : public WeightedSums<uint8_t> {
 
   // Strips are counted through the whole batch, so a block may span several images.
   struct Block {
+    int batch;
     int64_t first_strip;
     int strips;
+    int64_t first_pixel;
     int16_t* factors;
     int32_t* sums;
   };
@@ -164,11 +173,6 @@ class Winograd final : public WeightedSums<uint8_t> {
     const int steps = std::min(stretch_, depth_ - first_step);
     return {first_step, steps, first_column, std::min(chunk, columns_ - first_column),
             (int64_t{first_step} * columns_ + int64_t{steps} * first_column) * 2 * positions};
-  }
-
-  int top_row(int64_t strip) const { return static_cast<int>(strip % down_) * tile_side; }
-  int64_t first_pixel(int64_t strip) const {
-    return strip / down_ * target_.pixels() + int64_t{top_row(strip)} * target_.width;
   }
 
   Memory lay_out() const {
@@ -213,16 +217,10 @@ class Winograd final : public WeightedSums<uint8_t> {
 
   void make_factors(const Block& block, Images<uint8_t> source, int first_step,
                     int16_t* packed) const {
-    const auto& [kernel, stride, dilation, padding] = conv_.window;
-    const int top = forward_ ? padding.top : kernel.height - 1 - padding.top;
-    const int left = forward_ ? padding.left : kernel.width - 1 - padding.left;
     const int channels = source_.channels, first = 2 * first_step;
     const int end = std::min(first + 2 * stretch_, parts_.area() * channels);
     for (int i = 0; i < block.strips; ++i) {
-      const int64_t strip = block.first_strip + i;
-      const Rectangle rows{top_row(strip) - top, -left, strip_.height, strip_.width};
-      vectorized<pack_images<Pairs>>(source, static_cast<int>(strip / down_), 1, rows,
-                                     source.zero_point, packed, 0);
+      strips_.pack(source, block.batch, block.first_strip + i, strip_, packed);
       for (int at = first, count = 0; at < end; at += count) {
         const auto [part, channel] = std::div(at, channels);
         const Index corner{0, channel, part / parts_.width * 3, part % parts_.width * 3};
@@ -249,12 +247,10 @@ class Winograd final : public WeightedSums<uint8_t> {
                   .c_rows = product_rows_.data()});
     }
     for (int i = 0; i < block.strips; ++i) {
-      const int64_t strip = block.first_strip + i;
-      const int rows = std::min(tile_side, target_.height - top_row(strip));
-      const int64_t pixel = first_pixel(strip) - first_pixel(block.first_strip);
-      vectorized<sums_of_strip>(products + i * across_ * products_.tile, products_, piece.columns,
-                                Shape{columns_, rows, target_.width}, piece.first_step > 0,
-                                block.sums + pixel * columns_ + piece.first_column);
+      vectorized<sums_of_strip>(products + i * across_ * products_.tile, products_,
+                                strips_.rows(block.first_strip + i, block.batch, block.first_pixel),
+                                target_.width, piece.columns, columns_, piece.first_step > 0,
+                                block.sums + piece.first_column);
     }
   }
 
@@ -264,8 +260,9 @@ class Winograd final : public WeightedSums<uint8_t> {
   Shape source_, target_;
   Size parts_;
   int depth_, columns_;  // of each of the 36 products
-  int across_, down_;    // tiles in an image
-  Shape strip_;          // the pixels that a row of tiles reads
+  int across_;           // tiles in a strip
+  winograd::Strips strips_;
+  Shape strip_;  // the pixels that one reads
   int stretch_, block_strips_;
   Strides factors_{}, products_{};
   std::vector<int32_t> rows_, product_rows_, steps_;

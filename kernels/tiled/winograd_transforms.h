@@ -9,7 +9,6 @@
 
 #include <array>
 
-#include "../base/window.h"
 #include "../runtime/vectorized.h"
 
 namespace tiny::detail::tiled::winograd {
@@ -90,17 +89,17 @@ inline void weight_factors(const Filters& filters, int16_t* factors, ptrdiff_t s
       });
 }
 
-// Writes, or adds, those of a tile's sums that lie `inside` the picture.
-inline void sums(const int32_t* products, ptrdiff_t stride, Size inside, bool add, int32_t* tile,
-                 int row_pitch, int pixel_pitch) {
+// Writes, or adds, the first `width` sums of those rows of a tile whose first pixel is not -1.
+inline void sums(const int32_t* products, ptrdiff_t stride, const std::array<int, tile_side>& rows,
+                 int width, bool add, int32_t* pixels, int pixel_pitch) {
   constexpr uint32_t one_ninth = 0x38E38E39;
   static_assert(9 * one_ninth == 1);
   both_ways(
       product_line,
       [&](int y, int x, Words& m) { copy_vector(&m, products + (patch_side * y + x) * stride); },
       [&](int y, int x, const Words& multiple) {
-        if (y >= inside.height || x >= inside.width) return;
-        auto& place = *reinterpret_cast<SignedWords*>(tile + y * row_pitch + x * pixel_pitch);
+        if (rows[y] < 0 || x >= width) return;
+        auto& place = *reinterpret_cast<SignedWords*>(pixels + (rows[y] + x) * pixel_pitch);
         const SignedWords sum =
             reinterpret_cast<SignedWords>(multiple * one_ninth) >> (sum_shifts[y] + sum_shifts[x]);
         place = add ? place + sum : sum;

@@ -288,6 +288,19 @@ TEST_CASE("Winograd's method equals the reference") {
   }
 }
 
+TEST_CASE("a strip of Winograd's tiles may reach into the next image") {
+  Random random(11);
+  for (int height = 4; height < 12; ++height) {
+    for (const Padding padding :
+         {Padding(0), Padding(1), Padding(2, 1, 0, 1), Padding(0, 1, 3, 1)}) {
+      check_codes(Convolution::conv({8, height, 6}, 8, {.kernel = 3, .padding = padding}), 5,
+                  random);
+    }
+  }
+  check_codes(Convolution::conv({16, 13, 16}, 16, {.kernel = 6, .padding = 2}), 3, random);
+  check_codes(Convolution::conv({16, 21, 24}, 16, {.kernel = 5, .padding = 2}), 3, random);
+}
+
 TEST_CASE("Winograd's weight gradient is exact over many tiles") {
   Random random(10);
   kernels_run.clear();
