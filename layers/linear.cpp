@@ -79,7 +79,8 @@ void LinearLayer::backward_int8(const Activations& input, Dims dims, Gradients g
       .clip_mask = gradients.clip_mask,
       .input_gradient = gradients.inputs[0],
       .weight_gradient = context.trainable ? weights.gradient.data() : nullptr,
-      .bias_gradient = context.trainable && has_bias_ ? bias.gradient.data() : nullptr};
+      .bias_gradient = context.trainable && has_bias_ ? bias.gradient.data() : nullptr,
+      .winners = gradients.winners};
   kernels_->integer_backward.run(call, rule, *context.scratch);
 }
 

@@ -33,6 +33,11 @@ class MaxPoolLayer final : public Layer {
     });
   }
 
+  const uint8_t* winners() const override {
+    const auto& taps = std::get<Buffer<uint8_t>>(winners_);
+    return tiles_by_2x2(pool_) && taps.size() > 0 ? taps.data() : nullptr;
+  }
+
   IntegerOp integer_form(const Grids&, const Arrays&) const override { return MaxPoolOp{pool_}; }
 
  private:

@@ -33,7 +33,7 @@ Extremes scaled_extremes_loop(const float* __restrict gradient, const uint8_t* _
 template <class Round>
 void gradient_codes_loop(const float* __restrict gradient, const uint8_t* __restrict mask,
                          int zero_point, Round round, uint8_t* __restrict codes,
-                         int64_t* __restrict sums, int count) {
+                         int32_t* __restrict sums, int count) {
   prefetch(gradient, 2 * count, count);
   if (has_no_gradient(gradient, count)) {
     std::fill_n(codes, count, static_cast<uint8_t>(zero_point));
@@ -48,12 +48,12 @@ void gradient_codes_loop(const float* __restrict gradient, const uint8_t* __rest
 
 }  // namespace
 
-Quantization GradientCodes::find_grid(const float* gradient, const uint8_t* mask, int64_t size,
-                                      const GradientRule& rule) const {
+Quantization GradientCodes::find_grid(const GradientRule& rule) const {
   std::array<Extremes, Pieces::most> found;
-  Pieces(size, scales_.period()).run([&](int64_t first, int64_t count, int piece) {
-    found[piece] = vectorized<scaled_extremes_loop>(gradient + first, offset(mask, first), count,
-                                                    scales_.data(), scales_.period());
+  Pieces(given_.dims.size(), scales_.period()).run([&](int64_t first, int64_t count, int piece) {
+    found[piece] =
+        vectorized<scaled_extremes_loop>(given_.gradient + first, offset(given_.mask, first), count,
+                                         scales_.data(), scales_.period());
   });
   for (const Extremes one : found) found[0].merge(one);
   const Range range = require_finite(found[0].range(), "the gradient");
@@ -61,32 +61,46 @@ Quantization GradientCodes::find_grid(const float* gradient, const uint8_t* mask
 }
 
 void GradientCodes::quantize(const float* gradient, const uint8_t* mask, Dims dims,
-                             const QuantizedTensor& weights, const GradientRule& rule) {
+                             const QuantizedTensor& weights, const GradientRule& rule,
+                             const uint8_t* winners) {
   shape_ = dims.sample();
+  given_ = {gradient, mask, winners ? unpooling_.start(dims, winners) : dims};
+  if (winners) given_.mask = unpooling_.mask_of_winners(mask);
   scales_.assign(dims.c, [&](int c) { return rule.grid ? 1 : weights.grid(c).scale; });
-  grid_ = rule.grid ? *rule.grid : find_grid(gradient, mask, dims.size(), rule);
+  grid_ = rule.grid ? *rule.grid : find_grid(rule);
   to_steps_.assign(dims.c, [&](int c) { return std::min(scales_[c] / grid_.scale, 1e38F); });
 
   uint8_t* codes = codes_.resize(dims.size());
+  round(rule, winners != nullptr, winners ? unpooling_.pooled_codes() : codes);
+  if (winners) unpooling_.spread_codes(grid_.zero_point, codes);
+}
+
+void GradientCodes::round(const GradientRule& rule, bool is_pooled, uint8_t* codes) {
+  const Dims dims = given_.dims;
   totals_.start(PlanarIndices::pieces(dims).count(), 1, dims.c);
   indices_.run(dims, [&](int64_t at, int count, uint32_t base, const uint32_t* offsets, int piece) {
     const auto round_with = [&]<class Round>(const Round& round) {
-      vectorized<gradient_codes_loop<Round>>(gradient + at, offset(mask, at), grid_.zero_point,
-                                             round, codes + at, totals_.lanes(piece, 0), count);
+      vectorized<gradient_codes_loop<Round>>(given_.gradient + at, offset(given_.mask, at),
+                                             grid_.zero_point, round, codes + at,
+                                             totals_.lanes(piece, 0), count);
     };
     if (!rule.noise_key) {
       return round_with([scales = scales_.data(), grid = grid_](float value, int i) {
         return fast_code(value * scales[i], grid);
       });
     }
-    round_with([=, to_steps = to_steps_.data(), key = *rule.noise_key,
-                zero_point = static_cast<float>(grid_.zero_point),
-                max_code = static_cast<float>(grid_.max_code)](float value, int i) {
-      const float raised = value * to_steps[i] + zero_point + noise(key, base + offsets[i]);
-      return static_cast<int>(raised < max_code ? raised : max_code);
-    });
+    const auto round_at_random = [&](auto number) {
+      round_with([number, to_steps = to_steps_.data(), key = *rule.noise_key,
+                  zero_point = static_cast<float>(grid_.zero_point),
+                  max_code = static_cast<float>(grid_.max_code)](float value, int i) {
+        const float raised = value * to_steps[i] + zero_point + noise(key, number(i));
+        return static_cast<int>(raised < max_code ? raised : max_code);
+      });
+    };
+    if (is_pooled) return round_at_random(unpooling_.numbers(at));
+    round_at_random([=](int i) { return base + offsets[i]; });
   });
-  channel_sums_ = totals_.fold<ChannelTotals<int64_t>::plus>(0);
+  totals_.add_up(0, channel_sums_.resize(dims.c));
 }
 
 }  // namespace tiny::detail

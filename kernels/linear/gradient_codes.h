@@ -11,6 +11,7 @@
 
 #include "../quantize/operands.h"
 #include "../runtime/per_channel.h"
+#include "unpooling.h"
 
 namespace tiny::detail {
 
@@ -23,9 +24,19 @@ struct GradientRule {
 
 class GradientCodes {
  public:
-  // Applies the clip mask on the way. Throws Divergence on NaN.
+  // Applies the clip mask on the way. Throws Divergence on NaN. With `winners`, the gradient is
+  // that of a max pool, and `mask` and `dims` are its input's (unpooling.h).
   void quantize(const float* gradient, const uint8_t* mask, Dims dims,
-                const QuantizedTensor& weights, const GradientRule& rule);
+                const QuantizedTensor& weights, const GradientRule& rule,
+                const uint8_t* winners = nullptr);
+
+  // The values that were last rounded, for as long as the caller keeps them.
+  struct Given {
+    const float* gradient = nullptr;
+    const uint8_t* mask = nullptr;
+    Dims dims;
+  };
+  const Given& given() const { return given_; }
 
   Images<uint8_t> images() const { return {codes_.data(), shape_, grid_.zero_point}; }
   const Quantization& grid() const { return grid_; }
@@ -35,15 +46,17 @@ class GradientCodes {
   int64_t channel_sum(int channel) const { return channel_sums_[channel]; }  // of code - zero point
 
  private:
-  Quantization find_grid(const float* gradient, const uint8_t* mask, int64_t size,
-                         const GradientRule& rule) const;
+  Quantization find_grid(const GradientRule& rule) const;
+  void round(const GradientRule& rule, bool is_pooled, uint8_t* codes);
 
+  Given given_;
+  Unpooling unpooling_;
   Shape shape_;
   Buffer<uint8_t> codes_;
   Quantization grid_;
   PerChannel<float> scales_, to_steps_;
-  ChannelTotals<int64_t> totals_;
-  const int64_t* channel_sums_ = nullptr;
+  ChannelTotals<int32_t> totals_;  // a lane gets under 2^23 codes, as a batch has under 2^31
+  Buffer<int64_t> channel_sums_;
   PlanarIndices indices_;
 };
 

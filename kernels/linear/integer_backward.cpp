@@ -7,7 +7,7 @@ void IntegerBackward::run(const BackwardCall& call, const GradientRule& rule, Sc
   const Convolution& conv = forward_.convolution();
   const QuantizedTensor& weights = forward_.weights.codes;
   const Dims dims = batch_of(call.batch, conv.layer_output());
-  codes_.quantize(call.gradient, call.clip_mask, dims, weights, rule);
+  codes_.quantize(call.gradient, call.clip_mask, dims, weights, rule, call.winners);
 
   if (call.input_gradient) {
     // On a given grid the codes lack the weights' scale, so all filters must have the same one.

@@ -16,6 +16,7 @@ struct BackwardCall {
   float* input_gradient = nullptr;   // is written
   float* weight_gradient = nullptr;  // is added to
   float* bias_gradient = nullptr;    // is added to
+  const uint8_t* winners = nullptr;  // if `gradient` is for a max pool's output: see unpooling.h
 };
 
 class IntegerBackward {

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "../runtime/isa.h"
+#include "../runtime/lanes.h"
 #include "../runtime/parallel.h"
 #include "../runtime/vectorized.h"
 #include "pooling.h"
@@ -31,28 +32,6 @@ void for_winners(const Pooling& pool, int batch, const Value* input, const Use& 
     }
   });
 }
-
-// Sixteen bytes of channels at a time, in the compiler's generic vectors. With fewer channels the
-// spare lanes spill into the next pixel's place, which is written next.
-template <class Value>
-struct Lanes {
-  typedef Value Vector __attribute__((vector_size(16)));
-  static constexpr int count = 16 / sizeof(Value);
-
-  static Vector load(const Value* at) {
-    Vector values;
-    std::memcpy(&values, at, 16);
-    return values;
-  }
-  static void store(Value* at, Vector values, int room) {
-    if (room >= count) [[likely]] {
-      std::memcpy(at, &values, 16);
-    } else {
-      const Vector copy = values;
-      std::memcpy(at, &copy, room * sizeof(Value));
-    }
-  }
-};
 
 // The largest value so far in each lane, and the first tap that had it.
 template <class Value>
@@ -187,6 +166,12 @@ void spread_sample(Shape output, const Value* winners, const float* gradient, fl
 
 }  // namespace
 
+bool tiles_by_2x2(const Pooling& pool) {
+  const Window& window = pool.window;
+  return window.kernel == Size(2) && window.stride == Size(2) && window.padding == Padding(0) &&
+         pool.input.size() == 4 * pool.output.size();
+}
+
 template <class Value>
 void max_pool(const Pooling& pool, int batch, const Value* input, Value* output,
               Buffer<Value>* winners) {
@@ -215,8 +200,7 @@ void max_pool_gradient(const Pooling& pool, int batch, const Value* input,
                        [&](int64_t at, int64_t from) { input_gradient[from] += gradient[at]; });
   }
   const Size kernel = pool.window.kernel;
-  if (kernel == Size(2) && pool.window.stride == kernel && pool.window.padding == Padding(0) &&
-      in == 4 * out && pool.input.channels >= 4) {
+  if (tiles_by_2x2(pool) && pool.input.channels >= 4) {
     return for_samples(batch, in, [&](int64_t n) {
       vectorized<spread_sample<Value>>(pool.output, winners.data() + n * out, gradient + n * out,
                                        input_gradient + n * in);

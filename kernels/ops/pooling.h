@@ -16,6 +16,9 @@ template <class Value>
 void max_pool(const Pooling& pool, int batch, const Value* input, Value* output,
               Buffer<Value>* winners = nullptr);
 
+// Whether each input lies in exactly one window of 2x2, as is usual.
+bool tiles_by_2x2(const Pooling& pool);
+
 // Each gradient goes to the first largest value of its window.
 template <class Value>
 void max_pool_gradient(const Pooling& pool, int batch, const Value* input,

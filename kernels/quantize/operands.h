@@ -41,6 +41,13 @@ struct Images {
   }
 };
 
+// As the gradient is of a sample that the network gets right.
+inline bool is_all_zero(const uint8_t* codes, int count, uint8_t zero) {
+  uint8_t differences = 0;
+  for (int i = 0; i < count; ++i) differences |= codes[i] ^ zero;
+  return differences == 0;
+}
+
 // Weights, in O, C / groups, H, W order.
 template <class Value>
 using Weights = std::conditional_t<std::is_same_v<Value, float>, Tensor, QuantizedTensor>;

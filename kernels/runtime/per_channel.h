@@ -135,6 +135,18 @@ class ChannelTotals {
     return result;
   }
 
+  // The same for integer sums, which may need more bits than a lane has.
+  void add_up(int kind, int64_t* sums) {
+    std::fill_n(sums, channels_, 0);
+    T* first = lanes(0, kind);
+    for (int slot = 1; slot < slots_; ++slot) {
+      vectorized<merge<plus>>(first, lanes(slot, kind), period_);
+    }
+    for (int i = 0; i < period_; i += channels_) {
+      for (int c = 0; c < channels_; ++c) sums[c] += first[i + c];
+    }
+  }
+
   static T plus(T a, T b) { return a + b; }
   static T lower(T a, T b) { return b < a ? b : a; }
   static T higher(T a, T b) { return b > a ? b : a; }

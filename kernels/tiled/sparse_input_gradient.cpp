@@ -12,12 +12,6 @@
 namespace tiny::detail::tiled {
 namespace {
 
-bool is_all_zero(const uint8_t* codes, int count, uint8_t zero) {
-  uint8_t differences = 0;
-  for (int i = 0; i < count; ++i) differences |= codes[i] ^ zero;
-  return differences == 0;
-}
-
 // Two filters side by side in words, still in their own order.
 void pair_filters(const uint8_t* __restrict first, const uint8_t* __restrict second, uint8_t flip,
                   int first_zero, int second_zero, uint32_t* __restrict words, int count) {

@@ -32,6 +32,9 @@ struct Gradients {
   float* unmasked;
   const uint8_t* clip_mask;
   int64_t size;
+  // Only for a linear layer in int8. If set, `unmasked` belongs to the max pool that follows, and
+  // the layer spreads it itself (kernels/linear/unpooling.h).
+  const uint8_t* winners = nullptr;
 };
 
 // The grids of a layer's inputs and of its output, in a frozen model.
@@ -65,6 +68,9 @@ class Layer {
   virtual void forward(Inputs inputs, Activations& output, const Context& context) = 0;
   virtual void backward(Inputs inputs, const Activations& output, Gradients gradients,
                         const Context& context) = 0;
+
+  // For a max pool on codes whose backward pass a linear layer can take over: see Gradients.
+  virtual const uint8_t* winners() const { return nullptr; }
 
   // Freezing has two halves, with the model file between them. The first changes the layer's
   // description where it must, as by quantizing weights. The second makes the op that runs it.

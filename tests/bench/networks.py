@@ -90,8 +90,8 @@ class Bench:
         assert last_loss < first_loss
         return seconds
 
-    def medians(self, *runs):
-        rounds = [[run() for run in runs] for _ in range(self.options.rounds)]
+    def medians(self, *runs, repeats=1):
+        rounds = [[run() for run in runs] for _ in range(repeats * self.options.rounds)]
         return [statistics.median(times) for times in zip(*rounds)]
 
     def lenet(self):
@@ -114,6 +114,15 @@ class Bench:
         row(f"`convnet` `int8`, {samples:,} samples, beside PyTorch", 2, int8, theirs, "s")
         row(f"`convnet` `float`, {samples:,} samples, beside PyTorch", 2, real, theirs, "s")
 
+    def mlp(self):
+        samples = len(self.labels)
+        int8, real = self.medians(
+            lambda: self.our_epoch("mlp", "int8", samples),
+            lambda: self.our_epoch("mlp", "float", samples),
+            repeats=3,  # these are short, and so vary most
+        )
+        row("`mlp` `int8` epoch, beside our `float`", 2, int8, real, "s")
+
     def presets(self):
         """A training step without its optimizer, and inference, in int8 beside our own float."""
         for preset in PRESETS:
@@ -124,7 +133,7 @@ class Bench:
                     )
                     for kind in ("int8", "float")
                 ]
-                for _ in range(3 * self.options.rounds)  # these are short, and so vary most
+                for _ in range(3 * self.options.rounds)
             ]
             for work, passes in ("step", ["forward", "backward"]), ("inference", ["inference"]):
                 int8, real = (
@@ -178,7 +187,7 @@ class Bench:
 
 
 def main():
-    parts = ["lenet", "convnet", "inference", "presets"]
+    parts = ["lenet", "convnet", "mlp", "inference", "presets"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tiny", default="build/bin/tiny")
     parser.add_argument("--data", type=Path, default="data/mnist", help="all of MNIST")

@@ -12,17 +12,18 @@ namespace tiny::detail {
 namespace {
 
 // Gradients that a ReLU or a max pool has made 0 do not count: rounding took nothing from them.
-float share_rounded_to_zero(const LinearLayer& layer, const Node& node) {
-  const Images<uint8_t> codes = layer.gradient_codes().images();
-  const int size = static_cast<int>(node.output.size());
-  const float* gradient = node.gradient.data();
+float share_rounded_to_zero(const GradientCodes& rounded) {
+  const Images<uint8_t> codes = rounded.images();
+  const int size = static_cast<int>(rounded.given().dims.size());
+  const float* gradient = rounded.given().gradient;
   int before = 0, after = 0;  // how many are not 0; the two may lie in different orders
-  if (const uint8_t* mask = node.output.clip_mask()) {  // a test inside the loop would slow it
+  if (const uint8_t* mask = rounded.given().mask) {  // a test inside the loop would slow it
     for (int i = 0; i < size; ++i) before += (gradient[i] != 0) & mask[i];
   } else {
     for (int i = 0; i < size; ++i) before += gradient[i] != 0;
   }
-  for (int i = 0; i < size; ++i) after += codes.data[i] != codes.zero_point;
+  for (int64_t i = 0, end = rounded.size(); i < end; ++i)
+    after += codes.data[i] != codes.zero_point;
   return before > 0 ? static_cast<float>(before - after) / static_cast<float>(before) : 0;
 }
 
@@ -116,7 +117,7 @@ void TrainingReport::measure_gradients(RunRecord::Point& point) const {
     const Node& node = graph.nodes[nodes_[i]];
     if (!node.has_gradient || node.context.arithmetic() != Arithmetic::int8) continue;
     if (const auto* layer = dynamic_cast<const LinearLayer*>(graph.wiring[nodes_[i]].layer.get())) {
-      point.layers[i].lost = share_rounded_to_zero(*layer, node);
+      point.layers[i].lost = share_rounded_to_zero(layer->gradient_codes());
     }
   }
 }

@@ -118,6 +118,7 @@ void record_column(Network& network, Tensor SideBySide::*column, const Recording
                           : mean_squared_error(output, options.target);
     if (is_first) run.loss = loss.value;
     Tensor for_input;
+    graph_of(network).keeps_gradients = true;
     network.backward(loss.gradient, for_input);
   }
   Graph& graph = graph_of(network);

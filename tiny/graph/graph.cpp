@@ -130,6 +130,7 @@ void Graph::backward(const Tensor& gradient, Tensor* input_gradient) {
   for (int i = 1; i < wiring.size(); ++i) {
     Node& node = nodes[i];
     node.has_gradient = false;
+    node.pooled_by = 0;
     node.wants_gradient = node.trainable && !wiring[i].layer->slots.empty();
     for (const int input : wiring[i].inputs) node.wants_gradient |= nodes[input].wants_gradient;
   }
@@ -140,7 +141,7 @@ void Graph::backward(const Tensor& gradient, Tensor* input_gradient) {
   last.has_gradient = true;
 
   for (int i = wiring.size() - 1; i > 0; --i) {
-    if (!nodes[i].has_gradient || !nodes[i].wants_gradient) continue;
+    if (!nodes[i].has_gradient || !nodes[i].wants_gradient || leaves_to_input(i)) continue;
     in_layer(wiring[i].name, [&] { backward_node(i); });
     if (after_each) (*after_each)(i);
   }
@@ -149,6 +150,19 @@ void Graph::backward(const Tensor& gradient, Tensor* input_gradient) {
     to_planar(nodes[0].gradient.data(), input_gradient->dims(), input_gradient->data());
     divide_by_deviation(recipe.input, *input_gradient);
   }
+}
+
+// A max pool leaves its backward pass to a linear layer whose codes nobody else reads.
+bool Graph::leaves_to_input(int index) {
+  const Node& read = nodes[wiring[index].inputs[0]];
+  Node& writer = nodes[read.source];
+  if (keeps_gradients || read.source == 0 || !wiring[read.source].kind->is_linear ||
+      read.readers != 1 || !writer.output.is_codes() ||
+      nodes[index].operands[0] != &writer.output || !wiring[index].layer->winners()) {
+    return false;
+  }
+  writer.pooled_by = index;
+  return writer.has_gradient = true;
 }
 
 void Graph::backward_node(int index) {
@@ -164,9 +178,10 @@ void Graph::backward_node(int index) {
     input.has_gradient = true;
   }
   const Gradients gradients{{targets.data(), link.inputs.size()},
-                            node.gradient.data(),
+                            nodes[node.pooled_by > 0 ? node.pooled_by : index].gradient.data(),
                             node.output.clip_mask(),
-                            node.output.size()};
+                            node.output.size(),
+                            node.pooled_by > 0 ? wiring[node.pooled_by].layer->winners() : nullptr};
   link.layer->backward(node.operands, node.output, gradients, node.context);
   for (size_t i = 0; i < link.inputs.size(); ++i) {
     if (!targets[i]) continue;

@@ -18,6 +18,7 @@ struct Node {
   std::vector<Activations> converted;  // operands that had to change their form
   Activations output;
   Buffer<float> gradient;  // for its output
+  int pooled_by = 0;       // if not 0, that node's gradient stands in for this one's
   bool wants_gradient = false, has_gradient = false;
 };
 
@@ -61,6 +62,7 @@ class Graph {
   // so few codes that finer steps matter more.
   bool needs_extremes(int batch) const { return batch < 32 && precision.activation_bits >= 4; }
   bool imitates_evaluation = false;  // see Context
+  bool keeps_gradients = false;      // of every node, so that none is `pooled_by` another
 
   // If set, it is called with a node's index when that node has finished, in either direction.
   const FunctionRef<void(int)>* after_each = nullptr;
@@ -68,6 +70,7 @@ class Graph {
  private:
   Context context_for(int index, Mode mode);
   void forward_node(int index, int batch, Mode mode);
+  bool leaves_to_input(int index);
   void backward_node(int index);
 
   RangeObserver input_observer_;

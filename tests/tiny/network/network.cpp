@@ -124,6 +124,34 @@ TEST_CASE("layers are numbered by kind, and summarized") {
   CHECK(layers[5].inputs == std::vector<std::string>{"dropout1"});
 }
 
+TEST_CASE("a linear layer that takes over a max pool's backward pass gets the same gradients") {
+  for (const Rounding rounding : {Rounding::stochastic, Rounding::nearest}) {
+    for (const int filters : {1, 6, 16, 37, 300}) {
+      const auto gradients = [&](bool keeps_gradients) {
+        Network net({2, 12, 8}, {.rounding = rounding});
+        net.add(Conv2d({.filters = filters, .kernel = 3, .padding = 1}));
+        net.add(Relu());
+        net.add(MaxPool2d());
+        net.add(Conv2d({.filters = 5, .kernel = 1}));  // this one has no clip mask
+        net.add(MaxPool2d());
+        detail::Graph& graph = detail::graph_of(net);
+        graph.keeps_gradients = keeps_gradients;
+        Random random;
+        std::vector<Tensor> all(1);
+        for (const int batch : {70, 3}) {
+          const Tensor output = net.forward(random_tensor({batch, 2, 12, 8}, random), Mode::train);
+          net.backward(random_tensor(output.dims(), random), all[0]);
+        }
+        CHECK(graph.nodes[1].pooled_by == (keeps_gradients ? 0 : 3));
+        CHECK(graph.nodes[4].pooled_by == (keeps_gradients ? 0 : 5));
+        for (const Parameter* parameter : net.parameters()) all.push_back(parameter->gradient);
+        return all;
+      };
+      CHECK((gradients(false) == gradients(true)));
+    }
+  }
+}
+
 TEST_CASE("no gradient is computed that nothing learns from") {
   Network net = small_network();
   const auto has_gradient = [&](const char* layer) {
