@@ -36,7 +36,14 @@ void deal_runs(std::span<const Run> runs, const Source* __restrict turned,
       }
     };
     // With a length that is known, the loop is a few vector instructions.
-    run.count == WeightOrder::run_length ? deal(WeightOrder::run_length) : deal(run.count);
+    if (run.count < WeightOrder::run_length) {
+      deal(run.count);
+    } else if constexpr (per_word == 1) {  // of which GCC would make a call to memmove
+      for (int i = 0; i < WeightOrder::run_length; i += 8)
+        copy_vector(words + i, turned + run.from[0] + i);
+    } else {
+      deal(WeightOrder::run_length);
+    }
   }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "../../kernels/runtime/isa.h"
@@ -35,6 +36,14 @@ void on_every_path(const Check& check) {
       return isa;
     }();
     paths.push_back(&wide);
+    // As wide, with the choice of kernels that AVX-512 has without VNNI.
+    static const tiny::detail::Isa older = [] {
+      tiny::detail::Isa isa = wide;
+      isa.name = "emulated avx512";
+      isa.saturating_quads = std::exchange(isa.quads, nullptr);
+      return isa;
+    }();
+    paths.push_back(&older);
   }
 #endif
   static int turn = 0;
