@@ -94,7 +94,11 @@ function showEpochs() {
 
 const inIntegers = report.arithmetic === "integer";
 document.title = `${statusText(report)} · ${report.title} · tiny train`;
-byId("heading").append("Training ", html("bdi", {}, report.title), ` in ${inIntegers ? "integers" : report.arithmetic}`);
+byId("heading").append(
+  "Training ",
+  html("bdi", {}, report.title),
+  ` in ${inIntegers ? "integers" : report.arithmetic}`,
+);
 showOutcome();
 showEpochs();
 const onlyRun = [{ name: report.title, style: 0, record: report }];
