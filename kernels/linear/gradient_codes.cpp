@@ -77,12 +77,14 @@ void GradientCodes::quantize(const float* gradient, const uint8_t* mask, Dims di
 
 void GradientCodes::round(const GradientRule& rule, bool is_pooled, uint8_t* codes) {
   const Dims dims = given_.dims;
-  totals_.start(PlanarIndices::pieces(dims).count(), 1, dims.c);
+  // A piece moves to the next slot every 2^23 values, since int32 holds the sum of that many codes.
+  const auto slot = [](int piece, int64_t at) { return piece + static_cast<int>(at >> 23); };
+  totals_.start(slot(PlanarIndices::pieces(dims).count(), dims.size()), 1, dims.c);
   indices_.run(dims, [&](int64_t at, int count, uint32_t base, const uint32_t* offsets, int piece) {
     const auto round_with = [&]<class Round>(const Round& round) {
       vectorized<gradient_codes_loop<Round>>(given_.gradient + at, offset(given_.mask, at),
                                              grid_.zero_point, round, codes + at,
-                                             totals_.lanes(piece, 0), count);
+                                             totals_.lanes(slot(piece, at), 0), count);
     };
     if (!rule.noise_key) {
       return round_with([scales = scales_.data(), grid = grid_](float value, int i) {

@@ -55,7 +55,7 @@ class GradientCodes {
   Buffer<uint8_t> codes_;
   Quantization grid_;
   PerChannel<float> scales_, to_steps_;
-  ChannelTotals<int32_t> totals_;  // a lane gets under 2^23 codes, as a batch has under 2^31
+  ChannelTotals<int32_t> totals_;
   Buffer<int64_t> channel_sums_;
   PlanarIndices indices_;
 };

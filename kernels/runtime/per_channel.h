@@ -137,13 +137,13 @@ class ChannelTotals {
 
   // The same for integer sums, which may need more bits than a lane has.
   void add_up(int kind, int64_t* sums) {
-    std::fill_n(sums, channels_, 0);
-    T* first = lanes(0, kind);
-    for (int slot = 1; slot < slots_; ++slot) {
-      vectorized<merge<plus>>(first, lanes(slot, kind), period_);
+    std::fill_n(wide_.resize(period_), period_, 0);
+    for (int slot = 0; slot < slots_; ++slot) {
+      vectorized<add_wide>(wide_.data(), lanes(slot, kind), period_);
     }
+    std::fill_n(sums, channels_, 0);
     for (int i = 0; i < period_; i += channels_) {
-      for (int c = 0; c < channels_; ++c) sums[c] += first[i + c];
+      for (int c = 0; c < channels_; ++c) sums[c] += wide_[i + c];
     }
   }
 
@@ -157,7 +157,12 @@ class ChannelTotals {
     for (int i = 0; i < count; ++i) into[i] = combine(into[i], from[i]);
   }
 
+  static void add_wide(int64_t* __restrict into, const T* __restrict from, int count) {
+    for (int i = 0; i < count; ++i) into[i] += from[i];
+  }
+
   Buffer<T> lanes_;
+  Buffer<int64_t> wide_;
   int slots_ = 0, kinds_ = 0, channels_ = 0, period_ = 0;
 };
 

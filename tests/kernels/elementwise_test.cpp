@@ -148,6 +148,14 @@ TEST_CASE("samples without a gradient get the zero point, beside ones with a sin
   CHECK(codes.channel_sum(5) == 145);
 }
 
+TEST_CASE("the sum of a gradient's codes may pass 32 bits") {
+  const int batch = 8'500'000;
+  const std::vector<float> gradient(batch, 1);
+  GradientCodes codes;
+  codes.quantize(gradient.data(), nullptr, {batch, 1}, {{1}, CodeType::int8, {}, {{}}}, {8});
+  CHECK(codes.channel_sum(0) == int64_t{255} * batch);
+}
+
 TEST_CASE("rounding to even gives the standard library's answer, and keeps large values large") {
   for (int quarter = -5000; quarter <= 5000; ++quarter) {
     const float value = static_cast<float>(quarter) / 4;
