@@ -13,6 +13,7 @@
 #include <cstdlib>
 #include <vector>
 
+#include "../base/limits.h"
 #include "../runtime/parallel.h"
 #include "formats.h"
 #include "planners.h"
@@ -72,8 +73,8 @@ class Winograd final : public WeightedSums<uint8_t> {
         columns_(round_up(target_.channels, isa.lanes)),
         across_(divide_up(target_.width, tile_side)),
         strips_(strips_of(conv, forward_)),
-        strip_(checked_shape(source_.channels, tile_side + 3 * parts_.height - 1,
-                             across_ * tile_side + 3 * parts_.width - 1)) {
+        strip_{source_.channels, tile_side + 3 * parts_.height - 1,
+               across_ * tile_side + 3 * parts_.width - 1} {
     // Channels go in stretches so short that no sum can pass winograd::largest_sum.
     const int most_steps = winograd::largest_sum / (2 * 9 * 255 * (symmetric ? 128 : 255)) / 8 * 8;
     stretch_ = round_up(divide_up(depth_, divide_up(depth_, most_steps)), 8);
@@ -85,7 +86,6 @@ class Winograd final : public WeightedSums<uint8_t> {
     const int tiles = block_strips_ * across_;
     const int factor_pitch = 2 * stretch_ + (parts_.area() > 1 ? 16 : 0);  // a part's vector spills
     const int product_pitch = std::min(columns_, chunk);
-    checked_shape(positions, tiles, factor_pitch + columns_);
     // An odd number of cache lines between positions keeps them out of one cache set.
     factors_ = {factor_pitch, round_up(tiles * factor_pitch, 64) + 32};
     products_ = {product_pitch, round_up(tiles * product_pitch, 32) + 16};
@@ -282,8 +282,13 @@ bool suits_winograd(const Convolution& conv, Direction direction) {
       parts == 1 ? taps == 9 && depth >= 8 * taps
                  : 7 * tiles * parts * positions <= int64_t{4} * conv.output.pixels() * taps &&
                        depth >= 16 * taps;
-  return saves && window.stride == Size(1) && window.dilation == Size(1) && conv.groups == 1 &&
-         depth <= narrow_depth && target.channels >= 8 && target.height >= 4 && target.width >= 4;
+  // A block has a whole strip, and offsets within its factors and products are int32.
+  const bool fits = 1.0 * positions * (divide_up(target.width, tile_side) + 64) *
+                        (parts * depth / taps + target.channels + 48) <=
+                    max_sample_size;
+  return saves && fits && window.stride == Size(1) && window.dilation == Size(1) &&
+         conv.groups == 1 && depth <= narrow_depth && target.channels >= 8 && target.height >= 4 &&
+         target.width >= 4;
 }
 
 std::unique_ptr<WeightedSums<uint8_t>> plan_winograd(const Convolution& conv, Direction direction,

@@ -9,6 +9,7 @@
 // sample_pairs.h, and a step is one tile.
 #include <utility>
 
+#include "../base/limits.h"
 #include "planners.h"
 #include "sums.h"
 #include "weight_gradient_base.h"
@@ -60,9 +61,9 @@ class WinogradWeightGradient final : public TiledWeightGradient<Pairs> {
  public:
   WinogradWeightGradient(const Convolution& conv, const Isa& isa)
       : TiledWeightGradient(conv, isa),
-        tiled_(checked_shape(conv.output.channels, round_up(conv.output.height, tile_rows),
-                             round_up(conv.output.width, tile_columns))),
-        padded_(checked_shape(conv.input.channels, tiled_.height + 2, tiled_.width + 2)),
+        tiled_{conv.output.channels, round_up(conv.output.height, tile_rows),
+               round_up(conv.output.width, tile_columns)},
+        padded_{conv.input.channels, tiled_.height + 2, tiled_.width + 2},
         channel_pitch_(round_up(padded_.channels, 8)) {
     part_.height = padded_.height;
     part_.width = padded_.width;
@@ -84,7 +85,6 @@ class WinogradWeightGradient final : public TiledWeightGradient<Pairs> {
 
     const int channels = padded_.channels;
     pitch_ = columns_ < 64 ? columns_ : odd_lines(columns_);
-    checked_shape(factor_rows * row_positions, channels, pitch_);
     sum_count_ = int64_t{9} * channels * pitch_;
     for (int i = 0; i < channels; ++i) {
       rows_.push_back(i * word_bytes);
@@ -188,8 +188,11 @@ class WinogradWeightGradient final : public TiledWeightGradient<Pairs> {
 bool suits_winograd_weight_gradient(const Convolution& conv) {
   const Window& window = conv.window;
   const int inputs = conv.input.channels, outputs = conv.output.channels;
-  return window.kernel == Size(3) && window.stride == Size(1) && window.dilation == Size(1) &&
-         conv.groups == 1 && std::min(inputs, outputs) >= 8 &&
+  const bool fits = int64_t{std::max(inputs, outputs)} * (conv.output.height + tile_rows + 1) *
+                        (conv.output.width + tile_columns + 1) <=
+                    max_sample_size;  // in whole tiles, with their border
+  return fits && window.kernel == Size(3) && window.stride == Size(1) &&
+         window.dilation == Size(1) && conv.groups == 1 && std::min(inputs, outputs) >= 8 &&
          int64_t{inputs} * outputs <= 256 * 256 && conv.output.height >= 4 &&
          conv.output.width >= 4;
 }

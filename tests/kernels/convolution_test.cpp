@@ -337,6 +337,24 @@ TEST_CASE("Winograd's method takes a larger window in parts") {
   CHECK(!has_run("Winograd"));
 }
 
+TEST_CASE("a picture too large for Winograd's tiles takes the direct kernel") {
+  const auto is_direct = [](const auto& kernel) {
+    return kernel->name().find("direct") != std::string::npos;
+  };
+  test::on_every_path([&] {
+    for (const int side : {3, 5}) {
+      const auto wide =
+          Convolution::conv({48, 4, 100'000}, 16, {.kernel = side, .padding = side / 2});
+      const Dims dims = wide.weight_dims();
+      const QuantizedTensor weights{dims, CodeType::uint8, std::vector<uint8_t>(dims.size()), {{}}};
+      CHECK(is_direct(
+          WeightedSums<uint8_t>::plan(wide, Direction::forward, weights, Changes::never)));
+    }
+    const auto largest = Convolution::conv({256, 512, 512}, 8, {.kernel = 3});
+    CHECK(is_direct(WeightGradient<uint8_t>::plan(largest)));
+  });
+}
+
 TEST_CASE("weights that could saturate a pair wait for a second pass") {
   Random random(9);
   kernels_run.clear();
