@@ -43,7 +43,8 @@ const std::vector<Case> cases{{"conv", 8, 256, 384, 13, 3, 1},
                               {"deconv", 8, 64, 32, 14, 4, 1, 2, 1, true},
                               {"conv", 8, 128, 128, 28, 3, 1, 1, 128},
                               {"fc", 1, 1024, 1024, 1},
-                              {"fc", 64, 1024, 1024, 1}};
+                              {"fc", 64, 1024, 1024, 1},
+                              {"fc", 64, 1024, 1024, 1, 1, 0, 1, 1, true}};
 
 // Weights stay within +-63, where oneDNN's 16-bit pair sums cannot saturate, so that the answers
 // can be compared. That also spares us a second pass (kernels/tiled/saturating_pairs.h). So with
