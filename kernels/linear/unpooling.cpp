@@ -36,7 +36,8 @@ void place_winners(Shape pooled, const uint8_t* winners, const uint8_t* from, ui
   }
   const auto zeros = ByteLanes::Vector{} + zero;
   for (int y = 0, at = 0; y < 2 * pooled.height; ++y) {
-    const auto left = ByteLanes::Vector{} + static_cast<uint8_t>(y % 2 * 2), right = left + 1;
+    const uint8_t first_tap = y % 2 * 2;
+    const auto left = ByteLanes::Vector{} + first_tap, right = left + 1;
     for (int i = y / 2 * row, end = i + row; i < end; i += channels, at += 2 * channels) {
       const auto place = [&](int first, ByteLanes::Vector tap, int c) {
         const auto codes =

@@ -283,9 +283,9 @@ bool suits_winograd(const Convolution& conv, Direction direction) {
                  : 7 * tiles * parts * positions <= int64_t{4} * conv.output.pixels() * taps &&
                        depth >= 16 * taps;
   // A block has a whole strip, and offsets within its factors and products are int32.
-  const bool fits = 1.0 * positions * (divide_up(target.width, tile_side) + 64) *
-                        (parts * depth / taps + target.channels + 48) <=
-                    max_sample_size;
+  const int64_t block_tiles = divide_up(target.width, tile_side) + 64;
+  const int64_t tile_values = positions * (parts * depth / taps + target.channels + 48);
+  const bool fits = tile_values <= max_sample_size / block_tiles;
   return saves && fits && window.stride == Size(1) && window.dilation == Size(1) &&
          conv.groups == 1 && depth <= narrow_depth && target.channels >= 8 && target.height >= 4 &&
          target.width >= 4;
