@@ -137,9 +137,9 @@ class ChannelTotals {
 
   // The same for integer sums, which may need more bits than a lane has.
   void add_up(int kind, int64_t* sums) {
-    std::fill_n(wide_.resize(period_), period_, 0);
+    wide_.resize(period_);
     for (int slot = 0; slot < slots_; ++slot) {
-      vectorized<add_wide>(wide_.data(), lanes(slot, kind), period_);
+      vectorized<carry>(lanes(slot, kind), wide_.data(), period_, slot == 0);
     }
     std::fill_n(sums, channels_, 0);
     for (int i = 0; i < period_; i += channels_) {
@@ -155,10 +155,6 @@ class ChannelTotals {
   template <auto combine>
   static void merge(T* __restrict into, const T* __restrict from, int count) {
     for (int i = 0; i < count; ++i) into[i] = combine(into[i], from[i]);
-  }
-
-  static void add_wide(int64_t* __restrict into, const T* __restrict from, int count) {
-    for (int i = 0; i < count; ++i) into[i] += from[i];
   }
 
   Buffer<T> lanes_;

@@ -46,6 +46,12 @@ inline void copy_vector(void* to, const void* from) {
   *static_cast<Words*>(to) = *static_cast<const Words*>(from);
 }
 
+// Adds sums to wider totals, which the `first` call starts afresh.
+inline void carry(const int32_t* __restrict sums, int64_t* __restrict totals, int64_t count,
+                  bool first) {
+  for (int64_t i = 0; i < count; ++i) totals[i] = (first ? 0 : totals[i]) + sums[i];
+}
+
 // Asks for `count` values to be brought into the cache, `ahead` values after `from`. The processor
 // follows a stream by itself, but loses it at every page. A hint cannot fault, wherever it points.
 template <class T>

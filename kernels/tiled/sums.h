@@ -16,11 +16,6 @@ namespace tiny::detail::tiled {
 // many, and each is carried into an int64.
 inline constexpr int products_in_int32 = INT32_MAX / largest_product;
 
-inline void carry(const int32_t* __restrict sums, int64_t* __restrict totals, int64_t count,
-                  bool first) {
-  for (int64_t i = 0; i < count; ++i) totals[i] = (first ? 0 : totals[i]) + sums[i];
-}
-
 // Moving 32 bytes at a time spills into the next pixel's place, which is written next, but must not
 // reach sums that are still to be read.
 inline void close_gaps_loop(std::byte* sums, int pixels, int channels, int pitch) {

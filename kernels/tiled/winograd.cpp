@@ -25,6 +25,8 @@ namespace {
 
 using winograd::positions, winograd::tile_side;
 
+constexpr int large_block = 64;  // tiles, before they are rounded up to whole strips
+
 // Position p of tile t starts at t * tile + p * position.
 struct Strides {
   int tile, position;
@@ -81,7 +83,7 @@ class Winograd final : public WeightedSums<uint8_t> {
     // A block's factors, and its products for one chunk of columns, should stay in the second-level
     // cache. But each block reads all the weights, so many weights need a larger one.
     const bool many_weights = depth_ * columns_ > 8192;
-    block_strips_ = divide_up(many_weights ? 64 : 24, across_);
+    block_strips_ = divide_up(many_weights ? large_block : 24, across_);
 
     const int tiles = block_strips_ * across_;
     const int factor_pitch = 2 * stretch_ + (parts_.area() > 1 ? 16 : 0);  // a part's vector spills
@@ -282,8 +284,9 @@ bool suits_winograd(const Convolution& conv, Direction direction) {
       parts == 1 ? taps == 9 && depth >= 8 * taps
                  : 7 * tiles * parts * positions <= int64_t{4} * conv.output.pixels() * taps &&
                        depth >= 16 * taps;
-  // A block has a whole strip, and offsets within its factors and products are int32.
-  const int64_t block_tiles = divide_up(target.width, tile_side) + 64;
+  // A block has a whole strip, and offsets within its factors and products are int32. Whole vectors
+  // add up to 48 values to a tile's channels.
+  const int64_t block_tiles = divide_up(target.width, tile_side) + large_block;
   const int64_t tile_values = positions * (parts * depth / taps + target.channels + 48);
   const bool fits = tile_values <= max_sample_size / block_tiles;
   return saves && fits && window.stride == Size(1) && window.dilation == Size(1) &&
