@@ -1,6 +1,7 @@
 #include "presets.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "../../kernels/base/fail.h"
 #include "../../layers/describe/catalog.h"
@@ -11,7 +12,8 @@ namespace {
 
 using Layers = std::vector<LayerDescription>;
 
-constexpr auto names = detail::words("mlp", "lenet", "convnet", "autoencoder", "resnet", "conv1d");
+constexpr auto names =
+    detail::words("mlp", "lenet", "convnet", "autoencoder", "resnet", "conv1d", "resnet20");
 
 LayerDescription named(std::string name, LayerDescription layer,
                        std::vector<std::string> inputs = {}) {
@@ -99,6 +101,19 @@ Layers resnet(int classes) {
   return layers;
 }
 
+// The CIFAR-10 network of He, Zhang, Ren and Sun (2016), with the shortcuts of their option B.
+Layers resnet20(int classes) {
+  std::string last = "stem";
+  Layers layers = {conv3x3(16), BatchNorm(), named(last, Relu())};
+  for (int block = 0; block < 9; ++block) {
+    const int stage = block / 3, stride = stage > 0 && block % 3 == 0 ? 2 : 1;
+    const std::string name = fmt::format("block{}", block + 1);
+    append(layers, residual_block(name, std::exchange(last, name), 16 << stage, stride));
+  }
+  append(layers, {GlobalAvgPool(), FullyConnected({.units = classes})});
+  return layers;
+}
+
 // For signals, whose steps lie along the longer side. Each stage halves the steps, until the last
 // filters see a good part of them.
 Layers conv1d(Shape input, int classes) {
@@ -124,7 +139,7 @@ Layers conv1d(Shape input, int classes) {
 std::span<const std::string_view> preset_names() { return names; }
 
 ModelDescription preset(std::string_view name, Shape input, int classes) {
-  constexpr std::array smallest_sides = {1, 12, 4, 1, 2, 1};
+  constexpr std::array smallest_sides = {1, 12, 4, 1, 2, 1, 1};
   const int smallest = smallest_sides[detail::index_of("preset", name, names)];
   if (std::min(input.height, input.width) < smallest) {
     detail::fail(
@@ -141,7 +156,8 @@ ModelDescription preset(std::string_view name, Shape input, int classes) {
   const auto make = name == "mlp"       ? mlp
                     : name == "lenet"   ? lenet
                     : name == "convnet" ? convnet
-                                        : resnet;
+                    : name == "resnet"  ? resnet
+                                        : resnet20;
   return {.input = input, .layers = make(classes)};
 }
 

@@ -27,7 +27,7 @@ std::atomic<bool> interrupted;  // the signal may arrive on any of the kernels' 
 void Train::declare(Arguments& arguments) {
   arguments.positional("NET", setup_.net,
                        "A network file, a model to fine-tune (also a frozen one), or a preset:\n"
-                       "mlp, lenet, convnet, autoencoder, resnet or conv1d");
+                       "mlp, lenet, convnet, autoencoder, resnet, resnet20 or conv1d");
   arguments.heading("The run");
   arguments.text("--data", "PATH", setup_.data_path, "A file or a folder (the MNIST sample)");
   arguments.text("--out", "MODEL", out_, "Saved after each epoch, and on Ctrl-C");
