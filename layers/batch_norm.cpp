@@ -5,6 +5,13 @@
 #include "core/moving_average.h"
 
 namespace tiny::detail {
+namespace {
+
+float values_per_channel(Dims dims, const Context& context) {
+  return static_cast<float>(context.share.in_batch(dims.size() / dims.c));
+}
+
+}  // namespace
 
 BatchNormLayer::BatchNormLayer(OptionReader& options)
     : momentum_(static_cast<float>(options.real("momentum", 0.1, 0, 1))),
@@ -50,12 +57,11 @@ void BatchNormLayer::forward(Inputs inputs, Activations& output, const Context& 
 void BatchNormLayer::backward(Inputs inputs, const Activations&, Gradients gradients,
                               const Context& context) {
   const Dims dims = inputs[0]->dims;
-  const float share =
-      uses_batch(dims, context) ? 1 / static_cast<float>(dims.n * dims.h * dims.w) : 0;
+  const float weight_of_one = uses_batch(dims, context) ? 1 / values_per_channel(dims, context) : 0;
   gains_.resize(dims.c);
   inputs[0]->visit([&](const auto* values) {
-    const auto sums =
-        kernel_.sum_gradient(dims, values, gradients.unmasked, gradients.clip_mask, statistics_);
+    const auto sums = kernel_.sum_gradient(dims, values, gradients.unmasked, gradients.clip_mask,
+                                           statistics_, context.share);
     for (int c = 0; c < dims.c; ++c) {
       const float to_z = inverse_deviations_[c] * inputs[0]->units().scale;
       const float along_z = sums.weighted[c] * to_z;
@@ -64,7 +70,8 @@ void BatchNormLayer::backward(Inputs inputs, const Activations&, Gradients gradi
         bias_.gradient[c] += sums.plain[c];
       }
       gains_[c] = weight_.value[c] * inverse_deviations_[c];
-      affines_[c] = {-gains_[c] * along_z * share * to_z, -gains_[c] * sums.plain[c] * share};
+      affines_[c] = {-gains_[c] * along_z * weight_of_one * to_z,
+                     -gains_[c] * sums.plain[c] * weight_of_one};
     }
     if (!gradients.inputs[0]) return;
     kernel_.input_gradient(dims, values, gradients.unmasked, gradients.clip_mask, gains_, affines_,
@@ -75,7 +82,7 @@ void BatchNormLayer::backward(Inputs inputs, const Activations&, Gradients gradi
 // One value has no spread: it would be normalized to 0, whatever it was. A lone sample, as may end
 // an epoch, therefore takes the running statistics after a fully connected layer.
 bool BatchNormLayer::uses_batch(Dims dims, const Context& context) {
-  return context.learning() && context.trainable && dims.n * dims.h * dims.w > 1;
+  return context.learning() && context.trainable && values_per_channel(dims, context) > 1;
 }
 
 // The batch's own while learning, which also moves the running ones; otherwise the running ones.
@@ -84,10 +91,11 @@ void BatchNormLayer::choose_statistics(const Activations& input, const Context& 
   statistics_.resize(dims.c);
   inverse_deviations_.resize(dims.c);
   if (context.training()) {
-    input.visit([&](const auto* values) { kernel_.measure(dims, values, statistics_); });
+    input.is_codes() ? kernel_.measure(dims, input.codes.data(), context.share, statistics_)
+                     : kernel_.measure(dims, input.reals.data(), statistics_);
   }
   const float scale = input.units().scale, zero = static_cast<float>(input.units().zero_point);
-  const auto count = static_cast<float>(dims.n * dims.h * dims.w);
+  const auto count = values_per_channel(dims, context);
   for (int c = 0; c < dims.c; ++c) {
     float variance = variance_.value[c];
     if (uses_batch(dims, context)) {

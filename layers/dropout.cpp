@@ -57,10 +57,11 @@ class DropoutLayer final : public Layer {
   template <class Value>
   void drop(Dims dims, const Value* values, Value zero, Value factor, Value* result,
             const Context& context) {
-    indices_.run(dims, [&](int64_t at, int count, uint32_t base, const uint32_t* offsets, int) {
-      vectorized<drop_loop<Value>>(values + at, zero, factor, rate_, context.noise_key, base,
-                                   offsets, result + at, count);
-    });
+    indices_.run(dims, context.share.before(dims.size()),
+                 [&](int64_t at, int count, uint32_t base, const uint32_t* offsets, int) {
+                   vectorized<drop_loop<Value>>(values + at, zero, factor, rate_, context.noise_key,
+                                                base, offsets, result + at, count);
+                 });
   }
 
   float rate_;

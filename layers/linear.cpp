@@ -70,7 +70,7 @@ void LinearLayer::forward_int8(const Activations& input, Activations& output,
 // Parts 5 to 8 are in kernels/linear/integer_backward.cpp.
 void LinearLayer::backward_int8(const Activations& input, Dims dims, Gradients gradients,
                                 const Context& context) {
-  GradientRule rule{.bits = context.precision.gradient_bits};
+  GradientRule rule{.bits = context.precision.gradient_bits, .share = context.share};
   if (context.precision.rounding == Rounding::stochastic) rule.noise_key = context.noise_key;
   const BackwardCall call{
       .batch = dims.n,

@@ -13,9 +13,10 @@ ORDER = """
     tiny/data/formats tiny/data/pictures tiny/data/table tiny/data tiny/explain
     tiny/exchange/graph tiny/exchange/onnx tiny/exchange/tflite tiny/exchange/c tiny
     tiny/command/terminal tiny/command/flags tiny/command/commands tiny/command tiny/lab tiny/python
+    tiny/mpi
 """
 FOLDERS = ORDER.split()
-OUTSIDE_THE_CORE = ("tiny/data", "tiny/exchange", "tiny/command", "tiny/lab", "tiny/python")
+OUTSIDE_THE_CORE = ("tiny/data", "tiny/exchange", "tiny/command", "tiny/lab", "tiny/python", "tiny/mpi")
 
 
 def level(path: str) -> int:

@@ -56,7 +56,7 @@ Quantization GradientCodes::find_grid(const GradientRule& rule) const {
                                          scales_.data(), scales_.period());
   });
   for (const Extremes one : found) found[0].merge(one);
-  const Range range = require_finite(found[0].range(), "the gradient");
+  const Range range = require_finite(rule.share.cover(found[0].range()), "the gradient");
   return rule.noise_key ? enclosing_grid(range, rule.bits) : Quantization::of(range, rule.bits);
 }
 
@@ -77,31 +77,32 @@ void GradientCodes::quantize(const float* gradient, const uint8_t* mask, Dims di
 
 void GradientCodes::round(const GradientRule& rule, bool is_pooled, uint8_t* codes) {
   const Dims dims = given_.dims;
-  // A piece moves to the next slot every 2^23 values, since int32 holds the sum of that many codes.
-  const auto slot = [](int piece, int64_t at) { return piece + static_cast<int>(at >> 23); };
+  const int64_t before = rule.share.before(codes_.size());
+  const auto slot = ChannelTotals<int32_t>::slot_of;
   totals_.start(slot(PlanarIndices::pieces(dims).count(), dims.size()), 1, dims.c);
-  indices_.run(dims, [&](int64_t at, int count, uint32_t base, const uint32_t* offsets, int piece) {
-    const auto round_with = [&]<class Round>(const Round& round) {
-      vectorized<gradient_codes_loop<Round>>(given_.gradient + at, offset(given_.mask, at),
-                                             grid_.zero_point, round, codes + at,
-                                             totals_.lanes(slot(piece, at), 0), count);
-    };
-    if (!rule.noise_key) {
-      return round_with([scales = scales_.data(), grid = grid_](float value, int i) {
-        return fast_code(value * scales[i], grid);
+  indices_.run(
+      dims, before, [&](int64_t at, int count, uint32_t base, const uint32_t* offsets, int piece) {
+        const auto round_with = [&]<class Round>(const Round& round) {
+          vectorized<gradient_codes_loop<Round>>(given_.gradient + at, offset(given_.mask, at),
+                                                 grid_.zero_point, round, codes + at,
+                                                 totals_.lanes(slot(piece, at), 0), count);
+        };
+        if (!rule.noise_key) {
+          return round_with([scales = scales_.data(), grid = grid_](float value, int i) {
+            return fast_code(value * scales[i], grid);
+          });
+        }
+        const auto round_at_random = [&](auto number) {
+          round_with([number, to_steps = to_steps_.data(), key = *rule.noise_key,
+                      zero_point = static_cast<float>(grid_.zero_point),
+                      max_code = static_cast<float>(grid_.max_code)](float value, int i) {
+            const float raised = value * to_steps[i] + zero_point + noise(key, number(i));
+            return static_cast<int>(raised < max_code ? raised : max_code);
+          });
+        };
+        if (is_pooled) return round_at_random(unpooling_.numbers(at, before));
+        round_at_random([=](int i) { return base + offsets[i]; });
       });
-    }
-    const auto round_at_random = [&](auto number) {
-      round_with([number, to_steps = to_steps_.data(), key = *rule.noise_key,
-                  zero_point = static_cast<float>(grid_.zero_point),
-                  max_code = static_cast<float>(grid_.max_code)](float value, int i) {
-        const float raised = value * to_steps[i] + zero_point + noise(key, number(i));
-        return static_cast<int>(raised < max_code ? raised : max_code);
-      });
-    };
-    if (is_pooled) return round_at_random(unpooling_.numbers(at));
-    round_at_random([=](int i) { return base + offsets[i]; });
-  });
   totals_.add_up(0, channel_sums_.resize(dims.c));
 }
 

@@ -11,6 +11,7 @@
 
 #include "../quantize/operands.h"
 #include "../runtime/per_channel.h"
+#include "../runtime/team.h"
 #include "unpooling.h"
 
 namespace tiny::detail {
@@ -20,6 +21,7 @@ struct GradientRule {
   std::optional<uint32_t> noise_key = {};  // for stochastic rounding; without one, to nearest
   // A grid for the gradient as it is, without the weights' scales. Otherwise one is found.
   std::optional<Quantization> grid = {};
+  Share share = {};  // the grid and the random numbers are those of the whole batch
 };
 
 class GradientCodes {

@@ -1,6 +1,8 @@
 // A linear layer's backward pass on codes, for networks and for direct calls alike.
 #pragma once
 
+#include <tuple>
+
 #include "gradient_codes.h"
 #include "integer_product.h"
 #include "product_gradients.h"
@@ -33,10 +35,14 @@ class IntegerBackward {
   std::string kernel_names() const { return products_.kernel_names(); }
 
  private:
+  template <class Sum>
+  void add_with_team(const BackwardCall& call, const Share& share, Scratch& scratch);
+
   const IntegerProduct& forward_;
   GradientCodes codes_;
   ProductGradients<uint8_t> products_;
   std::vector<float> weight_gradient_scales_;  // what 1 is worth in each filter's sums
+  std::tuple<Buffer<int32_t>, Buffer<int64_t>> team_sums_;
 };
 
 }  // namespace tiny::detail

@@ -14,13 +14,6 @@ void scale_loop(const Sum* __restrict sums, float scale, bool add, float* __rest
   }
 }
 
-void store_scaled(const Sums& block, float scale, bool add, float* result) {
-  const auto store = [&]<class Sum>(const Sum* sums) {
-    vectorized<scale_loop<Sum>>(sums, scale, add, result + block.first, block.count);
-  };
-  block.reals ? store(block.reals) : block.integers(store);
-}
-
 void sum_loop(const float* __restrict values, float* __restrict sums, int count) {
   for (int i = 0; i < count; ++i) sums[i] += values[i];
 }
@@ -42,6 +35,13 @@ double share_of_nonzero_words(int batch, Images<uint8_t> gradient) {
 }
 
 }  // namespace
+
+void store_scaled(const Sums& block, float scale, bool add, float* result) {
+  const auto store = [&]<class Sum>(const Sum* sums) {
+    vectorized<scale_loop<Sum>>(sums, scale, add, result + block.first, block.count);
+  };
+  block.reals ? store(block.reals) : block.integers(store);
+}
 
 template <class Kind>
 template <class Value>

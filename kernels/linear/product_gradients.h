@@ -53,6 +53,9 @@ class ProductGradients {
   Planned<DenseOrSparse<WeightGradient<Value>>> weight_sums_;
 };
 
+// Writes scale * sum, or adds it, to the block's place in `result`.
+void store_scaled(const Sums& block, float scale, bool add, float* result);
+
 // Adds each channel's sum of float gradients to its bias's gradient.
 void add_bias_gradient(const float* gradient, Dims dims, ChannelTotals<float>& totals, float* bias);
 

@@ -80,10 +80,10 @@ const uint8_t* Unpooling::mask_of_winners(const uint8_t* mask) {
   return picked;
 }
 
-Unpooling::Numbers Unpooling::numbers(int64_t first) const {
+Unpooling::Numbers Unpooling::numbers(int64_t first, int64_t before) const {
   const int64_t within = first % corners_.size();
-  return {static_cast<uint32_t>(4 * (first - within)), static_cast<uint32_t>(2 * pooled_.w),
-          &corners_[within], winners_ + first};
+  return {static_cast<uint32_t>(before + 4 * (first - within)),
+          static_cast<uint32_t>(2 * pooled_.w), &corners_[within], winners_ + first};
 }
 
 void Unpooling::spread_codes(int zero_point, uint8_t* codes) const {

@@ -18,7 +18,7 @@ class Unpooling {
   const uint8_t* mask_of_winners(const uint8_t* mask);
 
   // The winners' numbers in the pool's input, in N, C, H, W order, for one sample's outputs from
-  // `first` on.
+  // `first` on. Where the input is a share of a batch, `before` values lie before it.
   struct Numbers {
     uint32_t base, width;
     const uint32_t* corners;
@@ -28,7 +28,7 @@ class Unpooling {
       return base + corners[i] + (winners[i] >> 1) * width + (winners[i] & 1);
     }
   };
-  Numbers numbers(int64_t first) const;
+  Numbers numbers(int64_t first, int64_t before) const;
 
   uint8_t* pooled_codes() { return codes_.resize(pooled_.size()); }
   void spread_codes(int zero_point, uint8_t* codes) const;

@@ -6,17 +6,30 @@ namespace tiny::detail {
 namespace {
 
 using Totals = ChannelTotals<float>;
+using CodeTotals = ChannelTotals<int32_t>;
 
-template <class Value>
-void statistics_loop(const Value* __restrict values, const float* __restrict centres,
+void statistics_loop(const float* __restrict values, const float* __restrict centres,
                      float* __restrict sums, float* __restrict squares, float* __restrict lows,
                      float* __restrict highs, int count) {
   for (int i = 0; i < count; ++i) {
-    const float away = static_cast<float>(values[i]) - centres[i];
+    const float away = values[i] - centres[i];
     sums[i] += away;
     squares[i] += away * away;
     lows[i] = Totals::lower(lows[i], away);
     highs[i] = Totals::higher(highs[i], away);
+  }
+}
+
+// Lanes start at 0, so the lowest code is kept as its depth below 255.
+void code_statistics_loop(const uint8_t* __restrict codes, int32_t* __restrict sums,
+                          int32_t* __restrict squares, int32_t* __restrict depths,
+                          int32_t* __restrict highs, int count) {
+  for (int i = 0; i < count; ++i) {
+    const int32_t code = codes[i];
+    sums[i] += code;
+    squares[i] += code * code;
+    depths[i] = CodeTotals::higher(depths[i], 255 - code);
+    highs[i] = CodeTotals::higher(highs[i], code);
   }
 }
 
@@ -56,6 +69,15 @@ void gradient_sums_loop(const Value* __restrict values, const float* __restrict 
   }
 }
 
+// Adds up each channel's lanes, and leaves them at 0 for the next sample.
+void empty_lanes(float* __restrict lanes, int period, int channels, float* __restrict sums) {
+  std::copy_n(lanes, channels, sums);
+  for (int start = channels; start < period; start += channels) {
+    for (int c = 0; c < channels; ++c) sums[c] += lanes[start + c];
+  }
+  std::fill_n(lanes, period, 0.0F);
+}
+
 template <class Value>
 void input_gradient_loop(const Value* __restrict values, const float* __restrict gradient,
                          const uint8_t* __restrict mask, const float* __restrict means,
@@ -69,15 +91,14 @@ void input_gradient_loop(const Value* __restrict values, const float* __restrict
 
 }  // namespace
 
-template <class Value>
-void Normalization::measure(Dims dims, const Value* values,
+void Normalization::measure(Dims dims, const float* values,
                             std::vector<ChannelStatistics>& channels) {
   // Distances from one of the values themselves keep the sum of squares from cancelling.
-  centres_.assign(dims.c, [&](int c) { return static_cast<float>(values[c]); });
+  centres_.assign(dims.c, [&](int c) { return values[c]; });
   totals_.accumulate(dims, 4, [&](int64_t at, int count, int slot) {
-    vectorized<statistics_loop<Value>>(values + at, centres_.data(), totals_.lanes(slot, 0),
-                                       totals_.lanes(slot, 1), totals_.lanes(slot, 2),
-                                       totals_.lanes(slot, 3), count);
+    vectorized<statistics_loop>(values + at, centres_.data(), totals_.lanes(slot, 0),
+                                totals_.lanes(slot, 1), totals_.lanes(slot, 2),
+                                totals_.lanes(slot, 3), count);
   });
   const float *sums = totals_.fold<Totals::plus>(0), *squares = totals_.fold<Totals::plus>(1);
   const float *lows = totals_.fold<Totals::lower>(2), *highs = totals_.fold<Totals::higher>(3);
@@ -88,6 +109,29 @@ void Normalization::measure(Dims dims, const Value* values,
     channels[c] = {static_cast<float>(centres_[c] + mean),
                    static_cast<float>(std::max(squares[c] / count - mean * mean, 0.0)),
                    centres_[c] + lows[c], centres_[c] + highs[c]};
+  }
+}
+
+void Normalization::measure(Dims dims, const uint8_t* codes, const Share& share,
+                            std::vector<ChannelStatistics>& channels) {
+  CodeTotals& totals = code_totals_;
+  totals.accumulate(dims, 4, [&](int64_t at, int count, int slot) {
+    vectorized<code_statistics_loop>(codes + at, totals.lanes(slot, 0), totals.lanes(slot, 1),
+                                     totals.lanes(slot, 2), totals.lanes(slot, 3), count);
+  });
+  int64_t *sums = code_sums_.resize(2 * dims.c), *squares = sums + dims.c;
+  totals.add_up(0, sums);
+  totals.add_up(1, squares);
+  share.add(code_sums_);
+  const int32_t *depths = totals.fold<CodeTotals::higher>(2),
+                *highs = totals.fold<CodeTotals::higher>(3);
+  const auto count = static_cast<double>(share.in_batch(dims.size() / dims.c));
+  channels.resize(dims.c);
+  for (int c = 0; c < dims.c; ++c) {
+    const double mean = static_cast<double>(sums[c]) / count;
+    const double variance = static_cast<double>(squares[c]) / count - mean * mean;
+    channels[c] = {static_cast<float>(mean), static_cast<float>(std::max(variance, 0.0)),
+                   static_cast<float>(255 - depths[c]), static_cast<float>(highs[c])};
   }
 }
 
@@ -118,14 +162,35 @@ void Normalization::apply(Dims dims, const uint8_t* values, const std::vector<Af
 template <class Value>
 Normalization::GradientSums Normalization::sum_gradient(
     Dims dims, const Value* values, const float* gradient, const uint8_t* mask,
-    const std::vector<ChannelStatistics>& channels) {
+    const std::vector<ChannelStatistics>& channels, const Share& share) {
   centres_.assign(dims.c, [&](int c) { return channels[c].mean; });
-  totals_.accumulate(dims, 2, [&](int64_t at, int count, int slot) {
-    vectorized<gradient_sums_loop<Value>>(values + at, gradient + at, offset(mask, at),
-                                          centres_.data(), totals_.lanes(slot, 0),
-                                          totals_.lanes(slot, 1), count);
+  const int size = dims.sample().size(), period = std::min(centres_.period(), size);
+  const int sums = 2 * dims.c;  // the plain ones, and then the weighted
+  sample_sums_.resize(int64_t{dims.n} * sums);
+  const Pieces pieces(dims.n, 1, size);
+  totals_.start(pieces.count(), 2, dims.c);
+  pieces.run([&](int64_t first, int64_t samples, int piece) {
+    float *plain = totals_.lanes(piece, 0), *weighted = totals_.lanes(piece, 1);
+    for (int64_t n = first; n < first + samples; ++n) {
+      for_periods(n * size, size, period, [&](int64_t at, int count) {
+        vectorized<gradient_sums_loop<Value>>(values + at, gradient + at, offset(mask, at),
+                                              centres_.data(), plain, weighted, count);
+      });
+      vectorized<empty_lanes>(plain, period, dims.c, &sample_sums_[n * sums]);
+      vectorized<empty_lanes>(weighted, period, dims.c, &sample_sums_[n * sums + dims.c]);
+    }
   });
-  return {totals_.fold<Totals::plus>(0), totals_.fold<Totals::plus>(1)};
+
+  exact_.start(sums);
+  Pieces(sums, 16, 8 * dims.n).run([&](int64_t first, int64_t count, int) {
+    for (int64_t n = 0; n < dims.n; ++n) {
+      for (int64_t i = first; i < first + count; ++i) exact_.add(i, sample_sums_[n * sums + i]);
+    }
+  });
+  share.add(exact_.digits);
+  float* totals = gradient_sums_.resize(sums);
+  for (int i = 0; i < sums; ++i) totals[i] = exact_.total(i);
+  return {totals, totals + dims.c};
 }
 
 template <class Value>
@@ -142,12 +207,12 @@ void Normalization::input_gradient(Dims dims, const Value* values, const float* 
 }
 
 using Statistics = std::vector<ChannelStatistics>;
-template void Normalization::measure(Dims, const float*, Statistics&);
-template void Normalization::measure(Dims, const uint8_t*, Statistics&);
 template Normalization::GradientSums Normalization::sum_gradient(Dims, const float*, const float*,
-                                                                 const uint8_t*, const Statistics&);
+                                                                 const uint8_t*, const Statistics&,
+                                                                 const Share&);
 template Normalization::GradientSums Normalization::sum_gradient(Dims, const uint8_t*, const float*,
-                                                                 const uint8_t*, const Statistics&);
+                                                                 const uint8_t*, const Statistics&,
+                                                                 const Share&);
 template void Normalization::input_gradient(Dims, const float*, const float*, const uint8_t*,
                                             const std::vector<float>&, const std::vector<Affine>&,
                                             float*);

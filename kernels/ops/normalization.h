@@ -1,11 +1,14 @@
 // Batch norm's passes over a batch. They work on the stored values, floats or codes alike; what a
-// code is worth goes into the per-channel constants.
+// code is worth goes into the per-channel constants. On codes, no result depends on how a batch
+// is shared out: its sums are integers, or are taken a sample at a time and added exactly.
 #pragma once
 
 #include <vector>
 
+#include "../base/exact_sums.h"
 #include "../runtime/isa.h"
 #include "../runtime/per_channel.h"
+#include "../runtime/team.h"
 
 namespace tiny::detail {
 
@@ -20,8 +23,10 @@ struct Affine {
 
 class Normalization {
  public:
-  template <class Value>
-  void measure(Dims dims, const Value* values, std::vector<ChannelStatistics>& channels);
+  void measure(Dims dims, const float* values, std::vector<ChannelStatistics>& channels);
+  // The mean and the variance are the whole batch's. `low` and `high` are the share's.
+  void measure(Dims dims, const uint8_t* codes, const Share& share,
+               std::vector<ChannelStatistics>& channels);
 
   // output = factor * value + offset, with one Affine for each channel.
   void apply(Dims dims, const float* values, const std::vector<Affine>& affines, float* output);
@@ -35,7 +40,8 @@ class Normalization {
   };
   template <class Value>
   GradientSums sum_gradient(Dims dims, const Value* values, const float* gradient,
-                            const uint8_t* mask, const std::vector<ChannelStatistics>& channels);
+                            const uint8_t* mask, const std::vector<ChannelStatistics>& channels,
+                            const Share& share);
 
   // input gradient = gain * gradient + affine(value - mean), after sum_gradient.
   template <class Value>
@@ -48,6 +54,10 @@ class Normalization {
 
   PerChannel<float> centres_, factors_, offsets_, gains_;
   ChannelTotals<float> totals_;
+  ChannelTotals<int32_t> code_totals_;
+  Buffer<int64_t> code_sums_;
+  Buffer<float> sample_sums_, gradient_sums_;
+  ExactSums exact_;
 };
 
 }  // namespace tiny::detail

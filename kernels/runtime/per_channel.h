@@ -70,9 +70,9 @@ class PlanarIndices {
   static Pieces pieces(Dims dims) { return Pieces(dims.n, 1, dims.sample().size()); }
 
   // Runs work(start, count, base, offsets, piece): value start + i has the number base +
-  // offsets[i].
+  // offsets[i]. Where `dims` is a share of a batch, `before` values lie before it.
   template <class Work>
-  void run(Dims dims, const Work& work) {
+  void run(Dims dims, int64_t before, const Work& work) {
     const int period = period_of(dims.c), size = dims.sample().size(), pixels = dims.h * dims.w;
     if (shape_ != dims.sample() || offsets_.size() == 0) {
       shape_ = dims.sample();
@@ -82,7 +82,7 @@ class PlanarIndices {
     const int period_pixels = period / dims.c;
     pieces(dims).run([&](int64_t first, int64_t samples, int piece) {
       for (int64_t n = first; n < first + samples; ++n) {
-        auto base = static_cast<uint32_t>(n * size);
+        auto base = static_cast<uint32_t>(before + n * size);
         for_periods(n * size, size, period, [&](int64_t start, int count) {
           work(start, count, base, offsets_.data(), piece);
           base += period_pixels;
@@ -110,13 +110,18 @@ class ChannelTotals {
     std::fill_n(lanes_.data(), lanes_.size(), T{});
   }
 
-  // Starts afresh, and runs add(start, length, slot) on each period of a batch, a slot to a piece.
+  // A piece moves to the next slot every 2^23 values, so that a lane gets 2^15 at most. An int32
+  // holds the sum of that many codes, or of their squares.
+  static int slot_of(int piece, int64_t at) { return piece + static_cast<int>(at >> 23); }
+
+  // Starts afresh, and runs add(start, length, slot) on each period of a batch.
   template <class Add>
   void accumulate(Dims dims, int kinds, const Add& add) {
     const Pieces pieces(dims.size(), period_of(dims.c));
-    start(pieces.count(), kinds, dims.c);
+    start(slot_of(pieces.count(), dims.size()), kinds, dims.c);
     pieces.run([&](int64_t first, int64_t count, int piece) {
-      for_periods(first, count, period_, [&](int64_t at, int length) { add(at, length, piece); });
+      for_periods(first, count, period_,
+                  [&](int64_t at, int length) { add(at, length, slot_of(piece, at)); });
     });
   }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "../../kernels/base/buffer.h"
+#include "../../kernels/runtime/team.h"
 #include "../describe/precision.h"
 
 namespace tiny::detail {
@@ -18,6 +19,7 @@ struct Context {
   // The batch's size, if it is so small that an average of its ranges would miss the data's
   // extremes. Otherwise 0.
   int small_batch = 0;
+  Share share = {};  // the samples that this process has, if others have the rest of the batch
 
   bool training() const { return mode == Mode::train; }
   // Whether dropout drops values, and batch norm uses the batch's statistics.

@@ -21,7 +21,7 @@ std::optional<Quantization> RangeObserver::grid_in_advance(const Context& contex
 }
 
 Quantization RangeObserver::observe(Range seen, const Context& context) {
-  seen = within_bounds(require_finite(seen, "the output"));
+  seen = within_bounds(require_finite(context.share.cover(seen), "the output"));
   const auto earlier = grid_in_advance(context);
   const Range old = average.value_or(seen);
   Range next{moving_average(old.min, seen.min, momentum),

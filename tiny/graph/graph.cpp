@@ -63,12 +63,14 @@ Context Graph::context_for(int index, Mode mode) {
       .noise_key = static_cast<uint32_t>(Random(seed).stream(step).stream(index).next()),
       .scratch = &scratch_,
       .imitates_evaluation = imitates_evaluation,
-      .small_batch = small_batch_};
+      .small_batch = small_batch_,
+      .share = share_};
   context.precision.arithmetic = node.arithmetic.value_or(precision.arithmetic);
   return index == 0 || wiring[index].kind->always_float ? context.in_float() : context;
 }
 
-void Graph::forward(const Tensor& input, Mode mode, Tensor& result, bool keeps_extremes) {
+void Graph::forward(const Tensor& input, Mode mode, Tensor& result, bool keeps_extremes,
+                    Team& team) {
   wiring.check_batch(input.dims());
   check_tensors();
   can_go_back_ = false;
@@ -76,22 +78,24 @@ void Graph::forward(const Tensor& input, Mode mode, Tensor& result, bool keeps_e
   const int batch = input.dims().n;
   // The first steps' extremes are those of random weights.
   small_batch_ = keeps_extremes && step > 10 && needs_extremes(batch) ? batch : 0;
+  share_ = Share::of(team, batch);
 
   const Recipe& recipe = info.recipe;
   if (!recipe.input.empty()) to_layer_units(recipe.input, scaled_ = input);
   Activations& first = nodes[0].output;
-  first.dims = input.dims();
-  to_interleaved((recipe.input.empty() ? input : scaled_).data(), input.dims(),
-                 first.write_reals());
+  first.dims = batch_of(share_.count, input.dims().sample());
+  to_interleaved((recipe.input.empty() ? input : scaled_).data() + share_.before(first.size()),
+                 first.dims, first.write_reals());
   in_layer(wiring[0].name, [&] { input_observer_.observe_reals(first, context_for(0, mode)); });
   if (after_each) (*after_each)(0);
 
   for (int i = 1; i < wiring.size(); ++i) {
     if (is_fused(i)) continue;
-    in_layer(wiring[i].name, [&] { forward_node(i, batch, mode); });
+    in_layer(wiring[i].name, [&] { forward_node(i, share_.count, mode); });
     if (after_each) (*after_each)(i);
   }
   output(wiring.size() - 1).to_tensor(result, spare_);
+  share_.gather(result, gathered_);
   to_user_units(recipe.output, result);
   can_go_back_ = mode == Mode::train;
 }
@@ -119,8 +123,9 @@ void Graph::backward(const Tensor& gradient, Tensor* input_gradient) {
   if (!can_go_back_) fail("backward needs a forward pass in Mode::train just before it");
   check_tensors();
   Node& last = nodes[nodes.back().source];
-  if (gradient.dims() != last.output.dims) {
-    fail("the gradient must have the output's size, {}, got {}", to_string(last.output.dims),
+  const Dims own = last.output.dims, whole = batch_of(share_.batch, own.sample());
+  if (gradient.dims() != whole) {
+    fail("the gradient must have the output's size, {}, got {}", to_string(whole),
          to_string(gradient.dims()));
   }
   // A gradient is wanted where something at or before the node learns from it. That is why the
@@ -136,8 +141,8 @@ void Graph::backward(const Tensor& gradient, Tensor* input_gradient) {
   }
   const Recipe& recipe = info.recipe;
   if (!recipe.output.empty()) multiply_by_deviation(recipe.output, scaled_ = gradient);
-  to_interleaved((recipe.output.empty() ? gradient : scaled_).data(), gradient.dims(),
-                 last.gradient.resize(gradient.size()));
+  to_interleaved((recipe.output.empty() ? gradient : scaled_).data() + share_.before(own.size()),
+                 own, last.gradient.resize(own.size()));
   last.has_gradient = true;
 
   for (int i = wiring.size() - 1; i > 0; --i) {

@@ -32,7 +32,10 @@ class Graph {
 
   // With `keeps_extremes`, stored ranges also cover the last few small batches (needs_extremes). No
   // file holds those, so `train`, which must resume to the same bits, measures after each epoch.
-  void forward(const Tensor& input, Mode mode, Tensor& output, bool keeps_extremes = true);
+  // In a team, both passes take and give whole batches, but the layers see only this member's
+  // share.
+  void forward(const Tensor& input, Mode mode, Tensor& output, bool keeps_extremes = true,
+               Team& team = Team::alone());
   void backward(const Tensor& gradient, Tensor* input_gradient);
 
   // Users may assign to a Parameter's tensors and to the scaling, and the kernels trust their
@@ -79,6 +82,8 @@ class Graph {
   Tensor scaled_;  // the input or the output's gradient, in the layers' units
   std::vector<Buffer<float>> further_gradients_;  // for an input that already has one
   int small_batch_ = 0;                           // see Context
+  Share share_;
+  Buffer<int32_t> gathered_;
   bool can_go_back_ = false;
 };
 

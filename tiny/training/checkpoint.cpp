@@ -9,62 +9,18 @@
 #include "../files/checksum.h"
 #include "../files/disk.h"
 #include "../model/inputs.h"
-#include "names.h"
+#include "settings.h"
+#include "together.h"
 
 namespace tiny::detail {
 namespace {
 
-// Everything outside the network that decides where a run ends, except the number of epochs, which
-// may be raised to train for longer.
-Options settings_of(const TrainOptions& options, const Data& data) {
-  const auto describe = [](const Dataset& split) {
-    return fmt::format("{} samples (checksum {:08x})", split.size(),
-                       crc32_of(split.pixels(), split.labels(), split.targets(), split.inputs()));
-  };
-  Options settings = optimizer_settings(options.optimizer);
-  settings.insert({
-      {"batch", int64_t{options.batch_size}},
-      {"schedule", name_of(options.schedule.kind, schedule_names)},
-      {"warmup_epochs", options.schedule.warmup_epochs},
-      {"step_epochs", int64_t{options.schedule.step_epochs}},
-      {"step_factor", options.schedule.step_factor},
-      {"loss", options.custom_loss ? "custom" : name_of(options.loss, loss_names)},
-      {"shift", int64_t{options.augmentation.shift}},
-      {"flip", options.augmentation.flip},
-      {"seed", static_cast<int64_t>(options.seed)},
-      {"data", describe(data.train)},
-  });
-  if (options.patience > 0) {
-    settings.insert(
-        {{"patience", int64_t{options.patience}}, {"validation", describe(data.validation)}});
-  }
-  if (!options.class_weights.empty()) {
-    settings["class_weights"] = joined(options.class_weights, ",");
-  }
-  if (!options.master_weights) settings["master_weights"] = false;
-  return settings;
-}
-
-std::string to_text(const OptionValue& option) {
-  return std::visit(
-      []<class Value>(const Value& value) -> std::string {
-        if constexpr (std::is_arithmetic_v<Value> || std::is_same_v<Value, std::string>) {
-          return fmt::format("{}", value);
-        }
-        return "a list";
-      },
-      option);
-}
-
 constexpr std::string_view remedy = "resume with the same settings, or start afresh";
 
 void check_same(const Options& then, const Options& now) {
-  for (const auto& [name, value] : now) {
-    const auto found = then.find(name);
-    if (found == then.end() || found->second != value) {
-      fail("it comes from a run with {} {}, not {}; {}", name,
-           found == then.end() ? "unset" : to_text(found->second), to_text(value), remedy);
-    }
+  if (const auto name = changed_setting(then, now)) {
+    fail("it comes from a run with {} {}, not {}; {}", *name, setting_in_words(then, *name),
+         setting_in_words(now, *name), remedy);
   }
 }
 
@@ -115,8 +71,9 @@ ModelDescription read_latest(ModelDescription model, const TrainingState& state)
 
 }  // namespace
 
-Checkpoint::Checkpoint(const TrainOptions& options, const Data& data)
-    : path_(options.checkpoint),
+Checkpoint::Checkpoint(const TrainOptions& options, const Data& data, Team& team)
+    : team_(team),
+      path_(options.checkpoint),
       epochs_(options.epochs),
       batches_(data.train.batches(options.batch_size).size()) {
   if (path_.empty()) return;
@@ -124,7 +81,7 @@ Checkpoint::Checkpoint(const TrainOptions& options, const Data& data)
 }
 
 void Checkpoint::save(const Trainee& trainee, const RunState& run) const {
-  if (path_.empty()) return;
+  if (path_.empty() || !team_.is_first()) return;
   ModelFile file{trainee.describe(), {.options = settings_}};
   file.training.options.insert({{"epochs_done", int64_t{run.epochs_done}},
                                 {"batches_done", int64_t{run.batches_done}},
@@ -140,8 +97,9 @@ void Checkpoint::save(const Trainee& trainee, const RunState& run) const {
 
 void Checkpoint::restore(Trainee& trainee, RunState& run) const {
   if (path_.empty()) fail("there is nothing to resume from; name a checkpoint");
-  if (!std::filesystem::exists(path_)) return;
-  ModelFile file = read_model_file(path_);
+  const std::optional<ModelFile> found = read_for_all(team_, path_);
+  if (!found) return;
+  const ModelFile& file = *found;
   about(path_, [&] {
     if (!file.training.options.contains("epochs_done")) {
       fail("it holds no training run to resume; train it as a new run, into another file");
@@ -150,7 +108,7 @@ void Checkpoint::restore(Trainee& trainee, RunState& run) const {
     // These are left out of the settings unless they are set.
     for (const char* name : {"patience", "class_weights", "master_weights"}) {
       if (!then.contains(name) || settings_.contains(name)) continue;
-      fail("it comes from a run with {} {}; {}", name, to_text(then.at(name)), remedy);
+      fail("it comes from a run with {} {}; {}", name, setting_in_words(then, name), remedy);
     }
     if (file.model.frozen == (trainee.network() != nullptr)) {
       fail("it comes from a run that was{} in integers; {}", file.model.frozen ? "" : " not",

@@ -26,14 +26,15 @@ struct RunState {
 // If the run keeps a best model, that is the file's model, and the state has the latest weights.
 class Checkpoint {
  public:
-  // With an empty path it does nothing.
-  Checkpoint(const TrainOptions& options, const Data& data);
+  // With an empty path it does nothing. Of a team, only the first member touches the file.
+  Checkpoint(const TrainOptions& options, const Data& data, Team& team);
 
   void save(const Trainee& trainee, const RunState& run) const;
   // Replaces both with those in the file, if it exists. Throws if it comes from a different run.
   void restore(Trainee& trainee, RunState& run) const;
 
  private:
+  Team& team_;
   std::string path_;
   Options settings_;
   int epochs_, batches_;
@@ -43,8 +44,6 @@ class Checkpoint {
 uint32_t fingerprint_of_run(const Trainee& trainee, const Data& data, const TrainOptions& options);
 
 // optimizer_file.cpp: an optimizer as a part of a model file's training state.
-
-Options optimizer_settings(const Optimizer& optimizer);
 
 // What it remembers between steps. Its arrays have names such as "first/conv1.weight".
 void write_optimizer_state(const Optimizer& optimizer, TrainingState& state);

@@ -66,6 +66,11 @@ Evaluation detail::evaluate_running(const FrozenModel& model, const Dataset& dat
   return score(model, data, batch_size, {}, run);
 }
 
+Evaluation detail::evaluate_running(const Network& network, const Dataset& data, int batch_size,
+                                    const WatchBatch& watch, const RunBatch& run) {
+  return score(network, data, batch_size, watch, run);
+}
+
 Evaluation evaluate(Network& network, const Dataset& data, int batch_size) {
   return detail::evaluate_watching(network, data, batch_size, {});
 }

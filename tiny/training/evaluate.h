@@ -32,6 +32,8 @@ Evaluation evaluate_watching(const FrozenModel& model, const Dataset& data, int 
 using RunBatch = std::function<void(const Tensor& input, Tensor& output)>;
 Evaluation evaluate_running(const FrozenModel& model, const Dataset& data, int batch_size,
                             const RunBatch& run);
+Evaluation evaluate_running(const Network& network, const Dataset& data, int batch_size,
+                            const WatchBatch& watch, const RunBatch& run);
 }  // namespace detail
 
 }  // namespace tiny

@@ -2,6 +2,7 @@
 #include "../files/disk.h"
 #include "checkpoint.h"
 #include "names.h"
+#include "settings.h"
 
 namespace tiny {
 namespace detail {

@@ -1,6 +1,7 @@
 #include "train.h"
 
 #include "../../kernels/base/fail.h"
+#include "together.h"
 #include "trainer.h"
 
 namespace tiny {
@@ -16,8 +17,9 @@ Trainer::Trainer(Trainee& trainee, const Data& data, const TrainOptions& options
     : trainee_(trainee),
       data_(data),
       options_(options),
-      checkpoint_(options, data),
+      checkpoint_(options, data, trainee.team()),
       run_{options.optimizer} {
+  check_same_run(trainee, data, options);
   if (options_.resume) checkpoint_.restore(trainee_, run_);
 }
 

@@ -41,6 +41,20 @@ Network& checked_for_run(Network& network, const Data& data, const TrainOptions&
   return network;
 }
 
+void check_can_be_shared(const Graph& graph) {
+  for (int i = 1; i < graph.wiring.size(); ++i) {
+    const Arithmetic arithmetic =
+        graph.wiring[i].kind->always_float
+            ? Arithmetic::float32
+            : graph.nodes[i].arithmetic.value_or(graph.precision.arithmetic);
+    if (arithmetic == Arithmetic::int8) continue;
+    fail(
+        "layer \"{}\" is in {}, whose sums would change with the number of processes; use int8, or "
+        "one process",
+        graph.wiring[i].name, to_string(arithmetic));
+  }
+}
+
 }  // namespace
 
 void check_update(std::span<const float> values, std::string_view parameter) {
@@ -48,17 +62,20 @@ void check_update(std::span<const float> values, std::string_view parameter) {
   throw Divergence(fmt::format("NaN or infinity in the update of \"{}\"", parameter));
 }
 
-NetworkTrainee::NetworkTrainee(Network& network, const Data& data, const TrainOptions& options)
+NetworkTrainee::NetworkTrainee(Network& network, const Data& data, const TrainOptions& options,
+                               Team& team)
     : network_(checked_for_run(network, data, options)),
       data_(data),
       options_(options),
+      team_(team),
       objective_(network, options, data.train) {
+  if (team.members > 1) check_can_be_shared(graph_of(network));
   adopt_data(network_, data_, options_.scaling);
   network_.clear_gradients();
 }
 
 double NetworkTrainee::learn(const Batch& batch, Optimizer& optimizer) {
-  graph_of(network_).forward(batch.images, Mode::train, output_, /*keeps_extremes=*/false);
+  graph_of(network_).forward(batch.images, Mode::train, output_, /*keeps_extremes=*/false, team_);
   const Loss& loss = objective_.loss(output_, batch);
   network_.backward(loss.gradient);
   if (options_.master_weights) {
@@ -93,8 +110,11 @@ void NetworkTrainee::end_epoch() {
 }
 
 Evaluation NetworkTrainee::score(const Dataset& data, double* mean_loss) {
-  return evaluate_watching(network_, data, options_.batch_size,
-                           objective_.averaging_into(mean_loss, data.size()));
+  return evaluate_running(network_, data, options_.batch_size,
+                          objective_.averaging_into(mean_loss, data.size()),
+                          [&](const Tensor& input, Tensor& output) {
+                            graph_of(network_).forward(input, Mode::evaluate, output, false, team_);
+                          });
 }
 
 }  // namespace tiny::detail

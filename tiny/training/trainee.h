@@ -1,5 +1,6 @@
 #pragma once
 
+#include "../../kernels/runtime/team.h"
 #include "objective.h"
 
 namespace tiny::detail {
@@ -13,6 +14,8 @@ class Trainee {
 
   virtual const ModelInfo& info() const = 0;
   virtual const Network* network() const { return nullptr; }
+  // Those who train it together. They share the work of `learn` and `score`.
+  virtual Team& team() const { return Team::alone(); }
 
   // One step, at the optimizer's rate. Returns the batch's loss before it.
   virtual double learn(const Batch& batch, Optimizer& optimizer) = 0;
@@ -27,11 +30,13 @@ class Trainee {
 
 class NetworkTrainee final : public Trainee {
  public:
-  // All three must outlive it. The network takes the data's recipe.
-  NetworkTrainee(Network& network, const Data& data, const TrainOptions& options);
+  // All four must outlive it. The network takes the data's recipe.
+  NetworkTrainee(Network& network, const Data& data, const TrainOptions& options,
+                 Team& team = Team::alone());
 
   const ModelInfo& info() const override { return network_.info(); }
   const Network* network() const override { return &network_; }
+  Team& team() const override { return team_; }
   double learn(const Batch& batch, Optimizer& optimizer) override;
   void check_finite() override;
   void end_epoch() override;
@@ -45,6 +50,7 @@ class NetworkTrainee final : public Trainee {
   Network& network_;
   const Data& data_;
   const TrainOptions& options_;
+  Team& team_;
   Objective objective_;
   Dataset to_cover_;  // the samples whose ranges are stored after each epoch, once they are drawn
   Tensor output_;     // it keeps its memory from one batch to the next

@@ -12,6 +12,7 @@
 #include "../../model/inputs.h"
 #include "../../training/check.h"
 #include "../../training/names.h"
+#include "../../training/together.h"
 #include "../flags/data_flags.h"
 #include "recipe_table.h"
 
@@ -86,7 +87,8 @@ void Train::begin(bool json) {
   json_ = json;
   if (options_.resume && out_.empty()) throw UsageError("--resume needs --out, to resume from");
   settle_schedule();
-  if (!out_.empty()) check_model_path(out_);
+  if (!team_.is_first()) report_path_.clear();
+  if (!out_.empty() && team_.is_first()) check_model_path(out_);
   if (!report_path_.empty()) check_page_path(report_path_);
   const std::optional<ModelDescription> old_run = version1_run();
   loaded_.emplace(setup_.load(old_run));
@@ -95,6 +97,7 @@ void Train::begin(bool json) {
   options_.checkpoint = out_;
   make_trainee();
   log_.emplace(text(), trainee_->info().task, options_, settled_.chose_epochs);
+  time_left_.emplace(options_);
   trainer_.emplace(*trainee_, data(), options_);
   watch_run();
   begin_report();
@@ -105,7 +108,9 @@ bool Train::step() {
   if (ended_) return false;
   ended_ = true;  // also if it throws
   try {
+    time_left_->resume();
     ended_ = !trainer_->step();
+    time_left_->pause();
   } catch (const Divergence& error) {
     fail_diverged(error);
   } catch (const Error& error) {  // such as a full disk
@@ -147,6 +152,7 @@ Status Train::finish() {
     log_->print_kept(epochs.back(), trainee_->score(data().test, nullptr));
   }
   if (!out_.empty()) fmt::print(text(), "Saved {}\n", printable(out_));
+  if (!team_.is_first()) return Status::done;
   for (const std::string& warning : advice()) warn(warning);
   return Status::done;
 }
@@ -167,7 +173,9 @@ std::string Train::arithmetic() const {
 
 void Train::make_trainee() {
   if (auto* network = std::get_if<Network>(&loaded_->model)) {
-    trainee_ = std::make_unique<detail::NetworkTrainee>(*network, data(), options_);
+    trainee_ = std::make_unique<detail::NetworkTrainee>(*network, data(), options_, team_);
+  } else if (team_.members > 1) {
+    detail::fail("processes cannot share the learning of a frozen model; use int8, or one process");
   } else {
     trainee_ = std::make_unique<detail::FrozenTrainee>(std::get<FrozenModel>(loaded_->model),
                                                        data(), options_);
@@ -185,10 +193,9 @@ void Train::settle_schedule() {
 
 // Such a run began without scaling, categories or early stopping, and goes on without them.
 std::optional<ModelDescription> Train::version1_run() const {
-  if (!options_.resume || !std::filesystem::exists(out_)) return std::nullopt;
-  ModelDescription saved = load_description(out_);
-  return detail::keeps_version1_rules(saved.recipe) ? std::optional(std::move(saved))
-                                                    : std::nullopt;
+  auto saved = detail::read_for_all(team_, options_.resume ? out_ : "");
+  if (!saved || !detail::keeps_version1_rules(saved->model.recipe)) return std::nullopt;
+  return std::move(saved->model);
 }
 
 // Those that depend on the data.
@@ -230,25 +237,31 @@ void Train::watch_run() {
     // Only now is it certain that nothing is wrong with the input.
     const bool is_first = !std::exchange(introduced_, true);
     if (is_first) introduce(batch);
+    time_left_->count(batch);
     if (report_) report_->after_batch(batch);
     write_report(is_first ? 0 : 2);
     if (!bar_.is_due()) return;
     bar_.show(log_->epoch_name(batch.epoch), 1.0 * batch.batch / batch.batches,
-              fmt::format("loss {:#.4g}", batch.mean_loss));
+              fmt::format("loss {:#.4g}{}", batch.mean_loss, time_left(1)));
   };
   trainer_->after_epoch = [this](const EpochResult& epoch) {
     bar_.clear();
-    log_->print_epoch(epoch);
+    log_->print_epoch(epoch, time_left(60));
     saved_epochs_ = epoch.best_epoch > 0 ? epoch.best_epoch : epoch.epoch;
     if (report_) report_->after_epoch(epoch);
     write_report(0.1);  // a small table has hundreds of epochs a second
   };
   options_.should_stop = [this] {
-    stopped_ = interrupted || wants_stop_;
+    stopped_ = detail::holds_for_any(team_, interrupted || wants_stop_);
     if (stopped_ && report_) report_->before_stopping();
     return stopped_;
   };
   for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { interrupted = true; });
+}
+
+// A run that stops when it has learned is allowed far more epochs than it will take.
+std::string Train::time_left(double at_least) const {
+  return settled_.chose_epochs && options_.patience > 0 ? "" : time_left_->words(at_least);
 }
 
 void Train::introduce(const BatchResult& first) const {
@@ -259,10 +272,11 @@ void Train::introduce(const BatchResult& first) const {
   if (const std::string words = recipe_in_words(trainee_->info()); !words.empty()) note(words);
   if (!settled_.words.empty()) note(settled_.words);
   if (out_.empty()) note("The model will not be saved; --out names a file for it.");
-  note(fmt::format("Training {} in {} on {} of {} ({}, {})", setup_.net,
-                   trainee_->network() ? arithmetic() : "integers",
-                   counted(data().train.size(), "sample"), to_string(data().train.shape()), isa(),
-                   counted(threads(), "thread")));
+  note(fmt::format(
+      "Training {} in {} on {} of {} ({}, {}{})", setup_.net,
+      trainee_->network() ? arithmetic() : "integers", counted(data().train.size(), "sample"),
+      to_string(data().train.shape()), isa(), counted(threads(), "thread"),
+      team_.members > 1 ? fmt::format(", in the first of {} processes", team_.members) : ""));
   if (first.epoch > 1 || first.batch > 1) {
     note(fmt::format("Resuming {} at epoch {}, batch {}", out_, first.epoch, first.batch));
   }

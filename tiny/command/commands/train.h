@@ -5,6 +5,7 @@
 #include "../../training/trainer.h"
 #include "../flags/train_setup.h"
 #include "../terminal/terminal.h"
+#include "../terminal/time_left.h"
 #include "../terminal/train_log.h"
 #include "command.h"
 
@@ -13,6 +14,9 @@ namespace tiny::command {
 // `tiny train`. The lab calls the three parts of `run` itself, so that it can pause between steps.
 class Train : public Command {
  public:
+  // Of a team, only the first member writes files.
+  explicit Train(detail::Team& team = detail::Team::alone()) : team_(team) {}
+
   void declare(Arguments& arguments) override;
   Status run(bool json) override;
 
@@ -33,6 +37,7 @@ class Train : public Command {
   void watch_run();
   std::string arithmetic() const;
   std::vector<std::string> advice();
+  std::string time_left(double at_least) const;  // in seconds
   void introduce(const BatchResult& first) const;
   void begin_report();
   void write_report(double unless_younger_than = 0);  // in seconds
@@ -40,6 +45,8 @@ class Train : public Command {
   std::string stopped_words() const;
   [[noreturn]] void fail_diverged(const Divergence& error);
   std::FILE* text() const { return json_ ? stderr : stdout; }  // where the lines for people go
+
+  detail::Team& team_;
 
   // From the command line.
   TrainSetup setup_;
@@ -61,6 +68,7 @@ class Train : public Command {
   std::optional<detail::Trainer> trainer_;
   std::optional<detail::TrainingReport> report_;
   std::optional<TrainLog> log_;
+  std::optional<TimeLeft> time_left_;
   ProgressBar bar_;
   std::chrono::steady_clock::time_point report_written_;
   bool introduced_ = false, wants_stop_ = false, stopped_ = false, ended_ = false;

@@ -30,16 +30,16 @@ std::string TrainLog::score_of(const char* split, const Evaluation& score) const
                                 : fmt::format("  {} mse {:<#8.4g}", split, score.mse);
 }
 
-void TrainLog::print_epoch(const EpochResult& epoch) const {
+void TrainLog::print_epoch(const EpochResult& epoch, std::string_view time_left) const {
   if (is_brief_ && !is_round(epoch.epoch) && epoch.epoch < epochs_ && epoch.train_seconds < 1)
     return;
   const std::string validation =
       epoch.validation.samples > 0
           ? fmt::format("  validation loss {:<#8.4g}", epoch.validation_loss)
           : "";
-  fmt::print(stream_, "{}  loss {:<#8.4g}{}{}  {:.1f} s\n", epoch_name(epoch.epoch), epoch.loss,
+  fmt::print(stream_, "{}  loss {:<#8.4g}{}{}  {:.1f} s{}\n", epoch_name(epoch.epoch), epoch.loss,
              validation, styled(score_of("test", epoch.test), Style::bold, stream_),
-             epoch.train_seconds);
+             epoch.train_seconds, time_left);
   std::fflush(stream_);
 }
 

@@ -17,7 +17,7 @@ class TrainLog {
         is_open_ended_(chosen && options.patience > 0) {}
 
   std::string epoch_name(int epoch) const;
-  void print_epoch(const EpochResult& epoch) const;
+  void print_epoch(const EpochResult& epoch, std::string_view time_left) const;
   // With patience: which epoch the model is, and its score.
   void print_kept(const EpochResult& last, const Evaluation& test) const;
 

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+
+#include "../../training/train.h"
+
+namespace tiny::command {
+
+// How long a run will go on, at its pace so far. Scoring and saving count, and pauses do not.
+class TimeLeft {
+ public:
+  explicit TimeLeft(const TrainOptions& options)
+      : epochs_(options.epochs), may_stop_early_(options.patience > 0) {}
+
+  void resume() { resumed_ = Clock::now(); }
+  void pause() { worked_ += Clock::now() - resumed_; }
+  void count(const BatchResult& batch);
+
+  // While it is not paused. Empty if fewer seconds are left, or if it is too soon to tell.
+  std::string words(double at_least) const;
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  int epochs_;
+  bool may_stop_early_;
+  int64_t batches_done_ = 0, batches_left_ = 0;
+  Clock::time_point resumed_;
+  std::chrono::duration<double> worked_{};
+};
+
+// "45 s", "12 min" or "1 h 05 min".
+std::string duration_in_words(double seconds);
+
+}  // namespace tiny::command

@@ -1,0 +1,75 @@
+// `mpirun -np N tiny-mpi train ...`: every process runs `tiny train`, and one is heard.
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <thread>
+
+#include "../../kernels/runtime/machine.h"
+#include "../command/commands/train.h"
+#include "../command/dispatch.h"
+#include "world.h"
+
+namespace tiny::mpi {
+namespace {
+
+using command::Status;
+
+Status run_command(World& world, const std::vector<std::string>& words) {
+  const std::string first = words.empty() ? "" : words[0];
+  if (first == "--version") return command::run(words);
+  if (first == "--help" || first == "-h") return run_command(world, {"train", "--help"});
+  if (first != "train") {
+    throw command::UsageError("tiny-mpi only trains: mpirun -np N tiny-mpi train NET [OPTIONS]");
+  }
+  // Processes on one machine divide its cores, unless --threads says otherwise.
+  const int cores = static_cast<int>(std::thread::hardware_concurrency());
+  set_threads(std::clamp(cores / world.members_on_this_machine(), 1, threads()));
+
+  command::Train train(world);
+  const std::optional<bool> json =
+      command::parse(train, "Train on several processes: mpirun -np N tiny-mpi train ...", words);
+  return json ? train.run(*json) : Status::done;
+}
+
+Status run_as_member(const std::vector<std::string>& words) {
+  World world = World::join();
+  const int own_errors = dup(STDERR_FILENO);
+  if (!world.is_first()) {
+    const int nowhere = open("/dev/null", O_WRONLY);
+    for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) dup2(nowhere, stream);
+  }
+
+  Status status = Status::failed;
+  std::exception_ptr failure;
+  try {
+    status = run_command(world, words);
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  std::fflush(stdout);
+
+  // A failure that several have in common is told once.
+  const std::optional<int> first_failed = world.meet_at_end(failure != nullptr);
+  if (first_failed.value_or(world.member) == world.member) {
+    dup2(own_errors, STDERR_FILENO);
+    if (!first_failed || !world.is_first()) {
+      command::note(
+          fmt::format("Process {} of {} has ended, so all stop.", world.member, world.members));
+    }
+  }
+  status = command::reporting_errors([&] {
+    if (failure) std::rethrow_exception(failure);
+    return status;
+  });
+  if (!first_failed) World::end_all(static_cast<int>(failure ? status : Status::failed));
+  return status;
+}
+
+}  // namespace
+}  // namespace tiny::mpi
+
+int main(int argc, char** argv) {
+  std::signal(SIGXFSZ, SIG_IGN);  // a file-size limit then fails a write, as a full disk does
+  return static_cast<int>(tiny::mpi::run_as_member({argv + 1, argv + argc}));
+}

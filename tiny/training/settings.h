@@ -1,0 +1,18 @@
+// What tells one run from another.
+#pragma once
+
+#include "train.h"
+
+namespace tiny::detail {
+
+// Everything outside the network that decides where a run ends, except the number of epochs, which
+// may be raised to train for longer.
+Options settings_of(const TrainOptions& options, const Data& data);
+Options optimizer_settings(const Optimizer& optimizer);  // in optimizer_file.cpp
+std::string split_in_words(const Dataset& split);        // with a checksum
+
+std::string setting_in_words(const Options& settings, const std::string& name);  // or "unset"
+// The first of `now` that was not the same `then`, if any.
+std::optional<std::string> changed_setting(const Options& then, const Options& now);
+
+}  // namespace tiny::detail
