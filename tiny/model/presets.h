@@ -7,7 +7,7 @@
 
 namespace tiny {
 
-// mlp, lenet, convnet, autoencoder, resnet and conv1d. docs/command.md lists their layers.
+// mlp, lenet, convnet, autoencoder, resnet, conv1d and resnet20. docs/command.md has their layers.
 std::span<const std::string_view> preset_names();
 
 // A ready-made network without weights, fitted to the data: `Network net(preset("lenet"))`.

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdlib>
 #include <thread>
 
 #include "../../kernels/runtime/machine.h"
@@ -34,6 +35,7 @@ Status run_command(World& world, const std::vector<std::string>& words) {
 
 Status run_as_member(const std::vector<std::string>& words) {
   World world = World::join();
+  setenv("NO_COLOR", "1", 1);  // mpirun gives it a terminal, even where the output goes to a file
   const int own_errors = dup(STDERR_FILENO);
   if (!world.is_first()) {
     const int nowhere = open("/dev/null", O_WRONLY);

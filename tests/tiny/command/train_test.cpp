@@ -165,6 +165,15 @@ TEST_CASE("after a signal at any moment, --resume ends with the same file") {
   CHECK(shell.same("alone.tiny", "stopped.tiny"));
 }
 
+TEST_CASE("a long run says how much time is left, and a short one does not") {
+  const Shell shell;
+  write_small_problem(shell);
+  CHECK(!has(shell.run(std::string(small_run)).out, "left"));
+  test::Process process = shell.start("train mlp --epochs 1000000 --json");
+  wait_until([&] { return has(process.err_so_far(), " min left\n"); });
+  CHECK(has(process.stop(SIGINT).err, " h "));
+}
+
 TEST_CASE("a full disk and a diverging run leave the old file as it was") {
   const Shell shell;
   write_small_problem(shell);

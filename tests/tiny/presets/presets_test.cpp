@@ -21,6 +21,7 @@ TEST_CASE("presets have the sizes that the manual gives") {
   CHECK(total("convnet", &LayerSummary::parameters) == 468010);
   CHECK(total("autoencoder", &LayerSummary::multiplies) < 2'000'000);
   CHECK(total("resnet", &LayerSummary::multiplies) < 5'000'000);
+  CHECK(total("resnet20", &LayerSummary::parameters) == 272186);
 }
 
 TEST_CASE("presets fit odd, oblong and coloured pictures") {

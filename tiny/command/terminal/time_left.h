@@ -22,15 +22,13 @@ class TimeLeft {
 
  private:
   using Clock = std::chrono::steady_clock;
+  using Seconds = std::chrono::duration<double>;
 
   int epochs_;
   bool may_stop_early_;
   int64_t batches_done_ = 0, batches_left_ = 0;
   Clock::time_point resumed_;
-  std::chrono::duration<double> worked_{};
+  Seconds worked_{};
 };
-
-// "45 s", "12 min" or "1 h 05 min".
-std::string duration_in_words(double seconds);
 
 }  // namespace tiny::command
