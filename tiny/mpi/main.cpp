@@ -2,6 +2,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <atomic>
+#include <chrono>
 #include <csignal>
 #include <cstdlib>
 #include <thread>
@@ -15,6 +17,8 @@ namespace tiny::mpi {
 namespace {
 
 using command::Status;
+
+std::atomic<bool> has_ended;
 
 Status run_command(World& world, const std::vector<std::string>& words) {
   const std::string first = words.empty() ? "" : words[0];
@@ -33,10 +37,30 @@ Status run_command(World& world, const std::vector<std::string>& words) {
   return json ? train.run(*json) : Status::done;
 }
 
+// mpirun answers Ctrl-C, and a process's death, with SIGTERM to all, and kills them a second later.
+// After a death they cannot stop as for Ctrl-C, since they wait for the dead one's sums.
+void watch_for_end(sigset_t ending, int member, int errors) {
+  int signal = 0;
+  sigwait(&ending, &signal);
+  kill(getpid(), SIGINT);
+  std::this_thread::sleep_for(std::chrono::milliseconds(700));
+  if (has_ended || member > 1) return;  // of the first two, one is left to tell
+  dprintf(errors,
+          "tiny: process %d must end with no answer from the others; one may have died. The same "
+          "command with --resume goes on from the last save.\n",
+          member);
+}
+
 Status run_as_member(const std::vector<std::string>& words) {
+  sigset_t ending;
+  sigemptyset(&ending);
+  sigaddset(&ending, SIGTERM);
+  pthread_sigmask(SIG_BLOCK, &ending,
+                  nullptr);  // before there are threads, so that it holds for all
   World world = World::join();
   setenv("NO_COLOR", "1", 1);  // mpirun gives it a terminal, even where the output goes to a file
   const int own_errors = dup(STDERR_FILENO);
+  std::thread(watch_for_end, ending, world.member, own_errors).detach();
   if (!world.is_first()) {
     const int nowhere = open("/dev/null", O_WRONLY);
     for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) dup2(nowhere, stream);
@@ -50,6 +74,7 @@ Status run_as_member(const std::vector<std::string>& words) {
     failure = std::current_exception();
   }
   std::fflush(stdout);
+  has_ended = true;
 
   // A failure that several have in common is told once.
   const std::optional<int> first_failed = world.meet_at_end(failure != nullptr);

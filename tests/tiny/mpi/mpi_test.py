@@ -9,6 +9,7 @@ import tempfile
 import time
 import unittest
 from pathlib import Path
+from unittest import mock
 
 ROOT = Path(__file__).resolve().parents[3]
 TINY, TINY_MPI, MPIRUN = (os.environ[name] for name in ("TINY", "TINY_MPI", "MPIRUN"))
@@ -56,7 +57,8 @@ class Processes(unittest.TestCase):
         return out, err
 
     def refuses(self, each, *parts, status=1):
-        _, err = self.finish(*each, status=status)
+        with mock.patch.dict(os.environ, OMPI_MCA_odls_base_sigkill_timeout="0"):  # no lingering
+            _, err = self.finish(*each, status=status)
         lines = [line for line in err.splitlines() if line.startswith("tiny:")]
         self.assertEqual(len(lines), 1, err)
         for part in parts:
@@ -139,14 +141,15 @@ class Processes(unittest.TestCase):
         _, err = run.communicate(timeout=60)
         self.assertNotEqual(run.returncode, 0)
         self.assertIn("signal 9", err)
+        self.assertIn("process 0 must end", err)
 
-        (self.folder / "run.html").unlink(missing_ok=True)
         run = self.start(*[f"{options} --report run.html"] * 3)
         self.wait_for("run.html")
         os.kill(self.members_of(run)[2], signal.SIGTERM)
         _, err = run.communicate(timeout=60)
         self.assertEqual(run.returncode, 130, err)
         self.assertIn("Stopped, and saved run.tiny", err)
+        self.assertNotIn("must end", err)
 
         _, err = self.finish(options, options)
         self.assertIn("Resuming", err)
