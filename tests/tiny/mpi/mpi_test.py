@@ -24,7 +24,6 @@ os.environ.update(
 
 # Batch norm, dropout and augmentation. The last batch has one sample, and no batch divides evenly.
 CONVNET = "convnet --input 1x12x12 --limit 36 --batch 7 --shift 2 --flip --epochs 2"
-LONG = "resnet --input 1x12x12 --limit 400 --batch 10 --shift 1 --epochs 12"
 
 
 class Processes(unittest.TestCase):
@@ -88,7 +87,7 @@ class Processes(unittest.TestCase):
         for options in (
             "resnet20 --input 1x8x8 --limit 21 --batch 8 --epochs 1 --optimizer nesterov",
             "autoencoder --input 1x8x8 --limit 30 --batch 8 --epochs 2 --ranges tracked --bits 5",
-            f"mlp --data {ROOT}/data/cells.csv --patience 2 --class-weights balanced",
+            f"mlp --data {ROOT}/data/cells.csv --epochs 4 --patience 2 --class-weights balanced",
         ):
             self.finish(*[f"{options} --out three.tiny"] * 3)
             self.assertTrue(self.read("three.tiny") == self.alone(options), options)
@@ -134,8 +133,10 @@ class Processes(unittest.TestCase):
         self.assertIn("Process 1 of 2", err)
 
     def test_any_number_resumes_after_a_signal_and_after_a_death(self):
-        options = f"{LONG} --out run.tiny --resume"
-        run = self.start(options, options)
+        # At a constant rate, a run does not depend on when it is to end.
+        steady = f"{CONVNET} --schedule constant"
+        endless = f"{steady} --out run.tiny --resume --epochs 1000000"
+        run = self.start(endless, endless)
         self.wait_for("run.tiny")
         os.kill(self.members_of(run)[1], signal.SIGKILL)
         _, err = run.communicate(timeout=60)
@@ -143,7 +144,7 @@ class Processes(unittest.TestCase):
         self.assertIn("signal 9", err)
         self.assertIn("process 0 must end", err)
 
-        run = self.start(*[f"{options} --report run.html"] * 3)
+        run = self.start(*[f"{endless} --report run.html"] * 3)
         self.wait_for("run.html")
         os.kill(self.members_of(run)[2], signal.SIGTERM)
         _, err = run.communicate(timeout=60)
@@ -151,9 +152,11 @@ class Processes(unittest.TestCase):
         self.assertIn("Stopped, and saved run.tiny", err)
         self.assertNotIn("must end", err)
 
-        _, err = self.finish(options, options)
+        subprocess.run([TINY, "convert", "run.tiny", "run.json"], cwd=self.folder, check=True)
+        end = f"--epochs {json.loads(self.read('run.json'))['training']['epochs_done'] + 2}"
+        _, err = self.finish(*[f"{endless} {end}"] * 2)
         self.assertIn("Resuming", err)
-        self.assertTrue(self.read("run.tiny") == self.alone(LONG))
+        self.assertTrue(self.read("run.tiny") == self.alone(f"{steady} {end}"))
 
 
 if __name__ == "__main__":
