@@ -58,6 +58,10 @@ if(TINY_CORE_ONLY)
   return()
 endif()
 
+# These loops over pixels stay optimized with sanitizers, or their tests would take minutes.
+list(TRANSFORM brisk REPLACE ".+" "$<${is_release}:\\0>" OUTPUT_VARIABLE brisk_in_release)
+tiny_add_part(pictures FOLDERS tiny/data/pictures tiny/data/pictures/digit
+              FLAGS ${brisk_in_release} USES ZLIB::ZLIB tiny_stb tiny_exif)
 # What passes between tiny and other programs: their models first, as data/ has a second `Array`.
 tiny_add_part(exchange FOLDERS tiny/exchange/graph tiny/exchange/graph/operators OPTIMIZE ${brisk})
 if(TINY_ONNX)
@@ -72,10 +76,8 @@ else()
   tiny_add_sources(tiny_exchange tiny/exchange/tflite/off)
 endif()
 add_subdirectory(tiny/exchange/c)
-tiny_add_sources(tiny_exchange tiny/exchange tiny/data tiny/data/formats tiny/data/table
-                 tiny/data/pictures tiny/data/pictures/digit)
-target_link_libraries(tiny_exchange PRIVATE ZLIB::ZLIB tiny_stb tiny_csv tiny_exif
-                                            $<TARGET_NAME_IF_EXISTS:tiny_zip>)
+tiny_add_sources(tiny_exchange tiny/exchange tiny/data tiny/data/formats tiny/data/table)
+target_link_libraries(tiny_exchange PRIVATE ZLIB::ZLIB tiny_csv $<TARGET_NAME_IF_EXISTS:tiny_zip>)
 # The lab has the bundled data among its files in memory.
 target_compile_definitions(tiny_exchange PRIVATE
                            TINY_DATA_DIR="$<$<NOT:$<BOOL:${EMSCRIPTEN}>>:${PROJECT_SOURCE_DIR}>/data")
