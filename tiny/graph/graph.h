@@ -32,8 +32,8 @@ class Graph {
 
   // With `keeps_extremes`, stored ranges also cover the last few small batches (needs_extremes). No
   // file holds those, so `train`, which must resume to the same bits, measures after each epoch.
-  // In a team, both passes take and give whole batches, but the layers see only this member's
-  // share.
+  // In a team, the input, the output and its gradient are whole batches, but the layers see only
+  // this member's share.
   void forward(const Tensor& input, Mode mode, Tensor& output, bool keeps_extremes = true,
                Team& team = Team::alone());
   void backward(const Tensor& gradient, Tensor* input_gradient);

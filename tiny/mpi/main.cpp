@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "../../kernels/runtime/machine.h"
+#include "../../kernels/runtime/platform.h"
 #include "../command/commands/train.h"
 #include "../command/dispatch.h"
 #include "world.h"
@@ -28,7 +29,8 @@ Status run_command(World& world, const std::vector<std::string>& words) {
     throw command::UsageError("tiny-mpi only trains: mpirun -np N tiny-mpi train NET [OPTIONS]");
   }
   // Processes on one machine divide its cores, unless --threads says otherwise.
-  const int cores = static_cast<int>(std::thread::hardware_concurrency());
+  const int cores =
+      detail::cores_within_quota(static_cast<int>(std::thread::hardware_concurrency()), "/");
   set_threads(std::clamp(cores / world.members_on_this_machine(), 1, threads()));
 
   command::Train train(world);
@@ -45,10 +47,11 @@ void watch_for_end(sigset_t ending, int member, int errors) {
   kill(getpid(), SIGINT);
   std::this_thread::sleep_for(std::chrono::milliseconds(700));
   if (has_ended || member > 1) return;  // of the first two, one is left to tell
-  dprintf(errors,
-          "tiny: process %d must end with no answer from the others; one may have died. The same "
-          "command with --resume goes on from the last save.\n",
-          member);
+  dprintf(
+      errors,
+      "Process %d is told to end, but is busy, or waits for one that has died. If it cannot save "
+      "in time, the same command with --resume goes on from the last save.\n",
+      member);
 }
 
 Status run_as_member(const std::vector<std::string>& words) {
@@ -76,20 +79,18 @@ Status run_as_member(const std::vector<std::string>& words) {
   std::fflush(stdout);
   has_ended = true;
 
-  // A failure that several have in common is told once.
-  const std::optional<int> first_failed = world.meet_at_end(failure != nullptr);
-  if (first_failed.value_or(world.member) == world.member) {
+  // A failure that several have in common is told once, and by process 0 if it is among them.
+  const World::Ending end = world.meet_at_end(failure != nullptr);
+  if (end.is_early || (end.first_failed == world.member && !world.is_first())) {
     dup2(own_errors, STDERR_FILENO);
-    if (!first_failed || !world.is_first()) {
-      command::note(
-          fmt::format("Process {} of {} has ended, so all stop.", world.member, world.members));
-    }
+    command::note(
+        fmt::format("Process {} of {} has ended, so all stop.", world.member, world.members));
   }
   status = command::reporting_errors([&] {
     if (failure) std::rethrow_exception(failure);
     return status;
   });
-  if (!first_failed) World::end_all(static_cast<int>(failure ? status : Status::failed));
+  if (end.is_early) World::end_all(static_cast<int>(failure ? status : Status::failed));
   return status;
 }
 

@@ -11,11 +11,13 @@ namespace {
 
 // One's end must not be taken for another's sum, so it has a channel of its own.
 MPI_Comm endings;
+bool has_combined = false;  // and so is at work with the others, which --help is not
 
 template <class Integer>
 void combine(std::span<Integer> values, MPI_Datatype type, MPI_Op how) {
   MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), type, how,
                 MPI_COMM_WORLD);
+  has_combined = true;
 }
 
 }  // namespace
@@ -38,26 +40,23 @@ World::~World() { MPI_Finalize(); }
 void World::add(std::span<int32_t> values) { combine(values, MPI_INT32_T, MPI_SUM); }
 void World::add(std::span<int64_t> values) { combine(values, MPI_INT64_T, MPI_SUM); }
 
-void World::keep_largest(std::span<int64_t> values) {
-  has_begun_ = true;  // every run does this first
-  combine(values, MPI_INT64_T, MPI_MAX);
-}
+void World::keep_largest(std::span<int64_t> values) { combine(values, MPI_INT64_T, MPI_MAX); }
 
 // After a run, the first member still has its advice to work out. A failure that all have in
 // common, such as a bad option, comes to them at about the same time.
-std::optional<int> World::meet_at_end(bool has_failed) {
+World::Ending World::meet_at_end(bool has_failed) {
   using namespace std::chrono_literals;
-  const bool is_patient = has_begun_ && !has_failed;
+  const bool is_patient = has_combined && !has_failed;
   const auto deadline = std::chrono::steady_clock::now() + 2s;
   first_failed_ = has_failed ? member : members;
   MPI_Request meeting{};
   MPI_Iallreduce(MPI_IN_PLACE, &first_failed_, 1, MPI_INT, MPI_MIN, endings, &meeting);
   for (int have_met = 0; is_patient || std::chrono::steady_clock::now() < deadline;) {
     MPI_Test(&meeting, &have_met, MPI_STATUS_IGNORE);
-    if (have_met) return first_failed_;
+    if (have_met) return {false, first_failed_};
     std::this_thread::sleep_for(1ms);
   }
-  return std::nullopt;
+  return {true, member};
 }
 
 void World::end_all(int status) {

@@ -2,8 +2,6 @@
 // them all if a call fails.
 #pragma once
 
-#include <optional>
-
 #include "../../kernels/runtime/team.h"
 
 namespace tiny::mpi {
@@ -19,9 +17,12 @@ class World final : public detail::Team {
 
   int members_on_this_machine() const { return neighbours_; }
 
-  // Waits for the others to end too, and returns the first that has failed, or else `members`.
-  // Returns nothing if they seem to be going on, and so are waiting for this one in vain.
-  std::optional<int> meet_at_end(bool has_failed);
+  struct Ending {
+    bool is_early;     // the others seem to be going on, and so wait for this one in vain
+    int first_failed;  // otherwise: the first member that has failed, or `members` if none has
+  };
+  // Waits for the others to end too.
+  Ending meet_at_end(bool has_failed);
   [[noreturn]] static void end_all(int status);
 
  private:
@@ -29,7 +30,6 @@ class World final : public detail::Team {
       : Team(own_number, count), neighbours_(neighbours) {}
 
   int neighbours_;
-  bool has_begun_ = false;
   int first_failed_ = 0;  // MPI may write here for as long as it runs
 };
 

@@ -18,9 +18,10 @@ namespace {
 constexpr std::string_view remedy = "resume with the same settings, or start afresh";
 
 void check_same(const Options& then, const Options& now) {
-  if (const auto name = changed_setting(then, now)) {
-    fail("it comes from a run with {} {}, not {}; {}", *name, setting_in_words(then, *name),
-         setting_in_words(now, *name), remedy);
+  for (const auto& [name, value] : now) {
+    if (then.contains(name) && then.at(name) == value) continue;
+    fail("it comes from a run with {} {}, not {}; {}", name, setting_in_words(then, name),
+         setting_in_words(now, name), remedy);
   }
 }
 

@@ -48,11 +48,4 @@ std::string setting_in_words(const Options& settings, const std::string& name) {
       settings.at(name));
 }
 
-std::optional<std::string> changed_setting(const Options& then, const Options& now) {
-  for (const auto& [name, value] : now) {
-    if (!then.contains(name) || then.at(name) != value) return name;
-  }
-  return std::nullopt;
-}
-
 }  // namespace tiny::detail

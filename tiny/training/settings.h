@@ -12,7 +12,5 @@ Options optimizer_settings(const Optimizer& optimizer);  // in optimizer_file.cp
 std::string split_in_words(const Dataset& split);        // with a checksum
 
 std::string setting_in_words(const Options& settings, const std::string& name);  // or "unset"
-// The first of `now` that was not the same `then`, if any.
-std::optional<std::string> changed_setting(const Options& then, const Options& now);
 
 }  // namespace tiny::detail

@@ -1,5 +1,6 @@
 #include "together.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "../../kernels/base/fail.h"
@@ -24,13 +25,21 @@ std::string hand_out(Team& team, int giver, std::string bytes) {
   return bytes;
 }
 
-// As in "batch 32, not 64". Empty if there is none.
+// As in "batch 32, not 64". Empty if there is none. It names a cause before what follows from it:
+// another seed may hold out other data, and another rate may need other epochs.
 std::string difference_of(const Options& own, const Options& first) {
-  auto name = changed_setting(first, own);
-  if (!name) name = changed_setting(own, first);
-  if (!name) return "";
-  return fmt::format("{} {}, not {}", *name, setting_in_words(own, *name),
-                     setting_in_words(first, *name));
+  Options both = own;
+  both.insert(first.begin(), first.end());
+  std::vector<std::string> names{"data",          "test data", "validation",
+                                 "class_weights", "patience",  "epochs"};
+  for (const auto& [name, value] : both) {
+    if (std::count(names.begin(), names.end(), name) == 0) names.insert(names.begin(), name);
+  }
+  for (const std::string& name : names) {
+    const std::string here = setting_in_words(own, name), there = setting_in_words(first, name);
+    if (here != there) return fmt::format("{} {}, not {}", name, here, there);
+  }
+  return "";
 }
 
 }  // namespace

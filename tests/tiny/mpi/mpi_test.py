@@ -121,6 +121,8 @@ class Processes(unittest.TestCase):
             usual = f"{CONVNET} --out two.tiny"
             self.refuses([usual, f"{usual} {other}"], "process 1 differs", words)
             self.assertFalse((self.folder / "two.tiny").exists())
+        table = f"mlp --data {ROOT}/data/cells.csv --epochs 1"  # its seed also splits the data
+        self.refuses([table, f"{table} --seed 2"], "seed 2, not 1")
 
     def test_a_failure_of_all_is_told_once(self):
         self.refuses(["lenet --bacth 3"] * 3, "--batch", status=2)
@@ -142,7 +144,7 @@ class Processes(unittest.TestCase):
         _, err = run.communicate(timeout=60)
         self.assertNotEqual(run.returncode, 0)
         self.assertIn("signal 9", err)
-        self.assertIn("process 0 must end", err)
+        self.assertIn("Process 0 is told to end", err)
 
         run = self.start(*[f"{endless} --report run.html"] * 3)
         self.wait_for("run.html")
@@ -150,7 +152,7 @@ class Processes(unittest.TestCase):
         _, err = run.communicate(timeout=60)
         self.assertEqual(run.returncode, 130, err)
         self.assertIn("Stopped, and saved run.tiny", err)
-        self.assertNotIn("must end", err)
+        self.assertNotIn("told to end", err)
 
         subprocess.run([TINY, "convert", "run.tiny", "run.json"], cwd=self.folder, check=True)
         end = f"--epochs {json.loads(self.read('run.json'))['training']['epochs_done'] + 2}"
