@@ -45,9 +45,10 @@ def measure(tiny: list[str], out: Path) -> None:
 
 
 def estimate(tiny: list[str], out: Path) -> None:
-    alone = time_step(tiny, 1, BATCH, out)
-    for count in 2, 4, 8, 16, 32:
-        work = time_step(tiny, 1, BATCH // count, out)
+    counts = [1, 2, 4, 8, 16, 32]
+    rounds = [[time_step(tiny, 1, BATCH // count, out) for count in counts] for _ in range(3)]
+    alone, *shares = (min(times) for times in zip(*rounds))
+    for count, work in zip(counts[1:], shares):
         row = f"| {count} | {1000 * work:.1f} ms |"
         for latency, rate in NETWORKS:
             talk = TRIPS * math.log2(count) * latency + 2 * (count - 1) / count * BYTES / rate
