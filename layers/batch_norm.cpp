@@ -95,10 +95,11 @@ void BatchNormLayer::choose_statistics(const Activations& input, const Context& 
                      : kernel_.measure(dims, input.reals.data(), statistics_);
   }
   const float scale = input.units().scale, zero = static_cast<float>(input.units().zero_point);
-  const auto count = values_per_channel(dims, context);
+  const float count = values_per_channel(dims, context);
+  const bool from_batch = uses_batch(dims, context);
   for (int c = 0; c < dims.c; ++c) {
     float variance = variance_.value[c];
-    if (uses_batch(dims, context)) {
+    if (from_batch) {
       variance = statistics_[c].variance * scale * scale;
       require_finite({statistics_[c].mean, variance}, "the batch's statistics");
       const float unbiased = variance * count / (count - 1);

@@ -53,6 +53,11 @@ void Graph::check_tensors() const {
   }
 }
 
+Arithmetic Graph::arithmetic_of(int index) const {
+  if (index == 0 || wiring[index].kind->always_float) return Arithmetic::float32;
+  return nodes[index].arithmetic.value_or(precision.arithmetic);
+}
+
 Context Graph::context_for(int index, Mode mode) {
   const Node& node = nodes[index];
   Context context{
@@ -65,8 +70,8 @@ Context Graph::context_for(int index, Mode mode) {
       .imitates_evaluation = imitates_evaluation,
       .small_batch = small_batch_,
       .share = share_};
-  context.precision.arithmetic = node.arithmetic.value_or(precision.arithmetic);
-  return index == 0 || wiring[index].kind->always_float ? context.in_float() : context;
+  context.precision.arithmetic = arithmetic_of(index);
+  return context;
 }
 
 void Graph::forward(const Tensor& input, Mode mode, Tensor& result, bool keeps_extremes,
@@ -91,7 +96,7 @@ void Graph::forward(const Tensor& input, Mode mode, Tensor& result, bool keeps_e
 
   for (int i = 1; i < wiring.size(); ++i) {
     if (is_fused(i)) continue;
-    in_layer(wiring[i].name, [&] { forward_node(i, share_.count, mode); });
+    in_layer(wiring[i].name, [&] { forward_node(i, mode); });
     if (after_each) (*after_each)(i);
   }
   output(wiring.size() - 1).to_tensor(result, spare_);
@@ -100,7 +105,7 @@ void Graph::forward(const Tensor& input, Mode mode, Tensor& result, bool keeps_e
   can_go_back_ = mode == Mode::train;
 }
 
-void Graph::forward_node(int index, int batch, Mode mode) {
+void Graph::forward_node(int index, Mode mode) {
   const Link& link = wiring[index];
   Node& node = nodes[index];
   node.context = context_for(index, mode);
@@ -109,7 +114,7 @@ void Graph::forward_node(int index, int batch, Mode mode) {
         &output(link.inputs[i])
              .in_form(node.context.arithmetic(), node.converted[i], node.context.may_clip());
   }
-  node.output.dims = batch_of(batch, link.shape);
+  node.output.dims = batch_of(share_.count, link.shape);
   node.output.write_clip_mask(false);
   try {
     link.layer->forward(node.operands, node.output, node.context);

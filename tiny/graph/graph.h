@@ -42,6 +42,7 @@ class Graph {
   // sizes.
   void check_tensors() const;
 
+  Arithmetic arithmetic_of(int index) const;
   bool is_fused(int index) const { return nodes[index].source != index; }
   // The node whose range a node's output has.
   int range_owner(int index) const;
@@ -72,7 +73,7 @@ class Graph {
 
  private:
   Context context_for(int index, Mode mode);
-  void forward_node(int index, int batch, Mode mode);
+  void forward_node(int index, Mode mode);
   bool leaves_to_input(int index);
   void backward_node(int index);
 

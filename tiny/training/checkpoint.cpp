@@ -72,9 +72,8 @@ ModelDescription read_latest(ModelDescription model, const TrainingState& state)
 
 }  // namespace
 
-Checkpoint::Checkpoint(const TrainOptions& options, const Data& data, Team& team)
-    : team_(team),
-      path_(options.checkpoint),
+Checkpoint::Checkpoint(const TrainOptions& options, const Data& data)
+    : path_(options.checkpoint),
       epochs_(options.epochs),
       batches_(data.train.batches(options.batch_size).size()) {
   if (path_.empty()) return;
@@ -82,7 +81,7 @@ Checkpoint::Checkpoint(const TrainOptions& options, const Data& data, Team& team
 }
 
 void Checkpoint::save(const Trainee& trainee, const RunState& run) const {
-  if (path_.empty() || !team_.is_first()) return;
+  if (path_.empty() || !trainee.team().is_first()) return;
   ModelFile file{trainee.describe(), {.options = settings_}};
   file.training.options.insert({{"epochs_done", int64_t{run.epochs_done}},
                                 {"batches_done", int64_t{run.batches_done}},
@@ -98,7 +97,7 @@ void Checkpoint::save(const Trainee& trainee, const RunState& run) const {
 
 void Checkpoint::restore(Trainee& trainee, RunState& run) const {
   if (path_.empty()) fail("there is nothing to resume from; name a checkpoint");
-  const std::optional<ModelFile> found = read_for_all(team_, path_);
+  const std::optional<ModelFile> found = read_for_all(trainee.team(), path_);
   if (!found) return;
   const ModelFile& file = *found;
   about(path_, [&] {

@@ -27,14 +27,13 @@ struct RunState {
 class Checkpoint {
  public:
   // With an empty path it does nothing. Of a team, only the first member touches the file.
-  Checkpoint(const TrainOptions& options, const Data& data, Team& team);
+  Checkpoint(const TrainOptions& options, const Data& data);
 
   void save(const Trainee& trainee, const RunState& run) const;
   // Replaces both with those in the file, if it exists. Throws if it comes from a different run.
   void restore(Trainee& trainee, RunState& run) const;
 
  private:
-  Team& team_;
   std::string path_;
   Options settings_;
   int epochs_, batches_;

@@ -17,7 +17,7 @@ Trainer::Trainer(Trainee& trainee, const Data& data, const TrainOptions& options
     : trainee_(trainee),
       data_(data),
       options_(options),
-      checkpoint_(options, data, trainee.team()),
+      checkpoint_(options, data),
       run_{options.optimizer} {
   check_same_run(trainee, data, options);
   if (options_.resume) checkpoint_.restore(trainee_, run_);

@@ -43,10 +43,7 @@ Network& checked_for_run(Network& network, const Data& data, const TrainOptions&
 
 void check_can_be_shared(const Graph& graph) {
   for (int i = 1; i < graph.wiring.size(); ++i) {
-    const Arithmetic arithmetic =
-        graph.wiring[i].kind->always_float
-            ? Arithmetic::float32
-            : graph.nodes[i].arithmetic.value_or(graph.precision.arithmetic);
+    const Arithmetic arithmetic = graph.arithmetic_of(i);
     if (arithmetic == Arithmetic::int8) continue;
     fail(
         "layer \"{}\" is in {}, whose sums would change with the number of processes; use int8, or "

@@ -7,7 +7,6 @@
 #include "../../../kernels/runtime/machine.h"
 #include "../../explain/advice.h"
 #include "../../files/disk.h"
-#include "../../files/save.h"
 #include "../../learning/frozen_trainee.h"
 #include "../../model/inputs.h"
 #include "../../training/check.h"
@@ -261,7 +260,7 @@ void Train::watch_run() {
 
 // A run that stops when it has learned is allowed far more epochs than it will take.
 std::string Train::time_left(double at_least) const {
-  return settled_.chose_epochs && options_.patience > 0 ? "" : time_left_->words(at_least);
+  return log_->is_open_ended() ? "" : time_left_->words(at_least);
 }
 
 void Train::introduce(const BatchResult& first) const {

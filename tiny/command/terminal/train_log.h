@@ -16,6 +16,7 @@ class TrainLog {
         is_brief_(chosen),
         is_open_ended_(chosen && options.patience > 0) {}
 
+  bool is_open_ended() const { return is_open_ended_; }
   std::string epoch_name(int epoch) const;
   void print_epoch(const EpochResult& epoch, std::string_view time_left) const;
   // With patience: which epoch the model is, and its score.
