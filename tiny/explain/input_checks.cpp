@@ -7,7 +7,7 @@
 #include "../graph/frozen_graph.h"
 #include "../model/inputs.h"
 #include "../model/scaling.h"
-#include "../training/adopt.h"
+#include "../training/learn_scaling.h"
 #include "advice.h"
 
 namespace tiny::detail {

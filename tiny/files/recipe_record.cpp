@@ -5,17 +5,10 @@
 #include "../../layers/describe/option_reader.h"
 #include "../model/inputs.h"
 #include "model_file.h"
+#include "scaling_record.h"
 
 namespace tiny::detail {
 namespace {
-
-constexpr auto list_names = words("mean", "deviation", "output_mean", "output_deviation", "fill");
-
-// In the order of list_names.
-auto lists_of(auto& recipe) {
-  return std::array{&recipe.input.mean, &recipe.input.deviation, &recipe.output.mean,
-                    &recipe.output.deviation, &recipe.fill};
-}
 
 TrainingFile read_training_file(OptionReader& options) {
   const auto checksum = [&](const char* name) {
@@ -41,10 +34,9 @@ RecipeRecord record_of(const Recipe& recipe) {
                     {"hold_out", file->hold_out},
                     {"seed", static_cast<int64_t>(file->seed)}});
   }
-  for (size_t i = 0; i < list_names.size(); ++i) {
-    const std::vector<float>& list = *lists_of(recipe)[i];
-    if (!list.empty()) record.arrays[std::string(list_names[i])] = list_of(list);
-  }
+  write_scaling(recipe.input, "", record.arrays);
+  write_scaling(recipe.output, "output_", record.arrays);
+  if (!recipe.fill.empty()) record.arrays["fill"] = list_of(recipe.fill);
   return record;
 }
 
@@ -60,11 +52,11 @@ Recipe recipe_of(const RecipeRecord& record) try {
   }
   if (options.has("checksum")) recipe.trained_on = read_training_file(options);
   options.finish();
-  for (const auto& [name, array] : record.arrays) {
-    const int length = array.dims.empty() ? 1 : array.dims[0];
-    *lists_of(recipe)[index_of("array", name, list_names)] =
-        read_array<float>(record.arrays, name, {length});
-  }
+  Arrays arrays = record.arrays;
+  recipe.input = take_scaling(arrays, "");
+  recipe.output = take_scaling(arrays, "output_");
+  recipe.fill = take_list<float>(arrays, "fill");
+  if (!arrays.empty()) fail("it has an unknown array, \"{}\"; remove it", arrays.begin()->first);
   return recipe;
 } catch (const Error& error) {
   fail("the recipe: {}", error.what());

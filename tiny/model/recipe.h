@@ -9,17 +9,9 @@
 #include <vector>
 
 #include "../../kernels/base/tensor.h"
+#include "scaling_map.h"
 
 namespace tiny {
-
-// The layers work on (value - mean) / deviation. There is one pair of those for all values of a
-// sample, one for each channel, or one for each value. Empty lists leave the values as they are.
-struct Scaling {
-  std::vector<float> mean = {}, deviation = {};
-
-  bool empty() const { return mean.empty(); }
-  bool operator==(const Scaling&) const = default;
-};
 
 enum class InputKind {
   unknown,       // pixels if a sample has a picture's shape, and whole values from 0 to 255
@@ -36,6 +28,9 @@ struct Column {
   ColumnRole role = ColumnRole::input;
   // Each is an input value of its own: 1 in the rows of that category, and 0 in the others.
   std::vector<std::string> categories = {};
+  // Subtracted from each number as it is read. It is 0 unless a float has too few digits to tell
+  // the column's numbers apart, as for 433920000.5 and 433920001.5.
+  double offset = 0;
 
   bool operator==(const Column&) const = default;
 };

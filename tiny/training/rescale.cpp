@@ -2,7 +2,7 @@
 
 #include "../../layers/describe/arrays.h"
 #include "../model/scaling.h"
-#include "adopt.h"
+#include "learn_scaling.h"
 
 namespace tiny::detail {
 namespace {

@@ -6,7 +6,7 @@
 #include "../../files/save.h"
 #include "../../model/scaling.h"
 #include "../../model/text.h"
-#include "../../training/adopt.h"
+#include "../../training/learn_scaling.h"
 #include "../../training/ranges.h"
 #include "../flags/data_flags.h"
 #include "../flags/precision_flags.h"
