@@ -1,29 +1,29 @@
-// Another tool's model, as a front end opens it.
+// Another tool's model, from its file.
 #pragma once
 
 #include <optional>
 #include <string>
 
+#include "../../layers/describe/names.h"
 #include "../graph/frozen.h"
+#include "import_options.h"
 
 namespace tiny::detail {
 
 enum class Foreign { onnx, tflite };
 std::optional<Foreign> foreign_format(const std::string& path);  // by its extension
 
-struct ForeignOptions {
-  std::optional<Shape> input = {};
-  std::string output = {};
-  std::string digits = {};  // where the bundled sample is, if bundled_sample cannot tell
-  // The user has said, so there is no guess to tell of.
-  bool knows_task = false, knows_pixels = false;
+inline constexpr auto input_order_names = words("channels-first", "channels-last");
+
+struct ForeignModel {
+  ModelDescription model;
+  std::vector<std::string> data_files;  // other files that its weights were read from
 };
 
-// import_onnx or import_tflite, and what only someone who reads `notes` can be given. A final
-// LogSoftmax is left out. A graph from Keras is taken to have its channels last. And a model that
-// turns out to read the bundled digits takes 1x28x28 pictures from then on, with MNIST's clean-up.
-ModelDescription open_foreign(Foreign format, const std::string& path,
-                              const ForeignOptions& options, std::vector<std::string>& notes);
+// The work of import_onnx and import_tflite. `digits` is the folder of the bundled sample of MNIST,
+// if bundled_sample cannot find it.
+ForeignModel open_foreign(Foreign format, const std::string& path, const ImportOptions& options,
+                          const std::string& digits = {});
 
 // Where the file that export_tflite writes does not work in the user's units.
 std::vector<std::string> tflite_warnings(const FrozenModel& model);

@@ -27,6 +27,11 @@ struct ModelInfo {
   // The names of the input's values, if it learned from a table. Other tables are read by them.
   std::vector<std::string> columns = {};
   Recipe recipe = {};
+  // For a model whose pixels do not start at 0: the values that black and white enter as, such as
+  // "-1..1" or "imagenet". With "unknown", pictures are refused. Real values are never changed.
+  std::string pixels = {};
+  // Whether a flat row of a file has the channels last: x0, y0, z0, x1...
+  bool channels_last = false;
 
   bool operator==(const ModelInfo&) const = default;
 };

@@ -1,6 +1,7 @@
 #include "model_options.h"
 
 #include "inputs.h"
+#include "pixels.h"
 
 namespace tiny::detail {
 namespace {
@@ -15,12 +16,16 @@ Enum read_choice(OptionReader& options, std::string_view name,
 
 ModelInfo read_info(OptionReader& options, const ModelDescription& model) {
   check_recipe(model.recipe, model.input);
+  const std::string pixels = options.has("pixels") ? options.text("pixels", "") : "";
+  if (!pixels.empty() && pixels != unknown_pixels) pixel_ranges(pixels, model.input.channels);
   return {read_choice(options, "task", task_names, Task::classify),
           model.classes,
           read_choice(options, "prepare", preparation_names, Preparation::resize),
           static_cast<float>(options.real("pixel_divisor", 255, 1e-6, 1e6)),
           model.columns,
-          model.recipe};
+          model.recipe,
+          pixels,
+          options.has("channels_last") && options.flag("channels_last", false)};
 }
 
 void write_info(const ModelInfo& info, ModelDescription& model) {
@@ -30,6 +35,10 @@ void write_info(const ModelInfo& info, ModelDescription& model) {
   model.options["task"] = name_of(info.task, task_names);
   model.options["prepare"] = name_of(info.prepare, preparation_names);
   model.options["pixel_divisor"] = double{info.pixel_divisor};
+  model.options.erase("pixels");  // only another tool's model has these two
+  model.options.erase("channels_last");
+  if (!info.pixels.empty()) model.options["pixels"] = info.pixels;
+  if (info.channels_last) model.options["channels_last"] = true;
   OptionReader checking(model.options);  // users set the info freely, and it must load again
   read_info(checking, model);
 }

@@ -125,6 +125,22 @@ TEST_CASE("vectors: a layer can be worked out from its files") {
   workbench().refuses("vectors lenet.tiny data/pictures/7.png --out lenet.tiny", 1, {"no folder"});
 }
 
+TEST_CASE("vectors: only files that tiny wrote are replaced") {
+  const std::string rest = " data/pictures/7.png --out mine";
+  create_directory(workbench() / "mine");
+  for (const char* name : {"mine/fc3.bias.hex", "mine/vectors.json"}) {
+    workbench().write(name, "{}");
+    workbench().refuses("vectors frozen.tiny" + rest, 1, {name, "tiny did not write it"});
+    CHECK(!exists(workbench() / "mine/conv1.input.hex"));
+    remove(workbench() / name);
+  }
+  workbench().write("flat.json", R"({"input": [1, 28, 28], "frozen": true, "scale": 0.01,
+      "layers": [{"kind": "flatten", "scale": 0.01}]})");
+  for (const std::string model : {"frozen.tiny", "frozen.tiny", "flat.json", "frozen.tiny"}) {
+    workbench().run("vectors " + model + rest);
+  }
+}
+
 TEST_CASE("vectors: a layer's name cannot lead out of the folder") {
   workbench().write("odd.json", R"({"input": [1, 28, 28], "frozen": true, "scale": 0.01, "layers": [
       {"kind": "flatten", "name": "../a", "scale": 0.01}, {"kind": "flatten", "name": "../A", "scale": 0.01}]})");

@@ -52,6 +52,29 @@ TEST_CASE("convert: to C, with what it needs") {
   }
 }
 
+TEST_CASE("convert: a file that the user did not name is replaced only if tiny wrote it") {
+  shell().write("sensor.h", "int read_sensor(void);\n");
+  shell().refuses("convert frozen.tiny sensor.c", 1, {"sensor.h", "tiny did not write it"});
+  CHECK(shell().read("sensor.h") == "int read_sensor(void);\n");
+  CHECK(!exists(shell() / "sensor.c"));
+
+  create_directory(shell() / "Servo");
+  shell().write("Servo/library.properties", "name=Servo\nauthor=Ada\n");
+  shell().refuses("convert frozen.tiny Servo --arduino", 1, {"library.properties"});
+  CHECK(!exists(shell() / "Servo/src"));
+
+  const char* sketch = "Mine/examples/Mine_serial/Mine_serial.ino";
+  shell().run("convert frozen.tiny Mine --arduino");
+  shell().run("convert frozen.tiny Mine --arduino --classes a,b,c,d,e,f,g,h,i,j");
+  CHECK(test::has(shell().read(sketch), "Mine_classes"));
+  shell().write(sketch, shell().read(sketch) + "// my camera\n");
+  shell().run("convert frozen.tiny Mine --arduino");
+  CHECK(test::has(shell().read(sketch), "my camera"));
+
+  shell().write("state.tiny", "what a board has learned");
+  shell().refuses("convert frozen.tiny ./state.tiny --state state.tiny", 1, {"would be lost"});
+}
+
 TEST_CASE("convert: refusals") {
   shell().refuses("convert mlp.tiny net.c", 1, {"mlp.tiny", "tiny quantize"});
   shell().refuses("convert mlp.tiny net.pt", 2, {"net.pt", ".onnx"});
@@ -98,10 +121,30 @@ TEST_CASE("convert: a final LogSoftmax is left out, and the user is told") {
   CHECK(test::has(shell().run("convert log.onnx log.tiny").err, "LogSoftmax, which is left out"));
   shell().run("convert plain.onnx plain.tiny");
   CHECK(shell().same("log.tiny", "plain.tiny"));
-  test::check_refused([] { tiny::import_onnx(shell() / "log.onnx"); },
-                      {"LogSoftmax", "tiny convert"});
+  CHECK(tiny::import_onnx(shell() / "log.onnx") == tiny::import_onnx(shell() / "plain.onnx"));
+  shell().refuses("convert log.onnx log.tiny --task regress", 1, {"unsupported", "LogSoftmax"});
   write_with_axis(0);
   shell().refuses("convert log.onnx log.tiny", 1, {"unsupported", "LogSoftmax"});
+}
+
+TEST_CASE("convert: one score becomes two classes, and flat rows keep the graph's order") {
+  using test::onnx::Type;
+  shell().write("logit.onnx", serialize(test::onnx::Graph{
+                                  .producer = "",
+                                  .inputs = {{"x", Type::float32, {1, 4}}},
+                                  .outputs = {{"y", Type::float32, {1, 1}}},
+                                  .constants = {{"w", {Type::float32, {4, 1}, {1, 4, 0, 0}}}},
+                                  .nodes = {test::onnx::Node{"MatMul", {"x", "w"}, {"y"}}}}));
+  shell().write("row.csv", "2,0.5,-7,9\n");
+  shell().run("convert logit.onnx score.tiny");
+  for (const std::string from :
+       {"logit.onnx", "score.tiny", "logit.onnx --input 2x1x2 --input-order channels-last",
+        "logit.onnx --input 2x1x2 --input-order channels-first"}) {
+    shell().run("convert " + from + " pets.tiny --classes cat,dog");
+    CHECK(test::has(shell().run("predict pets.tiny row.csv").out, "dog (98.2%)"));
+  }
+  shell().refuses("convert logit.onnx a.tiny --input 2x1x2", 1, {"--input-order"});
+  shell().refuses("convert logit.onnx ./logit.onnx", 1, {"would be lost"});
 }
 
 TEST_CASE("convert: another tool's MNIST model reads drawings" *
@@ -132,6 +175,34 @@ TEST_CASE("convert: to TensorFlow Lite, which every command then reads") {
     shell().run(rest);
   }
   shell().refuses("convert mlp.tiny net.tflite", 1, {"mlp.tiny", "tiny quantize"});
+}
+
+TEST_CASE("convert: a colour model refuses pictures until their pixels are stated") {
+  copy_file(TINY_SOURCE_DIR "/tests/tiny/tflite/fixtures/picture-float.tflite",
+            shell() / "colour.tflite");
+  shell().run("convert colour.tflite colour.tiny");
+  const std::string picture = " data/pictures/4-photo.jpg";
+  for (const std::string command : {"predict", "step", "explore --out page.html"}) {
+    const std::string words = command + " colour.tiny" + picture;
+    shell().refuses(words, 1, {"--pixels"});
+  }
+  const auto logit = [&](const std::string& model, const std::string& file) {
+    return shell().json("predict " + model + file)[0]["logits"][0].get<double>();
+  };
+  shell().run("convert colour.tiny older.tiny --mean 0.485,0.456,0.406 --std 0.229,0.224,0.225");
+  shell().run("convert colour.tflite newer.tiny --pixels imagenet");
+  for (const char* model :
+       {"newer.tiny", "colour.tiny --pixels imagenet", "colour.tflite --pixels imagenet"}) {
+    CHECK(logit(model, picture) == doctest::Approx(logit("older.tiny", picture)));
+  }
+  shell().run("convert colour.tflite undivided.tiny --pixel-divisor 1");
+  CHECK(logit("undivided.tiny", picture) == logit("colour.tiny --pixels 0..255", picture));
+
+  std::string row = "200";
+  for (int i = 1; i < 270; ++i) row += "," + std::to_string(i % 200);
+  shell().write("values.csv", row + "\n");
+  CHECK(logit("colour.tiny", " values.csv") == logit("undivided.tiny", " values.csv"));
+  shell().refuses("predict colour.tiny" + picture + " --pixels rgb", 2, {"imagenet"});
 }
 
 TEST_CASE("convert: what is decided about a .tflite file is said") {

@@ -1,4 +1,5 @@
 // Graphs made for the purpose: rare forms, what must be refused, and damage.
+#include "../../../tiny/training/dataset.h"
 #include "support.h"
 
 using namespace tiny;
@@ -106,6 +107,133 @@ TEST_CASE("an open or flattened input takes the shape that is given") {
   check_refused([&] { to_model(flat, Shape{1, 4, 4}); }, {"20x1x1", "1x4x4"});
   const Graph fixed = graph_of({1, 1, 28, 28}, {{"Relu", {"x"}, {"y"}}});
   check_refused([&] { to_model(fixed, Shape{2, 14, 28}); }, {"only an open or a flat shape"});
+}
+
+TEST_CASE("a flat input of several channels needs its order") {
+  const Graph flat = graph_of({1, 6}, {{"MatMul", {"x", "w"}, {"y"}}},
+                              {{"w", {Type::float32, {6, 1}, {1, 10, 100, 1e3, 1e4, 1e5}}}});
+  const Shape shape{3, 1, 2};
+  check_refused([&] { to_model(flat, shape); }, {"3x1x2", "--input-order"});
+  const Tensor sample(batch_of(1, shape), {1, 2, 3, 4, 5, 6});  // x0, x1, y0, y1, z0, z1
+  const auto run = [&](const Graph& graph, InputOrder order) {
+    return test::run(import_graph(graph, {.input = shape, .input_order = order}).model, sample);
+  };
+  CHECK(run(flat, InputOrder::channels_first)[0] == 654321);
+  CHECK(run(flat, InputOrder::channels_last)[0] == 642531);
+
+  Graph copy = graph_of({1, 6}, {{"MatMul", {"x", "w"}, {"y"}}},
+                        {{"w", {Type::float32, {6, 6}, std::vector<double>(36)}}});
+  for (size_t i = 0; i < 36; i += 7) copy.constants["w"].values[i] = 1;
+  CHECK(run(copy, InputOrder::channels_last) == sample);
+}
+
+TEST_CASE("Squeeze without axes also removes a batch of 1, which moves the later axes") {
+  const auto after_squeeze = [](std::vector<Node> nodes) {
+    nodes.push_back({"Squeeze", {"x"}, {"a"}});
+    return answer(graph_of({1, 2, 1, 3}, nodes, {{"zero", {Type::float32, {1, 1, 1}, {0}}}}),
+                  {1, 2, 3, 5, 7, 9});
+  };
+  using Values = std::vector<float>;
+  const Attributes second = {{"axes", Ints{1}}};
+  CHECK(after_squeeze({{"ReduceMean", {"a"}, {"y"}, second}}) == Values{2, 7});
+  CHECK(after_squeeze({{"ReduceMax", {"a"}, {"y"}, {{"axes", Ints{0}}}}}) == Values{5, 7, 9});
+  CHECK(after_squeeze({{"Slice", {"a"}, {"y"}, {{"starts", Ints{1, 1}}, {"ends", Ints{2, 3}}}}}) ==
+        Values{7, 9});
+  CHECK(after_squeeze({{"Transpose", {"a"}, {"y"}}}) == Values{1, 5, 2, 7, 3, 9});
+  CHECK(after_squeeze({{"Concat", {"a", "a"}, {"y"}, {{"axis", 1}}}}) ==
+        Values{1, 2, 3, 1, 2, 3, 5, 7, 9, 5, 7, 9});
+  CHECK(after_squeeze({{"Relu", {"a"}, {"b"}}, {"Softmax", {"b"}, {"y"}, {{"axis", 1}}}})[0] ==
+        doctest::Approx(0.0900306));
+  // Both of these bring the batch axis back.
+  for (const Node& back :
+       {Node{"Unsqueeze", {"a"}, {"b"}, {{"axes", Ints{0}}}}, Node{"Add", {"a", "zero"}, {"b"}}}) {
+    CHECK(after_squeeze({back, {"ReduceMean", {"b"}, {"y"}, second}}) == Values{3, 4.5, 6});
+  }
+}
+
+TEST_CASE("codes may be padded with their zero point, as in ONNX Runtime's QOperator form") {
+  Graph graph = quantized_graph({1, 1, 1, 2});
+  graph.constants["z"] = scalar(-5, Type::int8);
+  graph.nodes = {{"QuantizeLinear", {"x", "s", "z"}, {"a"}},
+                 {"Pad", {"a", "", "z"}, {"b"}, {{"pads", Ints{0, 0, 0, 1, 0, 0, 0, 0}}}},
+                 {"DequantizeLinear", {"b", "s", "z"}, {"y"}}};
+  CHECK(to_model(graph).frozen);
+  CHECK(answer(graph, {-61.5, 66}) == std::vector<float>{0, -61.5, 66});
+  graph.nodes[1].inputs = {"a"};  // the code 0 stands for 2.5
+  refuses(graph, {"Pad node", "value 0"});
+}
+
+TEST_CASE("a float model takes the pixels that its first layers scale") {
+  const auto info_of = [](int channels, double mean, double deviation) {
+    return Network(to_model(graph_of({1, channels, 8, 8},
+                                     {{"Sub", {"x", "m"}, {"a"}}, {"Div", {"a", "d"}, {"y"}}},
+                                     {{"m", scalar(mean)}, {"d", scalar(deviation)}})))
+        .info();
+  };
+  for (const int channels : {1, 3}) {
+    for (const ModelInfo& info : {info_of(channels, 0, 255), info_of(channels, 127.5, 127.5),
+                                  info_of(channels, 116, 57), info_of(channels, 116, 1)}) {
+      CHECK(info.pixel_divisor == 1);
+      CHECK(info.pixels.empty());
+    }
+    CHECK(info_of(channels, 0.45, 0.22).pixel_divisor == 255);
+    CHECK(info_of(channels, 0.45, 0.22).pixels.empty());
+    CHECK(info_of(channels, 0, 1).pixels == (channels == 3 ? "unknown" : ""));
+  }
+}
+
+TEST_CASE("a colour model takes no pictures until its pixels are stated") {
+  const Graph graph = graph_of({1, 3, 8, 8}, {{"GlobalAveragePool", {"x"}, {"y"}}});
+  const Dataset black({3, 8, 8}, std::vector<uint8_t>(192), {0});
+  const auto blue_of_black = [&](const std::string& pixels) {
+    Network network(import_graph(graph, {.pixels = pixels}).model);
+    return network.forward(black.batches(1, network.info()).at(0).images)[2];
+  };
+  check_refused([&] { blue_of_black(""); }, {"--pixels"});
+  CHECK(blue_of_black("0..1") == 0);
+  CHECK(blue_of_black("-1..1") == -1);
+  CHECK(blue_of_black("imagenet") == doctest::Approx(-0.406 / 0.225));
+  for (const char* wrong : {"1..0", "0..1,", "0-1", "0..1,0..1", "unknown"}) {
+    check_refused([&] { blue_of_black(wrong); }, {wrong});
+  }
+}
+
+TEST_CASE("a quantized model takes the pixels that its input's grid covers") {
+  const auto pixels_of = [](double scale, int zero_point, bool has_relu = false) {
+    Graph graph = quantized_graph({1, 3, 8, 8});
+    graph.constants = {{"s", scalar(scale)}, {"z", scalar(zero_point, Type::int8)}};
+    add_grid(graph, "x", "a");
+    graph.nodes.push_back({has_relu ? "Relu" : "Identity", {"a"}, {"b"}});
+    add_grid(graph, "b", "y");
+    return FrozenModel(to_model(graph)).info().pixels;
+  };
+  CHECK(pixels_of(0.9 / 255, -128).empty());
+  CHECK(pixels_of(1, 0) == "-128..127");
+  CHECK(pixels_of(0.018658, -14) == "imagenet");
+  CHECK(pixels_of(1.0 / 127, 0, true) == "unknown");  // all its grids are centred on 0
+}
+
+TEST_CASE("one score with two class names is the logit of the second class") {
+  const Graph graph =
+      graph_of({1, 2}, {{"MatMul", {"x", "w"}, {"y"}}}, {{"w", {Type::float32, {2, 1}, {1, 4}}}});
+  Graph quantized = quantized_graph({1, 1});
+  add_grid(quantized, "x", "y");
+  for (const ImportOptions& options :
+       {ImportOptions{.classes = {"cat", "dog"}}, ImportOptions{.task = Task::classify}}) {
+    Network network(import_graph(graph, options).model);
+    CHECK(network.info().task == Task::classify);
+    CHECK(network.forward({{1, 2}, {2, 0.5}})[0] == doctest::Approx(0.982014));
+    const FrozenModel frozen(import_graph(quantized, options).model);
+    CHECK(frozen.run({{1, 1}, {4}})[0] == doctest::Approx(0.982).epsilon(0.002));
+  }
+  CHECK(Network(to_model(graph)).info().task == Task::regress);
+  check_refused([&] { import_graph(graph, {.classes = {"a", "b", "c"}}); }, {"names 3"});
+}
+
+TEST_CASE("several last sigmoids give every label, unless the task is classify") {
+  const Graph graph = graph_of({1, 3}, {{"Sigmoid", {"x"}, {"y"}}});
+  CHECK(Network(to_model(graph)).info().task == Task::regress);
+  CHECK(Network(import_graph(graph, {.task = Task::classify}).model).info().task == Task::classify);
 }
 
 TEST_CASE("a ReLU before a grid is its clamp, and a second grid is a table") {
@@ -288,6 +416,7 @@ TEST_CASE("external weights are read from the model's folder, and from nowhere e
 
   CHECK(parse(with_external("sub/own"), folder).constants.at("w").values ==
         std::vector<double>{1, 2});
+  CHECK(parse(with_external("sub/own"), folder).data_files.at(0) == folder / "sub/own");
   const std::vector<std::string> outside = {"../other", "../model2", "sub/../../other", "link",
                                             outer / "other"};
   for (const std::string& location : outside) {

@@ -22,6 +22,7 @@ def main():
     cases = {
         "mlp": (MLPClassifier(**small), three),
         "mlp-binary": (MLPClassifier(**small, activation="tanh"), two),
+        "mlp-labels": (MLPClassifier(**small), (z > 0).astype(int)),
         "mlp-regressor": (MLPRegressor(**small), z[:, :2] * 3),
         "logistic": (LogisticRegression(), three),
         "logistic-binary": (LogisticRegression(), two),

@@ -35,7 +35,8 @@ TEST_CASE("scikit-learn: the same probabilities, class names and scaling") {
   const std::vector<std::string> trees = {"ash", "elm", "oak"}, numbers = {"3", "7"};
   const std::map<std::string, std::vector<std::string>> classes = {
       {"mlp", trees},      {"mlp-binary", numbers},      {"mlp-regressor", {}},
-      {"logistic", trees}, {"logistic-binary", numbers}, {"ridge", {}}};
+      {"logistic", trees}, {"logistic-binary", numbers}, {"ridge", {}},
+      {"mlp-labels", {}}};
   const Tensor rows({4, 3}, numbers_in("sklearn-rows.txt"));
   for (const auto& entry : classes) {
     for (const char* form : {".onnx", "-float64.onnx"}) {

@@ -26,7 +26,7 @@ inline onnx::Graph graph_in(const std::filesystem::path& path) {
 
 inline tiny::ModelDescription to_model(const onnx::Graph& graph,
                                        std::optional<tiny::Shape> input = {}) {
-  return import_graph(graph, input).model;
+  return import_graph(graph, {.input = input}).model;
 }
 
 inline tiny::Tensor run(const tiny::ModelDescription& model, const tiny::Tensor& input) {

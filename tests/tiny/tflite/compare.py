@@ -74,9 +74,11 @@ def outputs_by_operator(interpreter, inputs):
 
 
 def with_codes(outputs):
-    """Without those that only give codes another shape, which may be no layer here."""
+    """Without those that only give codes another shape, which may be no layer here, and without the
+    blocks that a dilated convolution puts into the batch."""
     views = "RESHAPE", "TRANSPOSE", "EXPAND_DIMS", "SQUEEZE"
-    return [one for one in outputs if one[2].dtype in (np.int8, np.uint8) and one[0] not in views]
+    codes = [one for one in outputs if one[2].dtype in (np.int8, np.uint8)]
+    return [one for one in codes if one[0] not in views and one[2].shape[1] == 1]
 
 
 def run(*words):

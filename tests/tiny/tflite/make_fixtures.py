@@ -6,15 +6,20 @@ NAME.txt has a line for each operator's codes: its name, their number, and their
 channels last and first. The last line is "output" and the real outputs, with the channels first.
 """
 
+import io
 import sys
+import zipfile
 import zlib
 from pathlib import Path
 
 import compare
+import flatbuffers
 import keras
 import numpy as np
 import tensorflow as tf
 from keras import layers
+from tensorflow.lite.python import schema_py_generated as schema
+from tensorflow.lite.tools import flatbuffer_utils
 
 HERE = Path(__file__).parent
 
@@ -63,6 +68,65 @@ def shapes(batch=1):
     return keras.Model(x, layers.Conv2DTranspose(2, (2, 3), (3, 2))(y))
 
 
+def dilated():
+    """With a free batch, the converter puts SPACE_TO_BATCH_ND before each convolution."""
+    x = keras.Input((9, 10, 3))
+    y = layers.Conv2D(4, 3, dilation_rate=2, padding="same", activation="relu")(x)
+    return keras.Model(x, layers.DepthwiseConv2D((3, 2), dilation_rate=(3, 4))(y))
+
+
+def causal():
+    x = keras.Input((21, 3))
+    y = layers.Conv1D(4, 3, dilation_rate=2, padding="causal", activation="relu")(x)
+    return keras.Model(x, layers.SeparableConv1D(4, 3, dilation_rate=4, padding="same")(y))
+
+
+def rescaling():
+    """The converter folds the division into the weights."""
+    x = keras.Input((8, 8, 1), 1)
+    y = layers.Conv2D(4, 3, activation="relu")(layers.Rescaling(1 / 255)(x))
+    return keras.Model(x, layers.Dense(2)(layers.Flatten()(y)))
+
+
+def colours():
+    x = keras.Input((8, 8, 3), 1)
+    return keras.Model(x, layers.Dense(2, "softmax")(layers.GlobalAvgPool2D()(x)))
+
+
+def with_metadata(contents, mean, deviation, labels):
+    """Adds metadata as the Support Library does. A field's number is its place in that schema."""
+    builder = flatbuffers.Builder()
+
+    def table(tables, numbers=None):
+        builder.StartObject(8)
+        for place, offset in tables.items():
+            builder.PrependUOffsetTRelativeSlot(place, offset, 0)
+        for place, number in (numbers or {}).items():
+            builder.PrependInt8Slot(place, number, 0)
+        return builder.EndObject()
+
+    def list_of(item):
+        builder.StartVector(4, 1, 4)
+        builder.PrependUOffsetTRelative(item)
+        return builder.EndVector()
+
+    mean, deviation = (builder.CreateNumpyVector(np.float32(x)) for x in (mean, deviation))
+    given = table({4: list_of(table({1: table({0: mean, 1: deviation})}, {0: 1}))})
+    result = table({6: list_of(table({0: builder.CreateString("labels.txt")}, {2: 2}))})
+    builder.Finish(table({3: list_of(table({2: list_of(given), 3: list_of(result)}))}), b"M001")
+
+    model = flatbuffer_utils.convert_bytearray_to_object(contents)
+    model.buffers.append(schema.BufferT())
+    model.buffers[-1].data = np.frombuffer(builder.Output(), np.uint8)
+    model.metadata.append(schema.MetadataT())
+    model.metadata[-1].name, model.metadata[-1].buffer = "TFLITE_METADATA", len(model.buffers) - 1
+    file = io.BytesIO(flatbuffer_utils.convert_object_to_bytearray(model))
+    with zipfile.ZipFile(file, "a") as archive:
+        archive.writestr(zipfile.ZipInfo("about.txt"), "Not the labels.")
+        archive.writestr(zipfile.ZipInfo("labels.txt"), labels, zipfile.ZIP_DEFLATED)
+    return file.getvalue()
+
+
 def unsupported():
     x = keras.Input((4,), 1)
     return keras.Model(x, [keras.ops.sin(keras.ops.exp(x)), layers.Dense(2)(x)])
@@ -79,7 +143,7 @@ def converted(make, form):
     if form == "float16":
         converter.target_spec.supported_types = [tf.float16]
     if "int8" in form:
-        samples = random.uniform(-0.5, 1, (20, *model.input_shape)).astype(np.float32)
+        samples = random.uniform(-0.5, 1, (20, 1, *model.input_shape[1:])).astype(np.float32)
         converter.representative_dataset = lambda: ([sample] for sample in samples)
         converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS_INT8]
         ends = {"int8": tf.int8, "int8-in-uint8": tf.uint8, "int8-in-float": tf.float32}[form]
@@ -138,6 +202,8 @@ def main():
         elu: ("int8",),
         signal: ("int8-in-uint8", "float"),
         shapes: ("int8", "float"),
+        dilated: ("int8", "float"),
+        causal: ("int8", "float"),
     }
     files = {f"{m.__name__}-{form}": converted(m, form) for m in forms for form in forms[m]}
     for name, contents in (files | {"old-uint8": old_uint8()}).items():
@@ -145,6 +211,9 @@ def main():
         path.write_bytes(contents)
         path.with_suffix(".txt").write_text("\n".join(answers(path)) + "\n")
     (HERE / "fixtures/unsupported.tflite").write_bytes(converted(unsupported, "float"))
+    (HERE / "fixtures/rescaling.tflite").write_bytes(converted(rescaling, "float"))
+    labelled = with_metadata(converted(colours, "float"), [0, 51, 255], [51], "sea\r\nred sky\r\n")
+    (HERE / "fixtures/labelled.tflite").write_bytes(labelled)
 
 
 if __name__ == "__main__":

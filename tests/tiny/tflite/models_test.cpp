@@ -1,4 +1,5 @@
 // Files from TensorFlow's converter beside its own answers, and our models there and back.
+#include <tflite_schema.h>
 #include <tiny/tiny.h>
 
 #include <set>
@@ -87,9 +88,14 @@ void check_codes(const fs::path& file, const fs::path& answers) {
   });
 }
 
-const std::array quantized = {
-    "picture-int8", "activations-int8-in-float", "signal-int8-in-uint8", "shapes-int8", "elu-int8",
-    "old-uint8"};
+const std::array quantized = {"picture-int8",
+                              "activations-int8-in-float",
+                              "signal-int8-in-uint8",
+                              "shapes-int8",
+                              "elu-int8",
+                              "old-uint8",
+                              "dilated-int8",
+                              "causal-int8"};
 
 FrozenModel there_and_back(const FrozenModel& model) {
   const test::Folder folder;
@@ -134,8 +140,9 @@ TEST_CASE("TensorFlow's rounding survives a file, and goes into C") {
 }
 
 TEST_CASE("float models give TensorFlow's outputs, and train and freeze") {
-  for (const std::string name : {"picture-float", "picture-float16", "picture-weights",
-                                 "activations-float", "signal-float", "shapes-float"}) {
+  for (const std::string name :
+       {"picture-float", "picture-float16", "picture-weights", "activations-float", "signal-float",
+        "shapes-float", "dilated-float", "causal-float"}) {
     INFO(name);
     Network network(import_tflite(fixture(name)));
     const Tensor input = inputs_for(network.input_shape());
@@ -199,6 +206,115 @@ TEST_CASE("a model's scaling and names travel with it") {
     const Tensor inputs = test::sums_in(units, 20).inputs();
     CHECK(largest_error(there_and_back(model).run(inputs), model.run(inputs), units) < 0.03);
   }
+}
+
+TEST_CASE("a picture's pixels span the codes of a signed input, and real values stay as they are") {
+  const FrozenModel model(import_tflite(fixture("picture-int8")));
+  const Shape shape = model.input_shape();
+  std::vector<uint8_t> pixels(shape.size());
+  for (size_t i = 0; i < pixels.size(); ++i) pixels[i] = static_cast<uint8_t>(i);
+  const Dataset picture(shape, pixels, {0});
+  Workspace workspace;
+  Tensor output;
+  model.run(picture.batches(1, model.info()).at(0).images, output, workspace);
+  CHECK(model.codes("input", workspace).bytes == pixels);
+  CHECK(model.info().recipe.input.empty());
+  CHECK(there_and_back(model).info().pixels == model.info().pixels);
+
+  const test::Folder folder;
+  export_c(model, folder / "net.c");
+  const std::string header = test::contents_of(folder / "net.h");
+  CHECK(header.find("NET_PIXEL_BLACK {-0.") != std::string::npos);
+  CHECK(header.find("PIXEL_DIVISOR") == std::string::npos);
+}
+
+TEST_CASE("a division by 255 that the converter has folded into the weights is not done twice") {
+  CHECK(Network(import_tflite(fixture("rescaling"))).info().pixel_divisor == 1);
+  CHECK(Network(import_tflite(fixture("rescaling"), {.pixels = "0..1"})).info().pixel_divisor ==
+        255);
+}
+
+TEST_CASE("the metadata gives the mean, the deviation and the labels") {
+  const Network network(import_tflite(fixture("labelled")));
+  CHECK(network.info().pixels == "0..5,-1..4,-5..0");
+  CHECK(network.info().classes == std::vector<std::string>{"sea", "red sky"});
+  const Network stated(
+      import_tflite(fixture("labelled"), {.pixels = "-1..1", .classes = {"a", "b"}}));
+  CHECK(stated.info().pixels == "-1..1");
+  CHECK(stated.info().classes[0] == "a");
+
+  const std::string whole = test::contents_of(fixture("labelled"));
+  CHECK(from_bytes(whole.substr(0, whole.find("PK\3\4"))).classes.empty());
+  for (size_t at = 0; at < whole.size(); ++at) {
+    std::string bytes = whole;
+    bytes[at] ^= 0x50;
+    try {
+      from_bytes(bytes);
+    } catch (const Error& error) {
+      CHECK(std::string_view(error.what()).find('\n') == std::string::npos);
+    }
+  }
+}
+
+TEST_CASE("a last softmax stays if the task is regress") {
+  for (const char* name : {"picture-float", "picture-int8"}) {
+    const auto run = [](const ModelDescription& model) {
+      const Tensor input = inputs_for(model.input);
+      return model.frozen ? FrozenModel(model).run(input) : Network(model).forward(input);
+    };
+    const Tensor expected = softmax(run(import_tflite(fixture(name))));
+    const Tensor kept = run(import_tflite(fixture(name), {.task = Task::regress}));
+    for (int64_t i = 0; i < kept.size(); ++i) CHECK(std::abs(kept[i] - expected[i]) < 1.0 / 256);
+  }
+}
+
+TEST_CASE("narrow weights are spread over int8, so that rounding twice changes almost no code") {
+  for (const int bits : {2, 3, 4}) {
+    Network network(Shape{12});
+    network.add(FullyConnected({.units = 50}));
+    network.set_precision({.weight_bits = bits});
+    const FrozenModel model = freeze(test::as_if_trained(network));
+    const Tensor input = test::noise_for(model.input_shape(), 40), ours = model.run(input);
+    const Tensor theirs = there_and_back(model).run(input);
+    int different = 0;
+    for (int64_t i = 0; i < ours.size(); ++i) different += ours[i] != theirs[i];
+    CHECK(different < ours.size() / 100);
+  }
+}
+
+TEST_CASE("narrow activations are spread too, also before an average") {
+  for (const int bits : {2, 3, 4}) {
+    Network network(Shape{2, 5, 5});
+    network.add(Conv2d({.filters = 30, .kernel = 3}));
+    network.add(GlobalAvgPool());
+    network.set_precision({.weight_bits = bits, .activation_bits = bits});
+    const FrozenModel model = freeze(test::as_if_trained(network));
+    const Tensor input = test::noise_for(model.input_shape(), 60), ours = model.run(input);
+    const Tensor theirs = there_and_back(model).run(input);
+    int different = 0;
+    for (int64_t i = 0; i < ours.size(); ++i) different += ours[i] != theirs[i];
+    CHECK(different < ours.size() / 200);
+  }
+}
+
+TEST_CASE("many inputs are joined in tens, and upsampling goes by the centres of pixels") {
+  const Options grid = {{"scale", 0.0078125}, {"zero_point", 100}};
+  ModelDescription description{.frozen = true, .input = {2, 2, 2}, .options = grid};
+  description.layers = {{"relu", grid, "a"}, {"concat", grid}, Upsample(Size(41))};
+  for (int i = 0; i < 11; ++i) description.layers[1].inputs.emplace_back(i % 3 ? "a" : "input");
+  description.layers[2].options.insert(grid.begin(), grid.end());
+  const FrozenModel model(description), back = there_and_back(model);
+  const Tensor input = test::noise_for(model.input_shape());
+  CHECK(back.run(input) == model.run(input));
+  for (const LayerSummary& layer : back.layers()) CHECK(layer.inputs.size() <= 10);
+
+  const std::string bytes = detail::tflite::to_bytes(model);
+  int centred = 0;
+  for (const auto* op : *detail::tflite::GetModel(bytes.data())->subgraphs()->Get(0)->operators()) {
+    const auto* resize = op->settings_as_ResizeOptions();
+    centred += resize && resize->half_pixel_centers();
+  }
+  CHECK(centred == 1);
 }
 
 TEST_CASE("a damaged file is refused or imported, and never crashes") {

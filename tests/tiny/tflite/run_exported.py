@@ -45,14 +45,14 @@ def freeze_and_export(model, folder, *options):
     return folder / "frozen.tiny", folder / "frozen.tflite"
 
 
-def check_classes(name, folder, digits, *options):
+def check_classes(name, folder, digits, *options, least=99.7):
     tiny("train", name, "--epochs", 1, "--out", folder / "net.tiny", *options)
     frozen, exported = freeze_and_export(folder / "net.tiny", folder)
     ours = tiny("eval", frozen, "--data", MNIST)["predictions"]
     for kernels in KERNELS.BUILTIN_REF, KERNELS.AUTO:
         same = 100 * np.mean(their_codes(exported, digits, kernels)[0].argmax(1) == ours)
         print(name, *options, f"{kernels.name}: {same:.2f}% of the classes are ours", flush=True)
-        assert same >= 99.7
+        assert same >= least
 
 
 def check_outputs(network, folder, *options):
@@ -85,6 +85,9 @@ def main():
         for preset in "mlp", "lenet", "convnet", "resnet":
             check_classes(preset, Path(name), digits)
         check_classes("lenet", Path(name), digits, "--weights", "per-tensor")
+        for bits in 2, 3, 4:
+            widths = "--weight-bits", bits, "--activation-bits", bits
+            check_classes("resnet", Path(name), digits, *widths, least=98)
 
 
 if __name__ == "__main__":

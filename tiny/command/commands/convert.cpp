@@ -3,15 +3,15 @@
 #include <utility>
 
 #include "../../exchange/c/exported.h"
+#include "../../exchange/graph/meaning.h"
 #include "../../exchange/onnx/onnx.h"
 #include "../../exchange/tflite/tflite.h"
 #include "../../files/disk.h"
 #include "../../files/model_file.h"
 #include "../../graph/frozen_graph.h"
-#include "../../model/inputs.h"
 #include "../../model/model_options.h"
+#include "../../model/pixels.h"
 #include "../../model/presets.h"
-#include "../../training/check.h"
 #include "../flags/any_model.h"
 #include "../flags/data_flags.h"
 #include "../terminal/json.h"
@@ -47,6 +47,8 @@ class Convert : public Command {
     arguments.heading("What inputs and outputs mean, which another tool's file does not say");
     arguments.shape("--input", input_,
                     "One sample's shape: for a preset, or an open or flat graph");
+    arguments.choice<InputOrder>("--input-order", input_order_, detail::input_order_names,
+                                 "How a flat row holds the channels of that shape");
     arguments.text("--output", "NAME", output_, "Which of a graph's outputs or values to give");
     arguments.add({"--classes", "A,B,...", "The names of the classes",
                    [this](const std::string& text) { classes_ = parse_class_names(text); }});
@@ -54,6 +56,7 @@ class Convert : public Command {
                            "What it is for (judged by the output's shape)");
     arguments.choice<Prepare>("--prepare", prepare_, prepare_names,
                               "How a picture is fitted to the input (auto)");
+    declare_pixels(arguments, pixels_);
     arguments.real("--pixel-divisor", pixel_divisor_, 1e-6, 1e6,
                    "A pixel enters as its value over this (255)");
     scaling_.declare(arguments);
@@ -70,6 +73,11 @@ class Convert : public Command {
   Status run(bool json) override {
     const std::string format = arduino_ ? ".c" : extension_of(out_);
     check_usage(format);
+    check_out_is_not(state_, "the state");
+    // A model of tiny's own can be given names or a task in place, since that loses nothing.
+    if (is_foreign() || !state_.empty() || format != extension_of(in_)) {
+      check_out_is_not(in_, "the model");
+    }
     const detail::ModelFile file = read();
     Model model(file.model, in_);
     Json result = {{"file", out_}, {"frozen", file.model.frozen}};
@@ -105,6 +113,11 @@ class Convert : public Command {
           "Note: each input has a grid of its own, so the header has no INPUT_SCALE; its function "
           "input_code makes the codes.");
     }
+    if (model.info().pixels == detail::unknown_pixels) {
+      note(
+          "Its file does not say which pixel values it was trained on. Pictures are refused until "
+          "--pixels says so, here or in a later command.");
+    }
     if (is_foreign() && model.network() && format != ".onnx") {
       note(
           "It runs in float. For 8 bits, calibrate it with tiny quantize --data, or fine-tune it "
@@ -126,6 +139,12 @@ class Convert : public Command {
     if (input_ && !is_foreign() && !is_preset(in_)) {
       throw UsageError("--input is for presets, and .onnx and .tflite files");
     }
+    if (input_order_ && !is_foreign()) {
+      throw UsageError("--input-order is for .onnx and .tflite files");
+    }
+    if (!pixels_.empty() && pixel_divisor_) {
+      throw UsageError("--pixels and --pixel-divisor say the same thing; give only one of them");
+    }
     if (!output_.empty() && !is_foreign()) {
       throw UsageError("--output is for .onnx and .tflite files");
     }
@@ -138,28 +157,49 @@ class Convert : public Command {
     }
   }
 
-  detail::ModelFile read() const {
-    const detail::ForeignOptions foreign{.input = input_,
-                                         .output = output_,
-                                         .knows_task = task_ || !classes_.empty(),
-                                         .knows_pixels = pixel_divisor_ || scaling_.are_given()};
+  void check_out_is_not(const std::string& input, const char* what) const {
+    std::error_code missing;
+    if (!std::filesystem::equivalent(input, out_, missing)) return;
+    fail("{}: it holds {} that is being read, which would be lost; choose another name for OUT",
+         out_, what);
+  }
+
+  // --pixel-divisor, --mean and --std describe the pixels in another way, in place of a range.
+  bool scales_by_hand() const {
+    return pixels_.empty() && (pixel_divisor_ || scaling_.are_given());
+  }
+
+  ModelDescription read_foreign() const {
+    detail::ForeignModel opened = open_foreign(in_, {.input = input_,
+                                                     .output = output_,
+                                                     .pixels = scales_by_hand() ? "0..1" : pixels_,
+                                                     .input_order = input_order_,
+                                                     .task = task_,
+                                                     .classes = classes_});
+    for (const std::string& file : opened.data_files)
+      check_out_is_not(file, "the weights of the model");
+    return std::move(opened.model);
+  }
+
+  detail::ModelFile read_own() const {
     detail::ModelFile file =
-        is_foreign()     ? detail::ModelFile{open_foreign(in_, foreign)}
-        : is_preset(in_) ? detail::ModelFile{preset(in_, input_.value_or(Shape{1, 28, 28}),
-                                                    classes_.empty() ? 10 : std::ssize(classes_))}
-                         : detail::read_model_file(in_);
+        is_preset(in_) ? detail::ModelFile{preset(in_, input_.value_or(Shape{1, 28, 28}),
+                                                  classes_.empty() ? 10 : std::ssize(classes_))}
+                       : detail::read_model_file(in_);
+    detail::about(in_, [&] {
+      detail::exchange::state_outputs(file.model, task_, classes_);
+      detail::set_pixels(file.model, pixels_);
+    });
+    return file;
+  }
+
+  detail::ModelFile read() const {
+    detail::ModelFile file = is_foreign() ? detail::ModelFile{read_foreign()} : read_own();
     Options& options = file.model.options;
-    if (task_) options["task"] = detail::name_of(*task_, detail::task_names);
+    if (scales_by_hand()) options.erase("pixels");
     if (pixel_divisor_) options["pixel_divisor"] = *pixel_divisor_;
     if (prepare_ != Prepare::automatic) {
       options["prepare"] = detail::name_of(prepare_, prepare_names);
-    }
-    if (!classes_.empty()) {
-      const int outputs = detail::answer_shape(Model(file.model, in_)).size();
-      if (std::ssize(classes_) != outputs) {
-        fail("{}: it has {} outputs, but --classes names {}", in_, outputs, classes_.size());
-      }
-      file.model.classes = classes_;
     }
     if (scaling_.are_given()) set_scaling(file.model);
     if (!state_.empty()) {
@@ -179,9 +219,6 @@ class Convert : public Command {
     const Scaling before = std::exchange(recipe.input, scaling_.for_input(model.input));
     if (recipe.trained_on && before != recipe.input) {
       warn(in_ + ": it was trained with another scaling than this, so its answers change");
-    }
-    if (detail::keeps_version1_rules(recipe) && detail::is_picture(model.input)) {
-      recipe.kind = InputKind::unknown;  // its range only seemed to rule pixels out
     }
     if (model.frozen) model = detail::with_scaling_folded(FrozenModel(model)).describe();
   }
@@ -238,11 +275,12 @@ class Convert : public Command {
         roughly(m4));
   }
 
-  std::string in_, out_, output_, prefix_, state_;
+  std::string in_, out_, output_, pixels_, prefix_, state_;
   std::vector<std::string> classes_;
   COptions c_options_;
   bool arduino_ = false;
   std::optional<Shape> input_;
+  std::optional<InputOrder> input_order_;
   ScalingFlags scaling_;
   std::optional<Task> task_;
   std::optional<double> pixel_divisor_;

@@ -2,6 +2,7 @@
 
 #include "../../../kernels/runtime/layout.h"
 #include "../../exchange/c/text.h"
+#include "../../exchange/output_files.h"
 #include "../../files/disk.h"
 #include "../../graph/frozen_graph.h"
 #include "../flags/sample_flags.h"
@@ -143,6 +144,20 @@ struct LayerVectors {
   void operator()(const detail::PickOp&) {}
 };
 
+// The files that an earlier run wrote into the folder, without their extensions. Nothing if `text`
+// is not an index that tiny wrote.
+std::optional<std::set<std::string>> names_in_index(const std::string& text) try {
+  const Json index = Json::parse(text);
+  auto names = index.value("older_files", std::set<std::string>());
+  for (const Json& layer : index.at("layers")) {
+    for (const Json& file : layer.at("files")) names.insert(file.at("name").get<std::string>());
+  }
+  if (names.empty()) return {};
+  return names;
+} catch (const Json::exception&) {
+  return {};
+}
+
 class Vectors : public Command {
  public:
   void declare(Arguments& arguments) override {
@@ -153,7 +168,7 @@ class Vectors : public Command {
   }
 
   Status run(bool json) override {
-    Model model = Model::load(model_path_);
+    Model model = Model::load(model_path_, sample_.pixels());
     if (!model.has_ranges()) {
       detail::fail("{}: it has no ranges yet; freeze it with tiny quantize --data", model_path_);
     }
@@ -164,13 +179,18 @@ class Vectors : public Command {
     frozen.run(sample_.read(model, sample_path_), output, workspace_);
 
     const std::filesystem::path index = std::filesystem::path(out_) / "vectors.json";
-    detail::make_folder(out_);
+    const auto earlier = names_in_index(detail::present_text(index));
+    older_files_ = earlier.value_or(std::set<std::string>());
     Json layers = Json::array();
     for (int i = 1; i < detail::graph_of(frozen).wiring.size(); ++i) {
-      layers.push_back(write_layer(frozen, i));
+      layers.push_back(add_layer(frozen, i));
     }
-    detail::replace_file(
-        index, Json{{"layers", layers}}.dump(1, ' ', false, Json::error_handler_t::replace) + '\n');
+    Json listing = {{"layers", layers}};
+    // Files of another model stay in the folder. The next run must know that they are tiny's.
+    if (!older_files_.empty()) listing["older_files"] = older_files_;
+    files_.push_back({index, listing.dump(1, ' ', false, Json::error_handler_t::replace) + '\n',
+                      earlier.has_value()});
+    detail::write_with_folders(files_);
 
     sample_.note(model, sample_path_);
     if (json) {
@@ -190,7 +210,7 @@ class Vectors : public Command {
     return stem;
   }
 
-  Json write_layer(const FrozenModel& model, int index) {
+  Json add_layer(const FrozenModel& model, int index) {
     const detail::FrozenGraph& graph = detail::graph_of(model);
     const detail::Link& link = graph.wiring[index];
     LayerVectors layer{
@@ -218,8 +238,9 @@ class Vectors : public Command {
     const std::string stem = stem_for(link.name);
     for (const auto& [role, numbers] : layer.files) {
       const std::string name = fmt::format("{}.{}", stem, role);
-      detail::replace_file(std::filesystem::path(out_) / (name + ".npy"), numbers.npy());
-      detail::replace_file(std::filesystem::path(out_) / (name + ".hex"), numbers.hex());
+      const bool is_ours = older_files_.erase(name) > 0;
+      files_.push_back({std::filesystem::path(out_) / (name + ".npy"), numbers.npy(), is_ours});
+      files_.push_back({std::filesystem::path(out_) / (name + ".hex"), numbers.hex(), is_ours});
       layer.json["files"][role] = {
           {"name", name},
           {"type", fmt::format("{}int{}", numbers.kind == 'u' ? "u" : "", 8 * numbers.bytes)},
@@ -231,7 +252,8 @@ class Vectors : public Command {
   std::string model_path_, sample_path_, out_;
   SampleFlags sample_;
   Workspace workspace_;
-  std::set<std::string> stems_;
+  std::set<std::string> stems_, older_files_;
+  std::vector<detail::OutputFile> files_;
 };
 
 }  // namespace

@@ -4,7 +4,7 @@
 
 #include "../../files/disk.h"
 #include "../../files/save.h"
-#include "../../model/inputs.h"
+#include "../../model/pixels.h"
 #include "../../model/presets.h"
 #include "../../training/ranges.h"
 #include "../terminal/terminal.h"
@@ -15,8 +15,11 @@ namespace {
 using detail::about;
 using detail::fail;
 
-ModelDescription open_file(const std::string& path) {
-  return detail::foreign_format(path) ? open_foreign(path) : load_description(path);
+ModelDescription open_file(const std::string& path, const std::string& pixels) {
+  if (detail::foreign_format(path)) return open_foreign(path, {.pixels = pixels}).model;
+  ModelDescription model = load_description(path);
+  about(path, [&] { detail::set_pixels(model, pixels); });
+  return model;
 }
 
 bool names_a_preset(const std::string& name) {
@@ -26,12 +29,22 @@ bool names_a_preset(const std::string& name) {
 
 }  // namespace
 
-ModelDescription open_foreign(const std::string& path, const detail::ForeignOptions& options) {
+detail::ForeignModel open_foreign(const std::string& path, ImportOptions options) {
   std::vector<std::string> notes;
+  options.notes = &notes;
   const detail::Foreign format = detail::foreign_format(path).value_or(detail::Foreign::onnx);
-  ModelDescription model = detail::open_foreign(format, path, options, notes);
+  detail::ForeignModel opened = detail::open_foreign(format, path, options);
   for (const std::string& remark : notes) note(remark);
-  return model;
+  return opened;
+}
+
+void declare_pixels(Arguments& arguments, std::string& pixels) {
+  arguments.add({"--pixels", "0..1|-1..1|0..255|imagenet",
+                 "The pixel values that another tool's model was trained on",
+                 [&pixels](const std::string& text) {
+                   detail::pixel_ranges(text, 3);  // throws for any other text
+                   pixels = text;
+                 }});
 }
 
 bool is_preset(const std::string& name) {
@@ -42,8 +55,11 @@ bool is_preset(const std::string& name) {
   return false;
 }
 
-ModelDescription open_description(const std::string& name) {
-  return is_preset(name) ? preset(name) : open_file(name);
+ModelDescription open_description(const std::string& name, const std::string& pixels) {
+  if (!is_preset(name)) return open_file(name, pixels);
+  ModelDescription model = preset(name);
+  about(name, [&] { detail::set_pixels(model, pixels); });
+  return model;
 }
 
 Model::Model(const ModelDescription& description, std::string name)
@@ -63,20 +79,20 @@ Model::Model(const ModelDescription& description, std::string name)
   try {
     about(name_, [&] { detail::check_softmax(wiring_of(*this)); });
   } catch (const Error& error) {
-    if (!description.recipe.from_version1 || !has_ranges()) throw;
+    if (!has_ranges()) throw;
     warn(error.what());  // a model that tiny has trained and saved always opens
   }
 }
 
 // A preset can only be refused here, so a file of the same name comes first.
-Model Model::load(const std::string& path) {
+Model Model::load(const std::string& path, const std::string& pixels) {
   const bool means_preset = names_a_preset(path) && !std::filesystem::exists(path);
-  Model model(means_preset ? preset(path) : open_file(path), path);
+  Model model(means_preset ? preset(path) : open_file(path, pixels), path);
   model.require_weights();
   if (model.info().task == Task::classify && detail::answer_shape(model).size() == 1) {
     warn(path +
-         ": it has one output and no sigmoid, so it knows only one class; end it in a sigmoid, or "
-         "make its task regress");
+         ": it has one output and no sigmoid, so it knows only one class; convert it with --task "
+         "classify to add a sigmoid, or with --task regress");
   }
   return model;
 }
@@ -131,11 +147,7 @@ detail::Scores Model::score(const Dataset& data, std::optional<int> batch_size) 
 int Model::usual_batch() const { return detail::samples_at_once(layers()); }
 
 LoadOptions Model::load_options() const {
-  LoadOptions options{.test_only = true, .input = input_shape(), .model = info()};
-  // A model from another tool has only its shape and its range to tell whether it takes pixels.
-  Recipe& recipe = options.model.recipe;
-  if (recipe == Recipe{}) recipe.kind = detail::version1_recipe(describe()).kind;
-  return options;
+  return {.test_only = true, .input = input_shape(), .model = info()};
 }
 
 detail::InputLimits Model::input_limits() const {

@@ -11,6 +11,7 @@
 #include "../../explain/scores.h"
 #include "../../model/model.h"
 #include "../../training/check.h"
+#include "arguments.h"
 
 namespace tiny::command {
 
@@ -18,7 +19,11 @@ namespace tiny::command {
 bool is_preset(const std::string& name);
 
 // A preset as it is for MNIST, or a .tiny, .json, .onnx or .tflite file.
-ModelDescription open_description(const std::string& name);
+// `pixels` is the value of --pixels, here and below.
+ModelDescription open_description(const std::string& name, const std::string& pixels = {});
+
+// --pixels, for every command that reads another tool's picture model.
+void declare_pixels(Arguments& arguments, std::string& pixels);
 
 // A model of either kind, for the commands that do not mind which they get.
 class Model {
@@ -26,7 +31,7 @@ class Model {
   // `name` is for messages. Layers that come without weights get fresh ones.
   Model(const ModelDescription& description, std::string name);
   // From a model file. Throws for a network that has not been trained.
-  static Model load(const std::string& path);
+  static Model load(const std::string& path, const std::string& pixels = {});
 
   void require_weights() const;  // throws if some are fresh
   bool has_ranges() const;       // an imported float model has none, and nor has a fresh one
@@ -65,6 +70,6 @@ class Model {
 void warn_of_strays(const Model& model, const Dataset& samples, const std::string& file);
 
 // detail::open_foreign, with its notes said.
-ModelDescription open_foreign(const std::string& path, const detail::ForeignOptions& options = {});
+detail::ForeignModel open_foreign(const std::string& path, ImportOptions options);
 
 }  // namespace tiny::command

@@ -41,7 +41,7 @@ void RecordingSetup::declare_options(Arguments& arguments) {
 }
 
 Recording RecordingSetup::record(bool frozen_learns) {
-  Model model = Model::load(model_path);
+  Model model = Model::load(model_path, sample_.pixels());
   const Tensor sample = sample_.read(model, sample_path);
 
   Recording recording = detail::about(model_path, [&] {

@@ -9,6 +9,7 @@ void SampleFlags::declare(Arguments& arguments) {
   table_.declare(arguments);
   arguments.choice<Prepare>("--prepare", prepare_, prepare_names,
                             "How a picture is fitted (as in training)");
+  declare_pixels(arguments, pixels_);
 }
 
 Tensor SampleFlags::read(const Model& model, const std::string& path) {
@@ -19,9 +20,7 @@ Tensor SampleFlags::read(const Model& model, const std::string& path) {
   if (index_ >= samples.size()) {
     detail::fail("{}: there is no sample {}; --index is 0 to {}", path, index_, samples.size() - 1);
   }
-  Batch batch;
-  samples.gather({&index_, 1}, batch, model.info().pixel_divisor);
-  return batch.images;
+  return samples.batches(1, model.info()).at(index_).images;
 }
 
 void SampleFlags::note(const Model& model, const std::string& path) const {

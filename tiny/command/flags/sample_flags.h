@@ -10,12 +10,14 @@ class SampleFlags {
  public:
   void declare(Arguments& arguments);
 
+  const std::string& pixels() const { return pixels_; }  // for Model::load
   Tensor read(const Model& model, const std::string& path);
   // What there is to say of it. Call this once nothing can go wrong any more.
   void note(const Model& model, const std::string& path) const;
 
  private:
   int index_ = 0;
+  std::string pixels_;
   TableFlags table_;
   Prepare prepare_ = Prepare::automatic;
   Data data_;

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "../../files/disk.h"
+#include "../output_files.h"
 #include "exported.h"
 #include "text.h"
 
@@ -74,11 +75,30 @@ constexpr const char* class_text = R"(  size_t best = 0;  // a larger code is a 
   Serial.print(F("; class "));
 )";
 
-std::string verdict_of(const FrozenModel& model, const std::string& name) {
+// The lines that print the class: by its name, by its number, or not at all.
+std::string verdict_text(const std::string& printed) {
+  return printed.empty() ? "" : class_text + fmt::format("  Serial.print({});\n", printed);
+}
+
+std::string printed_class(const FrozenModel& model, const std::string& name) {
   if (model.info().task != Task::classify || model.output_shape().size() < 2) return "";
   const bool has_names = std::ssize(model.info().classes) == model.output_shape().size();
-  return class_text +
-         fmt::format("  Serial.print({});\n", has_names ? name + "_classes[best]" : "best");
+  return has_names ? name + "_classes[best]" : "best";
+}
+
+std::string sketch_for(const std::string& name, int size, const std::string& printed) {
+  return fmt::format(sketch_text, arg("name", name), arg("NAME", in_capitals(name)),
+                     arg("size", size), arg("verdict", verdict_text(printed)));
+}
+
+// Whether it is a sketch that tiny wrote for some model of this name, and that nobody has changed.
+bool is_plain_sketch(const std::string& text, const std::string& name) {
+  // Only the first line holds the size of the input.
+  const auto body = [](const std::string& all) { return all.substr(all.find('\n') + 1); };
+  for (const std::string& printed : {std::string(), std::string("best"), name + "_classes[best]"}) {
+    if (body(text) == body(sketch_for(name, 0, printed))) return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -89,18 +109,23 @@ Exported write_arduino_library(const FrozenModel& model, const std::string& fold
   const fs::path root = (fs::path(folder) / "").lexically_normal().parent_path();
   const std::string name = prefix.empty() ? identifier(root.filename().string()) : prefix;
   Exported result = about(folder, [&] { return exported(model, name, name + ".h", options); });
-  const fs::path example = root / "examples" / (name + "_serial");
-  make_folder(root / "src");
-  make_folder(example);
-  replace_file(root / "src" / (name + ".c"), result.source);
-  replace_file(root / "src" / (name + ".h"), result.header);
-  replace_file(root / "library.properties",
-               fmt::format(properties_text, arg("name", name), arg("flash", result.flash()),
-                           arg("ram", result.ram() + result.needs.buffers)));
-  replace_file(example / (name + "_serial.ino"),
-               fmt::format(sketch_text, arg("name", name), arg("NAME", in_capitals(name)),
-                           arg("size", model.input_shape().size()),
-                           arg("verdict", verdict_of(model, name))));
+  const fs::path source = root / "src" / (name + ".c"), header = root / "src" / (name + ".h");
+  const fs::path properties = root / "library.properties";
+  std::vector<OutputFile> files = {
+      {source, result.source, is_exported(present_text(source))},
+      {header, result.header, is_exported(present_text(header))},
+      {properties,
+       fmt::format(properties_text, arg("name", name), arg("flash", result.flash()),
+                   arg("ram", result.ram() + result.needs.buffers)),
+       present_text(properties).find("\nauthor=tiny convert") != std::string::npos}};
+  // The sketch invites the user to add a sensor, so one that was changed is kept.
+  const fs::path sketch = root / "examples" / (name + "_serial") / (name + "_serial.ino");
+  if (const std::string text = present_text(sketch); text.empty() || is_plain_sketch(text, name)) {
+    files.push_back({sketch,
+                     sketch_for(name, model.input_shape().size(), printed_class(model, name)),
+                     !text.empty()});
+  }
+  write_with_folders(files);
   return result;
 }
 

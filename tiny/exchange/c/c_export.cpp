@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "../../files/disk.h"
+#include "../output_files.h"
 #include "exported.h"
 #include "text.h"
 
@@ -32,17 +33,12 @@ Exported write_files(const FrozenModel& model, const std::string& path, const st
     return exported(model, prefix.empty() ? identifier(header.stem().string()) : prefix,
                     header.filename().string(), options);
   });
-  check_writable(header);  // the two belong together, so neither is written unless both can be
-  replace_file(path, result.source);
-  replace_file(header, result.header);
+  write_together(std::vector<OutputFile>{
+      {path, result.source, true}, {header, result.header, is_exported(present_text(header))}});
   return result;
 }
 
 }  // namespace detail::c
-
-Footprint export_c(const FrozenModel& model, const std::string& path, const std::string& prefix) {
-  return export_c(model, path, prefix, {});
-}
 
 Footprint export_c(const FrozenModel& model, const std::string& path, const std::string& prefix,
                    const COptions& options) {

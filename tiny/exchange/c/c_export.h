@@ -28,10 +28,9 @@ struct COptions {
 
 // Writes `path` and the header beside it: lenet.c and lenet.h, which declares lenet_run. Every
 // public name starts with `prefix`, or with the file's name if that is empty.
+// It throws if a header of that name is there which tiny did not write.
 Footprint export_c(const FrozenModel& model, const std::string& path,
-                   const std::string& prefix = {});
-Footprint export_c(const FrozenModel& model, const std::string& path, const std::string& prefix,
-                   const COptions& options);
+                   const std::string& prefix = {}, const COptions& options = {});
 
 // The model with what its C has learned. The file holds the bytes of NAME_save_state.
 FrozenModel with_learned_state(const FrozenModel& model, const std::string& path);

@@ -3,6 +3,8 @@
 
 #include <fmt/format.h>
 
+#include "../../../kernels/base/format.h"
+#include "../../model/pixels.h"
 #include "learned_state.h"
 #include "learning.h"
 #include "parts.h"
@@ -17,15 +19,14 @@ using fmt::arg;
 constexpr const char* header_text =
     R"(/* Written by tiny convert: a neural network in 8-bit integers.
  *
- * A code stands for the real value SCALE * (code - ZERO_POINT). A pixel's real value is
- * pixel / PIXEL_DIVISOR. The model itself never uses the scales; they are here for the caller. */
+ * A code stands for the real value SCALE * (code - ZERO_POINT). The model itself never uses the
+ * scales; they are here for the caller. */
 #ifndef {NAME}_MODEL_H
 #define {NAME}_MODEL_H
 
 #include <stdint.h>
 
-{input}#define {NAME}_PIXEL_DIVISOR {divisor:#.9g}f
-
+{input}{pixels}
 {output}
 /* The bytes of static memory that {name}_run works in. */
 #define {NAME}_ARENA_SIZE {arena}
@@ -74,6 +75,33 @@ constexpr const char* too_large_text = R"(
 #error "An AVR reads constants only from its first 64 KB of flash. Try tiny quantize --flash."
 #endif
 )";
+
+constexpr const char* divisor_text = R"(/* A pixel's real value is pixel / PIXEL_DIVISOR. */
+#define {}_PIXEL_DIVISOR {:#.9g}f
+)";
+
+constexpr const char* black_and_white_text =
+    R"(/* A pixel's real value is BLACK + pixel * (WHITE - BLACK) / {divisor}, with these for each channel. */
+#define {NAME}_PIXEL_BLACK {{{black}}}
+#define {NAME}_PIXEL_WHITE {{{white}}}
+)";
+
+// A header has only the macros that give the right values, so that a wrong use does not compile.
+std::string pixel_macros(const FrozenModel& model, const std::string& capitals) {
+  const ModelInfo& info = model.info();
+  if (info.pixels.empty()) return fmt::format(divisor_text, capitals, info.pixel_divisor);
+  if (info.pixels == unknown_pixels) return "";
+  std::vector<float> black, white;
+  const Shape input = model.input_shape();
+  for (const Range range : pixel_ranges(info.pixels, input.channels)) {
+    black.push_back(range.min);
+    white.push_back(range.max);
+    if (input.pixels() == 1) break;  // a flat input is one grey picture
+  }
+  return fmt::format(
+      black_and_white_text, arg("NAME", capitals), arg("divisor", info.pixel_divisor),
+      arg("black", joined(black, ", ", "{:#.9g}f")), arg("white", joined(white, ", ", "{:#.9g}f")));
+}
 
 // That an accumulator can reach, whatever the input, and whatever the layers learn.
 int64_t largest_sum_in(const FrozenGraph& graph, const std::vector<int>& learning) {
@@ -206,8 +234,9 @@ class Exporter {
         header_text, arg("name", name_), arg("NAME", in_capitals(name_)),
         arg("input", ports_.input_macros), arg("output", ports_.output_macros),
         arg("learning", learning_ ? learning_->declarations() : ""),
-        arg("readings", ports_.declarations), arg("divisor", model_.info().pixel_divisor),
-        arg("arena", arena_.size), arg("but", interleaved_ ? ", but the input in H, W, C" : ""),
+        arg("readings", ports_.declarations),
+        arg("pixels", pixel_macros(model_, in_capitals(name_))), arg("arena", arena_.size),
+        arg("but", interleaved_ ? ", but the input in H, W, C" : ""),
         arg("classes", classes().empty() ? "" : "\nextern " + classes_declaration() + ";\n"));
   }
 

@@ -1,6 +1,8 @@
 // An exported model as text, with what it will cost. For the front ends.
 #pragma once
 
+#include <string_view>
+
 #include "c_export.h"
 
 namespace tiny::detail::c {
@@ -25,6 +27,11 @@ struct Exported {
 // Public names start with `name`. The source includes `header_file`.
 Exported exported(const FrozenModel& model, const std::string& name = "model",
                   const std::string& header_file = "model.h", const COptions& options = {});
+
+// Whether this is the text of a source or a header that tiny wrote.
+inline bool is_exported(std::string_view text) {
+  return text.starts_with("/* Written by tiny convert");
+}
 
 // export_c, with all that is known.
 Exported write_files(const FrozenModel& model, const std::string& path, const std::string& prefix,

@@ -60,6 +60,21 @@ Activation Call::reals(size_t index) const {
   return given;
 }
 
+Ints Call::dims(size_t index) const {
+  return is_constant(index) ? constant(index).dims : activation(index).graph_dims();
+}
+
+bool Call::lacks_batch() const {
+  for (size_t i = 0; i < inputs(); ++i) {
+    if (has_input(i) && !is_constant(i) && activation(i).lacks_batch) return true;
+  }
+  return false;
+}
+
+size_t Call::axis(int64_t given, size_t rank) const {
+  return lacks_batch() ? axis_of(given, rank - 1) + 1 : axis_of(given, rank);
+}
+
 Ints Call::list(const char* name, size_t or_input) {
   return has_input(or_input) ? whole_numbers(or_input) : attribute(name, Ints());
 }

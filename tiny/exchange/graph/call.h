@@ -43,6 +43,11 @@ class Call {
   Ints whole_numbers(size_t index) const;
   Activation activation(size_t index) const;  // real values or codes
   Activation reals(size_t index) const;
+  Ints dims(size_t index) const;  // of a constant or an activation, as the graph sees them
+
+  bool lacks_batch() const;  // whether one of its inputs does
+  // axis_of, for the `dims` of an activation, which have the batch even if the graph has lost it.
+  size_t axis(int64_t given, size_t rank) const;
 
   // Each of these marks its attribute as understood.
   bool has(const char* name) const { return node_.attributes.contains(name); }

@@ -23,8 +23,13 @@ struct Activation {
   // Keras applies a Dense layer along the last axis by folding the others into the batch. Until
   // that is undone, `dims` is N, rows, C, and the graph sees N * rows, C.
   bool is_in_rows = false;
+  // A Squeeze has removed a batch axis of size 1. `dims` still has it, and the graph does not.
+  bool lacks_batch = false;
 
-  Ints graph_dims() const { return is_in_rows ? Ints{dims[0] * dims[1], dims[2]} : dims; }
+  Ints graph_dims() const {
+    if (lacks_batch) return without_batch(dims);
+    return is_in_rows ? Ints{dims[0] * dims[1], dims[2]} : dims;
+  }
 };
 
 struct DraftLayer {

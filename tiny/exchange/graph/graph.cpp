@@ -16,12 +16,25 @@ std::string Node::label() const {
   return in_quotes(name.empty() && !outputs.empty() ? outputs[0] : name);
 }
 
+bool may_classify(const Graph& graph, const ImportOptions& options) {
+  if (options.task) return options.task == Task::classify;
+  const auto task = graph.metadata.find("tiny.task");
+  return task == graph.metadata.end() || task->second == "classify";
+}
+
 void write_metadata(const ModelDescription& model, Graph& graph) {
   for (const std::string key : {"task", "prepare"}) {
     graph.metadata["tiny." + key] = std::get<std::string>(model.options.at(key));
   }
   graph.metadata["tiny.pixel_divisor"] =
       fmt::format("{}", std::get<double>(model.options.at("pixel_divisor")));
+  if (model.options.contains("pixels")) {
+    graph.metadata["tiny.pixels"] = std::get<std::string>(model.options.at("pixels"));
+  }
+  if (const auto last = model.options.find("channels_last");
+      last != model.options.end() && last->second == OptionValue(true)) {
+    graph.metadata["tiny.channels_last"] = "true";
+  }
   if (model.recipe != Recipe{}) graph.metadata["tiny.recipe"] = recipe_to_json(model.recipe);
   for (size_t i = 0; i < model.classes.size(); ++i) {
     graph.metadata[fmt::format("tiny.class.{}", i)] = model.classes[i];
@@ -36,9 +49,10 @@ void read_metadata(const Graph& graph, ModelDescription& model) {
     const auto found = graph.metadata.find("tiny." + key);
     return found == graph.metadata.end() ? nullptr : &found->second;
   };
-  for (const char* key : {"task", "prepare"}) {
+  for (const char* key : {"task", "prepare", "pixels"}) {
     if (const auto* word = find(key)) model.options[key] = *word;
   }
+  if (find("channels_last")) model.options["channels_last"] = true;
   if (const auto* number = find("pixel_divisor")) {
     // Other text gives 0, which the model refuses.
     model.options["pixel_divisor"] = strtod_in_c_locale(number->c_str(), nullptr);

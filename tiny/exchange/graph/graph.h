@@ -12,8 +12,10 @@
 #include <vector>
 
 #include "../../../kernels/base/fail.h"
+#include "../../../kernels/quantize/quantization.h"
 #include "../../../kernels/quantize/tflite_rounding.h"
 #include "../../model/model.h"
+#include "../import_options.h"
 #include "constant.h"
 
 namespace tiny::detail::exchange {
@@ -60,7 +62,11 @@ struct Graph {
   std::string_view manual = "docs/onnx.md";  // which lists the operators
   bool has_channels_last = false;            // unless its first layers say otherwise
   Recipe recipe = {};
-  std::vector<std::string> notes = {};  // what was decided on the way, for the user
+  std::vector<std::string> notes = {};       // what was decided on the way, for the user
+  std::vector<std::string> data_files = {};  // other files that its weights were read from
+  // From TensorFlow Lite's metadata: the values of black and white, and the names of the outputs.
+  std::vector<Range> pixels = {};
+  std::vector<std::string> labels = {};
 };
 
 // import.cpp
@@ -68,10 +74,8 @@ struct Graph {
 struct Imported {
   ModelDescription model;
   std::vector<std::string> notes;
-  bool guessed_classes = false;  // only its output's shape says that it is a classifier
 };
-// `input` is the shape of one sample, for a graph that leaves it open or takes it flattened.
-Imported import_graph(Graph graph, std::optional<Shape> input = {});
+Imported import_graph(Graph graph, const ImportOptions& options = {});
 
 [[noreturn]] void refuse_outputs(std::vector<std::string> names);  // as there are several
 
@@ -92,6 +96,9 @@ std::string derived(const std::string& name, size_t number);
 void simplify_scikit_learn(Graph& graph);
 
 // graph.cpp
+
+// Whether neither the user nor the file's metadata gives it another task than "classify".
+bool may_classify(const Graph& graph, const ImportOptions& options);
 
 // What a format has no place for travels as metadata: task, preparation, names and the recipe.
 void write_metadata(const ModelDescription& model, Graph& graph);

@@ -5,9 +5,10 @@
 #include "../../files/disk.h"
 #include "../../graph/frozen.h"
 #include "../../graph/network.h"
-#include "../../model/inputs.h"
 #include "../../model/text.h"
+#include "../../training/check.h"
 #include "input.h"
+#include "meaning.h"
 #include "operators/operators.h"
 
 namespace tiny::detail::exchange {
@@ -59,7 +60,7 @@ void refuse_unsupported(const Survey& survey, std::string_view manual) {
   }
   const std::string remedy =
       survey.unsupported.size() == 1 && survey.unsupported.contains("LogSoftmax")
-          ? "export the model without it; where it ends a classifier, tiny convert leaves it out"
+          ? "it is read only at the end of a classifier, so export the model without it"
           : fmt::format("replace them with those that {} lists", manual);
   fail("unsupported operators: {}; {}", list, remedy);
 }
@@ -82,6 +83,28 @@ bool keeps_rows(const Call& call) {
   return true;
 }
 
+// At a batch of 1, Squeeze can remove the batch axis. Returns whether the node's output lacks it
+// too. The views decide that for themselves.
+bool stays_without_batch(const Call& call, const Activation& output) {
+  if (find_operator(call.op())->to_layers == import_view) return output.lacks_batch;
+  if (!call.lacks_batch()) return false;
+  if (!contains(words("Add", "Sum", "Sub", "Mul", "Div"), call.op())) return true;
+  for (size_t i = 0; i < call.inputs(); ++i) {  // broadcasting can bring the axis back
+    if (call.dims(i).size() >= output.dims.size()) return false;
+  }
+  return true;
+}
+
+// These would take the first axis that is left for the batch.
+void check_batch_axis(const Call& call) {
+  const auto need_it =
+      words("Conv", "ConvTranspose", "BatchNormalization", "MaxPool", "AveragePool",
+            "GlobalMaxPool", "GlobalAveragePool", "Resize", "Upsample", "Tile", "Pad");
+  if (call.lacks_batch() && contains(need_it, call.op())) {
+    fail("its input has lost the batch axis in a Squeeze; give that Squeeze its \"axes\"");
+  }
+}
+
 Value import_node(const Node& node, const Survey& survey, Scope& scope) {
   Call call(node, scope);
   const Operator& known = *find_operator(node.op);
@@ -91,7 +114,9 @@ Value import_node(const Node& node, const Survey& survey, Scope& scope) {
   Value result;
   if (node.op != "Shape" && std::any_of(node.inputs.begin(), node.inputs.end(), varies)) {
     const bool in_rows = keeps_rows(call);
+    check_batch_axis(call);
     Activation output = known.to_layers(call);
+    output.lacks_batch = stays_without_batch(call, output);
     output.is_in_rows |= in_rows;
     output.is_shared |=
         survey.readers.contains(node.outputs[0]) && survey.readers.at(node.outputs[0]) > 1;
@@ -138,10 +163,10 @@ void check_ports(const Graph& graph, const Survey& survey) {
   }
 }
 
-bool takes_undivided_pixels(const ModelDescription& model) {
-  return model.frozen && model.input.size() >= least_picture &&
-         std::abs(std::get<double>(model.options.at("scale")) - 1) < 0.004 &&
-         std::get<int64_t>(model.options.at("zero_point")) == 0;
+// Keras's colour pictures are H x W x 3, also in a model that has no convolution to show it.
+bool takes_colours_last(const Graph& graph) {
+  const Ints& dims = graph.inputs[0].dims;
+  return graph.has_channels_last && dims.size() == 4 && dims[3] == 3 && dims[1] > 3 && dims[2] > 3;
 }
 
 class Importer {
@@ -225,7 +250,7 @@ void refuse_outputs(std::vector<std::string> names) {
        data::some_of(names, 20));
 }
 
-Imported import_graph(Graph graph, std::optional<Shape> input) {
+Imported import_graph(Graph graph, const ImportOptions& options) {
   take_recipe(graph);
   simplify_scikit_learn(graph);
   simplify(graph);
@@ -235,8 +260,9 @@ Imported import_graph(Graph graph, std::optional<Shape> input) {
   check_ports(graph, survey);
 
   const Importer importer(graph, survey);
-  const bool may_shuffle = survey.transposes && graph.producer != "tiny";
-  const InputReading reading = importer.best_of(readings_of(graph, input, may_shuffle));
+  const bool may_shuffle =
+      (survey.transposes || takes_colours_last(graph)) && graph.producer != "tiny";
+  const InputReading reading = importer.best_of(readings_of(graph, options, may_shuffle));
   Imported result{{}, std::move(graph.notes)};
   ModelDescription& model = result.model;
   try {
@@ -248,20 +274,28 @@ Imported import_graph(Graph graph, std::optional<Shape> input) {
         "float model, which clips where the graph quantizes.",
         left.node));
   }
-  if (!reading.value.shuffle.empty()) {
+  // Without a convolution, its users have little reason to hold a row in any but the graph's order.
+  const bool is_shuffled = !reading.value.shuffle.empty();
+  std::optional<InputOrder> order = options.input_order;
+  if (!order && is_shuffled && !survey.transposes) order = InputOrder::channels_last;
+  if (is_shuffled && !order) {
     result.notes.push_back(fmt::format(
-        "Its input of {} is {} here, with the channels first. An array may have either shape; a "
-        "flat row, or one that fits both, is taken as ours.",
+        "Its input of {} is {} here, with the channels first. An array may have either shape. For "
+        "flat rows with the channels last, convert it with --input-order channels-last.",
         joined(without_batch(reading.value.dims), "x"), to_string(model.input)));
   }
   read_metadata(graph, model);
-  if (takes_undivided_pixels(model)) model.options.emplace("pixel_divisor", 1.0);
   model.recipe = graph.recipe;
+  if (order) model.options.erase("channels_last");
+  if (order == InputOrder::channels_last) model.options["channels_last"] = true;
   // Making the model checks its layers, and fills in the options that they leave out.
-  model.layers = (model.frozen ? FrozenModel(model).describe() : Network(model).describe()).layers;
-  result.guessed_classes = !graph.metadata.contains("tiny.task") &&
-                           model.options["task"] == OptionValue("classify") &&
-                           !find_built_in(model.layers.back().kind)->gives_probabilities();
+  const auto checked_layers = [](const auto& made) {
+    check_softmax(wiring_of(made));
+    return made.describe().layers;
+  };
+  model.layers = model.frozen ? checked_layers(FrozenModel(model)) : checked_layers(Network(model));
+  decide_inputs(graph, options, result);
+  decide_outputs(graph, options, result);
   return result;
 }
 

@@ -44,10 +44,23 @@ InputReading reading_as(const Port& port, const Ints& sides, std::optional<Shape
           sides.size() > 1 && sides.back() == 0};
 }
 
+// The graph takes one long row, and nothing in it says how the channels lie in that row.
+Shuffle order_in_row(Shape shape, std::optional<InputOrder> order) {
+  if (!order) {
+    fail(
+        "its input is flat, so {} can lie in it in two orders; give --input-order channels-first "
+        "for x0, x1... y0, y1..., or --input-order channels-last for x0, y0, z0, x1...",
+        to_string(shape));
+  }
+  if (order == InputOrder::channels_first) return {};
+  return Shuffle::of({shape.pixels(), shape.channels}, {1, shape.pixels()});
+}
+
 }  // namespace
 
-std::vector<InputReading> readings_of(const Graph& graph, std::optional<Shape> given,
+std::vector<InputReading> readings_of(const Graph& graph, const ImportOptions& options,
                                       bool may_shuffle) {
+  const std::optional<Shape>& given = options.input;
   const Port& port = graph.inputs[0];
   const size_t rank = port.dims.size();
   if (rank < 2 || rank > 4) {
@@ -64,6 +77,9 @@ std::vector<InputReading> readings_of(const Graph& graph, std::optional<Shape> g
     if (given && own != long_sides(*given) && !(own.size() == 1 && own[0] == given->size())) {
       continue;
     }
+    if (given && own.size() == 1 && given->channels > 1 && given->pixels() > 1) {
+      reading.value.shuffle = order_in_row(*given, options.input_order);
+    }
     reading.shape = given.value_or(reading.shape);
     readings.push_back(reading);
   }
@@ -79,6 +95,12 @@ Shape output_shape(Draft& draft, const InputReading& input, bool has_channels_la
   const size_t rank = output.dims.size();
   const bool is_like_input =
       rank > 2 && output.dims == input.value.dims && input.shape != shape_of(output.dims);
+  // An autoencoder gives its row in the order in which it takes it.
+  if (output.dims == input.value.dims && rank == 2 && !input.value.shuffle.empty()) {
+    output.dims = {output.dims[0], input.shape.pixels(), input.shape.channels};
+    output = draft.with_axis_moved(output, 2, 1);
+    return input.shape;
+  }
   const bool moves = is_like_input ? input.has_channels_last
                                    : (has_channels_last || input.has_channels_last) &&
                                          draft.has_channels_last(output);

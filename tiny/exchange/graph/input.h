@@ -12,8 +12,8 @@ struct InputReading {
 };
 
 // The likeliest first. Only with `may_shuffle` are there any that change the order of the values.
-// With a `given` shape, they are those that have it; throws if there is none.
-std::vector<InputReading> readings_of(const Graph& graph, std::optional<Shape> given,
+// If the options give a shape, they are those that have it; throws if there is none.
+std::vector<InputReading> readings_of(const Graph& graph, const ImportOptions& options,
                                       bool may_shuffle);
 
 // The output of a graph that has its channels last gets them first too, so `output` may change.

@@ -29,10 +29,16 @@ class ScikitLearn {
 
   void rewrite() {
     for (const Node& node : old_) read_classes(node);
-    if (!classes_.empty() && graph_.outputs.size() == 2) {
+    // With several labels for a sample, a Binarizer says yes or no to each of them.
+    const bool is_multi_label = std::any_of(old_.begin(), old_.end(), [](const Node& node) {
+      return node.op == "ai.onnx.ml.Binarizer" && attribute_of(node, "threshold", 0.0F) == 0.5F;
+    });
+    if ((is_multi_label || !classes_.empty()) && graph_.outputs.size() == 2) {
       graph_.outputs.erase(graph_.outputs.begin());
     }
-    graph_.metadata.emplace("tiny.task", classes_.empty() ? "regress" : "classify");
+    if (!is_multi_label) {
+      graph_.metadata.emplace("tiny.task", classes_.empty() ? "regress" : "classify");
+    }
     bool are_numbered = true;
     for (size_t i = 0; i < classes_.size(); ++i) are_numbered &= classes_[i] == std::to_string(i);
     for (size_t i = 0; i < classes_.size() && !are_numbered; ++i) {

@@ -7,18 +7,17 @@
 
 #include "../../graph/frozen.h"
 #include "../../graph/network.h"
+#include "../import_options.h"
 
 namespace tiny {
 
 // A float graph gives the description of a Network, which runs in float until it has ranges. A
 // quantized graph gives that of a FrozenModel, with the graph's scales, unless it leaves a layer
 // with weights in float.
-//
-// `input` is the shape of one sample, for a graph that leaves it open or takes it flattened.
-// `output` chooses among several, by name or by number from 1, or names any value inside the graph.
-ModelDescription import_onnx(const std::string& path, std::optional<Shape> input = {});
+ModelDescription import_onnx(const std::string& path, const ImportOptions& options = {});
+// A short form, for the first two options.
 ModelDescription import_onnx(const std::string& path, std::optional<Shape> input,
-                             const std::string& output);
+                             const std::string& output = {});
 
 // A float graph, and a QDQ graph. Both take real values as N, C, H, W, for any N.
 void export_onnx(const Network& network, const std::string& path);

@@ -239,14 +239,22 @@ Graph parse(std::string_view bytes, const std::filesystem::path& folder) {
   check_sizes(model.graph());
 
   graph.metadata = to_map(model.metadata_props());
+  const auto list_data_file = [&](const proto::TensorProto& tensor) {
+    if (tensor.data_location() != proto::TensorProto::EXTERNAL) return;
+    graph.data_files.push_back(folder / to_map(tensor.external_data())["location"]);
+  };
   for (const auto& tensor : model.graph().initializer()) {
     graph.constants[tensor.name()] = read_constant(tensor, folder);
+    list_data_file(tensor);
   }
   for (const auto& port : model.graph().input()) {
     if (!graph.constants.contains(port.name())) graph.inputs.push_back(read_port(port));
   }
   for (const auto& port : model.graph().output()) graph.outputs.push_back(read_port(port));
-  for (const auto& node : model.graph().node()) graph.nodes.push_back(read_node(node, folder));
+  for (const auto& node : model.graph().node()) {
+    graph.nodes.push_back(read_node(node, folder));
+    for (const auto& attribute : node.attribute()) list_data_file(attribute.t());
+  }
   return graph;
 }
 

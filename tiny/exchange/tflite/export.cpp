@@ -17,6 +17,7 @@ struct LayerWriter {
   const std::vector<Placed>& inputs;
   const Quantization& grid;
   bool is_last;
+  int spread;  // the whole factor by which the first input's codes have been multiplied
   const Placed& x = inputs[0];
 
   Placed within_grid(const Placed& y) const {
@@ -29,7 +30,8 @@ struct LayerWriter {
   // A fully connected layer is a CONV_2D too: older runtimes give FULLY_CONNECTED one scale in all.
   Placed operator()(const ProductOp& op) const {
     const Convolution& conv = op.product->convolution();
-    const QuantizedWeights& weights = op.product->weights;
+    QuantizedWeights weights = op.product->weights;
+    for (int32_t& bias : weights.bias) bias *= spread;
     if (conv.transposed) return within_grid(steps.deconvolved(x, conv, weights, grid));
     if (op.rows == 0) return within_grid(steps.convolved(x, conv, weights, grid));
     const Shape rows{conv.input.channels, 1, op.rows};
@@ -75,10 +77,12 @@ struct LayerWriter {
         steps.cut(all, first, {1, 1, stride.height, stride.width}, pool.output), grid));
   }
 
+  // The runtime finds each source pixel in float. Measured from a pixel's corner, 41 * (1 / 41.0F)
+  // is just under 1 and picks the pixel before. From its centre, rounding cannot change the pixel.
   Placed operator()(const UpsampleOp&) const {
-    return steps.apply(Code::RESIZE_NEAREST_NEIGHBOR,
-                       {x.index, steps.list({link.shape.height, link.shape.width})}, link.shape,
-                       grid, CreateResizeOptions(steps.builder));
+    return steps.apply(
+        Code::RESIZE_NEAREST_NEIGHBOR, {x.index, steps.list({link.shape.height, link.shape.width})},
+        link.shape, grid, CreateResizeOptions(steps.builder, false, /*half_pixel_centers=*/true));
   }
 
   Placed operator()(const ReshapeOp& op) const { return steps.reshaped(x, op.output); }
@@ -111,10 +115,10 @@ struct LayerWriter {
   }
 
   Placed operator()(const ConcatOp&) const {
-    Indices parts;
-    for (const Placed& input : inputs) parts.push_back(steps.requantized(input, grid).index);
-    return within_grid(steps.apply(Code::CONCATENATION, parts, link.shape, grid,
-                                   CreateConcatOptions(steps.builder, 3)));
+    std::vector<Placed> parts;
+    parts.reserve(inputs.size());
+    for (const Placed& input : inputs) parts.push_back(steps.requantized(input, grid));
+    return within_grid(steps.concatenated(parts, grid));
   }
 
   // A probability at the end of the model stays on the grid that runtimes expect there.
@@ -152,6 +156,22 @@ struct LayerWriter {
   }
 };
 
+// Narrow activations are spread over int8 before a layer sums them, for the same reason as narrow
+// weights (steps.cpp). Returns the whole factor, which is 1 for an 8-bit input.
+int spread_for(const FrozenStep& step) {
+  const Quantization& input = step.grids.inputs[0];
+  const auto* product = std::get_if<ProductOp>(&step.op);
+  if ((!product && !std::holds_alternative<AverageOp>(step.op)) ||
+      step.grids.requantizing != Requantizing::once) {
+    return 1;
+  }
+  int64_t spread = 255 / std::max({input.max_code, input.zero_point, 1});
+  for (size_t o = 0; product && o < product->product->weights.bias.size(); ++o) {
+    spread = std::min(spread, room_in_bias(product->product->weights.bias[o]));
+  }
+  return static_cast<int>(spread);
+}
+
 std::map<std::string, std::string> metadata_of(const FrozenGraph& graph) {
   ModelDescription model = graph.description;
   model.recipe.input = graph.outer_input;  // any other scaling is among the layers
@@ -184,7 +204,12 @@ std::string to_bytes(const FrozenModel& model) {
     std::vector<Placed> inputs;
     for (const int from : link.inputs) inputs.push_back(outputs[from]);
     steps.name = link.name;
-    const LayerWriter writer{steps, link, inputs, graph.grid(i), i + 1 == graph.wiring.size()};
+    const int spread = spread_for(graph.step(i));
+    const Quantization& narrow = inputs[0].grid;
+    inputs[0] = steps.requantized(
+        inputs[0], {narrow.scale / static_cast<float>(spread), narrow.zero_point * spread});
+    const LayerWriter writer{steps, link, inputs, graph.grid(i), i + 1 == graph.wiring.size(),
+                             spread};
     outputs.push_back(in_layer(link.name, [&] { return std::visit(writer, graph.step(i).op); }));
   }
 

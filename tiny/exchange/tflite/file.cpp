@@ -123,6 +123,14 @@ std::map<std::string, std::string> File::our_metadata() const {
   return entries;
 }
 
+std::string_view File::metadata(std::string_view name) const {
+  for (uint32_t i = 0; i < flatbuffers::VectorLength(model_->metadata()); ++i) {
+    const Entry& entry = *model_->metadata()->Get(i);
+    if (text_of(entry.name()) == name) return buffer(entry.buffer());
+  }
+  return {};
+}
+
 const Variable& File::variable(int64_t index) const {
   return item_of(subgraph_->variables(), index, "tensor");
 }

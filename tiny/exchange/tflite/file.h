@@ -26,6 +26,8 @@ class File {
   Code code_of(const Operator& op) const;
   std::string name_of(const Operator& op) const;
   std::map<std::string, std::string> our_metadata() const;
+  std::string_view metadata(std::string_view name) const;  // empty if it has no such entry
+  std::string_view bytes() const { return bytes_; }
 
   // These take a tensor's index.
   const Variable& variable(int64_t index) const;

@@ -9,8 +9,7 @@ namespace tiny::detail::tflite {
 // With those of graph/graph.h. An operator becomes up to a dozen nodes.
 inline constexpr int max_operators = 4096, max_variables = 4 * max_operators;
 
-// `output` is a tensor's name, or an output's number from 1, or empty.
-exchange::Graph to_graph(std::string_view bytes, const std::string& output = {});
+exchange::Graph to_graph(std::string_view bytes, const ImportOptions& options = {});
 std::string to_bytes(const FrozenModel& model);
 
 }  // namespace tiny::detail::tflite

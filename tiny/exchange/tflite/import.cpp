@@ -5,6 +5,7 @@
 #include "../../files/model_file.h"
 #include "../../model/text.h"
 #include "../graph/formats.h"
+#include "metadata.h"
 #include "translation.h"
 
 namespace tiny::detail {
@@ -191,7 +192,7 @@ void Translation::add_operator(const Operator& given) {
   }
 }
 
-exchange::Graph to_graph(std::string_view bytes, const std::string& output) {
+exchange::Graph to_graph(std::string_view bytes, const ImportOptions& options) {
   File file(bytes);
   exchange::Graph graph{.opset = 18,
                         .producer = "",
@@ -201,10 +202,14 @@ exchange::Graph to_graph(std::string_view bytes, const std::string& output) {
   if (const auto recipe = graph.metadata.extract("tiny.recipe")) {
     graph.recipe = recipe_from_json(recipe.mapped());
   }
-  const int64_t last = without_softmax(file, choose_output(file, output), graph);
+  const int64_t output = choose_output(file, options.output);
+  read_support_metadata(file, output, graph);
+  const bool classifies = may_classify(graph, options);
+  const int64_t last = classifies ? without_softmax(file, output, graph) : output;
   graph.outputs = {{Translation::name_of(last)}};
 
   Translation translation(file, graph);
+  translation.keeps_softmax = !classifies;
   for (const int64_t input : short_list(file.subgraph().inputs())) translation.add_input(input);
   for (const Operator* op : *file.subgraph().operators()) translation.add_operator(*op);
   return graph;
@@ -212,9 +217,9 @@ exchange::Graph to_graph(std::string_view bytes, const std::string& output) {
 
 }  // namespace tflite
 
-exchange::Graph exchange::read_tflite(const std::string& path, const std::string& output) {
+exchange::Graph exchange::read_tflite(const std::string& path, const ImportOptions& options) {
   const std::string bytes = read_file(path, max_file_bytes);
-  return about(path, [&] { return tflite::to_graph(bytes, output); });
+  return about(path, [&] { return tflite::to_graph(bytes, options); });
 }
 
 }  // namespace tiny::detail

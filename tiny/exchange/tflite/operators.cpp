@@ -72,6 +72,13 @@ void convolve(Translation& at) {
   inputs[1] = transposed(at, inputs[1], is_depthwise ? Ints{3, 0, 1, 2} : Ints{0, 3, 1, 2});
   Attributes attributes = window_of(options);
   attributes["dilations"] = Ints{options.dilation_y(), options.dilation_x()};
+  if (const auto blocks = at.in_blocks.find(at.tensor(0)); blocks != at.in_blocks.end()) {
+    const Ints ones = {1, 1};
+    if (attributes != Attributes{{"auto_pad", "VALID"}, {"strides", ones}, {"dilations", ones}}) {
+      throw Unsupported{"with a stride or padding, after SPACE_TO_BATCH_ND"};
+    }
+    attributes = {{"dilations", blocks->second.steps}, {"pads", blocks->second.pads}};
+  }
   attributes["group"] = channels_of(at, 0) / (is_depthwise ? 1 : channels_of(at, 1));
   at.finish(channels_last(at, at.add("Conv", inputs, attributes, requantizing)), options.fused());
 }
@@ -280,7 +287,10 @@ void quantize(Translation& at) {
 }
 
 void soften(Translation& at) {
-  if (at.input_grid()) throw Unsupported{"on codes, other than at the end of a classifier"};
+  // On codes, our softmax can be a code away from TensorFlow's.
+  if (at.input_grid() && !at.keeps_softmax) {
+    throw Unsupported{"on codes, other than at the end of a classifier"};
+  }
   const float beta = at.options<SoftmaxOptions>().beta();
   const Name x = at.input(0);
   at.finish(at.add("Softmax",
@@ -293,10 +303,12 @@ void translate(Translation& at) {
   const auto move = [&](const char* kind, const char* attribute, const Ints& numbers) {
     at.finish_moving(at.add(kind, {at.input(0)}, {{attribute, numbers}}));
   };
+  if (pass_on_blocks(at)) return;
   // clang-format off
   switch (at.code) {
     case Code::CONV_2D: return convolve<ConvOptions>(at);
     case Code::DEPTHWISE_CONV_2D: return convolve<DepthwiseOptions>(at);
+    case Code::SPACE_TO_BATCH_ND: return begin_dilation(at);
     case Code::TRANSPOSE_CONV: return deconvolve(at);
     case Code::FULLY_CONNECTED: return fully_connect(at);
 

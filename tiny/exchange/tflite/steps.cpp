@@ -9,9 +9,18 @@ namespace tiny::detail::tflite {
 namespace {
 
 // The format's weights have no zero point, and run from -127 to 127. Others are rounded to that.
+//
+// Narrow weights are spread over that range by a whole factor, which changes no value. The runtime
+// rounds a sum twice. With small codes the multiplier is large, so the first rounding is nearly as
+// coarse as the second, and the outputs come out too large on average.
 struct SymmetricWeights {
   SymmetricWeights(const QuantizedWeights& given, float input_scale) : dims(given.codes.dims) {
     const int size = dims.sample().size();
+    int widest = 1;
+    for (int64_t i = 0; i < dims.size(); ++i) {
+      const int zero_point = given.codes.grid(static_cast<int>(i / size)).zero_point;
+      widest = std::max(widest, std::abs(given.codes.code(i) - zero_point));
+    }
     for (int o = 0; o < dims.n; ++o) {
       const Quantization& grid = given.codes.grid(o);
       const auto distance = [&](int i) {
@@ -19,12 +28,13 @@ struct SymmetricWeights {
       };
       int largest = 127;
       for (int i = 0; i < size; ++i) largest = std::max(largest, std::abs(distance(i)));
-      const double shrink = 127.0 / largest;
+      const int64_t spread = std::clamp<int64_t>(127 / widest, 1, room_in_bias(given.bias[o]));
+      const double factor = 127.0 / largest * static_cast<double>(spread);
       for (int i = 0; i < size; ++i) {
-        codes.push_back(static_cast<int8_t>(std::lround(distance(i) * shrink)));
+        codes.push_back(static_cast<int8_t>(std::lround(distance(i) * factor)));
       }
-      bias.push_back(static_cast<int32_t>(std::lround(given.bias[o] * shrink)));
-      scales.push_back(static_cast<float>(grid.scale / shrink));
+      bias.push_back(static_cast<int32_t>(std::lround(given.bias[o] * factor)));
+      scales.push_back(static_cast<float>(grid.scale / factor));
       units.push_back(scales.back() * input_scale);
     }
   }
@@ -54,6 +64,10 @@ struct SymmetricWeights {
 };
 
 }  // namespace
+
+int64_t room_in_bias(int64_t bias) {
+  return std::max<int64_t>(largest_foreign_bias / std::max<int64_t>(std::abs(bias), 1), 1);
+}
 
 Placed Steps::apply(Code code, const Indices& inputs, Shape shape, const Quantization& grid,
                     OpSettings settings) {
@@ -160,6 +174,27 @@ Placed Steps::summed(const Placed& x, const Window& window, float weight, float 
   QuantizedWeights quantized;
   quantize_weights(all, std::vector(x.shape.channels, offset), x.grid.scale, {}, quantized);
   return convolved(x, conv, quantized, grid);
+}
+
+// TensorFlow Lite Micro joins at most ten tensors at once.
+Placed Steps::concatenated(std::span<const Placed> parts, const Quantization& grid) {
+  constexpr size_t most = 10;
+  if (parts.size() == 1) return parts[0];
+  if (parts.size() > most) {
+    std::vector<Placed> groups;
+    for (size_t first = 0; first < parts.size(); first += most) {
+      groups.push_back(
+          concatenated(parts.subspan(first, std::min(most, parts.size() - first)), grid));
+    }
+    return concatenated(groups, grid);
+  }
+  Indices tensors;
+  Shape shape{0, parts[0].shape.height, parts[0].shape.width};
+  for (const Placed& part : parts) {
+    tensors.push_back(part.index);
+    shape.channels += part.shape.channels;
+  }
+  return apply(Code::CONCATENATION, tensors, shape, grid, CreateConcatOptions(builder, 3));
 }
 
 Placed Steps::relabelled(const Placed& x, Shape shape) {

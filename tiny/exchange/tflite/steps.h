@@ -35,12 +35,18 @@ class Steps : public Writer {
   Placed summed(const Placed& x, const Window& window, float weight, float bias,
                 const Quantization& grid);
 
+  // Along the channels. All parts must be on the grid.
+  Placed concatenated(std::span<const Placed> parts, const Quantization& grid);
+
   Placed reshaped(const Placed& x, Shape shape);    // the same values in C, H, W order
   Placed relabelled(const Placed& x, Shape shape);  // and in H, W, C order
   // Side i of the result is side order[i] of x, where 0 is the channels.
   Placed transposed(const Placed& x, std::array<int, 3> order);
   Placed cut(const Placed& x, Index first, Index step, Shape shape);
 };
+
+// The largest whole factor by which a bias can be multiplied and still leave room for a sum.
+int64_t room_in_bias(int64_t bias);
 
 inline Indices channels_last(Shape shape) { return {1, shape.height, shape.width, shape.channels}; }
 

@@ -4,6 +4,7 @@
 // followed by QuantizeLinear and DequantizeLinear, and a window is run between two Transposes.
 #pragma once
 
+#include <map>
 #include <set>
 
 #include "file.h"
@@ -13,6 +14,13 @@ namespace tiny::detail::tflite {
 
 using exchange::Attributes;
 using Name = std::string;  // of a value in the graph
+
+// With a free batch, TensorFlow writes a dilated convolution as SPACE_TO_BATCH_ND, an ordinary
+// convolution and BATCH_TO_SPACE_ND. We put the dilation back into the convolution.
+struct Dilation {
+  Ints steps;  // for the height and the width
+  Ints pads;   // top, left, bottom, right
+};
 
 class Translation {
  public:
@@ -26,7 +34,10 @@ class Translation {
   File& file;
   const Operator* op = nullptr;
   Code code = {};
-  Ints inputs, outputs;  // tensors
+  Ints inputs, outputs;        // tensors
+  bool keeps_softmax = false;  // the user wants a softmax's own values, even on codes
+  // The tensors that the file has in blocks along the batch, and that we keep whole.
+  std::map<int64_t, Dilation> in_blocks;
 
   bool has_input(size_t place) const { return place < inputs.size() && inputs[place] >= 0; }
   int64_t tensor(size_t place) const;
@@ -63,6 +74,11 @@ class Translation {
   std::set<int64_t> stored_;
   std::string label_, op_name_;
 };
+
+// dilation.cpp. Both throw Unsupported.
+void begin_dilation(Translation& at);  // SPACE_TO_BATCH_ND
+// Translates an operator that only moves a tensor of `in_blocks`. Returns false for any other.
+bool pass_on_blocks(Translation& at);
 
 // operators.cpp. Throws Unsupported.
 void translate(Translation& at);

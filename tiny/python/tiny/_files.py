@@ -5,13 +5,13 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from . import _core
 from ._arrays import floats
-from ._description import ModelDescription, ShapeLike, shape_of
+from ._description import ModelDescription, ShapeLike, Task, shape_of
 from ._frozen import FrozenModel, layer_names
 from ._loading import AnyPath, bundled_sample
 from ._messages import Error, say, warn
@@ -117,38 +117,82 @@ def export_tflite(model: FrozenModel, path: AnyPath) -> None:
         warn(warning)
 
 
+InputOrder = Literal["channels-first", "channels-last"]
+
+
+def _imported(
+    read: Any,
+    path: AnyPath,
+    input: ShapeLike | None = None,
+    output: str = "",
+    pixels: str = "",
+    input_order: InputOrder | None = None,
+    task: Task | None = None,
+    classes: Sequence[str] = (),
+) -> tuple[ModelDescription, list[str]]:
+    """The model, and the library's notes on it."""
+    shape = None if input is None else shape_of(input)
+    model, notes = read(
+        existing(path), shape, output, pixels, input_order or "", task or "", list(classes),
+        bundled_sample(),
+    )  # fmt: skip
+    return model, notes
+
+
 def import_onnx(
-    path: AnyPath, input: ShapeLike | None = None, output: str = ""
+    path: AnyPath,
+    input: ShapeLike | None = None,
+    output: str = "",
+    *,
+    pixels: str = "",
+    input_order: InputOrder | None = None,
+    task: Task | None = None,
+    classes: Sequence[str] = (),
 ) -> ModelDescription:
     """For Network, or for FrozenModel if the graph is quantized, as its `frozen` tells.
 
-    `input` is the shape of one sample, for a graph that leaves it open or takes it flattened.
-    `output` names one of several outputs, or any value inside the graph.
+    input: the shape of one sample, for a graph that leaves it open or takes it flattened.
+    output: one of several outputs, or any value inside the graph.
+    pixels: what the model was trained on: "0..1", "-1..1", "0..255" or "imagenet".
+    input_order: how a flat input holds the channels of `input`.
     """
-    shape = None if input is None else shape_of(input)
-    model, notes = _core.import_onnx(existing(path), shape, output, bundled_sample())
+    model, notes = _imported(
+        _core.import_onnx, path, input, output, pixels, input_order, task, classes
+    )
     say(notes)
     return model
 
 
 def import_tflite(
-    path: AnyPath, input: ShapeLike | None = None, output: str = ""
+    path: AnyPath,
+    input: ShapeLike | None = None,
+    output: str = "",
+    *,
+    pixels: str = "",
+    input_order: InputOrder | None = None,
+    task: Task | None = None,
+    classes: Sequence[str] = (),
 ) -> ModelDescription:
     """As import_onnx. An 8-bit model gives the very codes of TensorFlow Lite's reference."""
-    shape = None if input is None else shape_of(input)
-    model, notes = _core.import_tflite(existing(path), shape, output, bundled_sample())
+    model, notes = _imported(
+        _core.import_tflite, path, input, output, pixels, input_order, task, classes
+    )
     say(notes)
     return model
 
 
-def from_torch(module: Any, example: Any) -> Network:
+def from_torch(module: Any, example: Any, *, pixels: str = "") -> Network:
     """A PyTorch module with its weights, through ONNX. `example` is a batch of its inputs.
 
     The network runs in float until it is calibrated or trained. The module is not changed.
+    `pixels` is what the module was trained on, as for import_onnx. If it is not given, an example
+    of uint8 means "0..255", because the module gets the example's values as they are.
     """
     import torch
 
     name = type(module).__name__
+    if not pixels and str(getattr(example, "dtype", "")).endswith("uint8"):
+        pixels = "0..255"
     module, example = copy.deepcopy(module).cpu().float().eval(), torch.tensor(floats(example))
     with torch.no_grad():
         expected = module(example)
@@ -156,7 +200,7 @@ def from_torch(module: Any, example: Any) -> Network:
         path = Path(folder, "module.onnx")
         torch.onnx.export(module, (example[:1],), path, verbose=False)
         try:
-            description, notes = _core.import_onnx(path, None, "", bundled_sample())
+            description, notes = _imported(_core.import_onnx, path, pixels=pixels)
         except Error as error:
             raise Error(str(error).replace(str(path), name)) from None
     say(note.replace(str(path), name) for note in notes)

@@ -80,7 +80,7 @@ Activation import_clamp(Call& call) {
 Activation import_softmax(Call& call) {
   const Activation x = call.reals(0);
   const bool is_old = call.integer("opset", call.opset()) < 13;  // QLinearSoftmax names its own
-  const size_t axis = axis_of(call.integer("axis", is_old ? 1 : -1), x.dims.size());
+  const size_t axis = call.axis(call.integer("axis", is_old ? 1 : -1), x.dims.size());
   const Shape own = call.draft[x].shape;
   const int64_t after = strides_of(x.dims)[axis];
   if (axis == 0 || x.dims[axis] * after != own.size()) {

@@ -30,13 +30,13 @@ Ints flatten(Call& call, const Ints& dims) {
   return {count_of({dims.begin(), cut}), count_of({cut, dims.end()})};
 }
 
-// Without axes it drops every size of 1 from `first` on.
-Ints squeeze(Call& call, const Ints& dims, size_t first) {
+// Without axes it drops every size of 1.
+Ints squeeze(Call& call, const Ints& dims) {
   std::set<size_t> axes;
   for (const int64_t axis : call.list("axes", 1)) axes.insert(axis_of(axis, dims.size()));
   Ints result;
   for (size_t i = 0; i < dims.size(); ++i) {
-    if (axes.empty() ? dims[i] != 1 || i < first : !axes.contains(i)) result.push_back(dims[i]);
+    if (axes.empty() ? dims[i] != 1 : !axes.contains(i)) result.push_back(dims[i]);
   }
   return result;
 }
@@ -52,10 +52,10 @@ Ints unsqueeze(Call& call, Ints dims) {
   return dims;
 }
 
-Ints viewed(Call& call, const Ints& dims, bool has_batch) {
+Ints viewed(Call& call, const Ints& dims) {
   Ints result = call.op() == "Reshape"     ? reshape(call, dims)
                 : call.op() == "Flatten"   ? flatten(call, dims)
-                : call.op() == "Squeeze"   ? squeeze(call, dims, has_batch ? 1 : 0)
+                : call.op() == "Squeeze"   ? squeeze(call, dims)
                 : call.op() == "Unsqueeze" ? unsqueeze(call, dims)
                                            : dims;
   if (count_of(result) != count_of(dims)) {
@@ -87,7 +87,11 @@ Span split_part(Call& call, int64_t size) {
 Activation import_view(Call& call) {
   Activation x = call.activation(0);
   const int64_t batch = x.dims[0];
-  x.dims = viewed(call, x.graph_dims(), true);
+  x.dims = viewed(call, x.graph_dims());
+  // A first size of 1 can stand for the batch, as long as another size follows it.
+  x.lacks_batch = batch == 1 && (x.lacks_batch || call.op() == "Squeeze") &&
+                  (x.dims.size() < 2 || x.dims[0] != 1);
+  if (x.lacks_batch) x.dims.insert(x.dims.begin(), 1);
   if (x.dims == Ints{batch}) x.dims.push_back(1);
   x.is_in_rows = x.dims.size() == 2 && x.dims[0] > batch && x.dims[0] % batch == 0;
   if (x.is_in_rows) x.dims = {batch, x.dims[0] / batch, x.dims[1]};
@@ -100,12 +104,12 @@ Activation import_view(Call& call) {
 Constant fold_view(Call& call) {
   call.reserve(call.constant(0).dims);
   Constant result = call.constant(0);
-  result.dims = viewed(call, result.dims, false);
+  result.dims = viewed(call, result.dims);
   return result;
 }
 
 Constant fold_shape(Call& call) {
-  const Ints dims = call.is_constant(0) ? call.constant(0).dims : call.activation(0).graph_dims();
+  const Ints dims = call.dims(0);
   const int64_t rank = std::ssize(dims);
   const auto place = [&](int64_t at) {
     return std::clamp<int64_t>(at < 0 ? at + rank : at, 0, rank);
@@ -127,14 +131,17 @@ Ints read_order(Call& call, const Ints& dims) {
 
 Activation import_transpose(Call& call) {
   const Activation x = call.activation(0);
-  return call.draft.transposed(x, read_order(call, x.dims));
+  if (!x.lacks_batch) return call.draft.transposed(x, read_order(call, x.dims));
+  Ints order = {0};
+  for (const int64_t axis : read_order(call, x.graph_dims())) order.push_back(axis + 1);
+  return call.draft.transposed(x, order);
 }
 
 // Our layer joins channels, so the axis is brought there and back.
 Activation import_concat(Call& call) {
   Draft& draft = call.draft;
   Activation first = call.reals(0);
-  const size_t rank = first.dims.size(), axis = axis_of(call.integer("axis", 1), rank);
+  const size_t rank = first.dims.size(), axis = call.axis(call.integer("axis", 1), rank);
   if (call.inputs() == 1) return first;
   if (axis == 0) fail("\"axis\" is 0, and tiny does not join along the batch");
   std::vector<Activation> parts;
@@ -149,7 +156,7 @@ std::vector<Span> read_spans(Call& call, const Ints& dims) {
   std::vector<Span> spans;
   for (const int64_t size : dims) spans.push_back({0, size});
   if (call.op() == "tiny.Part") {
-    Span& span = spans[axis_of(call.integer("axis", 0), dims.size())];
+    Span& span = spans[call.axis(call.integer("axis", 0), dims.size())];
     span = split_part(call, span.count);
     return spans;
   }
@@ -161,7 +168,7 @@ std::vector<Span> read_spans(Call& call, const Ints& dims) {
     fail("it has {} starts and {} ends", starts.size(), ends.size());
   }
   for (size_t i = 0; i < starts.size(); ++i) {
-    const size_t axis = axis_of(axes[i], dims.size());
+    const size_t axis = call.axis(axes[i], dims.size());
     const int64_t size = dims[axis], step = steps[i];
     if (step == 0) fail("a step cannot be 0");
     const auto place = [&](int64_t at, int64_t low) {

@@ -188,7 +188,7 @@ Activation import_global_pool(Call& call) {
   if (call.op().starts_with("Reduce")) {
     const Ints given = call.list("axes", 1);
     axes.clear();
-    for (const int64_t axis : given) axes.insert(axis_of(axis, rank));
+    for (const int64_t axis : given) axes.insert(call.axis(axis, rank));
     if (call.integer("noop_with_empty_axes", 0) != 0 && axes.empty()) return x;
     if (!axes.contains(rank - 1) && (axes.contains(1) || draft.has_channels_last(x))) {
       channels = rank - 1;
@@ -244,10 +244,15 @@ Activation import_tile(Call& call) {
 
 Activation import_pad(Call& call) {
   Draft& draft = call.draft;
-  Activation x = call.reals(0);
+  Activation x = call.activation(0);
+  // ONNX Runtime's QOperator form pads the codes, with their zero point.
+  const std::optional<Quantization> grid =
+      is_code(x.type) ? draft.grid_owner(x).grid : std::nullopt;
+  if (!grid) x = call.reals(0);
   const size_t rank = x.dims.size();
   check_rank(rank);
-  const double filler = call.has_input(2) ? call.scalar(2) : call.real("value", 0);
+  double filler = call.has_input(2) ? call.scalar(2) : call.real("value", 0);
+  if (grid) filler -= grid->zero_point - (x.type == Type::int8 ? 128 : 0);
   if (call.text("mode", "constant") != "constant" || filler != 0 || call.has_input(3)) {
     fail("tiny pads only in the \"mode\" \"constant\", with the value 0 and without \"axes\"");
   }
@@ -266,6 +271,11 @@ Activation import_pad(Call& call) {
   if (padding == Padding(0)) return x;
   Activation y = draft.add_line(draft.shaped(draft.with_axis_moved(x, channels, 1)), padding);
   y.dims.resize(rank);
+  if (grid) {
+    draft[y].grid = grid;
+    y.type = x.type;
+    y.is_on_grid = true;
+  }
   return draft.with_axis_moved(y, 1, channels);
 }
 

@@ -14,7 +14,7 @@ namespace {
 
 }  // namespace
 
-detail::exchange::Graph detail::exchange::read_onnx(const std::string& path, const std::string&) {
+detail::exchange::Graph detail::exchange::read_onnx(const std::string& path, const ImportOptions&) {
   refuse_onnx(path);
 }
 

@@ -14,7 +14,8 @@ namespace {
 
 }  // namespace
 
-detail::exchange::Graph detail::exchange::read_tflite(const std::string& path, const std::string&) {
+detail::exchange::Graph detail::exchange::read_tflite(const std::string& path,
+                                                      const ImportOptions&) {
   refuse_tflite(path);
 }
 
