@@ -6,7 +6,7 @@
 
 #include "../../layers/describe/names.h"
 #include "../graph/frozen.h"
-#include "import_options.h"
+#include "graph/import_options.h"
 
 namespace tiny::detail {
 

@@ -103,6 +103,16 @@ FrozenModel there_and_back(const FrozenModel& model) {
   return FrozenModel(import_tflite(folder / "model.tflite"));
 }
 
+// Of the output codes, on noise.
+double share_changed_by_export(const Network& network) {
+  const FrozenModel model = freeze(test::as_if_trained(network));
+  const Tensor input = test::noise_for(model.input_shape(), 60), ours = model.run(input);
+  const Tensor theirs = there_and_back(model).run(input);
+  double changed = 0;
+  for (int64_t i = 0; i < ours.size(); ++i) changed += ours[i] != theirs[i];
+  return changed / static_cast<double>(ours.size());
+}
+
 ModelDescription from_bytes(const std::string& bytes) {
   return import_graph(detail::tflite::to_graph(bytes)).model;
 }
@@ -273,12 +283,7 @@ TEST_CASE("narrow weights are spread over int8, so that rounding twice changes a
     Network network(Shape{12});
     network.add(FullyConnected({.units = 50}));
     network.set_precision({.weight_bits = bits});
-    const FrozenModel model = freeze(test::as_if_trained(network));
-    const Tensor input = test::noise_for(model.input_shape(), 40), ours = model.run(input);
-    const Tensor theirs = there_and_back(model).run(input);
-    int different = 0;
-    for (int64_t i = 0; i < ours.size(); ++i) different += ours[i] != theirs[i];
-    CHECK(different < ours.size() / 100);
+    CHECK(share_changed_by_export(network) < 0.01);
   }
 }
 
@@ -288,12 +293,7 @@ TEST_CASE("narrow activations are spread too, also before an average") {
     network.add(Conv2d({.filters = 30, .kernel = 3}));
     network.add(GlobalAvgPool());
     network.set_precision({.weight_bits = bits, .activation_bits = bits});
-    const FrozenModel model = freeze(test::as_if_trained(network));
-    const Tensor input = test::noise_for(model.input_shape(), 60), ours = model.run(input);
-    const Tensor theirs = there_and_back(model).run(input);
-    int different = 0;
-    for (int64_t i = 0; i < ours.size(); ++i) different += ours[i] != theirs[i];
-    CHECK(different < ours.size() / 200);
+    CHECK(share_changed_by_export(network) < 0.005);
   }
 }
 

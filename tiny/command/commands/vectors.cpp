@@ -2,8 +2,8 @@
 
 #include "../../../kernels/runtime/layout.h"
 #include "../../exchange/c/text.h"
-#include "../../exchange/output_files.h"
 #include "../../files/disk.h"
+#include "../../files/output_files.h"
 #include "../../graph/frozen_graph.h"
 #include "../flags/sample_flags.h"
 #include "../terminal/json.h"

@@ -2,7 +2,7 @@
 #include <fmt/format.h>
 
 #include "../../files/disk.h"
-#include "../output_files.h"
+#include "../../files/output_files.h"
 #include "exported.h"
 #include "text.h"
 

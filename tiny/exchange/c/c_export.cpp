@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "../../files/disk.h"
-#include "../output_files.h"
+#include "../../files/output_files.h"
 #include "exported.h"
 #include "text.h"
 

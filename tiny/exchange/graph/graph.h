@@ -15,8 +15,8 @@
 #include "../../../kernels/quantize/quantization.h"
 #include "../../../kernels/quantize/tflite_rounding.h"
 #include "../../model/model.h"
-#include "../import_options.h"
 #include "constant.h"
+#include "import_options.h"
 
 namespace tiny::detail::exchange {
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "../../../layers/describe/names.h"
 #include "../../files/disk.h"
 #include "../../graph/frozen.h"
 #include "../../graph/network.h"

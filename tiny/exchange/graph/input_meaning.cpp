@@ -4,6 +4,7 @@
 #include "../../graph/frozen_graph.h"
 #include "../../model/inputs.h"
 #include "../../model/pixels.h"
+#include "../../model/text.h"
 #include "meaning.h"
 
 namespace tiny::detail::exchange {

@@ -7,7 +7,7 @@
 
 #include "../../graph/frozen.h"
 #include "../../graph/network.h"
-#include "../import_options.h"
+#include "../graph/import_options.h"
 
 namespace tiny {
 

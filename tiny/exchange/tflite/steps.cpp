@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "../../../kernels/base/limits.h"
+#include "../../../kernels/tiled/kernel.h"
 
 namespace tiny::detail::tflite {
 namespace {

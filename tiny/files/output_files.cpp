@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "../files/disk.h"
+#include "disk.h"
 
 namespace tiny::detail {
 namespace {
