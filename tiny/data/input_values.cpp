@@ -2,6 +2,8 @@
 #include <array>
 #include <cmath>
 
+#include "../files/disk.h"
+#include "../model/pixels.h"
 #include "interpret.h"
 #include "pictures/picture.h"
 #include "table/steps.h"
@@ -160,10 +162,25 @@ InputValues read_inputs(Samples& samples, const LoadOptions& options, Data& data
   Array& array = samples.inputs;
   Recipe& recipe = data.recipe;
   check_finite(array);
+  if (const auto& in = options.input;
+      in && options.model.channels_last && samples.channels.empty() &&
+      array.dims == std::vector<int64_t>{array.count(), in->size()}) {
+    array.dims = {array.dims[0], in->pixels(), in->channels};
+    array = transposed(array, std::array{0, 2, 1});
+    array.dims = {array.dims[0], in->size()};
+  }
   const auto [shape, could_be_pixels] = fit_shape(samples, options.input);
 
   bool are_bytes = false;
-  if (teaches_recipe(options) && recipe.kind == InputKind::unknown) {
+  if (const std::string& pixels = options.model.pixels; !pixels.empty()) {
+    // Another tool's model: real values enter as they are.
+    are_bytes =
+        samples.are_pictures ||
+        (could_be_pixels &&
+         (array.stored_as_bytes ||
+          are_beyond_white(pixels, options.input.value_or(shape).channels, array.numbers.bytes)));
+    if (are_bytes) about(array.name, [&] { require_known_pixels(pixels); });
+  } else if (teaches_recipe(options) && recipe.kind == InputKind::unknown) {
     recipe.kind = could_be_pixels
                       ? learn_kind(array, !recipe.fill.empty() && shape.size() < least_picture)
                       : InputKind::measurements;

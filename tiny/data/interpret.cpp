@@ -1,5 +1,6 @@
 #include "interpret.h"
 
+#include "../model/pixels.h"
 #include "../training/splits.h"
 #include "table/steps.h"
 
@@ -64,7 +65,10 @@ Dataset interpret(Samples samples, const LoadOptions& options, Data& data,
   InputValues inputs = read_inputs(samples, options, data);
   const float divisor = options.model.pixel_divisor;
   if (task == Task::regress && samples.has_answers()) {
-    return {std::move(inputs).to_tensor(divisor), read_targets(samples)};
+    const std::string pixels = inputs.are_bytes ? options.model.pixels : "";
+    Tensor values = std::move(inputs).to_tensor(divisor);
+    stretch_pixels(pixels, values);
+    return {std::move(values), read_targets(samples)};
   }
   if (inputs.are_bytes) return {inputs.shape, std::move(inputs.numbers.bytes), std::move(labels)};
   return Dataset(std::move(inputs).to_tensor(divisor), std::move(labels));

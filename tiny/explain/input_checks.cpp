@@ -87,7 +87,7 @@ std::vector<Range> tolerated_ranges(const InputLimits& limits) {
 
 std::vector<std::string> find_stray_samples(const InputLimits& limits, const Dataset& data) {
   const bool has_pictures =
-      !data.pixels().empty() &&
+      !data.pixels().empty() && limits.info.pixels.empty() &&
       (limits.shape.size() >= least_picture || limits.info.recipe.kind == InputKind::measurements);
   const double far_share = far_share_of(limits);
   const double white = 255 / limits.info.pixel_divisor;

@@ -42,7 +42,7 @@ class Answer : public Command {
     const Data data = detail::load_to_predict(path_, model.load_options());
     index_ = std::min(index_, data.test.size() - 1);
     Batch batch;
-    data.test.gather({&index_, 1}, batch, info.pixel_divisor);
+    data.test.gather({&index_, 1}, batch, info.pixel_divisor, info.pixels);
 
     const bool classifies = info.task == Task::classify;
     const auto reading_of = [&](const Tensor& output) -> Json {

@@ -2,6 +2,8 @@
 #include "../data/reading.h"
 #include "../exchange/foreign.h"
 #include "../files/model_file.h"
+#include "../model/model_options.h"
+#include "../model/pixels.h"
 #include "binding.h"
 
 namespace tiny::python {
@@ -33,20 +35,30 @@ void export_held(Held& held, const Path& path) {
 }
 
 template <detail::Foreign format>
-std::pair<ModelDescription, std::vector<std::string>> import_as(const Path& path,
-                                                                std::optional<Shape> input,
-                                                                const std::string& output,
-                                                                const Path& digits) {
+std::pair<ModelDescription, std::vector<std::string>> import_as(
+    const Path& path, std::optional<Shape> input, const std::string& output,
+    const std::string& pixels, const std::string& order, const std::string& task,
+    const std::vector<std::string>& classes, const Path& digits) {
   std::vector<std::string> notes;
-  auto model = without_gil([&] {
-    return open_foreign(format, path, {input, output, digits}, notes);
-  });
+  ImportOptions options{input, output, pixels, {}, {}, classes, &notes};
+  if (!order.empty()) {
+    options.input_order =
+        static_cast<InputOrder>(detail::index_of("input_order", order, detail::input_order_names));
+  }
+  if (!task.empty()) {
+    options.task = static_cast<Task>(detail::index_of("task", task, detail::task_names));
+  }
+  auto model = without_gil([&] { return open_foreign(format, path, options, digits).model; });
   return {std::move(model), notes};
 }
 
 void bind_exchange(nb::module_& module) {
   module.def("import_onnx", import_as<detail::Foreign::onnx>);
   module.def("import_tflite", import_as<detail::Foreign::tflite>);
+  module.def("stretch_pixels", [](const std::string& pixels, Tensor pictures) {
+    detail::stretch_pixels(pixels, pictures);
+    return pictures;
+  });
   module.def("export_tflite", [](const HeldFrozen& held, const Path& path) {
     without_gil([&] { export_tflite(held.model, path); });
     return detail::tflite_warnings(held.model);

@@ -90,7 +90,7 @@ inline auto fields(Recipe& r) {
 }
 inline auto fields(ModelInfo& r) {
   return record<const_name("ModelInfo")>(r.task, r.classes, r.prepare, r.pixel_divisor, r.columns,
-                                         r.recipe);
+                                         r.recipe, r.pixels, r.channels_last);
 }
 inline auto fields(LayerDescription& r) {
   return record<const_name("LayerDescription")>(r.kind, r.options, r.name, r.inputs, r.arrays);

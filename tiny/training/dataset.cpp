@@ -8,6 +8,7 @@
 #include "../../kernels/base/limits.h"
 #include "../../kernels/runtime/parallel.h"
 #include "../../kernels/runtime/vectorized.h"
+#include "../model/pixels.h"
 #include "splits.h"
 
 namespace tiny {
@@ -97,7 +98,8 @@ Dataset::Dataset(Tensor inputs, Tensor targets) : Dataset(std::move(inputs)) {
   targets_ = std::move(targets);
 }
 
-void Dataset::gather(std::span<const int> samples, Batch& batch, float pixel_divisor) const {
+void Dataset::gather(std::span<const int> samples, Batch& batch, float pixel_divisor,
+                     std::string_view pixels) const {
   check_indices(samples, size_);
   pick(labels_, 1, samples, batch.labels);
   pick(targets_, samples, batch.targets);
@@ -111,6 +113,7 @@ void Dataset::gather(std::span<const int> samples, Batch& batch, float pixel_div
     detail::vectorized<divide_pixels>(pixels_.data() + samples[n] * width, width, pixel_divisor,
                                       batch.images.data() + n * width);
   });
+  detail::stretch_pixels(pixels, batch.images);
 }
 
 Dataset Dataset::subset(std::span<const int> samples) const {
@@ -131,20 +134,22 @@ Dataset Dataset::first(int count) const {
 }
 
 Batches Dataset::batches(int batch_size, const ModelInfo& model) const& {
-  return {*this, in_order(size_), batch_size, model.pixel_divisor};
+  return {*this, in_order(size_), batch_size, model};
 }
 
 Batches Dataset::batches(int batch_size, Random& random, const ModelInfo& model) const& {
   std::vector<int> order = in_order(size_);
   random.shuffle(order);
-  return {*this, std::move(order), batch_size, model.pixel_divisor};
+  return {*this, std::move(order), batch_size, model};
 }
 
-Batches::Batches(const Dataset& data, std::vector<int> order, int batch_size, float pixel_divisor)
+Batches::Batches(const Dataset& data, std::vector<int> order, int batch_size,
+                 const ModelInfo& model)
     : data_(&data),
       order_(std::move(order)),
       batch_size_(batch_size),
-      pixel_divisor_(pixel_divisor) {
+      pixel_divisor_(model.pixel_divisor),
+      pixels_(model.pixels) {
   if (batch_size < 1) fail("the batch size must be 1 or more, got {}", batch_size);
 }
 
@@ -155,7 +160,8 @@ int Batches::size() const {
 void Batches::at(int index, Batch& batch) const {
   if (index < 0 || index >= size()) fail("there is no batch {} among {}", index, size());
   const auto rest = std::span(order_).subspan(index * batch_size_);
-  data_->gather(rest.first(std::min<size_t>(rest.size(), batch_size_)), batch, pixel_divisor_);
+  data_->gather(rest.first(std::min<size_t>(rest.size(), batch_size_)), batch, pixel_divisor_,
+                pixels_);
 }
 
 Batch Batches::at(int index) const {

@@ -38,7 +38,8 @@ class Dataset {
   const Tensor& targets() const { return targets_; }
 
   // Fills `batch` with these samples, reusing its memory.
-  void gather(std::span<const int> samples, Batch& batch, float pixel_divisor = 255) const;
+  void gather(std::span<const int> samples, Batch& batch, float pixel_divisor = 255,
+              std::string_view pixels = {}) const;
   Dataset subset(std::span<const int> samples) const;
   Dataset first(int count) const;  // all of them, if there are fewer
 
@@ -88,12 +89,13 @@ class Batches {
 
  private:
   friend class Dataset;
-  Batches(const Dataset& data, std::vector<int> order, int batch_size, float pixel_divisor);
+  Batches(const Dataset& data, std::vector<int> order, int batch_size, const ModelInfo& model);
 
   const Dataset* data_;
   std::vector<int> order_;
   int batch_size_;
   float pixel_divisor_;
+  std::string pixels_;
   Batch current_;
 };
 

@@ -117,13 +117,14 @@ class Compare : public Command {
     arguments.text("--data", "PATH", data_path_, "Its test split is used (the MNIST sample)");
     arguments.integer("--limit", limit_, 1, INT32_MAX, "Use the first N test samples (1000)");
     table_.declare(arguments);
+    declare_pixels(arguments, pixels_);
     precision_.declare_for_freezing(arguments);
     arguments.heading("To try new ranges, taken from the data's training split");
     calibration_.declare(arguments);
   }
 
   Status run(bool json) override {
-    Model model = Model::load(model_path_);
+    Model model = Model::load(model_path_, pixels_);
     if (model.frozen()) {
       detail::fail(
           "{}: a frozen model has no float weights to compare with; use the model that it "
@@ -177,7 +178,7 @@ class Compare : public Command {
   }
 
  private:
-  std::string model_path_, data_path_;
+  std::string model_path_, pixels_, data_path_;
   int limit_ = 1000;
   TableFlags table_;
   PrecisionFlags precision_;

@@ -70,6 +70,7 @@ class Eval : public Command {
     arguments.positional("MODEL", model_, "A trained or frozen model");
     arguments.text("--data", "PATH", data_, "Its test split is scored (the MNIST sample)");
     table_.declare(arguments);
+    declare_pixels(arguments, pixels_);
     arguments.flag("--mistakes", lists_mistakes_,
                    "List the samples that are wrong, the surest first");
     arguments.integer("--batch", batch_, 1, INT32_MAX, "Samples run at a time (up to 64)");
@@ -80,7 +81,7 @@ class Eval : public Command {
   }
 
   Status run(bool json) override {
-    Model model = Model::load(model_);
+    Model model = Model::load(model_, pixels_);
     set_precision(model);
     const ModelInfo& info = model.info();
     const TestData data = open_test_data(model, data_, table_);
@@ -136,7 +137,7 @@ class Eval : public Command {
     precision_.apply_to(*network);
   }
 
-  std::string model_, data_;
+  std::string model_, pixels_, data_;
   TableFlags table_;
   PrecisionFlags precision_;
   std::optional<Arithmetic> arithmetic_;

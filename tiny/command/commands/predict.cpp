@@ -20,6 +20,7 @@ class Predict : public Command {
     arguments.text("--out", "FILE.csv", out_, "Write the answers as a table");
     arguments.flag("--show", show_, "Draw what the network saw");
     table_.declare(arguments);
+    declare_pixels(arguments, pixels_);
     arguments.choice<Prepare>("--prepare", prepare_, prepare_names,
                               "How a picture is fitted (as in training)");
     arguments.choice<Arithmetic>("--arithmetic", arithmetic_, detail::arithmetic_names,
@@ -29,7 +30,7 @@ class Predict : public Command {
   Status run(bool json) override {
     json_ = json;
     if (!out_.empty()) check_out();
-    Model model = Model::load(model_path_);
+    Model model = Model::load(model_path_, pixels_);
     if (arithmetic_) model.set_arithmetic(*arithmetic_);
     LoadOptions options = table_.applied_to(model.load_options());
     options.model = overridden(options.model, prepare_);
@@ -133,7 +134,7 @@ class Predict : public Command {
     if (show_) draw(to_picture(batch, n, info.pixel_divisor), json_ ? stderr : stdout);
   }
 
-  std::string model_path_, out_;
+  std::string model_path_, pixels_, out_;
   std::vector<std::string> paths_;
   TableFlags table_;
   bool show_ = false, json_ = false;

@@ -34,6 +34,7 @@ class Quantize : public Command {
     arguments.heading("Calibration");
     arguments.text("--data", "PATH", data_, "Take new ranges from it, and score before and after");
     table_.declare(arguments);
+    declare_pixels(arguments, pixels_);
     calibration_.declare(arguments);
   }
 
@@ -41,7 +42,7 @@ class Quantize : public Command {
     if (data_.empty() && calibration_.are_given()) {
       throw UsageError("--method, --percentile and --samples are for calibration; add --data");
     }
-    Model model = Model::load(model_);
+    Model model = Model::load(model_, pixels_);
     Network* network = model.network();
     if (!network) detail::fail("{}: it is frozen already; give the model it was made from", model_);
     check_model_path(out_);
@@ -94,7 +95,7 @@ class Quantize : public Command {
       std::vector<int> all(samples.size());
       std::iota(all.begin(), all.end(), 0);
       Batch batch;
-      samples.gather(all, batch, network.info().pixel_divisor);
+      samples.gather(all, batch, network.info().pixel_divisor, network.info().pixels);
       return batch.images;
     }
     add_warning("the widths are judged on random inputs; add --data to judge them on real ones");
@@ -169,7 +170,7 @@ class Quantize : public Command {
     remarks_.push_back(std::string(detail::data::warning_mark) + text);
   }
 
-  std::string model_, out_, data_;
+  std::string model_, pixels_, out_, data_;
   TableFlags table_;
   PrecisionFlags precision_;
   CalibrationFlags calibration_;

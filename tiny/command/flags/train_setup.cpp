@@ -26,6 +26,7 @@ void TrainSetup::declare_data(Arguments& arguments) {
   arguments.choice<ScalingRule>("--scaling", scaling_rule_, detail::scaling_names,
                                 "What is standardized (auto: all but pixels)");
   scaling_.declare(arguments);
+  declare_pixels(arguments, pixels_);
 }
 
 void TrainSetup::declare_network(Arguments& arguments) {
@@ -40,7 +41,8 @@ void TrainSetup::declare_network(Arguments& arguments) {
 TrainSetup::Result TrainSetup::load(const std::optional<ModelDescription>& resumed) const {
   const bool from_preset = is_preset(net);
   if (input_ && !from_preset) throw UsageError("--input is for presets; a file has its own");
-  ModelDescription description = with_flags(open_description(net));
+  ModelDescription description = with_flags(open_description(net, pixels_));
+  if (pixels_.empty() && scaling_.are_given()) description.options.erase("pixels");
   if (description.frozen) return load_frozen_model(std::move(description));
   const bool in_integers = precision_.asks_for_integer();
   if (room_ && !in_integers) throw UsageError("--room needs --arithmetic integer; add that");

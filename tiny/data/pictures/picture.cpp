@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "../../files/disk.h"
+#include "../../model/pixels.h"
 #include "../formats/formats.h"
 #include "../formats/limits.h"
 #include "codec.h"
@@ -92,8 +93,11 @@ Picture to_picture(const Tensor& batch, int sample, float pixel_divisor) {
 
 Tensor load_picture(const std::string& path, Shape input, const ModelInfo& model) {
   const Picture picture = read_picture(path);
-  return detail::about(
-      path, [&] { return to_tensor(prepare(picture, input, model.prepare), model.pixel_divisor); });
+  return detail::about(path, [&] {
+    Tensor tensor = to_tensor(prepare(picture, input, model.prepare), model.pixel_divisor);
+    detail::stretch_pixels(model.pixels, tensor);
+    return tensor;
+  });
 }
 
 }  // namespace tiny

@@ -102,7 +102,7 @@ class Dataset:
             raise Error(f"expected samples of {tuple(shape)}, got {tuple(self.shape)}")
         divisor = pixel_divisor(info, shape)
         if inputs.dtype == np.uint8 and (divisor != info.pixel_divisor or len(self._targets)):
-            inputs = inputs / np.float32(divisor)
+            inputs = _core.stretch_pixels(info.pixels, inputs / np.float32(divisor))
         return self._with(inputs, self._labels, self._targets)
 
     def __len__(self) -> int:

@@ -91,6 +91,8 @@ class ModelInfo:
     pixel_divisor: float = 255
     columns: Sequence[str] = field(default_factory=list)
     recipe: Recipe = Recipe()
+    pixels: str = ""  # such as "-1..1", for another tool's model; "unknown" refuses pictures
+    channels_last: bool = False  # the order of a flat row in a file
 
 
 @dataclass(eq=False)

@@ -65,7 +65,8 @@ class Model:
             samples = samples._fitted(self._input, self.info)._inputs
         array = as_batch(numbers(samples), self._input)
         if array.dtype == np.uint8:
-            return floats(array / np.float32(pixel_divisor(self.info, self._input)))
+            divided = floats(array / np.float32(pixel_divisor(self.info, self._input)))
+            return floats(_core.stretch_pixels(self.info.pixels, divided))
         return floats(array)
 
     def _reads_by_name(self, samples: object) -> bool:
