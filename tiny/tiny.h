@@ -26,6 +26,7 @@
 #include "training/calibrate.h"
 #include "training/dataset.h"
 #include "training/evaluate.h"
+#include "training/fitting.h"
 #include "training/loss.h"
 #include "training/optimizer.h"
 #include "training/train.h"

@@ -30,7 +30,7 @@ struct Fitted {
   bool could_be_pixels = false;
 };
 
-Fitted fit_shape(Samples& samples, const std::optional<Shape>& wanted) {
+Fitted fit_shape(Samples& samples, const std::optional<Shape>& wanted, bool has_named_columns) {
   Array& inputs = samples.inputs;
   if (samples.are_pictures) return {sample_shape(inputs), true};
   if (!samples.channels.empty()) return {wanted.value_or(sample_shape(inputs)), false};
@@ -44,7 +44,8 @@ Fitted fit_shape(Samples& samples, const std::optional<Shape>& wanted) {
 
   // A row has no shape of its own. It takes the model's, or else is a picture if it can be square.
   Shape shape = sample_shape(inputs);
-  if (const auto side = square_side(shape.size()); side && is_row) shape = {1, *side, *side};
+  if (const auto side = square_side(shape.size()); side && is_row && !has_named_columns)
+    shape = {1, *side, *side};
   if (samples.is_transposed && shape.channels == 1) {
     inputs.dims = {inputs.dims[0], shape.height, shape.width};
     inputs = transposed(inputs, std::array{0, 2, 1});
@@ -80,28 +81,35 @@ InputKind learn_kind(const Array& array, bool is_table_of_measurements) {
 
 // Judged by its own values alone, so that its answer does not depend on the other samples.
 template <class Value>
-bool is_in_pixels(std::span<const Value> sample, InputKind kind) {
+bool is_in_pixels(std::span<const Value> sample, const Recipe& recipe) {
   const float top = *std::max_element(sample.begin(), sample.end());
-  const bool is_whole = std::all_of(sample.begin(), sample.end(), is_byte);
-  if (kind == InputKind::unknown) return is_whole && top > 1;
-  return is_whole || top > 1 || sample.size() < least_picture;  // or else it is divided already
+  const bool is_whole =
+      std::is_integral_v<Value> || std::all_of(sample.begin(), sample.end(), is_byte);
+  if (recipe.kind == InputKind::unknown) return is_whole && top > 1;
+  if (top > 1 || sample.size() < least_picture) return true;
+  // Values up to 1 are divided already, or black and white, unless the model learned from counts.
+  // Those stay under 64, so their deviation is under 32.
+  const std::vector<float>& deviations = recipe.input.deviation;
+  const auto is_small = [](float deviation) { return deviation < 32.0F / 255 || deviation == 1; };
+  return is_whole && (top == 0 || (!deviations.empty() &&
+                                   std::all_of(deviations.begin(), deviations.end(), is_small)));
 }
 
 // Returns whether all samples are bytes that are still to be divided. Otherwise it divides those
 // that need it.
-bool divide_pixels_among(Array& array, InputKind kind, float divisor) {
+bool divide_pixels_among(Array& array, const Recipe& recipe, float divisor) {
   Numbers& numbers = array.numbers;
   const int64_t size = sample_shape(array).size();
   bool are_all_bytes = numbers.reals.empty();
-  if (are_all_bytes && (kind == InputKind::pixels || array.stored_as_bytes)) return true;
+  if (are_all_bytes && recipe.kind == InputKind::unknown && array.stored_as_bytes) return true;
   for (int64_t at = 0; are_all_bytes && at < numbers.size(); at += size) {
-    are_all_bytes = is_in_pixels<uint8_t>(std::span(numbers.bytes).subspan(at, size), kind);
+    are_all_bytes = is_in_pixels<uint8_t>(std::span(numbers.bytes).subspan(at, size), recipe);
   }
   if (are_all_bytes) return true;
   numbers.widen();
   for (int64_t at = 0; at < numbers.size(); at += size) {
     const auto sample = std::span(numbers.reals).subspan(at, size);
-    if (!is_in_pixels<float>(sample, kind)) continue;
+    if (!is_in_pixels<float>(sample, recipe)) continue;
     for (float& value : sample) value /= divisor;
   }
   return false;
@@ -169,7 +177,8 @@ InputValues read_inputs(Samples& samples, const LoadOptions& options, Data& data
     array = transposed(array, std::array{0, 2, 1});
     array.dims = {array.dims[0], in->size()};
   }
-  const auto [shape, could_be_pixels] = fit_shape(samples, options.input);
+  const auto [shape, could_be_pixels] =
+      fit_shape(samples, options.input, !data.columns.empty() && !recipe.divides_stored_bytes);
 
   bool are_bytes = false;
   if (const std::string& pixels = options.model.pixels; !pixels.empty()) {
@@ -181,19 +190,24 @@ InputValues read_inputs(Samples& samples, const LoadOptions& options, Data& data
           are_beyond_white(pixels, options.input.value_or(shape).channels, array.numbers.bytes)));
     if (are_bytes) about(array.name, [&] { require_known_pixels(pixels); });
   } else if (teaches_recipe(options) && recipe.kind == InputKind::unknown) {
-    recipe.kind = could_be_pixels
+    // A table that names its columns, or that is too narrow for a picture, only happens to hold
+    // bytes.
+    const bool is_of_measurements = !recipe.fill.empty() && !recipe.divides_stored_bytes &&
+                                    (!data.columns.empty() || shape.size() < least_picture);
+    recipe.kind = could_be_pixels && !is_of_measurements
                       ? learn_kind(array, !recipe.fill.empty() && shape.size() < least_picture)
                       : InputKind::measurements;
     are_bytes = recipe.kind == InputKind::pixels;
-  } else if (samples.are_pictures || (recipe.from_version1 && array.stored_as_bytes &&
+  } else if (samples.are_pictures || (recipe.divides_stored_bytes && array.stored_as_bytes &&
                                       could_be_pixels && shape.size() >= least_picture)) {
     are_bytes = true;
   } else if (recipe.kind == InputKind::pixels ||
              (recipe.kind == InputKind::unknown && could_be_pixels)) {
     if (recipe.kind == InputKind::unknown) check_stray_values(array);
-    are_bytes = divide_pixels_among(array, recipe.kind, options.model.pixel_divisor);
+    are_bytes = divide_pixels_among(array, recipe, options.model.pixel_divisor);
   }
   InputValues inputs{shape, std::move(array.numbers), are_bytes};
+  if (options.resizes_arrays && shape != options.input) recipe.resized_from = shape;
   if (options.input && shape == recipe.resized_from) resize(inputs, *options.input, array.name);
   return inputs;
 }

@@ -31,47 +31,73 @@ Tensor read_targets(Samples& samples) {
   return InputValues{sample_shape(answers), std::move(answers.numbers)}.to_tensor(1);
 }
 
-void encode_table(Samples& samples, std::span<const int> labels, const ChooseTraining& choose,
+void encode_table(Samples& samples, std::span<const int> labels, bool holds_out,
                   const LoadOptions& options, Data& data) {
   TableInputs& cells = *samples.table;
-  if (teaches_recipe(options) && columns_in_role(data.recipe, ColumnRole::input).empty()) {
-    const int count = samples.inputs.count();
-    cells.learn(choose ? choose(count, labels) : in_order(count), options, data.recipe);
+  const bool learns =
+      teaches_recipe(options) && columns_in_role(data.recipe, ColumnRole::input).empty();
+  if (learns) {
+    cells.learn(holds_out ? samples_to_keep(samples.keys, labels, options.hold_out, options.seed)
+                          : in_order(samples.inputs.count()),
+                options, data.recipe);
   }
   // The model keeps no names of columns if the table has none, or if they only number pixels.
   const std::vector<Column>& known = data.recipe.table;
   const bool are_named =
       !known.empty() && known[0].role == ColumnRole::input && !known[0].name.empty();
   if (data.columns.empty() && are_named) data.columns = value_names(data.recipe);
+  if (!data.recipe.fill.empty() && learns && options.input &&
+      std::ssize(data.recipe.fill) != options.input->size()) {
+    cells.table.fail(
+        "the network takes {} values, but the columns give {} ({}); change the network, or the "
+        "columns with --ignore, --numbers or --categories",
+        options.input->size(), data.recipe.fill.size(), some_of(value_names(data.recipe), 8));
+  }
   samples.inputs = cells.encode(data.recipe);
   data.notes.insert(data.notes.end(), cells.table.notes.begin(), cells.table.notes.end());
   cells = {};  // its memory is needed for what follows
 }
 
+// Whether a model that gives its input back is to learn these answers instead.
+bool are_targets_for_copier(const Samples& samples, const LoadOptions& options) {
+  return options.model.task == Task::reconstruct && !options.test_only && samples.classes.empty() &&
+         samples.answers.dims.size() > 1 &&
+         samples.answers.numbers.size() == samples.inputs.numbers.size();
+}
+
 }  // namespace
 
-Dataset interpret(Samples samples, const LoadOptions& options, Data& data,
-                  const ChooseTraining& choose) {
+Dataset interpret(Samples samples, const LoadOptions& options, Data& data, bool holds_out) {
   const Task task = options.model.task;
+  const bool has_answers = samples.has_answers() && options.needs_answers;
   data.notes.insert(data.notes.end(), samples.notes.begin(), samples.notes.end());
   if (samples.has_answers()) check_pairing(samples.inputs, samples.answers);
   std::vector<int> labels;
-  if (task == Task::classify && samples.has_answers()) {
-    labels = number_classes(samples, options, data);
+  if (task == Task::classify && has_answers) labels = number_classes(samples, options, data);
+  if (samples.table) encode_table(samples, labels, holds_out, options, data);
+  if (!samples.channels.empty()) {
+    data.recipe.table = samples.channels;
+    data.recipe.missing = missing_cells(options);
   }
-  if (samples.table) encode_table(samples, labels, choose, options, data);
-  if (!samples.channels.empty()) data.recipe.table = samples.channels;
+  const bool has_targets =
+      has_answers && (task == Task::regress || are_targets_for_copier(samples, options));
 
   InputValues inputs = read_inputs(samples, options, data);
   const float divisor = options.model.pixel_divisor;
-  if (task == Task::regress && samples.has_answers()) {
+  Dataset result;
+  if (inputs.are_bytes && !has_targets) {
+    result = {inputs.shape, std::move(inputs.numbers.bytes), std::move(labels)};
+  } else {
     const std::string pixels = inputs.are_bytes ? options.model.pixels : "";
     Tensor values = std::move(inputs).to_tensor(divisor);
     stretch_pixels(pixels, values);
-    return {std::move(values), read_targets(samples)};
+    result = has_targets ? Dataset(std::move(values), read_targets(samples))
+                         : Dataset(std::move(values), std::move(labels));
   }
-  if (inputs.are_bytes) return {inputs.shape, std::move(inputs.numbers.bytes), std::move(labels)};
-  return Dataset(std::move(inputs).to_tensor(divisor), std::move(labels));
+  // Pictures in a table are divided as they would be if they came from any other kind of file.
+  const bool is_picture_table = !result.pixels().empty() && samples.keys.by == SplitBy::inputs;
+  if (!is_picture_table) result.set_keys(std::move(samples.keys));
+  return result;
 }
 
 }  // namespace tiny::detail::data

@@ -1,19 +1,14 @@
 #pragma once
 
-#include <functional>
-
 #include "formats/formats.h"
 
 namespace tiny::detail::data {
 
-// Chooses the samples to train on, given how many there are and any labels.
-using ChooseTraining = std::function<std::vector<int>(int samples, std::span<const int> labels)>;
-
 // Decides what the arrays mean: a sample's shape, whether its values are pixels, and whether the
 // answers are labels or targets. It goes by the classes and the recipe in `data`, and fills in what
-// those lack, from the training samples alone. Notes go to `data.notes`.
-Dataset interpret(Samples samples, const LoadOptions& options, Data& data,
-                  const ChooseTraining& choose = {});
+// those lack, from the training samples alone. With `holds_out`, those are the samples that
+// hold_out_test will keep. Notes go to `data.notes`.
+Dataset interpret(Samples samples, const LoadOptions& options, Data& data, bool holds_out = false);
 
 // labels.cpp: the samples' labels, as places among `data.classes` where classes have names. Those
 // are filled in if there are none yet.

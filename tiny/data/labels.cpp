@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "../../kernels/base/format.h"
 #include "formats/limits.h"
@@ -42,20 +43,25 @@ bool are_numbers(const Names& names) {
   return !names.empty() && std::all_of(names.begin(), names.end(), class_number);
 }
 
-// Whole numbers that cannot be the places of outputs: -1 and +1, or 100, 200 and 300. An odd one
-// that is rare is rather a slip, and is refused later.
-bool are_rather_names(const std::map<float, int64_t>& uses, int64_t samples, int outputs) {
+// Whether whole numbers are names, and not the places of a model's outputs: 1, 2 and 3 for three
+// outputs, -1 and +1, or 100, 200 and 300. An odd one that is rare is rather a slip, and is refused
+// later.
+bool are_rather_names(const std::map<float, int64_t>& uses, int64_t samples,
+                      const LoadOptions& options) {
   const auto is_usual = [&](int64_t count) { return count * 4 * std::ssize(uses) >= samples; };
   const auto is_whole = [](const auto& entry) {
     return entry.first == std::floor(entry.first) && std::abs(entry.first) < 1 << 24;
   };
-  if (uses.size() < 2 || uses.size() > 64 || !std::all_of(uses.begin(), uses.end(), is_whole)) {
-    return false;
-  }
-  if (uses.begin()->first < 0) return uses.size() == 2 || is_usual(uses.begin()->second);
+  if (uses.size() < 2 || !std::all_of(uses.begin(), uses.end(), is_whole)) return false;
   const auto [top, top_uses] = *uses.rbegin();
+  const auto [lowest, lowest_uses] = *uses.begin();
+  if (lowest >= 0 && top < static_cast<float>(options.outputs)) return false;
+  if (std::ssize(uses) == options.outputs) return true;
+  if (options.test_only && options.input) return false;  // a trained model has its classes
+  if (lowest < 0) return uses.size() == 2 || is_usual(lowest_uses);
   const bool stands_apart = top >= max_classes || top - std::next(uses.rbegin())->first > 10;
-  return stands_apart && top >= static_cast<float>(outputs) && top_uses > 1 && is_usual(top_uses);
+  if (stands_apart) return uses.size() <= 64 && top_uses > 1 && is_usual(top_uses);
+  return lowest > 0 && !options.test_only;
 }
 
 // Turns labels that are numbers into names, if they are new ones or those of known classes.
@@ -69,13 +75,12 @@ void name_numbers(Samples& samples, const LoadOptions& options, const Names& cla
   }
   std::map<float, std::string> names;
   for (const std::string& name : classes) {
-    const auto number = to_number(name);
-    if (!number) return;
-    names.emplace(*number, name);
+    if (const auto number = to_number(category_key(name))) {
+      names.emplace(static_cast<float>(number->value), name);
+    }
   }
   const auto is_known = [&](const auto& entry) { return names.contains(entry.first); };
-  const bool is_trained = options.test_only && options.input;
-  if (classes.empty() ? is_trained || !are_rather_names(uses, numbers.size(), options.outputs)
+  if (classes.empty() ? !are_rather_names(uses, numbers.size(), options)
                       : !std::all_of(uses.begin(), uses.end(), is_known)) {
     return;
   }
@@ -89,21 +94,33 @@ void name_numbers(Samples& samples, const LoadOptions& options, const Names& cla
   numbers = std::move(places);
 }
 
-void check_names(const Samples& samples, Names& notes) {
-  const std::string& file = samples.answers.name;
-  std::map<std::string, std::string> seen;
-  bool has_noted = false;
-  for (const std::string& name : samples.classes) {
-    if (!is_utf8(name)) {
-      fail("{}: the class {} is not UTF-8 text; save or rename it so", file, excerpt(name));
-    }
-    const auto [twin, is_new] = seen.emplace(outline_of(name), name);
-    if (is_new || has_noted || !are_near_twins(twin->second, name)) continue;
-    notes.push_back(fmt::format("{}: {} and {} are taken as two classes, as they are spelled apart",
-                                file, excerpt(twin->second), excerpt(name)));
-    has_noted = true;
+// Spellings that differ only in case, or in a full stop at the end, are one class.
+Names without_twins(const Names& names) {
+  std::set<std::string> keys;
+  Names classes;
+  for (const std::string& name : names) {
+    if (keys.insert(to_number(name) ? name : category_key(name)).second) classes.push_back(name);
   }
+  return classes;
 }
+
+// Finds a class by its name, or else by another spelling of it.
+class ClassPlaces {
+ public:
+  explicit ClassPlaces(const Names& classes) {
+    for (int i = 0; i < std::ssize(classes); ++i) places_.emplace(classes[i], i);
+    for (int i = 0; i < std::ssize(classes); ++i) places_.emplace(category_key(classes[i]), i);
+  }
+
+  std::optional<int> find(const std::string& name) const {
+    auto found = places_.find(name);
+    if (found == places_.end()) found = places_.find(category_key(name));
+    return found == places_.end() ? std::nullopt : std::optional(found->second);
+  }
+
+ private:
+  std::map<std::string, int> places_;
+};
 
 // torchvision numbers class folders in the order of their bytes, and we take "10" for class 10.
 void warn_of_order(const Samples& samples, const LoadOptions& options, Names& notes) {
@@ -123,36 +140,50 @@ void warn_of_order(const Samples& samples, const LoadOptions& options, Names& no
 std::vector<int> number_classes(Samples& samples, const LoadOptions& options, Data& data) {
   Names& classes = data.classes;
   if (samples.classes.empty()) name_numbers(samples, options, classes);
-  const Names& names = samples.classes;
-  if (classes.empty()) check_names(samples, data.notes);
+  Names& names = samples.classes;
+  const std::string& file = samples.answers.name;
+  check_spellings(names, classes.empty() ? names : classes, file);
   std::vector<int> labels = to_labels(samples.answers);
   if (names.empty() && !are_numbers(classes)) return labels;
   // The model's classes have no names, so the folder "7" means its class 7. Names are in order.
-  if (classes.empty() && are_numbers(names) && !samples.table &&
-      (options.test_only || class_number(names.back()) < options.outputs)) {
+  const bool is_folder = !samples.table && !samples.sources.empty();
+  if (classes.empty() && are_numbers(names) && is_folder &&
+      (options.outputs == 0 ? options.test_only : class_number(names.back()) < options.outputs)) {
     if (options.test_only) warn_of_order(samples, options, data.notes);
     for (int& label : labels) label = class_number(names[label]).value_or(0);
     return labels;
   }
-  if (classes.empty()) classes = names;
+  if (names.empty()) {  // numbers, some of which the model does not know
+    const std::set<int> numbers(labels.begin(), labels.end());
+    for (const int number : numbers) names.push_back(std::to_string(number));
+    for (int& label : labels) label = std::distance(numbers.begin(), numbers.find(label));
+  }
+  if (classes.empty() && options.test_only && options.outputs > 0 &&
+      std::ssize(without_twins(names)) != options.outputs) {
+    fail(
+        "{}: the model's {} classes have no names, so they cannot be matched to these {}; name "
+        "them "
+        "with tiny convert --classes",
+        file, options.outputs, names.size());
+  }
+  // Training on other classes gives the model a new last layer.
+  const auto is_new = [known = ClassPlaces(classes)](const std::string& name) {
+    return !known.find(name);
+  };
+  if (classes.empty() || (!options.test_only && std::any_of(names.begin(), names.end(), is_new))) {
+    classes = without_twins(names);
+  }
 
-  std::map<std::string, int> places;
-  for (int i = 0; i < std::ssize(classes); ++i) places.emplace(classes[i], i);
-  // Another case will do, unless case is what tells classes apart.
-  std::map<std::string, int> in_lower_case;
-  for (const auto& [name, place] : places) in_lower_case.emplace(lowercase(name), place);
-  if (in_lower_case.size() < places.size()) in_lower_case.clear();
+  const ClassPlaces known(classes);
+  std::vector<std::optional<int>> places;
+  for (const std::string& name : names) places.push_back(known.find(name));
   for (int& label : labels) {
-    const std::string name = names.empty() ? std::to_string(label) : names[label];
-    if (const auto place = places.find(name); place != places.end()) {
-      label = place->second;
-    } else if (name.size() > 1 && in_lower_case.contains(lowercase(name))) {
-      label = in_lower_case[lowercase(name)];
-    } else {
-      fail("{}: expected the classes of the {}, {}, found {}; rename or remove it",
-           samples.answers.name, options.model.classes.empty() ? "training data" : "model",
-           excerpt(some_of(classes, 30)), excerpt(name));
+    if (!places[label]) {
+      fail("{}: expected the classes of the {}, {}, found {}; rename or remove it", file,
+           classes == options.model.classes ? "model" : "training data",
+           excerpt(some_of(classes, 30)), excerpt(names[label]));
     }
+    label = places[label].value_or(0);
   }
   return labels;
 }

@@ -1,18 +1,38 @@
 #include "load.h"
 
 #include "../files/disk.h"
+#include "../training/fingerprint.h"
+#include "../training/fitting.h"
 #include "../training/splits.h"
 #include "formats/layout.h"
 #include "formats/limits.h"
 #include "interpret.h"
 #include "pictures/codec.h"
 #include "reading.h"
+#include "table/steps.h"
 
 namespace tiny {
 namespace {
 
 using namespace detail::data;
 using detail::fail;
+
+// Tables one after another. The reader skips a header where it comes again.
+Source joined_files(const std::vector<fs::path>& files) {
+  if (files.size() == 1) return Source(files[0], max_table_bytes);
+  return {files[0].parent_path(), [files, next = size_t{0}, part = std::optional<Source>()](
+                                      char* buffer, size_t size) mutable {
+            size_t count = 0;
+            while (count < size && (part || next < files.size())) {
+              if (!part) part.emplace(files[next++], max_table_bytes / std::ssize(files));
+              count += part->read(size - count).copy(buffer + count, size - count);
+              if (count == size) break;
+              buffer[count++] = '\n';
+              part.reset();
+            }
+            return count;
+          }};
+}
 
 std::optional<Samples> read_files(Format format, const std::vector<fs::path>& files, Split split,
                                   const LoadOptions& options) {
@@ -25,15 +45,15 @@ std::optional<Samples> read_files(Format format, const std::vector<fs::path>& fi
       return samples;
     }
     case Format::npz: {
-      auto samples = read_npz(file, split);
-      return samples ? std::move(samples) : read_npz(file, Split::unnamed);
+      auto samples = read_npz(file, split, options);
+      return samples ? std::move(samples) : read_npz(file, Split::unnamed, options);
     }
     case Format::npy:
       return Samples{read_npy(Source(file))};
     case Format::cifar:
       return read_cifar(files);
     case Format::csv:
-      return read_csv(Source(file, max_table_bytes), options);
+      return read_csv(joined_files(files), options);
     case Format::pictures:
       return read_picture_folder(file, options);
     case Format::recordings:
@@ -52,7 +72,7 @@ std::optional<Samples> read_split(const Layout& layout, Split split, const LoadO
   all.insert(all.end(), layout.validation.begin(), layout.validation.end());
   if (layout.format == Format::npz && all.size() == 1) {  // one archive may hold all splits
     return split == Split::train ? read_files(layout.format, all, split, options)
-                                 : read_npz(all[0], split);
+                                 : read_npz(all[0], split, options);
   }
   if (files.empty()) return std::nullopt;
   auto samples = read_files(layout.format, files, split, options);
@@ -63,12 +83,12 @@ std::optional<Samples> read_split(const Layout& layout, Split split, const LoadO
 }
 
 bool lacks_answers(const Samples& samples, const LoadOptions& options) {
-  return options.model.task != Task::reconstruct && !samples.has_answers();
+  return wants_answers(options) && !samples.has_answers();
 }
 
 // The samples as a data set. `file` becomes the name to blame for its labels.
 Dataset take(Samples samples, Format format, const LoadOptions& options, Data& data,
-             std::string& file, const ChooseTraining& choose = {}) {
+             std::string& file, bool holds_out = false) {
   if (lacks_answers(samples, options)) {
     fail("{}: expected labels, found none, so it can only be predicted; {}", samples.inputs.name,
          format == Format::idx   ? "add the file of labels beside it"
@@ -76,7 +96,7 @@ Dataset take(Samples samples, Format format, const LoadOptions& options, Data& d
                                  : "add them as the array y of an .npz file");
   }
   file = samples.has_answers() ? samples.answers.name : samples.inputs.name;
-  return interpret(std::move(samples), options, data, choose);
+  return interpret(std::move(samples), options, data, holds_out);
 }
 
 Data data_for(const ModelInfo& model) {
@@ -112,6 +132,8 @@ void add_other_splits(const Layout& layout, LoadOptions options, Data& data) {
   options.model.columns = data.columns;
   options.model.recipe = data.recipe;
   options.model.recipe.trained_on.emplace();
+  options.resizes_arrays = false;
+  options.outputs = 0;
   for (const Split split : {Split::test, Split::validation}) {
     auto samples = read_split(layout, split, options);
     if (!samples) continue;
@@ -121,6 +143,7 @@ void add_other_splits(const Layout& layout, LoadOptions options, Data& data) {
       continue;
     }
     std::string file;
+    if (!data.train.targets().empty()) options.model.task = Task::regress;
     Dataset part = take(std::move(*samples), layout.format, options, data, file);
     if (part.shape() != data.train.shape()) {
       fail(
@@ -133,17 +156,14 @@ void add_other_splits(const Layout& layout, LoadOptions options, Data& data) {
   }
 }
 
-void hold_out_test(const detail::Division& parts, const LoadOptions& options, Data& data) {
-  const int size = data.train.size();
-  const uint32_t checksum = detail::checksum_of_samples(data.train);
-  data.test = data.train.subset(parts.held_out);
-  data.train = data.train.subset(parts.kept);
-  data.test_file = data.train_file;
-  data.recipe.trained_on = {checksum, detail::checksum_of_samples(data.test), options.hold_out,
-                            options.seed};
-  data.notes.push_back(fmt::format(
-      "there is no test split, so {} of the {} samples ({:.0f}%) are held out as one (seed {})",
-      data.test.size(), size, 100.0 * data.test.size() / size, options.seed));
+// The last steps for data to train on.
+void complete_splits(const LoadOptions& options, Data& data) {
+  if (data.test.empty()) detail::hold_out_test(data, options.hold_out, options.seed);
+  if (!data.recipe.split) data.recipe.split = {.seed = options.seed};
+  if (options.validation != 0) detail::hold_out_validation(data, options.validation, options.seed);
+  if (const auto signal = detail::shape_as_signal(data); signal && !options.input) {
+    detail::reshape_data(data, *signal);
+  }
 }
 
 Data load_all(const fs::path& path, const Layout& layout, const LoadOptions& options) {
@@ -153,37 +173,50 @@ Data load_all(const fs::path& path, const Layout& layout, const LoadOptions& opt
          path.string());
   }
   Data data = data_for(options.model);
-  const auto divide = [&](int size, std::span<const int> labels) {
-    if (size < 2) fail("{}: one sample is too few to train and test on; add more", data.train_file);
-    return detail::divide(size, labels, options.hold_out, Random(options.seed));
-  };
   // A table's recipe must not learn from the rows that are to be held out.
   const bool is_one_table = samples->table && layout.test.empty() && layout.validation.empty();
-  const ChooseTraining kept = [&](int size, auto labels) { return divide(size, labels).kept; };
-  data.train = take(std::move(*samples), layout.format, options, data, data.train_file,
-                    is_one_table ? kept : nullptr);
-
+  data.train =
+      take(std::move(*samples), layout.format, options, data, data.train_file, is_one_table);
   add_other_splits(layout, options, data);
-  if (!data.test.empty()) {
-    data.recipe.trained_on = {detail::checksum_of_samples(data.train)};
-  } else if (layout.format == Format::csv && !is_one_table) {  // its test file has no labels
-    const std::string note = data.notes.back();
+  if (data.test.empty() && layout.format == Format::csv && !is_one_table) {
+    const std::string note = data.notes.back();  // that its test file has no labels
     data = {};
     data = load_all(path, {layout.format, layout.train}, options);
     data.notes.insert(data.notes.begin(), note);
     return data;
-  } else {
-    hold_out_test(divide(data.train.size(), data.train.labels()), options, data);
   }
-  if (options.validation != 0) detail::hold_out_validation(data, options.validation, options.seed);
+  complete_splits(options, data);
+  return data;
+}
+
+void check_options(const LoadOptions& options) {
+  if (!(options.hold_out > 0 && options.hold_out < 1)) {
+    fail("the share to hold out must be between 0 and 1, got {}", options.hold_out);
+  }
+  if (!is_one_of(options.thousands, {"", "none", ".", ",", "'", " "})) {
+    fail("the thousands separator must be a point, a comma, an apostrophe, a space or none, got {}",
+         excerpt(options.thousands));
+  }
+}
+
+// Data that is in memory already, as one split.
+Data from_samples(Samples samples, Format format, const LoadOptions& options) {
+  check_options(options);
+  Data data = data_for(options.model);
+  if (options.test_only) {
+    data.test = take(std::move(samples), format, options, data, data.test_file);
+    return data;
+  }
+  const bool is_table = samples.table != nullptr;
+  data.train = take(std::move(samples), format, options, data, data.train_file, is_table);
+  complete_splits(options, data);
   return data;
 }
 
 // The options that read samples for a trained model, and ask for no labels.
 LoadOptions without_labels(LoadOptions options) {
   options.test_only = true;
-  options.model.task = Task::reconstruct;
-  options.model.classes.clear();
+  options.needs_answers = false;
   return options;
 }
 
@@ -202,19 +235,47 @@ Data with_plain_errors(const fs::path& path, const std::function<Data()>& load) 
 }  // namespace
 
 Data load_data(const std::string& path, const LoadOptions& options) {
-  if (!(options.hold_out > 0 && options.hold_out < 1)) {
-    fail("the share to hold out must be between 0 and 1, got {}", options.hold_out);
-  }
+  check_options(options);
   return with_plain_errors(path, [&] {
     const Layout layout = find_layout(path);
     const bool names_columns =
-        !options.label_columns.empty() ||
+        !options.label_columns.empty() || !options.category_columns.empty() ||
+        !options.number_columns.empty() ||
         (!options.ignored_columns.empty() && layout.format != Format::recordings);
     if (names_columns && layout.format != Format::csv) {
       fail("{}: it is no table, so it has no columns to name", path);
     }
     return options.test_only ? load_test(path, layout, options) : load_all(path, layout, options);
   });
+}
+
+Data load_data(const Dataset& samples, const LoadOptions& options) {
+  if (samples.empty()) fail("the data has no samples");
+  const auto array_of = [&](const char* name, Shape shape, const auto& values) {
+    detail::data::Array array{name, {samples.size(), shape.channels, shape.height, shape.width}};
+    // The sides of 1 that an array of fewer axes would not have.
+    if (shape.pixels() == 1) array.dims.resize(2);
+    if (shape.pixels() > 1 && shape.channels == 1) array.dims.erase(array.dims.begin() + 1);
+    for (const auto value : values) array.numbers.push_back(static_cast<float>(value));
+    return array;
+  };
+  Samples given{samples.pixels().empty()
+                    ? array_of("the samples", samples.shape(), samples.inputs())
+                    : array_of("the samples", samples.shape(), samples.pixels())};
+  given.inputs.stored_as_bytes = !samples.pixels().empty();
+  given.keys = samples.keys();
+  if (!samples.labels().empty()) given.answers = array_of("the labels", {1}, samples.labels());
+  LoadOptions own = options;
+  if (const Tensor& targets = samples.targets(); !targets.empty()) {
+    given.answers = array_of("the targets", targets.dims().sample(), targets);
+    own.model.task = Task::regress;
+  }
+  return from_samples(std::move(given), Format::npz, own);
+}
+
+Data detail::load_table(data::Table table, const LoadOptions& options) {
+  if (table.rows() == 0 || table.columns.empty()) table.fail("it has no rows or no columns");
+  return from_samples(samples_in(std::move(table), options), Format::csv, options);
 }
 
 Dataset load_samples(const std::string& path, Shape input, const ModelInfo& model) {
@@ -252,18 +313,17 @@ Data detail::load_to_calibrate(const std::string& path, LoadOptions options) {
 }
 
 bool detail::is_training_file(const Dataset& samples, const ModelInfo& model) {
-  const auto& file = model.recipe.trained_on;
-  return file && file->checksum == checksum_of_samples(samples);
+  return overlaps_training(samples, model.recipe);
 }
 
 std::optional<Data> detail::divide_as_in_training(const std::string& path, LoadOptions options) {
-  const TrainingFile file = options.model.recipe.trained_on.value_or(TrainingFile{});
-  if (!(file.hold_out > 0 && file.hold_out < 1)) return std::nullopt;
+  const std::optional<SplitRule> rule = options.model.recipe.split;
+  if (!rule || rule->share == 0) return std::nullopt;
   options.test_only = false;
-  options.hold_out = file.hold_out;
-  options.seed = file.seed;
   Data data = load_data(path, options);
-  if (checksum_of_samples(data.test) != file.held_out_checksum) return std::nullopt;
+  // Without the model's own rule, the samples that are held out now may be ones that it knows.
+  const bool is_same_rule = data.recipe.split && data.recipe.split->by == rule->by;
+  if (!is_same_rule || data.places.empty() || data.test.empty()) return std::nullopt;
   return data;
 }
 

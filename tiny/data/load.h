@@ -12,6 +12,9 @@ namespace tiny {
 // pictures or recordings with one subfolder a class.
 Data load_data(const std::string& path, const LoadOptions& options = {});
 
+// The same for samples that a program holds: it gives what an .npz file of them would give.
+Data load_data(const Dataset& samples, const LoadOptions& options = {});
+
 // Samples to predict, without labels: one from a picture, or all those in a file of data.
 Dataset load_samples(const std::string& path, Shape input, const ModelInfo& model = {});
 

@@ -5,10 +5,12 @@
 
 namespace tiny::detail {
 
-// load_data for a network that has learned nothing yet. For a preset, samples are brought to
-// `options.input`, or else get the shape that suits it.
-Data load_for_fresh_network(const std::string& path, LoadOptions options,
-                            std::string_view preset_name, bool will_scale);
+namespace data {
+struct Table;
+}
+
+// load_data for a table whose columns a program has filled.
+Data load_table(data::Table table, const LoadOptions& options);
 
 // load_samples with its notes. The samples are the `test` split.
 Data load_to_predict(const std::string& path, LoadOptions options);
@@ -17,10 +19,10 @@ Data load_to_predict(const std::string& path, LoadOptions options);
 // split alone gives that, with a note.
 Data load_to_calibrate(const std::string& path, LoadOptions options);
 
-// Whether the model learned from these samples, apart from any that were held out.
+// Whether the model has learned from enough of these samples to flatter its score on them.
 bool is_training_file(const Dataset& samples, const ModelInfo& model);
 // Such a file's splits as they were in training. Nothing if no share was held out, or if the
-// samples have another order now.
+// model's rule does not fit the file.
 std::optional<Data> divide_as_in_training(const std::string& path, LoadOptions options);
 
 }  // namespace tiny::detail

@@ -12,6 +12,7 @@
 #include "checksum.h"
 #include "model_file.h"
 #include "packed.h"
+#include "upgrade.h"
 
 namespace tiny::detail {
 namespace {
@@ -35,19 +36,16 @@ std::string checksum_of(std::string_view bytes) {
 template <class Archive>
 class Fields {
  public:
-  Fields(Archive& archive, std::streambuf& buffer) : archive_(archive), buffer_(buffer) {}
+  Fields(Archive& archive, std::streambuf& buffer, uint32_t version)
+      : archive_(archive), buffer_(buffer), version_(version) {}
 
-  void transfer(ModelFile& file, uint32_t version) {
+  void transfer(ModelFile& file) {
     ModelDescription& model = file.model;
-    may_pack_ = version >= 3;
     each(model.frozen, model.input.channels, model.input.height, model.input.width);
     each(model.classes, model.options, model.arrays, model.layers);
-    if (version > 1) each(model.columns, model.recipe);
+    if (version_ > 1) each(model.columns, model.recipe);
     each(file.training.options, file.training.arrays);
-    if (version > 1) return;
-
-    if constexpr (reading) model.recipe = version1_recipe(model);
-    if (reading ? buffer_.in_avail() > 0 : !model.columns.empty()) {
+    if (version_ == 1 && buffer_.in_avail() > 0) {
       transfer(model.columns);
       if (model.columns.empty()) fail_damaged("there are bytes after its end");
     }
@@ -74,12 +72,14 @@ class Fields {
     const size_t role = index(static_cast<size_t>(column.role), column_role_names.size());
     if constexpr (reading) column.role = static_cast<ColumnRole>(role);
     transfer(column.categories);
+    if (version_ >= 4) each(column.offset, column.unit, column.low, column.high);
   }
 
   void transfer(Array& array) {
     transfer(array.dims);
-    std::optional<PackedArray> packed = !reading && may_pack_ ? packed_form(array) : std::nullopt;
-    const size_t type = index(packed ? packed_type : array.values.index(), packed_type + may_pack_);
+    std::optional<PackedArray> packed = reading ? std::nullopt : packed_form(array);
+    const size_t type =
+        index(packed ? packed_type : array.values.index(), packed_type + (version_ >= 3));
     if (type != packed_type) return as_type(array.values, type);
     if constexpr (reading) packed.emplace();
     each(packed->is_signed, packed->lowest, packed->bits, packed->count, packed->bytes);
@@ -89,7 +89,7 @@ class Fields {
   }
 
   void transfer(std::integral auto& number) { archive_(number); }
-  void transfer(double& number) { archive_(number); }
+  void transfer(std::floating_point auto& number) { archive_(number); }
 
   void transfer(bool& flag) {
     const bool value = index(flag, 2) == 1;
@@ -170,7 +170,7 @@ class Fields {
 
   Archive& archive_;
   std::streambuf& buffer_;
-  bool may_pack_ = false;
+  uint32_t version_;
   OptionValue empty_list_ = std::vector<int>();
 };
 
@@ -190,10 +190,9 @@ std::string to_binary(const ModelFile& file) {
   stream << binary_magic;
   using Archive = cereal::PortableBinaryOutputArchive;
   Archive archive(stream, Archive::Options::LittleEndian());
-  const uint32_t version = has_packed_arrays(file.model) ? 3 : version_for(file.model);
-  archive(version);
+  archive(format_version);
   // Writing changes nothing.
-  Fields(archive, *stream.rdbuf()).transfer(const_cast<ModelFile&>(file), version);
+  Fields(archive, *stream.rdbuf(), format_version).transfer(const_cast<ModelFile&>(file));
   std::string bytes = std::move(stream).str();
   bytes += checksum_of(bytes);
   if (bytes.size() > max_binary_bytes) {
@@ -218,7 +217,8 @@ ModelFile from_binary(std::string_view bytes) {
     archive(version);
     check_version(version);  // first, as a later version may have another kind of checksum
     if (!bytes.ends_with(checksum_of(checked))) fail_damaged("its checksum does not match");
-    Fields(archive, buffer).transfer(file, version);
+    Fields(archive, buffer, version).transfer(file);
+    upgrade(file, version);
   } catch (const cereal::Exception&) {
     fail_damaged("it ends too early");
   }

@@ -5,7 +5,7 @@
 #include "../../kernels/base/fail.h"
 #include "../model/inputs.h"
 #include "../model/text.h"
-#include "model_file.h"
+#include "upgrade.h"
 
 namespace tiny::detail {
 namespace {
@@ -130,10 +130,18 @@ Column read_column(const Json& column) {
   expect(column.is_object(), "table", R"(a list of objects such as {"place": 0})", column);
   for (const auto& item : column.items()) index_of("key", item.key(), column_keys);
   const std::string role = read_text(column.value("role", Json("input")), "role");
+  const Json offset = column.value("offset", Json(0)), ends = column.value("range", Json{0, 0});
+  expect(offset.is_number(), "offset", "a number", offset);
+  const std::vector<float> range = read_numbers<float>(ends, "range");
+  expect(range.size() == 2, "range", "two numbers", ends);
   return {read_text(column.value("name", Json("")), "name"),
           read_number<int>(required(column, "place"), "place"),
           static_cast<ColumnRole>(index_of("role", role, column_role_names)),
-          read_texts(column, "categories")};
+          read_texts(column, "categories"),
+          offset.get<double>(),
+          read_text(column.value("unit", Json("")), "unit"),
+          range[0],
+          range[1]};
 }
 
 Recipe read_recipe(const Json& recipe) {
@@ -185,16 +193,13 @@ ModelFile from_json(std::string_view text) {
   model.columns = read_texts(root, "columns");
   model.options = read_options(root, model_keys);
   model.arrays = read_arrays(root);
-  if (root.contains("recipe")) {
-    model.recipe = read_recipe(root["recipe"]);
-  } else if (version == 1) {
-    model.recipe = version1_recipe(model);
-  }
+  if (root.contains("recipe")) model.recipe = read_recipe(root["recipe"]);
   if (root.contains("training")) {
     const Json& training = root["training"];
     expect(training.is_object(), "training", "an object", training);
     file.training = {read_options(training, training_keys), read_arrays(training)};
   }
+  upgrade(file, version);
   check_contents(file);
   return file;
 }

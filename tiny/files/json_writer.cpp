@@ -91,6 +91,12 @@ std::string column_text(const Column& column) {
   if (!column.categories.empty()) {
     members.push_back(member("categories", text_of(column.categories)));
   }
+  if (column.offset != 0) members.push_back(member("offset", text_of(column.offset)));
+  if (!column.unit.empty()) members.push_back(member("unit", text_of(column.unit)));
+  if (column.low != 0 || column.high != 0) {
+    members.push_back(member(
+        "range", fmt::format("[{}, {}]", number_text(column.low), number_text(column.high))));
+  }
   return fmt::format("{{{}}}", joined(members, ", "));
 }
 
@@ -110,12 +116,12 @@ std::string to_json(const ModelFile& file) {
   check_contents(file);
   const ModelDescription& model = file.model;
   const auto [channels, height, width] = model.input;
-  const uint32_t version = version_for(model);
-  Members members = {member("version", text_of(version)), member("frozen", text_of(model.frozen)),
+  Members members = {member("version", text_of(format_version)),
+                     member("frozen", text_of(model.frozen)),
                      member("input", text_of(std::vector{channels, height, width}))};
   if (!model.classes.empty()) members.push_back(member("classes", text_of(model.classes)));
   if (!model.columns.empty()) members.push_back(member("columns", text_of(model.columns)));
-  if (version > 1) members.push_back(member("recipe", recipe_to_json(model.recipe)));
+  if (model.recipe != Recipe{}) members.push_back(member("recipe", recipe_to_json(model.recipe)));
   add_options(members, model.options, model_keys);
   add_array_members(members, model.arrays, 2);
 

@@ -66,10 +66,6 @@ void check_contents(const ModelFile& file) {
   check_part(file.training.options, file.training.arrays, "the training state");
 }
 
-uint32_t version_for(const ModelDescription& model) {
-  return model.recipe == version1_recipe(model) ? 1 : 2;
-}
-
 void check_version(int64_t version) {
   if (version > format_version) {
     fail("its format version is {}, newer than the {} that this tiny reads; update tiny", version,

@@ -11,7 +11,7 @@
 
 namespace tiny::detail {
 
-inline constexpr uint32_t format_version = 3;
+inline constexpr uint32_t format_version = 4;
 
 // With those of kernels/base/limits.h, these keep a damaged file from taking much time or memory.
 inline constexpr uint64_t max_binary_bytes = 800 << 20;  // the largest network, with Adam's state
@@ -59,10 +59,6 @@ void inspect_json(std::string_view text);  // its syntax and its limits
 std::string recipe_to_json(const Recipe& recipe);
 Recipe recipe_from_json(std::string_view text);
 
-// The version to write: the oldest that can hold the model, so that converting it changes nothing.
-// Only packed weights need 3, and JSON has none.
-uint32_t version_for(const ModelDescription& model);
-
 // In the order of Array::values.
 inline constexpr auto array_type_names = words("float32", "uint8", "int8", "int32");
 
@@ -72,7 +68,8 @@ inline constexpr auto model_keys = words("version", "frozen", "input", "classes"
 inline constexpr auto layer_keys = words("kind", "name", "inputs", "arrays");
 inline constexpr auto training_keys = words("arrays");
 inline constexpr auto recipe_keys = words("table", "arrays");
-inline constexpr auto column_keys = words("name", "place", "role", "categories");
+inline constexpr auto column_keys =
+    words("name", "place", "role", "categories", "offset", "unit", "range");
 inline constexpr auto array_keys = words("type", "dims", "values");
 
 // What both formats ask of the contents, when reading and when writing: finite numbers, arrays with

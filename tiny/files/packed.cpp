@@ -45,12 +45,6 @@ std::optional<PackedArray> packed_form(const Array& array) {
   return {};
 }
 
-bool has_packed_arrays(const ModelDescription& model) {
-  return std::any_of(model.layers.begin(), model.layers.end(), [](const LayerDescription& layer) {
-    return layer.arrays.contains("weight") && packed_form(layer.arrays.at("weight"));
-  });
-}
-
 bool unpack(const PackedArray& packed, Array& array) {
   if ((packed.bits != 2 && packed.bits != 4) || packed.count > max_parameters ||
       std::ssize(packed.bytes) != Packing{0, packed.bits}.bytes(packed.count)) {

@@ -18,7 +18,6 @@ struct PackedArray {
 
 // Nothing unless it holds many codes, which span at most 16 values.
 std::optional<PackedArray> packed_form(const Array& array);
-bool has_packed_arrays(const ModelDescription& model);
 
 // Fills in the array's values. Returns false if `packed` is impossible.
 bool unpack(const PackedArray& packed, Array& array);

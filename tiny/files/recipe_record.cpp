@@ -1,21 +1,55 @@
 // A recipe to and from the named options and arrays that both file formats store.
+#include <cmath>
 
+#include "../../kernels/base/format.h"
 #include "../../kernels/base/geometry.h"
-#include "../../layers/describe/arrays.h"
+#include "../../kernels/runtime/platform.h"
 #include "../../layers/describe/option_reader.h"
 #include "../model/inputs.h"
-#include "model_file.h"
+#include "../model/text.h"
 #include "scaling_record.h"
+#include "upgrade.h"
 
 namespace tiny::detail {
 namespace {
 
-TrainingFile read_training_file(OptionReader& options) {
+void write_split(const SplitRule& split, Options& options) {
+  options.insert({{"split", name_of(split.by, split_names)},
+                  {"hold_out", split.share},
+                  {"seed", static_cast<int64_t>(split.seed)}});
+  // They are text, because a time needs more digits than a float32 array has.
+  if (!split.cuts.empty()) options["cuts"] = joined(split.cuts, " ");
+}
+
+SplitRule read_split(OptionReader& options) {
+  SplitRule split{static_cast<SplitBy>(options.choice("split", split_names)),
+                  options.real("hold_out", 0, 0, 1),
+                  static_cast<uint64_t>(options.integer("seed", 1, INT64_MIN, INT64_MAX))};
+  for (const std::string& word : parts_of(options.text("cuts", ""), ' ')) {
+    char* end = nullptr;
+    split.cuts.push_back(strtod_in_c_locale(word.c_str(), &end));
+    if (*end != '\0' || !std::isfinite(split.cuts.back())) {
+      fail("\"cuts\" must be numbers with spaces between them, got {}", data::excerpt(word));
+    }
+  }
+  return split;
+}
+
+void write_training_file(const TrainingFile& file, RecipeRecord& record) {
+  record.arrays["learned"] = list_of(file.hashes);
+  if (file.checksum == 0) return;
+  record.options.insert({{"checksum", int64_t{file.checksum}},
+                         {"held_out_checksum", int64_t{file.held_out_checksum}}});
+}
+
+TrainingFile read_training_file(OptionReader& options, Arrays& arrays) {
   const auto checksum = [&](const char* name) {
     return static_cast<uint32_t>(options.integer(name, 0, 0, UINT32_MAX));
   };
-  return {checksum("checksum"), checksum("held_out_checksum"), options.real("hold_out", 0, 0, 1),
-          static_cast<uint64_t>(options.integer("seed", 0, INT64_MIN, INT64_MAX))};
+  TrainingFile file{take_list<int32_t>(arrays, "learned"), checksum("checksum"),
+                    checksum("held_out_checksum")};
+  if (!std::is_sorted(file.hashes.begin(), file.hashes.end())) fail("\"learned\" must be sorted");
+  return file;
 }
 
 }  // namespace
@@ -24,38 +58,42 @@ RecipeRecord record_of(const Recipe& recipe) {
   RecipeRecord record{.table = recipe.table};
   Options& options = record.options;
   if (recipe.kind != InputKind::unknown) options["kind"] = name_of(recipe.kind, input_kind_names);
-  if (recipe.from_version1) options["from_version1"] = true;
+  if (recipe.divides_stored_bytes) options["divides_stored_bytes"] = true;
+  if (!recipe.turns_emnist_upright) options["turns_emnist_upright"] = false;
   if (const auto& shape = recipe.resized_from) {
     options["resized_from"] = std::vector{shape->channels, shape->height, shape->width};
   }
-  if (const auto& file = recipe.trained_on) {
-    options.insert({{"checksum", int64_t{file->checksum}},
-                    {"held_out_checksum", int64_t{file->held_out_checksum}},
-                    {"hold_out", file->hold_out},
-                    {"seed", static_cast<int64_t>(file->seed)}});
-  }
+  if (recipe.missing) options["missing"] = joined(*recipe.missing, "\n");
+  if (recipe.split) write_split(*recipe.split, options);
+  if (recipe.trained_on) write_training_file(*recipe.trained_on, record);
   write_scaling(recipe.input, "", record.arrays);
   write_scaling(recipe.output, "output_", record.arrays);
   if (!recipe.fill.empty()) record.arrays["fill"] = list_of(recipe.fill);
   return record;
 }
 
-Recipe recipe_of(const RecipeRecord& record) try {
+Recipe recipe_of(const RecipeRecord& stored) try {
+  RecipeRecord record = upgraded(stored);
   OptionReader options(record.options);
+  Arrays& arrays = record.arrays;
   Recipe recipe{.kind = static_cast<InputKind>(options.choice("kind", input_kind_names)),
+                .input = take_scaling(arrays, ""),
+                .output = take_scaling(arrays, "output_"),
                 .table = record.table,
-                .from_version1 = options.flag("from_version1", false)};
+                .fill = take_list<float>(arrays, "fill"),
+                .divides_stored_bytes = options.flag("divides_stored_bytes", false),
+                .turns_emnist_upright = options.flag("turns_emnist_upright", true)};
   if (options.has("resized_from")) {
     const std::vector<int> sides = options.list("resized_from");
     if (sides.size() != 3) fail("\"resized_from\" must be [channels, height, width]");
     recipe.resized_from = checked_shape(sides[0], sides[1], sides[2]);
   }
-  if (options.has("checksum")) recipe.trained_on = read_training_file(options);
+  if (options.has("missing")) recipe.missing = parts_of(options.text("missing", ""), '\n');
+  if (options.has("split")) recipe.split = read_split(options);
+  if (options.has("checksum") || arrays.contains("learned")) {
+    recipe.trained_on = read_training_file(options, arrays);
+  }
   options.finish();
-  Arrays arrays = record.arrays;
-  recipe.input = take_scaling(arrays, "");
-  recipe.output = take_scaling(arrays, "output_");
-  recipe.fill = take_list<float>(arrays, "fill");
   if (!arrays.empty()) fail("it has an unknown array, \"{}\"; remove it", arrays.begin()->first);
   return recipe;
 } catch (const Error& error) {

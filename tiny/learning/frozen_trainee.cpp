@@ -3,10 +3,9 @@
 #include "../model/model_options.h"
 #include "../training/adopt.h"
 #include "../training/check.h"
-#include "../training/defaults.h"
 #include "../training/names.h"
 #include "../training/ranges.h"
-#include "../training/trainer.h"
+#include "../training/start.h"
 
 namespace tiny {
 namespace detail {
@@ -26,6 +25,7 @@ void check_plain(const TrainOptions& options, Task task) {
   if (descent.momentum.value_or(0) != 0) refuse("momentum");
   if (descent.weight_decay.value_or(0) != 0) refuse("weight decay");
   if (!options.class_weights.empty()) refuse("class weights");
+  if (options.scaling == ScalingRule::standard) refuse("new scaling");
   if (!options.master_weights) refuse("master weights to do without");
   const LossKind own =
       task == Task::classify ? LossKind::cross_entropy : LossKind::mean_squared_error;
@@ -35,23 +35,25 @@ void check_plain(const TrainOptions& options, Task task) {
   checked_millionths(options.optimizer.learning_rate());
 }
 
-FrozenModel for_run(const FrozenModel& model, const Data& data, const TrainOptions& options) {
+}  // namespace
+
+std::unique_ptr<Trainee> make_trainee(const FrozenModel& model, const Data& data,
+                                      const TrainOptions& options, Team& team,
+                                      const ModelDescription*) {
+  if (team.members > 1) {
+    fail("processes cannot share the learning of a frozen model; use int8, or one process");
+  }
   check_plain(options, model.info().task);
-  check_run(model, data, options);
   graph_of(model).wiring.check_batch(
       batch_of(std::clamp(options.batch_size, 1, data.train.size()), model.input_shape()));
   ModelDescription description = model.describe();
   ModelInfo info = model.info();
-  adopt_recipe(info, model.input_shape(), data);
+  adopt_recipe(info, model.input_shape(), data, options.seed);
   write_info(info, description);
-  return FrozenModel(description);
+  return std::make_unique<FrozenTrainee>(FrozenModel(description));
 }
 
-}  // namespace
-
-FrozenTrainee::FrozenTrainee(const FrozenModel& model, const Data& data,
-                             const TrainOptions& options)
-    : first_(for_run(model, data, options)), objective_(first_) {
+FrozenTrainee::FrozenTrainee(FrozenModel model) : first_(std::move(model)), objective_(first_) {
   learning_.emplace(first_);
 }
 
@@ -65,7 +67,7 @@ double FrozenTrainee::learn(const Batch& batch, Optimizer& optimizer) {
 }
 
 Evaluation FrozenTrainee::score(const Dataset& data, double* mean_loss) {
-  return evaluate_watching(model(), data, samples_at_once(first_.layers()),
+  return evaluate_watching(FrozenModel(describe()), data, samples_at_once(first_.layers()),
                            objective_.averaging_into(mean_loss, data.size()));
 }
 
@@ -79,16 +81,10 @@ Optimizer plain_descent(const FrozenModel& model, int batch, std::optional<doubl
        .momentum = 0});
 }
 
-std::vector<EpochResult> train_for_trial(const FrozenModel& model, const Data& data,
-                                         const TrainOptions& options) {
-  FrozenTrainee trainee(model, data, options);
-  return Trainer(trainee, data, options).finish();
-}
-
 }  // namespace detail
 
 std::vector<EpochResult> train(FrozenModel& model, const Data& data, const LearnOptions& options) {
-  const FrozenModel chosen = options.fixed ? detail::with_fixed(model, *options.fixed) : model;
+  FrozenModel chosen = options.fixed ? detail::with_fixed(model, *options.fixed) : model;
   const TrainOptions loop{
       .epochs = options.epochs,
       .batch_size = options.batch_size,
@@ -99,17 +95,18 @@ std::vector<EpochResult> train(FrozenModel& model, const Data& data, const Learn
       .checkpoint = options.checkpoint,
       .resume = options.resume,
       .should_stop = options.should_stop,
-      .patience = options.patience};
-  detail::FrozenTrainee trainee(chosen, data, loop);
-  detail::Trainer trainer(trainee, data, loop);
+      .patience = options.patience,
+      .validation = options.validation,
+      .on_note = options.on_note};
+  detail::TrainingRun run(chosen, data, loop);
+  detail::Trainer& trainer = run.begin();
+  const auto latest = [&] { return FrozenModel(run.trainee().describe()); };
   trainer.after_batch = options.after_batch;
   if (options.after_epoch) {
-    trainer.after_epoch = [&](const EpochResult& epoch) {
-      options.after_epoch(epoch, trainee.model());
-    };
+    trainer.after_epoch = [&](const EpochResult& epoch) { options.after_epoch(epoch, latest()); };
   }
   std::vector<EpochResult> epochs = trainer.finish();
-  model = trainee.model();
+  model = latest();
   return epochs;
 }
 

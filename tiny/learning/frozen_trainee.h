@@ -1,7 +1,6 @@
 #pragma once
 
-#include "../training/objective.h"
-#include "../training/trainee.h"
+#include "../training/start.h"
 #include "learner.h"
 #include "learning_graph.h"
 
@@ -11,15 +10,16 @@ namespace tiny::detail {
 // until they are codes, the schedule until the rate is millionths, and the loss that is reported.
 class FrozenTrainee final : public Trainee {
  public:
-  // The model takes the data's recipe. Throws for options that only a Network can follow.
-  FrozenTrainee(const FrozenModel& model, const Data& data, const TrainOptions& options);
+  explicit FrozenTrainee(FrozenModel model);
 
   const ModelInfo& info() const override { return learning_->start.info(); }
   double learn(const Batch& batch, Optimizer& optimizer) override;
   Evaluation score(const Dataset& data, double* mean_loss) override;
   ModelDescription describe() const override { return learning_->describe(); }
   void restore(const ModelDescription& model) override;
-  FrozenModel model() const { return FrozenModel(describe()); }
+  std::unique_ptr<Trainee> copy_for(const Data&, const TrainOptions&) const override {
+    return std::make_unique<FrozenTrainee>(FrozenModel(describe()));
+  }
 
  private:
   std::optional<LearningGraph> learning_;

@@ -42,20 +42,22 @@ class Learner {
 
 // What is not explained here is as in TrainOptions.
 struct LearnOptions {
-  int epochs = 5;
+  int epochs = TrainOptions::automatic;
   int batch_size = 1;
   std::optional<double> learning_rate =
       {};  // of plain gradient descent; unless given, one that suits
   Schedule schedule = {};
   Augmentation augmentation = {};
-  uint64_t seed = 1;
+  uint64_t seed = TrainOptions::models_seed;
   FixedLayers fixed = {};
-  int patience = 0;
+  int patience = TrainOptions::automatic;
   std::string checkpoint = {};
   bool resume = false;
   std::function<void(const BatchResult&)> after_batch = {};
   std::function<void(const EpochResult&, const FrozenModel&)> after_epoch = {};
   std::function<bool()> should_stop = {};
+  std::optional<double> validation = {};
+  std::function<void(const std::string&)> on_note = {};
 };
 
 // The whole loop. It replaces `model`; copies that were made of it stay as they are.
@@ -68,7 +70,7 @@ std::vector<std::string> find_outgrown_grids(const FrozenModel& model, const Dat
 
 struct RoomOptions {
   double room = 3;  // the grids are so many times as wide as the network needs at the start
-  ScalingRule scaling = ScalingRule::none;
+  ScalingRule scaling = ScalingRule::automatic;
 };
 
 // Freezes a network, fresh or not, so that it can learn this data: its grids can never change

@@ -9,8 +9,9 @@
 #include "../model/scaling.h"
 #include "../training/adopt.h"
 #include "../training/check.h"
-#include "../training/objective.h"
+#include "../training/fitting.h"
 #include "../training/ranges.h"
+#include "../training/trainee.h"
 #include "learner.h"
 #include "plan.h"
 
@@ -128,16 +129,23 @@ void widen_weights(QuantizedWeights weights, std::vector<int8_t> low_bytes, floa
 }  // namespace
 }  // namespace detail
 
-FrozenModel freeze_for_learning(const Network& network, const Data& data,
+FrozenModel freeze_for_learning(const Network& network, const Data& given,
                                 const RoomOptions& options) {
   using namespace detail;
   if (!(options.room >= 1 && options.room <= 32)) {
     fail("the room must be from 1 to 32, got {}", options.room);
   }
   check_learnable(network);
-  check_run(network, data, {});
   Network copy = network;
-  adopt_data(copy, data, options.scaling);
+  std::optional<Data> reshaped;
+  if (given.train.shape() != copy.input_shape()) {
+    reshape_data(reshaped.emplace(given), copy.input_shape());
+  }
+  const Data& data = reshaped ? *reshaped : given;
+  std::vector<std::string> notes;
+  fit_to_data(copy, data, notes);
+  check_run(copy, data, {});
+  adopt_data(copy, data, {.seed = seed_of(copy), .scaling = options.scaling});
   Precision precision{.weights = network.precision().weights};
   copy.set_precision(precision);
   for (const LayerSummary& layer : copy.layers()) copy.set_arithmetic(layer.name, std::nullopt);

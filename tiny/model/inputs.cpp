@@ -1,11 +1,13 @@
 #include "inputs.h"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "../../kernels/base/fail.h"
 #include "../../kernels/base/limits.h"
 #include "scaling.h"
+#include "text.h"
 
 namespace tiny::detail {
 namespace {
@@ -37,11 +39,17 @@ std::pair<double, double> stored_range(const ModelDescription& model) {
 
 }  // namespace
 
+std::optional<int> square_side(int64_t values) {
+  const int64_t side = std::llround(std::sqrt(static_cast<double>(values)));
+  return side >= least_side && side * side == values ? std::optional<int>(side) : std::nullopt;
+}
+
 InputKind kind_of_reals(std::span<const float> values, Shape shape) {
   const bool are_divided =
       std::all_of(values.begin(), values.end(), [](float x) { return x >= 0 && x <= 1; });
-  return are_divided && shape.size() >= least_picture ? InputKind::unknown
-                                                      : InputKind::measurements;
+  const bool may_be_picture =
+      is_picture(shape) ? shape.size() >= least_picture : square_side(shape.size()).has_value();
+  return are_divided && may_be_picture ? InputKind::unknown : InputKind::measurements;
 }
 
 void check_recipe(const Recipe& recipe, Shape input) {
@@ -50,6 +58,9 @@ void check_recipe(const Recipe& recipe, Shape input) {
   for (const Column& column : recipe.table) {
     if (column.place < 0 || column.place >= max_side || !places.insert(column.place).second) {
       fail("the recipe's columns each need a place of their own, from 0; got {}", column.place);
+    }
+    if (!std::isfinite(column.offset + column.low + column.high)) {
+      fail("the recipe's {} has NaN or infinity in it", column_name(column));
     }
   }
   // The columns of a recording are channels.
@@ -104,19 +115,35 @@ std::string input_name(const ModelInfo& info, Shape input, int64_t offset) {
 // Pixels lie from 0 to 255 / pixel_divisor, so a range that reaches well past that rules them out.
 // Within it, the model may have learned from pixels or from pictures that were divided already.
 // Without a range, an input under 8x8 is no picture.
-Recipe version1_recipe(const ModelDescription& model) {
-  const auto has_arrays = [](const LayerDescription& layer) { return !layer.arrays.empty(); };
-  if (model.arrays.empty() && std::none_of(model.layers.begin(), model.layers.end(), has_arrays)) {
-    return {};  // a network file, which has learned nothing
-  }
+InputKind implied_kind(const ModelDescription& model) {
   const double divisor = number_in(model.options, "pixel_divisor");
   const double white = divisor > 0 ? 255 / divisor : 1;
   const auto [low, high] = stored_range(model);
   const double size = 1.0 * model.input.channels * model.input.height * model.input.width;
   const bool are_measurements =
       low == high ? size < least_picture : high > 1.1 * white || low < -0.1 * white;
-  return {.kind = are_measurements ? InputKind::measurements : InputKind::unknown,
-          .from_version1 = true};
+  return are_measurements ? InputKind::measurements : InputKind::unknown;
+}
+
+std::vector<std::string> schema_in_words(const Recipe& recipe) {
+  std::vector<std::string> lines;
+  const auto add = [&](std::string_view heading, ColumnRole role, bool has_categories = false) {
+    std::vector<std::string> names;
+    for (const Column& column : columns_in_role(recipe, role)) {
+      if (column.categories.empty() == has_categories) continue;
+      names.push_back(column_name(column));
+      if (has_categories) names.back() += fmt::format(" ({})", column.categories.size());
+      if (!column.unit.empty()) names.back() += fmt::format(" (in {})", column.unit);
+    }
+    if (!names.empty()) lines.push_back(fmt::format("{:12}{}", heading, data::some_of(names, 8)));
+  };
+  add("label:", ColumnRole::label);
+  add("numbers:", ColumnRole::input);
+  add("categories:", ColumnRole::input, true);
+  add("time:", ColumnRole::time);
+  add("group:", ColumnRole::group);
+  add("ignored:", ColumnRole::ignored);
+  return lines;
 }
 
 }  // namespace tiny::detail

@@ -7,7 +7,8 @@
 namespace tiny::detail {
 
 inline constexpr auto input_kind_names = words("unknown", "pixels", "measurements");
-inline constexpr auto column_role_names = words("input", "label", "ignored");
+inline constexpr auto column_role_names = words("input", "label", "ignored", "time", "group");
+inline constexpr auto split_names = words("nothing", "inputs", "group", "time", "place");
 
 // A row with fewer values than this is not taken for a picture.
 inline constexpr int least_side = 8, least_picture = least_side * least_side;
@@ -15,6 +16,9 @@ inline constexpr int least_side = 8, least_picture = least_side * least_side;
 inline bool is_picture(Shape shape) { return shape.height > 1 && shape.width > 1; }
 // A signal has channels of steps, which may lie along the height or along the width.
 inline bool is_signal(Shape shape) { return shape.pixels() > 1 && !is_picture(shape); }
+
+// The side of the square picture that so many values make, if they make one.
+std::optional<int> square_side(int64_t values);
 
 // Values from 0 to 1 may be pictures that were divided already. Their kind stays unknown, so that
 // the model takes both those and bytes. Any other real values are measurements.
@@ -33,12 +37,10 @@ std::vector<std::string> value_names(const ModelInfo& info);  // its `columns`, 
 // For messages: column "mass", channel 2, or "the input" where a picture has only one channel.
 std::string input_name(const ModelInfo& info, Shape input, int64_t offset);
 
-// Format version 1 had no recipe. This is the one that its model implies.
-Recipe version1_recipe(const ModelDescription& model);
+// For a model whose recipe does not say whether it takes pixels: what its input's range implies.
+InputKind implied_kind(const ModelDescription& model);
 
-// Whether the recipe is that of a version 1 model on which no new run has been started.
-inline bool keeps_version1_rules(const Recipe& recipe) {
-  return recipe.from_version1 && !recipe.trained_on;
-}
+// The table's columns for people: a line for each role that some column has.
+std::vector<std::string> schema_in_words(const Recipe& recipe);
 
 }  // namespace tiny::detail

@@ -15,14 +15,15 @@ enum class Task { classify, reconstruct, regress };
 // How a picture from a file is brought into the form of the training pictures.
 enum class Preparation {
   resize,
-  digits,  // MNIST's clean-up: ink on zero, fitted to a box, centred by mass
+  digits,     // MNIST's clean-up: ink on zero, fitted to a box, centred by mass
+  automatic,  // training chooses one of the two by its pictures; until then it is `resize`
 };
 
 // What a model's inputs and outputs mean. It travels with the model.
 struct ModelInfo {
   Task task = Task::classify;
   std::vector<std::string> classes = {};  // empty: "0", "1"...
-  Preparation prepare = Preparation::resize;
+  Preparation prepare = Preparation::automatic;
   float pixel_divisor = 255;  // a pixel enters as value / pixel_divisor
   // The names of the input's values, if it learned from a table. Other tables are read by them.
   std::vector<std::string> columns = {};

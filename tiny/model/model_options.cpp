@@ -20,7 +20,7 @@ ModelInfo read_info(OptionReader& options, const ModelDescription& model) {
   if (!pixels.empty() && pixels != unknown_pixels) pixel_ranges(pixels, model.input.channels);
   return {read_choice(options, "task", task_names, Task::classify),
           model.classes,
-          read_choice(options, "prepare", preparation_names, Preparation::resize),
+          read_choice(options, "prepare", preparation_names, Preparation::automatic),
           static_cast<float>(options.real("pixel_divisor", 255, 1e-6, 1e6)),
           model.columns,
           model.recipe,

@@ -9,7 +9,7 @@
 namespace tiny::detail {
 
 inline constexpr auto task_names = words("classify", "reconstruct", "regress");
-inline constexpr auto preparation_names = words("resize", "digits");
+inline constexpr auto preparation_names = words("resize", "digits", "auto");
 
 ModelInfo read_info(OptionReader& options, const ModelDescription& model);
 void write_info(const ModelInfo& info, ModelDescription& model);

@@ -6,6 +6,7 @@
 #include "../../kernels/base/fail.h"
 #include "../../layers/describe/catalog.h"
 #include "../../layers/describe/names.h"
+#include "inputs.h"
 
 namespace tiny {
 namespace {
@@ -31,8 +32,12 @@ Conv2d conv3x3(int filters, int stride = 1) {
   return Conv2d({.filters = filters, .kernel = 3, .stride = stride, .padding = 1, .bias = false});
 }
 
-Layers mlp(int classes) {
-  return {FullyConnected({.units = 128}), Relu(), FullyConnected({.units = classes})};
+// With the few inputs of a table, He's weights are large. They make a rough function, which little
+// data cannot smooth out again.
+Layers mlp(Shape input, int classes) {
+  const Initializer init = detail::is_picture(input) ? Initializer::he : Initializer::xavier;
+  return {FullyConnected({.units = 128, .init = init}), Relu(),
+          FullyConnected({.units = classes, .init = init})};
 }
 
 Layers lenet(int classes) {
@@ -153,8 +158,8 @@ ModelDescription preset(std::string_view name, Shape input, int classes) {
             .layers = autoencoder(input)};
   }
   if (name == "conv1d") return {.input = input, .layers = conv1d(input, classes)};
-  const auto make = name == "mlp"       ? mlp
-                    : name == "lenet"   ? lenet
+  if (name == "mlp") return {.input = input, .layers = mlp(input, classes)};
+  const auto make = name == "lenet"     ? lenet
                     : name == "convnet" ? convnet
                     : name == "resnet"  ? resnet
                                         : resnet20;

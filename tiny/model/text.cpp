@@ -3,7 +3,9 @@
 #include <charconv>
 #include <limits>
 #include <locale>
+#include <map>
 
+#include "../../kernels/base/fail.h"
 #include "../../kernels/base/format.h"
 
 namespace tiny::detail {
@@ -12,6 +14,14 @@ std::string with_commas(int64_t number) { return fmt::format("{}", fmt::group_di
 
 std::string counted(int64_t number, std::string_view singular) {
   return fmt::format("{} {}{}", with_commas(number), singular, number == 1 ? "" : "s");
+}
+
+std::vector<std::string> parts_of(std::string_view text, char separator) {
+  std::vector<std::string> parts;
+  for (size_t start = 0; !text.empty() && start <= text.size(); start += parts.back().size() + 1) {
+    parts.emplace_back(text.substr(start, text.find(separator, start) - start));
+  }
+  return parts;
 }
 
 }  // namespace tiny::detail
@@ -39,8 +49,16 @@ bool has_mark(std::string_view text) {
   return false;
 }
 
-std::string without_case_or_stop(std::string_view name) {
-  return lowercase(name.substr(0, name.find_last_not_of('.') + 1));
+// Each character beyond ASCII becomes "?", however it is spelled.
+std::string without_accents(std::string_view name) {
+  const std::string text = lowercase(name);
+  std::string outline;
+  for (size_t i = 0; i < text.size(); ++i) {
+    if ((text[i] & 0xC0) == 0x80) continue;  // the rest of a character
+    if (starts_with_mark(std::string_view(text).substr(i)) && !outline.empty()) outline.pop_back();
+    outline += text[i] & 0x80 ? '?' : text[i];
+  }
+  return outline;
 }
 
 }  // namespace
@@ -74,6 +92,24 @@ Split split_named(std::string_view name) {
   return Split::unnamed;
 }
 
+bool names_group(std::string_view name) {
+  std::string word = lowercase(name);
+  std::erase_if(word, [](char c) { return !is_lower(c); });
+  const auto remove_ending = [&](std::string_view ending) {
+    const bool has_it = word.ends_with(ending);
+    if (has_it) word.resize(word.size() - ending.size());
+    return has_it;
+  };
+  const Words endings = {"id", "ids", "no", "number", "name"};
+  const bool is_identifier = std::any_of(endings.begin(), endings.end(), remove_ending);
+  remove_ending("s");
+  // A "device" alone is as often a kind of device, which is an input.
+  return is_one_of(word, {"user", "subject", "participant", "volunteer", "patient", "speaker",
+                          "session"}) ||
+         (is_one_of(word, {"person", "machine"}) && !lowercase(name).ends_with('s')) ||
+         (is_identifier && word == "device");
+}
+
 std::optional<int> class_number(std::string_view name) {
   int number = -1;
   std::from_chars(name.data(), name.data() + name.size(), number);
@@ -87,21 +123,19 @@ bool class_order(const std::string& a, const std::string& b) {
   return first != second ? first < second : a < b;
 }
 
-// Each character beyond ASCII becomes "?", however it is spelled.
-std::string outline_of(std::string_view name) {
-  const std::string text = without_case_or_stop(name);
-  std::string outline;
-  for (size_t i = 0; i < text.size(); ++i) {
-    if ((text[i] & 0xC0) == 0x80) continue;  // the rest of a character
-    if (starts_with_mark(std::string_view(text).substr(i)) && !outline.empty()) outline.pop_back();
-    outline += text[i] & 0x80 ? '?' : text[i];
+void check_spellings(std::span<const std::string> names, std::span<const std::string> others,
+                     std::string_view file) {
+  std::map<std::pair<std::string, bool>, std::string_view> outlines;
+  for (const std::string& name : others) outlines[{without_accents(name), has_mark(name)}] = name;
+  for (const std::string& name : names) {
+    if (!is_utf8(name)) fail("{}: {} is not UTF-8 text; save or rename it so", file, excerpt(name));
+    const auto twin = outlines.find({without_accents(name), !has_mark(name)});
+    if (twin == outlines.end()) continue;
+    fail(
+        "{}: {} and {} look alike, but Unicode spells their accents in two ways; write them the "
+        "same way",
+        file, excerpt(twin->second), excerpt(name));
   }
-  return outline;
-}
-
-bool are_near_twins(std::string_view a, std::string_view b) {
-  if (has_mark(a) != has_mark(b)) return outline_of(a) == outline_of(b);
-  return without_case_or_stop(a) == without_case_or_stop(b) && outline_of(a).size() > 1;
 }
 
 bool is_utf8(std::string_view text) {

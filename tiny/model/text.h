@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace tiny::detail {
 
@@ -17,6 +18,8 @@ bool contains(const auto& items, const auto& item) {
 
 std::string with_commas(int64_t number);                         // "61,706"
 std::string counted(int64_t number, std::string_view singular);  // "1 epoch", "4,000 samples"
+// The pieces between the separators. An empty text has none.
+std::vector<std::string> parts_of(std::string_view text, char separator);
 
 }  // namespace tiny::detail
 
@@ -38,17 +41,18 @@ bool has_word(std::string_view name, Words words);
 enum class Split { unnamed, train, validation, test };
 Split split_named(std::string_view name);
 
+// "user", "subject_id" and the like: the person, the machine or the session that a sample is from.
+bool names_group(std::string_view name);
+
 // "7" is 7. "07", "7a" and "-7" are names rather than class numbers.
 std::optional<int> class_number(std::string_view name);
 
 // Class numbers by value, so that "10" follows "9", and then other names by their bytes.
 bool class_order(const std::string& a, const std::string& b);
 
-// Whether two names differ only in case, in a full stop at the end, or in how Unicode spells an
-// accent. That is most likely a slip, though not between single letters.
-bool are_near_twins(std::string_view a, std::string_view b);
-// A simplified spelling, which all near twins share and few other names do.
-std::string outline_of(std::string_view name);
+// Throws if a name is not UTF-8, or if it is one of `others` with an accent spelled the other way.
+void check_spellings(std::span<const std::string> names, std::span<const std::string> others,
+                     std::string_view file);
 
 bool is_utf8(std::string_view text);
 

@@ -1,5 +1,9 @@
 // Models and data from and to files.
+#include <cfloat>
+#include <numeric>
+
 #include "../data/reading.h"
+#include "../data/table/table.h"
 #include "../exchange/foreign.h"
 #include "../files/model_file.h"
 #include "../model/model_options.h"
@@ -74,33 +78,73 @@ void bind_exchange(nb::module_& module) {
   });
 }
 
+// A column of a DataFrame: its name, and either its numbers, or its different texts with each row's
+// place among them (-1 if it is missing). The flag says that it is a pandas Categorical.
+using TypedColumn = std::tuple<std::string, InArray<double>, std::vector<std::string>, bool>;
+
+detail::data::Table table_of(const std::vector<TypedColumn>& columns, bool has_header,
+                             const LoadOptions& options) {
+  detail::data::Table table{"the DataFrame", has_header};
+  // pandas has its own mark for a missing value, so no word means that unless the user says so.
+  const auto missing = detail::data::missing_cells(options).value_or(std::vector<std::string>{});
+  for (const auto& [name, values, texts, is_category] : columns) {
+    detail::data::TableColumn& column = table.columns.emplace_back();
+    column.name = has_header ? name : "";
+    column.is_declared_category = is_category;
+    for (const double value : std::span(values.data(), values.size())) {
+      if (texts.empty() ? std::isnan(value) : value < 0) {
+        column.add_word("", true);
+      } else if (texts.empty() && std::abs(value) <= FLT_MAX) {
+        column.set_number(column.rows(), {value});
+      } else if (texts.empty()) {
+        column.add_word(fmt::format("{}", value), false);
+      } else if (const std::string& text = texts.at(static_cast<size_t>(value)); is_category) {
+        column.add_word(text, false);
+      } else {
+        column.add(text, missing);
+      }
+    }
+  }
+  table.row_numbers.resize(table.columns.empty() ? 0 : table.columns[0].rows());
+  std::iota(table.row_numbers.begin(), table.row_numbers.end(), 0);
+  return table;
+}
+
 void bind_loading(nb::module_& module) {
   nb::class_<LoadOptions>(module, "LoadOptions")
-      .def(nb::new_([](std::optional<Shape> input, const ModelInfo& model, int outputs,
-                       bool test_only, double hold_out, double validation, uint64_t seed,
-                       std::vector<std::string> labels, std::vector<std::string> ignored) {
-        return LoadOptions{test_only,
-                           hold_out,
-                           seed,
-                           input,
-                           model,
-                           outputs,
-                           validation,
-                           std::move(labels),
-                           std::move(ignored),
-                           /*text_as_categories=*/true};
-      }));
+      .def(nb::init<>())
+      .def_rw("test_only", &LoadOptions::test_only)
+      .def_rw("hold_out", &LoadOptions::hold_out)
+      .def_rw("seed", &LoadOptions::seed)
+      .def_rw("input", &LoadOptions::input)
+      .def_rw("model", &LoadOptions::model)
+      .def_rw("outputs", &LoadOptions::outputs)
+      .def_rw("validation", &LoadOptions::validation)
+      .def_rw("label_columns", &LoadOptions::label_columns)
+      .def_rw("ignored_columns", &LoadOptions::ignored_columns)
+      .def_rw("category_columns", &LoadOptions::category_columns)
+      .def_rw("number_columns", &LoadOptions::number_columns)
+      .def_rw("time_column", &LoadOptions::time_column)
+      .def_rw("group_column", &LoadOptions::group_column)
+      .def_rw("missing", &LoadOptions::missing)
+      .def_rw("thousands", &LoadOptions::thousands)
+      .def_rw("needs_answers", &LoadOptions::needs_answers);
   module.def("load_data", [](const Path& path, const LoadOptions& options) {
     return without_gil([&] { return load_data(path, options); });
+  });
+  module.def("load_arrays", [](const Dataset& samples, const LoadOptions& options) {
+    return without_gil([&] { return load_data(samples, options); });
+  });
+  module.def("load_table", [](const std::vector<TypedColumn>& columns, bool has_header,
+                              const LoadOptions& options) {
+    return without_gil(
+        [&] { return detail::load_table(table_of(columns, has_header, options), options); });
   });
   module.def("load_to_predict", [](const Path& path, const LoadOptions& options) {
     return without_gil([&] { return detail::load_to_predict(path, options); });
   });
-  module.def("load_for_fresh_network", [](const Path& path, const LoadOptions& options,
-                                          const std::string& preset) {
-    return without_gil([&] { return detail::load_for_fresh_network(path, options, preset, true); });
-  });
-  module.def("implied_recipe", detail::version1_recipe);
+  module.def("implied_kind", detail::implied_kind);
+  module.def("schema_in_words", detail::schema_in_words);
   module.def("count_classes", count_classes);
 }
 

@@ -18,13 +18,12 @@ void bind_learning(nb::module_& module) {
       .def_prop_rw("learning_rate", &Learner::learning_rate, &Learner::set_learning_rate)
       .def("model", [](const Learner& learner) { return HeldFrozen(learner.model()); });
 
-  module.def("freeze_for_learning", [](HeldNetwork& held, const Data& data, double room,
-                                       ScalingRule scaling, bool detects_preparation) {
-    return HeldFrozen(held.use([&](Network copy) {
-      if (detects_preparation) copy.info().prepare = detect_preparation(data.train);
-      return freeze_for_learning(copy, data, {room, scaling});
-    }));
-  });
+  module.def("freeze_for_learning",
+             [](HeldNetwork& held, const Data& data, double room, ScalingRule scaling) {
+               return HeldFrozen(held.use([&](const Network& network) {
+                 return freeze_for_learning(network, data, {room, scaling});
+               }));
+             });
   module.def("find_outgrown_grids", [](const HeldFrozen& held, const Dataset& data) {
     return without_gil([&] { return find_outgrown_grids(held.model, data); });
   });

@@ -2,7 +2,7 @@
 #include "../../layers/describe/arrays.h"
 #include "../graph/graph.h"
 #include "../training/check.h"
-#include "../training/defaults.h"
+#include "../training/fitting.h"
 #include "../training/ranges.h"
 #include "binding.h"
 
@@ -81,9 +81,7 @@ void bind_passes(nb::class_<HeldNetwork>& type) {
                                       : network.backward(gradient);
                              return back;
                            }))
-      .def("values", using_network<Name>(std::mem_fn(&Network::values)))
-      .def("seed", using_network([](Network& network) { return detail::graph_of(network).seed; }))
-      .def("steps", using_network([](Network& network) { return detail::graph_of(network).step; }));
+      .def("values", using_network<Name>(std::mem_fn(&Network::values)));
 }
 
 std::vector<std::string> learned_names(Network& network) {
@@ -240,8 +238,9 @@ void bind_models(nb::module_& module) {
   bind_frozen(module);
   module.def("preset_names",
              [] { return std::vector(preset_names().begin(), preset_names().end()); });
-  module.def("preset", preset);
-  module.def("preset_for", detail::preset_for);
+  module.def("preset",
+             [](Name name, Shape input, int classes) { return preset(name, input, classes); });
+  module.def("preset_for", [](Name name, const Data& data) { return preset(name, data); });
   module.def("shape_of", [](Shape shape) { return shape; });
   module.def("same_models", std::equal_to<ModelDescription>());
   module.def("same_layers", std::equal_to<LayerDescription>());

@@ -35,6 +35,7 @@ inline Words words_of(RangeRule) { return {"ranges", detail::range_rule_names}; 
 inline Words words_of(Rounding) { return {"rounding", detail::rounding_names}; }
 inline Words words_of(ScalingRule) { return {"scaling", detail::scaling_names}; }
 inline Words words_of(ScheduleKind) { return {"schedule", detail::schedule_names}; }
+inline Words words_of(SplitBy) { return {"split", detail::split_names}; }
 inline Words words_of(Task) { return {"task", detail::task_names}; }
 inline Words words_of(WeightScheme) { return {"weights", detail::weight_scheme_names}; }
 inline Words words_of(detail::Cause) { return {"cause", detail::cause_names}; }
@@ -79,14 +80,19 @@ inline auto fields(Precision& r) {
 }
 inline auto fields(Scaling& r) { return record<const_name("Scaling")>(r.mean, r.deviation); }
 inline auto fields(Column& r) {
-  return record<const_name("Column")>(r.name, r.place, r.role, r.categories);
+  return record<const_name("Column")>(r.name, r.place, r.role, r.categories, r.offset, r.unit,
+                                      r.low, r.high);
 }
 inline auto fields(TrainingFile& r) {
-  return record<const_name("TrainingFile")>(r.checksum, r.held_out_checksum, r.hold_out, r.seed);
+  return record<const_name("TrainingFile")>(r.hashes, r.checksum, r.held_out_checksum);
+}
+inline auto fields(SplitRule& r) {
+  return record<const_name("SplitRule")>(r.by, r.share, r.seed, r.cuts);
 }
 inline auto fields(Recipe& r) {
   return record<const_name("Recipe")>(r.kind, r.input, r.output, r.table, r.fill, r.resized_from,
-                                      r.trained_on, r.from_version1);
+                                      r.trained_on, r.split, r.missing, r.divides_stored_bytes,
+                                      r.turns_emnist_upright);
 }
 inline auto fields(ModelInfo& r) {
   return record<const_name("ModelInfo")>(r.task, r.classes, r.prepare, r.pixel_divisor, r.columns,
@@ -106,7 +112,7 @@ inline auto fields(LayerSummary& r) {
 
 inline auto fields(Data& r) {
   return record<const_name("Data")>(r.train, r.test, r.validation, r.classes, r.columns, r.recipe,
-                                    r.notes, r.train_file, r.test_file);
+                                    r.notes, r.train_file, r.test_file, r.places);
 }
 inline auto fields(Schedule& r) {
   return record<const_name("Schedule")>(r.kind, r.warmup_epochs, r.step_epochs, r.step_factor);
@@ -115,7 +121,10 @@ inline auto fields(Schedule& r) {
 // The rest only leave C++.
 
 inline auto fields(Evaluation& r) {
-  return record<const_name("Evaluation")>(r.samples, r.accuracy, r.mse,
+  const auto if_any = [&](double score) {
+    return r.samples > 0 ? std::optional(score) : std::nullopt;
+  };
+  return record<const_name("Evaluation")>(r.samples, if_any(r.accuracy), if_any(r.mse),
                                           array_of(r.predictions, {r.predictions.size()}));
 }
 inline auto fields(BatchResult& r) {

@@ -1,8 +1,6 @@
 // Losses, optimizers, and the loop.
 #include "../learning/frozen_trainee.h"
-#include "../training/check.h"
-#include "../training/defaults.h"
-#include "../training/trainer.h"
+#include "../training/start.h"
 #include "binding.h"
 
 namespace tiny::python {
@@ -68,26 +66,28 @@ void bind_optimizer(nb::module_& module) {
 }
 
 // One call of tiny.train. `plan` comes from _training.py, with the options and the callbacks.
-class TrainingRun {
+class PythonRun {
  public:
-  TrainingRun(Data data, nb::handle plan) : data_(std::move(data)), plan_(plan) {
+  PythonRun(Data data, nb::handle plan) : data_(std::move(data)), plan_(plan) {
     read("batch_size", options_.batch_size);
     read("optimizer", options_.optimizer);
     read("schedule", options_.schedule);
     read("loss", options_.loss);
     read("shift", options_.augmentation.shift);
     read("flip", options_.augmentation.flip);
-    read("seed", options_.seed);
+    read_if_given("seed", options_.seed);
     read("resume", options_.resume);
     read("scaling", options_.scaling);
     read("class_weights", options_.class_weights);
     read("master_weights", options_.master_weights);
-    read("epochs", length_.epochs);
-    read("patience", length_.patience);
-    read("validation", length_.validation);
+    read("balances", options_.balances_classes);
+    read_if_given("epochs", options_.epochs);
+    read_if_given("patience", options_.patience);
+    read("validation", options_.validation);
+    options_.should_stop = [this] { return stops_; };
     options_.checkpoint = get<Path>("checkpoint");
     if (!plan_.attr("custom_loss").is_none()) {
-      options_.custom_loss = std::bind_front(&TrainingRun::custom_loss, this);
+      options_.custom_loss = std::bind_front(&PythonRun::custom_loss, this);
     }
   }
 
@@ -95,22 +95,13 @@ class TrainingRun {
     held.require_no_training();
     is_busy_ = &held.is_busy;
     const HeldNetwork::Setting training(held.is_training, true);
-    const bool balances = get<bool>("balances"), detects = get<bool>("detects_preparation");
     const auto seconds = get<double>("seconds_between_reports");
     return held.use([&](Network& network) {
-      const Shape answers = detail::answer_shape(network);
-      detail::check_data(data_, network.input_shape(), answers, network.info().task);
-      if (data_.train.empty()) fail("the training data has no samples");
-      if (balances) options_.class_weights = detail::balanced_weights(data_.train, answers.size());
-      if (detects) network.info().prepare = detect_preparation(data_.train);
-      const auto settled = length_.settle(network, data_, options_, Interruption());
-      call("begin", options_.epochs, settled.words);
-
-      detail::NetworkTrainee trainee(network, data_, options_);
-      std::vector<EpochResult> epochs = watch(trainee, Every(seconds), [] {});
+      detail::TrainingRun run(network, data_, options_);
+      std::vector<EpochResult> epochs = watch(run, Every(seconds), [] {});
       if (failure_) std::rethrow_exception(failure_);
       if (!stops_ && !epochs.empty()) {
-        warn(detail::advise_on_run(network, data_, options_, settled.chose_epochs));
+        warn(detail::advise_on_run(network, run.data(), run.options(), run.chose_epochs()));
       }
       return epochs;
     });
@@ -119,25 +110,21 @@ class TrainingRun {
   // The plan is handed the model after each epoch, and at the end.
   std::vector<EpochResult> run(const HeldFrozen& held) {
     const auto fixed = get<FixedLayers>("fixed");
-    const FrozenModel model = fixed ? detail::with_fixed(held.model, *fixed) : held.model;
+    FrozenModel model = fixed ? detail::with_fixed(held.model, *fixed) : held.model;
     if (get<bool>("takes_plain_descent")) {
       options_.optimizer = detail::plain_descent(model, options_.batch_size,
                                                  get<std::optional<double>>("learning_rate"));
     }
-    if (get<bool>("balances")) options_.class_weights = {1};  // to be refused
     const Every often(get<double>("seconds_between_reports"));
     return without_gil([&] {
-      detail::check_run(model, data_, options_);
-      const auto settled = length_.settle(model, data_, options_, Interruption());
-      call("begin", options_.epochs, settled.words);
-
-      detail::FrozenTrainee trainee(model, data_, options_);
-      const auto hand_over = [&] { call("take", HeldFrozen(trainee.model())); };
-      std::vector<EpochResult> epochs = watch(trainee, often, hand_over);
+      detail::TrainingRun run(model, data_, options_);
+      const auto latest = [&] { return FrozenModel(run.trainee().describe()); };
+      const auto hand_over = [&] { call("take", HeldFrozen(latest())); };
+      std::vector<EpochResult> epochs = watch(run, often, hand_over);
       hand_over();
       if (failure_) std::rethrow_exception(failure_);
       if (!stops_ && !epochs.empty()) {
-        warn(detail::advise_on_run(trainee.model(), model, data_, options_, settled.chose_epochs));
+        warn(detail::advise_on_run(latest(), model, run.data(), run.options(), run.chose_epochs()));
       }
       return epochs;
     });
@@ -158,6 +145,11 @@ class TrainingRun {
     value = get<Value>(name);
   }
 
+  template <class Value>
+  void read_if_given(const char* name, Value& value) const {
+    value = get<std::optional<Value>>(name).value_or(value);
+  }
+
   // Between two steps, so the callback may use the network. Returns whether it asks to stop.
   bool call(const char* method, const auto&... arguments) {
     return with_gil([&] {
@@ -173,8 +165,9 @@ class TrainingRun {
   }
 
   // Ctrl-C arrives as an exception of the callback. It waits until the checkpoint is saved.
-  std::vector<EpochResult> watch(detail::Trainee& trainee, Every often, const auto& ends_epoch) {
-    detail::Trainer trainer(trainee, data_, options_);
+  std::vector<EpochResult> watch(detail::TrainingRun& run, Every often, const auto& ends_epoch) {
+    detail::Trainer& trainer = run.begin(Interruption());
+    call("begin", run.options().epochs, run.options().patience > 0, run.notes());
     trainer.after_batch = [&](const BatchResult& batch) {
       try {
         stops_ = often.is_due() && call("after_batch", batch);
@@ -183,7 +176,6 @@ class TrainingRun {
         stops_ = true;
       }
     };
-    options_.should_stop = [this] { return stops_; };
     trainer.after_epoch = [&](const EpochResult& epoch) {
       ends_epoch();
       call("after_epoch", epoch);
@@ -204,7 +196,6 @@ class TrainingRun {
   Data data_;
   nb::handle plan_;
   TrainOptions options_;
-  detail::RunLength length_;
   bool stops_ = false;
   std::exception_ptr failure_;
 };
@@ -226,10 +217,10 @@ void bind_training(nb::module_& module) {
   bind_losses(module);
   bind_optimizer(module);
   module.def("train", [](HeldNetwork& held, Data data, nb::handle plan) {
-    return TrainingRun(std::move(data), plan).run(held);
+    return PythonRun(std::move(data), plan).run(held);
   });
   module.def("train", [](const HeldFrozen& held, Data data, nb::handle plan) {
-    return TrainingRun(std::move(data), plan).run(held);
+    return PythonRun(std::move(data), plan).run(held);
   });
   module.def("evaluate", evaluate_held<HeldNetwork>);
   module.def("evaluate", evaluate_held<HeldFrozen>);

@@ -1,32 +1,89 @@
 #include "adopt.h"
 
+#include <cmath>
+
+#include "../../kernels/base/fail.h"
+#include "../../layers/describe/registry.h"
+#include "../graph/graph.h"
 #include "../model/inputs.h"
-#include "splits.h"
+#include "fingerprint.h"
+#include "preparation.h"
 
 namespace tiny::detail {
+namespace {
 
-void adopt_recipe(ModelInfo& info, Shape input, const Data& data) {
-  if (info.task == Task::classify && info.classes.empty()) info.classes = data.classes;
-  if (info.columns.empty()) info.columns = data.columns;
-
-  Recipe recipe = data.recipe;
-  if (!recipe.trained_on) {  // a program has made the samples
-    recipe = info.recipe;
-    recipe.kind = data.train.pixels().empty()
-                      ? kind_of_reals(data.train.inputs(), data.train.shape())
-                      : InputKind::pixels;
-    recipe.trained_on = {checksum_of_samples(data.train)};
+// Past 2^24, floats are 2 or more apart. A table's reader subtracts an offset before it makes
+// floats, but the numbers of an array have lost their last digits already.
+void check_digits(const Dataset& data) {
+  const Tensor& inputs = data.inputs();
+  for (int c = 0; data.shape().pixels() == 1 && c < inputs.dims().c && !inputs.empty(); ++c) {
+    float low = inputs(0, c), high = low;
+    for (int n = 1; n < data.size() && std::abs(low) > 1 << 24; ++n) {
+      low = std::min(low, inputs(n, c));
+      high = std::max(high, inputs(n, c));
+    }
+    if (low == high || std::abs(low) < 131072 * (high - low)) continue;
+    fail(
+        "a float has too few digits to tell the values of input {} apart; subtract {:.0f} from "
+        "them",
+        c + 1, low);
   }
-  recipe.input = info.recipe.input;
-  recipe.output = info.task == Task::classify ? Scaling{} : info.recipe.output;
-  recipe.from_version1 = info.recipe.from_version1;
-  check_recipe(recipe, input);
-  info.recipe = recipe;
 }
 
-void adopt_data(Network& network, const Data& data, ScalingRule rule) {
-  adopt_recipe(network.info(), network.input_shape(), data);
-  if (rule != ScalingRule::none) learn_scaling(network, data.train, rule == ScalingRule::standard);
+}  // namespace
+
+// The seed decides fresh weights, so drawing them again shows whether they have changed.
+bool is_fresh(const Network& network) {
+  if (graph_of(network).step > 0) return false;
+  const ModelDescription model = network.describe();
+  ModelDescription bare = model;
+  for (LayerDescription& layer : bare.layers) layer.arrays.clear();
+  const ModelDescription drawn = Network(bare).describe();
+  for (size_t i = 0; i < model.layers.size(); ++i) {
+    if (!find_built_in(model.layers[i].kind)) continue;  // it may have random numbers of its own
+    for (const auto& [name, array] : drawn.layers[i].arrays) {
+      if (model.layers[i].arrays.at(name) != array) return false;
+    }
+  }
+  return true;
+}
+
+InputKind input_kind_of(const Data& data) {
+  if (data.recipe.split) return data.recipe.kind;
+  return data.train.pixels().empty() ? kind_of_reals(data.train.inputs(), data.train.shape())
+                                     : InputKind::pixels;
+}
+
+void adopt_recipe(ModelInfo& info, Shape input, const Data& data, uint64_t seed) {
+  if (info.task == Task::classify && info.classes.empty()) info.classes = data.classes;
+  if (info.columns.empty()) info.columns = data.columns;
+  if (info.prepare == Preparation::automatic) info.prepare = detect_preparation(data.train);
+
+  // Only loading sets the split. Samples that a program has made leave the model's recipe as it is.
+  Recipe& recipe = info.recipe;
+  if (data.recipe.split) {
+    recipe.table = data.recipe.table;
+    recipe.fill = data.recipe.fill;
+    recipe.missing = data.recipe.missing;
+    recipe.resized_from = data.recipe.resized_from;
+    // Data with a test split of its own says nothing against the model's rule for other files.
+    if (!recipe.split || !data.places.empty()) recipe.split = data.recipe.split;
+  }
+  recipe.kind = input_kind_of(data);
+  if (info.task == Task::classify) recipe.output = {};
+  if (!recipe.split) recipe.split = {.seed = seed};
+  if (!recipe.trained_on) recipe.trained_on.emplace();
+  remember_samples(data.train, *recipe.trained_on);
+  check_recipe(recipe, input);
+}
+
+void adopt_data(Network& network, const Data& data, const TrainOptions& options) {
+  adopt_recipe(network.info(), network.input_shape(), data, options.seed);
+  const ScalingRule rule = options.scaling;
+  if (rule == ScalingRule::standard || (rule == ScalingRule::automatic && is_fresh(network))) {
+    check_digits(data.train);
+    learn_scaling(network, data.train, rule == ScalingRule::standard);
+  }
 }
 
 }  // namespace tiny::detail

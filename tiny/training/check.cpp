@@ -4,7 +4,6 @@
 #include <map>
 
 #include "../../kernels/base/fail.h"
-#include "../files/disk.h"
 #include "../model/text.h"
 
 namespace tiny {
@@ -110,11 +109,16 @@ void detail::check_data(const Data& data, Shape input, Shape output, Task task) 
 
 void detail::check_run(const Wiring& wiring, const ModelInfo& info, Shape answers, const Data& data,
                        const TrainOptions& options) {
-  if (options.epochs < 1) fail("training needs at least 1 epoch, got {}", options.epochs);
-  if (options.patience < 0) fail("patience must be 0 or more epochs, got {}", options.patience);
+  constexpr int open = TrainOptions::automatic;
+  if (options.epochs < 1 && options.epochs != open)
+    fail("training needs at least 1 epoch, got {}", options.epochs);
+  if (options.patience < 0 && options.patience != open)
+    fail("patience must be 0 or more epochs, got {}", options.patience);
   if (data.train.empty()) fail("the training data has no samples");
   data.train.batches(options.batch_size);  // throws for a wrong size
-  if (!options.checkpoint.empty()) check_writable(options.checkpoint);
+  if (options.balances_classes && !options.class_weights.empty()) {
+    fail("class weights are either balanced or given; choose one");
+  }
   check_softmax(wiring);
   check_data(data, wiring[0].shape, answers, info.task);
   if (info.task == Task::classify && !info.classes.empty() && !data.classes.empty() &&

@@ -2,13 +2,13 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "../../kernels/base/fail.h"
 #include "../../layers/describe/option_reader.h"
 #include "../files/checksum.h"
 #include "../files/disk.h"
-#include "../model/inputs.h"
 #include "settings.h"
 #include "together.h"
 
@@ -25,24 +25,22 @@ void check_same(const Options& then, const Options& now) {
   }
 }
 
-// Without what training changes.
+// Without what training changes, and what only matters before training.
 ModelDescription outline_of(ModelDescription model) {
   model.options.erase("step");
   model.arrays.clear();
-  for (LayerDescription& layer : model.layers) layer.arrays.clear();
+  model.recipe = {.input = model.recipe.input, .output = model.recipe.output};
+  for (LayerDescription& layer : model.layers) {
+    layer.arrays.clear();
+    layer.options.erase("init");
+  }
   return model;
 }
 
 void check_same(const ModelDescription& then, ModelDescription now) {
   check_same(then.options, now.options);
-  if (keeps_version1_rules(then.recipe)) {  // it knows of no recipe, and had no scaling
-    now.recipe = {then.recipe.kind, now.recipe.input, now.recipe.output};
-    now.recipe.from_version1 = true;
-  }
-  if (then.recipe.input != now.recipe.input || then.recipe.output != now.recipe.output) {
-    fail("it comes from a run with another scaling; {}", remedy);
-  }
-  now.recipe.trained_on = then.recipe.trained_on;  // the settings have the data's checksum
+  if (then.recipe != now.recipe) fail("it comes from a run with another scaling; {}", remedy);
+  if (then.columns.empty()) now.columns.clear();
   if (then == now) return;
   fail("it comes from a run with other layers, {}classes or columns; {}",
        then.frozen ? "grids, " : "", remedy);
@@ -72,18 +70,66 @@ ModelDescription read_latest(ModelDescription model, const TrainingState& state)
 
 }  // namespace
 
-Checkpoint::Checkpoint(const TrainOptions& options, const Data& data)
-    : path_(options.checkpoint),
-      epochs_(options.epochs),
-      batches_(data.train.batches(options.batch_size).size()) {
-  if (path_.empty()) return;
-  settings_ = settings_of(options, data);
+std::string Checkpoint::aside_path(const std::string& path) {
+  std::filesystem::path aside = path;
+  return aside.replace_extension(".unfinished" + aside.extension().string());
 }
 
-void Checkpoint::save(const Trainee& trainee, const RunState& run) const {
+std::string Checkpoint::path_to_resume(const std::string& path) {
+  return std::filesystem::exists(aside_path(path)) ? aside_path(path) : path;
+}
+
+Checkpoint::Checkpoint(const TrainOptions& options, const Data& data, Team& team)
+    : path_(options.checkpoint) {
+  if (path_.empty() && options.resume) fail("there is nothing to resume from; name a checkpoint");
+  if (path_.empty()) return;
+  if (team.is_first()) {
+    for (const std::string& file : {data.train_file, data.test_file}) {
+      check_not_replaced(file, path_, "the data");
+    }
+    lock_.emplace(path_);
+  }
+  is_aside_ = options.resume && path_to_resume(path_) != path_;
+  if (options.resume) found_ = read_for_all(team, latest_path());
+  if (found_ && !number("epochs_done")) {
+    fail("{}: it holds no training run to resume; train it as a new run, into another file",
+         latest_path());
+  }
+  // A file with an unfinished run is only a step on the way, and resuming may write over it.
+  const int64_t done = number("epochs_done").value_or(0);
+  const bool is_unfinished =
+      found_ && (number("batches_done") > 0 || number("epochs") > done) &&
+      !(number("patience") && done - number("best_epoch").value_or(done) >= number("patience"));
+  keeps_old_file_ = is_aside_ || (std::filesystem::is_regular_file(path_) && !is_unfinished);
+}
+
+std::optional<int64_t> Checkpoint::number(const char* setting) const {
+  if (!found_ || !found_->training.options.contains(setting)) return std::nullopt;
+  const auto* value = std::get_if<int64_t>(&found_->training.options.at(setting));
+  return value ? std::optional(*value) : std::nullopt;
+}
+
+int Checkpoint::epochs_begun() const {
+  const int64_t done = std::clamp<int64_t>(number("epochs_done").value_or(0), 0, INT32_MAX - 1);
+  return static_cast<int>(done) + (number("batches_done") > 0);
+}
+
+void Checkpoint::begin(Trainee& trainee, RunState& run, const Data& data,
+                       const TrainOptions& options) {
+  if (path_.empty()) return;
+  settings_ = settings_of(options, data);
+  epochs_ = options.epochs;
+  if (!found_) return;
+  const int batches = data.train.batches(options.batch_size).size();
+  about(latest_path(), [&] { restore(*found_, trainee, run, batches); });
+  found_.reset();
+}
+
+void Checkpoint::save(const Trainee& trainee, const RunState& run, bool is_finished) {
   if (path_.empty() || !trainee.team().is_first()) return;
   ModelFile file{trainee.describe(), {.options = settings_}};
-  file.training.options.insert({{"epochs_done", int64_t{run.epochs_done}},
+  file.training.options.insert({{"epochs", int64_t{epochs_}},
+                                {"epochs_done", int64_t{run.epochs_done}},
                                 {"batches_done", int64_t{run.batches_done}},
                                 {"loss_sum", run.loss_sum}});
   write_optimizer_state(run.optimizer, file.training);
@@ -92,46 +138,44 @@ void Checkpoint::save(const Trainee& trainee, const RunState& run) const {
     file.training.options.insert(
         {{"best_epoch", int64_t{run.best->epoch}}, {"best_loss", run.best->loss}});
   }
-  write_model_file(path_, file);
+  is_aside_ = keeps_old_file_ && !is_finished;
+  write_model_file(latest_path(), file);
+  std::error_code absent;
+  if (!is_aside_) std::filesystem::remove(aside_path(path_), absent);
 }
 
-void Checkpoint::restore(Trainee& trainee, RunState& run) const {
-  if (path_.empty()) fail("there is nothing to resume from; name a checkpoint");
-  const std::optional<ModelFile> found = read_for_all(trainee.team(), path_);
-  if (!found) return;
-  const ModelFile& file = *found;
-  about(path_, [&] {
-    if (!file.training.options.contains("epochs_done")) {
-      fail("it holds no training run to resume; train it as a new run, into another file");
-    }
-    const Options& then = file.training.options;
-    // These are left out of the settings unless they are set.
-    for (const char* name : {"patience", "class_weights", "master_weights"}) {
-      if (!then.contains(name) || settings_.contains(name)) continue;
-      fail("it comes from a run with {} {}; {}", name, setting_in_words(then, name), remedy);
-    }
-    if (file.model.frozen == (trainee.network() != nullptr)) {
-      fail("it comes from a run that was{} in integers; {}", file.model.frozen ? "" : " not",
-           remedy);
-    }
-    check_same(then, settings_);
+void Checkpoint::restore(const ModelFile& file, Trainee& trainee, RunState& run,
+                         int batches) const {
+  const Options& then = file.training.options;
+  // These are left out of the settings unless they are set.
+  for (const char* name : {"patience", "class_weights", "master_weights"}) {
+    if (!then.contains(name) || settings_.contains(name)) continue;
+    fail("it comes from a run with {} {}; {}", name, setting_in_words(then, name), remedy);
+  }
+  if (file.model.frozen == (trainee.network() != nullptr)) {
+    fail("it comes from a run that was{} in integers; {}", file.model.frozen ? "" : " not", remedy);
+  }
+  check_same(then, settings_);
+  // The grids of a frozen model are compared only with those of a run that was started in the
+  // same way. Such a run has stored its epochs.
+  if (!file.model.frozen || then.contains("epochs")) {
     check_same(outline_of(file.model.frozen ? file.model : Network(file.model).describe()),
                outline_of(trainee.describe()));
+  }
 
-    OptionReader position(file.training.options);
-    run.epochs_done = static_cast<int>(position.integer("epochs_done", 0, 0, INT32_MAX - 1));
-    run.batches_done = static_cast<int>(position.integer("batches_done", 0, 0, batches_));
-    if (run.epochs_done + (run.batches_done > 0) > epochs_) {
-      fail("its run is already past epoch {}; ask for more epochs, or start afresh", epochs_);
-    }
-    run.loss_sum = position.real("loss_sum", 0, -1e300, 1e300);
-    read_optimizer_state(file.training, run.optimizer);
-    if (position.has("best_epoch")) {
-      run.best = {file.model, static_cast<int>(position.integer("best_epoch", 1, 1, INT32_MAX)),
-                  position.real("best_loss", 0, -1e300, 1e300)};
-    }
-    trainee.restore(run.best ? read_latest(file.model, file.training) : file.model);
-  });
+  OptionReader position(file.training.options);
+  run.epochs_done = static_cast<int>(position.integer("epochs_done", 0, 0, INT32_MAX - 1));
+  run.batches_done = static_cast<int>(position.integer("batches_done", 0, 0, batches));
+  if (run.epochs_done + (run.batches_done > 0) > epochs_) {
+    fail("its run is already past epoch {}; ask for more epochs, or start afresh", epochs_);
+  }
+  run.loss_sum = position.real("loss_sum", 0, -1e300, 1e300);
+  read_optimizer_state(file.training, run.optimizer);
+  if (position.has("best_epoch")) {
+    run.best = {file.model, static_cast<int>(position.integer("best_epoch", 1, 1, INT32_MAX)),
+                position.real("best_loss", 0, -1e300, 1e300)};
+  }
+  trainee.restore(run.best ? read_latest(file.model, file.training) : file.model);
 }
 
 uint32_t fingerprint_of_run(const Trainee& trainee, const Data& data, const TrainOptions& options) {

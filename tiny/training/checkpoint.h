@@ -1,5 +1,6 @@
 #pragma once
 
+#include "../files/guard.h"
 #include "../files/model_file.h"
 #include "trainee.h"
 
@@ -24,19 +25,41 @@ struct RunState {
 
 // A model file that also holds the state of the run that is training it, and the run's settings.
 // If the run keeps a best model, that is the file's model, and the state has the latest weights.
+//
+// A finished model must not be lost to a run that is stopped. So if the file exists, the run writes
+// its checkpoints aside, and replaces the file only with the last one.
 class Checkpoint {
  public:
-  // With an empty path it does nothing. Of a team, only the first member touches the file.
-  Checkpoint(const TrainOptions& options, const Data& data);
+  Checkpoint() = default;  // does nothing, and nor does one with an empty path
+  // Reserves the file for this run, and reads it if the run is to be resumed. Of a team, only the
+  // first member touches the file.
+  Checkpoint(const TrainOptions& options, const Data& data, Team& team);
 
-  void save(const Trainee& trainee, const RunState& run) const;
-  // Replaces both with those in the file, if it exists. Throws if it comes from a different run.
-  void restore(Trainee& trainee, RunState& run) const;
+  // What the run resumes from. These give nothing for a new run.
+  const ModelDescription* model() const { return found_ ? &found_->model : nullptr; }
+  std::optional<int64_t> number(const char* setting) const;
+  int epochs_begun() const;
+
+  // Gives `trainee` and `run` the state of the file, if there is one to resume from. Throws if it
+  // comes from a different run.
+  void begin(Trainee& trainee, RunState& run, const Data& data, const TrainOptions& options);
+  void save(const Trainee& trainee, const RunState& run, bool is_finished);
+
+  bool is_aside() const { return is_aside_; }  // whether the latest checkpoint is
+  std::string latest_path() const { return is_aside_ ? aside_path(path_) : path_; }
+
+  static std::string aside_path(const std::string& path);  // "a.unfinished.tiny" for "a.tiny"
+  static std::string path_to_resume(const std::string& path);
 
  private:
+  void restore(const ModelFile& file, Trainee& trainee, RunState& run, int batches) const;
+
   std::string path_;
+  std::optional<OutputLock> lock_;
+  std::optional<ModelFile> found_;
   Options settings_;
-  int epochs_, batches_;
+  int epochs_ = 0;
+  bool keeps_old_file_ = false, is_aside_ = false;
 };
 
 // A checksum of the checkpoint's name, the run's settings and its layers. Resuming keeps it.

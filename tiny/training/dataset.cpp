@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <tuple>
 
 #include "../../kernels/base/fail.h"
 #include "../../kernels/base/limits.h"
@@ -125,7 +126,72 @@ Dataset Dataset::subset(std::span<const int> samples) const {
   pick(labels_, 1, samples, part.labels_);
   pick(targets_, samples, part.targets_);
   pick(pixels_, shape_.size(), samples, part.pixels_);
+  part.keys_.by = keys_.by;
+  pick(keys_.values, 1, samples, part.keys_.values);
   return part;
+}
+
+void Dataset::set_keys(SplitKeys keys) {
+  if (!keys.values.empty() && std::ssize(keys.values) != size_) {
+    fail("a data set of {} samples needs as many keys, got {}", size_, keys.values.size());
+  }
+  const auto is_finite = [](double key) { return std::isfinite(key); };
+  if (!std::all_of(keys.values.begin(), keys.values.end(), is_finite)) {
+    fail("the keys of a data set must not be NaN or infinite");
+  }
+  keys_ = std::move(keys);
+}
+
+void Dataset::set_labels(std::vector<int> labels) {
+  check_labels(labels, size_);
+  labels_ = std::move(labels);
+}
+
+void Dataset::append(const Dataset& more) {
+  const auto kind_of = [](const Dataset& data) {
+    return std::tuple(data.shape_, data.pixels_.empty(), data.labels_.empty(),
+                      data.targets_.empty() ? Shape{} : data.targets_.dims().sample(),
+                      data.targets_.empty(), data.keys_.values.empty());
+  };
+  if (more.empty()) return;
+  if (empty()) return void(*this = more);
+  if (kind_of(*this) != kind_of(more)) fail("only samples of one shape and kind can be joined");
+  size_ += more.size_;
+  const auto join = [](auto& values, const auto& others) {
+    values.insert(values.end(), others.begin(), others.end());
+  };
+  const auto join_tensors = [&](Tensor& tensor, const Tensor& other) {
+    if (tensor.empty()) return;
+    std::vector<float> values(tensor.begin(), tensor.end());
+    join(values, other);
+    tensor = Tensor(batch_of(size_, tensor.dims().sample()), std::move(values));
+  };
+  join(pixels_, more.pixels_);
+  join(labels_, more.labels_);
+  join(keys_.values, more.keys_.values);
+  join_tensors(inputs_, more.inputs_);
+  join_tensors(targets_, more.targets_);
+}
+
+Dataset Dataset::reshaped(Shape shape, bool channels_were_last) const {
+  if (empty()) return {};
+  if (shape.size() != shape_.size()) {
+    fail("samples of {} cannot take the shape {}", to_string(shape_), to_string(shape));
+  }
+  Dataset result = *this;
+  result.shape_ = shape;
+  if (pixels_.empty())
+    result.inputs_ = Tensor(batch_of(size_, shape), {inputs_.begin(), inputs_.end()});
+  const auto move_channels = [&](const auto* from, auto* to) {
+    for (int n = 0; n < size_; ++n, from += shape.size()) {
+      for (int c = 0; c < shape.channels; ++c) {
+        for (int i = 0; i < shape.pixels(); ++i) *to++ = from[i * shape.channels + c];
+      }
+    }
+  };
+  if (channels_were_last && pixels_.empty()) move_channels(inputs_.data(), result.inputs_.data());
+  if (channels_were_last && !pixels_.empty()) move_channels(pixels_.data(), result.pixels_.data());
+  return result;
 }
 
 Dataset Dataset::first(int count) const {

@@ -19,6 +19,13 @@ struct Batch {
 
 class Batches;
 
+// For each sample, what decides whether it is held out: the hash of its group, its time, or the
+// hash of its row in a table. If there are none, the hash of the sample's inputs decides.
+struct SplitKeys {
+  SplitBy by = SplitBy::inputs;
+  std::vector<double> values = {};
+};
+
 // Samples of one shape, each with a class, with a real-valued target, or with neither.
 class Dataset {
  public:
@@ -36,12 +43,19 @@ class Dataset {
   std::span<const int> labels() const { return labels_; }
   const Tensor& inputs() const { return inputs_; }  // empty for pictures
   const Tensor& targets() const { return targets_; }
+  const SplitKeys& keys() const { return keys_; }
+  void set_keys(SplitKeys keys);
+  void set_labels(std::vector<int> labels);
 
   // Fills `batch` with these samples, reusing its memory.
   void gather(std::span<const int> samples, Batch& batch, float pixel_divisor = 255,
               std::string_view pixels = {}) const;
   Dataset subset(std::span<const int> samples) const;
-  Dataset first(int count) const;  // all of them, if there are fewer
+  Dataset first(int count) const;    // all of them, if there are fewer
+  void append(const Dataset& more);  // samples of the same shape and kind
+  // The same values in another shape of the same size. With `channels_were_last`, each sample
+  // is also brought from H, W, C order to C, H, W order.
+  Dataset reshaped(Shape shape, bool channels_were_last = false) const;
 
   // For a range-based loop, in order or shuffled. The last batch may be smaller. Pass the model's
   // info() if its pixel_divisor may not be 255.
@@ -58,6 +72,7 @@ class Dataset {
   Tensor inputs_;
   std::vector<int> labels_;
   Tensor targets_;
+  SplitKeys keys_;
 };
 
 // One pass over a data set, which must outlive it. Each step of a loop refills the same Batch.
@@ -109,6 +124,8 @@ struct Data {
   Dataset validation = {};                      // to choose on, so that the test split only judges
   Recipe recipe = {};                           // how the files became these values
   std::vector<std::string> test_sources = {};   // with test_only: each sample's row or file, if any
+  // If loading held the test split out: where each training sample, and then each test sample, was.
+  std::vector<int> places = {};
 };
 
 // How many outputs a classifier of this data needs. Throws if the highest label looks like a slip.

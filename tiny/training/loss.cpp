@@ -139,7 +139,18 @@ Loss binary_cross_entropy(const Tensor& output, const Tensor& targets) {
 
 Tensor softmax(const Tensor& logits) {
   Tensor probabilities(logits.dims());
-  for (int n = 0; n < logits.dims().n; ++n) softmax_of(logits.sample(n), &probabilities(n));
+  const Shape shape = logits.dims().sample();
+  // A single channel has nothing to be compared with, so its values are taken for the classes.
+  const int places = shape.channels > 1 ? shape.pixels() : 1, classes = shape.size() / places;
+  std::vector<float> scores(classes), shares(classes);
+  for (int n = 0; n < logits.dims().n; ++n) {
+    for (int place = 0; place < places; ++place) {
+      const int64_t first = int64_t{n} * shape.size() + place;
+      for (int64_t c = 0; c < classes; ++c) scores[c] = logits[first + c * places];
+      softmax_of(scores, shares.data());
+      for (int64_t c = 0; c < classes; ++c) probabilities[first + c * places] = shares[c];
+    }
+  }
   return probabilities;
 }
 

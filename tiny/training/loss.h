@@ -27,7 +27,7 @@ void mean_squared_error(const Tensor& output, const Tensor& targets, Loss& loss)
 void mean_absolute_error(const Tensor& output, const Tensor& targets, Loss& loss);
 void binary_cross_entropy(const Tensor& output, const Tensor& targets, Loss& loss);
 
-// Each sample's logits as probabilities.
+// Logits as probabilities. As in the softmax layer, they add up to 1 over the channels.
 Tensor softmax(const Tensor& logits);
 
 namespace detail {

@@ -1,4 +1,7 @@
-// Dividing samples at random, and knowing them again.
+// Choosing the samples that are held out, so that a score says how a model will do on new data.
+//
+// Each sample has a key: its time, the hash of its group, or the hash of its inputs. The samples
+// with the largest keys are held out. Samples with equal keys always stay together.
 #pragma once
 
 #include "dataset.h"
@@ -7,20 +10,33 @@ namespace tiny::detail {
 
 std::vector<int> in_order(int count);  // 0, 1, 2...
 
-// The numbers of the samples, sorted by class and shuffled within each. `labels` may be empty.
-std::vector<int> mixed_within_classes(int count, std::span<const int> labels, Random& random);
-
-// The places of samples. Both parts have at least one, and about the same share of each class.
+// The places of samples.
 struct Division {
   std::vector<int> kept, held_out;
 };
-// There must be two samples or more.
-Division divide(int samples, std::span<const int> labels, double share, Random random);
 
-// Moves a share of the training samples to the validation split, unless there is one.
+// True for a truth table, such as XOR's. None of its samples can be held out.
+bool has_too_few_different(const Dataset& data);
+
+// The samples that hold_out_test will keep for training, for a model that has no rule yet.
+// `labels` may be empty.
+std::vector<int> samples_to_keep(const SplitKeys& keys, std::span<const int> labels, double share,
+                                 uint64_t seed);
+
+// Moves some of `data.train` to `data.test`, and says so in a note. If the recipe has a rule that
+// fits the data, that rule decides. Otherwise the recipe gets a new rule, with this share and seed.
+void hold_out_test(Data& data, double share, uint64_t seed);
+
+// Whether the data was divided without the model's rule, so that its test split may hold samples
+// that the model has learned from. If so, divide_again divides it by that rule.
+bool needs_dividing_again(const Data& data, const Recipe& model);
+void divide_again(Data& data, const Recipe& model, std::vector<std::string>& notes);
+
+// Moves a share of the training samples to the validation split, unless there is one. `seed` counts
+// only if the recipe has none.
 void hold_out_validation(Data& data, double share, uint64_t seed);
 
-// A checksum of the inputs that does not depend on the order of the samples.
-uint32_t checksum_of_samples(const Dataset& data);
+// Up to `count` divisions of the training samples. Each sample is held out in one of them.
+std::vector<Division> folds_of(const Data& data, int count, uint64_t seed);
 
 }  // namespace tiny::detail

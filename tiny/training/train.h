@@ -1,6 +1,7 @@
 // The whole training loop in one call. examples/mnist.cpp writes its core out by hand.
 #pragma once
 
+#include <climits>
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -29,8 +30,8 @@ using CustomLoss = std::function<Loss(const Tensor& output, const Batch& batch)>
 
 // Whether a network that has no scaling yet gets one, from the training split.
 enum class ScalingRule {
-  automatic,  // inputs that are not pixels, and real-valued targets
-  standard,   // pixels too
+  automatic,  // measurements and real-valued targets, unless the network has learned already
+  standard,   // pixels too, and also for a network that has learned
   none,
 };
 
@@ -54,15 +55,21 @@ struct EpochResult {
 };
 
 struct TrainOptions {
-  int epochs = 5;
+  static constexpr int automatic = INT_MIN;
+  static constexpr uint64_t models_seed = UINT64_MAX;
+
+  // Five for pictures. A table or a signal is trained until the network has learned it.
+  int epochs = automatic;
   int batch_size = 64;
   Optimizer optimizer = Adam();  // the run works on a copy; its rate is the schedule's full rate
   Schedule schedule = {};
   LossKind loss = LossKind::automatic;
   Augmentation augmentation = {};
-  uint64_t seed = 1;  // decides the order of the samples, and their augmentation
+  uint64_t seed = models_seed;  // decides the order of the samples, and their augmentation
 
-  // A model file, written after each epoch and on stopping, that also holds the run's state.
+  // A model file, written after each epoch and on stopping, that also holds the run's state. If
+  // the file exists already, it is kept until the run has finished. Until then the run writes
+  // NAME.unfinished.tiny beside it.
   std::string checkpoint = {};
   // Goes on from the checkpoint if it exists, and ends as if the run had never been stopped.
   bool resume = false;
@@ -71,18 +78,25 @@ struct TrainOptions {
   std::function<void(const EpochResult&, const Network&)> after_epoch = {};
   std::function<bool()> should_stop = {};  // asked after each batch
 
-  ScalingRule scaling = ScalingRule::none;
+  ScalingRule scaling = ScalingRule::automatic;
   // Stops once the validation loss has not fallen for so many epochs, and leaves the network and
   // the checkpoint as they were at its lowest. With 0, all epochs are run and the last is kept.
-  int patience = 0;
+  int patience = automatic;
   std::vector<float> class_weights = {};  // one for each class; only their ratios matter
   CustomLoss custom_loss = {};
   // False is the mistake of lesson 8: after each step, weights keep only their codes' values.
   bool master_weights = true;
+  // The share of the training samples to validate on, where the data has no such split. Unless it
+  // is given, it is 0.2 for a run with patience, and otherwise 0.
+  std::optional<double> validation = {};
+  bool balances_classes = false;  // chooses class weights with which each class counts the same
+  // Is told, before the first step, what was decided for you.
+  std::function<void(const std::string&)> on_note = {};
 };
 
 // Trains for the network's task (ModelInfo::task), and returns the epochs that this call finished.
-// The network takes the data's recipe, and its names where it has none.
+// The network takes the data's recipe, and its names where it has none. If the data has other
+// classes than the network, the network gets a new last layer.
 // Throws Divergence, and leaves the checkpoint alone, once a value is NaN or infinite.
 std::vector<EpochResult> train(Network& network, const Data& data,
                                const TrainOptions& options = {});

@@ -4,10 +4,8 @@
 #include "../../kernels/ops/quantize.h"
 #include "../../layers/linear.h"
 #include "../graph/graph.h"
-#include "../model/inputs.h"
 #include "../model/scaling.h"
 #include "adopt.h"
-#include "check.h"
 #include "ranges.h"
 
 namespace tiny::detail {
@@ -33,14 +31,6 @@ void step_without_master_weights(Network& network, Optimizer& optimizer) {
   }
 }
 
-Network& checked_for_run(Network& network, const Data& data, const TrainOptions& options) {
-  if (network.parameters().empty()) {
-    fail("there is nothing to train: the network has no weights, or all are held fixed");
-  }
-  check_run(network, data, options);
-  return network;
-}
-
 void check_can_be_shared(const Graph& graph) {
   for (int i = 1; i < graph.wiring.size(); ++i) {
     const Arithmetic arithmetic = graph.arithmetic_of(i);
@@ -61,15 +51,42 @@ void check_update(std::span<const float> values, std::string_view parameter) {
 
 NetworkTrainee::NetworkTrainee(Network& network, const Data& data, const TrainOptions& options,
                                Team& team)
-    : network_(checked_for_run(network, data, options)),
+    : network_(network),
       data_(data),
       options_(options),
       team_(team),
       objective_(network, options, data.train) {
   if (team.members > 1) check_can_be_shared(graph_of(network));
-  adopt_data(network_, data_, options_.scaling);
   network_.clear_gradients();
 }
+
+std::unique_ptr<Trainee> NetworkTrainee::copy_for(const Data& data,
+                                                  const TrainOptions& options) const {
+  auto network = std::make_unique<Network>(network_);
+  auto copy = std::make_unique<NetworkTrainee>(*network, data, options);
+  copy->own_network_ = std::move(network);
+  return copy;
+}
+
+std::unique_ptr<Trainee> make_trainee(Network& network, const Data& data,
+                                      const TrainOptions& options, Team& team,
+                                      const ModelDescription* resumed) {
+  if (network.parameters().empty()) {
+    fail("there is nothing to train: the network has no weights, or all are held fixed");
+  }
+  auto trainee = std::make_unique<NetworkTrainee>(network, data, options, team);
+  TrainOptions adopting{.seed = options.seed, .scaling = options.scaling};
+  if (resumed && options.scaling != ScalingRule::none) {
+    Recipe& recipe = network.info().recipe;
+    if (recipe.input.empty()) recipe.input = resumed->recipe.input;
+    if (recipe.output.empty()) recipe.output = resumed->recipe.output;
+    if (options.scaling == ScalingRule::automatic) adopting.scaling = ScalingRule::none;
+  }
+  adopt_data(network, data, adopting);
+  return trainee;
+}
+
+uint64_t seed_of(const Network& network) { return graph_of(network).seed; }
 
 double NetworkTrainee::learn(const Batch& batch, Optimizer& optimizer) {
   graph_of(network_).forward(batch.images, Mode::train, output_, /*keeps_extremes=*/false, team_);
@@ -97,7 +114,7 @@ bool NetworkTrainee::needs_covering_ranges() const {
   const bool has_pictures = info.recipe.kind != InputKind::measurements;
   const bool averages_well = has_pictures && info.task != Task::regress &&
                              !graph_of(network_).needs_extremes(options_.batch_size);
-  return !averages_well && !keeps_version1_rules(info.recipe);
+  return !averages_well;
 }
 
 void NetworkTrainee::end_epoch() {

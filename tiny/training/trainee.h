@@ -26,11 +26,14 @@ class Trainee {
 
   virtual ModelDescription describe() const = 0;
   virtual void restore(const ModelDescription& model) = 0;
+  // A copy for a trial run on a part of the data. Both arguments must outlive it.
+  virtual std::unique_ptr<Trainee> copy_for(const Data& data,
+                                            const TrainOptions& options) const = 0;
 };
 
 class NetworkTrainee final : public Trainee {
  public:
-  // All four must outlive it. The network takes the data's recipe.
+  // All four must outlive it.
   NetworkTrainee(Network& network, const Data& data, const TrainOptions& options,
                  Team& team = Team::alone());
 
@@ -43,10 +46,12 @@ class NetworkTrainee final : public Trainee {
   Evaluation score(const Dataset& data, double* mean_loss) override;
   ModelDescription describe() const override { return network_.describe(); }
   void restore(const ModelDescription& model) override { network_ = Network(model); }
+  std::unique_ptr<Trainee> copy_for(const Data& data, const TrainOptions& options) const override;
 
  private:
   bool needs_covering_ranges() const;
 
+  std::unique_ptr<Network> own_network_;  // of a copy
   Network& network_;
   const Data& data_;
   const TrainOptions& options_;
@@ -55,6 +60,12 @@ class NetworkTrainee final : public Trainee {
   Dataset to_cover_;  // the samples whose ranges are stored after each epoch, once they are drawn
   Tensor output_;     // it keeps its memory from one batch to the next
 };
+
+// For TrainingRun. The network takes the data's recipe, and the scaling of a run that it resumes.
+std::unique_ptr<Trainee> make_trainee(Network& network, const Data& data,
+                                      const TrainOptions& options, Team& team,
+                                      const ModelDescription* resumed);
+uint64_t seed_of(const Network& network);
 
 // Throws Divergence, which names the parameter.
 void check_update(std::span<const float> values, std::string_view parameter);

@@ -9,8 +9,8 @@ namespace tiny::detail {
 // The run of `tiny::train`, one batch at a time, for a caller that has other things to do between.
 class Trainer {
  public:
-  // All three must outlive it.
-  Trainer(Trainee& trainee, const Data& data, const TrainOptions& options);
+  // All four must outlive it. No option may be left open (start.h).
+  Trainer(Trainee& trainee, const Data& data, const TrainOptions& options, Checkpoint& checkpoint);
 
   // It calls these, and not the two of the options, which are for a Network alone.
   std::function<void(const BatchResult&)> after_batch;
@@ -35,7 +35,7 @@ class Trainer {
   Trainee& trainee_;
   const Data& data_;
   const TrainOptions& options_;
-  Checkpoint checkpoint_;
+  Checkpoint& checkpoint_;
   RunState run_;
   std::vector<EpochResult> epochs_;
 

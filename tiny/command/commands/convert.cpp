@@ -9,6 +9,7 @@
 #include "../../files/disk.h"
 #include "../../files/model_file.h"
 #include "../../graph/frozen_graph.h"
+#include "../../model/inputs.h"
 #include "../../model/model_options.h"
 #include "../../model/pixels.h"
 #include "../../model/presets.h"
@@ -219,6 +220,9 @@ class Convert : public Command {
     const Scaling before = std::exchange(recipe.input, scaling_.for_input(model.input));
     if (recipe.trained_on && before != recipe.input) {
       warn(in_ + ": it was trained with another scaling than this, so its answers change");
+    }
+    if (!recipe.trained_on && detail::is_picture(model.input)) {
+      recipe.kind = InputKind::unknown;  // its range only seemed to rule pixels out
     }
     if (model.frozen) model = detail::with_scaling_folded(FrozenModel(model)).describe();
   }

@@ -85,10 +85,17 @@ class Eval : public Command {
     set_precision(model);
     const ModelInfo& info = model.info();
     const TestData data = open_test_data(model, data_, table_);
+    // A model from another tool may have no ranges yet, and 8 bits or fewer need them.
+    const bool calibrates = !model.has_ranges() && model.arithmetic() != "float";
+    if (calibrates) {
+      CalibrationFlags().calibrate(*model.network(),
+                                   open_calibration_data(model, data_, table_, &data));
+    }
     const Scores scores = model.score(data.test, batch_);
     std::optional<Scores> held_out;
     if (data.as_in_training) held_out = model.score(data.as_in_training->test, batch_);
     note_test_data(model, data_, data);
+    if (calibrates) note("Note: the model has no ranges, so they are measured on this data.");
 
     Confusion confusion;
     if (!scores.classes.empty() && scores.classes.size() <= max_classes_in_table) {

@@ -3,6 +3,7 @@
 #include "../../../kernels/base/random.h"
 #include "../../exchange/c/fit.h"
 #include "../../files/disk.h"
+#include "../../files/guard.h"
 #include "../../files/save.h"
 #include "../../model/scaling.h"
 #include "../../model/text.h"
@@ -45,7 +46,8 @@ class Quantize : public Command {
     Model model = Model::load(model_, pixels_);
     Network* network = model.network();
     if (!network) detail::fail("{}: it is frozen already; give the model it was made from", model_);
-    check_model_path(out_);
+    check_model_path(out_, data_);
+    detail::check_not_replaced(model_, out_, "the model's float weights with frozen ones");
     if (data_.empty() && !model.has_ranges()) {
       detail::fail("{}: it has no ranges yet; add --data to calibrate it", model_);
     }

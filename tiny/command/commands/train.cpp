@@ -6,10 +6,9 @@
 
 #include "../../../kernels/runtime/machine.h"
 #include "../../explain/advice.h"
+#include "../../explain/scores.h"
 #include "../../files/disk.h"
 #include "../../learning/frozen_trainee.h"
-#include "../../model/inputs.h"
-#include "../../training/check.h"
 #include "../../training/names.h"
 #include "../../training/together.h"
 #include "../flags/data_flags.h"
@@ -33,11 +32,11 @@ void Train::declare(Arguments& arguments) {
   arguments.text("--out", "MODEL", out_, "Saved after each epoch, and on Ctrl-C");
   arguments.flag("--resume", options_.resume, "Go on from MODEL if it exists");
   arguments.text("--report", "FILE.html", report_path_, "Plots of the run, written as it goes");
-  arguments.integer("--epochs", length_.epochs, 1, 1000000,
+  arguments.integer("--epochs", options_.epochs, 1, 1000000,
                     "Passes over the data (5; a table, until it has learned)");
-  arguments.integer("--patience", length_.patience, 0, 1000000,
+  arguments.integer("--patience", options_.patience, 0, 1000000,
                     "Stop after N epochs with no gain, and keep the best");
-  arguments.real("--validation", length_.validation, 0, 0.99,
+  arguments.real("--validation", options_.validation, 0, 0.99,
                  "The share to validate on if there is no such split");
   arguments.integer("--batch", batch_size_, 1, INT32_MAX, "Samples a step (64; 1 in integers)");
   arguments.integer("--seed", setup_.seed, 0, INT64_MAX, "Decides all that is random (1)");
@@ -60,8 +59,9 @@ void Train::declare(Arguments& arguments) {
                              "What to minimize (cross-entropy for classes, else mse)");
   arguments.add({"--class-weights", "balanced|X,...", "How much each class counts in the loss (1)",
                  [this](const std::string& text) {
-                   balances_classes_ = text == "balanced";
-                   if (!balances_classes_) options_.class_weights = parse_reals(text, 0, 1e30);
+                   options_.balances_classes = text == "balanced";
+                   options_.class_weights = options_.balances_classes ? std::vector<float>{}
+                                                                      : parse_reals(text, 0, 1e30);
                  }});
 
   arguments.heading("Data");
@@ -87,17 +87,16 @@ void Train::begin(bool json) {
   if (options_.resume && out_.empty()) throw UsageError("--resume needs --out, to resume from");
   settle_schedule();
   if (!team_.is_first()) report_path_.clear();
-  if (!out_.empty() && team_.is_first()) check_model_path(out_);
+  if (!out_.empty() && team_.is_first()) setup_.check_output(out_);
   if (!report_path_.empty()) check_page_path(report_path_);
-  const std::optional<ModelDescription> old_run = version1_run();
-  loaded_.emplace(setup_.load(old_run));
-  length_.may_choose = !old_run;
-  settle_options();
-  options_.checkpoint = out_;
-  make_trainee();
-  log_.emplace(text(), trainee_->info().task, options_, settled_.chose_epochs);
-  time_left_.emplace(options_);
-  trainer_.emplace(*trainee_, data(), options_);
+  auto saved =
+      detail::read_for_all(team_, options_.resume ? detail::Checkpoint::path_to_resume(out_) : "");
+  const bool holds_run = saved && !saved->training.options.empty();
+  loaded_.emplace(setup_.load(holds_run ? std::optional(std::move(saved->model)) : std::nullopt));
+  settle_optimizer();
+  start_run();
+  log_.emplace(text(), trainee().info().task, run_->options(), run_->chose_epochs());
+  time_left_.emplace(run_->options());
   watch_run();
   begin_report();
   if (report_ && options_.resume) report_->resume(trainer_->state(), report_path_);
@@ -132,12 +131,21 @@ Status Train::finish() {
   bar_.clear();
   const std::vector<EpochResult>& epochs = trainer_->epochs();
   const int best = epochs.empty() ? 0 : epochs.back().best_epoch;
+  // Without a test split, the only score is the one on the training samples.
+  std::optional<Evaluation> training_score;
+  if (!stopped_ && data().test.empty())
+    training_score = run_->trainee().score(data().train, nullptr);
+  const Task task = trainee().info().task;
   if (json_) {
-    print_json({{"isa", isa()},
-                {"threads", threads()},
-                {"arithmetic", arithmetic()},
-                {"epochs", log_->as_json(epochs)},
-                {"best_epoch", best > 0 ? Json(best) : Json()}});
+    Json result = {{"isa", isa()},
+                   {"threads", threads()},
+                   {"arithmetic", arithmetic()},
+                   {"epochs", log_->as_json(epochs)},
+                   {"best_epoch", best > 0 ? Json(best) : Json()}};
+    if (training_score && task == Task::classify)
+      result["training_accuracy"] = training_score->accuracy;
+    if (training_score && task != Task::classify) result["training_mse"] = training_score->mse;
+    print_json(result);
   }
   if (stopped_) {
     note(stopped_words());
@@ -147,8 +155,14 @@ Status Train::finish() {
     note(fmt::format("{} has had its epochs already.", out_));
     return Status::done;
   }
-  if (best > 0) {
-    log_->print_kept(epochs.back(), trainee_->score(data().test, nullptr));
+  if (best > 0)
+    log_->print_kept(epochs.back(), data().test.empty()
+                                        ? Evaluation{}
+                                        : run_->trainee().score(data().test, nullptr));
+  if (training_score) {
+    fmt::print(text(),
+               "Training score: {} on the {} that it learned from; new data may score lower\n",
+               detail::score_text(*training_score, task), counted(data().train.size(), "sample"));
   }
   if (!out_.empty()) fmt::print(text(), "Saved {}\n", printable(out_));
   if (!team_.is_first()) return Status::done;
@@ -158,27 +172,16 @@ Status Train::finish() {
 
 std::vector<std::string> Train::advice() {
   if (auto* network = std::get_if<Network>(&loaded_->model)) {
-    return detail::advise_on_run(*network, data(), options_, settled_.chose_epochs);
+    return detail::advise_on_run(*network, data(), run_->options(), run_->chose_epochs());
   }
-  return detail::advise_on_run(FrozenModel(trainee_->describe()),
-                               std::get<FrozenModel>(loaded_->model), data(), options_,
-                               settled_.chose_epochs);
+  return detail::advise_on_run(FrozenModel(trainee().describe()),
+                               std::get<FrozenModel>(loaded_->model), data(), run_->options(),
+                               run_->chose_epochs());
 }
 
 std::string Train::arithmetic() const {
-  const Network* network = trainee_->network();
+  const Network* network = trainee().network();
   return network ? to_string(network->precision().arithmetic) : "integer";
-}
-
-void Train::make_trainee() {
-  if (auto* network = std::get_if<Network>(&loaded_->model)) {
-    trainee_ = std::make_unique<detail::NetworkTrainee>(*network, data(), options_, team_);
-  } else if (team_.members > 1) {
-    detail::fail("processes cannot share the learning of a frozen model; use int8, or one process");
-  } else {
-    trainee_ = std::make_unique<detail::FrozenTrainee>(std::get<FrozenModel>(loaded_->model),
-                                                       data(), options_);
-  }
 }
 
 void Train::settle_schedule() {
@@ -190,19 +193,10 @@ void Train::settle_schedule() {
   schedule.step_factor = step_factor_.value_or(schedule.step_factor);
 }
 
-// Such a run began without scaling, categories or early stopping, and goes on without them.
-std::optional<ModelDescription> Train::version1_run() const {
-  auto saved = detail::read_for_all(team_, options_.resume ? out_ : "");
-  if (!saved || !detail::keeps_version1_rules(saved->model.recipe)) return std::nullopt;
-  return std::move(saved->model);
-}
-
-// Those that depend on the data.
-void Train::settle_options() {
-  options_.seed = setup_.seed.value_or(1);
-  options_.scaling = loaded_->scaling;
+void Train::settle_optimizer() {
   const auto* frozen = std::get_if<FrozenModel>(&loaded_->model);
-  options_.batch_size = batch_size_.value_or(frozen ? 1 : options_.batch_size);
+  options_.batch_size =
+      batch_size_.value_or(frozen ? LearnOptions().batch_size : options_.batch_size);
   if (frozen) {
     optimizer_.learning_rate =
         detail::plain_descent(*frozen, options_.batch_size, optimizer_.learning_rate)
@@ -212,20 +206,26 @@ void Train::settle_options() {
   }
   options_.optimizer = Optimizer(
       optimizer_kind_.value_or(frozen ? OptimizerKind::sgd : OptimizerKind::adam), optimizer_);
-  if (balances_classes_) {
-    const auto answers = [](const auto& model) { return detail::answer_shape(model).size(); };
-    options_.class_weights =
-        detail::balanced_weights(data().train, std::visit(answers, loaded_->model));
-  }
-  if (options_.schedule.warmup_epochs > length_.most_epochs(data(), options_)) {
-    throw UsageError("--warmup must not be longer than --epochs");
+}
+
+void Train::start_run() {
+  if (setup_.seed) options_.seed = *setup_.seed;
+  options_.scaling = loaded_->scaling;
+  options_.checkpoint = out_;
+  options_.should_stop = [this] {
+    stopped_ = detail::holds_for_any(team_, interrupted || wants_stop_);
+    if (stopped_ && report_) report_->before_stopping();
+    return stopped_;
+  };
+  try {
+    std::visit([&](auto& model) { run_.emplace(model, loaded_->data, options_, team_); },
+               loaded_->model);
+  } catch (const detail::OptionError& error) {
+    throw UsageError(fmt::format("--{}: {}", error.option, error.what()));
   }
   try {
-    settled_ = std::visit(
-        [&](const auto& model) { return length_.settle(model, loaded_->data, options_); },
-        loaded_->model);
+    trainer_ = &run_->begin();
   } catch (const Divergence& error) {  // of a trial run
-    make_trainee();
     if (!options_.resume || !std::filesystem::exists(out_)) begin_report();
     fail_diverged(error);
   }
@@ -250,11 +250,6 @@ void Train::watch_run() {
     if (report_) report_->after_epoch(epoch);
     write_report(0.1);  // a small table has hundreds of epochs a second
   };
-  options_.should_stop = [this] {
-    stopped_ = detail::holds_for_any(team_, interrupted || wants_stop_);
-    if (stopped_ && report_) report_->before_stopping();
-    return stopped_;
-  };
   for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { interrupted = true; });
 }
 
@@ -264,16 +259,14 @@ std::string Train::time_left(double at_least) const {
 }
 
 void Train::introduce(const BatchResult& first) const {
+  say_schema(data().recipe);
   note_data(setup_.data_path, data());
-  if (loaded_->found_digits) {
-    note("The pictures are made as MNIST's are, so predict will clean up new ones too.");
-  }
-  if (const std::string words = recipe_in_words(trainee_->info()); !words.empty()) note(words);
-  if (!settled_.words.empty()) note(settled_.words);
+  say_notes(run_->notes());
+  if (const std::string words = recipe_in_words(trainee().info()); !words.empty()) note(words);
   if (out_.empty()) note("The model will not be saved; --out names a file for it.");
   note(fmt::format(
       "Training {} in {} on {} of {} ({}, {}{})", setup_.net,
-      trainee_->network() ? arithmetic() : "integers", counted(data().train.size(), "sample"),
+      trainee().network() ? arithmetic() : "integers", counted(data().train.size(), "sample"),
       to_string(data().train.shape()), isa(), counted(threads(), "thread"),
       team_.members > 1 ? fmt::format(", in the first of {} processes", team_.members) : ""));
   if (first.epoch > 1 || first.batch > 1) {
@@ -283,7 +276,7 @@ void Train::introduce(const BatchResult& first) const {
 
 void Train::begin_report() {
   if (report_path_.empty()) return;
-  report_.emplace(std::filesystem::path(setup_.net).filename(), *trainee_, data(), options_);
+  report_.emplace(std::filesystem::path(setup_.net).filename(), trainee(), data(), run_->options());
 }
 
 void Train::write_report(double unless_younger_than) {
@@ -300,15 +293,17 @@ void Train::report_failure(RunStatus status, const std::string& message) try {
 }
 
 std::string Train::stopped_words() const {
-  return out_.empty()
-             ? "Stopped. Nothing was saved, as there is no --out."
-             : fmt::format("Stopped, and saved {}. The same command with --resume goes on.", out_);
+  if (out_.empty()) return "Stopped. Nothing was saved, as there is no --out.";
+  const detail::Checkpoint& checkpoint = run_->checkpoint();
+  return fmt::format("Stopped, and saved {}{}. The same command with --resume goes on.",
+                     checkpoint.latest_path(),
+                     checkpoint.is_aside() ? fmt::format("; {} is as it was", out_) : "");
 }
 
 void Train::fail_diverged(const Divergence& error) {
   std::string message = error.what();
   if (!out_.empty()) {
-    message += saved_epochs_ == 0
+    message += saved_epochs_ == 0 || run_->checkpoint().is_aside()
                    ? fmt::format(" ({} was not changed)", out_)
                    : fmt::format(" ({} keeps the model of epoch {})", out_, saved_epochs_);
   }

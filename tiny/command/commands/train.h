@@ -1,8 +1,7 @@
 #pragma once
 
 #include "../../explain/report.h"
-#include "../../training/defaults.h"
-#include "../../training/trainer.h"
+#include "../../training/start.h"
 #include "../flags/train_setup.h"
 #include "../terminal/terminal.h"
 #include "../terminal/time_left.h"
@@ -25,15 +24,14 @@ class Train : public Command {
   Status finish();  // if there is more to do, it first stops the run as Ctrl-C does
 
   // These exist once the run has begun; the report only with --report.
-  const detail::Trainee& trainee() const { return *trainee_; }
-  const Data& data() const { return loaded_->data; }
+  const detail::Trainee& trainee() const { return run_->trainee(); }
+  const Data& data() const { return run_->data(); }
   const detail::TrainingReport& training_report() const { return *report_; }
 
  private:
   void settle_schedule();
-  std::optional<ModelDescription> version1_run() const;
-  void settle_options();
-  void make_trainee();
+  void settle_optimizer();
+  void start_run();
   void watch_run();
   std::string arithmetic() const;
   std::vector<std::string> advice();
@@ -52,8 +50,6 @@ class Train : public Command {
   TrainSetup setup_;
   std::string out_, report_path_;
   TrainOptions options_;
-  detail::RunLength length_;
-  bool balances_classes_ = false;
   std::optional<int> batch_size_;
   std::optional<OptimizerKind> optimizer_kind_;
   OptimizerOptions optimizer_;
@@ -63,9 +59,8 @@ class Train : public Command {
 
   // The run.
   std::optional<TrainSetup::Result> loaded_;
-  detail::RunLength::Settled settled_;
-  std::unique_ptr<detail::Trainee> trainee_;
-  std::optional<detail::Trainer> trainer_;
+  std::optional<detail::TrainingRun> run_;
+  detail::Trainer* trainer_ = nullptr;
   std::optional<detail::TrainingReport> report_;
   std::optional<TrainLog> log_;
   std::optional<TimeLeft> time_left_;

@@ -4,6 +4,7 @@
 
 #include "../../files/disk.h"
 #include "../../files/save.h"
+#include "../../model/inputs.h"
 #include "../../model/pixels.h"
 #include "../../model/presets.h"
 #include "../../training/ranges.h"
@@ -147,7 +148,13 @@ detail::Scores Model::score(const Dataset& data, std::optional<int> batch_size) 
 int Model::usual_batch() const { return detail::samples_at_once(layers()); }
 
 LoadOptions Model::load_options() const {
-  return {.test_only = true, .input = input_shape(), .model = info()};
+  LoadOptions options{.test_only = true,
+                      .input = input_shape(),
+                      .model = info(),
+                      .outputs = detail::answer_shape(*this).size()};
+  // A model that was trained by a loop of its user's own has no recipe.
+  if (info().recipe == Recipe{}) options.model.recipe.kind = detail::implied_kind(describe());
+  return options;
 }
 
 detail::InputLimits Model::input_limits() const {

@@ -15,16 +15,35 @@ std::vector<std::string> parse_columns(const std::string& text) {
 }  // namespace
 
 void TableFlags::declare(Arguments& arguments) {
-  arguments.add({"--label-column", "C,...",
-                 "A table's labels: a name, a number from 1, first or last",
-                 [this](const std::string& text) { labels_ = parse_columns(text); }});
-  arguments.add({"--ignore", "C,...", "Columns to leave out",
-                 [this](const std::string& text) { ignored_ = parse_columns(text); }});
+  const auto columns = [&](const char* name, std::vector<std::string>& target, const char* help) {
+    arguments.add({name, "C,...", help,
+                   [&target](const std::string& text) { target = parse_columns(text); }});
+  };
+  columns("--label-column", given_.label_columns,
+          "A table's labels: a name, a number from 1, first or last");
+  columns("--ignore", given_.ignored_columns, "Columns to leave out");
+  columns("--categories", given_.category_columns,
+          "Columns whose cells are names, such as postcodes");
+  columns("--numbers", given_.number_columns, "Inputs that look like a time or an id");
+  arguments.text("--time-column", "C", given_.time_column, "The latest rows are held out; or none");
+  arguments.text("--group-column", "C", given_.group_column, "Whole groups are held out; or none");
+  arguments.add({"--missing", "X,...", "The cells that mean missing; or none (NA, ?, null...)",
+                 [this](const std::string& text) {
+                   given_.missing =
+                       text == "none" ? std::vector<std::string>{} : parse_columns(text);
+                 }});
+  arguments.text("--thousands", "CHAR", given_.thousands, "The thousands separator, or none");
 }
 
 LoadOptions TableFlags::applied_to(LoadOptions options) const {
-  options.label_columns = labels_;
-  options.ignored_columns = ignored_;
+  options.label_columns = given_.label_columns;
+  options.ignored_columns = given_.ignored_columns;
+  options.category_columns = given_.category_columns;
+  options.number_columns = given_.number_columns;
+  options.time_column = given_.time_column;
+  options.group_column = given_.group_column;
+  options.missing = given_.missing;
+  options.thousands = given_.thousands;
   return options;
 }
 

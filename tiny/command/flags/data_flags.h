@@ -17,7 +17,7 @@ class TableFlags {
   LoadOptions applied_to(LoadOptions options) const;
 
  private:
-  std::vector<std::string> labels_, ignored_;
+  LoadOptions given_;
 };
 
 // --mean and --std, as torchvision's Normalize has them.
@@ -46,10 +46,11 @@ Data open_data(const std::string& path, const LoadOptions& options);
 // Says where the data came from. Call it once nothing can go wrong any more, so that an error stays
 // the only line.
 void note_data(const std::string& path, const Data& data);
+void say_schema(const Recipe& recipe);
 void say_notes(const std::vector<std::string>& notes);  // of the library, warnings among them
 
-// Throws unless a model can be saved there.
-void check_model_path(const std::string& path);
+// Throws unless a model can be saved there, and without replacing the data at `data_path`.
+void check_model_path(const std::string& path, const std::string& data_path);
 // The same for a page. Its name must end in .html, so that a slip cannot replace a model.
 void check_page_path(const std::string& path);
 

@@ -1,5 +1,7 @@
+#include "../../data/formats/layout.h"
 #include "../../exchange/foreign.h"
 #include "../../files/disk.h"
+#include "../../files/guard.h"
 #include "../../model/text.h"
 #include "../terminal/terminal.h"
 #include "data_flags.h"
@@ -25,6 +27,12 @@ void note_data(const std::string& path, const Data& data) {
   say_notes(data.notes);
 }
 
+void say_schema(const Recipe& recipe) {
+  const std::vector<std::string> lines = detail::schema_in_words(recipe);
+  if (!lines.empty()) note("The columns are read as follows:");
+  for (const std::string& line : lines) note("  " + line);
+}
+
 void say_notes(const std::vector<std::string>& notes) {
   for (const std::string& remark : notes) {
     const std::string_view mark = detail::data::warning_mark;
@@ -32,10 +40,15 @@ void say_notes(const std::vector<std::string>& notes) {
   }
 }
 
-void check_model_path(const std::string& path) {
+void check_model_path(const std::string& path, const std::string& data_path) {
+  detail::check_not_replaced(data_path.empty() ? bundled_sample() : data_path, path, "the data");
   const std::string extension = detail::extension_of(path);
   if (detail::foreign_format(path) || extension == ".c") {
     fail("{}: a model is saved as .tiny or .json; export that with tiny convert", path);
+  }
+  if (detail::data::names_samples(path) &&
+      !detail::data::is_one_of(extension, {".tiny", ".json"})) {
+    fail("{}: that is a name for data; end a model's in .tiny or .json", path);
   }
   if (names_a_page(path)) fail("{}: that is a page's name; end a model's in .tiny or .json", path);
   detail::check_writable(path);

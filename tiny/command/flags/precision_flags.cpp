@@ -44,7 +44,10 @@ void PrecisionFlags::declare_for_training(Arguments& arguments) {
 void PrecisionFlags::apply_to(Network& network) const {
   if (!layer_bits_.empty()) network = detail::with_widths(network, layer_bits_);
   Precision precision = network.precision();
-  precision.arithmetic = arithmetic_.value_or(precision.arithmetic);
+  // Widths mean nothing in float, so they bring int8 with them.
+  const bool leaves_float = are_any_given() && precision.arithmetic == Arithmetic::float32;
+  precision.arithmetic =
+      arithmetic_.value_or(leaves_float ? Arithmetic::int8 : precision.arithmetic);
   precision.weight_bits = weight_bits_.value_or(bits_.value_or(precision.weight_bits));
   precision.activation_bits = activation_bits_.value_or(bits_.value_or(precision.activation_bits));
   precision.gradient_bits = gradient_bits_.value_or(precision.gradient_bits);

@@ -1,7 +1,10 @@
 #include "test_data.h"
 
+#include <cmath>
+
 #include "../../data/reading.h"
 #include "../../training/check.h"
+#include "../../training/fingerprint.h"
 #include "../terminal/terminal.h"
 
 namespace tiny::command {
@@ -19,10 +22,13 @@ void note_test_data(const Model& model, const std::string& path, const TestData&
   note_data(path, data);
   if (data.was_trained_on) {
     const auto& splits = data.as_in_training;
-    warn(fmt::format("the model was trained on {} of these {}, so this score flatters it",
-                     splits ? with_commas(splits->train.size())
-                     : model.info().recipe.trained_on.value_or(TrainingFile{}).hold_out > 0 ? "most"
-                                                                                            : "all",
+    const Recipe& recipe = model.info().recipe;
+    const double share = detail::share_learned(splits ? splits->train : data.test, recipe);
+    const bool is_exact =
+        share == 1 || (splits && recipe.split.value_or(SplitRule{}).by == SplitBy::place);
+    const double learned = (is_exact ? 1 : share) * (splits ? splits->train : data.test).size();
+    warn(fmt::format("the model was trained on {}{} of these {}, so this score flatters it",
+                     is_exact ? "" : "about ", with_commas(std::llround(learned)),
                      counted(data.test.size(), "sample")));
   }
   warn_of_strays(model, data.test, data.test_file);

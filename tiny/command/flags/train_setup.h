@@ -23,20 +23,18 @@ class TrainSetup {
   struct Result {
     std::variant<Network, FrozenModel> model;  // the second learns in integers
     Data data;
-    bool found_digits;  // `--prepare auto` chose MNIST's clean-up
     ScalingRule scaling;
   };
-  // `resumed` is a checkpoint of format version 1 that is to go on, with the data as it had it.
+  // If a checkpoint is to be resumed, the data is read as it was for that.
   Result load(const std::optional<ModelDescription>& resumed) const;
+
+  // Throws if writing the trained model to `out` would lose an input.
+  void check_output(const std::string& out) const;
 
  private:
   ModelDescription with_flags(ModelDescription description) const;
-  Result load_frozen_model(ModelDescription description) const;
-  LoadOptions load_options(std::optional<Shape> input, const ModelInfo& info, int outputs) const;
-  // Returns whether it chose MNIST's clean-up.
-  bool choose_preparation(const ModelDescription& description, const Data& data,
-                          ModelInfo& info) const;
-  void apply_limit(Data& data) const;
+  FrozenModel make_frozen_model(const ModelDescription& description) const;
+  Data read_data(LoadOptions options, const std::optional<ModelDescription>& resumed) const;
   std::vector<std::string> fixed_layers() const;
   Network make_network(const ModelDescription& description) const;
 
@@ -50,7 +48,7 @@ class TrainSetup {
   std::optional<double> room_;
   PrecisionFlags precision_;
   TableFlags table_;
-  std::optional<ScalingRule> scaling_rule_;
+  ScalingRule scaling_rule_ = ScalingRule::automatic;
   ScalingFlags scaling_;
 };
 

@@ -44,10 +44,13 @@ void TrainLog::print_epoch(const EpochResult& epoch, std::string_view time_left)
 }
 
 void TrainLog::print_kept(const EpochResult& last, const Evaluation& test) const {
-  fmt::print(stream_, "Kept epoch {} of {}, which had the lowest {} loss: {} on {}\n",
-             last.best_epoch, last.epoch, last.validation.samples > 0 ? "validation" : "training",
-             styled(detail::score_text(test, task_), Style::bold, stream_),
-             counted(test.samples, "test sample"));
+  fmt::print(
+      stream_, "Kept epoch {} of {}, which had the lowest {} loss{}\n", last.best_epoch, last.epoch,
+      last.validation.samples > 0 ? "validation" : "training",
+      test.samples == 0
+          ? ""
+          : fmt::format(": {} on {}", styled(detail::score_text(test, task_), Style::bold, stream_),
+                        counted(test.samples, "test sample")));
 }
 
 Json TrainLog::as_json(const std::vector<EpochResult>& epochs) const {

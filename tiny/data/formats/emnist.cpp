@@ -47,10 +47,9 @@ void mind_emnist(const fs::path& file, const LoadOptions& options, Samples& samp
   const std::vector<int64_t>& dims = samples.inputs.dims;
   const bool has_its_size = dims == std::vector<int64_t>{dims[0], 28, 28} || dims.back() == 28 * 28;
   if (!mapping && !(has_its_size && has_word(file.filename().string(), {"emnist"}))) return;
-  if (options.model.recipe.from_version1) {
+  if (!options.model.recipe.turns_emnist_upright) {
     samples.notes.push_back(fmt::format(
-        "{}: EMNIST's pictures are left lying on their side, as the model's version of tiny read "
-        "them",
+        "{}: EMNIST's pictures are left lying on their side, as the model has learned them",
         file.string()));
     return;
   }

@@ -1,7 +1,6 @@
 // One reader for each format. They all give arrays, and interpret.h says what those mean.
 #pragma once
 
-#include <cmath>
 #include <filesystem>
 #include <map>
 #include <memory>
@@ -30,21 +29,22 @@ struct Samples {
   std::vector<Column> channels = {};            // the columns of recordings
   std::map<float, std::string> spellings = {};  // of a table's labels, such as "+1"
   std::vector<std::string> sources = {};        // each sample's row or file, where that is known
+  SplitKeys keys = {};
 
   bool has_answers() const { return !answers.dims.empty(); }
 };
 
-// The side of the square picture that so many values make, if they make one.
-inline std::optional<int> square_side(int64_t values) {
-  const int64_t side = std::llround(std::sqrt(static_cast<double>(values)));
-  return side >= least_side && side * side == values ? std::optional<int>(side) : std::nullopt;
+inline bool wants_answers(const LoadOptions& options) {
+  return options.needs_answers && options.model.task != Task::reconstruct;
 }
 
 Array read_idx(Source source);
 Array read_npy(Source source);
+// The same for names, which may be text. Equal names get equal numbers.
+std::vector<double> read_npy_names(Source source);
 
 // The arrays that are named for this split. Nothing, if there are none.
-std::optional<Samples> read_npz(const fs::path& file, Split split);
+std::optional<Samples> read_npz(const fs::path& file, Split split, const LoadOptions& options);
 
 Samples read_cifar(const std::vector<fs::path>& files);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "../../files/disk.h"
 
@@ -106,6 +107,42 @@ int64_t count_class_folders(const fs::path& folder, Format format) {
   });
 }
 
+Paths sample_files_in(const fs::path& folder, Format format) {
+  Paths files = list_folder(folder);
+  std::erase_if(files, [&](const fs::path& file) { return !is_sample_file(file, format); });
+  return files;
+}
+
+// Folders such as training/ and testing/ that hold files, and no folders of classes. The files'
+// names give the classes. Otherwise they are tables, which are read one after another.
+std::optional<Layout> loose_files_in(const fs::path& folder, Format format) {
+  Paths folders = list_folder(folder);
+  std::erase_if(folders, [&](const fs::path& entry) {
+    return !is_directory(entry) || sample_files_in(entry, format).empty();
+  });
+  const auto is_unnamed = [](const fs::path& entry) {
+    return split_named(entry.filename().string()) == Split::unnamed;
+  };
+  if (folders.size() < 2 || std::any_of(folders.begin(), folders.end(), is_unnamed)) return {};
+  Layout layout = by_split(format, folders);
+  if (layout.train.empty()) return std::nullopt;
+  const Paths files = sample_files_in(layout.train[0], format);
+  std::set<std::string> classes;
+  for (const fs::path& file : files) classes.insert(class_in_name(file));
+  if (classes.size() > 1 && classes.size() < files.size() && !classes.contains("")) return layout;
+  if (format == Format::pictures) {
+    fail(
+        "{}: it is a split, but its pictures have no classes; put them in a subfolder for each "
+        "class, or begin their names with it, as in cat.1.png",
+        layout.train[0].string());
+  }
+  layout.format = Format::csv;
+  for (Paths* split : {&layout.train, &layout.test, &layout.validation}) {
+    if (!split->empty()) *split = sample_files_in(split->front(), format);
+  }
+  return layout;
+}
+
 // The folders of classes lie in `folder` itself, or in its train/, test/ and val/.
 std::optional<Layout> class_folders_in(const fs::path& folder, Format format) {
   Paths splits = list_folder(folder);
@@ -126,6 +163,7 @@ std::optional<Layout> class_folders_in(const fs::path& folder, Format format) {
     });
     return by_split(format, splits);
   }
+  if (auto layout = loose_files_in(folder, format)) return layout;
   if (count_class_folders(folder, format) > 1) return Layout{format, {folder}};
   return std::nullopt;
 }
@@ -242,6 +280,14 @@ bool names_samples(const fs::path& file) {
   const std::optional<Format> format = format_named(file);
   if (format == Format::idx) return !has_word(plain_name(file), {"label", "labels"});
   return format || has_picture_name(file);
+}
+
+std::string class_in_name(const fs::path& file) {
+  const std::string name = file.filename().string(), start = name.substr(0, name.find('.'));
+  if (start != file.stem().string()) return start;
+  const size_t digit = start.find('_');  // as in 7_anna_32.png
+  if (digit != start.npos && class_number(start.substr(0, digit))) return start.substr(0, digit);
+  return start.substr(0, start.find_last_not_of("0123456789_- ") + 1);
 }
 
 bool is_sample_file(const fs::path& file, Format format) {

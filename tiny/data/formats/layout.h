@@ -10,8 +10,8 @@ namespace tiny::detail::data {
 
 enum class Format { idx, cifar, npz, csv, npy, pictures, recordings };
 
-// Only CIFAR-10 has several files to a split. For IDX this is the file of images, and for pictures
-// and recordings the folder of classes. Data without splits is all in `train`.
+// Only CIFAR-10 and tables have several files to a split. For IDX this is the file of images, and
+// for pictures and recordings the folder of classes. Data without splits is all in `train`.
 struct Layout {
   Format format;
   std::vector<fs::path> train = {}, test = {}, validation = {};
@@ -36,8 +36,12 @@ bool names_samples(const fs::path& file);
 // By its name, whether the file is one of a class's pictures or recordings.
 bool is_sample_file(const fs::path& file, Format format);
 
-// The samples in a folder with one subfolder a class, still without inputs: `sources` lists their
-// files. For training they are shuffled, so that the first few are not all of one class.
+// The class that a file's name begins with: "idle" in idle.7.csv, idle_07.csv and idle7.csv.
+std::string class_in_name(const fs::path& file);
+
+// The samples in a folder with one subfolder a class, or with files that are named so, still
+// without inputs: `sources` lists their files. For training they are shuffled, so that the first
+// few are not all of one class.
 Samples list_class_folders(const fs::path& folder, Format format, const LoadOptions& options);
 
 }  // namespace tiny::detail::data

@@ -8,6 +8,7 @@
 
 namespace tiny::detail::data {
 
+inline constexpr size_t max_categories = 1024;  // of one column
 inline constexpr int max_classes = 1 << 16;
 inline constexpr int max_picture_side = 1 << 16;
 inline constexpr int64_t max_picture_pixels = 1 << 27;

@@ -29,9 +29,16 @@ struct LoadOptions {
   // A table's columns by name, number (from 1), "first" or "last". Regression takes several labels.
   std::vector<std::string> label_columns = {};
   std::vector<std::string> ignored_columns = {};
-  // Columns of a few recurring words become inputs. Beside a column that is called "label" or the
-  // like they are taken for remarks, unless this is set.
-  bool text_as_categories = false;
+  std::vector<std::string> category_columns = {};  // their numbers are names, such as postcodes
+  std::vector<std::string> number_columns = {};    // inputs, though they look like an id or a time
+  // These decide the split, and are no inputs. "none" says that the table has no such column.
+  std::string time_column = {}, group_column = {};
+  // The cells that mean "missing", in place of the usual words. An empty cell always does.
+  std::optional<std::vector<std::string>> missing = {};
+  std::string thousands = {};  // the thousands separator, "." or ","; or "none"
+
+  bool needs_answers = true;    // false for samples that are only to be predicted
+  bool resizes_arrays = false;  // arrays of pictures are brought to `input`, as picture files are
 };
 
 }  // namespace tiny

@@ -4,6 +4,7 @@
 #include <charconv>
 #include <numeric>
 
+#include "../../files/checksum.h"
 #include "formats.h"
 
 namespace tiny::detail::data {
@@ -65,6 +66,25 @@ std::vector<int64_t> dims_of(const Source& source, std::string_view shape) {
 }
 
 }  // namespace
+
+std::vector<double> read_npy_names(Source source) {
+  const std::string header = read_header(source);
+  const std::string_view type = entry(source, header, "'descr'", "'");
+  const std::vector<int64_t> dims = dims_of(source, entry(source, header, "'shape'", ")"));
+  const int length = class_number(type.substr(std::min<size_t>(2, type.size()))).value_or(0);
+  if (length < 1 || length > 4096 || dims.empty()) {
+    source.fail("expected numbers or text, found the type {}; convert it with astype",
+                excerpt(type));
+  }
+  const size_t size = static_cast<size_t>(length) * (type[1] == 'U' ? 4 : 1);
+  std::vector<double> hashes;
+  for (std::string name;
+       std::ssize(hashes) < dims[0] && (name = source.read(size)).size() == size;) {
+    std::erase(name, '\0');  // so that the width of the type does not matter
+    hashes.push_back(crc32_of(name));
+  }
+  return hashes;
+}
 
 Array read_npy(Source source) {
   const std::string header = read_header(source);

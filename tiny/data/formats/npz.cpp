@@ -1,11 +1,13 @@
 // A zip archive of NumPy arrays, whose names say what they are: x_train, y_train, x_test, y_test.
 #include <memory>
+#include <set>
 
 #include "formats.h"
 
 #ifdef __EMSCRIPTEN__
 
-auto tiny::detail::data::read_npz(const fs::path& file, Split) -> std::optional<Samples> {
+auto tiny::detail::data::read_npz(const fs::path& file, Split, const LoadOptions&)
+    -> std::optional<Samples> {
   fail("{}: the lab opens no zip archives, such as .npz or a spreadsheet; save it as CSV",
        file.string());
 }
@@ -33,7 +35,7 @@ Source open_member(zip_t* archive, const fs::path& file, const std::string& memb
 
 }  // namespace
 
-std::optional<Samples> read_npz(const fs::path& file, Split split) {
+std::optional<Samples> read_npz(const fs::path& file, Split split, const LoadOptions& options) {
   const std::unique_ptr<zip_t, decltype(&zip_discard)> archive(
       zip_open(file.c_str(), ZIP_RDONLY, nullptr), zip_discard);
   if (!archive) {
@@ -43,13 +45,19 @@ std::optional<Samples> read_npz(const fs::path& file, Split split) {
                 source.peek(2) == "PK" ? "one that is cut short or damaged" : other);
   }
 
-  std::string inputs, answers, found;
+  std::string inputs, answers, groups, found;
   bool has_inputs = false;
   for (zip_int64_t i = 0; i < zip_get_num_entries(archive.get(), 0); ++i) {
     const char* text = zip_get_name(archive.get(), i, 0);
     const std::string name = text ? text : "";
     if (!name.ends_with(".npy")) continue;
     found += (found.empty() ? "" : ", ") + name.substr(0, name.size() - 4);
+    const std::string stem = name.substr(0, name.size() - 4);
+    if (options.group_column.empty() ? names_group(stem) || is_one_of(stem, {"group", "groups"})
+                                     : stem == options.group_column) {
+      groups = name;
+      continue;
+    }
     // numpy.savez calls arrays that were given no names arr_0 and arr_1.
     const bool is_answers = !has_word(name, {"names"}) &&
                             has_word(name, {"y", "label", "labels", "target", "targets", "arr_1"});
@@ -80,6 +88,17 @@ std::optional<Samples> read_npz(const fs::path& file, Split split) {
 
   Samples samples{read_npy(open_member(archive.get(), file, inputs))};
   if (!answers.empty()) samples.answers = read_npy(open_member(archive.get(), file, answers));
+  if (groups.empty() && !is_one_of(options.group_column, {"", "none"})) {
+    fail("{}: it has no array {}, only {}", file.string(), excerpt(options.group_column),
+         excerpt(found));
+  }
+  if (groups.empty() || split != Split::unnamed) return samples;
+  const std::vector<double> keys = read_npy_names(open_member(archive.get(), file, groups));
+  if (std::ssize(keys) != samples.inputs.count()) {
+    fail("{}: expected a group for each of the {} samples in {}, found {}", file.string(),
+         samples.inputs.count(), excerpt(groups), keys.size());
+  }
+  if (std::set(keys.begin(), keys.end()).size() > 1) samples.keys = {SplitBy::group, keys};
   return samples;
 }
 

@@ -60,7 +60,7 @@ void detail::data::check_picture_size(int64_t height, int64_t width) {
 Picture prepare(const Picture& picture, Shape input, Preparation preparation) {
   check_picture(picture);
   // A model with a flat input of 784 takes a picture of 28x28.
-  if (const auto side = square_side(input.channels); side && input.pixels() == 1) {
+  if (const auto side = detail::square_side(input.channels); side && input.pixels() == 1) {
     return {input, prepare(picture, {1, *side, *side}, preparation).pixels};
   }
   if (!can_be_picture(input)) {
@@ -69,7 +69,7 @@ Picture prepare(const Picture& picture, Shape input, Preparation preparation) {
   }
   const Shape grey{1, input.height, input.width};
   if (preparation == Preparation::digits &&
-      !(picture.shape == grey && is_prepared_digit(picture.pixels, grey))) {
+      !(picture.shape == grey && detail::is_prepared_digit(picture.pixels, grey))) {
     return from_planes({prepare_digit(picture, input.height, input.width)}, input);
   }
   if (picture.shape == input) return picture;

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "../../model/model.h"
-#include "../../training/dataset.h"
+#include "../../training/preparation.h"
 
 namespace tiny {
 
@@ -32,8 +32,5 @@ Picture to_picture(const Tensor& batch, int sample = 0, float pixel_divisor = 25
 
 // read_picture, prepare and to_tensor: a file as the input of a model.
 Tensor load_picture(const std::string& path, Shape input, const ModelInfo& model = {});
-
-// `digits` if the samples were made as MNIST's were: grey, an empty border, mass at the centre.
-Preparation detect_preparation(const Dataset& data);
 
 }  // namespace tiny

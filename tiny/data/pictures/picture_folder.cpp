@@ -38,20 +38,23 @@ void repeat_as_colour(std::vector<uint8_t>& pixels, int plane) {
 }  // namespace
 
 Samples list_class_folders(const fs::path& folder, Format format, const LoadOptions& options) {
-  std::vector<std::string> names;
-  for (const fs::path& entry : list_folder(folder)) {
-    if (is_directory(entry)) names.push_back(entry.filename());
+  std::map<std::string, std::vector<fs::path>, decltype(&class_order)> classes(class_order);
+  std::vector<fs::path> files, others;
+  const std::vector<fs::path> entries = list_folder(folder);
+  for (const fs::path& entry : entries) {
+    if (!is_directory(entry)) continue;
+    for (const fs::path& file : files_below(entry)) {
+      (is_sample_file(file, format) ? classes[entry.filename()] : others).push_back(file);
+    }
   }
-  std::sort(names.begin(), names.end(), class_order);
+  for (const fs::path& file : classes.empty() ? entries : std::vector<fs::path>{}) {
+    if (is_sample_file(file, format)) classes[class_in_name(file)].push_back(file);
+  }
 
   Samples samples;
-  std::vector<fs::path> files, others;
   std::vector<int> labels;
-  for (const std::string& name : names) {
-    for (const fs::path& file : files_below(folder / name)) {
-      (is_sample_file(file, format) ? files : others).push_back(file);
-    }
-    if (files.size() == labels.size()) continue;
+  for (const auto& [name, members] : classes) {
+    files.insert(files.end(), members.begin(), members.end());
     labels.resize(files.size(), static_cast<int>(samples.classes.size()));
     samples.classes.push_back(name);
   }
@@ -75,7 +78,7 @@ Samples read_picture_folder(const fs::path& folder, const LoadOptions& options) 
   Samples samples = list_class_folders(folder, Format::pictures, options);
   const int64_t count = std::ssize(samples.sources);
   const Preparation preparation = options.model.prepare;
-  const bool is_free = !options.input && preparation == Preparation::resize;
+  const bool is_free = !options.input && preparation != Preparation::digits;
   Shape shape = is_free ? choose_size(samples.sources) : options.input.value_or(Shape{1, 28, 28});
   if (count * shape.size() * (is_free ? 3 : 1) > max_tensor_size) {
     fail("{}: {} pictures of {} are over the limit of {} values; use fewer, or a smaller input",

@@ -1,59 +1,161 @@
 #include "cells.h"
 
-#include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
-#include <string>
+#include <vector>
 
+#include "../../../kernels/base/format.h"
 #include "../../../kernels/runtime/platform.h"
 #include "../../model/text.h"
 
 namespace tiny::detail::data {
+namespace {
 
-std::optional<float> to_number(std::string_view text) {
-  if (text.starts_with('+')) text.remove_prefix(1);
-  const char* end = text.data() + text.size();
-  int whole = 0;  // Nearly all cells are pixels, and this is much the faster way.
-  if (const auto [stop, error] = std::from_chars(text.data(), end, whole);
-      error == std::errc() && stop == end) {
-    return static_cast<float>(whole);
+constexpr const char* digits = "0123456789";
+
+// How many characters at the start are digits in groups of three, as in 12,345,678. It is 0 unless
+// there are two groups or more.
+size_t grouped_length(std::string_view text) {
+  size_t end = text.find_first_not_of(digits);
+  if (end == 0 || end > 3 || text[0] == '0' || !contains(std::string_view(".,' "), text[end])) {
+    return 0;
   }
-  std::string spelled(text);
-  std::replace(spelled.begin(), spelled.end(), ',', '.');
-  if (spelled.empty() || spelled.find_first_not_of("0123456789+-.eE") != spelled.npos) return {};
+  const size_t first = end;
+  while (end < text.size() && text[end] == text[first] &&
+         std::min(text.find_first_not_of(digits, end + 1), text.size()) == end + 4) {
+    end += 4;
+  }
+  return end == first ? 0 : end;
+}
+
+// From 1 to 12, or 0 if the word is no month.
+int month_named(std::string_view word) {
+  constexpr std::array<std::string_view, 12> months = {
+      "january", "february", "march",     "april",   "may",      "june",
+      "july",    "august",   "september", "october", "november", "december"};
+  const auto is_it = [&](std::string_view month) {
+    return word.size() >= 3 && month.starts_with(word);
+  };
+  return static_cast<int>(std::find_if(months.begin(), months.end(), is_it) - months.begin() + 1) %
+         13;
+}
+
+}  // namespace
+
+std::optional<Number> to_number(std::string_view text) {
+  const bool is_negative = text.starts_with('-') || text.starts_with("\u2212");
+  if (is_negative || text.starts_with('+')) text.remove_prefix(text[0] & 0x80 ? 3 : 1);
+  if (text.empty() || !(is_digit(text[0]) || text[0] == '.' || text[0] == ',')) return {};
+  std::string plain(text);
+  for (const std::string_view space : {"\u00A0", "\u202F"}) {  // spaces that do not break a line
+    for (size_t i; (i = plain.find(space)) != plain.npos;) plain.replace(i, space.size(), " ");
+  }
+  Number number;
+  if (const size_t end = grouped_length(plain); end > 0) {
+    const char separator = plain[end - 4], other = separator == '.' ? ',' : '.';
+    const bool is_mark = separator == '.' || separator == ',';
+    if (is_mark && end <= 7 && end == plain.size()) {
+      number.doubtful_mark = separator;
+    } else if (end == plain.size() || (plain[end] | 32) != 'e') {
+      plain.erase(std::remove(plain.begin(), plain.begin() + end, separator), plain.begin() + end);
+      if (contains(plain, separator)) return {};
+      if (is_mark) number.decimal_mark = other;
+    }
+  }
+  if (const size_t mark = plain.find_first_of(".,"); mark != plain.npos) {
+    if (!number.doubtful_mark) number.decimal_mark = plain[mark];
+    plain[mark] = '.';
+  }
+  if (plain.find_first_not_of("0123456789+-.eE") != plain.npos) return {};
   // Not from_chars, which reads only integers in libc++.
   char* stop = nullptr;
-  const auto real = static_cast<float>(strtod_in_c_locale(spelled.c_str(), &stop));
-  if (*stop != '\0' || !std::isfinite(real)) return {};
-  return real;
+  number.value = (is_negative ? -1 : 1) * strtod_in_c_locale(plain.c_str(), &stop);
+  if (*stop != '\0' || !(std::abs(number.value) < 3.4028235e38)) return {};
+  return number;
+}
+
+std::optional<Quantity> to_quantity(std::string_view text) {
+  if (const std::string word = lowercase(text); is_one_of(word, {"true", "false"})) {
+    return Quantity{{word == "true" ? 1.0 : 0.0}, ""};
+  }
+  for (const std::string currency : {"$", "\u20AC", "\u00A3", "\u00A5"}) {
+    const size_t at = text.find(currency);
+    if (at > size_t{text.starts_with('-')}) continue;
+    const std::string rest = std::string(text).erase(at, currency.size());
+    const auto number = to_number(rest.substr(rest.starts_with(' ')));
+    return number ? std::optional(Quantity{*number, currency}) : std::nullopt;
+  }
+  // A unit has no digits, except for a power as in m2 or m/s^2.
+  const bool has_power = text.size() > 2 && contains(std::string_view("23"), text.back()) &&
+                         contains(std::string_view("ms^"), text[text.size() - 2]);
+  const size_t end = text.substr(0, text.size() - has_power).find_last_of(digits) + 1;
+  const std::string_view unit =
+      text.substr(std::min(text.find_first_not_of(' ', end), text.size()));
+  const auto number = to_number(text.substr(0, end));
+  if (!number || unit.empty() || contains(std::string_view(".,-+_)"), unit[0])) return {};
+  return Quantity{*number, std::string(unit)};
+}
+
+std::optional<Moment> to_moment(std::string_view cell) {
+  const std::string text = lowercase(cell);
+  std::vector<int> date;
+  Moment moment;
+  int month = 0, marks = 0;
+  double unit = 3600;  // of the next part of the time of day
+  for (size_t at = 0, end = 0; at < text.size(); at = std::max(end, at + 1)) {
+    end = std::min(
+        text.find_first_not_of(is_digit(text[at]) ? digits : "abcdefghijklmnopqrstuvwxyz", at),
+        text.size());
+    const std::string word = text.substr(at, end - at);
+    const char before = at > 0 ? text[at - 1] : ' ', after = text[end];
+    int number = 0;
+    if (std::from_chars(word.data(), word.data() + word.size(), number).ec != std::errc()) {
+      if (is_one_of(word, {"am", "pm"})) {
+        moment.seconds = std::fmod(moment.seconds, 43200) + (word == "pm" ? 43200 : 0);
+      }
+      month = std::max(month, month_named(word));
+    } else if (unit == 3600 ? after == ':' && is_digit(text[end + 1])
+                            : before == ':' && unit >= 1) {
+      moment.seconds += number * unit;
+      unit /= 60;
+    } else if (unit == 3600 || (before == ' ' && word.size() == 4)) {
+      date.push_back(number);
+      marks += after == '-' || after == '/' || after == '.';
+    }
+  }
+  if (date.empty()) return unit < 60 && month == 0 ? std::optional(moment) : std::nullopt;
+  const bool has_year_first = date[0] > 999;
+  if (month > 0) {  // as in "5 Jan 2020" and "Jan-20"
+    date.insert(date.begin() + has_year_first, month);
+  } else if (marks + 1 < std::ssize(date) || !is_digit(text[0])) {
+    return {};
+  }
+  if (date.size() == 2 && (month > 0 || (has_year_first && text[4] == '-'))) {
+    date.insert(date.begin() + 1 + has_year_first, 1);
+  }
+  if (date.size() != 3) return {};
+  if (!has_year_first) std::rotate(date.begin(), date.begin() + 2, date.end());
+  moment = {date[0], date[1], date[2], has_year_first || month > 0, moment.seconds};
+  const auto [smaller, larger] = std::minmax(date[1], date[2]);
+  if (smaller < 1 || smaller > 12 || larger > 31 || moment.year > 9999) return {};
+  return moment;
 }
 
 bool marks_missing(std::string_view text) {
-  return is_one_of(lowercase(text), {"", "?", "na", "n/a", "#n/a", "<na>", "nan", "null"});
+  return is_one_of(lowercase(text), {"", "?", "na", "n/a", "<na>", "nan", "nat", "null", "#n/a",
+                                     "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"});
 }
 
 bool marks_missing_number(std::string_view text) {
   return is_one_of(lowercase(text), {"none", "missing", "unknown", "n.a.", "-", "--", "."});
 }
 
-// Numbers with a colon between two of them, or with three parts that - / or . divide.
-bool is_time(std::string_view text) {
-  int parts = 1;
-  for (size_t i = 1; i + 1 < text.size(); ++i) {
-    if (!is_digit(text[i - 1]) || !is_digit(text[i + 1])) continue;
-    if (text[i] == ':') return true;
-    parts += text[i] == '-' || text[i] == '/' || text[i] == '.';
-  }
-  const bool is_month = text.size() == 7 && text[4] == '-';  // 2025-04
-  return (parts >= 3 || (parts == 2 && is_month)) && is_digit(text[0]) &&
-         text.find(',') == text.npos;
-}
-
-bool is_unreadable_number(std::string_view text) {
-  const auto is_letter = [](char c) { return (c | 32) >= 'a' && (c | 32) <= 'z'; };
-  return std::any_of(text.begin(), text.end(), is_digit) &&
-         std::none_of(text.begin(), text.end(), is_letter) && !is_time(text) &&
-         text.find('/') == text.npos && std::count(text.begin(), text.end(), '-') < 2;
+std::string category_key(std::string_view text) {
+  if (const auto number = to_number(text)) return fmt::format("{}", number->value);
+  if (text.size() > 1 && text.ends_with('.')) text.remove_suffix(1);
+  const std::string word = text.size() > 1 ? lowercase(text) : std::string(text);
+  return is_one_of(word, {"true", "yes"}) ? "1" : is_one_of(word, {"false", "no"}) ? "0" : word;
 }
 
 }  // namespace tiny::detail::data

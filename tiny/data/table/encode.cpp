@@ -1,40 +1,40 @@
-#include <cstdio>
+#include <bit>
 #include <set>
 
+#include "../../files/checksum.h"
 #include "../formats/limits.h"
-#include "cells.h"
 #include "steps.h"
 
 namespace tiny::detail::data {
 namespace {
 
-// "Male" is "male", and "2.0" is "2". Single letters keep their case, which may be their meaning.
-std::string category_key(const std::string& text) {
-  if (const auto number = to_number(text)) return fmt::format("{}", *number);
-  return text.size() > 1 ? lowercase(text) : text;
-}
-
 // A column's categories, in an order that does not depend on the rows' order or on case.
-Cells categories_in(const TableColumn& column, std::span<const int> rows) {
-  std::map<std::pair<std::string, std::string>, std::string> spellings;
+Cells categories_in(const Table& table, size_t place, std::span<const int> rows) {
+  const TableColumn& column = table.columns[place];
+  std::map<std::string, std::string> spellings;
   for (const int64_t row : rows) {
     if (column.is_missing(row)) continue;
-    const std::string text = column.text(row), key = category_key(text);
-    std::string& spelling = spellings[{lowercase(key), key}];
-    spelling = std::max(spelling, text);
+    std::string& spelling = spellings[category_key(column.text(row))];
+    spelling = std::max(spelling, column.text(row));
+  }
+  if (spellings.size() > max_categories) {
+    table.fail("{} has {} categories, which is over the limit of {}; leave it out with --ignore",
+               table.name(place), spellings.size(), max_categories);
   }
   Cells categories;
   for (const auto& [key, spelling] : spellings) categories.push_back(spelling);
-  return categories;
+  check_spellings(categories, categories, table.file);
+  return categories.empty() ? Cells{column.text(0)} : categories;
 }
 
 // Turns one column's cells into one value each, or into one for each category.
 class Encoder {
  public:
-  Encoder(const Table& table, size_t place, const Cells& categories)
-      : table_(table), place_(place), column_(table.columns[place]), count_(categories.size()) {
-    for (size_t i = 0; i < count_; ++i) places_[category_key(categories[i])] = i;
-    for (size_t i = 0; i < count_; ++i) places_.try_emplace(lowercase(categories[i]), i);
+  Encoder(const TableColumn& column, const Column& known)
+      : column_(column), offset_(known.offset), count_(known.categories.size()) {
+    for (size_t i = 0; i < count_; ++i) places_[known.categories[i]] = i;
+    for (size_t i = 0; i < count_; ++i) places_.try_emplace(category_key(known.categories[i]), i);
+    for (size_t i = 0; i < count_; ++i) places_.try_emplace(lowercase(known.categories[i]), i);
   }
 
   size_t width() const { return std::max<size_t>(count_, 1); }
@@ -42,195 +42,223 @@ class Encoder {
   // False, with nothing written, for a missing value or an unknown category.
   bool write(int64_t row, float* values) const {
     if (count_ == 0 && column_.is_number(row)) {
-      *values = column_.number(row);
+      *values = static_cast<float>(column_.number(row) - offset_);
       return true;
     }
     const std::string text = column_.text(row);
-    if (text.empty() || (count_ == 0 && marks_missing_number(text))) return false;
-    if (count_ == 0) fail_not_number(table_, place_, row);
-    auto found = places_.find(category_key(text));
+    auto found = places_.find(text);
+    if (found == places_.end() && column_.is_missing(row)) return false;
+    if (found == places_.end()) found = places_.find(category_key(text));
     if (found == places_.end()) found = places_.find(lowercase(text));
     if (found == places_.end()) return false;
     for (size_t i = 0; i < count_; ++i) values[i] = i == found->second ? 1 : 0;
     return true;
   }
 
-  // The mean of the rows that have a value. For categories that is the share of each.
-  std::vector<float> means(std::span<const int> rows) const {
+  // Adds the mean of the rows that have a value to `fill`. For categories it is the share of each.
+  void measure(std::span<const int> rows, Column& column, std::vector<float>& fill) const {
     std::vector<float> values(width());
     std::vector<double> sums(width());
     double count = 0;
     for (const int64_t row : rows) {
       if (!write(row, values.data())) continue;
       for (size_t i = 0; i < width(); ++i) sums[i] += values[i];
-      ++count;
+      if (count++ == 0 && count_ == 0) column.low = column.high = values[0];
+      if (count_ == 0) column.low = std::min(column.low, values[0]);
+      if (count_ == 0) column.high = std::max(column.high, values[0]);
     }
-    for (size_t i = 0; i < width(); ++i) {
-      values[i] = static_cast<float>(sums[i] / std::max(count, 1.0));
-    }
-    return values;
+    for (const double sum : sums) fill.push_back(static_cast<float>(sum / std::max(count, 1.0)));
   }
 
  private:
-  const Table& table_;
-  size_t place_;
   const TableColumn& column_;
+  double offset_;
   size_t count_;
   std::map<std::string, size_t> places_;
 };
 
-// Counts the cells that had to be filled in, for a note to the user.
-class Gaps {
- public:
-  void add(const Table& table, size_t column, int64_t row, bool is_category) {
-    if (is_category && !table.columns[column].is_missing(row)) {
-      if (unknown_++ == 0) {
-        example_ = excerpt(table.columns[column].text(row)) + " in " + table.name(column);
-      }
-    } else {
-      ++missing_;
-      columns_.insert(column);
-    }
-  }
-
-  void note_in(Table& table) const {
-    if (missing_ > 0) {
-      table.note("{} missing {} filled in with the training rows' average, in {}", missing_,
-                 missing_ == 1 ? "value is" : "values are",
-                 table.names(std::vector(columns_.begin(), columns_.end())));
-    }
-    if (unknown_ > 0) {
-      table.note("{} {} a category that training never saw, such as {}, and {} filled in likewise",
-                 unknown_, unknown_ == 1 ? "cell has" : "cells have", example_,
-                 unknown_ == 1 ? "is" : "are");
-    }
-  }
-
- private:
-  int64_t missing_ = 0, unknown_ = 0;
-  std::set<size_t> columns_;
-  std::string example_;
-};
-
 // Columns named "1x1" to "28x20" give a picture's height and width.
-std::vector<int64_t> sample_dims(const std::string& last_name, int64_t values) {
-  int height = 0, width = 0;
-  std::sscanf(lowercase(last_name).c_str(), "%5dx%5d", &height, &width);
-  if (height > 0 && int64_t{height} * width == values) return {height, width};
-  return {values};
+std::vector<int64_t> sample_dims(const TableInputs& from, int64_t values) {
+  const auto sides = numbers_in_name(from.table.columns[from.schema.inputs.back()].name);
+  if (sides.size() != 2 || sides[0] * sides[1] != static_cast<double>(values) ||
+      !are_one_series(from.table, from.schema.inputs)) {
+    return {values};
+  }
+  return {static_cast<int64_t>(sides[0]), static_cast<int64_t>(sides[1])};
 }
 
-bool only_numbers_pixels(const Table& table, std::span<const size_t> inputs) {
-  const auto is_numbered = [&](size_t i) { return class_number(table.columns[i].name); };
-  return std::ssize(inputs) >= least_picture &&
-         (!table.has_header || are_one_series(table.header(), inputs) ||
-          std::all_of(inputs.begin(), inputs.end(), is_numbered));
+// A model need not keep names that say no more than the columns' places do.
+bool only_number_values(const Table& table, std::span<const size_t> inputs) {
+  return are_one_series(table, inputs) &&
+         std::is_sorted(inputs.begin(), inputs.end(), [&](size_t a, size_t b) {
+           return numbers_in_name(table.columns[a].name) < numbers_in_name(table.columns[b].name);
+         });
 }
 
-bool holds_pictures(const Table& table, const Roles& roles, const LoadOptions& options) {
-  const int64_t size = std::ssize(roles.inputs);
-  const bool has_shape = square_side(size) || (options.input && is_picture(*options.input)) ||
-                         sample_dims(table.columns[roles.inputs.back()].name, size).size() > 1;
-  return has_shape && only_numbers_pixels(table, roles.inputs) &&
-         options.model.recipe.kind != InputKind::measurements &&
-         std::all_of(roles.inputs.begin(), roles.inputs.end(),
-                     [&](size_t i) { return table.columns[i].holds_only_bytes(); });
+bool holds_pictures(const TableInputs& from, const LoadOptions& options) {
+  const Places& inputs = from.schema.inputs;
+  const int64_t size = std::ssize(inputs);
+  const auto holds_bytes = [&](size_t i) { return from.table.columns[i].holds_only_bytes(); };
+  return (square_side(size) || (options.input && is_picture(*options.input)) ||
+          sample_dims(from, size).size() > 1) &&
+         options.model.recipe.kind != InputKind::measurements && from.schema.categorical.empty() &&
+         std::all_of(inputs.begin(), inputs.end(), holds_bytes) &&
+         only_number_values(from.table, inputs);
 }
 
-// Adds the labels and ignored columns to the recipe, except those made by trailing separators.
-void list_others(const Table& table, const Roles& roles, Recipe& recipe) {
-  std::vector<bool> is_listed(table.columns.size());
-  for (const size_t i : roles.inputs) is_listed[i] = true;
+// Adds the columns that are no inputs to the recipe.
+void list_others(const Table& table, const Schema& schema, Recipe& recipe) {
   const auto add = [&](size_t i, ColumnRole role) {
-    const std::string& name = table.columns[i].name;
-    recipe.table.push_back({is_utf8(name) ? name : "", static_cast<int>(i), role});
-    is_listed[i] = true;
+    const TableColumn& column = table.columns[i];
+    recipe.table.push_back({.name = is_utf8(column.name) ? column.name : "",
+                            .place = static_cast<int>(i),
+                            .role = role,
+                            .unit = column.unit});
   };
-  for (const size_t i : roles.labels) add(i, ColumnRole::label);
-  size_t end = table.columns.size();
-  while (!table.has_header && end > 0 && table.columns[end - 1].is_empty()) --end;
-  for (size_t i = 0; i < end; ++i) {
-    if (!is_listed[i]) add(i, ColumnRole::ignored);
+  for (const size_t i : schema.labels) add(i, ColumnRole::label);
+  for (const size_t i : Schema{schema.labels, schema.inputs}.free_columns(table)) {
+    add(i, i == schema.time    ? ColumnRole::time
+           : i == schema.group ? ColumnRole::group
+                               : ColumnRole::ignored);
   }
 }
 
 }  // namespace
 
-void fail_not_number(const Table& table, size_t column, int64_t row) {
-  table.fail(
-      "row {}, {}: expected a number such as -1234.5, found {}; correct it, or leave the column "
-      "out with --ignore",
-      table.row_numbers[row], table.name(column), excerpt(table.columns[column].text(row)));
+void TableInputs::read_inputs(const LoadOptions& options) {
+  inputs = columns_in_role(options.model.recipe, ColumnRole::input);
+  const bool is_new = inputs.empty();
+  inputs.resize(schema.inputs.size());
+  for (size_t k = 0; k < inputs.size(); ++k) {
+    const size_t i = schema.inputs[k];
+    Column& known = inputs[k];
+    if (is_new && contains(schema.categorical, i)) known.categories = {""};  // until `learn`
+    if (known.categories.empty()) read_as_numbers(table, i, options, known);
+    if (!is_new || !teaches_recipe(options) || !known.categories.empty()) continue;
+    known.unit = table.columns[i].unit;
+    known.offset = offset_for(table.columns[i]);
+  }
+}
+
+SplitKeys TableInputs::keys() const {
+  const auto hash_of = [&](size_t i, int64_t row) {
+    return crc32_of(category_key(table.columns[i].text(row)));
+  };
+  const auto differ = [](const SplitKeys& keys, size_t least) {
+    const std::set<double> different(keys.values.begin(), keys.values.end());
+    return different.size() >= least &&
+           (keys.by == SplitBy::time || different.size() < keys.values.size());
+  };
+  SplitKeys keys{SplitBy::group};
+  for (size_t n = 0; schema.group && n < rows.size(); ++n)
+    keys.values.push_back(hash_of(*schema.group, rows[n]));
+  if (differ(keys, 2)) return keys;
+  keys = {SplitBy::time};
+  if (schema.time) {
+    const std::vector<double> times = times_in(table, *schema.time);
+    for (const int row : rows) keys.values.push_back(times[row]);
+    if (differ(keys, 10)) return keys;
+  }
+  // The hash is of the cells, since what stands in for a missing one depends on the split. For a
+  // row of numbers it is the hash that the same sample has in an array.
+  keys = {SplitBy::inputs};
+  std::vector<float> cells(inputs.size());
+  for (const int64_t row : rows) {
+    for (size_t k = 0; k < inputs.size(); ++k) {
+      const TableColumn& column = table.columns[schema.inputs[k]];
+      cells[k] = column.is_missing(row) ? INFINITY
+                 : inputs[k].categories.empty()
+                     ? static_cast<float>(column.number(row) - inputs[k].offset)
+                     : static_cast<float>(hash_of(schema.inputs[k], row) >> 8);
+    }
+    keys.values.push_back(crc32_of(cells));
+  }
+  return keys;
 }
 
 void TableInputs::learn(std::span<const int> samples, const LoadOptions& options, Recipe& recipe) {
   recipe.table.clear();
   recipe.fill.clear();
-  if (holds_pictures(table, roles, options)) {
+  recipe.missing = missing_cells(options);
+  if (holds_pictures(*this, options)) {
     // A label that any reader finds needs no entry, so the model is the one that IDX files give.
-    const bool is_usual = options.label_columns.empty() && roles.ignored.empty() &&
-                          (roles.labels.empty() || roles.labels[0] < roles.inputs[0] ||
-                           roles.labels[0] == named_label(table.header()));
-    if (!is_usual) list_others(table, roles, recipe);
+    const bool is_usual = options.label_columns.empty() && options.ignored_columns.empty() &&
+                          !schema.time && !schema.group &&
+                          (schema.labels.empty() || schema.labels[0] < schema.inputs[0] ||
+                           schema.labels[0] == named_label(table.header()));
+    if (!is_usual) list_others(table, schema, recipe);
     return;
   }
   const auto is_readable = [&](size_t i) { return is_utf8(table.columns[i].name); };
-  const bool has_utf8_names = std::all_of(roles.inputs.begin(), roles.inputs.end(), is_readable);
+  const bool has_utf8_names = std::all_of(schema.inputs.begin(), schema.inputs.end(), is_readable);
   if (!has_utf8_names) {
     table.note("the names of its columns are not UTF-8, so a model cannot keep them");
   }
-  const bool keeps_names = has_utf8_names && !only_numbers_pixels(table, roles.inputs);
+  const bool keeps_names = has_utf8_names && !only_number_values(table, schema.inputs);
   std::vector<int> training_rows;
   for (const int sample : samples) training_rows.push_back(rows[sample]);
-
-  for (const size_t i : roles.inputs) {
-    Column column{keeps_names ? table.columns[i].name : "", static_cast<int>(i)};
-    if (contains(roles.categorical, i)) {
-      column.categories = categories_in(table.columns[i], training_rows);
-      if (column.categories.empty()) column.categories = {table.columns[i].words()[0].text};
-    }
-    const std::vector<float> means = Encoder(table, i, column.categories).means(training_rows);
-    recipe.fill.insert(recipe.fill.end(), means.begin(), means.end());
-    recipe.table.push_back(std::move(column));
+  for (size_t k = 0; k < inputs.size(); ++k) {
+    const size_t i = schema.inputs[k];
+    Column& column = inputs[k];
+    column.name = keeps_names ? table.columns[i].name : "";
+    column.place = static_cast<int>(i);
+    if (!column.categories.empty()) column.categories = categories_in(table, i, training_rows);
+    Encoder(table.columns[i], column).measure(training_rows, column, recipe.fill);
   }
-  list_others(table, roles, recipe);
-  if (roles.categorical.empty()) return;
-  table.note("each category of {} is an input of its own, which makes {} in all",
-             table.names(roles.categorical), recipe.fill.size());
+  recipe.table = inputs;
+  list_others(table, schema, recipe);
 }
 
 Array TableInputs::encode(const Recipe& recipe) {
-  std::vector<Column> known = columns_in_role(recipe, ColumnRole::input);
-  known.resize(roles.inputs.size());
   std::vector<Encoder> encoders;
   int64_t width = 0;
-  for (size_t k = 0; k < known.size(); ++k) {
-    width += encoders.emplace_back(table, roles.inputs[k], known[k].categories).width();
+  for (size_t k = 0; k < inputs.size(); ++k) {
+    width += encoders.emplace_back(table.columns[schema.inputs[k]], inputs[k]).width();
   }
   if (width * std::ssize(rows) > max_tensor_size) {
     table.fail("its {} rows of {} values are over the limit of {} in all; use fewer", rows.size(),
                width, max_tensor_size);
   }
-  Array array{table.file, sample_dims(table.columns[roles.inputs.back()].name, width)};
+  Array array{table.file, sample_dims(*this, width)};
   array.dims.insert(array.dims.begin(), std::ssize(rows));
   array.numbers.bytes.reserve(width * rows.size());
 
-  Gaps gaps;
+  std::set<size_t> with_gaps;
+  std::map<size_t, std::set<std::string>> unknown;  // categories, by their column among the inputs
+  int64_t gaps = 0;
   std::vector<float> values(width);
   for (const int64_t row : rows) {
     for (size_t k = 0, at = 0; k < encoders.size(); at += encoders[k++].width()) {
       if (encoders[k].write(row, &values[at])) continue;
+      const size_t i = schema.inputs[k];
       if (std::ssize(recipe.fill) != width) {
-        table.fail(
-            "row {}, {}: expected a number, found none, and the model has no stand-in; fill it in",
-            table.row_numbers[row], table.name(roles.inputs[k]));
+        table.fail_at(i, row,
+                      "expected a number, found none, and the model has no stand-in; fill it in");
       }
       std::copy_n(&recipe.fill[at], encoders[k].width(), &values[at]);
-      gaps.add(table, roles.inputs[k], row, !known[k].categories.empty());
+      const bool is_gap = table.columns[i].is_missing(row);
+      is_gap ? void(with_gaps.insert(i)) : void(unknown[k].insert(table.columns[i].text(row)));
+      gaps += is_gap;
     }
     for (const float value : values) array.numbers.push_back(value);
   }
-  gaps.note_in(table);
+  if (gaps > 0) {
+    table.note("{} missing {} filled in with the training rows' average, in {}", gaps,
+               gaps == 1 ? "value is" : "values are",
+               table.names(Places(with_gaps.begin(), with_gaps.end())));
+  }
+  for (const auto& [k, texts] : unknown) {
+    const Cells &known = inputs[k].categories, others(texts.begin(), texts.end());
+    const size_t i = schema.inputs[k];
+    check_spellings(others, known, table.file);
+    if (table.columns[i].count_words() == 0 &&
+        std::none_of(known.begin(), known.end(), to_number)) {
+      table.fail("{} holds numbers, but in training it held categories such as {}; write those",
+                 table.name(i), excerpt(known[0]));
+    }
+    table.note("{} has categories that training never saw, such as {}; they count as missing",
+               table.name(i), excerpt(others[0]));
+  }
   return array;
 }
 

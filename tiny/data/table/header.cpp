@@ -2,18 +2,17 @@
 #include <cmath>
 #include <set>
 
-#include "cells.h"
 #include "steps.h"
 
 namespace tiny::detail::data {
 namespace {
 
-bool is_word(const std::string& cell) { return !marks_missing(cell) && !to_number(cell); }
+enum class CellKind { missing, number, quantity, word };
 
-// A word alone in its row. In a table of one column, that is the header or a sample.
-bool is_title(const Cells& cells) {
-  const auto empty = std::count(cells.begin(), cells.end(), "");
-  return empty == std::ssize(cells) - 1 && is_word(cells.back());
+CellKind kind_of_cell(const std::string& cell) {
+  if (marks_missing(cell)) return CellKind::missing;
+  if (to_number(cell)) return CellKind::number;
+  return to_quantity(cell) || to_moment(cell) ? CellKind::quantity : CellKind::word;
 }
 
 // pandas names columns 0, 1, 2... unless told otherwise.
@@ -27,11 +26,11 @@ bool counts_columns(const Cells& cells) {
 
 // Years or wavelengths, as the names of all columns but the first or the last.
 bool has_even_steps(std::span<const std::string> cells) {
-  cells = is_word(cells[0]) ? cells.subspan(1) : cells.first(cells.size() - 1);
-  const auto number = [&](size_t i) { return to_number(cells[i]).value_or(NAN); };
+  cells = to_number(cells[0]) ? cells.first(cells.size() - 1) : cells.subspan(1);
+  const auto number = [&](size_t i) { return to_number(cells[i]).value_or(Number{NAN}).value; };
   for (size_t i = 2; i < cells.size(); ++i) {
-    const float ratio = (number(i) - number(i - 1)) / (number(1) - number(0));
-    if (!(std::abs(ratio - 1) < 0.01F)) return false;
+    const double ratio = (number(i) - number(i - 1)) / (number(1) - number(0));
+    if (!(std::abs(ratio - 1) < 0.01)) return false;
   }
   return cells.size() >= 3;
 }
@@ -45,43 +44,39 @@ struct Evidence {
 
   Evidence(const Cells& cells, const std::deque<Row>& below) {
     for (size_t i = 0; i < cells.size(); ++i) {
-      numbers += to_number(cells[i]).has_value();
-      if (is_word(cells[i])) weigh(cells, i, below);
+      const CellKind own = kind_of_cell(cells[i]);
+      numbers += own == CellKind::number;
+      if (own > CellKind::number) weigh(cells, i, own, below);
     }
   }
 
-  void weigh(const Cells& cells, size_t column, const std::deque<Row>& below) {
+  void weigh(const Cells& cells, size_t column, CellKind own, const std::deque<Row>& below) {
     std::set<std::string_view> distinct;
-    size_t word_cells = 0, number_cells = 0;
+    size_t alike = 0, plainer = 0;
     for (const Row& row : below) {
       if (column >= row.cells.size() || row.cells == cells) continue;
-      const std::string& cell = row.cells[column];
-      number_cells += to_number(cell).has_value();
-      word_cells += is_word(cell);
-      if (is_word(cell)) distinct.insert(cell);
+      const CellKind kind = kind_of_cell(row.cells[column]);
+      plainer += kind != CellKind::missing && kind < own;
+      alike += kind >= own;
+      if (kind >= own) distinct.insert(row.cells[column]);
     }
     ++words;
-    if (distinct.contains(cells[column])) {
+    if (distinct.contains(cells[column]) || (own == CellKind::quantity && alike > plainer)) {
       ++recurring;
-    } else if (number_cells > word_cells) {
+    } else if (plainer > alike) {
       over_numbers += !marks_missing_number(cells[column]);
     } else {
-      novel += 2 * distinct.size() <= word_cells && word_cells > 0;
+      novel += 2 * distinct.size() <= alike && alike > 0;
     }
   }
-};
 
-bool is_header(const Cells& cells, const std::deque<Row>& below) {
-  if (counts_columns(cells)) return true;
-  const Evidence seen(cells, below);
-  if (named_label(cells) && seen.recurring == 0) return true;
-  if (seen.words < 2) {  // one word may be a sample's class
-    return seen.over_numbers + seen.novel == 1 && has_even_steps(cells);
+  bool shows_header(const Cells& cells) const {
+    if (counts_columns(cells) || (named_label(cells) && recurring == 0)) return true;
+    if (words < 2) return over_numbers + novel == 1 && has_even_steps(cells);  // else it is a class
+    if (over_numbers > 0) return over_numbers > recurring;
+    return numbers == 0 ? 2 * recurring < words : recurring == 0 && novel >= 2;
   }
-  if (seen.over_numbers > 0) return seen.over_numbers > seen.recurring;
-  if (seen.numbers == 0) return 2 * seen.recurring < seen.words;
-  return seen.recurring == 0 && seen.novel >= 2;
-}
+};
 
 // A file to predict may have a single row, so what the model knows comes first.
 std::optional<bool> is_header_for(const ModelInfo& model, const Cells& cells) {
@@ -93,8 +88,8 @@ std::optional<bool> is_header_for(const ModelInfo& model, const Cells& cells) {
   }
   size_t named = 0, known = 0;
   for (const std::string& cell : cells) {
-    named += is_word(cell) && names.contains(lowercase(cell));
-    known += is_word(cell) && categories.contains(lowercase(cell));
+    named += !to_number(cell) && names.contains(lowercase(cell));
+    known += !to_number(cell) && categories.contains(lowercase(cell));
   }
   if (known > named) return false;
   if (2 * named > std::max(cells.size(), names.size())) return true;
@@ -104,57 +99,62 @@ std::optional<bool> is_header_for(const ModelInfo& model, const Cells& cells) {
   const auto takes_numbers = [](const Column& column) { return column.categories.empty(); };
   const bool could_be_names = std::none_of(cells.begin(), cells.end(), to_number) &&
                               std::any_of(inputs.begin(), inputs.end(), takes_numbers);
-  if (!inputs.empty() && inputs[0].name.empty() && !could_be_names && !named_label(cells) &&
-      !counts_columns(cells)) {
-    return false;
-  }
-  return std::nullopt;
-}
-
-// "12x3" gives 12 and 3.
-std::vector<float> numbers_in(std::string_view name) {
-  std::vector<float> numbers;
-  for (auto start = name.begin();
-       (start = std::find_if(start, name.end(), is_digit)) != name.end();) {
-    const auto end = std::find_if_not(start, name.end(), is_digit);
-    numbers.push_back(to_number({start, end}).value_or(0));
-    start = end;
-  }
-  return numbers;
+  const bool is_sample = !inputs.empty() && inputs[0].name.empty() && !could_be_names &&
+                         !named_label(cells) && !counts_columns(cells);
+  return is_sample ? std::optional(false) : std::nullopt;
 }
 
 }  // namespace
 
-Cells read_header(CsvRows& rows, std::optional<Row>& row, const ModelInfo& model) {
+Cells read_header(CsvRows& rows, std::optional<Row>& row, const ModelInfo& model, Table& notes) {
   Cells header;
   for (row = rows.next(); row; row = rows.next()) {
     const Cells& cells = row->cells;
     const std::optional<bool> told = is_header_for(model, cells);
     if (told == false) break;
-    const bool is_title_row =
-        is_title(cells) && (header.empty() || (header.size() > 1 && !cells[0].empty()));
-    if (!told && is_title_row) continue;
+    // A word alone in its row is a title. In a table of one column, it is the header or a sample.
+    const bool is_alone = std::count(cells.begin(), cells.end(), "") == std::ssize(cells) - 1 &&
+                          kind_of_cell(cells.back()) == CellKind::word;
+    if (!told && is_alone && (header.empty() || (header.size() > 1 && !cells[0].empty()))) continue;
     // A line such as "Saved on,Monday" may pass for a header, until the real one comes.
-    const bool fits_header = cells.size() <= header.size() && header.size() <= row->width;
-    const bool is_better =
-        told || (named_label(cells) && std::none_of(cells.begin(), cells.end(), to_number));
-    if ((fits_header || named_label(header)) && !is_better) break;
-    if (!told && !is_header(cells, rows.ahead())) break;
-    header = cells;
+    const Evidence seen(cells, rows.ahead());
+    const bool fits_header = cells.size() <= header.size() + 1 && header.size() <= row->width;
+    if ((fits_header || named_label(header)) && !told && !(named_label(cells) && !seen.numbers)) {
+      if (seen.numbers + seen.recurring > 0 || seen.over_numbers == 0) break;
+      notes.note("row {} is taken for the units of the columns, and is no sample", row->number);
+    } else if (told || seen.shows_header(cells)) {
+      header = cells;
+    } else {
+      break;
+    }
   }
-  if (!row || header.empty()) return {};
+  if (!row) return {};
+  if (2 * header.size() < row->cells.size() && !named_label(header)) header.clear();  // a title
+  if (row->number > 1 && (header.empty() || std::any_of(header.begin(), header.end(), to_number))) {
+    notes.note("its first sample is taken to be row {}", row->number);
+  }
+  if (header.empty()) return {};
   // numpy.savetxt writes the header as a comment.
   if (header[0] == "#" && header.size() > row->width && header.size() > 1) {
     header.erase(header.begin());
   }
   if (header[0].starts_with("# ")) header[0].erase(0, 2);
-  const bool is_rather_title = 2 * header.size() < row->cells.size() && !named_label(header);
-  return is_rather_title ? Cells{} : header;
+  // R writes no name above the names of the rows.
+  const auto is_one_wider = [&](const Row& other) { return other.width == header.size() + 1; };
+  if (row->cells.size() == header.size() + 1 &&
+      std::all_of(rows.ahead().begin(), rows.ahead().end(), is_one_wider)) {
+    header.insert(header.begin(), "");
+  }
+  return header;
+}
+
+bool names_classes(std::string_view name) {
+  return is_one_of(lowercase(name), {"class", "category", "digit"});
 }
 
 std::optional<size_t> named_label(const Cells& header) {
   if (header.empty()) return std::nullopt;
-  for (const std::string_view name : {"label", "labels", "class", "target", "category", "digit"}) {
+  for (const std::string_view name : {"label", "labels", "target"}) {
     for (size_t i = 0; i < header.size(); ++i) {
       if (header[i].size() == name.size() && lowercase(header[i]) == name) return i;
     }
@@ -162,35 +162,31 @@ std::optional<size_t> named_label(const Cells& header) {
   // A "y" that follows an "x" among other columns is a coordinate.
   const size_t last = header.size() - 1;
   const bool is_coordinate = last >= 2 && lowercase(header[last - 1]) == "x";
-  if (lowercase(header[last]) == "y" && !is_coordinate) return last;
-  return std::nullopt;
+  if (names_classes(header[last]) || (lowercase(header[last]) == "y" && !is_coordinate))
+    return last;
+  return lowercase(header[0]) != "category" && names_classes(header[0]) ? std::optional<size_t>(0)
+                                                                        : std::nullopt;
 }
 
-bool names_row_numbers(std::string_view name) {
-  return is_one_of(lowercase(name), {"", "#", "id", "imageid", "index", "unnamed: 0"});
-}
-
-bool names_time(std::string_view name) {
-  return has_word(name, {"time", "timestamp", "millis", "micros", "seconds", "date"}) ||
-         is_one_of(lowercase(name), {"t", "ts", "ms", "step", "sample"});
-}
-
-bool are_one_series(const Cells& header, std::span<const size_t> columns) {
-  if (header.empty()) return false;
+bool are_one_series(const Table& table, std::span<const size_t> columns) {
   const auto stem = [&](size_t column) {
-    std::string name = lowercase(header[column]);
+    std::string name = lowercase(table.columns[column].name);
     std::erase_if(name, is_digit);
     return name;
   };
-  return std::all_of(columns.begin(), columns.end(),
-                     [&](size_t i) { return !stem(i).empty() && stem(i) == stem(columns[0]); });
+  return std::ssize(columns) >= least_picture &&
+         std::all_of(columns.begin(), columns.end(),
+                     [&](size_t i) { return stem(i) == stem(columns[0]); });
 }
 
-void sort_series(const Cells& header, std::vector<size_t>& columns) {
-  if (!are_one_series(header, columns)) return;
-  std::stable_sort(columns.begin(), columns.end(), [&](size_t a, size_t b) {
-    return numbers_in(header[a]) < numbers_in(header[b]);
-  });
+std::vector<double> numbers_in_name(std::string_view name) {
+  std::vector<double> numbers;
+  for (size_t i = 0; i < name.size(); ++i) {
+    if (!is_digit(name[i])) continue;
+    if (i == 0 || !is_digit(name[i - 1])) numbers.push_back(0);
+    numbers.back() = 10 * numbers.back() + (name[i] - '0');
+  }
+  return numbers;
 }
 
 }  // namespace tiny::detail::data

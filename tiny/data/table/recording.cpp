@@ -1,6 +1,8 @@
+#include <set>
+
+#include "../../files/checksum.h"
 #include "../formats/layout.h"
 #include "../formats/limits.h"
-#include "cells.h"
 #include "steps.h"
 
 namespace tiny::detail::data {
@@ -8,48 +10,37 @@ namespace {
 
 using Channels = std::vector<std::vector<float>>;
 
-// Whether a column holds times: its name says so, or it is the first and rises in even steps.
-bool tells_the_time(const TableColumn& column, bool is_first) {
-  if (names_time(column.name)) return true;
-  if (!is_first || !column.name.empty() || column.rows() < 8) return false;
-  const float usual =
-      (column.number(column.rows() - 1) - column.number(0)) / static_cast<float>(column.rows() - 1);
-  for (int64_t row = 1; row < column.rows(); ++row) {
-    const float step = column.number(row) - column.number(row - 1);
-    if (!(step > usual / 2 && step < usual * 2)) return false;
-  }
-  return true;
-}
-
-// All columns of numbers, except for times and labels.
-std::vector<size_t> guess_channels(Table& table, std::span<const size_t> ignored,
-                                   const std::optional<Shape>& input) {
-  std::vector<size_t> channels, others;
+// All columns of numbers, except for times, labels and identifiers. The recipe then lists them.
+Places judge_channels(Table& table, const LoadOptions& options, Schema& schema,
+                      const std::optional<Shape>& input) {
+  Places channels = schema.free_columns(table);
+  if (std::ssize(channels) == (input ? input->channels : 1)) return channels;
+  // In a recording, a last column "y" is an axis.
   const std::optional<size_t> label = named_label(table.header());
-  const bool needs_all =
-      std::ssize(table.columns) - std::ssize(ignored) == (input ? input->channels : 1);
-  for (size_t i = 0; i < table.columns.size(); ++i) {
-    const TableColumn& column = table.columns[i];
-    if (contains(ignored, i) || column.is_empty()) continue;
-    // In a recording, a last column "y" is an axis.
-    const bool is_label = i == label && lowercase(column.name) != "y";
-    const bool is_channel = content_of(column) == Content::numbers && !is_label &&
-                            !tells_the_time(column, i == 0) &&
-                            !(table.has_header && names_row_numbers(column.name));
-    (is_channel || needs_all ? channels : others).push_back(i);
-  }
+  if (label && lowercase(table.columns[*label].name) != "y") schema.ignored.push_back(*label);
+  set_aside_identifiers(table, options, schema);
+  channels = schema.free_columns(table);
+  std::erase_if(channels,
+                [&](size_t i) { return content_of(table.columns[i]) != Content::numbers; });
+  Places steady = channels;
+  std::erase_if(steady, [&](size_t i) {
+    return options.time_column != "none" &&
+           (tells_the_time(table.columns[i]) || names_time(table.columns[i].name));
+  });
+  // If every column rises, only the first is the time.
+  if (steady.empty() && channels.size() > 1) return {channels.begin() + 1, channels.end()};
   if (channels.empty()) table.fail("expected a column of numbers for each channel, found none");
-  if (!others.empty()) table.note("left out as no channel: {}", table.names(others));
-  return channels;
+  return steady.empty() ? channels : steady;
 }
 
 // The first recording's channels are stored in the recipe, and later recordings are read by that.
-std::vector<size_t> find_channels(Table& table, const LoadOptions& options, Recipe& recipe) {
-  const std::vector<size_t> ignored = find_columns(table, options.ignored_columns);
+Places find_channels(Table& table, const LoadOptions& options, Schema& schema, Recipe& recipe) {
   const std::vector<Column> known = columns_in_role(recipe, ColumnRole::input);
-  std::vector<size_t> channels;
+  Places channels;
   if (table.has_header && !known.empty() && !known[0].name.empty()) {
-    return find_by_name(table, names_of(known), ignored);
+    channels = schema.inputs = find_by_name(table, names_of(known), schema.free_columns(table));
+    set_aside_identifiers(table, options, schema);
+    return channels;
   }
   if (!known.empty() && table.columns.size() == recipe.table.size()) {
     for (const Column& column : known) channels.push_back(column.place % table.columns.size());
@@ -57,7 +48,7 @@ std::vector<size_t> find_channels(Table& table, const LoadOptions& options, Reci
   }
   const std::optional<Shape> wanted =
       known.empty() ? options.input : Shape{static_cast<int>(known.size())};
-  channels = guess_channels(table, ignored, wanted);
+  channels = judge_channels(table, options, schema, wanted);
   if (wanted && std::ssize(channels) != wanted->channels) {
     table.fail("expected {} channel(s), found {}; correct it, or leave columns out with --ignore",
                wanted->channels, channels.size());
@@ -65,7 +56,9 @@ std::vector<size_t> find_channels(Table& table, const LoadOptions& options, Reci
   for (size_t i = 0; known.empty() && i < table.columns.size(); ++i) {
     const std::string& name = table.columns[i].name;
     recipe.table.push_back({is_utf8(name) ? name : "", static_cast<int>(i),
-                            contains(channels, i) ? ColumnRole::input : ColumnRole::ignored});
+                            contains(channels, i) ? ColumnRole::input
+                            : i == schema.group   ? ColumnRole::group
+                                                  : ColumnRole::ignored});
   }
   return channels;
 }
@@ -77,10 +70,23 @@ class Recordings {
       : options_(options), recipe_{.table = options.model.recipe.table} {}
 
   void add(Table table) {
-    const std::vector<size_t> columns = find_channels(table, options_, recipe_);
-    table.check_cells(columns);
+    Schema schema = named_roles(table, options_);
+    schema.inputs.clear();
+    const Places columns = find_channels(table, options_, schema, recipe_);
+    const std::vector<Column> known = columns_in_role(recipe_, ColumnRole::input);
     Channels& channels = recordings_.emplace_back();
-    for (const size_t i : columns) channels.push_back(readings_of(table, i));
+    for (size_t k = 0; k < columns.size(); ++k) {
+      read_as_numbers(table, columns[k], options_, known[k]);
+      channels.push_back(readings_of(table, columns[k]));
+    }
+    for (Column& column : recipe_.table) {  // the first recording gives the units
+      if (recordings_.size() > 1 || !teaches_recipe(options_) ||
+          column.place >= std::ssize(table.columns))
+        break;
+      if (column.unit.empty()) column.unit = table.columns[column.place].unit;
+    }
+    if (schema.group)
+      groups_.push_back(crc32_of(category_key(table.columns[*schema.group].text(0))));
     if (recordings_.size() == 1) notes_ = std::move(table.notes);
   }
 
@@ -97,6 +103,9 @@ class Recordings {
     }
     samples.inputs = {name, {count, channels, 1, steps}};
     samples.channels = recipe_.table;
+    const bool has_groups =
+        std::ssize(groups_) == count && std::set(groups_.begin(), groups_.end()).size() > 1;
+    if (has_groups) samples.keys = {SplitBy::group, groups_};
     for (const Channels& recording : recordings_) {
       for (const std::vector<float>& readings : recording) {
         for (int64_t i = 0; i < steps; ++i) {
@@ -127,12 +136,11 @@ class Recordings {
     std::vector<float> readings;
     for (int64_t row = 0; row < table.rows(); ++row) {
       if (column.is_number(row)) {
-        readings.resize(row, readings.empty() ? column.number(row) : readings.back());
-        readings.push_back(column.number(row));
-      } else if (column.is_missing(row) || marks_missing_number(column.text(row))) {
-        ++missing_;
+        const auto reading = static_cast<float>(column.number(row));
+        readings.resize(row, readings.empty() ? reading : readings.back());
+        readings.push_back(reading);
       } else {
-        fail_not_number(table, place, row);
+        ++missing_;
       }
     }
     if (readings.empty()) table.fail("{} has no readings; correct it", table.name(place));
@@ -143,6 +151,7 @@ class Recordings {
   const LoadOptions& options_;
   Recipe recipe_;
   std::vector<Channels> recordings_;
+  std::vector<double> groups_;
   std::vector<std::string> notes_;
   int64_t missing_ = 0;
 };
@@ -167,7 +176,7 @@ Samples read_recording_folder(const fs::path& folder, const LoadOptions& options
   Samples samples = list_class_folders(folder, Format::recordings, options);
   Recordings all(options);
   for (const std::string& file : samples.sources) {
-    all.add(read_table(Source(file, max_table_bytes), options.model));
+    all.add(read_table(Source(file, max_table_bytes), options));
   }
   return all.finish(folder, std::move(samples));
 }

@@ -24,6 +24,8 @@ char separator_of(std::string_view start) {
     is_quoted = c != '\n' && c != '\r' && is_quoted != (c == '"');
     if (is_quoted) continue;
     ++counts[static_cast<uint8_t>(c)];
+    counts[';'] -=
+        last == ';' && (c == '\n' || c == '\r');  // it ends the row, and separates nothing
     gaps += last == ' ' && is_digit(c) && is_digit(last_shown);
     last = c;
     if (c != ' ') last_shown = c;
@@ -51,6 +53,8 @@ CsvRows::CsvRows(Source& source)
   csv_init(parser_.get(), strict);
   csv_set_delim(parser_.get(), separator_of(source.peek(piece_bytes)));
 }
+
+char CsvRows::separator() const { return static_cast<char>(csv_get_delim(parser_.get())); }
 
 std::optional<Row> CsvRows::next() {
   while (ready_.empty() && !finished_) parse_more();
@@ -103,7 +107,7 @@ void CsvRows::parse_more() {
   if (piece.find('\0') != piece.npos) {
     source_.fail("expected CSV, found bytes that are not text; save the table as CSV in UTF-8");
   }
-  if (csv_get_delim(parser_.get()) == ' ') std::replace(piece.begin(), piece.end(), '\t', ' ');
+  if (separator() == ' ') std::replace(piece.begin(), piece.end(), '\t', ' ');
   finished_ = piece.empty();
   parse(piece);
   if (csv_get_buffer_size(parser_.get()) > max_cell_bytes) {
@@ -122,7 +126,7 @@ void CsvRows::end_cell(std::string_view text) {
   // libcsv trims only cells without quotes.
   while (text.starts_with(' ')) text.remove_prefix(1);
   while (text.ends_with(' ')) text.remove_suffix(1);
-  const bool is_padding = text.empty() && csv_get_delim(parser_.get()) == ' ';
+  const bool is_padding = text.empty() && separator() == ' ';
   if (!is_padding) row_.cells.emplace_back(text);
 }
 
@@ -130,6 +134,10 @@ void CsvRows::end_row(int terminator) {
   const bool is_rest_of_crlf = last_terminator_ == '\r' && terminator == '\n' && row_.cells.empty();
   last_terminator_ = terminator;
   if (is_rest_of_crlf) return;
+  // Some loggers end each row with a semicolon, whatever separates its cells.
+  if (separator() != ';' && !row_.cells.empty() && row_.cells.back().ends_with(';')) {
+    row_.cells.back().pop_back();
+  }
   const size_t width = row_.cells.size();
   while (!row_.cells.empty() && row_.cells.back().empty()) row_.cells.pop_back();
   if (!row_.cells.empty()) {

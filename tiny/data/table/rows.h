@@ -25,6 +25,7 @@ struct Row {
 class CsvRows {
  public:
   explicit CsvRows(Source& source);
+  char separator() const;
   std::optional<Row> next();
   // Some of the rows that follow: all, in a small file.
   const std::deque<Row>& ahead();

@@ -8,83 +8,76 @@
 
 namespace tiny::detail::data {
 
-// header.cpp: what the rows at the top of a table are, and what its columns' names say.
+using Places = std::vector<size_t>;  // of columns in a table
 
-// Reads past titles and the header, and leaves the first sample in `row`.
-Cells read_header(CsvRows& rows, std::optional<Row>& row, const ModelInfo& model);
-
-// The column called "label", "class" or the like.
+// header.cpp: reads past titles, the header and a row of units, and leaves the first sample in
+// `row`.
+Cells read_header(CsvRows& rows, std::optional<Row>& row, const ModelInfo& model, Table& notes);
+// The column called "label", "target" or the like. "class" counts only at an end of the table.
 std::optional<size_t> named_label(const Cells& header);
-// "id", "index" and the like, or no name at all.
-bool names_row_numbers(std::string_view name);
-bool names_time(std::string_view name);
-
-// "pixel0" and "pixel1" are of one series, and so are "1x1" and "1x2".
-bool are_one_series(const Cells& header, std::span<const size_t> columns);
-// Sorts the columns of a series by their numbers, since some tools put pixel10 before pixel2.
-void sort_series(const Cells& header, std::vector<size_t>& columns);
+bool names_classes(std::string_view name);
+// Whether these are many columns that only number their values, as "pixel0", "pixel1"... do.
+bool are_one_series(const Table& table, std::span<const size_t> columns);
+std::vector<double> numbers_in_name(std::string_view name);  // "12x3" gives 12 and 3
 
 // content.cpp: what a whole column holds, judged from its cells.
 
-inline constexpr int max_categories = 64;
-
-enum class Content {
-  numbers,     // any word among them is a slip, which is refused when the column is read
-  categories,  // a few words that come again and again
-  times,
-  text,  // names and remarks, or nothing
-};
+enum class Content { numbers, categories, dates, text };
 Content content_of(const TableColumn& column);
+bool numbers_the_rows(const TableColumn& column);  // by its name: "id", "PassengerId", or none
+bool names_time(std::string_view name);
+// Whether it is a time. That may start again in each row for which `restarts` is true.
+bool tells_the_time(const TableColumn& column, const std::vector<bool>& restarts = {});
+// For each row, a number that rises with its time.
+std::vector<double> times_in(const Table& table, size_t column);
 
-// 0, 1, 2... or 1, 2, 3...
-bool counts_rows(const TableColumn& column);
-// A whole number of its own for each row, under a name such as "PassengerId".
-bool identifies_rows(const TableColumn& column);
+// numbers.cpp: the columns that are read as numbers.
 
-// label.cpp: which column holds the labels, where nobody has said.
+// Leaves only numbers and missing cells in the column, or refuses it. `known` is what the model
+// knows of it.
+void read_as_numbers(Table& table, size_t column, const LoadOptions& options,
+                     const Column& known = {});
+double offset_for(const TableColumn& column);  // see Column::offset
+void remove_totals(Table& table);              // a last row that sums up the others
+// Refuses targets that cannot be learned, such as a value that really means "missing".
+void check_targets(const Table& table, size_t column, const LoadOptions& options);
 
-// One end of `candidates`, with a note, or with a warning if the other end could be meant too.
-// Nothing if the table has no labels.
-std::optional<size_t> guess_label(Table& table, std::span<const size_t> candidates,
-                                  const LoadOptions& options);
+// schema.cpp: what each column of a table is for. Columns that have no role here are ignored.
 
-// The label for a trained model whose recipe lists no columns: the first column, if there is one
-// more than it takes. The cells are not judged, so a row's answer does not depend on other rows.
-std::optional<size_t> spare_first_column(const Table& table, std::span<const size_t> candidates,
-                                         Shape input, Task task);
+struct Schema {
+  Places labels = {}, inputs = {};  // the inputs are in the order in which a sample takes them
+  Places categorical = {};          // among the inputs, where the recipe does not tell
+  Places ignored = {};
+  std::optional<size_t> time = {}, group = {};
 
-// roles.cpp: what each column of a table is for.
-
-// Places in the table.
-struct Roles {
-  std::vector<size_t> labels = {};
-  std::vector<size_t> inputs = {};       // in the order in which a sample takes them
-  std::vector<size_t> categorical = {};  // among the inputs, where the recipe does not tell
-  std::vector<size_t> ignored = {};      // at the user's wish
+  Places free_columns(const Table& table) const;
 };
 
-// What the options name comes first, and then what the model knows (match_to_model). What is left
-// is judged from the cells if the recipe is still to be learned, with notes in the table.
-Roles choose_roles(Table& table, const LoadOptions& options);
+// The roles that the options give.
+Schema named_roles(const Table& table, const LoadOptions& options);
+// Those come first, and then what the model knows. What is left is judged from the cells.
+Schema choose_schema(Table& table, const LoadOptions& options);
+// Finds the columns that only number the rows, and the group.
+void set_aside_identifiers(const Table& table, const LoadOptions& options, Schema& schema);
 
 // True if the recipe is to be learned from this data, and false if a trained model has one.
 inline bool teaches_recipe(const LoadOptions& options) {
   return !(options.test_only && options.input);
 }
+inline bool says_none(const Cells& option) { return option.size() == 1 && option[0] == "none"; }
 
-// The columns that the user names, as "mass", "3", "first" or "last".
-std::vector<size_t> find_columns(const Table& table, const std::vector<std::string>& names);
+// label.cpp: the label among these columns, where nobody has named it. It refuses to guess.
+std::optional<size_t> find_label(const Table& table, const Places& columns,
+                                 const LoadOptions& options);
 
 // matching.cpp: finding a trained model's columns in another table.
 
-// Completes `roles`, which has what the user named: by the columns' names if both the table and the
-// model have them, and otherwise by their places. False if the model knows neither.
-bool match_to_model(Table& table, const LoadOptions& options, Roles& roles);
-
-Cells names_of(const std::vector<Column>& columns);
+// Completes `schema` by the columns' names if both the table and the model have them, and otherwise
+// by their places. False if the model knows neither.
+bool match_to_model(Table& table, const LoadOptions& options, Schema& schema);
 // The columns with these names, in any order and case. Those that share a name are taken in turn.
-std::vector<size_t> find_by_name(const Table& table, const Cells& wanted,
-                                 std::span<const size_t> spoken_for);
+Places find_by_name(const Table& table, const Cells& wanted, const Places& among);
+Cells names_of(const std::vector<Column>& columns);
 
 // encode.cpp: a table's cells as input values, and the part of the recipe that says how.
 
@@ -92,21 +85,24 @@ std::vector<size_t> find_by_name(const Table& table, const Cells& wanted,
 // training rows alone, and those are known only once the labels have been read.
 struct TableInputs {
   Table table;
-  Roles roles;
-  std::vector<int> rows;  // of the table, one for each sample
+  Schema schema;
+  std::vector<int> rows = {};       // of the table, one for each sample
+  std::vector<Column> inputs = {};  // as far as they are known
 
+  void read_inputs(const LoadOptions& options);
+  SplitKeys keys() const;
   // Fills in the recipe's table and stand-ins, from these samples.
   void learn(std::span<const int> samples, const LoadOptions& options, Recipe& recipe);
   Array encode(const Recipe& recipe);
 };
 
-[[noreturn]] void fail_not_number(const Table& table, size_t column, int64_t row);
+// samples.cpp
+Samples samples_in(Table table, const LoadOptions& options);
 
 // recording.cpp: a table that is one signal, with a row for each step and a column a channel.
 
 // Whether the model takes signals, and the table is too narrow to have one in each row.
 bool is_one_recording(const Table& table, const LoadOptions& options);
-
 Samples read_recording(Table table, const LoadOptions& options);
 
 }  // namespace tiny::detail::data

@@ -2,60 +2,88 @@
 
 #include <algorithm>
 
-#include "cells.h"
 #include "steps.h"
 
 namespace tiny::detail::data {
 
-void DecimalMarks::see(const std::string& number, int64_t row) {
-  for (size_t i = 0; i < number.size(); ++i) {
-    if (number[i] == '.') has_point = true;
-    if (number[i] != ',') continue;
-    if (example.empty()) example = fmt::format("row {} has {}", row, excerpt(number));
-    const size_t first = number.find_first_not_of("+-");
-    comma_is_decimal |= number.size() - i != 4 || i - first > 3 || number[first] == '0';
+void TableColumn::store(int64_t row, double value, int kind) {
+  const int64_t size = std::max(rows(), row + 1);
+  if (kind != -1 || !kinds_.empty()) {
+    kinds_.resize(size, -1);
+    kinds_[row] = kind;
   }
+  if (reals_.empty() && value >= 0 && value <= 255 && value == static_cast<int>(value)) {
+    bytes_.resize(size);
+    bytes_[row] = static_cast<uint8_t>(value);
+    return;
+  }
+  if (reals_.empty()) reals_.assign(bytes_.begin(), bytes_.end());
+  bytes_ = {};
+  reals_.resize(size);
+  reals_[row] = value;
 }
 
-void TableColumn::add(const std::string& cell, int64_t row_number, const Cells& odd_classes) {
+void TableColumn::add(const std::string& cell, const std::optional<Cells>& missing) {
   // Nearly all cells are pixels: a few digits, with no 0 in front.
   int whole = cell.size() == 1 || (cell.size() < 6 && cell[0] > '0') ? 0 : -1;
   for (size_t i = 0; i < cell.size() && whole >= 0; ++i) {
     whole = is_digit(cell[i]) ? 10 * whole + (cell[i] - '0') : -1;
   }
-  if (whole >= 0) {
-    if (!kinds_.empty()) kinds_.push_back(number_cell);
-    if (whole < 256 && numbers_.reals.empty()) return numbers_.bytes.push_back(whole);
-    return numbers_.push_back(static_cast<float>(whole));
+  if (whole >= 0 && whole < 256 && holds_only_bytes()) return bytes_.push_back(whole);
+  if (whole >= 0) return store(rows(), whole, -1);
+  if (const auto number = to_number(cell)) {
+    if (spellings_.size() < 64) spellings_.try_emplace(number->value, cell);
+    return set_number(rows(), *number);
   }
-  const std::optional<float> value = to_number(cell);
-  if (value) {
-    marks.see(cell, row_number);
-    if (spellings_.size() < 64) spellings_.try_emplace(*value, cell);
-    if (!kinds_.empty()) kinds_.push_back(number_cell);
-  } else if (kinds_.resize(rows(), number_cell);
-             marks_missing(cell) && !contains(odd_classes, cell)) {
-    kinds_.push_back(missing_cell);
-    ++missing_cells_;
-  } else {
-    const auto [entry, is_new] = word_places_.try_emplace(cell, words_.size());
-    if (is_new) words_.push_back({cell});
-    kinds_.push_back(entry->second);
-    ++words_[entry->second].uses;
-    ++word_cells_;
+  const auto is_it = [&](const std::string& word) { return lowercase(word) == lowercase(cell); };
+  add_word(cell, missing ? cell.empty() || std::any_of(missing->begin(), missing->end(), is_it)
+                         : marks_missing(cell));
+}
+
+void TableColumn::set_word(int64_t row, const std::string& text, bool is_missing) {
+  const auto [entry, is_new] = word_places_.try_emplace(text, words.size());
+  if (is_new) words.push_back({text, is_missing});
+  ++words[entry->second].uses;
+  store(row, 0, entry->second);
+}
+
+void TableColumn::mark_missing(double value) {
+  for (int64_t row = 0; row < rows(); ++row) {
+    if (is_number(row) && number(row) == value) set_word(row, "", true);
   }
-  numbers_.push_back(value.value_or(0));
+}
+
+void TableColumn::set_number(int64_t row, const Number& number) {
+  if (row < rows() && !is_number(row)) --words[kinds_[row]].uses;
+  const char mark = number.decimal_mark;
+  if (mark && !contains(decimal_marks, mark)) decimal_marks += mark;
+  store(row, number.value, number.doubtful_mark ? -number.doubtful_mark : -1);
+}
+
+void TableColumn::remove_last_row() {
+  if (!is_number(rows() - 1)) --words[kinds_.back()].uses;
+  if (!kinds_.empty()) kinds_.pop_back();
+  reals_.empty() ? bytes_.pop_back() : reals_.pop_back();
+}
+
+char TableColumn::doubtful_mark(int64_t row) const {
+  return static_cast<char>(!kinds_.empty() && kinds_[row] < -1 ? -kinds_[row] : 0);
 }
 
 std::string TableColumn::text(int64_t row) const {
-  if (is_missing(row)) return "";
-  if (!is_number(row)) return words_[kinds_[row]].text;
+  if (!is_number(row)) return word(row)->text;
   const auto spelling = spellings_.find(number(row));
   return spelling != spellings_.end() ? spelling->second : fmt::format("{}", number(row));
 }
 
-std::map<float, int64_t> TableColumn::tally_numbers(size_t most) const {
-  std::map<float, int64_t> uses;
+int64_t TableColumn::count_words(bool missing) const {
+  int64_t count = 0;
+  for (const Word& word : words) count += word.is_missing == missing ? word.uses : 0;
+  return count;
+}
+
+std::map<double, int64_t> TableColumn::tally_numbers(size_t most) const {
+  std::map<double, int64_t> uses;
   for (int64_t row = 0; row < rows() && uses.size() <= most; ++row) {
     if (is_number(row)) ++uses[number(row)];
   }
@@ -82,52 +110,19 @@ std::string Table::names(std::span<const size_t> some) const {
   return "columns " + some_of(items, 6);
 }
 
-void Table::warn(const std::string& text) {
-  notes.push_back(fmt::format("{}{}: {}", warning_mark, file, text));
+void Table::fail_at(size_t column, int64_t row, std::string_view message) const {
+  fail("row {}, {}: {}", row_numbers[row], name(column), message);
 }
 
-void Table::check_cells(std::span<const size_t> used) const {
-  DecimalMarks all;
-  for (const size_t i : used) {
-    const TableColumn& column = columns[i];
-    if (const auto row = column.short_row) {
-      const auto ends_before = [&](const TableColumn& other) { return other.short_row == row; };
-      fail("row {}: expected {} cells, found {}; correct the row or remove it", row_numbers[*row],
-           columns.size(),
-           std::find_if(columns.begin(), columns.end(), ends_before) - columns.begin());
-    }
-    if (all.example.empty()) all.example = column.marks.example;
-    all.has_point |= column.marks.has_point;
-    all.comma_is_decimal |= column.marks.comma_is_decimal;
-  }
-  if (all.example.empty() || (all.comma_is_decimal && !all.has_point)) return;
-  fail("{}, whose comma may mark decimals or thousands; write all numbers like 1234.5",
-       all.example);
-}
-
-Table read_table(Source source, const ModelInfo& model) {
+Table read_table(Source source, const LoadOptions& options) {
   CsvRows rows(source);
   std::optional<Row> row;
-  const Cells header = read_header(rows, row, model);
-  if (!row) {
-    source.fail("expected rows of numbers, found no records; give a table with one sample a row");
-  }
-  Table table{source.name(), !header.empty()};
+  Table table{.file = source.name(), .separator = rows.separator()};
+  const Cells header = read_header(rows, row, options.model, table);
+  if (!row) table.fail("expected rows of numbers, found no records; give one sample a row");
+  table.has_header = !header.empty();
   table.columns.resize(header.empty() ? row->width : header.size());
   for (size_t i = 0; i < header.size(); ++i) table.columns[i].name = header[i];
-  // A header is unexpected if it has numbers in it, or if the model's table had none.
-  const std::vector<Column>& known = model.recipe.table;
-  const bool is_unexpected =
-      !named_label(header) && ((!known.empty() && known[0].name.empty()) ||
-                               std::any_of(header.begin(), header.end(), to_number));
-  if (!header.empty() && header[0] == "0" && header.back() == std::to_string(header.size() - 1)) {
-    table.note("its first row, 0, 1, 2..., is taken to number the columns, and is no sample");
-  } else if (row->number > 1 && (header.empty() || is_unexpected)) {
-    table.note("its first sample is taken to be row {}", row->number);
-  }
-
-  Cells odd_classes = model.classes;
-  std::erase_if(odd_classes, [](const std::string& name) { return !marks_missing(name); });
 
   // Each row adds a cell to every column, so a few bytes must not stand for a great many.
   int64_t absent_cells = 0;
@@ -143,7 +138,7 @@ Table read_table(Source source, const ModelInfo& model) {
     for (size_t i = 0; i < table.columns.size(); ++i) {
       TableColumn& column = table.columns[i];
       if (i >= row->width && !column.short_row) column.short_row = table.rows();
-      column.add(row->cells[i], row->number, odd_classes);
+      column.add(row->cells[i], missing_cells(options));
     }
     table.row_numbers.push_back(row->number);
   }

@@ -1,67 +1,72 @@
 // A table as its file has it, column by column, before any column has a role.
 //
-//   bytes -> rows (rows.h) -> Table -> labels and inputs -> values (steps.h)
+//   bytes -> rows (rows.h) -> Table -> Schema -> labels and input values (steps.h)
 #pragma once
 
 #include <map>
+#include <unordered_map>
 
-#include "../../model/model.h"
-#include "../formats/array.h"
+#include "../formats/load_options.h"
+#include "cells.h"
 #include "rows.h"
 
 namespace tiny::detail::data {
 
-// "1,234" is a little over one in Germany and over a thousand in Britain. Other cells may tell.
-struct DecimalMarks {
-  std::string example = {};  // the first number with a comma, and its row
-  bool has_point = false, comma_is_decimal = false;
-
-  void see(const std::string& number, int64_t row);
-};
-
-// Each cell is a number, a word, or missing. Rows count from 0, and do not include the header.
+// Each cell is a number or a word, and some words mean "missing". Rows count from 0, and do not
+// include the header.
 class TableColumn {
  public:
   std::string name;
-  DecimalMarks marks;
-  std::optional<int64_t> short_row;  // the first that ends before this column
-
-  // `odd_classes` are a model's that would pass for marks of a missing value, such as "null".
-  void add(const std::string& cell, int64_t row_number, const Cells& odd_classes);
-
-  bool is_number(int64_t row) const { return kinds_.empty() || kinds_[row] == number_cell; }
-  bool is_missing(int64_t row) const { return !kinds_.empty() && kinds_[row] == missing_cell; }
-  float number(int64_t row) const { return numbers_[row]; }  // 0 for any other cell
-  std::string text(int64_t row) const;
-
-  int64_t rows() const { return numbers_.size(); }
-  int64_t count_words() const { return word_cells_; }
-  int64_t count_numbers() const { return rows() - word_cells_ - missing_cells_; }
-  bool is_empty() const { return missing_cells_ == rows(); }
-  bool holds_only_bytes() const { return kinds_.empty() && numbers_.reals.empty(); }
+  bool is_declared_category = false;  // by a program that has typed columns
+  std::optional<int64_t> short_row;   // the first row that ends before this column
+  std::string unit;                   // once it has been read as numbers
+  std::string decimal_marks;          // those that its numbers have shown
 
   struct Word {
     std::string text;
+    bool is_missing = false;
     int64_t uses = 0;
   };
-  const std::vector<Word>& words() const { return words_; }
+  std::vector<Word> words;
+
+  // `missing` lists the cells that mean so. Without it, the usual words do.
+  void add(const std::string& cell, const std::optional<Cells>& missing);
+  void add_word(const std::string& text, bool is_missing) { set_word(rows(), text, is_missing); }
+  void set_number(int64_t row, const Number& number);  // the row may be one past the last
+  void mark_missing(double number);
+  void remove_last_row();
+
+  bool is_number(int64_t row) const { return kinds_.empty() || kinds_[row] < 0; }
+  const Word* word(int64_t row) const { return is_number(row) ? nullptr : &words[kinds_[row]]; }
+  bool is_missing(int64_t row) const { return !is_number(row) && word(row)->is_missing; }
+  double number(int64_t row) const { return reals_.empty() ? bytes_[row] : reals_[row]; }
+  char doubtful_mark(int64_t row) const;
+  std::string text(int64_t row) const;
+
+  int64_t rows() const { return std::ssize(bytes_) + std::ssize(reals_); }
+  int64_t count_words(bool missing = false) const;
+  int64_t count_numbers() const { return rows() - count_words() - count_words(true); }
+  bool is_empty() const { return count_words(true) == rows(); }
+  bool holds_only_bytes() const { return kinds_.empty() && reals_.empty(); }
   // How often each number occurs. It stops once it has found more than `most`.
-  std::map<float, int64_t> tally_numbers(size_t most) const;
+  std::map<double, int64_t> tally_numbers(size_t most) const;
 
  private:
-  static constexpr int number_cell = -1, missing_cell = -2;
+  void store(int64_t row, double value, int kind);
+  void set_word(int64_t row, const std::string& text, bool is_missing);
 
-  Numbers numbers_;
-  std::vector<int> kinds_;  // one of those two, or a place in words_; empty while all are numbers
-  std::vector<Word> words_;
-  std::map<std::string, int> word_places_;
-  std::map<float, std::string> spellings_;  // of the first few numbers such as "+1" and "007"
-  int64_t word_cells_ = 0, missing_cells_ = 0;
+  std::vector<uint8_t> bytes_;  // pixels take a byte each; any other number moves all to `reals_`
+  std::vector<double> reals_;
+  // A place in `words`, or -1 for a number, or minus its doubtful mark. Empty while all are -1.
+  std::vector<int> kinds_;
+  std::unordered_map<std::string, int> word_places_;
+  std::map<double, std::string> spellings_;  // of the first few numbers such as "+1" and "007"
 };
 
 struct Table {
   std::string file;
   bool has_header = false;
+  char separator = ',';
   std::vector<TableColumn> columns = {};
   std::vector<uint32_t> row_numbers = {};  // as a spreadsheet shows them
   std::vector<std::string> notes = {};     // what was decided, for the user
@@ -75,17 +80,19 @@ struct Table {
   [[noreturn]] void fail(fmt::format_string<Values...> message, Values&&... values) const {
     detail::fail("{}: {}", file, fmt::format(message, std::forward<Values>(values)...));
   }
+  // The message follows the cell's row and column.
+  [[noreturn]] void fail_at(size_t column, int64_t row, std::string_view message) const;
   template <class... Values>
   void note(fmt::format_string<Values...> text, Values&&... values) {
     notes.push_back(file + ": " + fmt::format(text, std::forward<Values>(values)...));
   }
-  void warn(const std::string& text);
-
-  // For the columns that are used: each row must reach them, and their commas must be clear.
-  void check_cells(std::span<const size_t> used) const;
 };
 
-// The model helps to tell a header from a sample.
-Table read_table(Source source, const ModelInfo& model);
+// The cells that mean "missing", as the options or else the model name them.
+inline const std::optional<Cells>& missing_cells(const LoadOptions& options) {
+  return options.missing ? options.missing : options.model.recipe.missing;
+}
+
+Table read_table(Source source, const LoadOptions& options);
 
 }  // namespace tiny::detail::data

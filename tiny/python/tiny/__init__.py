@@ -17,7 +17,7 @@ from ._custom import CustomLayer, register_layer
 from ._dataset import Batch, Data, Dataset, count_classes
 from ._description import (
     Column, LayerDescription, LayerSummary, ModelDescription, ModelInfo, Precision, Recipe, Scaling,
-    Shape, TrainingFile,
+    Shape, SplitRule, TrainingFile,
 )
 from ._explain import Recording, Trace
 from ._files import (
@@ -51,8 +51,9 @@ __all__ = [
     "Loss", "MaxPool2d", "ModelDescription", "ModelInfo", "Mul", "Nesterov", "Network", "Operation",
     "OperationGradients", "Optimizer", "Parameter", "Precision", "Quantization", "QuantizedTensor",
     "Random", "Range", "Recipe", "Recording", "Relu", "Relu6", "Rescale", "Reshape", "RmsProp",
-    "Scaling", "Schedule", "Sgd", "Shape", "Sigmoid", "Slice", "Softmax", "Tanh", "TinyWarning",
-    "Trace", "TrainingFile", "Transpose", "Upsample", "available_isas", "binary_cross_entropy",
+    "Scaling", "Schedule", "Sgd", "Shape", "Sigmoid", "Slice", "Softmax", "SplitRule", "Tanh",
+    "TinyWarning", "Trace", "TrainingFile", "Transpose", "Upsample", "available_isas",
+    "binary_cross_entropy",
     "bundled_sample", "calibrate", "compare", "count_classes", "cross_entropy", "dequantize",
     "evaluate", "export_c", "export_onnx", "export_tflite", "find_outgrown_grids", "freeze",
     "freeze_for_learning", "from_torch", "import_onnx", "import_tflite", "isa", "load_data",

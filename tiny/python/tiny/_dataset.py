@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._arrays import Floats, Numbers, as_batch, finite, floats, natural, numbers, whole
-from ._description import ModelInfo, Recipe, Shape
+from ._description import ModelInfo, Recipe, Shape, SplitBy
 from ._messages import Error
 
 
@@ -29,19 +29,27 @@ def pixel_divisor(info: ModelInfo, shape: Shape) -> float:
     return info.pixel_divisor if are_pixels else 1
 
 
+def has_channels_last(shape: Sequence[int]) -> bool:
+    """Whether the shape is that of a grey or a colour picture as Keras has it: H, W, C."""
+    return len(shape) == 3 and shape[2] in (1, 3) and min(shape[:2]) >= 8
+
+
 def _four_axes(samples: Numbers) -> Numbers:
     if not 1 <= samples.ndim <= 4:
         raise Error(f"samples must have 1 to 4 axes, as N x C x H x W; got {samples.shape}")
     if samples.ndim == 3:
         return samples[:, np.newaxis]
+    if samples.ndim == 4 and has_channels_last(samples.shape[1:]):
+        return np.ascontiguousarray(np.moveaxis(samples, -1, 1))
     return samples.reshape(samples.shape + (1,) * (4 - samples.ndim))
 
 
 class Dataset:
     """Samples of one shape, each with a class, with real-valued targets, or with neither.
 
-    `inputs` is N x C x H x W, N x H x W or N x C. An array of uint8 holds pixels, which a model
-    divides by 255; any other holds values as they are. The arrays are copied, and then read-only.
+    `inputs` is N x C x H x W, N x H x W or N x C. Grey and colour pictures may also have their
+    channels last. An array of uint8 holds pixels, which a model divides by 255; any other holds
+    values as they are. The arrays are copied, and then read-only.
     """
 
     def __init__(
@@ -70,18 +78,28 @@ class Dataset:
     # The classes and columns that a file's words were numbered by, where it was one.
     _classes: Sequence[str] = ()
     _columns: Sequence[str] = ()
+    # For each sample, what decides whether it is held out. The library has the rules.
+    _keys: NDArray[np.float64] = np.zeros(0)
+    _split_by: SplitBy = "inputs"
 
     def _take(self, inputs: Numbers, labels: NDArray[np.int32], targets: Floats) -> None:
         self._inputs, self._labels, self._targets = inputs, labels, targets
 
     @staticmethod
-    def _of(inputs: Numbers, labels: NDArray[np.int32], targets: Floats) -> "Dataset":
+    def _of(
+        inputs: Numbers,
+        labels: NDArray[np.int32],
+        targets: Floats,
+        keys: NDArray[np.float64],
+        split_by: SplitBy,
+    ) -> "Dataset":
         data = Dataset.__new__(Dataset)
         data._take(inputs, labels, targets)
+        data._keys, data._split_by = keys, split_by
         return data
 
     def _with(self, inputs: Numbers, labels: NDArray[np.int32], targets: Floats) -> "Dataset":
-        data = Dataset._of(inputs, labels, targets)
+        data = Dataset._of(inputs, labels, targets, self._keys, self._split_by)
         data._classes, data._columns = self._classes, self._columns
         return data
 
@@ -103,7 +121,16 @@ class Dataset:
         divisor = pixel_divisor(info, shape)
         if inputs.dtype == np.uint8 and (divisor != info.pixel_divisor or len(self._targets)):
             inputs = _core.stretch_pixels(info.pixels, inputs / np.float32(divisor))
-        return self._with(inputs, self._labels, self._targets)
+        return self._with(inputs, self._places_among(info.classes), self._targets)
+
+    def _places_among(self, classes: Sequence[str]) -> NDArray[np.int32]:
+        """The labels 1, 2 and 3 are names, for a model whose three classes are called so."""
+        if self._classes or self._labels.max(initial=0) < len(classes):
+            return self._labels
+        labels, each = np.unique(self._labels, return_inverse=True)
+        if not all(str(label) in classes for label in labels):
+            return self._labels
+        return np.array([classes.index(str(label)) for label in labels], np.int32)[each]
 
     def __len__(self) -> int:
         return len(self._inputs)
@@ -139,8 +166,11 @@ class Dataset:
         if not isinstance(samples, slice):
             chosen = numbers(samples).ravel()
             samples = chosen if chosen.dtype == bool else whole(chosen, np.intp, "indices")
-        parts: list[Numbers] = [self._inputs, self._labels, self._targets]
-        return self._with(*(part[samples] if len(part) else part for part in parts))
+        parts: list[Numbers] = [self._inputs, self._labels, self._targets, self._keys]
+        inputs, labels, targets, keys = (part[samples] if len(part) else part for part in parts)
+        data = self._with(inputs, labels, targets)
+        data._keys = keys
+        return data
 
     def first(self, count: int) -> "Dataset":
         """All of them, if there are fewer."""
@@ -181,6 +211,7 @@ class Data:
     notes: Sequence[str] = field(default_factory=list)  # what loading decided
     train_file: str = field(default="", repr=False)
     test_file: str = field(default="", repr=False)
+    places: Sequence[int] = field(default=(), repr=False)  # of the samples, before the split
 
 
 def count_classes(data: Data) -> int:

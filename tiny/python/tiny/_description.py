@@ -53,18 +53,34 @@ class Column:
 
     name: str = ""
     place: int = 0
-    role: Literal["input", "label", "ignored"] = "input"
+    role: Literal["input", "label", "ignored", "time", "group"] = "input"
     categories: Sequence[str] = field(default_factory=list)
+    offset: float = 0  # subtracted from its numbers, where a float32 has too few digits for them
+    unit: str = ""
+    low: float = 0  # its smallest and largest number in training
+    high: float = 0
 
 
 @dataclass(frozen=True)
 class TrainingFile:
-    """Enough to know the training file again, and the rows that were held out of it."""
+    """Enough to recognize the samples that a model has learned from."""
 
+    hashes: Sequence[int] = field(default=(), repr=False)
     checksum: int = 0
     held_out_checksum: int = 0
-    hold_out: float = 0
-    seed: int = 0
+
+
+SplitBy: TypeAlias = Literal["nothing", "inputs", "group", "time", "place"]
+
+
+@dataclass(frozen=True)
+class SplitRule:
+    """How the test samples were chosen. Later runs and scores follow the same rule."""
+
+    by: SplitBy = "nothing"
+    share: float = 0
+    seed: int = 1
+    cuts: Sequence[float] = ()
 
 
 @dataclass(frozen=True)
@@ -78,7 +94,10 @@ class Recipe:
     fill: Sequence[float] = field(default_factory=list)  # what stands in for each missing value
     resized_from: Shape | None = None
     trained_on: TrainingFile | None = None
-    from_version1: bool = False
+    split: SplitRule | None = None
+    missing: Sequence[str] | None = None  # the cells that mean so, if not the usual words
+    divides_stored_bytes: bool = False
+    turns_emnist_upright: bool = True
 
 
 @dataclass(frozen=True)
@@ -87,7 +106,7 @@ class ModelInfo:
 
     task: Task = "classify"
     classes: Sequence[str] = field(default_factory=list)
-    prepare: Literal["resize", "digits"] = "resize"  # how a picture file is fitted to the input
+    prepare: Literal["auto", "resize", "digits"] = "auto"  # how a picture file is fitted
     pixel_divisor: float = 255
     columns: Sequence[str] = field(default_factory=list)
     recipe: Recipe = Recipe()

@@ -64,9 +64,8 @@ def freeze_for_learning(
 
     `train` then takes it to the model of `tiny train --arithmetic integer`.
     """
-    rule = scaling or ("auto" if trainable(network)._is_fresh() else "none")
-    detects = not network._knows_preparation
-    held = _core.freeze_for_learning(network._held, fitted(network, data), room, rule, detects)
+    data = fitted(trainable(network), data)
+    held = _core.freeze_for_learning(network._held, data, room, scaling or "auto")
     return FrozenModel._holding(held)
 
 

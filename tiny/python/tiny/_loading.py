@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -31,19 +30,25 @@ def _column_words(source: Any, columns: Columns) -> list[str]:
     listed = [columns] if isinstance(columns, str | int) else columns
     if not _tables.is_frame(source):
         return [str(column) for column in listed]
-    # A DataFrame's own labels come first, also where they are numbers.
+    # A DataFrame's own labels come first, also where they are numbers. The library counts from 1.
     own = list(source.columns)
     if unknown := [c for c in listed if c not in own and not isinstance(c, str)]:
         raise Error(f"the DataFrame has no column {unknown[0]}")
-    return [_tables.column_word(c) if c in own else str(c) for c in listed]
+    return [str(own.index(c) + 1 if c in own else c) for c in listed]
 
 
 def load_data(
-    source: Source,
+    source: "Source | Dataset",
     *,
     model: Network | FrozenModel | None = None,
     label_columns: Columns = (),
     ignored_columns: Columns = (),
+    categories: Columns = (),
+    numbers: Columns = (),
+    time_column: str | int | None = None,
+    group_column: str | int | None = None,
+    missing: str | float | Sequence[str | float] | None = None,
+    thousands: str = "",
     task: Task | None = None,
     input: ShapeLike | None = None,
     hold_out: float = 0.1,
@@ -51,41 +56,45 @@ def load_data(
     test_only: bool = False,
     seed: int = 1,
 ) -> Data:
-    """Reads a pandas DataFrame; IDX, CSV, .npz or CIFAR-10 files; or a folder a class.
+    """Reads a DataFrame or a Dataset; IDX, CSV, .npz or CIFAR-10 files; or a folder a class.
 
     model: what the data is for. Pictures are fitted to it, and tables follow its recipe.
     label_columns, ignored_columns: by name, or in a file by number from 1, "first" or "last".
+    categories, numbers: columns that are inputs of that type, whatever they look like.
+    time_column, group_column: decide which rows are held out. "none" turns either off.
+    missing: the values that mean "missing", in place of the usual words; or "none".
+    thousands: the thousands separator, or "none".
     task, input: without a model, "regress" for real-valued answers, and the shape of a sample.
     hold_out, validation: the shares to test and to validate on, where there is no such split.
     test_only: reads the test split alone. Data that has no splits is then all test data.
     """
     if model is not None and (task or input):
         raise Error("the model has its own task and input; leave those out")
-    is_fresh = model is None or (isinstance(model, Network) and model._is_fresh())
     if model is None:
-        shape, info, outputs = None if input is None else shape_of(input), ModelInfo(), 0
+        options = _core.LoadOptions()
+        options.model = ModelInfo(task or "classify")
+        if input is not None:
+            options.input = shape_of(input)
     else:
-        shape, outputs = model.input_shape, model._held.answers()
-        info = model.info if is_fresh else model._reading_info()
-    options = _core.LoadOptions(
-        shape,
-        replace(info, task=task or info.task),
-        outputs,
-        test_only,
-        hold_out,
-        validation,
-        seed,
-        _column_words(source, label_columns),
-        _column_words(source, ignored_columns),
-    )
+        options = model._load_options()
+    options.test_only, options.seed = test_only, seed
+    options.hold_out, options.validation = hold_out, validation
+    options.label_columns = _column_words(source, label_columns)
+    options.ignored_columns = _column_words(source, ignored_columns)
+    options.category_columns = _column_words(source, categories)
+    options.number_columns = _column_words(source, numbers)
+    options.time_column = "" if time_column is None else _column_words(source, time_column)[0]
+    options.group_column = "" if group_column is None else _column_words(source, group_column)[0]
+    options.thousands = thousands
+    if missing is not None:
+        listed = [missing] if isinstance(missing, str | float | int) else missing
+        options.missing = [] if missing == "none" else [str(value) for value in listed]
 
-    def reader(path: Path) -> Data:
-        if is_fresh and not test_only:
-            return _core.load_for_fresh_network(path, options, "mlp" if model is None else "")
-        return _core.load_data(path, options)
-
-    data = _tables.read(source, reader)
-    say(data.notes)
+    if isinstance(source, Dataset):
+        data = _tables.named(_core.load_arrays(source, options))
+    else:
+        data = _tables.read(source, options, _core.load_data)
+    say([*_core.schema_in_words(data.recipe), *data.notes])
     return data
 
 

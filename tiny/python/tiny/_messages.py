@@ -27,6 +27,9 @@ class TinyWarning(UserWarning):
 _KEYWORDS = {
     r"--label-column": "label_columns=",
     r"--ignore": "ignored_columns=",
+    r"--(time|group)-column none": r'\1_column="none"',
+    r"--(missing|thousands) (\S*[^\s;.,]|[.,])": r'\1="\2"',
+    r"--(categories|numbers|missing)": r"\1=",
     r"--lr": "learning_rate",
     r"--batch": "batch_size",
     r"--epochs": "epochs",

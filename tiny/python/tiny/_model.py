@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core, _display, _tables
-from ._arrays import Floats, as_batch, floats, numbers
+from ._arrays import Floats, Numbers, as_batch, floats, numbers
 from ._dataset import Dataset, pixel_divisor
-from ._description import LayerSummary, ModelDescription, ModelInfo, Recipe, Shape
+from ._description import LayerSummary, ModelDescription, ModelInfo, Precision, Recipe, Shape
 from ._messages import Error, say
 
 Samples: TypeAlias = ArrayLike | Dataset
@@ -18,6 +18,14 @@ Samples: TypeAlias = ArrayLike | Dataset
 class Model:
     _held: _core.Network | _core.FrozenModel
     _input: Shape
+
+    def __setattr__(self, name: str, value: object) -> None:
+        for settings, method in (Precision, "set_precision"), (ModelInfo, "set_info"):
+            if name in settings.__match_args__:
+                raise AttributeError(
+                    f"a model's {name} cannot be assigned; on a Network, call {method}({name}=...)"
+                )
+        super().__setattr__(name, value)
 
     @property
     def input_shape(self) -> Shape:
@@ -61,20 +69,36 @@ class Model:
             return samples if samples.flags.carray else floats(samples)
         if self._reads_by_name(samples):
             samples = self._load_samples(samples)
+        is_raw = not isinstance(samples, Dataset)
         if isinstance(samples, Dataset):
             samples = samples._fitted(self._input, self.info)._inputs
         array = as_batch(numbers(samples), self._input)
         if array.dtype == np.uint8:
             divided = floats(array / np.float32(pixel_divisor(self.info, self._input)))
             return floats(_core.stretch_pixels(self.info.pixels, divided))
-        return floats(array)
+        has_more_digits = is_raw and array.dtype != np.float32 and self._input[1:] == (1, 1)
+        return floats(self._without_offsets(array) if has_more_digits else array)
+
+    def _without_offsets(self, batch: Numbers) -> Numbers:
+        """Where a float32 has too few digits for a column, the model takes what is left of it."""
+        offsets = [
+            column.offset
+            for column in self.info.recipe.table
+            if column.role == "input"
+            for _ in column.categories or [""]
+        ]
+        return batch - np.reshape(offsets, self._input) if any(offsets) else batch
 
     def _reads_by_name(self, samples: object) -> bool:
-        return _tables.is_frame(samples) and bool(self.info.recipe.table or self.info.columns)
+        is_table = _tables.is_frame(samples) or _tables.is_named_row(samples)
+        return is_table and bool(self.info.recipe.table or self.info.columns)
 
     def _load_samples(self, source: Any) -> Dataset:
-        options = _core.LoadOptions(self._input, self._reading_info(), 0, True, 0.1, 0, 1, [], [])
-        data = _tables.read(source, lambda path: _core.load_to_predict(path, options))
+        if _tables.is_named_row(source):
+            source = source.to_frame().T.infer_objects()
+        options = self._load_options()
+        options.test_only, options.needs_answers = True, False
+        data = _tables.read(source, options, _core.load_to_predict)
         say(data.notes)
         if _tables.is_frame(source) and len(data.test) != len(source):
             raise Error(
@@ -82,9 +106,10 @@ class Model:
             )
         return data.test
 
-    def _reading_info(self) -> ModelInfo:
-        """A model from another tool has only its shape and range to tell whether it takes pixels."""
-        info = self.info
-        if info.recipe != Recipe():
-            return info
-        return replace(info, recipe=Recipe(_core.implied_recipe(self.describe()).kind))
+    def _load_options(self) -> _core.LoadOptions:
+        options, info = _core.LoadOptions(), self.info
+        # A model without a recipe has only its shape and range to tell whether it takes pixels.
+        if info.recipe == Recipe():
+            info = replace(info, recipe=Recipe(_core.implied_kind(self.describe())))
+        options.input, options.model, options.outputs = self._input, info, self._held.answers()
+        return options

@@ -11,7 +11,7 @@ from . import _core
 from ._arrays import Floats, as_batch, finite, floats, natural
 from ._codes import Range
 from ._custom import Mode
-from ._dataset import Data
+from ._dataset import Data, Dataset, has_channels_last
 from ._description import (
     Arithmetic,
     LayerDescription,
@@ -19,7 +19,6 @@ from ._description import (
     Precision,
     Shape,
     ShapeLike,
-    Task,
     shape_of,
 )
 from ._messages import Error
@@ -51,7 +50,6 @@ class Parameter:
     @value.setter
     def value(self, values: ArrayLike) -> None:
         self._write(False, values)
-        self._network._is_drawn = False
 
     @property
     def gradient(self) -> Floats:
@@ -93,42 +91,30 @@ class Network(Model):
         layers: Iterable[LayerDescription] = (),
         **options: Any,
     ):
-        model = input if isinstance(input, ModelDescription) else ModelDescription(shape_of(input))
+        model = (
+            input if isinstance(input, ModelDescription) else ModelDescription(_input_shape(input))
+        )
         model = replace(model, layers=[*model.layers, *layers], options=model.options | options)
         for layer in model.layers:
             _require_layer(layer)
         self._held = _core.network(model)
         self._input = self._held.input_shape()
-        # What training may still choose, as `tiny train` does.
-        self._is_drawn = not any(layer.arrays for layer in model.layers)
-        self._knows_preparation = "prepare" in model.options
 
     def __getstate__(self) -> dict[str, Any]:
-        return {
-            "file": _core.to_bytes(self.describe()),
-            "is_drawn": self._is_drawn,
-            "knows_preparation": self._knows_preparation,
-        }
+        return {"file": _core.to_bytes(self.describe())}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         Network.__init__(self, _core.from_bytes(state["file"]))
-        self._is_drawn, self._knows_preparation = state["is_drawn"], state["knows_preparation"]
 
     def _heading(self) -> str:
         return f"Network in {self.precision.arithmetic}"
 
-    def _is_fresh(self) -> bool:
-        """Weights that have learned need their inputs as they had them then."""
-        return self._is_drawn and self._held.steps() == 0
-
     def add(self, layer: LayerDescription, name: str = "", inputs: Sequence[str] = ()) -> str:
         """Appends a layer and returns its name. It reads the one before, or else `inputs`."""
         _require_layer(layer)
-        name = self._held.add(
+        return self._held.add(
             replace(layer, name=name or layer.name, inputs=inputs or layer.inputs)
         )
-        self._is_drawn &= not layer.arrays
-        return name
 
     def forward(self, input: Samples, mode: Mode = "evaluate") -> Floats:
         """The output for a batch, in the user's units. uint8 is taken for pixels.
@@ -176,7 +162,12 @@ class Network(Model):
         return self._held.precision()
 
     def set_precision(self, **changes: Any) -> None:
-        """Changes the named fields of Precision, and keeps the others."""
+        """Changes the named fields of Precision, and keeps the others.
+
+        Widths mean nothing in float. So a new width brings int8, unless `arithmetic` is given too.
+        """
+        if self.precision.arithmetic == "float" and any(key.endswith("_bits") for key in changes):
+            changes = {"arithmetic": "int8"} | changes
         self._held.set_precision(replace(self.precision, **changes))
 
     def set_arithmetic(self, arithmetic: Arithmetic | None, *, layer: str | None = None) -> None:
@@ -191,7 +182,6 @@ class Network(Model):
     def set_info(self, **changes: Any) -> None:
         """Changes the named fields of ModelInfo, and keeps the others."""
         self._held.set_info(replace(self.info, **changes))
-        self._knows_preparation |= "prepare" in changes
 
     def range(self, layer: str) -> Range | None:
         """What evaluation and freezing use for a layer, or "input", once trained or calibrated."""
@@ -204,6 +194,17 @@ class Network(Model):
     def range_owners(self) -> list[str]:
         """The layers that have a range of their own. Others, such as pooling, pass one on."""
         return self._held.range_owners()
+
+
+def _input_shape(given: ShapeLike) -> Shape:
+    shape = shape_of(given)
+    height, width, channels = shape
+    if has_channels_last(shape) and (channels == 3 or height == width):
+        raise Error(
+            f"a shape has its channels first; for such pictures write {(channels, height, width)}, "
+            f"and for a signal of {height} channels write {(height, 1, width)}"
+        )
+    return shape
 
 
 def _require_layer(layer: object) -> None:
@@ -219,9 +220,12 @@ def preset_names() -> list[str]:
     return _core.preset_names()
 
 
-def preset(name: str, input: ShapeLike | Data = (1, 28, 28), classes: int = 10) -> ModelDescription:
+def preset(
+    name: str, input: ShapeLike | Data | Dataset = (1, 28, 28), classes: int = 10
+) -> ModelDescription:
     """A ready-made network without weights, for a shape and a number of classes, or for data."""
+    if isinstance(input, Dataset):
+        input = Data(input)
     if not isinstance(input, Data):
-        return _core.preset(name, shape_of(input), classes)
-    own: Task = _core.preset(name, Shape(1, 28, 28), classes).options.get("task", "classify")
-    return _core.preset_for(name, input, "regress" if len(input.train.targets) else own, False)
+        return _core.preset(name, _input_shape(input), classes)
+    return _core.preset_for(name, input)

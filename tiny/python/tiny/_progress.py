@@ -27,9 +27,9 @@ class Progress:
         self.display: Any = None
         self.drawn = 0.0
 
-    def begin(self, epochs: int, words: str) -> None:
-        self.epochs = 1 if words else epochs  # a run that stops by itself has no known end
-        say([words] if words else [])
+    def begin(self, epochs: int, stops_by_itself: bool, notes: list[str]) -> None:
+        self.epochs = 1 if stops_by_itself else epochs
+        say(notes)
 
     def after_batch(self, batch: BatchResult) -> None:
         if self.plots:

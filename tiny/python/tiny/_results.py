@@ -8,11 +8,14 @@ from numpy.typing import NDArray
 
 @dataclass(frozen=True)
 class Evaluation:
-    """`accuracy` (0 to 1) and `predictions` are a classifier's, and `mse` any other model's."""
+    """`accuracy` (0 to 1) and `predictions` are a classifier's, and `mse` any other model's.
+
+    Without samples there is no score, and both are None.
+    """
 
     samples: int
-    accuracy: float
-    mse: float
+    accuracy: float | None
+    mse: float | None
     predictions: NDArray[np.int32] = field(repr=False, compare=False)
 
 

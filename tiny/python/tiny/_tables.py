@@ -1,27 +1,30 @@
-"""A pandas table goes through the reader of CSV files, and so gets the same recipe as its file."""
+"""A pandas table hands its typed columns to the library, which reads them as it reads a file's."""
 
 import os
 import sys
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
 from ._dataset import Data
-from ._messages import Error
+
+# Its name, its numbers or else each row's place among its texts, and whether it is categorical.
+TypedColumn: TypeAlias = tuple[str, NDArray[np.float64], list[str], bool]
 
 
 def is_frame(source: object) -> bool:
     return "pandas" in sys.modules and isinstance(source, sys.modules["pandas"].DataFrame)
 
 
-def column_word(column: object) -> str:
-    """A header of numbers would be read as a row."""
-    try:
-        float(str(column))
-    except ValueError:
-        return str(column)
-    return f"column {column}"
+def is_named_row(source: object) -> bool:
+    """Such as frame.iloc[0], whose index holds the names of the columns."""
+    row: Any = source
+    is_series = "pandas" in sys.modules and isinstance(source, sys.modules["pandas"].Series)
+    return is_series and any(isinstance(name, str) for name in row.index)
 
 
 def existing(path: str | os.PathLike[str]) -> Path:
@@ -29,27 +32,32 @@ def existing(path: str | os.PathLike[str]) -> Path:
     return Path(path)
 
 
-def read(source: Any, reader: Callable[[Path], Data]) -> Data:
-    """Calls the reader with a path, or with a file that holds a table."""
-    data = _read_frame(source, reader) if is_frame(source) else reader(existing(source))
+def _typed(name: str, column: Any) -> TypedColumn:
+    if column.dtype.kind in "iuf":
+        return name, np.require(column.to_numpy(np.float64, na_value=np.nan), None, "C"), [], False
+    places, texts = column.factorize()
+    # The last text is for no row. It tells a column without any text from a column of numbers.
+    return name, places.astype(np.float64), [*map(str, texts), ""], column.dtype == "category"
+
+
+def read(
+    source: Any, options: _core.LoadOptions, read_file: Callable[[Path, _core.LoadOptions], Data]
+) -> Data:
+    """Reads a DataFrame, or else the files at a path."""
+    if is_frame(source):
+        has_header = list(source.columns) != list(range(source.shape[1]))
+        known = {column.name for column in options.model.recipe.table}
+        # A model may know a column such as 2019 as "column 2019".
+        names = [f"column {c}" if f"column {c}" in known else str(c) for c in source.columns]
+        columns = [_typed(name, source.iloc[:, i]) for i, name in enumerate(names)]
+        data = _core.load_table(columns, has_header, options)
+    else:
+        data = read_file(existing(source), options)
+    return named(data)
+
+
+def named(data: Data) -> Data:
+    """Lets each split remember the classes and columns that it was numbered by."""
     for part in data.train, data.test, data.validation:
         part._classes, part._columns = data.classes, data.columns
-    return data
-
-
-def _read_frame(frame: Any, reader: Callable[[Path], Data]) -> Data:
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "DataFrame.csv")
-
-        def renamed(text: str) -> str:
-            return text.replace(str(path), path.name).replace(path.name, "the DataFrame")
-
-        header = [column_word(column) for column in frame.columns]
-        frame.to_csv(path, index=False, header=header)
-        try:
-            data = reader(path)
-        except Error as error:
-            raise Error(renamed(str(error))) from None
-    data.notes = [renamed(note) for note in data.notes]
-    data.train_file, data.test_file = renamed(data.train_file), renamed(data.test_file)
     return data

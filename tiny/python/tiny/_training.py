@@ -49,6 +49,8 @@ def fitted(network: Network | FrozenModel, data: Data | Dataset) -> Data:
                 f"{data.recipe.kind}; give load_data the model"
             )
         info = replace(info, recipe=data.recipe)
+    # The library compares the classes: with other classes, the network gets a new last layer.
+    info = replace(info, classes=data.classes) if data.classes else info
     train, test, validation = (
         part._fitted(network.input_shape, info) for part in (data.train, data.test, data.validation)
     )
@@ -93,11 +95,12 @@ def train(
     optimizer: Adam(). The run works on a copy, whose rate is the schedule's full rate.
     loss: a name, or a function of (output, batch) that returns the value and its gradient.
     shift, flip: move pictures at random by up to so many pixels, and mirror half of them.
-    scaling: "auto" standardizes all but pixels. A network that has learned gets "none".
+    scaling: "auto" scales all but pixels, unless the network has learned already.
     validation: the share to validate on, where the data has no such split.
     patience: stops after so many epochs with no gain, and keeps the best.
     seed: decides the order of the samples and their augmentation. It is the network's.
-    checkpoint: a model file that is written after each epoch and on Ctrl-C.
+    checkpoint: a model file that is written after each epoch and on Ctrl-C. If it exists already,
+        it is kept until the run has finished, and NAME.unfinished.tiny is written meanwhile.
     resume: goes on from the checkpoint if it exists, as if the run had never been stopped.
     master_weights: False is a classic mistake, in which weights keep only their codes' values.
     after_batch, after_epoch: are given the result and the network, which they may use.
@@ -108,7 +111,7 @@ def train(
     data = fitted(network if is_frozen else trainable(network), data)
     if not is_frozen and (learning_rate is not None or fixed is not None):
         raise Error("a Network takes its rate from the optimizer, and `fixed` from set_trainable")
-    if is_frozen and scaling not in (None, "none"):
+    if is_frozen and scaling == "standard":
         raise Error("a frozen model keeps its scaling; give `scaling` to freeze_for_learning")
     if optimizer is not None and learning_rate is not None:
         raise Error("give a learning rate or an optimizer, and not both")
@@ -145,6 +148,8 @@ def train(
         custom_loss=custom_loss if callable(loss) else None,
         balances=balances,
         class_weights=() if balances else class_weights,
+        seed=seed,
+        scaling=scaling or "auto",
         shift=shift,
         flip=flip,
         validation=validation,
@@ -158,21 +163,12 @@ def train(
         after_epoch=report_epoch,
     )
     if isinstance(network, FrozenModel):
-        plan.scaling, plan.seed, plan.take = "none", 1 if seed is None else seed, network._take
+        plan.take = network._take
         plan.takes_plain_descent, plan.learning_rate = optimizer is None, learning_rate
         plan.fixed = layer_names(fixed)
-        try:
-            return _core.train(network._held, data, plan)
-        finally:
-            progress.draw()
-    plan.scaling = scaling or ("auto" if network._is_fresh() else "none")
-    plan.detects_preparation = not network._knows_preparation
-    plan.seed = network._held.seed() if seed is None else seed
-    steps = network._held.steps()
     try:
         return _core.train(network._held, data, plan)
     finally:
-        network._knows_preparation |= network._held.steps() > steps
         progress.draw()
 
 

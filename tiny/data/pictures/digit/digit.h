@@ -10,9 +10,6 @@
 
 namespace tiny::detail::data {
 
-// Whether a grey picture has that form already: on zero, clear of the border, mass at the centre.
-bool is_prepared_digit(std::span<const uint8_t> pixels, Shape shape);
-
 // All the steps below. Throws if the page is blank.
 Plane prepare_digit(const Picture& picture, int height, int width);
 
@@ -52,9 +49,6 @@ inline float centrality(const Plane& plane, int y, int x) {
   const float down = (y + 0.5F) / plane.height, across = (x + 0.5F) / plane.width;
   return std::sqrt(16 * down * (1 - down) * across * (1 - across));
 }
-
-// MNIST's digits fill 20 of 28 pixels.
-inline constexpr float digit_share = 20.0F / 28;
 
 struct Point {
   int y, x;

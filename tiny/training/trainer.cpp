@@ -1,11 +1,9 @@
-#include "train.h"
+#include "trainer.h"
 
 #include "../../kernels/base/fail.h"
 #include "together.h"
-#include "trainer.h"
 
-namespace tiny {
-namespace detail {
+namespace tiny::detail {
 namespace {
 
 // Keeps these random numbers apart from each other, and from the network's if it has the same seed.
@@ -13,14 +11,16 @@ constexpr uint64_t shuffling = 1ULL << 40, augmenting = 2ULL << 40;
 
 }  // namespace
 
-Trainer::Trainer(Trainee& trainee, const Data& data, const TrainOptions& options)
+Trainer::Trainer(Trainee& trainee, const Data& data, const TrainOptions& options,
+                 Checkpoint& checkpoint)
     : trainee_(trainee),
       data_(data),
       options_(options),
-      checkpoint_(options, data),
+      checkpoint_(checkpoint),
       run_{options.optimizer} {
   check_same_run(trainee, data, options);
-  if (options_.resume) checkpoint_.restore(trainee_, run_);
+  checkpoint_.begin(trainee_, run_, data, options);
+  if (is_over() && checkpoint_.is_aside()) checkpoint_.save(trainee_, run_, true);
 }
 
 bool Trainer::is_over() const {
@@ -56,7 +56,7 @@ bool Trainer::advance() {
     if (after_batch) after_batch(result);
     if (options_.should_stop && options_.should_stop()) {
       check_updates();
-      checkpoint_.save(trainee_, run_);
+      checkpoint_.save(trainee_, run_, false);
       return false;
     }
   }
@@ -101,7 +101,7 @@ void Trainer::finish_epoch() {
   run_.loss_sum = 0;
   batches_.reset();
   seconds_ = {};
-  checkpoint_.save(trainee_, run_);
+  checkpoint_.save(trainee_, run_, is_over());
   if (after_epoch) after_epoch(result);
   epochs_.push_back(std::move(result));
 }
@@ -131,18 +131,4 @@ void Trainer::check_updates() {
   }
 }
 
-}  // namespace detail
-
-std::vector<EpochResult> train(Network& network, const Data& data, const TrainOptions& options) {
-  detail::NetworkTrainee trainee(network, data, options);
-  detail::Trainer trainer(trainee, data, options);
-  if (options.after_batch) {
-    trainer.after_batch = [&](const BatchResult& batch) { options.after_batch(batch, network); };
-  }
-  if (options.after_epoch) {
-    trainer.after_epoch = [&](const EpochResult& epoch) { options.after_epoch(epoch, network); };
-  }
-  return trainer.finish();
-}
-
-}  // namespace tiny
+}  // namespace tiny::detail

@@ -1,0 +1,195 @@
+#include "fitting.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "../../kernels/base/fail.h"
+#include "../../layers/describe/registry.h"
+#include "../model/inputs.h"
+#include "../model/model_options.h"
+#include "../model/presets.h"
+#include "../model/text.h"
+#include "adopt.h"
+#include "check.h"
+
+namespace tiny {
+namespace detail {
+namespace {
+
+std::vector<int> long_sides_of(std::vector<int> sides) {
+  std::erase(sides, 1);
+  return sides;
+}
+
+bool has_channels_last(Shape samples, Shape input) {
+  const auto sides = long_sides_of({samples.channels, samples.height, samples.width});
+  return sides != long_sides_of({input.channels, input.height, input.width}) &&
+         sides == long_sides_of({input.height, input.width, input.channels});
+}
+
+// The channels lie along the shorter side. A row, or a square that was read from one, is one
+// channel.
+Shape shape_for_conv1d(const Data& data) {
+  const Shape shape = data.train.shape();
+  const int shorter = std::min(shape.height, shape.width), longer = shape.pixels() / shorter;
+  const bool was_row =
+      shorter == longer && shape.channels == 1 && input_kind_of(data) != InputKind::pixels;
+  if (shape.pixels() == 1 || was_row) return {1, 1, shape.size()};
+  if (shape.channels > 1 || shorter == 1 || shorter == longer) return shape;
+  return {shorter, 1, longer};
+}
+
+std::set<int> labels_in(const Data& data) {
+  std::set<int> labels;
+  for (const Dataset* part : {&data.train, &data.test, &data.validation}) {
+    labels.insert(part->labels().begin(), part->labels().end());
+  }
+  return labels;
+}
+
+bool is_linear_layer(const LayerDescription& layer) {
+  const LayerKind* kind = find_built_in(layer.kind);
+  return kind && kind->is_linear;
+}
+
+}  // namespace
+
+void set_initializer(ModelDescription& model, Initializer init) {
+  for (LayerDescription& layer : model.layers) {
+    if (is_linear_layer(layer) && layer.arrays.empty()) {
+      layer.options["init"] = name_of(init, initializer_names);
+    }
+  }
+}
+
+std::optional<Shape> shape_as_signal(const Data& data) {
+  const Shape shape = data.train.shape();
+  const int shorter = std::min(shape.height, shape.width), longer = shape.pixels() / shorter;
+  const bool is_narrow = shape.channels == 1 && shorter > 1 && shorter < least_side && longer >= 16;
+  if (!is_narrow || input_kind_of(data) == InputKind::pixels) return std::nullopt;
+  return Shape{shorter, 1, longer};
+}
+
+bool can_reshape(Shape samples, Shape input) {
+  const auto sides = long_sides_of({samples.channels, samples.height, samples.width});
+  const auto wanted = long_sides_of({input.channels, input.height, input.width});
+  return samples.size() == input.size() &&
+         (sides == wanted || sides.size() <= 1 || wanted.size() <= 1 ||
+          has_channels_last(samples, input));
+}
+
+void reshape_data(Data& data, Shape input) {
+  for (Dataset* part : {&data.train, &data.test, &data.validation}) {
+    const Shape shape = part->shape();
+    if (part->empty() || shape == input || !can_reshape(shape, input)) continue;
+    *part = part->reshaped(input, has_channels_last(shape, input));
+  }
+}
+
+bool has_numbers_as_names(const Data& data, int outputs) {
+  const std::set<int> labels = data.classes.empty() ? labels_in(data) : std::set<int>{};
+  return outputs > 1 && std::ssize(labels) == outputs && *labels.rbegin() >= outputs;
+}
+
+void name_numbered_classes(Data& data) {
+  std::map<int, int> places;
+  for (const int number : labels_in(data)) {
+    places[number] = static_cast<int>(data.classes.size());
+    data.classes.push_back(std::to_string(number));
+  }
+  for (Dataset* part : {&data.train, &data.test, &data.validation}) {
+    std::vector<int> labels(part->labels().begin(), part->labels().end());
+    for (int& label : labels) label = places[label];
+    part->set_labels(std::move(labels));
+  }
+}
+
+int outputs_for_new_last_layer(const ModelInfo& info, int outputs, bool has_learned,
+                               const Data& data) {
+  if (info.task != Task::classify || data.train.labels().empty()) return 0;
+  if (data.classes.empty()) {  // they are numbers, and some may be absent
+    const int classes = has_learned && info.classes.empty() ? count_classes(data) : 0;
+    return classes > outputs ? classes : 0;
+  }
+  const int classes = static_cast<int>(data.classes.size());
+  const auto is_known = [&](const std::string& name) { return contains(info.classes, name); };
+  // If it knows them all, the data only numbers them in another way, which check_run reports.
+  if (std::all_of(data.classes.begin(), data.classes.end(), is_known) || classes < 2) return 0;
+  const bool has_other_names = !info.classes.empty();
+  return classes < outputs || (has_learned && (classes > outputs || has_other_names)) ? classes : 0;
+}
+
+size_t renew_last_layer(ModelDescription& model, int outputs) {
+  std::vector<LayerDescription>& layers = model.layers;
+  // The loss applies a softmax itself, and a single sigmoid could not serve more classes.
+  const auto only_presents = [](const LayerDescription& layer) {
+    const LayerKind* kind = find_built_in(layer.kind);
+    return kind && (kind->gives_probabilities() || kind->gives == Gives::same_values);
+  };
+  while (!layers.empty() && only_presents(layers.back())) layers.pop_back();
+  const auto last = std::find_if(layers.rbegin(), layers.rend(), is_linear_layer);
+  if (last == layers.rend()) {
+    fail("the data has {} classes, but the model has no layer with weights to change", outputs);
+  }
+  last->options[last->options.contains("units") ? "units" : "filters"] = int64_t{outputs};
+  last->options.erase("trainable");
+  std::for_each(layers.rbegin(), last + 1, [](LayerDescription& layer) { layer.arrays.clear(); });
+  model.classes.clear();
+  return layers.rend() - last - 1;
+}
+
+std::string new_last_layer_in_words(const LayerDescription& layer, int before, int outputs) {
+  return fmt::format(
+      "the model had {} for other classes, so its last layer, {}, is replaced by a new one for the "
+      "data's {} classes",
+      counted(before, "output"), data::excerpt(layer.name), outputs);
+}
+
+void fit_to_data(Network& network, const Data& data, std::vector<std::string>& notes) {
+  ModelInfo& info = network.info();
+  const Tensor& targets = data.train.targets();
+  if (info.task == Task::reconstruct && !targets.empty()) {
+    info.task = Task::regress;
+    notes.emplace_back("the data has targets, so the model learns them, and not its own input");
+    // A model that has learned to give pixels gives them divided, as it takes them.
+    const bool gives_pixels = input_kind_of(data) == InputKind::pixels && !is_fresh(network) &&
+                              *std::max_element(targets.begin(), targets.end()) > 1;
+    if (gives_pixels && info.recipe.output.empty())
+      info.recipe.output = {{0}, {info.pixel_divisor}};
+  }
+  if (wiring_of(network).size() < 2) return;
+  const int before = answer_shape(network).size();
+  // Whether it has learned is slow to find out, and seldom matters.
+  if (outputs_for_new_last_layer(info, before, true, data) == 0) return;
+  const int outputs = outputs_for_new_last_layer(info, before, !is_fresh(network), data);
+  if (outputs == 0) return;
+  ModelDescription model = network.describe();
+  const size_t last = renew_last_layer(model, outputs);
+  network = Network(model);
+  notes.push_back(new_last_layer_in_words(model.layers[last], before, outputs));
+}
+
+}  // namespace detail
+
+ModelDescription preset(std::string_view name, const Data& data, std::optional<Task> task) {
+  using namespace detail;
+  if (data.train.empty()) fail("the training data has no samples");
+  const Tensor& targets = data.train.targets();
+  if (!task) task = targets.empty() ? Network(preset(name)).info().task : Task::regress;
+  const Shape input = name == "conv1d" ? shape_for_conv1d(data)
+                      : name == "mlp"  ? shape_as_signal(data).value_or(data.train.shape())
+                                       : data.train.shape();
+  const int outputs = task == Task::classify  ? count_classes(data)
+                      : task == Task::regress ? targets.dims().sample().size()
+                                              : input.size();
+  ModelDescription model = preset(name, input, outputs);
+  model.options["task"] = name_of(*task, task_names);
+  if (const Shape gives = Network(model).output_shape(); gives.size() != outputs) {
+    fail("{} gives {}, which does not suit the task {}; choose another preset", name,
+         to_string(gives), name_of(*task, task_names));
+  }
+  return model;
+}
+
+}  // namespace tiny

@@ -1,0 +1,73 @@
+// The one way to start a run. `tiny::train`, the command, Python and the lab all use it, so they
+// make the same choices and write the same model.
+#pragma once
+
+#include "check.h"
+#include "fitting.h"
+#include "trainer.h"
+
+namespace tiny::detail {
+
+// What a run does with a Network (fitting.h, trainee.h), for a frozen model. tiny/learning has
+// their code. The trainee is a copy of the model, and refuses options that only a Network can
+// follow.
+void fit_to_data(FrozenModel& model, const Data& data, std::vector<std::string>& notes);
+std::unique_ptr<Trainee> make_trainee(const FrozenModel& model, const Data& data,
+                                      const TrainOptions& options, Team& team,
+                                      const ModelDescription* resumed);
+inline uint64_t seed_of(const FrozenModel&) { return 1; }
+
+// An option that does not suit the run. A front end may name the option in its own way.
+struct OptionError : Error {
+  OptionError(std::string its_name, const std::string& message)
+      : Error(message), option(std::move(its_name)) {}
+  std::string option;
+};
+
+class TrainingRun {
+ public:
+  // Fits the model and the data to each other, checks them, and fills in the options that are left
+  // open. `model` is a Network, which is then trained in place, or a FrozenModel.
+  // The model, the data and the team must outlive the run.
+  template <class Model>
+  TrainingRun(Model& model, const Data& data, TrainOptions options, Team& team = Team::alone())
+      : data_(&data), options_(std::move(options)), checkpoint_(options_, data, team) {
+    fit_data(model.input_shape(), answer_shape(model).size(), model.info().recipe);
+    fit_to_data(model, *data_, notes_);
+    check_run(model, *data_, options_);
+    settle_options(model.layers(), answer_shape(model).size(), seed_of(model));
+    const Preparation before = model.info().prepare;
+    trainee_ = make_trainee(model, *data_, options_, team, checkpoint_.model());
+    note_preparation(before);
+  }
+
+  // Finds the number of epochs, and resumes from the checkpoint if that is asked for. Finding the
+  // epochs may take trial runs, which call `between_batches`.
+  Trainer& begin(const std::function<void()>& between_batches = {});
+
+  Trainee& trainee() const { return *trainee_; }
+  const Data& data() const { return *data_; }
+  const TrainOptions& options() const { return options_; }
+  const Checkpoint& checkpoint() const { return checkpoint_; }
+
+  bool chose_epochs() const { return chose_epochs_; }  // by the data, for a table or a signal
+  const std::vector<std::string>& notes() const { return notes_; }  // what was decided
+
+ private:
+  void fit_data(Shape input, int outputs, const Recipe& recipe);
+  void settle_options(std::span<const LayerSummary> layers, int outputs, uint64_t models_seed);
+  void settle_length(std::span<const LayerSummary> layers);
+  void note_preparation(Preparation before);
+  Data& data_to_change();
+
+  const Data* data_;
+  std::optional<Data> changed_data_;  // a copy is made only if the run must change the data
+  TrainOptions options_;
+  Checkpoint checkpoint_;
+  std::unique_ptr<Trainee> trainee_;
+  std::optional<Trainer> trainer_;
+  std::vector<std::string> notes_;
+  bool chose_epochs_ = false, needs_trials_ = false;
+};
+
+}  // namespace tiny::detail
