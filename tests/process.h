@@ -29,6 +29,13 @@ struct Outcome {
   std::string out, err;
 };
 
+void wait_until(const auto& is_true) {
+  for (int waited = 0; !is_true(); ++waited) {
+    REQUIRE(waited < 60000);
+    usleep(1000);
+  }
+}
+
 class Process {
  public:
   // Starts words[0] in `folder`. A limit on the size of its files stands in for a full disk.

@@ -3,11 +3,12 @@
 // The file's size picks what it is read for.
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* bytes, size_t size) {
   using tiny::ColumnRole;
-  tiny::LoadOptions options{.text_as_categories = true};
+  tiny::LoadOptions options;
   if (size % 6 == 1) options.model.columns = {"x", "speed"};
   if (size % 6 == 2) {
     options.label_columns = {"2"};
     options.ignored_columns = {"last"};
+    options.missing = {{"-1", "x"}};
   }
   if (size % 6 >= 3) {  // a trained model
     options.test_only = true;

@@ -145,3 +145,37 @@ def test_a_dataset_is_a_copy_that_cannot_change():
 def test_answers_must_fit(arguments, message):
     with pytest.raises(tiny.Error, match=message):
         tiny.Dataset(np.ones((3, 2)), **arguments)
+
+
+def test_pictures_may_have_their_channels_last():
+    pictures = np.random.default_rng(1).integers(0, 256, (6, 32, 32, 3), np.uint8)
+    data = tiny.Dataset(pictures, [0, 1] * 3)
+    assert tiny.preset("lenet", tiny.Data(data)).input == (3, 32, 32)
+    assert_array_equal(data.inputs[:, 2], pictures[..., 2])
+    with pytest.raises(tiny.Error, match=r"\(1, 28, 28\)"):
+        tiny.Network((28, 28, 1))
+
+
+def test_softmax_is_over_the_channels_as_the_layer_is():
+    logits = np.random.default_rng(1).normal(size=(2, 3, 5, 4))
+    layer = tiny.Network((3, 5, 4), [tiny.Softmax()], arithmetic="float")
+    np.testing.assert_allclose(tiny.softmax(logits), layer.forward(logits), atol=1e-6)
+
+
+def test_a_width_is_set_by_name_and_takes_effect(lenet, digits):
+    with pytest.raises(AttributeError, match="set_precision"):
+        lenet.weight_bits = 4
+    lenet.set_arithmetic("float")
+    lenet.set_precision(weight_bits=2, activation_bits=2)
+    assert lenet.precision.arithmetic == "int8"
+    assert tiny.evaluate(lenet, digits.test).accuracy < 0.8
+
+
+def test_pixels_in_the_other_scale_are_refused(lenet, digits):
+    with pytest.raises(tiny.Error, match="0 to 255"):
+        lenet.forward(digits.test.inputs[:4].astype(np.float32))
+    floats = tiny.Dataset(digits.train.inputs[:64].astype(np.float32), digits.train.labels[:64])
+    net = tiny.Network(tiny.preset("mlp"))
+    tiny.train(net, floats, epochs=1)
+    with pytest.raises(tiny.Error, match="0 to 1"):
+        net.forward(digits.test.inputs[:4] / 255)

@@ -17,10 +17,9 @@ def trained_on(source, checkpoint=None, **options):
 
 def test_a_frame_trains_to_the_commands_file(cells, command):
     frame = pd.read_csv(cells)
-    net, data = trained_on(frame, "python.tiny")
+    net, _ = trained_on(frame, "python.tiny")
     command("train", "mlp", "--data", cells, "--out", "command.tiny")
     assert Path("python.tiny").read_bytes() == Path("command.tiny").read_bytes()
-    assert data.notes[0].startswith("the DataFrame: ")
 
     expected = net.forward(frame.drop(columns="diagnosis").to_numpy())
     assert_array_equal(net.forward(frame), expected)
@@ -74,3 +73,44 @@ def test_a_remedy_names_the_keyword():
     frame = pd.DataFrame(np.random.default_rng(1).normal(size=(50, 3)), columns=list("abc"))
     with pytest.raises(tiny.Error, match='label_columns=.*task="regress"'):
         tiny.load_data(frame)
+
+
+def test_a_row_is_read_by_name(cells):
+    frame = pd.read_csv(cells)
+    net, _ = trained_on(frame)
+    row = frame[frame.columns[::-1]].iloc[3]
+    assert_array_equal(net.forward(row), net.forward(frame[3:4]))
+
+
+def test_typed_columns_keep_their_types():
+    frame = pd.DataFrame(
+        {
+            "size": pd.Categorical([10, 20, 30] * 20),
+            "region": ["NA", "EU", None] * 20,
+            "day": pd.date_range("2020-01-01", periods=60),
+            "is_new": [True, False] * 30,
+            "label": ["NA", "EU"] * 30,
+        }
+    )
+    data = tiny.load_data(frame)
+    assert data.columns == ["size=10", "size=20", "size=30", "region=EU", "region=NA", "is_new"]
+    assert (data.classes, data.recipe.split.by) == (["EU", "NA"], "time")
+
+
+def test_arrays_of_a_table_train_as_the_frame_does():
+    x = np.random.default_rng(1).normal(size=(200, 2)) * [0.01, 1000] + [0, 50000]
+    x[:, 0] += 0.01 * np.sign(x[:, 0])
+    y = np.where(x[:, 0] > 0, 2, 1)  # two classes, which are numbered from 1
+    net = tiny.Network(tiny.preset("mlp", 2, 2))
+    epochs = tiny.train(net, tiny.Dataset(x, y))
+    assert len(epochs) > 5
+    assert epochs[-1].test.accuracy is None
+    assert net.info.classes == ["1", "2"]
+    assert tiny.evaluate(net, tiny.Dataset(x, y)).accuracy == 1
+
+
+def test_an_array_loses_no_digits_that_its_frame_keeps():
+    hertz = 433920000 + np.random.default_rng(1).uniform(0, 20, 200)
+    frame = pd.DataFrame({"hertz": hertz, "label": hertz > 433920010})
+    net, _ = trained_on(frame)
+    assert_array_equal(net.forward(hertz[:, np.newaxis]), net.forward(frame))

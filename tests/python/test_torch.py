@@ -54,3 +54,17 @@ def test_float64_and_a_numpy_example():
 def test_an_operator_that_is_missing_is_named():
     with pytest.raises(tiny.Error, match="^Sequential: .*Softplus"):
         tiny.from_torch(nn.Sequential(nn.Linear(3, 3), nn.Softplus()), torch.ones(1, 3))
+
+
+def test_bytes_enter_as_they_entered_the_module():
+    class Rescaling(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.conv = torch.nn.Conv2d(1, 2, 8)
+
+        def forward(self, x):
+            return self.conv(x.float()).flatten(1)
+
+    module, example = Rescaling(), torch.randint(0, 256, (1, 1, 8, 8), dtype=torch.uint8)
+    net = tiny.from_torch(module, example)
+    np.testing.assert_allclose(net.forward(example), module(example).detach(), atol=1e-3)

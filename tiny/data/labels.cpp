@@ -122,17 +122,22 @@ class ClassPlaces {
   std::map<std::string, int> places_;
 };
 
-// torchvision numbers class folders in the order of their bytes, and we take "10" for class 10.
-void warn_of_order(const Samples& samples, const LoadOptions& options, Names& notes) {
+// torchvision and Keras number class folders in the order of their bytes, where "10" comes before
+// "2". A model that tiny has trained takes the folder "10" for its class 10.
+void check_order(const Samples& samples, const LoadOptions& options) {
   Names in_bytes = samples.classes;
   std::sort(in_bytes.begin(), in_bytes.end());
-  if (in_bytes == samples.classes || !options.input || options.model.recipe.trained_on) return;
-  notes.push_back(fmt::format(
-      "{}{}: the model's classes have no names, so they are taken in the order {}. If it was "
-      "trained by torchvision, name them: tiny convert --classes {}",
-      warning_mark, samples.answers.name, some_of(samples.classes, 20),
-      in_bytes.size() <= 20 ? joined(in_bytes, ",")
-                            : fmt::format("{},...", joined(std::span(in_bytes).first(20), ","))));
+  const Recipe& recipe = options.model.recipe;
+  if (in_bytes == samples.classes || !options.input || recipe.trained_on || recipe.split) return;
+  const auto listed = [](std::span<const std::string> names) {
+    return joined(names.first(std::min<size_t>(names.size(), 20)), ",") +
+           (names.size() > 20 ? ",..." : "");
+  };
+  fail(
+      "{}: the model's classes have no names, and the folders may be numbered in two orders; name "
+      "them with tiny convert --classes {}, or with --classes {} if torchvision or Keras trained "
+      "it",
+      samples.answers.name, listed(samples.classes), listed(in_bytes));
 }
 
 }  // namespace
@@ -149,7 +154,7 @@ std::vector<int> number_classes(Samples& samples, const LoadOptions& options, Da
   const bool is_folder = !samples.table && !samples.sources.empty();
   if (classes.empty() && are_numbers(names) && is_folder &&
       (options.outputs == 0 ? options.test_only : class_number(names.back()) < options.outputs)) {
-    if (options.test_only) warn_of_order(samples, options, data.notes);
+    if (options.test_only) check_order(samples, options);
     for (int& label : labels) label = class_number(names[label]).value_or(0);
     return labels;
   }

@@ -283,7 +283,7 @@ TEST_CASE("--mean and --std are part of the model, and eval tries other widths")
   shell.run(
       "train mlp --limit 500 --epochs 2 --arithmetic float --mean 0.13 --std 0.31 --out a.json");
   Json file = Json::parse(shell.read("a.json"));
-  CHECK(file["version"] == 2);
+  CHECK(file["version"] == 4);
   file["recipe"].erase("arrays");
   shell.write("bare.json", file.dump());
   shell.run("convert bare.json b.tiny --mean 0.13 --std 0.31");

@@ -8,6 +8,7 @@ using namespace std::chrono_literals;
 using test::has;
 using test::Json;
 using test::Shell;
+using test::wait_until;
 
 namespace {
 
@@ -28,13 +29,6 @@ void write_small_problem(const Shell& shell) {
 }
 
 constexpr const char* small_run = "train net.json --data table.csv --batch 16 --threads 1";
-
-void wait_until(const auto& is_true) {
-  for (int waited = 0; !is_true(); ++waited) {
-    REQUIRE(waited < 60000);
-    std::this_thread::sleep_for(1ms);
-  }
-}
 
 }  // namespace
 

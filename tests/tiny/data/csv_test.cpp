@@ -72,8 +72,14 @@ TEST_CASE("a header can give a shape that is not square") {
   CHECK(to_string(data.test.shape()) == "1x4x16");
 }
 
-TEST_CASE("a series of columns is taken by its numbers") {
-  CHECK(load_text("p10,label,p2,p1\n10,0,2,1\n").test.inputs() == Tensor({1, 3}, {1, 2, 10}));
+TEST_CASE("a model of pictures takes numbered pixels by their numbers") {
+  std::string top = "p63", values = "63";
+  for (int i = 62; i >= 0; --i) {
+    top += fmt::format(",p{}", i);
+    values += fmt::format(",{}", i);
+  }
+  const Folder folder;
+  CHECK(load_samples(write(folder / "a.csv", top + "\n" + values), {1, 8, 8}).pixels()[5] == 5);
 }
 
 TEST_CASE("the test split is read by the names of the training split's columns") {
@@ -115,16 +121,16 @@ TEST_CASE("names that only number a picture's pixels are not kept") {
   }
 }
 
-TEST_CASE("a column of text is left out, with a note") {
+TEST_CASE("a column of text is ignored") {
   const Data data = load_text("label,a,remarks\n0,1\n1,2,checked\n");
   CHECK(data.test.inputs() == Tensor({2}, {1, 2}));
-  CHECK(has_note(data, "column 3 (\"remarks\") holds no numbers"));
+  CHECK(data.recipe.table.back() == Column{"remarks", 2, ColumnRole::ignored});
 }
 
-TEST_CASE("what could be meant otherwise gets a note") {
-  CHECK(has_note(load_text("0,1,2,3\n1,5,6,7\n0,5,6,7\n"), "is no sample"));
-  CHECK(has_note(load_text("label,a\ncat,1\nCat.,2\n"), "\"Cat.\" and \"cat\" are taken as two"));
-  CHECK(load_text("label,a\nb,1\nB,2\n").notes.empty());
+TEST_CASE("a row that numbers the columns gets a note, and spellings of one class are one") {
+  CHECK(has_note(load_text("0,1,2,3\n1,5,6,7\n0,5,6,7\n"), "first sample is taken to be row 2"));
+  CHECK(load_text("label,a\ncat,1\nCat.,2\ndog,3\n").classes.size() == 2);
+  CHECK(load_text("label,a\nb,1\nB,2\n").classes.size() == 2);
 }
 
 TEST_CASE("Kaggle's test.csv has no labels: it can be predicted, and training leaves it out") {
@@ -137,7 +143,7 @@ TEST_CASE("Kaggle's test.csv has no labels: it can be predicted, and training le
     check_refused([&] { load_whole(file); }, {"test.csv", "found none", "predicted"});
     const Data data = load_data(folder.path());
     CHECK(has_note(data, "test.csv has no labels"));
-    CHECK(data.train.size() == 5);
+    CHECK(data.train.size() == 6);
   }
   CHECK((as_text(load_samples(folder / "train.csv", {64}).pixels()) == pixels(6)));
 }
@@ -169,12 +175,12 @@ TEST_CASE("a bad or ambiguous table is refused with the place") {
   refused("label,a\n1,2\n0,inf\n", {"row 3", "column 2 (\"a\")", "\"inf\""});
   refused("label,a\n1,\"2\n3\"\n", {"row 2", "2\\n3"});
   refused("label,a\n,2\n", {"expected labels, found none"});
-  refused("label,a\n0,1\n1,1\nTotal,2\n", {"Total", "remove its row"});
+  refused("label,a\n0,1\n1,1\nOther,2\n", {"Other", "remove its row"});
   refused("label,a\n1.5,2\n", {"1.5", "regress"});
   refused("label,a\n-1,2\n", {"-1", "renumber"});
-  refused("label;a;b\n0;1;2.812,0\n", {"row 2", "2.812,0", "-1234.5"});
+  refused("label;a;b\n0;1;2.81.2,0\n1;1;2\n", {"row 2", "2.81.2,0", "-1234.5"});
   refused("label;a\n0;1,234\n", {"row 2", "1,234", "thousands"});
-  refused("label;a\n0;1,5\n1;1.234\n", {"row 2", "thousands"});
+  refused("label;a\n0;1,5\n1;1.234\n1;1.5\n", {"row 3", "thousands"});
   refused("label,a\ngr\xFCn,1\nrot,2\n", {"UTF-8"});
   refused(std::string("\xFF\xFE"
                       "1\0,\0",

@@ -1,39 +1,10 @@
 // Tables as they are published, and the recipe that is learned from them.
-#include "files.h"
+#include "tables.h"
 
 using namespace tiny;
 using namespace test;
 
 namespace {
-
-using Strings = std::vector<std::string>;
-
-// 24 rows. `pattern` has {0} for the row's number, {1} for 0 or 1, {2} for "no" or "yes", {3} for a
-// real number and {4} for one of three words.
-std::string table_of(const char* pattern, const std::string& top = "") {
-  std::string text = top;
-  for (int i = 0; i < 24; ++i) {
-    text += fmt::format(fmt::runtime(pattern), i, i % 2, i % 2 ? "yes" : "no", i * 0.5 + 0.25,
-                        std::array{"red", "green", "blue"}[i % 3]);
-  }
-  return text;
-}
-
-Data learn_from(const std::string& text, LoadOptions options = {}) {
-  const Folder folder;
-  options.test_only = true;
-  return load_data(write(folder / "table.csv", text), options);
-}
-
-ModelInfo model_of(const Data& data) {
-  return {.classes = data.classes, .columns = data.columns, .recipe = data.recipe};
-}
-
-Tensor predicted(const Data& training, const std::string& text) {
-  const Folder folder;
-  return load_samples(write(folder / "new.csv", text), training.test.shape(), model_of(training))
-      .inputs();
-}
 
 int label_place(const Data& data) {
   for (const Column& column : data.recipe.table) {
@@ -44,12 +15,11 @@ int label_place(const Data& data) {
 
 }  // namespace
 
-TEST_CASE("where only one end can be the label, it is that one, with a note") {
+TEST_CASE("where only one end can be the label, it is that one") {
   for (const char* pattern : {"{3},{3},{1}\n", "{3},{3},{2}\n", "{0},{3},{1}\n", "7,{3},{1}\n"}) {
     INFO(std::string(pattern));
     const Data data = learn_from(table_of(pattern));
     CHECK(label_place(data) == 2);
-    CHECK(has_note(data, "column 3 is taken as it"));
     CHECK_FALSE(has_note(data, "warning"));
   }
   CHECK(label_place(learn_from(table_of("{2},{3},{3}\n"))) == 0);
@@ -58,21 +28,11 @@ TEST_CASE("where only one end can be the label, it is that one, with a note") {
                 {"--label-column (column 2 could)", "--task regress"});
 }
 
-TEST_CASE("where both ends can be the label, a warning names both") {
-  const Data numbers = learn_from(table_of("{1},{3},{1}\n"));
-  CHECK(label_place(numbers) == 0);
-  CHECK(has_note(numbers, "warning: "));
-  CHECK(has_note(numbers, "column 1 is taken as the label, but column 3 could be it too"));
-  CHECK(has_note(numbers, "--label-column"));
-  CHECK(label_place(learn_from(table_of("{4},{3},{1}\n"))) == 0);  // as version 0.1 read it
-  CHECK(label_place(learn_from(table_of("{4},{3},{2}\n"))) == 2);  // which has fewer classes
-  CHECK(label_place(learn_from(table_of("{3},{3},{3}\n"), {.model = {Task::regress}})) == 0);
-}
-
 TEST_CASE("columns are named by their name in any case, their number or their end") {
   const std::string table = table_of("{3},{1},{0},{3}\n", "a,Kind,n,b\n");
   for (const char* name : {"kind", "KIND", "2"}) {
-    const Data data = learn_from(table, {.label_columns = {name}, .ignored_columns = {"last"}});
+    const Data data = learn_from(
+        table, {.label_columns = {name}, .ignored_columns = {"last"}, .time_column = "none"});
     CHECK(data.columns == Strings{"a", "n"});
     CHECK(data.test.labels()[1] == 1);
   }
@@ -83,7 +43,7 @@ TEST_CASE("columns are named by their name in any case, their number or their en
   check_refused([&] { learn_from(table, {.label_columns = {"5"}}); }, {"1 to 4"});
   check_refused([&] { learn_from(table, {.label_columns = {"a", "b"}}); }, {"one label"});
   check_refused([&] { learn_from(table, {.label_columns = {"2"}, .ignored_columns = {"kind"}}); },
-                {"both"});
+                {"two roles"});
 }
 
 TEST_CASE("categories become one input each, and gaps are filled in and counted") {
@@ -99,18 +59,16 @@ TEST_CASE("categories become one input each, and gaps are filled in and counted"
                                 {.input = Shape{4}, .model = model_of(data)});
   CHECK(other.test.inputs() == Tensor({2, 4}, {6, 0, 0, 1, 1, third, third, third}));
   CHECK(has_note(other, "1 missing value is filled in"));
-  CHECK(has_note(other, "1 cell has a category that training never saw, such as \"pink\""));
+  CHECK(has_note(other, "has categories that training never saw, such as \"pink\""));
   CHECK(has_note(other, "2 rows have no label, and are left out; the first is row 4"));
 }
 
-TEST_CASE("beside a column called label, text is a remark unless it is asked for") {
+TEST_CASE("categories are inputs beside a column called label, and a network must take them") {
   const std::string table = table_of("{3},{4},{1}\n", "size,colour,label\n");
-  CHECK(learn_from(table).test.shape() == Shape{1});
-  CHECK(learn_from(table, {.text_as_categories = true}).test.shape() == Shape{4});
+  CHECK(learn_from(table).test.shape() == Shape{4});
   const Folder folder;
-  const Data for_one_input =
-      load_data(write(folder / "a.csv", table), {.input = Shape{1}, .text_as_categories = true});
-  CHECK(for_one_input.columns == Strings{"size"});
+  check_refused([&] { load_data(write(folder / "a.csv", table), {.input = Shape{1}}); },
+                {"takes 1 values", "colour=red", "--ignore"});
 }
 
 TEST_CASE("the recipe is learned from the training split alone") {
@@ -145,21 +103,19 @@ TEST_CASE("a first row of words is a header only if it is unlike the others") {
   CHECK(learn_from(table_of("{4},{4},y\n") + "red,red,n\nred,blue,n\n").test.size() == 26);
 }
 
-TEST_CASE("times, names and row numbers are left out, with a note") {
+TEST_CASE("times, names and row numbers are no inputs") {
   for (const char* pattern :
        {"17000000{0:02}020,{3},{1}\n", "17000{0:02}000,{3},{1}\n", "2025-04-07 8:3{1} AM,{3},{1}\n",
         "0{1}.04.2025,{3},{1}\n", "person {0},{3},{1}\n"}) {
     INFO(std::string(pattern));
-    const Data data =
-        learn_from(table_of(pattern, "which,size,label\n"), {.text_as_categories = true});
+    const Data data = learn_from(table_of(pattern, "which,size,label\n"));
     CHECK(data.columns == Strings{"size"});
-    CHECK(has_note(data, "column 1 (\"which\") holds"));
+    CHECK(data.recipe.table.back().role ==
+          (pattern[0] == 'p' ? ColumnRole::ignored : ColumnRole::time));
   }
   CHECK(learn_from(table_of("9{0:02},{1},{3}\n", "PassengerId,Survived,Fare\n")).columns ==
         Strings{"Fare"});
   CHECK(learn_from(table_of("{0},{3},{3},{1}\n")).test.shape() == Shape{2});
-  check_refused([] { learn_from(table_of("${3},{1}\n", "price,label\n")); },
-                {"\"$0.25\"", "--ignore"});
 }
 
 TEST_CASE("labels that cannot be places are names, as they are written") {
@@ -168,12 +124,6 @@ TEST_CASE("labels that cannot be places are names, as they are written") {
   CHECK(as_text(signs.test.labels()) == std::string{1, 0, 1});
   CHECK(learn_from("x,label\n0.5,1.0\n", {.model = model_of(signs)}).test.labels()[0] == 1);
   CHECK(learn_from(table_of("{3},{1}00\n", "x,label\n")).classes.size() == 2);
-}
-
-TEST_CASE("two spellings of a class in Unicode get a note") {
-  CHECK(has_note(learn_from("label,a\ncaf\u00E9,1\ncafe\u0301,2\n"), "taken as two classes"));
-  CHECK(has_note(learn_from("label,a\n\u304C,1\n\u304B\u3099,2\n"), "taken as two classes"));
-  CHECK(learn_from("label,a\ncaf\u00E9,1\ncaf\u00E8,2\n").notes.empty());
 }
 
 TEST_CASE("a quote that is never closed is refused with its row") {
@@ -205,12 +155,14 @@ TEST_CASE("whether values are pixels is the model's to say, and no other row's")
   }
 }
 
-TEST_CASE("a model that lists no columns takes the first for the label, whatever the cells") {
+TEST_CASE("for a model that lists no columns, the label is the one end that can be it") {
   const Folder folder;
-  const auto file = write(folder / "a.csv", "0,5,1\n0,6,2\n");
-  CHECK(load_samples(file, {2}).inputs() == Tensor({2, 2}, {5, 1, 6, 2}));
-  check_refused([&] { load_data(file, {.test_only = true, .input = Shape{2}}); },
-                {"first column", "--label-column"});
+  const Tensor expected({2, 2}, {5, 1.5, 6.5, 2});
+  for (const char* text : {"0,5,1.5\n0,6.5,2\n", "5,1.5,0\n6.5,2,1\n"}) {
+    CHECK(load_samples(write(folder / "a.csv", text), {2}).inputs() == expected);
+  }
+  check_refused([&] { load_samples(write(folder / "b.csv", "0,5,1\n0,6,2\n"), {2}); },
+                {"column 1 and column 3", "--label-column"});
   check_refused([&] { load_samples(write(folder / "c.csv", "?,1\n"), {2}); },
                 {"row 1", "stand-in"});
 }
@@ -226,9 +178,10 @@ TEST_CASE("the first row to predict is a sample, whatever it holds") {
   CHECK(has_note(headed, "first sample is taken to be row 2"));
 }
 
-TEST_CASE("a table that could lack its label or its ignored column gets a warning") {
+TEST_CASE("a table that could lack its label or its ignored column is refused") {
   const Data data = learn_from(table_of("9{0},{3},{2}\n"), {.ignored_columns = {"1"}});
-  CHECK(has_note(learn_from("0.5,no\n", {.model = model_of(data)}), "warning: "));
+  check_refused([&] { learn_from("0.5,no\n", {.model = model_of(data)}); },
+                {"lacks either", "--ignore"});
 }
 
 TEST_CASE("names, sizes and headers that only look like something else") {
@@ -237,15 +190,8 @@ TEST_CASE("names, sizes and headers that only look like something else") {
   CHECK(learn_from(table_of("1{1}{0:02},{3},{1}\n", "humid,size,label\n")).columns.size() == 2);
   CHECK(learn_from(table_of("1{1}9{0:07},{3},{1}\n", "hz,size,label\n") + "1400000000,1,0\n")
             .columns.size() == 2);
-  const Data twins = learn_from(table_of("{3},{0},{1}\n", "t,T,label\n"));
+  const Data twins = learn_from(table_of("{3},{3},{1}\n", "t,T,label\n"));
   CHECK(predicted(twins, "T,t\n1,2\n") == Tensor({1, 2}, {2, 1}));
   CHECK(learn_from("label,a\nnull,1\nx,2\n", {.model = {.classes = {"null", "x"}}}).test.size() ==
         2);
-}
-
-TEST_CASE("a model of version 1 goes on learning from the first column") {
-  const Folder folder;
-  const Data data = load_data(write(folder / "a.csv", table_of("{0},{3},{1}\n")),
-                              {.input = Shape{2}, .model = {.recipe = {.from_version1 = true}}});
-  CHECK(label_place(data) == 0);
 }

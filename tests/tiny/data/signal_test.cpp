@@ -62,7 +62,7 @@ TEST_CASE("a folder of recordings has a channel for each column but the time") {
   CHECK(data.test.inputs()(0, 0, 0, 9) == 9);
   CHECK(data.test.inputs()(1, 0, 0, 1) == 0);    // a missing reading repeats the one before
   CHECK(data.test.inputs()(1, 1, 0, 9) == 102);  // and so does the last
-  CHECK(has_note(data, "column 1 (\"time\")"));
+  CHECK(data.recipe.table[0] == Column{"time", 0, ColumnRole::ignored});
   CHECK(has_note(data, "2 recording(s) of 3 to 12 steps are brought to 10"));
 
   const ModelInfo model{.recipe = data.recipe};
@@ -105,19 +105,18 @@ TEST_CASE("EMNIST's pictures are turned upright, and its classes named") {
   CHECK(data.test.pixels()[5 * 28] == 9);
   CHECK(data.classes.at(data.test.labels()[0]) == "B");
   // Such a model has learned them lying down.
-  CHECK(load_samples(file, {1, 28, 28}, {.recipe = {.from_version1 = true}}).pixels()[5] == 9);
+  CHECK(load_samples(file, {1, 28, 28}, {.recipe = {.turns_emnist_upright = false}}).pixels()[5] ==
+        9);
 }
 
-TEST_CASE("numbered class folders are matched by name, or else the order is shown") {
+TEST_CASE("numbered class folders are matched by name, and refused where two orders are possible") {
   const Folder folder;
   for (int label = 0; label < 12; ++label) {
     write(folder / std::to_string(label) / "a.pgm", picture_bytes());
   }
   LoadOptions options{.test_only = true, .input = Shape{1, 2, 2}};
-  const Data unnamed = load_data(folder.path(), options);
-  CHECK(unnamed.test.labels()[10] == 10);
-  CHECK(has_note(unnamed, "in the order 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11"));
-  CHECK(has_note(unnamed, "--classes 0,1,10,11,2,3"));
+  check_refused([&] { load_data(folder.path(), options); },
+                {"--classes 0,1,2,3,4,5,6,7,8,9,10,11", "--classes 0,1,10,11,2,3"});
   options.model.classes = {"0", "1", "10", "11", "2", "3", "4", "5", "6", "7", "8", "9"};
   const Data named = load_data(folder.path(), options);
   CHECK(named.test.labels()[10] == 2);

@@ -1,7 +1,7 @@
 // What the report records. tests/page/report.test.js has what the page makes of it.
 #include "../../../tiny/explain/report.h"
 
-#include "../../../tiny/training/trainer.h"
+#include "../../../tiny/training/start.h"
 #include "page_data.h"
 
 using test::data_of;
@@ -122,9 +122,9 @@ TEST_CASE("the latest batch ends every curve, whenever the record is asked for")
   for (int n = 0; n < 800; ++n) labels[n] = inputs(n, 0) > 0;
   const tiny::Data data{.train = tiny::Dataset(inputs, labels)};
   tiny::TrainOptions options{.epochs = 1, .batch_size = 2};
-  tiny::detail::NetworkTrainee trainee(network, data, options);
-  tiny::detail::TrainingReport report("net", trainee, data, options);
-  tiny::detail::Trainer trainer(trainee, data, options);
+  tiny::detail::TrainingRun run(network, data, options);
+  tiny::detail::Trainer& trainer = run.begin();
+  tiny::detail::TrainingReport report("net", run.trainee(), data, run.options());
   trainer.after_batch = [&](const auto& batch) { report.after_batch(batch); };
   for (int step = 1; step <= 303; ++step) {
     trainer.step();

@@ -17,7 +17,7 @@ TEST_CASE("version 3: packed weights load as the JSON model has them") {
   }
 }
 
-TEST_CASE("version 3: only narrow weights need it, and they come back unchanged") {
+TEST_CASE("version 3: narrow weights are packed, and come back unchanged") {
   for (const WeightScheme scheme : {WeightScheme::per_channel, WeightScheme::per_tensor}) {
     for (const auto& [bits, bytes] :
          {std::pair{8U, 66'000U}, {5, 66'000}, {4, 38'000}, {3, 38'000}, {2, 20'000}}) {
@@ -26,7 +26,6 @@ TEST_CASE("version 3: only narrow weights need it, and they come back unchanged"
       const detail::ModelFile file{freeze(network).describe()};
       const std::string saved = to_binary(file);
       CHECK(saved.size() <= bytes);
-      CHECK((saved[9] == 3) == (bits <= 4));
       CHECK(detail::from_binary(saved) == file);
     }
   }

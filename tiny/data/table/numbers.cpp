@@ -38,6 +38,7 @@ std::optional<bool> separates_thousands(const Table& table, const TableColumn& c
   const char mark = column.doubtful_mark(row);
   if (!options.thousands.empty()) return options.thousands == std::string(1, mark);
   if (column.decimal_marks.size() == 1) return column.decimal_marks[0] != mark;
+  if (column.decimal_marks.size() == 2) return std::nullopt;
   const auto is_usual = [&](double value) {  // within a factor of 3 of what the model has seen
     return value >= std::min(known.low / 3, known.low * 3) &&
            value <= std::max(known.high / 3, known.high * 3);

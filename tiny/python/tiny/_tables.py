@@ -45,8 +45,13 @@ def read(
 ) -> Data:
     """Reads a DataFrame, or else the files at a path."""
     if is_frame(source):
-        has_header = list(source.columns) != list(range(source.shape[1]))
         known = {column.name for column in options.model.recipe.table}
+        # pandas numbers the columns of a table that has no header. A model that learned from such a
+        # table knows its columns by their places, which those numbers are.
+        are_places = all(isinstance(c, int) for c in source.columns) and known <= {""}
+        if are_places and known and not (options.label_columns or options.ignored_columns):
+            source = source.sort_index(axis=1)
+        has_header = not (are_places and (known or list(source.columns) == [*range(source.shape[1])]))
         # A model may know a column such as 2019 as "column 2019".
         names = [f"column {c}" if f"column {c}" in known else str(c) for c in source.columns]
         columns = [_typed(name, source.iloc[:, i]) for i, name in enumerate(names)]
