@@ -182,6 +182,23 @@ test("a model that scales its values shows them in the user's units", async () =
   });
 });
 
+test("a value on a bent map is scaled by its own piece", async () => {
+  const incomes = Array.from({ length: 200 }, (_, n) => Math.round(Math.exp(4 + (n / 60) ** 2)));
+  const rows = incomes.map((_, n) => `${incomes[(n * 77 + 150) % 200]},${n % 7},${n % 2}\n`);
+  writeFileSync(join(folder, "incomes.csv"), `income,day,label\n${rows.join("")}`);
+  tiny("train", "mlp", "--data", "incomes.csv", "--epochs", "2", "--out", "incomes.tiny");
+  const words = ["incomes.tiny", "incomes.csv"];
+  const { user } = tiny("step", ...words, "--layer", "input", "--at", "0,0,0");
+  tiny("explore", ...words, "--out", "incomes.html");
+  await visit("incomes.html", async (page) => {
+    await page.locator("#network button").first().click();
+    await page.locator("#end").click();
+    const text = await page.locator("body").innerText();
+    assert.match(text, /piece of the bent map/);
+    assert.ok(text.includes(`deviation ${Number(user.deviation.toPrecision(4))}`), text);
+  });
+});
+
 test("a newcomer is told what to do, and what the words and colours mean", () =>
   visit(
     "lenet.html",

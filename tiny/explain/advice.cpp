@@ -39,7 +39,7 @@ std::optional<std::string> find_rare_class(const auto& network, const Dataset& d
 // A model that guesses has a recall equal to the share of answers that name the class. The margin
 // allows for luck. Classes of a few samples count only where there are no others.
 bool is_guessing(const Scores& scores) {
-  if (scores.classes.empty()) return scores.errors.r2 < 0.05;
+  if (scores.classes.empty()) return scores.scaled.r2 < 0.05;
   const auto has_enough = [](const ClassScore& one) { return one.samples >= 10; };
   const int least =
       std::count_if(scores.classes.begin(), scores.classes.end(), has_enough) > 1 ? 10 : 1;
@@ -115,7 +115,7 @@ std::vector<std::string> advise_on(Model& network, const Data& data, const Train
   if (!is_guessing(scores)) return warnings;
   const Scores on_training = score(seen);
   const bool fits = !is_guessing(on_training) &&
-                    (classifies ? on_training.evaluation.accuracy : on_training.errors.r2) > 0.9;
+                    (classifies ? on_training.evaluation.accuracy : on_training.scaled.r2) > 0.9;
   const auto has_all = [&](const ClassScore& one) {
     return one.answers == scores.evaluation.samples;
   };

@@ -30,18 +30,25 @@ struct InputLimits {
   bool clips = true;                   // a float network does not
 };
 
-// For each part, the values that are not far outside its range, in the user's units.
+// For each part, the values that are not far outside its range, in the user's units. The range
+// is empty if the part's map has a gap, since a value may then be a stray anywhere in it.
 std::vector<Range> tolerated_ranges(const InputLimits& limits);
 
-// One warning for samples that lie far outside the input's range, which names the worst value, and
-// one for pictures that are nearly black.
+// One warning for samples that lie far outside the input's range or deep in a gap of its map, which
+// names the worst value. Another is for pictures that are nearly black.
 std::vector<std::string> find_stray_samples(const InputLimits& limits, const Dataset& data);
 
-// A column or channel whose values all fall on a few of the input's codes.
-std::optional<std::string> find_coarse_input(const InputLimits& limits, const Dataset& data);
-inline constexpr const char* coarse_input_remedy = "; train it afresh with --scaling standard";
+// A model that has learned its own maps has neither of the next two faults. One that came from
+// another tool, or that was given its scaling, may have them.
 
-// A column whose few extreme values leave next to no codes for all its others, with the remedy.
+// An unscaled column or channel whose values span less than this share of the input's codes.
+std::optional<std::string> find_coarse_input(const InputLimits& limits, const Dataset& data,
+                                             double least_share = 12.0 / 255);
+inline constexpr const char* coarse_input_remedy =
+    "; train it afresh, so that each column gets a map of its own";
+
+// A column with a straight map, whose few extreme values leave next to no codes for all its others.
+// The text ends with the remedy.
 std::optional<std::string> find_input_outliers(const InputLimits& limits, const Dataset& data);
 
 }  // namespace tiny::detail

@@ -6,6 +6,7 @@
 #include "../model/inputs.h"
 #include "../model/model_options.h"
 #include "answers.h"
+#include "end_map.h"
 #include "html.h"
 #include "page.h"
 #include "rules.h"
@@ -230,8 +231,22 @@ Json full_colour(const Run& run) {
   return is_colour ? Json(255 / run.info.pixel_divisor) : Json();
 }
 
-Json json_of(const Scaling& scaling) {
-  return scaling.empty() ? Json() : Json{{"mean", scaling.mean}, {"deviation", scaling.deviation}};
+// One entry for each run of values. On a bent map, each value may lie in another piece.
+Json json_of(const EndMap& map) {
+  if (map.empty()) return {};
+  const int64_t size = map.values.size();
+  const int64_t runs = map.scaling.bends.empty()
+                           ? std::max(std::ssize(map.scaling.mean), std::ssize(map.offsets.each))
+                           : size;
+  Json json;
+  for (int64_t at = 0; at < size; at += size / runs) {
+    const Trace::UserValue user = map.at(at);
+    json.push_back({{"mean", user.mean},
+                    {"deviation", user.deviation},
+                    {"isBent", user.is_bent},
+                    {"offset", user.offset}});
+  }
+  return json;
 }
 
 }  // namespace
@@ -254,8 +269,8 @@ std::string explore_page(const Recording& recording, const std::string& model_na
                                   {"sample", sample_name},
                                   {"input", json_of(run.input)},
                                   {"output", json_of(run.output)},
-                                  {"inputScaling", json_of(run.input_scaling)},
-                                  {"outputScaling", json_of(run.output_scaling)},
+                                  {"inputScaling", json_of(input_map(run))},
+                                  {"outputScaling", json_of(output_map(run))},
                                   {"task", name_of(run.info.task, task_names)},
                                   {"inputNames", input_names(run)},
                                   {"outputNames", output_names(run)},

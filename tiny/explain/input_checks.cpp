@@ -6,6 +6,7 @@
 
 #include "../graph/frozen_graph.h"
 #include "../model/inputs.h"
+#include "../model/offsets.h"
 #include "../model/scaling.h"
 #include "../training/learn_scaling.h"
 #include "advice.h"
@@ -13,7 +14,7 @@
 namespace tiny::detail {
 namespace {
 
-// Calls visit(sample, offset of the part, its least value, its greatest value).
+// Calls visit(sample, part, its least value, its greatest value).
 template <class Visit>
 void for_parts(const InputLimits& limits, const Dataset& data, Visit visit) {
   const int run = limits.shape.size() / limits.parts;
@@ -23,32 +24,81 @@ void for_parts(const InputLimits& limits, const Dataset& data, Visit visit) {
       for (int at = 0; at < limits.shape.size(); at += run) {
         const auto part = batch.images.sample(n).subspan(at, run);
         const auto [low, high] = std::minmax_element(part.begin(), part.end());
-        visit(sample, at, double{*low}, double{*high});
+        visit(sample, at / run, double{*low}, double{*high});
       }
     }
   }
 }
 
-// The range of the input's value at `offset`, in the user's units.
-std::pair<double, double> range_at(const InputLimits& limits, Range scaled, int offset) {
-  const Unit unit = unit_of(limits.info.recipe.input, limits.shape, offset);
-  const double low = unit.to_user(scaled.min), high = unit.to_user(scaled.max);
-  if (!limits.raw) return {low, high};
-  return {std::max<double>(low, limits.raw->range().min),
-          std::min<double>(high, limits.raw->range().max)};
+// What the input can hold at one place of a sample.
+struct InputReach {
+  InputReach(const InputLimits& limits, const Offsets& offsets, int at)
+      : unit(unit_of(limits.info.recipe.input, limits.shape, at)),
+        offset(offsets.at(at, limits.shape.size())) {
+    if (!limits.scaled) return;
+    low = unit.to_user(limits.scaled->range().min);
+    high = unit.to_user(limits.scaled->range().max);
+    if (!limits.raw) return;
+    low = std::max<double>(low, limits.raw->range().min);
+    high = std::min<double>(high, limits.raw->range().max);
+  }
+
+  // The distance from a to b, as a share of the whole range. It is measured in scaled units.
+  double share(double a, double b) const {
+    return (unit.to_layers(b) - unit.to_layers(a)) / (unit.to_layers(high) - unit.to_layers(low));
+  }
+
+  // Where a value lies in a gap that the map has narrowed, which is a piece far flatter than its
+  // neighbours. The depth is the distance to the nearer end, as `share` would be without the gap.
+  struct InGap {
+    double depth = 0, begin = 0, end = 0;
+  };
+  InGap in_gap(double value) const {
+    const auto end = std::upper_bound(unit.from.begin(), unit.from.end(), value);
+    if (end == unit.from.begin() || end == unit.from.end()) return {};
+    const auto begin = end - 1;
+    const double before = begin == unit.from.begin() ? 0 : unit.piece_at(*(begin - 1)).deviation;
+    const double after = end + 1 == unit.from.end() ? 0 : unit.piece_at(*end).deviation;
+    const double beside = std::max(before, after);
+    if (beside == 0 || unit.piece_at(value).deviation < 4 * beside) return {};
+    const double width = beside * (unit.to_layers(high) - unit.to_layers(low));
+    return {std::min(value - *begin, *end - value) / width, *begin, *end};
+  }
+
+  // "a to b", with enough digits to tell them apart.
+  std::string text(double a, double b) const {
+    const auto one = [&](double value) {
+      const double digits = std::log10(std::max(std::abs(value), b - a) / (b - a)) + 3;
+      const double least = std::abs(value) < 1000 ? 3 : 7;
+      return reading_text(value, offset, static_cast<int>(std::clamp(digits, least, 9.0)));
+    };
+    return one(a) + " to " + one(b);
+  }
+
+  Unit unit;
+  double offset;
+  double low = 0, high = 0;  // in the user's units
+};
+
+// One for each part.
+std::vector<InputReach> reaches_of(const InputLimits& limits) {
+  const Offsets offsets = input_offsets(limits.info.recipe);
+  std::vector<InputReach> reaches;
+  reaches.reserve(limits.parts);
+  for (int part = 0; part < limits.parts; ++part) {
+    reaches.emplace_back(limits, offsets, limits.shape.size() / limits.parts * part);
+  }
+  return reaches;
+}
+
+std::string part_name(const InputLimits& limits, int part) {
+  return input_name(limits.info, limits.shape, limits.shape.size() / limits.parts * int64_t{part});
 }
 
 // How far outside the range is too far, as a share of its width. New data passes the old extremes
 // now and then, which seldom changes a class.
 double far_share_of(const InputLimits& limits) {
   return limits.info.task == Task::regress ? 0.02 : 0.1;
-}
-
-// The value as text, with enough digits to tell apart two that lie `width` from each other.
-std::string within_width(double value, double width) {
-  const double digits = std::log10(std::max(std::abs(value), width) / width) + 3;
-  return fmt::format("{:.{}g}", value,
-                     static_cast<int>(std::clamp(digits, std::abs(value) < 1000 ? 3.0 : 7.0, 9.0)));
 }
 
 int count_parts(const ModelInfo& info, const Wiring& wiring) {
@@ -75,12 +125,18 @@ InputLimits::InputLimits(const FrozenModel& model)
 }
 
 std::vector<Range> tolerated_ranges(const InputLimits& limits) {
-  std::vector<Range> ranges(limits.parts, {-FLT_MAX, FLT_MAX});
-  for (int part = 0; limits.scaled && part < limits.parts; ++part) {
-    const auto [low, high] =
-        range_at(limits, limits.scaled->range(), limits.shape.size() / limits.parts * part);
+  if (!limits.scaled) return std::vector<Range>(limits.parts, {-FLT_MAX, FLT_MAX});
+  std::vector<Range> ranges;
+  for (const InputReach& reach : reaches_of(limits)) {
+    const double low = reach.unit.to_layers(reach.low), high = reach.unit.to_layers(reach.high);
     const double margin = far_share_of(limits) * (high - low);
-    ranges[part] = {static_cast<float>(low - margin), static_cast<float>(high + margin)};
+    ranges.push_back({static_cast<float>(reach.unit.to_user(low - margin)),
+                      static_cast<float>(reach.unit.to_user(high + margin))});
+    const std::span<const float> points = reach.unit.from;
+    for (size_t i = 1; i < points.size(); ++i) {
+      if (reach.in_gap((double{points[i - 1]} + points[i]) / 2).depth > 0)
+        ranges.back() = {FLT_MAX, -FLT_MAX};
+    }
   }
   return ranges;
 }
@@ -91,23 +147,27 @@ std::vector<std::string> find_stray_samples(const InputLimits& limits, const Dat
       (limits.shape.size() >= least_picture || limits.info.recipe.kind == InputKind::measurements);
   const double far_share = far_share_of(limits);
   const double white = 255 / limits.info.pixel_divisor;
-  const Range scaled = limits.scaled ? limits.scaled->range() : Range{};
+  const std::vector<InputReach> reaches = reaches_of(limits);
   struct {
     double excess = 0, value = 0;
-    int sample = 0, offset = 0;
+    int sample = 0, part = 0;
   } worst;
   std::vector<bool> is_far(data.size()), is_dark(data.size(), has_pictures);
-  for_parts(limits, data, [&](int sample, int offset, double least, double greatest) {
-    const auto [low, high] =
-        limits.scaled ? range_at(limits, scaled, offset) : std::pair(0.0, white);
+  for_parts(limits, data, [&](int sample, int part, double least, double greatest) {
+    const InputReach& reach = reaches[part];
+    const double high = limits.scaled ? reach.high : white;
     // An outlier may have stretched the range far beyond white.
     const bool ends_at_white = limits.info.recipe.kind == InputKind::pixels;
     if (greatest > (ends_at_white ? std::min(high, white) : high) / 8) is_dark[sample] = false;
-    const double excess = std::max(low - least, greatest - high) / (high - low);
-    if (!limits.scaled || excess <= far_share) return;
-    is_far[sample] = true;
-    if (excess <= worst.excess) return;
-    worst = {excess, low - least > greatest - high ? least : greatest, sample, offset};
+    if (!limits.scaled) return;
+    const auto judge = [&](double value, double excess) {
+      if (excess <= far_share) return;
+      is_far[sample] = true;
+      if (excess > worst.excess) worst = {excess, value, sample, part};
+    };
+    judge(least, least < reach.low ? reach.share(least, reach.low) : reach.in_gap(least).depth);
+    judge(greatest,
+          greatest > reach.high ? reach.share(reach.high, greatest) : reach.in_gap(greatest).depth);
   });
 
   std::vector<std::string> warnings;
@@ -119,12 +179,18 @@ std::vector<std::string> find_stray_samples(const InputLimits& limits, const Dat
     return count > 1 ? fmt::format("; {} of the {} samples are so", count, data.size()) : "";
   };
   if (worst.excess > far_share) {
-    const auto [low, high] = range_at(limits, scaled, worst.offset);
-    warnings.push_back(fmt::format(
-        "{} is {:.7g}{}, far outside the input's range of {} to {}, {}{}",
-        input_name(limits.info, limits.shape, worst.offset), worst.value, place(worst.sample),
-        within_width(low, high - low), within_width(high, high - low),
-        limits.clips ? "so it is clipped" : "where the model has learned nothing", others(is_far)));
+    const InputReach& reach = reaches[worst.part];
+    const InputReach::InGap gap = reach.in_gap(worst.value);
+    const std::string where =
+        gap.depth > 0
+            ? fmt::format("but training had no value from {}, so the model cannot tell those apart",
+                          reach.text(gap.begin, gap.end))
+            : fmt::format(
+                  "far outside the input's range of {}, {}", reach.text(reach.low, reach.high),
+                  limits.clips ? "so it is clipped" : "where the model has learned nothing");
+    warnings.push_back(fmt::format("{} is {}{}, {}{}", part_name(limits, worst.part),
+                                   reading_text(worst.value, reach.offset), place(worst.sample),
+                                   where, others(is_far)));
   }
   if (const auto dark = std::find(is_dark.begin(), is_dark.end(), true); dark != is_dark.end()) {
     warnings.push_back(fmt::format("the picture{} is nearly black, far from what the model saw{}",
@@ -133,56 +199,54 @@ std::vector<std::string> find_stray_samples(const InputLimits& limits, const Dat
   return warnings;
 }
 
-std::optional<std::string> find_coarse_input(const InputLimits& limits, const Dataset& data) {
-  // A standardized column has 30 codes of 256 or more, and a category 16.
-  constexpr double least_share = 12.0 / 255;
+std::optional<std::string> find_coarse_input(const InputLimits& limits, const Dataset& data,
+                                             double least_share) {
   if (!limits.scaled || !data.pixels().empty() || data.size() < 4) return std::nullopt;
-  const int run = limits.shape.size() / limits.parts;
+  // Scaled columns are alike in the training data. One that is narrow here is so by chance.
+  if (std::ssize(limits.info.recipe.input.mean) == limits.parts) return std::nullopt;
   std::vector<double> lows(limits.parts, INFINITY), highs(limits.parts, -INFINITY);
-  for_parts(limits, data, [&](int, int offset, double least, double greatest) {
-    lows[offset / run] = std::min(lows[offset / run], least);
-    highs[offset / run] = std::max(highs[offset / run], greatest);
+  for_parts(limits, data, [&](int, int part, double least, double greatest) {
+    lows[part] = std::min(lows[part], least);
+    highs[part] = std::max(highs[part], greatest);
   });
 
+  const std::vector<InputReach> reaches = reaches_of(limits);
   std::optional<std::string> words;
-  double smallest = least_share;
   for (int part = 0; part < limits.parts; ++part) {
-    const auto [low, high] = range_at(limits, limits.scaled->range(), part * run);
-    const double width = highs[part] - lows[part], share = width / (high - low);
-    if (width == 0 || share >= smallest) continue;
-    smallest = share;
+    const InputReach& reach = reaches[part];
+    const double share = reach.share(lows[part], highs[part]);
+    if (share == 0 || share >= least_share) continue;
+    least_share = share;
     words = fmt::format(
-        "{} runs from {} to {}, but the input's codes cover {} to {}, so it gets only {:.0f} of "
-        "them",
-        input_name(limits.info, limits.shape, part * run), within_width(lows[part], width),
-        within_width(highs[part], width), within_width(low, high - low),
-        within_width(high, high - low),
+        "{} runs from {}, but the input's codes cover {}, so it gets only {:.0f} of them",
+        part_name(limits, part), reach.text(lows[part], highs[part]),
+        reach.text(reach.low, reach.high),
         std::ceil(share * (limits.scaled->max_code - limits.scaled->min_code)));
   }
-  // Scaled columns are alike in the training data. One that is narrow here is so by chance.
-  return std::ssize(limits.info.recipe.input.mean) == limits.parts ? std::nullopt : words;
+  return words;
 }
 
 std::optional<std::string> find_input_outliers(const InputLimits& limits, const Dataset& data) {
   constexpr double least_share = 3.0 / 255;
   if (!limits.scaled || !data.pixels().empty() || data.size() < 40) return std::nullopt;
-  const int run = limits.shape.size() / limits.parts;
   std::vector<std::vector<double>> ends(limits.parts);  // of each sample's part
-  for_parts(limits, data, [&](int, int offset, double least, double greatest) {
-    ends[offset / run].insert(ends[offset / run].end(), {least, greatest});
+  for_parts(limits, data, [&](int, int part, double least, double greatest) {
+    ends[part].insert(ends[part].end(), {least, greatest});
   });
+  const std::vector<InputReach> reaches = reaches_of(limits);
   for (int part = 0; part < limits.parts; ++part) {
+    const InputReach& reach = reaches[part];
     std::vector<double>& values = ends[part];
     std::sort(values.begin(), values.end());
     const double low = values[values.size() / 20], high = values[values.size() * 19 / 20];
-    const auto [bottom, top] = range_at(limits, limits.scaled->range(), part * run);
-    if (high == low || high - low >= least_share * (top - bottom)) continue;
+    if (reach.unit.is_bent() || high == low || reach.share(low, high) >= least_share) continue;
+    const double outlier =
+        low - values.front() > values.back() - high ? values.front() : values.back();
     return fmt::format(
-        "nine in ten values of {} lie from {} to {}, but outliers such as {:.7g} leave them only a "
-        "code or two; remove those, write NA for them, or use the column's logarithm",
-        input_name(limits.info, limits.shape, part * run), within_width(low, high - low),
-        within_width(high, high - low),
-        low - values.front() > values.back() - high ? values.front() : values.back());
+        "nine in ten values of {} lie from {}, but outliers such as {} leave them only a code or "
+        "two{}",
+        part_name(limits, part), reach.text(low, high), reading_text(outlier, reach.offset),
+        coarse_input_remedy);
   }
   return std::nullopt;
 }

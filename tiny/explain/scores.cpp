@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "../model/scaling.h"
 #include "../training/check.h"
 #include "../training/objective.h"
 #include "answers.h"
@@ -56,11 +57,26 @@ Scores score_classes(Model& model, const Dataset& data, int batch_size) {
   return scores;
 }
 
+// Fills in each target's errors, and returns the errors of all together.
+Errors errors_of(const std::vector<ErrorSums>& sums, std::vector<Errors>& each_target) {
+  const auto count = static_cast<double>(sums.size());
+  Errors all;
+  for (const ErrorSums& target : sums) {
+    const Errors& one = each_target.emplace_back(target.errors());
+    all.rmse += one.rmse * one.rmse / count;
+    all.mae += one.mae / count;
+    all.r2 += one.r2 / count;
+  }
+  all.rmse = std::sqrt(all.rmse);
+  return all;
+}
+
 template <class Model>
 Scores score_values(Model& model, const Dataset& data, int batch_size) {
   const Task task = model.info().task;
   const Shape shape = model.output_shape();
   std::vector<ErrorSums> sums(task == Task::regress && shape.pixels() == 1 ? shape.size() : 1);
+  std::vector<ErrorSums> scaled_sums = sums;
   Scores scores;
   int sample = 0;
   const auto watch = [&](const Batch& batch, const Tensor& output) {
@@ -74,14 +90,17 @@ Scores score_values(Model& model, const Dataset& data, int batch_size) {
       }
       if (worst.size > 0) scores.mistakes.push_back(worst);
     }
+    Tensor outputs = output, targets = targets_of(batch, task);
+    to_layer_units(model.info().recipe.output, outputs);
+    to_layer_units(model.info().recipe.output, targets);
+    for (int64_t i = 0; i < outputs.size(); ++i) {
+      scaled_sums[i % std::ssize(sums)].add(outputs[i], targets[i]);
+    }
   };
   scores.evaluation = evaluate_watching(model, data, batch_size, watch);
-  scores.errors.rmse = std::sqrt(scores.evaluation.mse);
-  for (const ErrorSums& target : sums) {
-    const Errors& one = scores.each_target.emplace_back(target.errors());
-    scores.errors.mae += one.mae / static_cast<double>(sums.size());
-    scores.errors.r2 += one.r2 / static_cast<double>(sums.size());
-  }
+  scores.errors = errors_of(sums, scores.each_target);
+  scores.errors.rmse = std::sqrt(scores.evaluation.mse);  // to the last bit
+  scores.scaled = errors_of(scaled_sums, scores.each_scaled);
   return scores;
 }
 
@@ -119,9 +138,9 @@ bool has_fallen(const Scores& before, const Scores& after) {
     const int samples = before.evaluation.samples;
     return loss > 0.0101 && (loss * samples > 1.5 || samples <= 20);
   }
-  for (size_t i = 0; i < before.each_target.size(); ++i) {
+  for (size_t i = 0; i < before.each_scaled.size(); ++i) {
     // Codes cannot match an error of next to nothing, so it must also count beside the variance.
-    const Errors &then = before.each_target[i], &now = after.each_target[i];
+    const Errors &then = before.each_scaled[i], &now = after.each_scaled[i];
     const double least = then.rmse == 0 ? 1e-2 : 1e-3;
     if (now.rmse > 1.1 * then.rmse && (then.r2 - now.r2 > least || then.r2 == 0)) return true;
   }

@@ -12,7 +12,6 @@ struct ClassScore {
   std::optional<double> precision() const;  // of the answers that name it, the share that is right
 };
 
-// In the targets' units.
 struct Errors {
   double rmse = 0, mae = 0;
   double r2 = 0;  // the share of the targets' variance that the model accounts for
@@ -27,9 +26,12 @@ struct Mistake {
 struct Scores {
   Evaluation evaluation;
   std::vector<ClassScore> classes = {};
-  Errors errors = {};
+  Errors errors = {};                    // in the user's units
   std::vector<Errors> each_target = {};  // for regression of a list of targets
   std::vector<Mistake> mistakes = {};    // the largest first
+  // The same errors in the scaled units of the training loss, where all columns count alike.
+  Errors scaled = {};
+  std::vector<Errors> each_scaled = {};
 };
 
 Scores score_in_detail(Network& network, const Dataset& data, int batch_size);
@@ -38,7 +40,8 @@ Scores score_in_detail(const FrozenModel& model, const Dataset& data, int batch_
 // "accuracy 96.67%" or "RMSE 2.92"
 std::string score_text(const Evaluation& score, Task task);
 
-// Whether accuracy fell by over a point and over one sample, or an error rose by over a tenth.
+// Whether accuracy fell by over a point and over one sample, or a scaled error rose by over a
+// tenth.
 bool has_fallen(const Scores& before, const Scores& after);
 
 }  // namespace tiny::detail

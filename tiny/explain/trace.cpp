@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "../../kernels/reference/requantize.h"
-#include "../model/scaling.h"
+#include "end_map.h"
 #include "rules.h"
 
 namespace tiny::detail {
@@ -46,19 +46,14 @@ class Tracer {
     } else {
       pass_ == Pass::input_gradient ? sum_input_gradient() : sum_weight_gradient();
     }
-    if (pass_ == Pass::forward && index_ == 0) add_user_value(run_.input_scaling, run_.input);
-    if (pass_ == Pass::forward && &stage_ == &run_.stages.back()) {
-      add_user_value(run_.output_scaling, run_.output);
-    }
+    if (pass_ == Pass::forward && index_ == 0) add_user_value(input_map(run_));
+    if (pass_ == Pass::forward && &stage_ == &run_.stages.back()) add_user_value(output_map(run_));
     return std::move(trace_);
   }
 
  private:
-  void add_user_value(const Scaling& scaling, const Tensor& values) {
-    if (scaling.empty()) return;
-    const auto [mean, deviation] = unit_of(scaling, stage_.shape, offset_);
-    trace_.in_user_units = {values[offset_], static_cast<float>(mean),
-                            static_cast<float>(deviation)};
+  void add_user_value(const EndMap& map) {
+    if (!map.empty()) trace_.in_user_units = map.at(offset_);
   }
 
   void sum_output() {

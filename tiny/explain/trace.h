@@ -87,8 +87,11 @@ struct Trace {
   std::optional<Update> update;
 
   // For the input and the output of a model that scales them: value = scaled * deviation + mean.
+  // Of a bent map, the mean and the deviation are those of the piece that the value lies in.
   struct UserValue {
     float value = 0, mean = 0, deviation = 1;
+    bool is_bent = false;
+    double offset = 0;  // the reading in the table is value + offset
   };
   std::optional<UserValue> in_user_units;
 

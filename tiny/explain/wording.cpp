@@ -5,6 +5,8 @@
 
 #include "../../kernels/base/format.h"
 
+#include "../model/offsets.h"
+
 namespace tiny {
 namespace detail {
 namespace {
@@ -18,6 +20,11 @@ class Ending {
     const auto& user = trace_.in_user_units;
     const bool is_input = trace_.layer == "input";
     if (user && is_input) {
+      if (user->offset != 0) {
+        add("offset", "reading {} - offset {} = {:.7g}", reading_text(user->value, user->offset),
+            user->offset, user->value);
+      }
+      if (user->is_bent) name_piece();
       add("scaling", "real value = ({:.7g} - mean {:.7g}) / deviation {:.6g} = {:.6g}", user->value,
           user->mean, user->deviation, (user->value - user->mean) / user->deviation);
     }
@@ -38,8 +45,13 @@ class Ending {
     }
     result();
     if (user && !is_input) {
+      if (user->is_bent) name_piece();
       add("your units", "{:.6g} × deviation {:.6g} + mean {:.7g} = {:.7g}", trace_.result.real,
           user->deviation, user->mean, user->value);
+      if (user->offset != 0) {
+        add("offset", "{:.7g} + offset {} = {}", user->value, user->offset,
+            reading_text(user->value, user->offset));
+      }
     }
     if (trace_.integer_update) {
       update_in_integers(*trace_.update, *trace_.integer_update);
@@ -50,6 +62,10 @@ class Ending {
   }
 
  private:
+  void name_piece() {
+    add("bent map", "{}", "the next line has the mean and the deviation of this value's piece");
+  }
+
   template <class... Values>
   void add(const char* name, fmt::format_string<Values...> text, Values&&... values) {
     lines_.push_back(

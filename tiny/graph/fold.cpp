@@ -1,3 +1,4 @@
+// A picture's scaling as layers of its frozen model.
 #include <algorithm>
 
 #include "../../layers/linear.h"
@@ -8,15 +9,11 @@
 namespace tiny::detail {
 namespace {
 
-// One grid serves if a deviation of every column spans this many of its steps. Rounding then adds
-// noise of 3% of a deviation to an input, and of about 1% to an output.
-constexpr double input_steps = 10, output_steps = 25;
-
-// The user's values that the codes of all columns stand for, and 0.
+// The user's values that the codes of all channels stand for, and 0.
 Range user_range(const Scaling& scaling, const Quantization& scaled) {
   Range whole;
-  for (size_t i = 0; i < scaling.mean.size(); ++i) {
-    const Unit unit{scaling.mean[i], scaling.deviation[i]};
+  for (int64_t i = 0; i < std::ssize(scaling.mean); ++i) {
+    const Unit unit = unit_of(scaling, i);
     const auto end = [&](float value) {
       return static_cast<float>(std::clamp(unit.to_user(value), -1e30, 1e30));
     };
@@ -26,25 +23,14 @@ Range user_range(const Scaling& scaling, const Quantization& scaled) {
   return whole;
 }
 
-// Also where it is about as fine as the columns' own grids, since those would gain nothing.
-std::optional<Quantization> common_grid(const Scaling& scaling, const Quantization& scaled,
-                                        double steps) {
-  const Quantization grid = Quantization::of(user_range(scaling, scaled));
-  const float least = *std::min_element(scaling.deviation.begin(), scaling.deviation.end());
-  if (grid.scale > least * std::max(1 / steps, 1.25 * scaled.scale)) return std::nullopt;
-  return grid;
-}
-
-// A pixel stays its own code.
-std::optional<Quantization> input_grid(const FrozenGraph& graph) {
+// Where the recipe does not say, the input's range shows whether it takes pixels.
+bool takes_scaled_pixels(const FrozenGraph& graph, float white) {
   const Recipe& recipe = graph.info.recipe;
-  const float white = 255 / graph.info.pixel_divisor;
+  if (graph.outer_input.empty() || !graph.outer_input.bends.empty()) return false;
+  if (recipe.kind != InputKind::unknown) return recipe.kind == InputKind::pixels;
   const Range range = user_range(recipe.input, graph.grid(0));
-  const bool looks_like_pixels = recipe.kind == InputKind::unknown &&
-                                 is_picture(graph.wiring[0].shape) && range.min > -white / 4 &&
-                                 range.max > white / 2 && range.max < white * 5 / 4;
-  if (recipe.kind == InputKind::pixels || looks_like_pixels) return Quantization::of({0, white});
-  return common_grid(recipe.input, graph.grid(0), input_steps);
+  return is_picture(graph.wiring[0].shape) && range.min > -white / 4 && range.max > white / 2 &&
+         range.max < white * 5 / 4;
 }
 
 std::string unused_name(const ModelDescription& model, std::string name) {
@@ -78,36 +64,34 @@ LinearLayer::RealWeights line_of(const Scaling& scaling, Shape shape, bool to_us
   const int parts = std::max(static_cast<int>(scaling.mean.size()), shape.channels);
   LinearLayer::RealWeights line{Tensor({parts}), std::vector<float>(parts)};
   for (int i = 0; i < parts; ++i) {
-    const auto [mean, deviation] = unit_of(scaling, shape, int64_t{i} * (shape.size() / parts));
+    const Unit unit = unit_of(scaling, shape, int64_t{i} * (shape.size() / parts));
+    const double mean = unit.mean, deviation = unit.deviation;
     line.weights[i] = static_cast<float>(to_user ? deviation : 1 / deviation);
     line.bias[i] = static_cast<float>(to_user ? mean : -mean / deviation);
   }
   return line;
 }
 
-void fold_input(const FrozenGraph& graph, ModelDescription& model) {
-  const auto grid = input_grid(graph);
-  if (!grid) return;
+void fold_input(const FrozenGraph& graph, const Quantization& grid, ModelDescription& model) {
   const std::string name = unused_name(model, "scale_input");
   const auto layers = rescaling(name, line_of(model.recipe.input, model.input, false), model.input,
-                                *grid, graph.grid(0));
+                                grid, graph.grid(0));
   for (LayerDescription& layer : model.layers) {
     std::replace(layer.inputs.begin(), layer.inputs.end(), std::string("input"),
                  layers.back().name);
   }
   model.layers.insert(model.layers.begin(), layers.begin(), layers.end());
-  write_grid(*grid, model.options);
+  write_grid(grid, model.options);
   model.options["input_scaled_by"] = name;
 }
 
 void fold_output(const FrozenGraph& graph, ModelDescription& model) {
   const Quantization& scaled = graph.grid(graph.wiring.size() - 1);
-  const auto grid = common_grid(model.recipe.output, scaled, output_steps);
-  if (!grid) return;
+  const Quantization grid = Quantization::of(user_range(model.recipe.output, scaled));
   const std::string name = unused_name(model, "scale_output");
   const Shape shape = graph.wiring.last().shape;
   const auto layers =
-      rescaling(name, line_of(model.recipe.output, shape, true), shape, scaled, *grid);
+      rescaling(name, line_of(model.recipe.output, shape, true), shape, scaled, grid);
   model.layers.insert(model.layers.end(), layers.begin(), layers.end());
   model.options["output_scaled_by"] = name;
 }
@@ -116,10 +100,14 @@ void fold_output(const FrozenGraph& graph, ModelDescription& model) {
 
 FrozenModel with_scaling_folded(const FrozenModel& model) {
   const FrozenGraph& graph = graph_of(model);
-  if (graph.outer_input.empty() && graph.outer_output.empty()) return model;
+  const float white = 255 / graph.info.pixel_divisor;
+  if (!takes_scaled_pixels(graph, white)) return model;
   ModelDescription description = graph.description;
-  if (!graph.outer_input.empty()) fold_input(graph, description);
-  if (!graph.outer_output.empty()) fold_output(graph, description);
+  fold_input(graph, Quantization::of({0, white}), description);
+  const Scaling& output = graph.outer_output;
+  if (graph.info.task == Task::reconstruct && !output.empty() && output.bends.empty()) {
+    fold_output(graph, description);
+  }
   return FrozenModel(description);
 }
 

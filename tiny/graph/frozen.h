@@ -61,8 +61,8 @@ class FrozenModel {
   // The codes that a layer, or "input", gave in the last run on this workspace.
   QuantizedTensor codes(std::string_view layer, const Workspace& workspace) const;
 
-  // The one grid of the user's values. These throw where the columns are so unlike that each has a
-  // grid of its own; input_codes and output_values serve every model.
+  // The one grid of pixels, or of values that are not scaled. These throw where each column has a
+  // map of its own; input_codes and output_values serve every model.
   Quantization input_quantization() const;
   Quantization output_quantization() const;
   Quantization quantization(std::string_view layer) const;
@@ -81,6 +81,7 @@ class FrozenModel {
 
 // Folds batch norm, fuses ReLUs, drops dropout, fixes the ranges and quantizes the weights. The
 // network needs ranges: it must have trained, in any arithmetic, or been calibrated.
+// freeze(network, data) also calibrates it, and checks its score.
 FrozenModel freeze(const Network& network);
 
 }  // namespace tiny

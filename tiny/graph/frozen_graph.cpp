@@ -53,6 +53,10 @@ FrozenGraph::FrozenGraph(const ModelDescription& model) : wiring(model.input, tr
   if (scaled_input == 0) outer_input = info.recipe.input;
   scaled_output = link_named_by("output_scaled_by");
   if (scaled_output == 0) outer_output = info.recipe.output;
+  if ((scaled_input > 0 && !info.recipe.input.bends.empty()) ||
+      (scaled_output > 0 && !info.recipe.output.bends.empty())) {
+    fail("a layer can only do a scaling that has no bends; freeze the model again");
+  }
   description.options = options.finish();
 }
 

@@ -64,9 +64,8 @@ class FrozenGraph {
 // or a frozen model's input.
 void write_grid(const Quantization& grid, Options& options);
 
-// Scaling gives each column a grid of its own. Firmware is simpler with one grid over the user's
-// values, so a frozen model has that wherever it is fine enough for every column. The scaling is
-// then a layer of the model, which works in integers like the rest. `model` must not have it yet.
+// Pixels keep one grid, so that a camera's byte is its own code. Their scaling becomes a layer of
+// the model, which works in integers like the rest. A model of measurements is returned as it is.
 FrozenModel with_scaling_folded(const FrozenModel& model);
 
 }  // namespace tiny::detail

@@ -86,6 +86,7 @@ void Graph::forward(const Tensor& input, Mode mode, Tensor& result, bool keeps_e
   share_ = Share::of(team, batch);
 
   const Recipe& recipe = info.recipe;
+  if (!recipe.input.bends.empty()) last_input_ = input;
   if (!recipe.input.empty()) to_layer_units(recipe.input, scaled_ = input);
   Activations& first = nodes[0].output;
   first.dims = batch_of(share_.count, input.dims().sample());
@@ -102,6 +103,7 @@ void Graph::forward(const Tensor& input, Mode mode, Tensor& result, bool keeps_e
   output(wiring.size() - 1).to_tensor(result, spare_);
   share_.gather(result, gathered_);
   to_user_units(recipe.output, result);
+  if (!recipe.output.bends.empty()) last_output_ = result;
   can_go_back_ = mode == Mode::train;
 }
 
@@ -145,7 +147,12 @@ void Graph::backward(const Tensor& gradient, Tensor* input_gradient) {
     for (const int input : wiring[i].inputs) node.wants_gradient |= nodes[input].wants_gradient;
   }
   const Recipe& recipe = info.recipe;
-  if (!recipe.output.empty()) multiply_by_deviation(recipe.output, scaled_ = gradient);
+  if ((!recipe.input.bends.empty() && last_input_.dims().n != whole.n) ||
+      (!recipe.output.bends.empty() && last_output_.dims() != whole)) {
+    fail("the scaling has changed since the forward pass; call forward again");
+  }
+  if (!recipe.output.empty())
+    multiply_by_deviation(recipe.output, last_output_, scaled_ = gradient);
   to_interleaved((recipe.output.empty() ? gradient : scaled_).data() + share_.before(own.size()),
                  own, last.gradient.resize(own.size()));
   last.has_gradient = true;
@@ -158,7 +165,7 @@ void Graph::backward(const Tensor& gradient, Tensor* input_gradient) {
   if (input_gradient) {
     input_gradient->resize(nodes[0].output.dims);
     to_planar(nodes[0].gradient.data(), input_gradient->dims(), input_gradient->data());
-    divide_by_deviation(recipe.input, *input_gradient);
+    divide_by_deviation(recipe.input, last_input_, *input_gradient);
   }
 }
 

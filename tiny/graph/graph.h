@@ -80,7 +80,8 @@ class Graph {
   RangeObserver input_observer_;
   Scratch scratch_;
   Buffer<float> spare_;
-  Tensor scaled_;  // the input or the output's gradient, in the layers' units
+  Tensor scaled_;                    // the input or the output's gradient, in the layers' units
+  Tensor last_input_, last_output_;  // in the user's units, for the slopes of bent maps
   std::vector<Buffer<float>> further_gradients_;  // for an input that already has one
   int small_batch_ = 0;                           // see Context
   Share share_;

@@ -1,5 +1,6 @@
 // A grid cannot widen while a model learns in integers, so what passes its end is cut off.
 #include "../../kernels/base/format.h"
+#include "../model/scaling.h"
 #include "../model/text.h"
 #include "../training/check.h"
 #include "../training/objective.h"
@@ -35,16 +36,13 @@ int64_t count_codes_at_ends(std::span<const uint8_t> codes, const Quantization& 
          (range.max > 0 && std::abs(range.max - 6) > 1e-3 ? count(grid.max_code) : 0);
 }
 
-int64_t count_targets_outside(const FrozenModel& model, const Tensor& targets) {
-  const Tensor held = model.output_values(model.output_codes(targets));
-  const size_t size = model.output_shape().size();
-  const Tensor first = model.output_values(std::vector<uint8_t>(size, 0));
-  const Tensor second = model.output_values(std::vector<uint8_t>(size, 1));
-  int64_t count = 0;
-  for (int64_t i = 0; i < held.size(); ++i) {
-    count += std::abs(held[i] - targets[i]) > 2 * (second[i % size] - first[i % size]);
-  }
-  return count;
+// Those that lie over two steps past an end of the output's grid.
+int64_t count_targets_outside(const FrozenGraph& graph, Tensor targets) {
+  to_layer_units(graph.outer_output, targets);
+  const Quantization& grid = graph.grid(graph.wiring.size() - 1);
+  return std::count_if(targets.begin(), targets.end(), [&](float target) {
+    return std::abs(grid.real(grid.code(target)) - target) > 2 * grid.scale;
+  });
 }
 
 std::string in_percent(double share) { return fmt::format("{:.0f}%", 100 * share); }
@@ -65,7 +63,7 @@ std::vector<std::string> find_outgrown_grids(const FrozenModel& model, const Dat
   Tensor output;
   for (const Batch& batch : samples.batches(samples_at_once(model.layers()), model.info())) {
     model.run(batch.images, output, workspace);
-    if (task != Task::classify) outside += count_targets_outside(model, targets_of(batch, task));
+    if (task != Task::classify) outside += count_targets_outside(graph, targets_of(batch, task));
     for (int i = 1; i < graph.wiring.size(); ++i) {
       const bool are_logits = i == plan.loss.link && task == Task::classify;
       if (!graph.wiring[i].kind->fuses_relu ||

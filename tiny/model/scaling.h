@@ -14,22 +14,33 @@ bool all_finite(std::span<const float> values);
 void check_scaling(const Scaling& scaling, Shape shape, std::string_view side);
 
 // In place, on a batch whose shape has been checked.
-void to_layer_units(const Scaling& scaling, Tensor& values);  // (value - mean) / deviation
-void to_user_units(const Scaling& scaling, Tensor& values);   // value * deviation + mean
-// The backward passes of those two, on gradients.
-void divide_by_deviation(const Scaling& scaling, Tensor& values);
-void multiply_by_deviation(const Scaling& scaling, Tensor& values);
+void to_layer_units(const Scaling& scaling, Tensor& values);  // (bend(value) - mean) / deviation
+void to_user_units(const Scaling& scaling, Tensor& values);   // the inverse
+// The backward passes of those two. The slope of a bent map depends on the value, so they need the
+// batch of `values` in the user's units. It may be empty if the scaling has no bends.
+void divide_by_deviation(const Scaling& scaling, const Tensor& values, Tensor& gradient);
+void multiply_by_deviation(const Scaling& scaling, const Tensor& values, Tensor& gradient);
 
-// The mean and the deviation that apply to one value of a sample.
+// The map of one value of a sample. It refers to the scaling that it was taken from.
 struct Unit {
   double mean = 0, deviation = 1;
+  std::span<const float> from = {}, to = {};  // the points of its bend
 
-  double to_user(double scaled) const { return scaled * deviation + mean; }
-  // On a grid over scaled values, the user's value is origin + step * code.
+  bool is_bent() const { return !from.empty(); }
+  double to_layers(double value) const;
+  double to_user(double scaled) const;
+  // The straight map that agrees with this one around a value in the user's units.
+  Unit piece_at(double value) const;
+
+  // For a straight map: on a grid over scaled values, the user's value is origin + step * code.
   double origin(const Quantization& grid) const { return to_user(grid.real(0)); }
   double step(const Quantization& grid) const { return deviation * grid.scale; }
 };
-// `offset` is in C, H, W order.
-Unit unit_of(const Scaling& scaling, Shape shape, int64_t offset);
+Unit unit_of(const Scaling& scaling, int64_t part);
+Unit unit_of(const Scaling& scaling, Shape shape, int64_t offset);  // in C, H, W order
+inline Unit unit_of(const Bend& bend) { return {0, 1, bend.from, bend.to}; }
+
+// The same maps, with one for each value of a sample of this shape.
+Scaling for_each_value(const Scaling& scaling, Shape shape);
 
 }  // namespace tiny::detail

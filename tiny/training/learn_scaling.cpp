@@ -5,23 +5,41 @@
 
 #include "../model/inputs.h"
 #include "../model/scaling.h"
+#include "learn_bend.h"
 
 namespace tiny::detail {
 namespace {
 
-// All scaled values share one grid, so one column's outlier would take codes from all the others.
-// Such a column's deviation is raised until the outlier lies this many from the mean.
+// All scaled values share one grid, so no column may reach further from 0 than this. A flag that is
+// set in one row of a thousand lies 32 standard deviations from its mean.
 constexpr double most_deviations = 8;
 
+// A bend for each part of the samples' values.
+std::vector<Bend> learn_bends(const Tensor& values, int parts) {
+  const int64_t size = values.dims().sample().size(), run = size / parts;
+  std::vector<Bend> bends;
+  for (int part = 0; part < parts; ++part) {
+    std::vector<float> column;
+    for (int64_t at = part * run; at < values.size(); at += size) {
+      column.insert(column.end(), values.begin() + at, values.begin() + at + run);
+    }
+    bends.push_back(learn_bend(std::move(column)));
+  }
+  return bends;
+}
+
+// Gives each part's bent values a mean of 0 and a standard deviation of 1.
 Scaling measure_scaling(const Dataset& data, const ModelInfo& info, Tensor Batch::*values,
-                        int parts) {
+                        const std::vector<Bend>& bends) {
+  const int parts = static_cast<int>(bends.size());
   const auto for_all = [&](auto visit) {
     for (const Batch& batch : data.batches(64, info)) {
       const Tensor& tensor = batch.*values;
       const int64_t run = tensor.dims().sample().size() / parts;
       for (int64_t at = 0; at < tensor.size(); at += run) {
         const int64_t part = at / run % parts;
-        for (int64_t i = at; i < at + run; ++i) visit(part, double{tensor[i]});
+        const Unit bend = unit_of(bends[part]);
+        for (int64_t i = at; i < at + run; ++i) visit(part, bend.to_layers(tensor[i]));
       }
     }
   };
@@ -44,6 +62,7 @@ Scaling measure_scaling(const Dataset& data, const ModelInfo& info, Tensor Batch
     scaling.mean.push_back(static_cast<float>(means[i]));
     scaling.deviation.push_back(
         static_cast<float>(is_constant ? std::max(1.0, std::abs(means[i])) : spread));
+    if (!bends[i].empty() && scaling.bends.empty()) scaling.bends = bends;
   }
   return scaling;
 }
@@ -63,16 +82,10 @@ Scaling output_scaling(const Network& network, const Dataset& data) {
   if (info.task == Task::classify || !has_unbounded_output(wiring_of(network))) return {};
   if (info.task == Task::regress) {
     const bool is_list = data.targets().dims().sample().pixels() == 1;
-    return measure_scaling(data, info, &Batch::targets, is_list ? output.size() : output.channels);
+    return measure_scaling(data, info, &Batch::targets,
+                           learn_bends(data.targets(), is_list ? output.size() : output.channels));
   }
-  if (output == input || info.recipe.input.empty()) return info.recipe.input;
-  Scaling each;
-  for (int i = 0; i < input.size(); ++i) {
-    const Unit unit = unit_of(info.recipe.input, input, i);
-    each.mean.push_back(static_cast<float>(unit.mean));
-    each.deviation.push_back(static_cast<float>(unit.deviation));
-  }
-  return each;
+  return output == input ? info.recipe.input : for_each_value(info.recipe.input, input);
 }
 
 }  // namespace
@@ -94,15 +107,22 @@ bool are_dim(const Dataset& data) {
   return !data.pixels().empty() && std::all_of(data.pixels().begin(), data.pixels().end(), is_dim);
 }
 
-Scaling measure_input_scaling(const Dataset& data, const ModelInfo& info, int parts) {
-  Scaling scaling = measure_scaling(data, info, &Batch::images, parts);
-  if (std::ssize(info.recipe.fill) != parts) return scaling;
+Scaling measure_input_scaling(const Dataset& data, const ModelInfo& info, int parts,
+                              bool may_bend) {
+  std::vector<int> categories;  // the parts that stay 0 and 1
   int at = 0;
   for (const Column& column : columns_in_role(info.recipe, ColumnRole::input)) {
-    // Categories stay 0 and 1, or a rare one would be an outlier.
-    std::fill_n(&scaling.mean[at], column.categories.size(), 0.0F);
-    std::fill_n(&scaling.deviation[at], column.categories.size(), 1.0F);
-    at += std::max<int>(1, column.categories.size());
+    for (size_t i = 0; i < column.categories.size(); ++i) categories.push_back(at++);
+    at += column.categories.empty();
+  }
+  if (at != parts) categories.clear();
+
+  std::vector<Bend> bends = may_bend ? learn_bends(data.inputs(), parts) : std::vector<Bend>(parts);
+  for (const int part : categories) bends[part] = {};
+  Scaling scaling = measure_scaling(data, info, &Batch::images, bends);
+  for (const int part : categories) {
+    scaling.mean[part] = 0;
+    scaling.deviation[part] = 1;
   }
   return scaling;
 }
@@ -113,7 +133,12 @@ void learn_scaling(Network& network, const Dataset& data, bool scales_pixels) {
   if (recipe.input.empty() &&
       (scales_pixels || recipe.kind == InputKind::measurements || are_dim(data))) {
     const int parts = count_input_parts(info, wiring_of(network));
-    info.recipe.input = measure_input_scaling(data, info, parts);
+    // The single values of a picture are alike, and a bend for each would outweigh the model.
+    const Shape shape = network.input_shape();
+    const bool are_pixels = recipe.kind != InputKind::measurements || !data.pixels().empty() ||
+                            (is_picture(shape) && parts > shape.channels &&
+                             parts >= least_picture && info.columns.empty());
+    info.recipe.input = measure_input_scaling(data, info, parts, !are_pixels);
   }
   if (recipe.output.empty()) info.recipe.output = output_scaling(network, data);
 }

@@ -19,12 +19,13 @@ bool are_dim(const Dataset& data);
 // Into how many parts with units of their own an input falls: its channels, or its single values.
 int count_input_parts(const ModelInfo& info, const Wiring& wiring);
 
-// The mean and the deviation of each part of the samples' inputs.
-Scaling measure_input_scaling(const Dataset& data, const ModelInfo& info, int parts);
+// A map for each part of the samples' inputs. Without `may_bend`, all are straight lines.
+Scaling measure_input_scaling(const Dataset& data, const ModelInfo& info, int parts, bool may_bend);
 
-// A network that computes the same, but standardizes its input first, so that each column has a
-// grid of its own. Its first layer takes the difference up, and it needs new ranges. Nothing if it
-// has a scaling already, or if that layer cannot.
+// rescale.cpp: for a network that has learned from unscaled inputs, such as another tool's. The
+// result computes the same, but has a map for each column, and needs new ranges. The maps are
+// straight, so that the first layer's weights can undo them. There is no result if the network has
+// a scaling already, or if its first layer cannot do that.
 std::optional<Network> with_input_scaling(const Network& network, const Dataset& data);
 
 }  // namespace tiny::detail

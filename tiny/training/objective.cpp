@@ -73,7 +73,7 @@ const Loss& Objective::loss(const Tensor& output, const Batch& batch) {
     to_layer_units(scaling, output_ = output);
     to_layer_units(scaling, targets_);
     compare_with_targets(output_, targets_, loss_);
-    divide_by_deviation(scaling, loss_.gradient);
+    divide_by_deviation(scaling, output, loss_.gradient);
   }
   return loss_;
 }

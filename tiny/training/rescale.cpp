@@ -66,8 +66,8 @@ std::optional<Network> with_input_scaling(const Network& network, const Dataset&
   const Shape shape = wiring[first - 1].shape;
   if (!is_fc && !(keeps_channels && (first == 1 || shape.pixels() == 1))) return std::nullopt;
 
-  model.recipe.input =
-      measure_input_scaling(data, network.info(), is_fc ? shape.size() : shape.channels);
+  model.recipe.input = measure_input_scaling(
+      data, network.info(), is_fc ? shape.size() : shape.channels, /*may_bend=*/false);
   if (link.kind == &batch_norm_kind) {
     rescale_batch_norm(layer, model.recipe.input);
   } else {

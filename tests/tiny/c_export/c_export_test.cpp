@@ -197,15 +197,14 @@ TEST_CASE("names stay text") {
 TEST_CASE("firmware gets the library's codes and values from integer readings") {
   for (const test::Units& units : {test::like_units, test::unlike_units}) {
     Network net = test::trained_on_sums(units);
-    const bool is_unlike = units.offset[1] > 1000;
     net.info().recipe.table = {{"a */ b", 0}, {"a_*/_B", 1}};
     net.info().recipe.fill = {units.factor[0] / 2, units.offset[1]};
     const FrozenModel model = freeze(net);
     const test::Folder folder;
     export_c(model, folder / "m.c");
     const std::string header = test::contents_of(folder / "m.h");
-    CHECK((header.find("M_INPUT_SCALE") == header.npos) == is_unlike);
-    CHECK((header.find("M_OUTPUT_SCALE") == header.npos) == is_unlike);
+    CHECK(header.find("_SCALE") == header.npos);
+    CHECK(header.find("M_INPUT_ORIGINS") != header.npos);
 
     // Readings in millionths and in whole units, from under the range to over it.
     std::string calls, expected;

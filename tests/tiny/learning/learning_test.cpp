@@ -279,7 +279,7 @@ TEST_CASE("pixels from 0 to 255 do not wreck the first layer at the usual rate")
 
 TEST_CASE("regression learns targets of unlike sizes, and keeps its scaling") {
   Random random;
-  for (const float spread : {2.0F, 500.0F}) {  // the scaling is folded into layers, and is not
+  for (const float spread : {2.0F, 500.0F}) {  // targets of like and of unlike sizes
     const Tensor inputs = test::random_tensor({300, 2}, random, 0, 10);
     Tensor targets({300, 2});
     for (int n = 0; n < 300; ++n) {
@@ -300,8 +300,7 @@ TEST_CASE("regression learns targets of unlike sizes, and keeps its scaling") {
     for (int i = 0; i < 600; ++i) squares[i % 2] += std::pow(output[i] - targets[i], 2) / 300;
     CHECK(std::sqrt(squares[0]) < 0.4);           // of a deviation of 4
     CHECK(std::sqrt(squares[1]) < 0.2 * spread);  // and of 1.4
-    CHECK(real_weights(model, "scale_input") == real_weights(start, "scale_input"));
-    CHECK((model.layers().back().name == "scale_output") == (spread == 2));
+    CHECK(model.info().recipe.input == start.info().recipe.input);
 
     for (float& target : targets) target *= 3;
     CHECK(find_outgrown_grids(model, Dataset(inputs, targets)).back().find("targets") !=

@@ -1,3 +1,5 @@
+#include "../../../tiny/model/scaling.h"
+#include "../../../tiny/exchange/graph/bend_sum.h"
 #include "../scaled.h"
 #include "support.h"
 
@@ -22,6 +24,45 @@ TEST_CASE("a model's scaling is in its graph, and comes back as its recipe") {
     graph.metadata.clear();
     CHECK(largest_error(test::run(test::to_model(graph), inputs), net.forward(inputs), units) <
           1e-3);
+  }
+}
+
+TEST_CASE("bent maps and offsets are in the graph, and come back as the recipe") {
+  for (const int steps : {1, 4}) {
+    for (const bool has_offsets : {false, true}) {
+      tiny::Network net = test::with_bent_maps(steps);
+      if (has_offsets) test::add_offsets(net);
+      const tiny::FrozenModel frozen = freeze(net);
+      const tiny::Tensor inputs = test::awkward_readings(20, steps).inputs();
+      const test::Folder folder;
+      export_onnx(frozen, folder / "a.onnx");
+      const tiny::ModelDescription back = tiny::import_onnx(folder / "a.onnx");
+      CHECK(back.recipe.input == net.info().recipe.input);
+      CHECK(back.recipe.output == net.info().recipe.output);
+      CHECK(test::run(back, inputs) == frozen.run(inputs));
+
+      const test::onnx::Graph graph = test::graph_in(folder / "a.onnx");
+      const auto type = has_offsets ? test::onnx::Type::float64 : test::onnx::Type::float32;
+      CHECK((graph.inputs[0].type == type && graph.outputs[0].type == type));
+    }
+  }
+}
+
+TEST_CASE("the sum of pieces that a graph computes is the bend, and its inverse") {
+  const tiny::Recipe recipe = test::with_bent_maps().info().recipe;
+  for (const bool inverse : {false, true}) {
+    const std::vector<tiny::Bend>& bends = (inverse ? recipe.output : recipe.input).bends;
+    const test::onnx::BendSum sum = test::onnx::sum_for(bends, inverse);
+    for (size_t part = 0; part < bends.size(); ++part) {
+      const tiny::detail::Unit bend = tiny::detail::unit_of(bends[part]);
+      for (const float x : {-2e4F, -9999.0F, -7.0F, -0.3F, 0.0F, 17.5F, 4e4F, 1e7F}) {
+        float y = sum.base[part];
+        for (size_t i = part * sum.pieces; i < (part + 1) * sum.pieces; ++i) {
+          y += sum.slope[i] * (std::clamp(x, sum.low[i], sum.high[i]) - sum.start[i]);
+        }
+        CHECK(y == doctest::Approx(inverse ? bend.to_user(x) : bend.to_layers(x)));
+      }
+    }
   }
 }
 

@@ -28,17 +28,14 @@ TEST_CASE("a model takes and gives the user's units, also frozen and from a file
   }
 }
 
-TEST_CASE("one grid over the user's values is right, or else it is refused") {
-  const Dataset data = test::sums_in(test::like_units, 50);
-  const FrozenModel like = freeze(test::trained_on_sums(test::like_units));
-  const auto codes = like.run_codes(quantize_on(data.inputs(), {like.input_quantization()}).bytes);
-  const Tensor output = dequantize({{50, 2}, CodeType::uint8, codes, {like.output_quantization()}});
-  CHECK(output == like.run(data.inputs()));
-
-  const FrozenModel unlike = freeze(test::trained_on_sums(test::unlike_units));
-  check_refused([&] { unlike.input_quantization(); }, {"input_codes"});
-  check_refused([&] { unlike.quantization("input"); }, {"input_codes"});
-  check_refused([&] { unlike.output_quantization(); }, {"output_values"});
+TEST_CASE("scaled measurements have no one grid, and no layer that scales them") {
+  for (const test::Units& units : {test::like_units, test::unlike_units}) {
+    const FrozenModel model = freeze(test::trained_on_sums(units));
+    CHECK(model.layers().size() == 1);
+    check_refused([&] { model.input_quantization(); }, {"input_codes"});
+    check_refused([&] { model.quantization("input"); }, {"input_codes"});
+    check_refused([&] { model.output_quantization(); }, {"output_values"});
+  }
 }
 
 TEST_CASE("a pixel stays its own code, and padding stands for the mean") {
@@ -57,6 +54,17 @@ TEST_CASE("a pixel stays its own code, and padding stands for the mean") {
   for (int64_t i = 0; i < exact.size(); ++i) {
     CHECK(std::abs(exact[i] - rounded[i]) < 2 * frozen.output_quantization().scale);
   }
+}
+
+TEST_CASE("reconstructed pixels have one grid too") {
+  Network net({1, 2, 2}, {.arithmetic = Arithmetic::float32});
+  net.add(Relu());
+  net.info().task = Task::reconstruct;
+  net.info().recipe = {InputKind::pixels, {{0}, {0.25F}}, {{0}, {0.25F}}};
+  const std::vector<uint8_t> pixels{0, 100, 200, 255};
+  calibrate(net, Dataset({1, 2, 2}, pixels));
+  CHECK(freeze(net).run_codes(pixels) == pixels);
+  CHECK(freeze(net).output_quantization().range().max == doctest::Approx(1));
 }
 
 TEST_CASE("gradients pass through the scaling at both ends") {

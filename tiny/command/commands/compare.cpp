@@ -134,9 +134,11 @@ class Compare : public Command {
     precision_.apply_to(network);
     const TestData data = open_test_data(model, data_path_, table_);
     const bool calibrates = calibration_.are_given() || !model.has_ranges();
+    std::vector<std::string> notes;
     const int calibrated =
-        calibrates ? calibration_.calibrate(network,
-                                            open_calibration_data(model, data_path_, table_, &data))
+        calibrates ? detail::calibrate_for_freezing(
+                         network, open_calibration_data(model, data_path_, table_, &data),
+                         calibration_.options(), notes)
                    : 0;
     const Dataset samples = data.test.first(limit_);
     const auto layers =
@@ -144,6 +146,7 @@ class Compare : public Command {
     const detail::ScoreList scores =
         detail::about(model_path_, [&] { return detail::score_each(network, samples); });
     note_test_data(model, data_path_, data);
+    say_notes(notes);
     if (calibrates) {
       note(fmt::format("The ranges are calibrated on {}, as tiny quantize --data would do it.",
                        counted(calibrated, "sample")));

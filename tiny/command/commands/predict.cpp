@@ -1,6 +1,7 @@
 #include "../../data/formats/layout.h"
 #include "../../data/reading.h"
 #include "../../files/disk.h"
+#include "../../training/anomaly.h"
 #include "../flags/any_model.h"
 #include "../flags/data_flags.h"
 #include "../terminal/predictions.h"
@@ -97,14 +98,19 @@ class Predict : public Command {
 
   void predict(Model& model, const std::string& file, const Dataset& samples) {
     const ModelInfo& info = model.info();
+    const detail::Offsets offsets = detail::output_offsets(info.recipe, info.task);
     int index = 0;
     for (const Batch& batch : samples.batches(model.usual_batch(), info)) {
       const Tensor output = model.run(batch.images);
       const bool classifies = info.task == Task::classify;
       const auto answers =
           classifies ? detail::answers_of(output, detail::output_of(model)) : detail::Answers{};
+      const auto scores = info.task == Task::reconstruct
+                              ? anomaly_scores(info, batch.images, output)
+                              : std::vector<float>(output.dims().n);
       for (int n = 0; n < output.dims().n; ++n, ++index) {
-        Prediction one{info, file, index, batch.images.sample(n), output.sample(n)};
+        Prediction one{info,    file,     index, batch.images.sample(n), output.sample(n),
+                       offsets, scores[n]};
         if (classifies) {
           one.answer = answers.classes[n];
           one.probabilities = answers.probabilities.sample(n);

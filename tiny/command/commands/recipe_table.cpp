@@ -3,6 +3,7 @@
 #include "../../../kernels/base/format.h"
 #include "../../explain/answers.h"
 #include "../../model/inputs.h"
+#include "../../model/offsets.h"
 #include "../../model/scaling.h"
 #include "../terminal/terminal.h"
 
@@ -19,41 +20,78 @@ std::string names_in_role(const Recipe& recipe, ColumnRole role) {
   return printable(detail::joined(names, ", "));
 }
 
-std::vector<std::string> scaling_row(std::string name, const detail::Unit& unit) {
-  return {std::move(name), fmt::format("{:.6g}", unit.mean), fmt::format("{:.4g}", unit.deviation)};
+// A bent map is shown by the value that becomes 0, and by its deviation around that value.
+std::vector<std::string> scaling_row(std::string name, const detail::Unit& unit, double offset) {
+  const double centre = unit.to_user(0);
+  return {std::move(name), detail::reading_text(centre, offset, 6),
+          fmt::format("{:.4g}", unit.piece_at(centre).deviation)};
+}
+
+// The points of each bent map, or some of them, and the offsets.
+void print_bends(const std::vector<std::string>& names, const Scaling& scaling,
+                 const detail::Offsets& offsets) {
+  for (int64_t i = 0; i < std::min<int64_t>(std::ssize(names), max_values_shown); ++i) {
+    const detail::Unit unit =
+        detail::unit_of(scaling, i * std::ssize(scaling.mean) / std::ssize(names));
+    const double offset = offsets.at(i, std::ssize(names));
+    const std::string name = printable(names[i]);
+    if (offset != 0)
+      fmt::print("{} has an offset: in a program, its floats are the reading minus {}.\n", name,
+                 offset);
+    if (!unit.is_bent()) continue;
+    const size_t last = unit.from.size() - 1, pieces = std::min<size_t>(last, 4);
+    std::vector<std::string> points;
+    for (size_t shown = 0; shown <= pieces; ++shown) {
+      const float value = unit.from[shown * last / pieces];
+      points.push_back(fmt::format("{} -> {:.2f}", detail::reading_text(value, offset, 5),
+                                   unit.to_layers(value)));
+    }
+    fmt::print("{} has a bent map of {}: {}\n", name, counted(static_cast<int64_t>(last), "piece"),
+               detail::joined(points, ", "));
+  }
 }
 
 void print_inputs(const ModelInfo& info, Shape shape) {
   const Recipe& recipe = info.recipe;
-  const auto names = detail::value_names(info);
+  std::vector<std::string> names = detail::value_names(info);
   const int count = static_cast<int>(std::max(names.size(), recipe.input.mean.size()));
   if (count == 0) return;
+  if (std::ssize(names) != count) names.clear();
+  for (int i = static_cast<int>(names.size()); i < count; ++i) {
+    names.push_back(fmt::format("{} {}", count == shape.channels ? "channel" : "value", i + 1));
+  }
+  const detail::Offsets offsets = detail::input_offsets(recipe);
   Table table = {{"input", "mean", "deviation", recipe.fill.empty() ? "" : "if missing"}};
   for (int i = 0; i < std::min(count, max_values_shown); ++i) {
-    const int64_t offset = int64_t{i} * (shape.size() / count);
-    const std::string name =
-        std::ssize(names) == count
-            ? names[i]
-            : fmt::format("{} {}", count == shape.channels ? "channel" : "value", i + 1);
-    table.push_back(scaling_row(name, detail::unit_of(recipe.input, shape, offset)));
-    if (i < std::ssize(recipe.fill)) table.back().push_back(fmt::format("{:.6g}", recipe.fill[i]));
+    const detail::Unit unit =
+        detail::unit_of(recipe.input, shape, int64_t{i} * (shape.size() / count));
+    const double offset = offsets.at(i, count);
+    table.push_back(scaling_row(names[i], unit, offset));
+    if (i < std::ssize(recipe.fill))
+      table.back().push_back(detail::reading_text(recipe.fill[i], offset, 6));
   }
   if (count > max_values_shown)
     table.push_back({fmt::format("and {} more", count - max_values_shown)});
   fmt::print("\n");
   print_table(table, 1);
+  print_bends(names, recipe.input, offsets);
 }
 
 void print_outputs(const ModelInfo& info) {
   const Scaling& scaling = info.recipe.output;
   if (scaling.empty() || info.task != Task::regress) return;
+  const int count = static_cast<int>(scaling.mean.size());
+  const detail::Offsets offsets = detail::output_offsets(info.recipe, info.task);
+  std::vector<std::string> names;
   Table table = {{"target", "mean", "deviation"}};
-  for (int i = 0; i < std::min<int>(scaling.mean.size(), max_values_shown); ++i) {
-    table.push_back(
-        scaling_row(detail::target_name(info, i), {scaling.mean[i], scaling.deviation[i]}));
+  for (int i = 0; i < count; ++i) {
+    names.push_back(detail::target_name(info, i));
+    if (i >= max_values_shown) continue;
+    table.push_back(scaling_row(names[i], detail::unit_of(scaling, i), offsets.at(i, count)));
   }
   fmt::print("\n");
   print_table(table, 1);
+  print_bends(names, scaling, offsets);
 }
 
 }  // namespace
@@ -82,6 +120,12 @@ void print_recipe(const Model& model) {
   if (!recipe.input.empty() || !recipe.output.empty()) {
     fmt::print(
         "\nThe layers work on (value - mean) / deviation, and have their ranges in those units.\n");
+  }
+  if (!recipe.input.bends.empty() || !recipe.output.bends.empty()) {
+    fmt::print("For a bent map, that holds only near the mean.\n");
+  }
+  if (recipe.anomaly_threshold) {
+    fmt::print("A sample is an anomaly if its score is over {:.4g}.\n", *recipe.anomaly_threshold);
   }
 }
 

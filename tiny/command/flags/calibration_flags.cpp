@@ -1,8 +1,6 @@
 #include "../../data/reading.h"
-#include "../../files/disk.h"
 #include "../../training/check.h"
 #include "../../training/names.h"
-#include "../../training/ranges.h"
 #include "test_data.h"
 
 namespace tiny::command {
@@ -26,19 +24,11 @@ void CalibrationFlags::declare(Arguments& arguments) {
   arguments.integer("--samples", samples_, 1, INT32_MAX, "How many samples to look at (2048)");
 }
 
-int CalibrationFlags::calibrate(Network& network, const Data& data) const {
-  CalibrationOptions options;
-  options.method = method_.value_or(percentile_ ? CalibrationMethod::percentile : options.method);
-  options.percentile = percentile_.value_or(options.percentile);
-  options.samples = samples_.value_or(options.samples);
-  if (percentile_ && options.method != CalibrationMethod::percentile) {
+FreezeOptions CalibrationFlags::options() const {
+  if (percentile_ && method_ && method_ != CalibrationMethod::percentile) {
     throw UsageError("--percentile is for --method percentile; leave one of them out");
   }
-  detail::about(data.train_file, [&] { tiny::calibrate(network, data.train, options); });
-  if (!method_ && !percentile_ && data.train.pixels().empty()) {
-    detail::fit_logit_range(network, detail::draw_samples(data.train, options.samples, true));
-  }
-  return std::min(options.samples, data.train.size());
+  return {method_, percentile_, samples_.value_or(FreezeOptions().samples)};
 }
 
 }  // namespace tiny::command

@@ -15,6 +15,25 @@ double reconstruction_error(const Prediction& one) {
   return mean_squared_error({dims, copy_of(one.output)}, {dims, copy_of(one.input)}).value;
 }
 
+// Nothing if the model has no threshold.
+std::optional<bool> is_anomaly(const Prediction& one) {
+  const std::optional<float>& threshold = one.info.recipe.anomaly_threshold;
+  return threshold ? std::optional(one.anomaly_score > *threshold) : std::nullopt;
+}
+
+// The outputs with their offsets added. Without `digits`, no digit of a float is lost.
+std::string readings_text(const Prediction& one, const char* between,
+                          std::optional<int> digits = {}) {
+  std::vector<std::string> texts;
+  for (int64_t i = 0; i < std::ssize(one.output); ++i) {
+    const double offset = one.offsets.at(i, std::ssize(one.output));
+    texts.push_back(offset == 0 && !digits
+                        ? fmt::format("{}", one.output[i])
+                        : detail::reading_text(one.output[i], offset, digits.value_or(9)));
+  }
+  return detail::joined(texts, between);
+}
+
 // A spreadsheet would run a cell such as "=1+2", unless an apostrophe stands before it.
 std::string csv_cell(std::string_view text) {
   const bool is_formula = text.find_first_of("=+-@\t\r") == 0 && !detail::data::to_number(text);
@@ -31,9 +50,12 @@ std::string Prediction::in_words() const {
                        styled(printable(detail::class_name(info, answer)), Style::bold),
                        100 * probabilities[answer]);
   }
-  if (info.task == Task::regress) return detail::joined(output, " ", "{:.6g}");
-  return fmt::format("reconstructed with a mean squared error of {:.4g}",
-                     reconstruction_error(*this));
+  if (info.task == Task::regress) return readings_text(*this, " ", 6);
+  std::string words = fmt::format("reconstructed with a mean squared error of {:.4g}; score {:.4g}",
+                                  reconstruction_error(*this), anomaly_score);
+  const std::optional<bool> anomaly = is_anomaly(*this);
+  if (!anomaly) return words;
+  return words + ", " + (*anomaly ? styled("an anomaly", Style::bold) : "normal");
 }
 
 Json Prediction::as_json() const {
@@ -44,12 +66,20 @@ Json Prediction::as_json() const {
     json["logits"] = copy_of(logits);
   }
   if (output.size() != probabilities.size()) json["outputs"] = copy_of(output);
-  if (info.task == Task::reconstruct) json["mse"] = reconstruction_error(*this);
+  for (int64_t i = 0; !offsets.empty() && i < std::ssize(output); ++i) {
+    json["outputs"][i] = output[i] + offsets.at(i, std::ssize(output));
+  }
+  if (info.task == Task::reconstruct) {
+    const std::optional<bool> anomaly = is_anomaly(*this);
+    json["mse"] = reconstruction_error(*this);
+    json["score"] = anomaly_score;
+    json["anomaly"] = anomaly ? Json(*anomaly) : Json();
+  }
   return json;
 }
 
 std::string Prediction::csv_header() const {
-  if (info.task == Task::reconstruct) return "file,index,mse\n";
+  if (info.task == Task::reconstruct) return "file,index,mse,score,anomaly\n";
   const bool classifies = info.task == Task::classify;
   std::string header = classifies ? "file,index,label" : "file,index";
   for (int i = 0; i < std::ssize(classifies ? probabilities : output); ++i) {
@@ -60,11 +90,14 @@ std::string Prediction::csv_header() const {
 }
 
 std::string Prediction::as_csv() const {
+  const std::optional<bool> anomaly = is_anomaly(*this);
   const std::string values =
       info.task == Task::classify ? fmt::format("{},{}", csv_cell(detail::class_name(info, answer)),
                                                 detail::joined(probabilities, ",", "{:.6g}"))
-      : info.task == Task::regress ? detail::joined(output, ",")
-                                   : fmt::format("{:.6g}", reconstruction_error(*this));
+      : info.task == Task::regress
+          ? readings_text(*this, ",")
+          : fmt::format("{:.6g},{:.6g},{}", reconstruction_error(*this), anomaly_score,
+                        anomaly ? fmt::format("{}", *anomaly) : "");
   return fmt::format("{},{},{}\n", csv_cell(file), index, values);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../../explain/answers.h"
+#include "../../model/offsets.h"
 #include "json.h"
 
 namespace tiny::command {
@@ -12,6 +13,8 @@ struct Prediction {
   const std::string& file;
   int index;
   std::span<const float> input, output;
+  const detail::Offsets& offsets;  // of the outputs
+  float anomaly_score = 0;         // if the model reconstructs
   // A classifier's.
   int answer = 0;
   std::span<const float> probabilities = {}, logits = {};

@@ -51,12 +51,12 @@ void clip_for(int bits, std::span<float> weights) {
   for (float& weight : weights) weight = gain * std::clamp(weight, -best, best);
 }
 
-FrozenModel narrowed(const Network& network, const std::vector<Width>& widths) {
+FrozenModel narrowed(const Network& network, const std::vector<WeightWidth>& widths) {
   std::map<std::string, int> bits;
-  for (const Width& width : widths) bits[width.layer] = width.bits;
+  for (const WeightWidth& width : widths) bits[width.layer] = width.bits;
   Network copy = with_widths(network, bits);
   const Wiring& wiring = wiring_of(copy);
-  for (const Width& width : widths) {
+  for (const WeightWidth& width : widths) {
     Tensor& weights =
         dynamic_cast<LinearLayer&>(*wiring[wiring.find(width.layer)].layer).weights.value;
     const size_t size = weights.dims().sample().size();
@@ -80,10 +80,10 @@ Tensor answers_of(const FrozenModel& model, const Tensor& inputs) {
 }
 
 // For each layer, its own width and then the narrower ones, with and without clipping.
-std::vector<std::vector<Width>> try_widths(const Network& network, const Tensor& inputs) {
+std::vector<std::vector<WeightWidth>> try_widths(const Network& network, const Tensor& inputs) {
   const Tensor wanted = answers_of(freeze(network), inputs);
   const Wiring& wiring = wiring_of(network);
-  std::vector<std::vector<Width>> layers;
+  std::vector<std::vector<WeightWidth>> layers;
   for (int i = 1; i < wiring.size(); ++i) {
     const auto* layer = dynamic_cast<const LinearLayer*>(wiring[i].layer.get());
     if (!layer) continue;
@@ -98,7 +98,7 @@ std::vector<std::vector<Width>> try_widths(const Network& network, const Tensor&
     for (const int bits : {4, 2}) {
       if (bits >= own) continue;
       for (const bool is_clipped : {false, true}) {
-        Width width{name, bits, bytes_at(bits), is_clipped};
+        WeightWidth width{name, bits, bytes_at(bits), is_clipped};
         width.noise = noise_of(answers_of(narrowed(network, {width}), inputs), wanted);
         layers.back().push_back(width);
       }
@@ -110,16 +110,16 @@ std::vector<std::vector<Width>> try_widths(const Network& network, const Tensor&
 struct Choice {
   int64_t bytes = 0;
   double noise = 0;
-  std::vector<const Width*> widths = {};
+  std::vector<const WeightWidth*> widths = {};
 };
 
 // From the quietest to the smallest: every choice that no other beats in both.
-std::vector<Choice> best_choices(const std::vector<std::vector<Width>>& layers) {
+std::vector<Choice> best_choices(const std::vector<std::vector<WeightWidth>>& layers) {
   std::vector<Choice> best(1);
-  for (const std::vector<Width>& widths : layers) {
+  for (const std::vector<WeightWidth>& widths : layers) {
     std::vector<Choice> all;
     for (const Choice& so_far : best) {
-      for (const Width& width : widths) {
+      for (const WeightWidth& width : widths) {
         all.push_back({so_far.bytes + width.bytes, so_far.noise + width.noise, so_far.widths});
         all.back().widths.push_back(&width);
       }
@@ -135,9 +135,9 @@ std::vector<Choice> best_choices(const std::vector<std::vector<Width>>& layers) 
 }
 
 Fit fit_of(const Network& network, const Choice& choice) {
-  std::vector<Width> widths;
+  std::vector<WeightWidth> widths;
   widths.reserve(choice.widths.size());
-  for (const Width* width : choice.widths) widths.push_back(*width);
+  for (const WeightWidth* width : choice.widths) widths.push_back(*width);
   const FrozenModel model = narrowed(network, widths);
   return {model, widths, exported(model).flash()};
 }

@@ -3,21 +3,13 @@
 
 #include "../../graph/frozen.h"
 #include "../../graph/network.h"
+#include "weight_width.h"
 
 namespace tiny::detail::c {
 
-struct Width {
-  std::string layer;
-  int bits;
-  int64_t bytes;  // of its weights
-  bool is_clipped = false;
-  double noise =
-      0;  // that this width alone adds to the output, as a share of the output's variance
-};
-
 struct Fit {
   FrozenModel model;
-  std::vector<Width> widths;  // of the layers whose weights can be packed
+  std::vector<WeightWidth> widths;  // of the layers whose weights can be packed
   int64_t flash;
 };
 

@@ -4,7 +4,8 @@
 #include "../../../kernels/base/format.h"
 #include "../../graph/frozen_graph.h"
 #include "../../model/inputs.h"
-#include "../../model/scaling.h"
+#include "../../model/offsets.h"
+#include "map_rules.h"
 #include "parts.h"
 #include "text.h"
 
@@ -30,78 +31,83 @@ constexpr const char* own_grids_text =
 #define {side}_STEPS {{{steps}f}}
 )";
 
-constexpr const char* input_declaration = R"(
+constexpr const char* bent_text =
+    R"(/* Some of these values have a bent map or an offset, so there is no scale. Use {}. */
+)";
+
+constexpr const char* input_comment = R"(
 /* The code for input[index], from a reading that stands for reading / per_unit in the units of the
  * training data: 39.1 may be given as (391, 10), and a whole number as (n, 1). It uses no float. */
-uint8_t {name}_input_code(int32_t index, int32_t reading, int32_t per_unit);
+)";
+
+constexpr const char* target_comment = R"(
+/* The code for target[index] of {}_learn_target, from a reading that stands for
+ * reading / per_unit. It uses no float. */
+)";
+
+constexpr const char* output_comment = R"(
+/* What the code in output[index] stands for, times per_unit and rounded: 23.4 comes as 234 for a
+ * per_unit of 10. It uses no float. */
 )";
 
 constexpr const char* missing_declaration =
     R"(/* As a reading, this gives the code of the training rows' average. */
-#define {NAME}_MISSING (-2147483647 - 1)
+#define {}_MISSING (-2147483647 - 1)
 )";
 
-constexpr const char* input_definition = R"(
-{rules}{missing_codes}
-uint8_t {name}_input_code(int32_t index, int32_t reading, int32_t per_unit) {{
-{if_missing}  return code_of_reading(&input_rules[{part}], reading, per_unit,
-                         {NAME}_INPUT_MIN_CODE, {NAME}_INPUT_MAX_CODE);
+constexpr const char* code_definition = R"(
+{constants}
+{signature} {{
+{first_lines}  return code_of_reading(&{rule},
+                         {reading}, per_unit, {side}_MIN_CODE, {side}_MAX_CODE);
 }}
 )";
 
-constexpr const char* output_declaration = R"(
-/* What the code in output[index] stands for, times per_unit and rounded: 23.4 comes as 234 for a
- * per_unit of 10. It uses no float. */
-int32_t {name}_output_value(int32_t index, uint8_t code, int32_t per_unit);
-)";
-
-constexpr const char* output_definition = R"(
-{rules}
-int32_t {name}_output_value(int32_t index, uint8_t code, int32_t per_unit) {{
-  return value_of_code(&output_rules[{part}], code, per_unit);
-}}
-)";
-
-constexpr const char* target_declaration = R"(
-/* The code for target[index] of {name}_learn_target, from a reading that stands for
- * reading / per_unit. It uses no float. */
-uint8_t {name}_target_code(int32_t index, int32_t reading, int32_t per_unit);
-)";
-
-constexpr const char* target_definition = R"(
-{rules}
-uint8_t {name}_target_code(int32_t index, int32_t reading, int32_t per_unit) {{
-  return code_of_reading(&target_rules[{part}], reading, per_unit,
-                         {NAME}_OUTPUT_MIN_CODE, {NAME}_OUTPUT_MAX_CODE);
+constexpr const char* value_definition = R"(
+{constants}
+{signature} {{
+{first_lines}  return {offset}value_of_code(&{rule}, code, per_unit);
 }}
 )";
 
 constexpr const char* out_of_reach_text = R"(
 /* There is no {}: some values are too large or too fine for 32-bit integers.
- * Use the macros above, or train on a table that has them in another unit. */
+ * Train on a table that has them in another unit, or use the macros above if there are any. */
 )";
 
-// The input or the output. Each run of values has one origin and one step.
+// The input or the output. Each run of values has one map and one offset.
 struct End {
-  End(Shape its_shape, const Quantization& its_grid, const Scaling& scaling, bool interleaved)
+  End(Shape its_shape, const Quantization& its_grid, const Scaling& scaling, const Offsets& offsets,
+      bool interleaved)
       : shape(its_shape),
         is_reordered(interleaved && shape.channels > 1 && shape.pixels() > 1),
         grid(its_grid),
-        has_own_grids(!scaling.empty()),
-        run(shape.size() / std::max<int>(1, scaling.mean.size())) {
+        has_own_grids(!scaling.empty() || !offsets.empty()),
+        run(shape.size() /
+            static_cast<int>(std::max({size_t{1}, scaling.mean.size(), offsets.each.size()}))) {
     for (int at = 0; at < shape.size(); at += run) {
-      origins.push_back(unit_of(scaling, shape, at).origin(grid));
-      steps.push_back(unit_of(scaling, shape, at).step(grid));
+      const double offset = offsets.at(at, shape.size());
+      if (!offsets.empty()) whole_offsets.push_back(std::floor(offset));
+      maps.push_back({unit_of(scaling, shape, at), offset - std::floor(offset)});
     }
   }
 
+  std::string own_grids(const std::string& side, const std::string& function) const {
+    std::vector<double> origins, steps;
+    for (const ReadingMap& map : maps) {
+      if (map.unit.is_bent() || !whole_offsets.empty()) return fmt::format(bent_text, function);
+      origins.push_back(map.unit.origin(grid));
+      steps.push_back(map.unit.step(grid));
+    }
+    return fmt::format(own_grids_text, arg("side", side), arg("function", function),
+                       arg("part", part()), arg("origins", joined(origins, "f, ", "{:#.9g}")),
+                       arg("steps", joined(steps, "f, ", "{:#.9g}")));
+  }
+
   std::string macros(const std::string& side, const std::string& function) const {
-    const std::string grids =
-        has_own_grids
-            ? fmt::format(own_grids_text, arg("side", side), arg("function", function),
-                          arg("part", part()), arg("origins", joined(origins, "f, ", "{:#.9g}")),
-                          arg("steps", joined(steps, "f, ", "{:#.9g}")))
-            : fmt::format(one_grid_text, side, grid.scale, grid.zero_point);
+    const std::string grids = has_own_grids
+                                  ? own_grids(side, function)
+                                  : fmt::format(one_grid_text, side, grid.scale, grid.zero_point);
     return fmt::format(shape_text, side, shape.size(), shape.channels, shape.height, shape.width) +
            grids +
            fmt::format("#define {0}_MIN_CODE {1}\n#define {0}_MAX_CODE {2}\n", side, grid.min_code,
@@ -115,43 +121,51 @@ struct End {
   }
   std::string part() const { return planar_index() + (run > 1 ? fmt::format(" / {}", run) : ""); }
 
-  double largest(size_t i) const {
-    return std::max(std::abs(origins[i]), std::abs(origins[i] + 255 * steps[i]));
-  }
+  // A reading that has an offset, such as 433920019.7 in tenths, may not fit 32 bits.
+  const char* reading_type() const { return whole_offsets.empty() ? "int32_t" : "int64_t"; }
 
   Shape shape;
   bool is_reordered;
   Quantization grid;
   bool has_own_grids;
   int run;
-  std::vector<double> origins, steps;
+  std::vector<ReadingMap> maps;
+  std::vector<double> whole_offsets;  // empty if no column has an offset
 };
 
-// The shift that brings a number to just under 2^30.
-int shift_for(double number) { return 29 - std::ilogb(number); }
-
-// A reading times a multiplier stays under 2^61, and so does each half of an offset.
-std::vector<std::string> input_rules(const End& end) {
-  std::vector<std::string> rules;
-  for (size_t i = 0; i < end.steps.size(); ++i) {
-    const int shift = std::min(shift_for(1 / end.steps[i]), 52);
-    if (shift < 4 || end.largest(i) >= 0x1p31) return {};
-    const double multiplier = std::round(std::ldexp(1 / end.steps[i], shift));
-    const int64_t offset = std::llround(std::ldexp(0.5, shift) - end.origins[i] * multiplier);
-    rules.push_back(fmt::format("{{{}LL, {:.0f}, {}}}", offset, multiplier, shift));
+// The constants of one function, whose names begin with `role`: "input", "target" or "output".
+struct Constants {
+  Constants(const End& end, const MapRules& all, const std::string& role, Ports& ports)
+      : rule(fmt::format("{}_rules[{}]", role, end.part())) {
+    const bool is_output = role == "output";
+    text = array(fmt::format("struct {}_rule {}_rules", is_output ? "output" : "input", role),
+                 all.rules);
+    ports.constant_bytes += (is_output ? 12 : 16) * std::ssize(all.rules);
+    ports.routines.use(is_output ? "output_value.c" : "input_code.c");
+    if (all.has_pieces()) {
+      text += array("int64_t " + role + "_ends", all.ends) +
+              number_array("int32_t " + role + "_first", all.first);
+      ports.constant_bytes += 8 * std::ssize(all.ends) + 4 * std::ssize(all.first);
+      ports.routines.use("find_piece.c");
+      rule = fmt::format("{0}_rules[find_piece({0}_ends, &{0}_first[{1}], {2})]", role, end.part(),
+                         is_output ? "code" : "key");
+    }
+    if (end.whole_offsets.empty()) return;
+    std::vector<std::string> offsets;
+    offsets.reserve(end.whole_offsets.size());
+    for (const double whole : end.whole_offsets) offsets.push_back(fmt::format("{:.0f}LL", whole));
+    text += array("int64_t " + role + "_offsets", offsets);
+    ports.constant_bytes += 8 * std::ssize(offsets);
+    offset = fmt::format("&{}_offsets[{}]", role, end.part());
   }
-  return rules;
-}
 
-std::vector<std::string> output_rules(const End& end) {
-  std::vector<std::string> rules;
-  for (size_t i = 0; i < end.steps.size(); ++i) {
-    const int shift = std::min(shift_for(end.largest(i)), 62);
-    if (shift < 0) return {};
-    rules.push_back(fmt::format("{{{}, {}, {}}}", std::llround(std::ldexp(end.origins[i], shift)),
-                                std::llround(std::ldexp(end.steps[i], shift)), shift));
-  }
-  return rules;
+  std::string text;
+  std::string rule, offset;  // C expressions; the second is empty if there are no offsets
+};
+
+bool are_offsets_in_reach(const End& end) {
+  return std::all_of(end.whole_offsets.begin(), end.whole_offsets.end(),
+                     [](double offset) { return std::abs(offset) < 0x1p62; });
 }
 
 // NAME_AT_MASS and the like: where each column, category or channel begins in the input.
@@ -174,56 +188,62 @@ std::string place_macros(const FrozenModel& model, const End& end, const std::st
   return text;
 }
 
-void add_input_function(const FrozenModel& model, const End& end, const std::string& name,
-                        Ports& ports) {
-  const std::vector<std::string> rules = input_rules(end);
-  if (rules.empty()) {
-    ports.declarations += fmt::format(out_of_reach_text, name + "_input_code");
+// NAME_input_code or NAME_target_code. `missing` has the input's codes for missing values, if any.
+void add_code_function(const End& end, const std::string& name, const std::string& role,
+                       const std::vector<uint8_t>& missing, Ports& ports) {
+  const std::string function = fmt::format("{}_{}_code", name, role), capitals = in_capitals(name);
+  const std::optional<MapRules> rules = input_rules(end.maps, end.grid);
+  if (!rules || !are_offsets_in_reach(end)) {
+    ports.declarations += fmt::format(out_of_reach_text, function);
     return;
   }
-  ports.declarations += fmt::format(input_declaration, arg("name", name));
-  std::string missing_codes, if_missing;
-  if (const auto& fill = model.info().recipe.fill; std::ssize(fill) == end.shape.size()) {
-    ports.declarations += fmt::format(missing_declaration, arg("NAME", in_capitals(name)));
-    missing_codes =
-        number_array("uint8_t missing_codes", model.input_codes({batch_of(1, end.shape), fill}));
-    if_missing = fmt::format("  if (reading == {}_MISSING) return BYTE_AT(&missing_codes[{}]);\n",
-                             in_capitals(name), end.planar_index());
-    ports.constant_bytes += end.shape.size();
+  const bool is_input = role == "input";
+  const std::string signature = fmt::format(
+      "uint8_t {}(int32_t index, {} reading, int32_t per_unit)", function, end.reading_type());
+  ports.declarations +=
+      (is_input ? input_comment : fmt::format(target_comment, name)) + signature + ";\n";
+
+  Constants constants(end, *rules, role, ports);
+  std::string lines, reading = "reading";
+  if (!missing.empty()) {
+    ports.declarations += fmt::format(missing_declaration, capitals);
+    constants.text += number_array("uint8_t missing_codes", missing);
+    ports.constant_bytes += std::ssize(missing);
+    lines = fmt::format("  if (reading == {}_MISSING) return BYTE_AT(&missing_codes[{}]);\n",
+                        capitals, end.planar_index());
   }
-  ports.definitions += fmt::format(
-      input_definition, arg("name", name), arg("NAME", in_capitals(name)), arg("part", end.part()),
-      arg("rules", array("struct input_rule input_rules", rules)),
-      arg("missing_codes", missing_codes), arg("if_missing", if_missing));
-  ports.constant_bytes += 16 * std::ssize(rules);
-  ports.routines.use("input_code.c");
+  if (!constants.offset.empty()) {
+    ports.routines.use("minus_offset.c");
+    lines += fmt::format("  const int32_t rest = minus_offset({}, reading, per_unit);\n",
+                         constants.offset);
+    reading = "rest";
+  }
+  if (rules->has_pieces()) {
+    lines += fmt::format("  const int64_t key = {} * ((int64_t)1 << 31) / per_unit;\n", reading);
+  }
+  ports.definitions +=
+      fmt::format(code_definition, arg("constants", constants.text), arg("signature", signature),
+                  arg("first_lines", lines), arg("rule", constants.rule), arg("reading", reading),
+                  arg("side", capitals + (is_input ? "_INPUT" : "_OUTPUT")));
 }
 
-void add_output_function(const End& end, const std::string& name, Ports& ports) {
-  const std::vector<std::string> rules = output_rules(end);
-  if (rules.empty()) {
+void add_value_function(const End& end, const std::string& name, Ports& ports) {
+  const std::optional<MapRules> rules = output_rules(end.maps, end.grid);
+  if (!rules || !are_offsets_in_reach(end)) {
     ports.declarations += fmt::format(out_of_reach_text, name + "_output_value");
     return;
   }
-  ports.declarations += fmt::format(output_declaration, arg("name", name));
-  ports.definitions += fmt::format(output_definition, arg("name", name), arg("part", end.part()),
-                                   arg("rules", array("struct output_rule output_rules", rules)));
-  ports.constant_bytes += 12 * std::ssize(rules);
-  ports.routines.use("output_value.c");
-}
-
-void add_target_function(const End& end, const std::string& name, Ports& ports) {
-  const std::vector<std::string> rules = input_rules(end);
-  if (rules.empty()) {
-    ports.declarations += fmt::format(out_of_reach_text, name + "_target_code");
-    return;
-  }
-  ports.declarations += fmt::format(target_declaration, arg("name", name));
-  ports.definitions += fmt::format(target_definition, arg("name", name),
-                                   arg("NAME", in_capitals(name)), arg("part", end.part()),
-                                   arg("rules", array("struct input_rule target_rules", rules)));
-  ports.constant_bytes += 16 * std::ssize(rules);
-  ports.routines.use("input_code.c");
+  const std::string signature =
+      fmt::format("{} {}_output_value(int32_t index, uint8_t code, int32_t per_unit)",
+                  end.reading_type(), name);
+  ports.declarations += output_comment + signature + ";\n";
+  const Constants constants(end, *rules, "output", ports);
+  const bool has_offsets = !constants.offset.empty();
+  ports.definitions += fmt::format(
+      value_definition, arg("constants", constants.text), arg("signature", signature),
+      arg("first_lines",
+          has_offsets ? fmt::format("  FETCH(int64_t, offset, {});\n", constants.offset) : ""),
+      arg("offset", has_offsets ? "*offset * per_unit + " : ""), arg("rule", constants.rule));
 }
 
 }  // namespace
@@ -231,23 +251,31 @@ void add_target_function(const End& end, const std::string& name, Ports& ports) 
 Ports write_ports(const FrozenModel& model, const std::string& prefix, bool interleaved,
                   bool learns) {
   const FrozenGraph& graph = graph_of(model);
-  const End input(model.input_shape(), graph.grid(0), graph.outer_input, interleaved);
+  const Recipe& recipe = model.info().recipe;
+  const End input(model.input_shape(), graph.grid(0), graph.outer_input, input_offsets(recipe),
+                  interleaved);
   const End output(model.output_shape(), graph.grid(graph.wiring.size() - 1), graph.outer_output,
-                   false);
+                   output_offsets(recipe, model.info().task), false);
   Ports ports{input.macros(in_capitals(prefix) + "_INPUT", prefix + "_input_code"),
               output.macros(in_capitals(prefix) + "_OUTPUT", prefix + "_output_value")};
 
-  const InputKind kind = model.info().recipe.kind;
+  const InputKind kind = recipe.kind;
   const bool takes_pixels =
       kind == InputKind::pixels || (kind == InputKind::unknown && is_picture(input.shape));
   if (!takes_pixels || input.has_own_grids) {
-    add_input_function(model, input, prefix, ports);
+    const bool has_fill = std::ssize(recipe.fill) == input.shape.size();
+    add_code_function(input, prefix, "input",
+                      has_fill ? model.input_codes({batch_of(1, input.shape), recipe.fill})
+                               : std::vector<uint8_t>(),
+                      ports);
     ports.declarations += place_macros(model, input, prefix);
   }
-  if (model.info().task == Task::regress || !model.info().recipe.output.empty()) {
-    add_output_function(output, prefix, ports);
+  if (model.info().task == Task::regress || !recipe.output.empty() || output.has_own_grids) {
+    add_value_function(output, prefix, ports);
   }
-  if (learns && model.info().task != Task::classify) add_target_function(output, prefix, ports);
+  if (learns && model.info().task != Task::classify) {
+    add_code_function(output, prefix, "target", {}, ports);
+  }
   return ports;
 }
 

@@ -1,11 +1,93 @@
+// A recipe's scaling as nodes at the two ends of a graph.
+#include "../../model/scaling.h"
+
 #include <algorithm>
 
 #include "../../files/model_file.h"
+#include "../../model/offsets.h"
 #include "../../model/text.h"
+#include "bend_sum.h"
 #include "graph.h"
 
 namespace tiny::detail::exchange {
 namespace {
+
+// A node that reads the node before it, and a constant if it has a role for one.
+struct MapNode {
+  const char* op;
+  const char* role = nullptr;
+  Constant constant = {};
+  Attributes attributes = {};
+};
+using MapChain = std::vector<MapNode>;
+
+// One of the values is for all of a sample, for each channel, or for each value.
+Constant along_sample(const Port& port, Type type, const auto& values) {
+  Ints dims = port.dims;
+  dims[0] = 1;
+  if (std::ssize(values) != count_of(dims)) {
+    std::fill(dims.begin(), dims.end(), 1);
+    dims[1] = std::ssize(values);
+  }
+  return {type, dims, {values.begin(), values.end()}};
+}
+
+MapNode cast_to(Type type) { return {"Cast", nullptr, {}, {{"to", static_cast<int>(type)}}}; }
+
+// The sum of bend_sum.h, on N x bends x values x pieces.
+void append_bends(const std::vector<Bend>& bends, bool inverse, const Port& port, MapChain& chain) {
+  if (bends.empty()) return;
+  const BendSum sum = sum_for(bends, inverse);
+  const int64_t count = std::ssize(bends);
+  const auto terms = [&](const std::vector<float>& values) {
+    return Constant{
+        Type::float32, {count, 1, std::ssize(values) / count}, {values.begin(), values.end()}};
+  };
+  Ints whole = port.dims;
+  whole[0] = 0;
+  chain.insert(chain.end(),
+               {{"Reshape", "parts", list_constant(Type::int64, Ints{0, count, -1, 1})},
+                {"Max", "low", terms(sum.low)},
+                {"Min", "high", terms(sum.high)},
+                {"Sub", "start", terms(sum.start)},
+                {"Mul", "slope", terms(sum.slope)},
+                {"ReduceSum", "pieces", list_constant(Type::int64, Ints{3})},
+                {"Add", "base", terms(sum.base)},
+                {"Reshape", "whole", list_constant(Type::int64, whole)}});
+}
+
+// A reading that has an offset needs more digits than a float has, so it comes as a double.
+MapChain input_chain(const Scaling& scaling, const Offsets& offsets, const Port& port) {
+  MapChain chain;
+  if (!offsets.empty()) {
+    chain = {{"Sub", "offset", along_sample(port, Type::float64, offsets.each)},
+             cast_to(Type::float32)};
+  }
+  if (scaling.empty()) return chain;
+  append_bends(scaling.bends, false, port, chain);
+  chain.push_back({"Sub", "mean", along_sample(port, Type::float32, scaling.mean)});
+  chain.push_back({"Div", "deviation", along_sample(port, Type::float32, scaling.deviation)});
+  return chain;
+}
+
+MapChain output_chain(const Scaling& scaling, const Offsets& offsets, const Port& port) {
+  MapChain chain;
+  if (!scaling.empty()) {
+    chain = {{"Mul", "deviation", along_sample(port, Type::float32, scaling.deviation)},
+             {"Add", "mean", along_sample(port, Type::float32, scaling.mean)}};
+    append_bends(scaling.bends, true, port, chain);
+  }
+  if (offsets.empty()) return chain;
+  chain.push_back(cast_to(Type::float64));
+  chain.push_back({"Add", "offset", along_sample(port, Type::float64, offsets.each)});
+  return chain;
+}
+
+Offsets offsets_of_output(const Recipe& recipe, const Graph& graph) {
+  const auto task = graph.metadata.find("tiny.task");
+  if (task == graph.metadata.end() || task->second == "classify") return {};
+  return output_offsets(recipe, task->second == "regress" ? Task::regress : Task::reconstruct);
+}
 
 std::string unused_value_name(const Graph& graph, std::string name) {
   const auto makes_it = [&](const Node& node) { return node.outputs[0] == name; };
@@ -16,92 +98,101 @@ std::string unused_value_name(const Graph& graph, std::string name) {
   return name;
 }
 
-// x op values, with one of the values for all of a sample, for each channel, or for each value.
-Node node_with_constant(Graph& graph, const char* op, const std::string& x, const Port& port,
-                        const std::string& role, const std::vector<float>& values) {
-  Ints dims = port.dims;
-  dims[0] = 1;
-  if (std::ssize(values) < count_of(dims)) {
-    std::fill(dims.begin(), dims.end(), 1);
-    dims[1] = std::ssize(values);
-  }
-  const std::string constant = unused_value_name(graph, port.name + "." + role);
-  graph.constants[constant] = {Type::float32, dims, {values.begin(), values.end()}};
-  const std::string name = unused_value_name(graph, port.name + "." + op);
-  return {op, {x, constant}, {name}, {}, name};
-}
-
-void read_instead(Graph& graph, const std::string& before, const std::string& after) {
-  for (Node& node : graph.nodes) {
-    std::replace(node.inputs.begin(), node.inputs.end(), before, after);
-  }
-}
-
-// The node x op values that reads `x` or, with `makes`, that gives it.
-const Node* find_scaling_node(const Graph& graph, std::string_view op, const std::string& x,
-                              bool makes, const std::vector<float>& values) {
-  for (const Node& node : graph.nodes) {
-    if (node.op != op || node.inputs.size() != 2 || node.outputs.size() != 1 ||
-        (makes ? node.outputs[0] : node.inputs[0]) != x) {
-      continue;
+// Appends the chain's nodes to the graph, and returns the last one's output. The first reads `x`.
+std::string append_chain(const MapChain& chain, const Port& port, std::string x, Graph& graph) {
+  for (const MapNode& step : chain) {
+    const std::string name = unused_value_name(graph, port.name + "." + step.op);
+    Node node{step.op, {x}, {name}, step.attributes, name};
+    if (step.role) {
+      node.inputs.push_back(unused_value_name(graph, port.name + "." + step.role));
+      graph.constants[node.inputs[1]] = step.constant;
     }
-    const auto constant = graph.constants.find(node.inputs[1]);
-    if (constant != graph.constants.end() &&
-        constant->second.values == std::vector<double>(values.begin(), values.end())) {
-      return &node;
-    }
+    graph.nodes.push_back(std::move(node));
+    x = name;
   }
-  return nullptr;
+  return x;
 }
 
-bool skip_input_scaling(Graph& graph, const Scaling& scaling) {
-  const std::string& input = graph.inputs[0].name;
-  const auto reads_input = [&](const Node& node) { return contains(node.inputs, input); };
-  const Node* sub = find_scaling_node(graph, "Sub", input, false, scaling.mean);
-  const Node* div =
-      sub ? find_scaling_node(graph, "Div", sub->outputs[0], false, scaling.deviation) : nullptr;
-  if (!div || std::count_if(graph.nodes.begin(), graph.nodes.end(), reads_input) > 1) return false;
-  read_instead(graph, std::string(div->outputs[0]), input);
-  return true;
+void read_instead(std::span<Node> nodes, const std::string& before, const std::string& after) {
+  for (Node& node : nodes) std::replace(node.inputs.begin(), node.inputs.end(), before, after);
 }
 
-bool skip_output_scaling(Graph& graph, const Scaling& scaling) {
-  std::string& output = graph.outputs[0].name;
-  const Node* add = find_scaling_node(graph, "Add", output, true, scaling.mean);
-  const Node* mul =
-      add ? find_scaling_node(graph, "Mul", add->inputs[0], true, scaling.deviation) : nullptr;
-  if (mul) output = mul->inputs[0];
-  return mul != nullptr;
+bool is_step(const Graph& graph, const Node& node, const MapNode& step) {
+  if (node.op != step.op || node.inputs.size() != (step.role ? 2 : 1) || node.outputs.size() != 1) {
+    return false;
+  }
+  if (!step.role || !is_real(step.constant.type)) return true;
+  const auto constant = graph.constants.find(node.inputs[1]);
+  return constant != graph.constants.end() && constant->second.values == step.constant.values;
+}
+
+// Follows the chain's nodes from the value `x`, and returns the value at their other end. There is
+// none if the graph does not have them all.
+std::optional<std::string> follow_chain(const Graph& graph, MapChain chain, std::string x,
+                                        bool backward) {
+  if (backward) std::reverse(chain.begin(), chain.end());
+  for (const MapNode& step : chain) {
+    const auto node = std::find_if(graph.nodes.begin(), graph.nodes.end(), [&](const Node& one) {
+      return is_step(graph, one, step) && (backward ? one.outputs : one.inputs)[0] == x;
+    });
+    if (node == graph.nodes.end()) return std::nullopt;
+    x = (backward ? node->inputs : node->outputs)[0];
+  }
+  return x;
+}
+
+// Makes the graph take or give the layers' units, or else clears the scaling.
+void skip_chain(Graph& graph, bool is_output, Scaling& scaling, const Offsets& offsets) {
+  if (scaling.empty() && offsets.empty()) return;
+  Port& port = (is_output ? graph.outputs : graph.inputs)[0];
+  check_scaling(scaling, {static_cast<int>(scaling.mean.size())}, is_output ? "output" : "input");
+  const Port any_shape{"", Type::float32, {1, 1}};  // only the constants' values are compared
+  const auto end =
+      follow_chain(graph, (is_output ? output_chain : input_chain)(scaling, offsets, any_shape),
+                   port.name, is_output);
+  const auto reads_port = [&](const Node& node) { return contains(node.inputs, port.name); };
+  if (!end ||
+      (!is_output && std::count_if(graph.nodes.begin(), graph.nodes.end(), reads_port) > 1)) {
+    if (!offsets.empty()) fail("the nodes for its columns' offsets were changed; export it again");
+    scaling = {};
+    return;
+  }
+  if (!offsets.empty()) port.type = Type::float32;
+  if (is_output) {
+    port.name = *end;
+  } else {
+    read_instead(graph.nodes, *end, port.name);
+  }
 }
 
 }  // namespace
 
 void add_scaling_nodes(const Scaling& input, const Scaling& output, Graph& graph) {
-  if (!input.empty()) {
-    const Port& port = graph.inputs[0];
-    const Node sub = node_with_constant(graph, "Sub", port.name, port, "mean", input.mean);
-    const Node div =
-        node_with_constant(graph, "Div", sub.outputs[0], port, "deviation", input.deviation);
-    read_instead(graph, port.name, div.outputs[0]);
-    graph.nodes.insert(graph.nodes.begin(), {sub, div});
-  }
-  if (!output.empty()) {
-    const Port& port = graph.outputs[0];
-    const std::string scaled = unused_value_name(graph, port.name + ".scaled");
+  Port &first = graph.inputs[0], &last = graph.outputs[0];
+  const Offsets before = input_offsets(graph.recipe),
+                after = offsets_of_output(graph.recipe, graph);
+  if (!before.empty()) first.type = Type::float64;
+  if (!after.empty()) last.type = Type::float64;
+
+  if (const MapChain chain = output_chain(output, after, last); !chain.empty()) {
+    const std::string scaled = unused_value_name(graph, last.name + ".scaled");
     graph.nodes.back().outputs = {scaled};
-    const Node mul = node_with_constant(graph, "Mul", scaled, port, "deviation", output.deviation);
-    Node add = node_with_constant(graph, "Add", mul.outputs[0], port, "mean", output.mean);
-    add.outputs = {port.name};
-    graph.nodes.insert(graph.nodes.end(), {mul, add});
+    append_chain(chain, last, scaled, graph);
+    graph.nodes.back().outputs = {last.name};
   }
+  const int64_t count = std::ssize(graph.nodes);
+  const std::string scaled =
+      append_chain(input_chain(input, before, first), first, first.name, graph);
+  read_instead(std::span(graph.nodes).first(count), first.name, scaled);
+  std::rotate(graph.nodes.begin(), graph.nodes.begin() + count, graph.nodes.end());
 }
 
 void take_recipe(Graph& graph) {
   const auto text = graph.metadata.find("tiny.recipe");
   if (text == graph.metadata.end() || graph.inputs.empty() || graph.outputs.empty()) return;
   Recipe& recipe = graph.recipe = recipe_from_json(text->second);
-  if (!recipe.input.empty() && !skip_input_scaling(graph, recipe.input)) recipe.input = {};
-  if (!recipe.output.empty() && !skip_output_scaling(graph, recipe.output)) recipe.output = {};
+  skip_chain(graph, false, recipe.input, input_offsets(recipe));
+  skip_chain(graph, true, recipe.output, offsets_of_output(recipe, graph));
 }
 
 }  // namespace tiny::detail::exchange

@@ -55,6 +55,7 @@ class Exporter {
     if (last == "input") add("Identity", {last});
     graph_.nodes.back().outputs = {"output"};
     graph_.outputs = {{"output", Type::float32, dims_of(link().shape, flat, free_size)}};
+    graph_.recipe = model_.recipe;  // for its columns' offsets
     add_scaling_nodes(frozen_ ? frozen_->outer_input : model_.recipe.input,
                       frozen_ ? frozen_->outer_output : model_.recipe.output, graph_);
     return std::move(graph_);

@@ -80,7 +80,16 @@ import { byId } from "./dom.js";
  * @property {number[]} [probabilities] one for each output
  */
 
-/** @typedef {{mean: number[], deviation: number[]}} Scaling each pair serves a run of values */
+/**
+ * How a value is scaled: (value - mean) / deviation.
+ * @typedef {object} Unit
+ * @property {number} mean
+ * @property {number} deviation
+ * @property {boolean} isBent if so, those two are of the piece of the map that the value lies in
+ * @property {number} offset the reading in the table is value + offset
+ */
+
+/** @typedef {Unit[]} Scaling each serves a run of values */
 
 /**
  * @typedef {object} Recording
@@ -173,11 +182,9 @@ export function liveliest(values, sizeOf = Math.abs) {
   return best;
 }
 
-/** The mean and the deviation for one of `values`. @type {(scaling: Scaling, values: Numbers, offset: number) => [number, number]} */
-export function unitOf({ mean, deviation }, values, offset) {
-  const part = Math.floor(offset / (values.length / mean.length));
-  return [mean[part], deviation[part]];
-}
+/** How one of `values` is scaled. @type {(scaling: Scaling, values: Numbers, offset: number) => Unit} */
+export const unitOf = (scaling, values, offset) =>
+  scaling[Math.floor(offset / (values.length / scaling.length))];
 
 /** Which of a rule's texts and rescales an output has. @type {(rule: Rule, at: Place) => number} */
 export const variantOf = ({ dims }, [, c, y, x]) =>

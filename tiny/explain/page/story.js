@@ -91,14 +91,29 @@ export class Story {
   addUserUnits() {
     const { input, output, inputScaling, outputScaling, stages } = recording;
     const { offset } = this.choice;
+    /** @type {(unit: import("./data.js").Unit) => string} */
+    const piece = ({ isBent }) => (isBent ? ", on this value's piece of the bent map" : "");
+    /** @type {(value: number, unit: import("./data.js").Unit) => number} */
+    const reading = (value, unit) =>
+      Number((Number(value.toPrecision(7)) + unit.offset).toPrecision(15));
     if (inputScaling && this.stage === stages[0]) {
-      const [mean, deviation] = unitOf(inputScaling, input, offset);
-      const sum = `(${rounded(input[offset], 7)} - mean ${rounded(mean, 7)}) / deviation ${rounded(deviation)}`;
-      this.ending.unshift(["Scale it", `${sum} = ${rounded((input[offset] - mean) / deviation)}`]);
+      const unit = unitOf(inputScaling, input, offset);
+      const { mean, deviation } = unit;
+      const value = rounded(input[offset], 7);
+      const sum = `(${value} - mean ${rounded(mean, 7)}) / deviation ${rounded(deviation)}`;
+      const scaled = rounded((input[offset] - mean) / deviation);
+      this.ending.unshift(["Scale it", `${sum} = ${scaled}${piece(unit)}`]);
+      if (unit.offset === 0) return;
+      const difference = `${reading(input[offset], unit)} - ${unit.offset} = ${value}`;
+      this.ending.unshift(["Subtract the offset", difference]);
     } else if (outputScaling && this.stage === stages.at(-1)) {
-      const [mean, deviation] = unitOf(outputScaling, output, offset);
-      const sum = `${rounded(this.results.int8[offset])} × deviation ${rounded(deviation)} + mean ${rounded(mean, 7)}`;
-      this.ending.push(["In your units", `${sum} = ${rounded(output[offset], 7)}`]);
+      const unit = unitOf(outputScaling, output, offset);
+      const value = rounded(output[offset], 7);
+      const sum = `${rounded(this.results.int8[offset])} × deviation ${rounded(unit.deviation)} + mean ${rounded(unit.mean, 7)}`;
+      this.ending.push(["In your units", `${sum} = ${value}${piece(unit)}`]);
+      if (unit.offset === 0) return;
+      const total = `${value} + ${unit.offset} = ${reading(output[offset], unit)}`;
+      this.ending.push(["Add the offset", total]);
     }
   }
 

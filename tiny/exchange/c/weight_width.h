@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace tiny {
+
+// The bit width that a layer's weights were given, to fit the flash.
+struct WeightWidth {
+  std::string layer;
+  int bits;
+  int64_t bytes;  // of its weights
+  bool is_clipped = false;
+  double noise = 0;  // what this width alone adds to the output, as a share of its variance
+};
+
+}  // namespace tiny

@@ -1,0 +1,191 @@
+#include "freezing.h"
+
+#include "../../kernels/base/fail.h"
+#include "../../kernels/base/random.h"
+#include "../data/load.h"
+#include "../explain/advice.h"
+#include "../explain/answers.h"
+#include "../explain/scores.h"
+#include "../files/disk.h"
+#include "../model/scaling.h"
+#include "../model/text.h"
+#include "../training/anomaly.h"
+#include "../training/check.h"
+#include "../training/learn_scaling.h"
+#include "../training/ranges.h"
+#include "c/fit.h"
+
+namespace tiny {
+namespace detail {
+namespace {
+
+Tensor all_inputs(const Dataset& samples, const ModelInfo& info) {
+  return samples.batches(samples.size(), info).at(0).images;
+}
+
+// The bundled digits, if the network reads such pictures. It has their labels if its classes are
+// the ten digits.
+Data digits_for(const Network& network) {
+  const ModelInfo& info = network.info();
+  if (info.prepare != Preparation::digits || network.input_shape() != Shape{1, 28, 28}) return {};
+  Data digits = load_data(bundled_sample());
+  bool has_their_classes = info.task == Task::classify && answer_shape(network).size() == 10;
+  for (int i = 0; i < 10; ++i) has_their_classes &= class_name(info, i) == std::to_string(i);
+  if (has_their_classes) return digits;
+  const auto pixels = digits.train.pixels();
+  return {Dataset(digits.train.shape(), {pixels.begin(), pixels.end()})};
+}
+
+// Some of the samples, with what the network answers for them as their labels or targets.
+Dataset with_own_answers(Network& network, const Dataset& all) {
+  const Dataset samples = draw_samples(all, 2048, true);
+  const ModelInfo& info = network.info();
+  std::vector<float> outputs;
+  for (const Batch& batch : samples.batches(samples_at_once(network.layers()), info)) {
+    const Tensor output = network.forward(batch.images);
+    outputs.insert(outputs.end(), output.begin(), output.end());
+  }
+  Tensor answers(batch_of(samples.size(), network.output_shape()), std::move(outputs));
+  if (info.task == Task::regress) return {all_inputs(samples, info), std::move(answers)};
+  std::vector<int> labels = answers_of(answers, output_of(network)).classes;
+  if (samples.pixels().empty()) return Dataset(samples.inputs(), std::move(labels));
+  return {samples.shape(), {samples.pixels().begin(), samples.pixels().end()}, std::move(labels)};
+}
+
+void add_warning(const std::string& text, std::vector<std::string>& notes) {
+  notes.push_back(std::string(data::warning_mark) + text);
+}
+
+void score_freezing(Network& network, const Data& data, FreezeResult& result) {
+  const Task task = network.info().task;
+  const Dataset& given = data.test.empty() ? data.train : data.test;
+  const bool has_labels =
+      task == Task::reconstruct ||
+      !(task == Task::classify ? given.labels().empty() : given.targets().empty());
+  const Dataset answered = has_labels ? Dataset() : with_own_answers(network, given);
+  const Dataset& samples = has_labels ? given : answered;
+  const int batch = samples_at_once(network.layers());
+  const Scores before = score_in_detail(network, samples, batch);
+  const Scores after = score_in_detail(result.model, samples, batch);
+
+  const std::string count = counted(samples.size(), "sample");
+  const std::string frozen = score_text(after.evaluation, task);
+  const std::string text =
+      has_labels
+          ? fmt::format("{} before and {} frozen, on {}", score_text(before.evaluation, task),
+                        frozen.substr(frozen.find(' ') + 1), count)
+          : fmt::format("{} against its own answers before, on {}", frozen, count);
+  result.score = {before.evaluation, after.evaluation, has_labels, has_fallen(before, after), text};
+  if (!result.score->fell) return;
+  const std::string scaled =
+      has_labels && !network.info().recipe.output.empty()
+          ? fmt::format(" (the RMSE of the scaled values rose from {:.3g} to {:.3g})",
+                        before.scaled.rmse, after.scaled.rmse)
+          : "";
+  const auto coarse = find_coarse_input(InputLimits(result.model), samples);
+  add_warning(fmt::format("freezing made the model worse: {}{}; {}", text, scaled,
+                          coarse ? *coarse + coarse_input_remedy : "tiny compare shows where"),
+              result.notes);
+}
+
+// The inputs on which bit widths are judged.
+Tensor trial_inputs(const Network& network, const Dataset& data, std::vector<std::string>& notes) {
+  const Shape shape = network.input_shape();
+  const int count = std::clamp(1'000'000 / shape.size(), 16, 512);
+  if (!data.empty()) return all_inputs(draw_samples(data, count, false), network.info());
+  add_warning("the widths are judged on random inputs; add --data to judge them on real ones",
+              notes);
+  const Quantization grid = InputLimits(network).scaled.value_or(Quantization{});
+  Random random;
+  Tensor noise(batch_of(count, shape));
+  for (float& value : noise) value = grid.real(static_cast<int>(random.below(grid.max_code + 1)));
+  to_user_units(network.info().recipe.input, noise);
+  return noise;
+}
+
+// A stored threshold grows as the scores do by freezing. It is not simply learned again, because
+// these samples may hold anomalies.
+FrozenModel with_anomaly_threshold(const FrozenModel& model, Network& before, const Dataset& data) {
+  ModelDescription description = model.describe();
+  std::optional<float>& threshold = description.recipe.anomaly_threshold;
+  const float now = anomaly_threshold(model, data), then = anomaly_threshold(before, data);
+  threshold = threshold && *threshold < then ? std::max(*threshold, *threshold / then * now)
+                                             : std::max(threshold.value_or(0), now);
+  return FrozenModel(description);
+}
+
+}  // namespace
+
+int calibrate_for_freezing(Network& network, const Data& data, const FreezeOptions& options,
+                           std::vector<std::string>& notes) {
+  CalibrationOptions how{.samples = options.samples};
+  how.method =
+      options.method.value_or(options.percentile ? CalibrationMethod::percentile : how.method);
+  how.percentile = options.percentile.value_or(how.percentile);
+  if (options.percentile && how.method != CalibrationMethod::percentile) {
+    fail("--percentile is for --method percentile; leave one of them out");
+  }
+  const auto take_ranges = [&] {
+    if (data.train_file.empty()) return calibrate(network, data.train, how);
+    about(data.train_file, [&] { calibrate(network, data.train, how); });
+  };
+  take_ranges();
+  // A column that has a scaling of its own gets an eighth of the codes or more.
+  if (const auto coarse = find_coarse_input(InputLimits(network), data.train, 1.0 / 8)) {
+    if (std::optional<Network> scaled = with_input_scaling(network, data.train)) {
+      notes.push_back(fmt::format(
+          "on one grid for all inputs, {}; so they are now scaled, each by itself", *coarse));
+      network = std::move(*scaled);
+      take_ranges();
+    }
+  }
+  if (!options.method && !options.percentile && data.train.pixels().empty()) {
+    fit_logit_range(network, draw_samples(data.train, how.samples, true));
+  }
+  return std::min(how.samples, data.train.size());
+}
+
+}  // namespace detail
+
+FreezeResult freeze(const Network& network, const Data& data, const FreezeOptions& options) {
+  using namespace detail;
+  const bool has_data = !data.train.empty() || !data.test.empty(), calibrates = !data.train.empty();
+  if (!calibrates && (options.method || options.percentile)) {
+    fail("--method and --percentile are for calibration; add --data with training samples");
+  }
+  Network before = network;
+  if (!before.range("input")) {
+    if (!calibrates) fail("it has no ranges yet; add --data to calibrate it");
+    before.set_arithmetic(Arithmetic::float32);
+    for (const LayerSummary& layer : before.layers()) before.set_arithmetic(layer.name, {});
+  }
+  const Data digits = has_data ? Data() : digits_for(network);
+  const Data& samples = has_data ? data : digits;
+
+  Network copy = before;
+  if (options.adjust) options.adjust(copy);
+  std::vector<std::string> notes;
+  const int calibrated = calibrates ? calibrate_for_freezing(copy, data, options, notes) : 0;
+  const auto frozen = [&]() -> FreezeResult {
+    if (!options.flash) return {freeze(copy)};
+    const c::Fit fit =
+        c::fit_to_flash(copy, *options.flash, trial_inputs(copy, samples.train, notes));
+    return {.model = fit.model, .widths = fit.widths, .flash_bytes = fit.flash};
+  };
+  FreezeResult result = frozen();
+  result.calibration_samples = calibrated;
+  result.notes = notes;
+  if (calibrates && network.info().task == Task::reconstruct) {
+    result.model = with_anomaly_threshold(result.model, before, data.train);
+  }
+  if (has_data || !digits.train.empty()) {
+    score_freezing(before, samples, result);
+    if (!has_data) result.score->text += " of the bundled digits";
+  } else {
+    result.notes.emplace_back(
+        "the frozen model's score has not been checked; add --data to check it");
+  }
+  return result;
+}
+
+}  // namespace tiny

@@ -1,0 +1,42 @@
+#include "bend_sum.h"
+
+#include <algorithm>
+#include <cfloat>
+#include <cmath>
+
+#include "../../../kernels/base/fail.h"
+
+namespace tiny::detail::exchange {
+
+BendSum sum_for(const std::vector<Bend>& bends, bool inverse) {
+  constexpr int64_t most_terms = 1 << 22;
+  BendSum sum;
+  for (const Bend& bend : bends) {
+    sum.pieces = std::max(sum.pieces, static_cast<int>(bend.from.size()) - 1);
+  }
+  if (sum.pieces * std::ssize(bends) > most_terms) {
+    fail("the scaling's bends are over the limit of {} pieces", most_terms);
+  }
+  const Bend straight{{0, 1}, {0, 1}};
+  for (const Bend& given : bends) {
+    const Bend& bend = given.empty() ? straight : given;
+    const std::vector<float>&x = inverse ? bend.to : bend.from, &y = inverse ? bend.from : bend.to;
+    // The sum starts from the point whose result is nearest to 0, so no large terms cancel.
+    const auto is_nearer = [](float a, float b) { return std::abs(a) < std::abs(b); };
+    const auto first = std::min_element(y.begin(), y.end(), is_nearer) - y.begin();
+    sum.base.push_back(y[first]);
+    for (size_t i = 0; i + 1 < x.size(); ++i) {
+      const double slope = (double{y[i + 1]} - y[i]) / (double{x[i + 1]} - x[i]);
+      sum.low.push_back(i == 0 ? -FLT_MAX : x[i]);
+      sum.high.push_back(i + 2 == x.size() ? FLT_MAX : x[i + 1]);
+      sum.start.push_back(std::clamp(x[first], sum.low.back(), sum.high.back()));
+      sum.slope.push_back(static_cast<float>(std::min<double>(slope, FLT_MAX)));
+    }
+    for (std::vector<float>* terms : {&sum.low, &sum.high, &sum.start, &sum.slope}) {
+      terms->resize(sum.base.size() * sum.pieces);
+    }
+  }
+  return sum;
+}
+
+}  // namespace tiny::detail::exchange

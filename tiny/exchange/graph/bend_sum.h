@@ -1,0 +1,20 @@
+// Bends in the operators that every format has. A piecewise-linear function is a sum with one term
+// for each piece:
+//
+//   bend(x) = base + the sum of slope * (min(max(x, low), high) - start)
+#pragma once
+
+#include "../../model/scaling_map.h"
+
+namespace tiny::detail::exchange {
+
+struct BendSum {
+  int pieces = 1;  // for each bend; a bend that has fewer is filled up with a slope of 0
+  std::vector<float> low = {}, high = {}, start = {}, slope = {};  // bends x pieces
+  std::vector<float> base = {};                                    // one for each bend
+};
+
+// With `inverse`, of the functions that undo the bends.
+BendSum sum_for(const std::vector<Bend>& bends, bool inverse);
+
+}  // namespace tiny::detail::exchange

@@ -1,0 +1,24 @@
+// A model whose columns have maps of their own takes and gives floats in the user's units. The maps
+// are float operators at the two ends of the file, and all layers between them are int8.
+#pragma once
+
+#include "../../graph/frozen_graph.h"
+#include "file.h"
+#include "writer.h"
+
+namespace tiny::detail::tflite {
+
+// Each is given the tensor of the layers' codes, and returns the tensor that the file takes or
+// gives in its place. The first must be called before any other operator is added.
+int add_input_map(Writer& writer, const FrozenGraph& graph, int codes);
+int add_output_map(Writer& writer, const FrozenGraph& graph, int codes);
+
+// What is left of a file without the operators that do its recipe's scaling.
+struct BetweenMaps {
+  Ints inputs;
+  int64_t output;
+  std::vector<const Operator*> operators;
+};
+BetweenMaps between_maps(const File& file, const Recipe& recipe, int64_t output);
+
+}  // namespace tiny::detail::tflite
