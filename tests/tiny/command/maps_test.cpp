@@ -92,8 +92,11 @@ TEST_CASE("predict says which samples are anomalies, as JSON, as a table and in 
   const test::Json answers = shell.json("predict b.tiny new.csv");
   CHECK(answers[0]["anomaly"] == false);
   CHECK(answers[1]["anomaly"] == true);
-  CHECK(answers[1]["score"] == doctest::Approx(1).epsilon(0.2));
-  CHECK(answers[1]["mse"] > 1000);
+  const double pressure = std::pow(answers[1]["outputs"][0].get<double>() - 100900, 2);
+  const double vibration = std::pow(answers[1]["outputs"][1].get<double>() - 0.009, 2);
+  CHECK(answers[1]["mse"] == doctest::Approx((pressure + vibration) / 2).epsilon(1e-3));
+  CHECK(answers[1]["score"] ==
+        doctest::Approx((pressure / 900 / 900 + vibration * 1e6) / 2).epsilon(0.15));
   CHECK(shell.run("predict b.tiny new.csv").out.ends_with(", an anomaly\n"));
   shell.run("predict b.tiny new.csv --out answers.csv");
   CHECK(shell.read("answers.csv").starts_with("file,index,mse,score,anomaly\n"));

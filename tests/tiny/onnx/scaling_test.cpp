@@ -58,7 +58,7 @@ TEST_CASE("the sum of pieces that a graph computes is the bend, and its inverse"
       for (const float x : {-2e4F, -9999.0F, -7.0F, -0.3F, 0.0F, 17.5F, 4e4F, 1e7F}) {
         float y = sum.base[part];
         for (size_t i = part * sum.pieces; i < (part + 1) * sum.pieces; ++i) {
-          y += sum.slope[i] * (std::clamp(x, sum.low[i], sum.high[i]) - sum.start[i]);
+          y += (std::clamp(x, sum.low[i], sum.high[i]) - sum.start[i]) / sum.width[i] * sum.rise[i];
         }
         CHECK(y == doctest::Approx(inverse ? bend.to_user(x) : bend.to_layers(x)));
       }

@@ -26,15 +26,16 @@ BendSum sum_for(const std::vector<Bend>& bends, bool inverse) {
     const auto first = std::min_element(y.begin(), y.end(), is_nearer) - y.begin();
     sum.base.push_back(y[first]);
     for (size_t i = 0; i + 1 < x.size(); ++i) {
-      const double slope = (double{y[i + 1]} - y[i]) / (double{x[i + 1]} - x[i]);
       sum.low.push_back(i == 0 ? -FLT_MAX : x[i]);
       sum.high.push_back(i + 2 == x.size() ? FLT_MAX : x[i + 1]);
       sum.start.push_back(std::clamp(x[first], sum.low.back(), sum.high.back()));
-      sum.slope.push_back(static_cast<float>(std::min<double>(slope, FLT_MAX)));
+      sum.width.push_back(std::min(x[i + 1] - x[i], FLT_MAX));
+      sum.rise.push_back(std::min(y[i + 1] - y[i], FLT_MAX));
     }
-    for (std::vector<float>* terms : {&sum.low, &sum.high, &sum.start, &sum.slope}) {
+    for (std::vector<float>* terms : {&sum.low, &sum.high, &sum.start, &sum.rise}) {
       terms->resize(sum.base.size() * sum.pieces);
     }
+    sum.width.resize(sum.rise.size(), 1);
   }
   return sum;
 }

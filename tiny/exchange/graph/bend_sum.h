@@ -1,7 +1,9 @@
 // Bends in the operators that every format has. A piecewise-linear function is a sum with one term
 // for each piece:
 //
-//   bend(x) = base + the sum of slope * (min(max(x, low), high) - start)
+//   bend(x) = base + the sum of (min(max(x, low), high) - start) / width * rise
+//
+// The slope is in two factors, because over a gap as wide as 1e38 it is too small for a float.
 #pragma once
 
 #include "../../model/scaling_map.h"
@@ -9,9 +11,9 @@
 namespace tiny::detail::exchange {
 
 struct BendSum {
-  int pieces = 1;  // for each bend; a bend that has fewer is filled up with a slope of 0
-  std::vector<float> low = {}, high = {}, start = {}, slope = {};  // bends x pieces
-  std::vector<float> base = {};                                    // one for each bend
+  int pieces = 1;  // for each bend; a bend that has fewer is filled up with a rise of 0
+  std::vector<float> low = {}, high = {}, start = {}, width = {}, rise = {};  // bends x pieces
+  std::vector<float> base = {};                                               // one for each bend
 };
 
 // With `inverse`, of the functions that undo the bends.

@@ -50,7 +50,8 @@ void append_bends(const std::vector<Bend>& bends, bool inverse, const Port& port
                 {"Max", "low", terms(sum.low)},
                 {"Min", "high", terms(sum.high)},
                 {"Sub", "start", terms(sum.start)},
-                {"Mul", "slope", terms(sum.slope)},
+                {"Div", "width", terms(sum.width)},
+                {"Mul", "rise", terms(sum.rise)},
                 {"ReduceSum", "pieces", list_constant(Type::int64, Ints{3})},
                 {"Add", "base", terms(sum.base)},
                 {"Reshape", "whole", list_constant(Type::int64, whole)}});

@@ -81,7 +81,8 @@ class MapWriter {
     with_constant(Code::MAXIMUM, sum.low, terms);
     with_constant(Code::MINIMUM, sum.high, terms);
     with_constant(Code::SUB, sum.start, terms);
-    with_constant(Code::MUL, sum.slope, terms);
+    with_constant(Code::DIV, sum.width, terms);
+    with_constant(Code::MUL, sum.rise, terms);
     const int axes = writer_.list({3});
     append(Code::SUM, {last_, axes}, parts_, CreateReduceOptions(writer_.builder, true));
     with_constant(Code::ADD, sum.base, parts_);
