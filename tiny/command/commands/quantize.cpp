@@ -4,6 +4,7 @@
 #include "../flags/data_flags.h"
 #include "../flags/precision_flags.h"
 #include "../flags/test_data.h"
+#include "../terminal/json.h"
 #include "../terminal/terminal.h"
 #include "command.h"
 

@@ -1,5 +1,5 @@
 // The recording that explore.cpp wrote into the page. Arrays are in N, C, H, W order.
-import { byId } from "./dom.js";
+import { byId, rounded } from "./dom.js";
 
 /** @typedef {Uint8Array | Int8Array | Int32Array | Float32Array | Float64Array} Numbers */
 /** @typedef {[n: number, c: number, y: number, x: number]} Place also serves for sizes */
@@ -185,6 +185,13 @@ export function liveliest(values, sizeOf = Math.abs) {
 /** How one of `values` is scaled. @type {(scaling: Scaling, values: Numbers, offset: number) => Unit} */
 export const unitOf = (scaling, values, offset) =>
   scaling[Math.floor(offset / (values.length / scaling.length))];
+
+/** One of `values` as the table has it, with its column's offset. @type {(scaling: Scaling | null, values: Numbers, offset: number, digits: number) => string} */
+export function readingText(scaling, values, offset, digits) {
+  const value = rounded(values[offset], digits);
+  const added = scaling ? unitOf(scaling, values, offset).offset : 0;
+  return added === 0 ? value : rounded(Number(value) + added, 15);
+}
 
 /** Which of a rule's texts and rescales an output has. @type {(rule: Rule, at: Place) => number} */
 export const variantOf = ({ dims }, [, c, y, x]) =>

@@ -1,5 +1,5 @@
 // The heading, and the parts of the guide that depend on the recording.
-import { gridOf, liveliest, recording } from "./data.js";
+import { gridOf, liveliest, readingText, recording } from "./data.js";
 import { byId, percent, rounded } from "./dom.js";
 import { listed, named } from "./names.js";
 
@@ -7,12 +7,15 @@ import { listed, named } from "./names.js";
 
 /** What the model made of the sample, if that can be said in a few words. */
 function answerText() {
-  const { task, outcome, output, outputNames } = recording;
+  const { task, outcome, output, outputNames, outputScaling } = recording;
   if (outcome.answer !== undefined) {
     return [" as “", named(outcome.answer), `” (${percent(outcome.probability ?? 0)})`];
   }
   if (task !== "regress" || outputNames.length === 0 || outputNames.length > 8) return [];
-  const targets = outputNames.map((name, i) => [named(name), ` ${rounded(output[i])}`]);
+  const targets = outputNames.map((name, i) => [
+    named(name),
+    ` ${readingText(outputScaling, output, i, 4)}`,
+  ]);
   return [" as ", ...listed(targets, ", ")].filter((part) => part !== null);
 }
 

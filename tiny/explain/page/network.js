@@ -1,6 +1,6 @@
 // The left half of the page: every layer, with all its values. The values that one pass of one
 // layer gives are a "sheet".
-import { placeOf, realField, recording, resultsOf } from "./data.js";
+import { placeOf, readingText, realField, recording, resultsOf } from "./data.js";
 import { byId, figure, html, percent, rounded } from "./dom.js";
 import { ValueList } from "./lists.js";
 import {
@@ -23,13 +23,18 @@ const weightsLayout = (stage) => (stage.kind === "fc" ? matrixLayout : filtersLa
 
 /** What a list shows beside each name. @type {(index: number, pass: Pass, values: Numbers) => Record<string, (offset: number) => string>} */
 function listColumns(index, pass, values) {
-  const { stages, input, output, outcome } = recording;
+  const { stages, input, output, inputScaling, outputScaling, outcome } = recording;
   /** @type {(numbers: ArrayLike<number>, digits: number) => (offset: number) => string} */
   const shown = (numbers, digits) => (offset) => rounded(numbers[offset], digits);
   if (pass !== "forward") return { gradient: shown(values, 3) };
-  if (index === 0) return { value: shown(input, 6), code: shown(stages[0].codes?.codes ?? [], 3) };
-  if (!givesScores(index))
-    return { value: shown(index === stages.length - 1 ? output : values, 5) };
+  if (index === 0) {
+    const code = shown(stages[0].codes?.codes ?? [], 3);
+    return { value: (offset) => readingText(inputScaling, input, offset, 6), code };
+  }
+  if (!givesScores(index)) {
+    if (index < stages.length - 1) return { value: shown(values, 5) };
+    return { value: (offset) => readingText(outputScaling, output, offset, 5) };
+  }
   return {
     score: shown(values, 3),
     probability: (offset) => {

@@ -4,6 +4,7 @@ import {
   gridOf,
   offsetOf,
   placeOf,
+  readingText,
   realField,
   recording,
   resultsOf,
@@ -93,9 +94,6 @@ export class Story {
     const { offset } = this.choice;
     /** @type {(unit: import("./data.js").Unit) => string} */
     const piece = ({ isBent }) => (isBent ? ", on this value's piece of the bent map" : "");
-    /** @type {(value: number, unit: import("./data.js").Unit) => number} */
-    const reading = (value, unit) =>
-      Number((Number(value.toPrecision(7)) + unit.offset).toPrecision(15));
     if (inputScaling && this.stage === stages[0]) {
       const unit = unitOf(inputScaling, input, offset);
       const { mean, deviation } = unit;
@@ -104,7 +102,7 @@ export class Story {
       const scaled = rounded((input[offset] - mean) / deviation);
       this.ending.unshift(["Scale it", `${sum} = ${scaled}${piece(unit)}`]);
       if (unit.offset === 0) return;
-      const difference = `${reading(input[offset], unit)} - ${unit.offset} = ${value}`;
+      const difference = `${readingText(inputScaling, input, offset, 7)} - ${unit.offset} = ${value}`;
       this.ending.unshift(["Subtract the offset", difference]);
     } else if (outputScaling && this.stage === stages.at(-1)) {
       const unit = unitOf(outputScaling, output, offset);
@@ -112,7 +110,7 @@ export class Story {
       const sum = `${rounded(this.results.int8[offset])} × deviation ${rounded(unit.deviation)} + mean ${rounded(unit.mean, 7)}`;
       this.ending.push(["In your units", `${sum} = ${value}${piece(unit)}`]);
       if (unit.offset === 0) return;
-      const total = `${value} + ${unit.offset} = ${reading(output[offset], unit)}`;
+      const total = `${value} + ${unit.offset} = ${readingText(outputScaling, output, offset, 7)}`;
       this.ending.push(["Add the offset", total]);
     }
   }

@@ -1,4 +1,4 @@
-/* Flash: 96 bytes. */
+/* Flash: 64 bytes. */
 #include "types.h"
 
 /* A bent map is made of straight pieces, each with a rule of its own. This finds the first piece

@@ -1,4 +1,4 @@
-/* Flash: 160 bytes. */
+/* Flash: 128 bytes. */
 #include "types.h"
 
 /* What is left of a reading without its column's offset, clamped to 32 bits. */
