@@ -104,20 +104,6 @@ ModelDescription open_foreign(Foreign format, const std::string& path,
   return model;
 }
 
-std::vector<std::string> tflite_warnings(const FrozenModel& model) {
-  std::vector<std::string> warnings;
-  const auto check = [&](const Scaling& scaling, const char* values, const char* verb) {
-    if (scaling.empty()) return;
-    warnings.push_back(fmt::format(
-        "no one grid serves its {}, so the file {} (value - mean) / deviation of each; tiny "
-        "summary lists those",
-        values, verb));
-  };
-  check(graph_of(model).outer_input, "inputs", "takes");
-  check(graph_of(model).outer_output, "outputs", "gives");
-  return warnings;
-}
-
 }  // namespace detail
 
 ModelDescription import_onnx(const std::string& path, std::optional<Shape> input) {

@@ -25,7 +25,4 @@ struct ForeignOptions {
 ModelDescription open_foreign(Foreign format, const std::string& path,
                               const ForeignOptions& options, std::vector<std::string>& notes);
 
-// Where the file that export_tflite writes does not work in the user's units.
-std::vector<std::string> tflite_warnings(const FrozenModel& model);
-
 }  // namespace tiny::detail

@@ -1,4 +1,5 @@
 // A recipe to and from the named options and arrays that both file formats store.
+#include <cfloat>
 
 #include "../../kernels/base/geometry.h"
 #include "../../layers/describe/arrays.h"
@@ -34,6 +35,7 @@ RecipeRecord record_of(const Recipe& recipe) {
                     {"hold_out", file->hold_out},
                     {"seed", static_cast<int64_t>(file->seed)}});
   }
+  if (const auto& score = recipe.anomaly_threshold) options["anomaly_threshold"] = double{*score};
   write_scaling(recipe.input, "", record.arrays);
   write_scaling(recipe.output, "output_", record.arrays);
   if (!recipe.fill.empty()) record.arrays["fill"] = list_of(recipe.fill);
@@ -51,6 +53,9 @@ Recipe recipe_of(const RecipeRecord& record) try {
     recipe.resized_from = checked_shape(sides[0], sides[1], sides[2]);
   }
   if (options.has("checksum")) recipe.trained_on = read_training_file(options);
+  if (options.has("anomaly_threshold")) {
+    recipe.anomaly_threshold = static_cast<float>(options.real("anomaly_threshold", 0, 0, FLT_MAX));
+  }
   options.finish();
   Arrays arrays = record.arrays;
   recipe.input = take_scaling(arrays, "");

@@ -2,6 +2,7 @@
 
 #include "../model/model_options.h"
 #include "../training/adopt.h"
+#include "../training/anomaly.h"
 #include "../training/check.h"
 #include "../training/defaults.h"
 #include "../training/names.h"
@@ -51,7 +52,7 @@ FrozenModel for_run(const FrozenModel& model, const Data& data, const TrainOptio
 
 FrozenTrainee::FrozenTrainee(const FrozenModel& model, const Data& data,
                              const TrainOptions& options)
-    : first_(for_run(model, data, options)), objective_(first_) {
+    : first_(for_run(model, data, options)), objective_(first_), train_(data.train) {
   learning_.emplace(first_);
 }
 
@@ -69,7 +70,18 @@ Evaluation FrozenTrainee::score(const Dataset& data, double* mean_loss) {
                            objective_.averaging_into(mean_loss, data.size()));
 }
 
+void FrozenTrainee::end_epoch() {
+  if (info().task == Task::reconstruct) anomaly_threshold_ = anomaly_threshold(model(), train_);
+}
+
+ModelDescription FrozenTrainee::describe() const {
+  ModelDescription model = learning_->describe();
+  if (anomaly_threshold_) model.recipe.anomaly_threshold = anomaly_threshold_;
+  return model;
+}
+
 void FrozenTrainee::restore(const ModelDescription& model) {
+  anomaly_threshold_.reset();
   learning_.emplace(FrozenModel(model));
 }
 

@@ -17,7 +17,8 @@ class FrozenTrainee final : public Trainee {
   const ModelInfo& info() const override { return learning_->start.info(); }
   double learn(const Batch& batch, Optimizer& optimizer) override;
   Evaluation score(const Dataset& data, double* mean_loss) override;
-  ModelDescription describe() const override { return learning_->describe(); }
+  void end_epoch() override;
+  ModelDescription describe() const override;
   void restore(const ModelDescription& model) override;
   FrozenModel model() const { return FrozenModel(describe()); }
 
@@ -25,6 +26,8 @@ class FrozenTrainee final : public Trainee {
   std::optional<LearningGraph> learning_;
   FrozenModel first_;  // which the objective refers to
   Objective objective_;
+  const Dataset& train_;
+  std::optional<float> anomaly_threshold_;
 };
 
 // The optimizer that integer learning is: at this rate, or else at the one that suits the model.

@@ -54,6 +54,8 @@ struct Recipe {
   std::optional<Shape> resized_from = {};  // arrays of this shape are brought to the input's
   std::optional<TrainingFile> trained_on = {};
   bool from_version1 = false;  // the model was first saved in a format that had no recipe
+  // If the model reconstructs: a sample with a higher anomaly score than this is an anomaly.
+  std::optional<float> anomaly_threshold = {};
 
   bool operator==(const Recipe&) const = default;
 };

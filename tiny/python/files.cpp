@@ -49,7 +49,6 @@ void bind_exchange(nb::module_& module) {
   module.def("import_tflite", import_as<detail::Foreign::tflite>);
   module.def("export_tflite", [](const HeldFrozen& held, const Path& path) {
     without_gil([&] { export_tflite(held.model, path); });
-    return detail::tflite_warnings(held.model);
   });
   module.def("export_onnx", export_held<HeldNetwork>);
   module.def("export_onnx", export_held<HeldFrozen>);

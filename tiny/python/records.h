@@ -77,7 +77,10 @@ inline auto fields(Precision& r) {
   return record<const_name("Precision")>(r.arithmetic, r.weight_bits, r.activation_bits,
                                          r.gradient_bits, r.weights, r.ranges, r.rounding);
 }
-inline auto fields(Scaling& r) { return record<const_name("Scaling")>(r.mean, r.deviation); }
+inline auto fields(Bend& r) { return record<const_name("Bend")>(r.from, r.to); }
+inline auto fields(Scaling& r) {
+  return record<const_name("Scaling")>(r.mean, r.deviation, r.bends);
+}
 inline auto fields(Column& r) {
   return record<const_name("Column")>(r.name, r.place, r.role, r.categories);
 }
@@ -86,7 +89,7 @@ inline auto fields(TrainingFile& r) {
 }
 inline auto fields(Recipe& r) {
   return record<const_name("Recipe")>(r.kind, r.input, r.output, r.table, r.fill, r.resized_from,
-                                      r.trained_on, r.from_version1);
+                                      r.trained_on, r.from_version1, r.anomaly_threshold);
 }
 inline auto fields(ModelInfo& r) {
   return record<const_name("ModelInfo")>(r.task, r.classes, r.prepare, r.pixel_divisor, r.columns,
@@ -145,7 +148,7 @@ inline auto fields(Trace::IntegerUpdate& r) {
                                                    r.change, r.low_before, r.low_after);
 }
 inline auto fields(Trace::UserValue& r) {
-  return record<const_name("Trace.UserValue")>(r.value, r.mean, r.deviation);
+  return record<const_name("Trace.UserValue")>(r.value, r.mean, r.deviation, r.is_bent, r.offset);
 }
 inline auto fields(Trace& r) {
   // As the two structured types in _explain.py have them.

@@ -29,6 +29,7 @@ void check_same(const Options& then, const Options& now) {
 ModelDescription outline_of(ModelDescription model) {
   model.options.erase("step");
   model.arrays.clear();
+  model.recipe.anomaly_threshold.reset();
   for (LayerDescription& layer : model.layers) layer.arrays.clear();
   return model;
 }
@@ -38,6 +39,12 @@ void check_same(const ModelDescription& then, ModelDescription now) {
   if (keeps_version1_rules(then.recipe)) {  // it knows of no recipe, and had no scaling
     now.recipe = {then.recipe.kind, now.recipe.input, now.recipe.output};
     now.recipe.from_version1 = true;
+  }
+  // A run that began before maps could bend goes on with its straight ones.
+  for (const auto side : {&Recipe::input, &Recipe::output}) {
+    const Scaling& old = then.recipe.*side;
+    if (!old.empty() && old.bends.empty() && !(now.recipe.*side).bends.empty())
+      now.recipe.*side = old;
   }
   if (then.recipe.input != now.recipe.input || then.recipe.output != now.recipe.output) {
     fail("it comes from a run with another scaling; {}", remedy);

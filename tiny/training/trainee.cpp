@@ -7,6 +7,7 @@
 #include "../model/inputs.h"
 #include "../model/scaling.h"
 #include "adopt.h"
+#include "anomaly.h"
 #include "check.h"
 #include "ranges.h"
 
@@ -101,9 +102,11 @@ bool NetworkTrainee::needs_covering_ranges() const {
 }
 
 void NetworkTrainee::end_epoch() {
-  if (!needs_covering_ranges()) return;
-  if (to_cover_.empty()) to_cover_ = draw_samples(data_.train, covered_samples, true);
-  cover_samples(network_, to_cover_);
+  if (needs_covering_ranges()) {
+    if (to_cover_.empty()) to_cover_ = draw_samples(data_.train, covered_samples, true);
+    cover_samples(network_, to_cover_);
+  }
+  learn_anomaly_threshold(network_, data_.train);
 }
 
 Evaluation NetworkTrainee::score(const Dataset& data, double* mean_loss) {

@@ -173,7 +173,8 @@ TEST_CASE("columns of unlike units survive freezing, or else the loss is named")
 
   CHECK(has(shell.run(train + " --scaling none").err, "column \"small\""));
   const test::Outcome freezing = shell.run("quantize a.tiny --data a.csv --out b.tiny --json");
-  CHECK(has(freezing.err, "Warning: freezing made the model worse: accuracy 100.00% before"));
+  CHECK(has(freezing.err, "now scaled, each by itself"));
+  CHECK(accuracy_of(shell, "b.tiny --data a.csv") == 1);
   CHECK(Json::parse(freezing.out)["score"]["accuracy"]["frozen"] ==
         accuracy_of(shell, "b.tiny --data a.csv"));
   const std::string compared = shell.run("compare a.tiny --data a.csv").out;
@@ -304,12 +305,12 @@ TEST_CASE("--mean and --std are part of the model, and eval tries other widths")
   CHECK(has(shell.run("predict frozen.tiny dark.pgm --prepare resize").err, "nearly black"));
 }
 
-TEST_CASE("outliers that take a column's codes are named") {
+TEST_CASE("outliers that take the codes of a straight map are named") {
   const Shell shell;
   shell.write("a.csv", made_table("a,label\n", 200, [](float x, float, int n) {
                 return fmt::format("{},{}", n % 50 == 0 ? -9999 : x, x > 0.5 ? 1 : 0);
               }));
-  CHECK(has(shell.run("train mlp --data a.csv --epochs 2 --out a.tiny").err,
+  CHECK(has(shell.run("train mlp --data a.csv --epochs 2 --std 1000 --out a.tiny").err,
             "outliers such as -9999"));
   CHECK(shell.json("compare a.tiny --data a.csv")["layers"][0]["cause"] == "outlier");
 }

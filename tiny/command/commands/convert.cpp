@@ -191,7 +191,6 @@ class Convert : public Command {
       fail("{}: only a frozen model becomes a .tflite file; make one with tiny quantize", in_);
     }
     export_tflite(*model.frozen(), out_);
-    for (const std::string& warning : detail::tflite_warnings(*model.frozen())) warn(warning);
   }
 
   // Adds what the model needs to `result`, and returns that in words.

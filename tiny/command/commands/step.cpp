@@ -76,6 +76,7 @@ Json json_of(const Trace& trace) {
   json["float"] = trace.in_float ? Json(*trace.in_float) : Json();
   if (const auto& user = trace.in_user_units) {
     json["user"] = {{"value", user->value}, {"mean", user->mean}, {"deviation", user->deviation}};
+    if (user->offset != 0) json["user"]["offset"] = user->offset;
   }
   if (const auto& update = trace.update) {
     json["weight"] = json_of(update->grid);

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "../../training/calibrate.h"
+#include "../../exchange/freezing.h"
 #include "any_model.h"
 #include "data_flags.h"
 
@@ -26,9 +26,7 @@ class CalibrationFlags {
  public:
   void declare(Arguments& arguments);
   bool are_given() const { return method_ || percentile_ || samples_; }
-
-  // Returns how many of the samples it looked at.
-  int calibrate(Network& network, const Data& data) const;
+  FreezeOptions options() const;
 
  private:
   std::optional<CalibrationMethod> method_;

@@ -3,6 +3,7 @@
 #include "../../graph/frozen_graph.h"
 #include "steps.h"
 #include "tflite.h"
+#include "user_units.h"
 
 namespace tiny {
 namespace detail::tflite {
@@ -172,6 +173,7 @@ std::string to_bytes(const FrozenModel& model) {
   const Shape shape = model.input_shape();
   const int input = steps.activation(
       shape.pixels() == 1 ? Indices{1, shape.channels} : channels_last(shape), graph.grid(0));
+  const int user_input = add_input_map(steps, graph, input);
   std::vector<Placed> outputs{{input, shape, graph.grid(0)}};
   if (shape.pixels() == 1) {
     outputs[0] =
@@ -194,7 +196,7 @@ std::string to_bytes(const FrozenModel& model) {
       last.shape.pixels() == 1 ? Indices{1, last.shape.channels} : channels_last(last.shape);
   const int output =
       steps.add(Code::RESHAPE, {last.index, steps.list(dims)}, steps.activation(dims, last.grid));
-  return steps.finish(input, output, metadata_of(graph));
+  return steps.finish(user_input, add_output_map(steps, graph, output), metadata_of(graph));
 }
 
 }  // namespace detail::tflite

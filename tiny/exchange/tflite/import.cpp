@@ -6,6 +6,7 @@
 #include "../../model/text.h"
 #include "../graph/formats.h"
 #include "translation.h"
+#include "user_units.h"
 
 namespace tiny::detail {
 namespace tflite {
@@ -201,12 +202,13 @@ exchange::Graph to_graph(std::string_view bytes, const std::string& output) {
   if (const auto recipe = graph.metadata.extract("tiny.recipe")) {
     graph.recipe = recipe_from_json(recipe.mapped());
   }
-  const int64_t last = without_softmax(file, choose_output(file, output), graph);
+  const BetweenMaps layers = between_maps(file, graph.recipe, choose_output(file, output));
+  const int64_t last = without_softmax(file, layers.output, graph);
   graph.outputs = {{Translation::name_of(last)}};
 
   Translation translation(file, graph);
-  for (const int64_t input : short_list(file.subgraph().inputs())) translation.add_input(input);
-  for (const Operator* op : *file.subgraph().operators()) translation.add_operator(*op);
+  for (const int64_t input : layers.inputs) translation.add_input(input);
+  for (const Operator* op : layers.operators) translation.add_operator(*op);
   return graph;
 }
 

@@ -15,8 +15,8 @@ namespace tiny {
 ModelDescription import_tflite(const std::string& path, std::optional<Shape> input = {},
                                const std::string& output = {});
 
-// A full-int8 file for one sample, with its channels last. Where FrozenModel::input_quantization
-// or output_quantization throws, the file works on the values after the recipe's scaling.
+// A file with int8 layers for one sample, with its channels last. If the model's columns have maps
+// of their own, the file takes and gives floats in the user's units.
 void export_tflite(const FrozenModel& model, const std::string& path);
 
 }  // namespace tiny

@@ -40,11 +40,11 @@ class Writer {
 
   std::string finish(int input, int output, const std::map<std::string, std::string>& metadata);
 
- private:
   uint32_t buffer(std::span<const std::byte> bytes);
   int variable(const Indices& dims, Element element, uint32_t buffer,
                const std::vector<float>& scales = {}, int zero_point = 0, int axis = 0);
 
+ private:
   std::vector<flatbuffers::Offset<Bytes>> buffers_{CreateBytes(builder)};  // the first stays empty
   std::vector<flatbuffers::Offset<Variable>> variables_;
   std::vector<flatbuffers::Offset<Operator>> operators_;

@@ -16,8 +16,8 @@ from ._core import Random, available_isas, isa, set_isa, set_threads, threads, v
 from ._custom import CustomLayer, register_layer
 from ._dataset import Batch, Data, Dataset, count_classes
 from ._description import (
-    Column, LayerDescription, LayerSummary, ModelDescription, ModelInfo, Precision, Recipe, Scaling,
-    Shape, TrainingFile,
+    Bend, Column, LayerDescription, LayerSummary, ModelDescription, ModelInfo, Precision, Recipe,
+    Scaling, Shape, TrainingFile,
 )
 from ._explain import Recording, Trace
 from ._files import (
@@ -44,7 +44,7 @@ from ._training import Schedule, calibrate, evaluate, train
 
 __all__ = [
     "Accumulators", "Adagrad", "Adam", "AdamW", "Add", "AvgPool2d", "Batch", "BatchNorm",
-    "BatchResult", "Clip", "Column", "Comparison", "Concat", "Conv2d", "CustomLayer", "Data",
+    "BatchResult", "Bend", "Clip", "Column", "Comparison", "Concat", "Conv2d", "CustomLayer", "Data",
     "Dataset", "Deconv2d", "Divergence", "Dropout", "Elu", "EpochResult", "Error", "Evaluation",
     "Flatten", "Footprint", "FrozenModel", "FullyConnected", "GlobalAvgPool", "Hardsigmoid",
     "Hardswish", "LayerComparison", "LayerDescription", "LayerSummary", "LeakyRelu", "Learner",

@@ -40,11 +40,20 @@ class Precision:
 
 
 @dataclass(frozen=True)
+class Bend:
+    """A rising, piecewise-linear function that takes from_[i] to to[i]. Empty, it is no bend."""
+
+    from_: Sequence[float] = field(default_factory=list)
+    to: Sequence[float] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
 class Scaling:
-    """The layers work on (value - mean) / deviation: one pair, one a channel, or one a value."""
+    """The layers work on (bend(value) - mean) / deviation: one map, or one a channel or value."""
 
     mean: Sequence[float] = field(default_factory=list)
     deviation: Sequence[float] = field(default_factory=list)
+    bends: Sequence[Bend] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -79,6 +88,7 @@ class Recipe:
     resized_from: Shape | None = None
     trained_on: TrainingFile | None = None
     from_version1: bool = False
+    anomaly_threshold: float | None = None
 
 
 @dataclass(frozen=True)

@@ -78,6 +78,8 @@ class Trace:
         value: float
         mean: float
         deviation: float
+        is_bent: bool
+        offset: float
 
     layer: str
     kind: str

@@ -113,8 +113,7 @@ def export_tflite(model: FrozenModel, path: AnyPath) -> None:
     """A full-int8 file, with only the operators of TensorFlow Lite Micro."""
     if not isinstance(model, FrozenModel):
         raise TypeError("only a frozen model can become a .tflite file; give freeze(network)")
-    for warning in _core.export_tflite(model._held, Path(path)):
-        warn(warning)
+    _core.export_tflite(model._held, Path(path))
 
 
 def import_onnx(
