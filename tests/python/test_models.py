@@ -197,3 +197,19 @@ def test_all_that_is_public_is_documented():
         for method, member in vars(item).items() if inspect.isclass(item) else ():
             if not method.startswith("_") and (callable(member) or isinstance(member, property)):
                 assert member.__doc__, f"{name}.{method}"
+
+
+def test_freezing_with_data_checks_the_score(lenet, digits, command):
+    tiny.save(lenet, "lenet.tiny")
+    command("quantize", "lenet.tiny", "--data", tiny.bundled_sample(), "--out", "frozen.tiny")
+    assert tiny.freeze(lenet, digits).describe() == tiny.load_description("frozen.tiny")
+    with pytest.warns(tiny.TinyWarning, match="freezing made the model worse"):
+        tiny.freeze(lenet, digits, percentile=51)
+
+
+def test_an_unusual_row_is_an_anomaly():
+    x = np.random.default_rng(1).normal(size=(200, 1)) * [1, 1000]
+    net = tiny.Network(2, [tiny.FullyConnected(1), tiny.FullyConnected(2)], task="reconstruct")
+    tiny.train(net, tiny.Dataset(x), epochs=100, optimizer=tiny.Adam(0.02))
+    usual, unusual = tiny.anomaly_scores(net, [[1, 1000], [-1, 1000]])
+    assert usual < net.info.recipe.anomaly_threshold < unusual

@@ -151,8 +151,7 @@ std::vector<int> number_classes(Samples& samples, const LoadOptions& options, Da
   std::vector<int> labels = to_labels(samples.answers);
   if (names.empty() && !are_numbers(classes)) return labels;
   // The model's classes have no names, so the folder "7" means its class 7. Names are in order.
-  const bool is_folder = !samples.table && !samples.sources.empty();
-  if (classes.empty() && are_numbers(names) && is_folder &&
+  if (classes.empty() && are_numbers(names) && samples.has_class_folders &&
       (options.outputs == 0 ? options.test_only : class_number(names.back()) < options.outputs)) {
     if (options.test_only) check_order(samples, options);
     for (int& label : labels) label = class_number(names[label]).value_or(0);

@@ -68,20 +68,6 @@ ForeignModel open_foreign(Foreign format, const std::string& path, const ImportO
   return {std::move(imported.model), std::move(data_files)};
 }
 
-std::vector<std::string> tflite_warnings(const FrozenModel& model) {
-  std::vector<std::string> warnings;
-  const auto check = [&](const Scaling& scaling, const char* values, const char* verb) {
-    if (scaling.empty()) return;
-    warnings.push_back(fmt::format(
-        "no one grid serves its {}, so the file {} (value - mean) / deviation of each; tiny "
-        "summary lists those",
-        values, verb));
-  };
-  check(graph_of(model).outer_input, "inputs", "takes");
-  check(graph_of(model).outer_output, "outputs", "gives");
-  return warnings;
-}
-
 }  // namespace detail
 
 ModelDescription import_onnx(const std::string& path, const ImportOptions& options) {

@@ -25,7 +25,4 @@ struct ForeignModel {
 ForeignModel open_foreign(Foreign format, const std::string& path, const ImportOptions& options,
                           const std::string& digits = {});
 
-// Where the file that export_tflite writes does not work in the user's units.
-std::vector<std::string> tflite_warnings(const FrozenModel& model);
-
 }  // namespace tiny::detail

@@ -1,4 +1,5 @@
 // A recipe to and from the named options and arrays that both file formats store.
+#include <cfloat>
 #include <cmath>
 
 #include "../../kernels/base/format.h"
@@ -66,6 +67,7 @@ RecipeRecord record_of(const Recipe& recipe) {
   if (recipe.missing) options["missing"] = joined(*recipe.missing, "\n");
   if (recipe.split) write_split(*recipe.split, options);
   if (recipe.trained_on) write_training_file(*recipe.trained_on, record);
+  if (const auto& score = recipe.anomaly_threshold) options["anomaly_threshold"] = double{*score};
   write_scaling(recipe.input, "", record.arrays);
   write_scaling(recipe.output, "output_", record.arrays);
   if (!recipe.fill.empty()) record.arrays["fill"] = list_of(recipe.fill);
@@ -92,6 +94,9 @@ Recipe recipe_of(const RecipeRecord& stored) try {
   if (options.has("split")) recipe.split = read_split(options);
   if (options.has("checksum") || arrays.contains("learned")) {
     recipe.trained_on = read_training_file(options, arrays);
+  }
+  if (options.has("anomaly_threshold")) {
+    recipe.anomaly_threshold = static_cast<float>(options.real("anomaly_threshold", 0, 0, FLT_MAX));
   }
   options.finish();
   if (!arrays.empty()) fail("it has an unknown array, \"{}\"; remove it", arrays.begin()->first);

@@ -2,6 +2,7 @@
 
 #include "../model/model_options.h"
 #include "../training/adopt.h"
+#include "../training/anomaly.h"
 #include "../training/check.h"
 #include "../training/names.h"
 #include "../training/ranges.h"
@@ -50,10 +51,11 @@ std::unique_ptr<Trainee> make_trainee(const FrozenModel& model, const Data& data
   ModelInfo info = model.info();
   adopt_recipe(info, model.input_shape(), data, options.seed);
   write_info(info, description);
-  return std::make_unique<FrozenTrainee>(FrozenModel(description));
+  return std::make_unique<FrozenTrainee>(FrozenModel(description), data.train);
 }
 
-FrozenTrainee::FrozenTrainee(FrozenModel model) : first_(std::move(model)), objective_(first_) {
+FrozenTrainee::FrozenTrainee(FrozenModel model, const Dataset& train)
+    : first_(std::move(model)), objective_(first_), train_(train) {
   learning_.emplace(first_);
 }
 
@@ -71,7 +73,18 @@ Evaluation FrozenTrainee::score(const Dataset& data, double* mean_loss) {
                            objective_.averaging_into(mean_loss, data.size()));
 }
 
+void FrozenTrainee::end_epoch() {
+  if (info().task == Task::reconstruct) anomaly_threshold_ = anomaly_threshold(model(), train_);
+}
+
+ModelDescription FrozenTrainee::describe() const {
+  ModelDescription model = learning_->describe();
+  if (anomaly_threshold_) model.recipe.anomaly_threshold = anomaly_threshold_;
+  return model;
+}
+
 void FrozenTrainee::restore(const ModelDescription& model) {
+  anomaly_threshold_.reset();
   learning_.emplace(FrozenModel(model));
 }
 

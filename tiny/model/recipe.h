@@ -85,6 +85,8 @@ struct Recipe {
   // Pictures that a file stores as bytes are pixels, even if `kind` is `measurements`.
   bool divides_stored_bytes = false;
   bool turns_emnist_upright = true;
+  // If the model reconstructs: a sample with a higher anomaly score than this is an anomaly.
+  std::optional<float> anomaly_threshold = {};
 
   bool operator==(const Recipe&) const = default;
 };

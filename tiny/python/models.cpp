@@ -1,6 +1,8 @@
 // Networks and frozen models.
 #include "../../layers/describe/arrays.h"
+#include "../exchange/freezing.h"
 #include "../graph/graph.h"
+#include "../training/anomaly.h"
 #include "../training/check.h"
 #include "../training/fitting.h"
 #include "../training/ranges.h"
@@ -23,6 +25,7 @@ void HeldNetwork::require_no_training() const {
 
 void InputCheck::operator()(const Tensor& batch) const {
   if (batch.dims().sample() != limits_.shape) return;  // the model will say so
+  detail::check_pixel_scale(limits_.shape, tolerated_, batch);
   const int run = limits_.shape.size() / limits_.parts;
   int strays = 0;
   for (int64_t at = 0; at < batch.size() && strays == 0; at += run) {
@@ -33,6 +36,7 @@ void InputCheck::operator()(const Tensor& batch) const {
 }
 
 void InputCheck::operator()(const Dataset& data) const {
+  detail::check_pixel_scale(limits_.shape, tolerated_, data.inputs());
   warn(detail::find_stray_samples(limits_, data));
 }
 
@@ -229,6 +233,16 @@ void bind_frozen(nb::module_& module) {
     return without_gil([&] { return HeldFrozen(FrozenModel(description)); });
   });
   module.def("freeze", using_network([](Network& network) { return HeldFrozen(freeze(network)); }));
+  module.def("freeze_with_data",
+             [](HeldNetwork& held, const Data& data, std::optional<CalibrationMethod> method,
+                std::optional<double> percentile, int samples) {
+               FreezeResult result = held.use([&](Network& network) {
+                 return freeze(network, data, {method, percentile, samples});
+               });
+               if (result.score) result.notes.insert(result.notes.begin(), result.score->text);
+               return std::pair(HeldFrozen(result.model), result.notes);
+             });
+  module.def("anomaly_scores", anomaly_scores);
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "adopt.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "../../kernels/base/fail.h"
@@ -28,6 +29,14 @@ void check_digits(const Dataset& data) {
         "them",
         c + 1, low);
   }
+}
+
+bool are_undivided_pixels(const Dataset& data) {
+  const Tensor& values = data.inputs();
+  if (!is_picture(data.shape()) || data.shape().size() < least_picture || values.empty())
+    return false;
+  const auto [low, high] = std::minmax_element(values.begin(), values.end());
+  return *low >= 0 && *high > 64 && *high <= 255;
 }
 
 }  // namespace
@@ -72,6 +81,10 @@ void adopt_recipe(ModelInfo& info, Shape input, const Data& data, uint64_t seed)
   recipe.kind = input_kind_of(data);
   if (info.task == Task::classify) recipe.output = {};
   if (!recipe.split) recipe.split = {.seed = seed};
+  // If it first learns from real values from 0 to 255, bytes and picture files must enter so too.
+  if (!recipe.trained_on && info.pixel_divisor == 255 && are_undivided_pixels(data.train)) {
+    info.pixel_divisor = 1;
+  }
   if (!recipe.trained_on) recipe.trained_on.emplace();
   remember_samples(data.train, *recipe.trained_on);
   check_recipe(recipe, input);

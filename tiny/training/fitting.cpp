@@ -105,19 +105,20 @@ void name_numbered_classes(Data& data) {
   }
 }
 
-int outputs_for_new_last_layer(const ModelInfo& info, int outputs, bool has_learned,
-                               const Data& data) {
+int outputs_for_new_last_layer(const ModelInfo& info, int outputs,
+                               const std::function<bool()>& has_learned, const Data& data) {
   if (info.task != Task::classify || data.train.labels().empty()) return 0;
   if (data.classes.empty()) {  // they are numbers, and some may be absent
-    const int classes = has_learned && info.classes.empty() ? count_classes(data) : 0;
-    return classes > outputs ? classes : 0;
+    const bool has_more = info.classes.empty() && *labels_in(data).rbegin() >= outputs;
+    return has_more && has_learned() ? count_classes(data) : 0;
   }
   const int classes = static_cast<int>(data.classes.size());
   const auto is_known = [&](const std::string& name) { return contains(info.classes, name); };
   // If it knows them all, the data only numbers them in another way, which check_run reports.
   if (std::all_of(data.classes.begin(), data.classes.end(), is_known) || classes < 2) return 0;
   const bool has_other_names = !info.classes.empty();
-  return classes < outputs || (has_learned && (classes > outputs || has_other_names)) ? classes : 0;
+  return classes < outputs || ((classes > outputs || has_other_names) && has_learned()) ? classes
+                                                                                        : 0;
 }
 
 size_t renew_last_layer(ModelDescription& model, int outputs) {
@@ -160,9 +161,8 @@ void fit_to_data(Network& network, const Data& data, std::vector<std::string>& n
   }
   if (wiring_of(network).size() < 2) return;
   const int before = answer_shape(network).size();
-  // Whether it has learned is slow to find out, and seldom matters.
-  if (outputs_for_new_last_layer(info, before, true, data) == 0) return;
-  const int outputs = outputs_for_new_last_layer(info, before, !is_fresh(network), data);
+  const int outputs = outputs_for_new_last_layer(
+      info, before, [&] { return !is_fresh(network); }, data);
   if (outputs == 0) return;
   ModelDescription model = network.describe();
   const size_t last = renew_last_layer(model, outputs);

@@ -1,6 +1,7 @@
 // Making a model and its data fit each other, where only one way of doing that makes sense.
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "../../layers/describe/catalog.h"
@@ -31,8 +32,8 @@ void name_numbered_classes(Data& data);
 
 // A model that has learned other classes than the data's gets a new last layer, and so does a model
 // with outputs to spare. Returns the number of outputs that it needs then, or 0.
-int outputs_for_new_last_layer(const ModelInfo& info, int outputs, bool has_learned,
-                               const Data& data);
+int outputs_for_new_last_layer(const ModelInfo& info, int outputs,
+                               const std::function<bool()>& has_learned, const Data& data);
 // Gives the last layer with weights that many outputs and no weights, and returns its place.
 size_t renew_last_layer(ModelDescription& model, int outputs);
 std::string new_last_layer_in_words(const LayerDescription& layer, int before, int outputs);

@@ -97,7 +97,9 @@ TEST_CASE("convert: an ONNX file is scored, calibrated and fine-tuned like any m
   const test::Json score = shell().json("eval back.tiny");
   CHECK(score["predictions"] == shell().json("eval mlp.tiny --arithmetic float")["predictions"]);
   shell().refuses("quantize back.tiny --out again.tiny", 1, {"--data"});
-  shell().refuses("eval back.tiny --arithmetic int8", 1, {"back.tiny", "tiny quantize --data"});
+  shell().refuses("predict back.tiny data/pictures/7.png --arithmetic int8", 1,
+                  {"back.tiny", "tiny quantize --data"});
+  CHECK(shell().json("eval back.tiny --arithmetic int8")["arithmetic"] == "int8");
   shell().run("quantize back.tiny --data data/sample --samples 100 --out again.tiny");
   const test::Json frozen_score = shell().json("eval again.tiny")["accuracy"];
   CHECK(frozen_score > score["accuracy"].get<double>() - 0.01);

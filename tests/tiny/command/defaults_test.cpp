@@ -158,3 +158,31 @@ TEST_CASE(
   tiny::train(net, {.train = tiny::Dataset(tiny::Tensor({2}, {10, 20}), {0, 1})}, {.epochs = 1});
   CHECK(net.info().recipe.input.empty());
 }
+
+TEST_CASE("a model that learned from floats up to 255 takes bytes so, and refuses floats up to 1") {
+  const Shell shell;
+  const tiny::Dataset digits = tiny::load_data(tiny::bundled_sample()).train.first(500);
+  const auto floats = [&](float divisor) {
+    return digits.batches(digits.size(), {.pixel_divisor = divisor}).at(0).images;
+  };
+  tiny::Network net(tiny::preset("mlp"));
+  tiny::train(
+      net, {.train = tiny::Dataset(floats(1), {digits.labels().begin(), digits.labels().end()})});
+  tiny::save(net, shell / "a.tiny");
+  CHECK(shell.json("eval a.tiny")["accuracy"] > 0.7);
+  const tiny::Tensor divided = floats(255);
+  shell.write("x.npy",
+              test::npy("<f4", "1, 28, 28",
+                        {reinterpret_cast<const char*>(divided.data()), sizeof(float) * 784}));
+  shell.refuses("predict a.tiny x.npy", 1, {"x.npy", "0 to 1", "0 to 255"});
+}
+
+TEST_CASE("a network that has trained at few bits keeps its ranges when it is frozen with data") {
+  const Shell shell;
+  shell.run("train mlp --limit 300 --epochs 1 --bits 3 --out a.tiny");
+  const std::string quantize = "quantize a.tiny --data data/sample --out b.tiny";
+  const Json kept = shell.json(quantize);
+  CHECK(kept["calibration_samples"] == 0);
+  CHECK(kept["score"]["fell"] == false);
+  CHECK(shell.json(quantize + " --method minmax")["calibration_samples"] == 2048);
+}

@@ -47,7 +47,6 @@ TEST_CASE("a model is never saved over an input, under any spelling of its path"
   for (int run = 0; run < 2; ++run) {  // its own files may be replaced, also among the data
     shell.run("train net.json --data set --epochs 1 --out set/m.tiny");
     shell.run("predict m.tiny set --out set/answers.csv");
-    remove(shell / "set/answers.csv");
   }
 }
 

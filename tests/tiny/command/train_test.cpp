@@ -176,7 +176,7 @@ TEST_CASE("a full disk and a diverging run leave the old file as it was") {
 
   const test::Outcome full = shell.start(train, 1000).wait();
   CHECK(full.status == 1);
-  CHECK(has(full.err, "old.tiny: cannot be written"));
+  CHECK(has(full.err, "old.unfinished.tiny: cannot be written"));
   for (const char* arithmetic : {"float", "simulated", "int8"}) {
     const std::string said =
         shell.run(train + " --optimizer sgd --lr 1e30 --arithmetic " + arithmetic, 1).err;

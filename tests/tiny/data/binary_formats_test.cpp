@@ -95,7 +95,7 @@ TEST_CASE("bad IDX is refused with the file, what was expected and what was foun
   write(folder / "train-images-idx3-ubyte.gz", images);
   remove(folder / "train-labels-idx1-ubyte.gz");
   check_refused([&] { load_data(folder.path()); }, {"train-images", "file of labels"});
-  CHECK(load_data(folder.path(), {.model = {.task = Task::reconstruct}}).train.size() == 5);
+  CHECK(load_data(folder.path(), {.model = {.task = Task::reconstruct}}).train.size() == 6);
 }
 
 TEST_CASE("label 28 is refused for a model of 10 classes, and does not make one of 29") {

@@ -73,7 +73,9 @@ TEST_CASE("a packed file is refused once its growth shows that it is too large")
   const std::string packed = gzip(repeated("0," + std::string(1020, ' ') + "1\n", 1024));
   check_refused([&] { load_data(write(folder / "a.csv.gz", repeated(packed, 2200))); },
                 {"a.csv.gz", "rate at which it unpacks", "over the limit"});
-  CHECK(load_whole(write(folder / "a.csv.gz", repeated(packed, 6))).test.size() == 6 * 1024);
+  CHECK(
+      load_whole(write(folder / "a.csv.gz", gzip("label,x\n") + repeated(packed, 6))).test.size() ==
+      6 * 1024);
 }
 
 TEST_CASE("a column of names that all differ is not taken for so many classes") {

@@ -260,7 +260,7 @@ TEST_CASE("a folder of pictures has one subfolder a class") {
   CHECK(as_text(data.test.labels()) == std::string{0, 0, 1});
   CHECK(data.test.pixels()[54] == 11);
   CHECK(has_note(data, "left out 1 file"));
-  CHECK(has_note(load_data(folder.path()), "held out"));
+  CHECK(has_note(load_data(folder.path()), "too few different samples"));
 
   put(folder / "train/b.png", {{3, 1, 1}, {1, 2, 3}});
   const Dataset colour = load_whole(folder.path()).test;

@@ -94,19 +94,20 @@ TEST_CASE("a table without a header is predicted with or without its other colum
 }
 
 TEST_CASE("a first row of words is a header only if it is unlike the others") {
-  CHECK(learn_from(table_of("{4},{4},{2}\n")).test.size() == 24);
-  CHECK(learn_from(table_of("{4},{3},{2}\n")).test.size() == 24);
-  const Data named = learn_from(table_of("{4},{4},{2}\n", "top,side,ripe\n"));
+  const LoadOptions last{.label_columns = {"last"}};
+  CHECK(learn_from(table_of("{4},{4},{2}\n"), last).test.size() == 24);
+  CHECK(learn_from(table_of("{4},{3},{2}\n"), last).test.size() == 24);
+  const Data named = learn_from(table_of("{4},{4},{2}\n", "top,side,ripe\n"), last);
   CHECK(named.test.size() == 24);
   CHECK(learn_from("Target,fruit\nsize,label\n1,0\n").columns == Strings{"size"});
   CHECK(named.columns[0] == "top=blue");
-  CHECK(learn_from(table_of("{4},{4},y\n") + "red,red,n\nred,blue,n\n").test.size() == 26);
+  CHECK(learn_from(table_of("{4},{4},y\n") + "red,red,n\nred,blue,n\n", last).test.size() == 26);
 }
 
 TEST_CASE("times, names and row numbers are no inputs") {
   for (const char* pattern :
        {"17000000{0:02}020,{3},{1}\n", "17000{0:02}000,{3},{1}\n", "2025-04-07 8:3{1} AM,{3},{1}\n",
-        "0{1}.04.2025,{3},{1}\n", "person {0},{3},{1}\n"}) {
+        "1{1}.04.2025,{3},{1}\n", "person {0},{3},{1}\n"}) {
     INFO(std::string(pattern));
     const Data data = learn_from(table_of(pattern, "which,size,label\n"));
     CHECK(data.columns == Strings{"size"});
@@ -139,7 +140,8 @@ TEST_CASE("separators within quotes do not count, and tabs may stand among space
   const Tensor expected({2, 2}, {1.5, 2, 3, 4});
   CHECK(learn_from("\"size; cm\",\"weight; kg; net\",label\n1.5,2,0\n3,4,1\n").test.inputs() ==
         expected);
-  CHECK(learn_from("0   1.5  2\t\n1   3    4\t\n").test.inputs() == expected);
+  CHECK(learn_from("0   1.5  2\t\n1   3    4\t\n", {.label_columns = {"1"}}).test.inputs() ==
+        expected);
 }
 
 TEST_CASE("whether values are pixels is the model's to say, and no other row's") {
@@ -168,7 +170,7 @@ TEST_CASE("for a model that lists no columns, the label is the one end that can 
 }
 
 TEST_CASE("the first row to predict is a sample, whatever it holds") {
-  const Data words = learn_from(table_of("{4},{4},{2}\n"));
+  const Data words = learn_from(table_of("{4},{4},{2}\n"), {.label_columns = {"last"}});
   CHECK(predicted(words, "pink,oval\nred,red\n").dims().n == 2);
   CHECK(predicted(words, ",,maybe\nred,red,no\n").dims().n == 2);
   const Data numbers = learn_from(table_of("{3},{3},{2}\n"));

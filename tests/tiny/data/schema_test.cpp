@@ -82,8 +82,8 @@ TEST_CASE("a column with one unit is numbers, and other units are refused") {
   CHECK(first_of({"9.8 m/s2", "1 m/s2"}) == 9.8F);
   check_refused([] { first_of({"20 C", "21 C", "68 F"}); }, {"row 4", "68 F"});
   const Data data = learn_from(table_of("{3} kg,{1}\n", "mass,label\n"));
-  CHECK(predicted(data, "mass\n2 kg\n3\n") == Tensor({2}, {2, 3}));
-  check_refused([&] { predicted(data, "mass\n2 lb\n"); }, {"kg", "2 lb"});
+  CHECK(predicted(data, "mass,label\n2 kg,0\n3,1\n") == Tensor({2}, {2, 3}));
+  check_refused([&] { predicted(data, "mass,label\n2 lb,0\n"); }, {"kg", "2 lb"});
   CHECK(learn_from("deck,label\n1st,0\n2nd,1\n3rd,0\n3rd,1\n3rd,0\n3rd,1\n").columns.size() == 3);
 }
 

@@ -89,22 +89,24 @@ TEST_CASE("the binary layout is that of the manual") {
   using namespace std::string_literals;
   const ModelFile file = {{.input = {1, 2, 3}, .options = {{"a", true}}}};
   const std::string none(4, '\0');
-  CHECK((to_binary(file) == with_right_checksum("\x89TINY\r\n\x1a"
-                                                "\1"
-                                                "\1\0\0\0"
-                                                "\0"
-                                                "\1\0\0\0\2\0\0\0\3\0\0\0"s +
-                                                none +
-                                                "\1\0\0\0"
-                                                "\1\0\0\0a"
-                                                "\0\1"s +
-                                                none + none + none + none + "CRC!")));
+  CHECK((to_binary(file) ==
+         with_right_checksum("\x89TINY\r\n\x1a"
+                             "\1"
+                             "\4\0\0\0"
+                             "\0"
+                             "\1\0\0\0\2\0\0\0\3\0\0\0"s +
+                             none +
+                             "\1\0\0\0"
+                             "\1\0\0\0a"
+                             "\0\1"s +
+                             none + none + std::string(4 * 4, '\0') + none + none + "CRC!")));
 }
 
-TEST_CASE("the names of columns come last, and only if there are any") {
+TEST_CASE("in version 1 the names of columns come last, and only if there are any") {
   using namespace std::string_literals;
   ModelFile file = {{.input = {2}}};
-  std::string bytes = to_binary(file);
+  std::string bytes = to_binary(file).erase(30, 4 * 4);  // without the columns and the recipe
+  bytes[9] = 1;
   check_refused(
       [&] {
         from_binary(with_right_checksum(std::string(bytes).insert(bytes.size() - 4, 4, '\0')));
@@ -112,7 +114,7 @@ TEST_CASE("the names of columns come last, and only if there are any") {
       {"after its end"});
   file.model.columns = {"x", "y"};
   bytes.insert(bytes.size() - 4, "\2\0\0\0\1\0\0\0x\1\0\0\0y"s);
-  CHECK((to_binary(file) == with_right_checksum(bytes)));
+  CHECK(from_binary(with_right_checksum(bytes)) == file);
   CHECK(from_binary(to_binary(file)) == file);
   CHECK(from_json(to_json(file)) == file);
   check_refused([&] { from_binary(with_right_checksum(to_binary(file) + "more")); },
@@ -163,9 +165,9 @@ TEST_CASE("every truncation of a JSON file is refused") {
 
 TEST_CASE("a newer version is refused as such") {
   std::string bytes = to_binary(sample());
-  bytes[9] = 4;
-  check_refused([&] { from_binary(bytes); }, {"version is 4", "update"});
-  check_json_refused(R"({"version": 4, "whatever": {}})", {"version is 4", "update"});
+  bytes[9] = 5;
+  check_refused([&] { from_binary(bytes); }, {"version is 5", "update"});
+  check_json_refused(R"({"version": 5, "whatever": {}})", {"version is 5", "update"});
 }
 
 TEST_CASE("NaN is neither written nor read") {

@@ -76,7 +76,7 @@ TEST_CASE("a run with patience resumes to the same file, whose model is the best
   options.patience = 0;
   check_refused([&] { train(net, noisy_data(), options); }, {"patience 4"});
   options.patience = 4;
-  options.scaling = ScalingRule::standard;
+  options.scaling = ScalingRule::none;
   check_refused([&] { train(net, noisy_data(), options); }, {"another scaling"});
 }
 
@@ -154,6 +154,7 @@ TEST_CASE("without master weights, weights stay on their grid, and small updates
                        .batch_size = 60,
                        .optimizer = Sgd({.learning_rate = 1e-4}),
                        .checkpoint = folder / "run.tiny",
+                       .scaling = ScalingRule::none,
                        .master_weights = false};
   Network net({8});
   net.add(FullyConnected({.units = 2}));

@@ -261,7 +261,9 @@ TEST_CASE("evaluation counts right answers, whatever the batch size") {
 
 TEST_CASE("calibration sets ranges by its method, and nothing else") {
   Network net = classifier(Arithmetic::float32);
-  train(net, stripe_data(), quickly());
+  TrainOptions unscaled = quickly();
+  unscaled.scaling = ScalingRule::none;
+  train(net, stripe_data(), unscaled);
   const Tensor weights = net.parameter("fc1.weight").value;
   Batch all = stripe_data().train.batches(200).at(0);
   all.images[0] = 3;  // an outlier

@@ -1,6 +1,10 @@
+#include <fstream>
+
 #include "../../data/formats/layout.h"
 #include "../../data/reading.h"
 #include "../../files/disk.h"
+#include "../../files/guard.h"
+#include "../../training/anomaly.h"
 #include "../flags/any_model.h"
 #include "../flags/data_flags.h"
 #include "../terminal/predictions.h"
@@ -40,7 +44,11 @@ class Predict : public Command {
       or_report([&] { files = files_at(path); });
       for (const std::string& file : files) {
         Data data;
-        if (!or_report([&] { data = detail::load_to_predict(file, options); })) continue;
+        const auto read = [&] {
+          data = detail::load_to_predict(file, options);
+          detail::about(file, [&] { detail::check_pixel_scale(model.input_limits(), data.test); });
+        };
+        if (!or_report(read)) continue;
         predict(model, file, data.test);
         say_notes(data.notes);
         warn_of_strays(model, data.test, file);
@@ -76,6 +84,11 @@ class Predict : public Command {
       throw UsageError("--out needs a name that ends in .csv");
     for (const std::string& path : paths_) {
       if (is_out(path)) throw UsageError("--out would replace " + path + "; choose another name");
+      // Earlier answers may lie among the samples, and be replaced.
+      std::string first_line;
+      std::getline(std::ifstream(out_), first_line);
+      if (!first_line.starts_with("file,index,"))
+        detail::check_not_replaced(path, out_, "the data");
     }
     detail::check_writable(out_);
   }
@@ -98,14 +111,19 @@ class Predict : public Command {
 
   void predict(Model& model, const std::string& file, const Dataset& samples) {
     const ModelInfo& info = model.info();
+    const detail::Offsets offsets = detail::output_offsets(info.recipe, info.task);
     int index = 0;
     for (const Batch& batch : samples.batches(model.usual_batch(), info)) {
       const Tensor output = model.run(batch.images);
       const bool classifies = info.task == Task::classify;
       const auto answers =
           classifies ? detail::answers_of(output, detail::output_of(model)) : detail::Answers{};
+      const auto scores = info.task == Task::reconstruct
+                              ? anomaly_scores(info, batch.images, output)
+                              : std::vector<float>(output.dims().n);
       for (int n = 0; n < output.dims().n; ++n, ++index) {
-        Prediction one{info, file, index, batch.images.sample(n), output.sample(n)};
+        Prediction one{info,    file,     index, batch.images.sample(n), output.sample(n),
+                       offsets, scores[n]};
         if (classifies) {
           one.answer = answers.classes[n];
           one.probabilities = answers.probabilities.sample(n);

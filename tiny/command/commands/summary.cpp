@@ -13,6 +13,11 @@
 namespace tiny::command {
 namespace {
 
+// Until training has chosen, pictures are resized.
+const char* preparation_of(const ModelInfo& info) {
+  return info.prepare == Preparation::digits ? "digits" : "resize";
+}
+
 struct Row : LayerSummary {
   std::optional<Range> range = {};
   int64_t bytes = 0;
@@ -78,7 +83,7 @@ void print_as_json(const Model& model, const std::vector<Row>& rows) {
   print_json({{"frozen", model.frozen() != nullptr},
               {"arithmetic", model.arithmetic()},
               {"task", detail::name_of(model.info().task, detail::task_names)},
-              {"prepare", detail::name_of(model.info().prepare, detail::preparation_names)},
+              {"prepare", preparation_of(model.info())},
               {"classes", model.info().classes},
               {"input", json_of(model.input_shape())},
               {"input_range", range_of(rows[0])},
@@ -130,8 +135,7 @@ class Summary : public Command {
     const ModelInfo& info = model.info();
     fmt::print("{}: {}, {}, task {}, prepare {}\n", printable(name_),
                model.frozen() ? "frozen" : "trainable", model.arithmetic(),
-               detail::name_of(info.task, detail::task_names),
-               detail::name_of(info.prepare, detail::preparation_names));
+               detail::name_of(info.task, detail::task_names), preparation_of(info));
     if (!info.classes.empty()) {
       fmt::print("classes: {}\n", printable(detail::joined(info.classes, ", ")));
     }

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "../../data/reading.h"
+#include "../../files/disk.h"
 #include "../../training/check.h"
 #include "../../training/fingerprint.h"
 #include "../terminal/terminal.h"
@@ -13,6 +14,8 @@ TestData open_test_data(const Model& model, const std::string& path, const Table
   const LoadOptions options = flags.applied_to(model.load_options());
   TestData data{open_data(path, options)};
   detail::check_data(data, model.input_shape(), detail::answer_shape(model), model.info().task);
+  detail::about(data.test_file,
+                [&] { detail::check_pixel_scale(model.input_limits(), data.test); });
   data.was_trained_on = !path.empty() && detail::is_training_file(data.test, model.info());
   if (data.was_trained_on) data.as_in_training = detail::divide_as_in_training(path, options);
   return data;

@@ -30,6 +30,7 @@ struct Samples {
   std::map<float, std::string> spellings = {};  // of a table's labels, such as "+1"
   std::vector<std::string> sources = {};        // each sample's row or file, where that is known
   SplitKeys keys = {};
+  bool has_class_folders = false;
 
   bool has_answers() const { return !answers.dims.empty(); }
 };

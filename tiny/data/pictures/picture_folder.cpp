@@ -51,7 +51,7 @@ Samples list_class_folders(const fs::path& folder, Format format, const LoadOpti
     if (is_sample_file(file, format)) classes[class_in_name(file)].push_back(file);
   }
 
-  Samples samples;
+  Samples samples{.inputs = {}, .has_class_folders = true};
   std::vector<int> labels;
   for (const auto& [name, members] : classes) {
     files.insert(files.end(), members.begin(), members.end());

@@ -45,7 +45,7 @@ Content content_of(const TableColumn& column) {
   if (column.is_declared_category) return Content::categories;
   struct Count {
     int64_t different = 0, cells = 0;
-  } words, blanks, dates, commonest_unit;
+  } words, blanks, dates, figures, commonest_unit;
   std::map<std::string, Count> units;
   for (const auto& [text, is_missing, uses] : column.words) {
     if (is_missing || uses == 0) continue;
@@ -55,6 +55,12 @@ Content content_of(const TableColumn& column) {
     count_in(words);
     if (marks_missing_number(text)) count_in(blanks);
     if (to_moment(text)) count_in(dates);
+    const auto is_letter = [](char c) { return c & 0x80 || ((c | 32) >= 'a' && (c | 32) <= 'z'); };
+    if (std::any_of(text.begin(), text.end(), is_digit) &&
+        std::none_of(text.begin(), text.end(), is_letter) &&
+        text.find_first_of("-/", 1) == text.npos) {
+      count_in(figures);  // such as (5) or 1,23,456
+    }
     if (const auto quantity = to_quantity(text)) {
       Count& same = units[quantity->unit];
       count_in(same);
@@ -72,8 +78,9 @@ Content content_of(const TableColumn& column) {
   }
   const int64_t different = words.different + std::ssize(column.tally_numbers(column.rows()));
   if (different > 1 && 2 * different <= numbers + words.cells) return Content::categories;
-  // Numbers in several units are refused too, since leaving them out would lose data.
-  int64_t with_units = 0;
+  // Such figures, and numbers in several units, are refused too, since leaving them out would lose
+  // data.
+  int64_t with_units = figures.cells;
   for (const auto& [unit, count] : units) with_units += count.different > 1 ? count.cells : 0;
   return 2 * with_units > numbers + words.cells ? Content::numbers : Content::text;
 }

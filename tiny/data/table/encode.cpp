@@ -136,7 +136,8 @@ void TableInputs::read_inputs(const LoadOptions& options) {
     if (known.categories.empty()) read_as_numbers(table, i, options, known);
     if (!is_new || !teaches_recipe(options) || !known.categories.empty()) continue;
     known.unit = table.columns[i].unit;
-    known.offset = offset_for(table.columns[i]);
+    // A model that has learned, or that has a scaling, needs its inputs as they are.
+    if (options.model.recipe == Recipe{}) known.offset = offset_for(table.columns[i]);
   }
 }
 

@@ -92,7 +92,7 @@ std::optional<bool> is_header_for(const ModelInfo& model, const Cells& cells) {
     known += !to_number(cell) && categories.contains(lowercase(cell));
   }
   if (known > named) return false;
-  if (2 * named > std::max(cells.size(), names.size())) return true;
+  if (named == cells.size() || 2 * named > std::max(cells.size(), names.size())) return true;
 
   // If it learned without a header, only words where it takes numbers can be one.
   const auto inputs = columns_in_role(model.recipe, ColumnRole::input);

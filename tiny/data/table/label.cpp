@@ -63,7 +63,9 @@ std::optional<size_t> find_label(const Table& table, const Places& columns,
   const int64_t count = std::ssize(columns);
   const bool are_all_inputs = options.input ? options.input->size() == count
                                             : square_side(count) && are_one_series(table, columns);
-  const auto has_words = [&](size_t i) { return content_of(table.columns[i]) != Content::numbers; };
+  const auto has_words = [&](size_t i) {
+    return table.columns[i].count_words() > 0 && content_of(table.columns[i]) != Content::numbers;
+  };
   if (count < 2 || (are_all_inputs && std::none_of(columns.begin(), columns.end(), has_words))) {
     return std::nullopt;
   }

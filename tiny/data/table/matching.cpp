@@ -113,8 +113,8 @@ void match_by_place(Table& table, const LoadOptions& options, Schema& schema) {
   }
   if (readings.empty()) {
     table.fail(
-        "expected the {} columns of the training data, or its inputs alone, but its {} columns are "
-        "neither; correct it, or leave columns out with --ignore",
+        "expected the {} columns of the training data, or its inputs alone, found {} other "
+        "columns; correct it, or leave columns out with --ignore",
         known.size(), table.columns.size());
   }
   if (readings.front().inputs != readings.back().inputs) {

@@ -22,15 +22,19 @@ Places judge_channels(Table& table, const LoadOptions& options, Schema& schema,
   channels = schema.free_columns(table);
   std::erase_if(channels,
                 [&](size_t i) { return content_of(table.columns[i]) != Content::numbers; });
-  Places steady = channels;
-  std::erase_if(steady, [&](size_t i) {
-    return options.time_column != "none" &&
-           (tells_the_time(table.columns[i]) || names_time(table.columns[i].name));
-  });
-  // If every column rises, only the first is the time.
-  if (steady.empty() && channels.size() > 1) return {channels.begin() + 1, channels.end()};
   if (channels.empty()) table.fail("expected a column of numbers for each channel, found none");
-  return steady.empty() ? channels : steady;
+  if (channels.size() == 1 || !options.time_column.empty()) return channels;
+  // Without a time by name, it is the first column that rises evenly. Others may do so by chance.
+  const auto is_named = [&](size_t i) { return names_time(table.columns[i].name); };
+  const auto rises = [&](size_t i) { return tells_the_time(table.columns[i]); };
+  if (!std::all_of(channels.begin(), channels.end(), is_named) &&
+      std::erase_if(channels, is_named) > 0)
+    return channels;
+  if (const auto time = std::find_if(channels.begin(), channels.end(), rises);
+      time != channels.end()) {
+    channels.erase(time);
+  }
+  return channels;
 }
 
 // The first recording's channels are stored in the recipe, and later recordings are read by that.

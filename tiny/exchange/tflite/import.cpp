@@ -7,6 +7,7 @@
 #include "../graph/formats.h"
 #include "metadata.h"
 #include "translation.h"
+#include "user_units.h"
 
 namespace tiny::detail {
 namespace tflite {
@@ -202,7 +203,8 @@ exchange::Graph to_graph(std::string_view bytes, const ImportOptions& options) {
   if (const auto recipe = graph.metadata.extract("tiny.recipe")) {
     graph.recipe = recipe_from_json(recipe.mapped());
   }
-  const int64_t output = choose_output(file, options.output);
+  const BetweenMaps layers = between_maps(file, graph.recipe, choose_output(file, options.output));
+  const int64_t output = layers.output;
   read_support_metadata(file, output, graph);
   const bool classifies = may_classify(graph, options);
   const int64_t last = classifies ? without_softmax(file, output, graph) : output;
@@ -210,8 +212,8 @@ exchange::Graph to_graph(std::string_view bytes, const ImportOptions& options) {
 
   Translation translation(file, graph);
   translation.keeps_softmax = !classifies;
-  for (const int64_t input : short_list(file.subgraph().inputs())) translation.add_input(input);
-  for (const Operator* op : *file.subgraph().operators()) translation.add_operator(*op);
+  for (const int64_t input : layers.inputs) translation.add_input(input);
+  for (const Operator* op : layers.operators) translation.add_operator(*op);
   return graph;
 }
 

@@ -16,15 +16,16 @@ from ._core import Random, available_isas, isa, set_isa, set_threads, threads, v
 from ._custom import CustomLayer, register_layer
 from ._dataset import Batch, Data, Dataset, count_classes
 from ._description import (
-    Column, LayerDescription, LayerSummary, ModelDescription, ModelInfo, Precision, Recipe, Scaling,
-    Shape, SplitRule, TrainingFile,
+    Bend, Column, LayerDescription, LayerSummary, ModelDescription, ModelInfo, Precision, Recipe,
+    Scaling, Shape, SplitRule, TrainingFile,
 )
 from ._explain import Recording, Trace
 from ._files import (
     Footprint, export_c, export_onnx, export_tflite, from_torch, import_onnx, import_tflite,
     load_description, load_frozen, load_network, load_optimizer, save, save_with_optimizer,
 )
-from ._frozen import FrozenModel, freeze
+from ._freezing import anomaly_scores, freeze
+from ._frozen import FrozenModel
 from ._layers import (
     Add, AvgPool2d, BatchNorm, Clip, Concat, Conv2d, Deconv2d, Dropout, Elu, Flatten,
     FullyConnected, GlobalAvgPool, Hardsigmoid, Hardswish, LeakyRelu, MaxPool2d, Mul, Relu, Relu6,
@@ -44,7 +45,7 @@ from ._training import Schedule, calibrate, evaluate, train
 
 __all__ = [
     "Accumulators", "Adagrad", "Adam", "AdamW", "Add", "AvgPool2d", "Batch", "BatchNorm",
-    "BatchResult", "Clip", "Column", "Comparison", "Concat", "Conv2d", "CustomLayer", "Data",
+    "BatchResult", "Bend", "Clip", "Column", "Comparison", "Concat", "Conv2d", "CustomLayer", "Data",
     "Dataset", "Deconv2d", "Divergence", "Dropout", "Elu", "EpochResult", "Error", "Evaluation",
     "Flatten", "Footprint", "FrozenModel", "FullyConnected", "GlobalAvgPool", "Hardsigmoid",
     "Hardswish", "LayerComparison", "LayerDescription", "LayerSummary", "LeakyRelu", "Learner",
@@ -52,7 +53,7 @@ __all__ = [
     "OperationGradients", "Optimizer", "Parameter", "Precision", "Quantization", "QuantizedTensor",
     "Random", "Range", "Recipe", "Recording", "Relu", "Relu6", "Rescale", "Reshape", "RmsProp",
     "Scaling", "Schedule", "Sgd", "Shape", "Sigmoid", "Slice", "Softmax", "SplitRule", "Tanh",
-    "TinyWarning", "Trace", "TrainingFile", "Transpose", "Upsample", "available_isas",
+    "TinyWarning", "Trace", "TrainingFile", "Transpose", "Upsample", "anomaly_scores", "available_isas",
     "binary_cross_entropy",
     "bundled_sample", "calibrate", "compare", "count_classes", "cross_entropy", "dequantize",
     "evaluate", "export_c", "export_onnx", "export_tflite", "find_outgrown_grids", "freeze",

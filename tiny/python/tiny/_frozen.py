@@ -87,14 +87,6 @@ class FrozenModel(Model):
         return self._held.isa()
 
 
-def freeze(network: Network) -> FrozenModel:
-    """Folds batch norm, fuses ReLUs, fixes the ranges and quantizes the weights.
-
-    The network needs ranges: it must have trained, in any arithmetic, or been calibrated.
-    """
-    return FrozenModel._holding(_core.freeze(trainable(network)._held))
-
-
 def frozen(model: object) -> FrozenModel:
     if not isinstance(model, FrozenModel):
         raise TypeError(f"expected a tiny.FrozenModel, got a {type(model).__name__}")

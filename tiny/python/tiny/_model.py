@@ -96,8 +96,8 @@ class Model:
     def _load_samples(self, source: Any) -> Dataset:
         if _tables.is_named_row(source):
             source = source.to_frame().T.infer_objects()
-        options = self._load_options()
-        options.test_only, options.needs_answers = True, False
+        options = self._load_options(test_only=True)
+        options.needs_answers = False
         data = _tables.read(source, options, _core.load_to_predict)
         say(data.notes)
         if _tables.is_frame(source) and len(data.test) != len(source):
@@ -106,10 +106,11 @@ class Model:
             )
         return data.test
 
-    def _load_options(self) -> _core.LoadOptions:
+    def _load_options(self, test_only: bool) -> _core.LoadOptions:
         options, info = _core.LoadOptions(), self.info
         # A model without a recipe has only its shape and range to tell whether it takes pixels.
-        if info.recipe == Recipe():
+        if test_only and info.recipe == Recipe():
             info = replace(info, recipe=Recipe(_core.implied_kind(self.describe())))
         options.input, options.model, options.outputs = self._input, info, self._held.answers()
+        options.test_only = test_only
         return options

@@ -51,7 +51,9 @@ def read(
         are_places = all(isinstance(c, int) for c in source.columns) and known <= {""}
         if are_places and known and not (options.label_columns or options.ignored_columns):
             source = source.sort_index(axis=1)
-        has_header = not (are_places and (known or list(source.columns) == [*range(source.shape[1])]))
+        has_header = not (
+            are_places and (known or list(source.columns) == [*range(source.shape[1])])
+        )
         # A model may know a column such as 2019 as "column 2019".
         names = [f"column {c}" if f"column {c}" in known else str(c) for c in source.columns]
         columns = [_typed(name, source.iloc[:, i]) for i, name in enumerate(names)]
