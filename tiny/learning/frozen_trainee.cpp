@@ -74,7 +74,8 @@ Evaluation FrozenTrainee::score(const Dataset& data, double* mean_loss) {
 }
 
 void FrozenTrainee::end_epoch() {
-  if (info().task == Task::reconstruct) anomaly_threshold_ = anomaly_threshold(model(), train_);
+  if (info().task == Task::reconstruct)
+    anomaly_threshold_ = anomaly_threshold(FrozenModel(describe()), train_);
 }
 
 ModelDescription FrozenTrainee::describe() const {

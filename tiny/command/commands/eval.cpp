@@ -83,19 +83,20 @@ class Eval : public Command {
   Status run(bool json) override {
     Model model = Model::load(model_, pixels_);
     set_precision(model);
-    const ModelInfo& info = model.info();
     const TestData data = open_test_data(model, data_, table_);
     // A model from another tool may have no ranges yet, and 8 bits or fewer need them.
-    const bool calibrates = !model.has_ranges() && model.arithmetic() != "float";
-    if (calibrates) {
-      CalibrationFlags().calibrate(*model.network(),
-                                   open_calibration_data(model, data_, table_, &data));
+    std::vector<std::string> notes;
+    if (!model.has_ranges() && model.arithmetic() != "float") {
+      notes.emplace_back("the model has no ranges, so they are measured on this data");
+      detail::calibrate_for_freezing(*model.network(),
+                                     open_calibration_data(model, data_, table_, &data), {}, notes);
     }
     const Scores scores = model.score(data.test, batch_);
+    const ModelInfo& info = model.info();
     std::optional<Scores> held_out;
     if (data.as_in_training) held_out = model.score(data.as_in_training->test, batch_);
     note_test_data(model, data_, data);
-    if (calibrates) note("Note: the model has no ranges, so they are measured on this data.");
+    say_notes(notes);
 
     Confusion confusion;
     if (!scores.classes.empty() && scores.classes.size() <= max_classes_in_table) {
