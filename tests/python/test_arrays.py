@@ -87,12 +87,14 @@ def test_the_channels_may_come_last(shape):
         assert_array_equal(net.forward(given[0]), net.forward(ours[:1]))
 
 
-def test_undivided_pixels_are_warned_of_at_the_callers_line(images, frozen, trained):
+def test_too_bright_pixels_are_warned_of_at_the_callers_line(images, frozen, trained):
     for run in frozen.run, trained.forward, frozen.input_codes:
         with pytest.warns(tiny.TinyWarning, match="far outside") as caught:
-            run(images * 255)
+            run(images * 16)
         assert caught[0].filename == __file__
         with warnings.catch_warnings(action="error"), pytest.raises(tiny.TinyWarning):
+            run(images * 16)
+        with pytest.raises(tiny.Error, match="divide them by 255"):
             run(images * 255)
 
 
@@ -171,9 +173,7 @@ def test_a_width_is_set_by_name_and_takes_effect(lenet, digits):
     assert tiny.evaluate(lenet, digits.test).accuracy < 0.8
 
 
-def test_pixels_in_the_other_scale_are_refused(lenet, digits):
-    with pytest.raises(tiny.Error, match="0 to 255"):
-        lenet.forward(digits.test.inputs[:4].astype(np.float32))
+def test_pixels_in_the_other_scale_are_refused(digits):
     floats = tiny.Dataset(digits.train.inputs[:64].astype(np.float32), digits.train.labels[:64])
     net = tiny.Network(tiny.preset("mlp"))
     tiny.train(net, floats, epochs=1)

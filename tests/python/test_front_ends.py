@@ -24,9 +24,9 @@ def table_file():
         {
             "income": np.exp(random.normal(9, 2, 120)).round(),
             "town": random.choice(["north", "south", None], 120),
-            "label": random.choice([1, 2, 3], 120),
         }
     )
+    frame["label"] = 1 + np.digitize(frame["income"], [3000, 20000])
     frame.to_csv("data.csv", index=False)
     return "mlp", "data.csv", frame
 

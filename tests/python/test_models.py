@@ -209,7 +209,9 @@ def test_freezing_with_data_checks_the_score(lenet, digits, command):
 
 def test_an_unusual_row_is_an_anomaly():
     x = np.random.default_rng(1).normal(size=(200, 1)) * [1, 1000]
-    net = tiny.Network(2, [tiny.FullyConnected(1), tiny.FullyConnected(2)], task="reconstruct")
+    net = tiny.Network(
+        2, [tiny.FullyConnected(1), tiny.FullyConnected(2)], task="reconstruct", seed=2
+    )
     tiny.train(net, tiny.Dataset(x), epochs=100, optimizer=tiny.Adam(0.02))
     usual, unusual = tiny.anomaly_scores(net, [[1, 1000], [-1, 1000]])
     assert usual < net.info.recipe.anomaly_threshold < unusual

@@ -134,7 +134,8 @@ std::optional<std::string> find_widened_weights(const FrozenGraph& before, const
   for (int i = 1; i < now.wiring.size(); ++i) {
     if (!can_learn(now, i)) continue;
     const auto bits = [&](const FrozenGraph& graph) {
-      return packing_of(std::get<ProductOp>(graph.step(i).op).product->weights.codes).bits;
+      const int link = graph.wiring.find(now.wiring[i].name);
+      return packing_of(std::get<ProductOp>(graph.step(link).op).product->weights.codes).bits;
     };
     if (bits(now) <= bits(before)) continue;
     return fmt::format(

@@ -34,11 +34,9 @@ struct InputLimits {
 // is empty if the part's map has a gap, since a value may then be a stray anywhere in it.
 std::vector<Range> tolerated_ranges(const InputLimits& limits);
 
-// Refuses pictures from 0 to 1 for a model that learned from 0 to 255, and the other way round.
-// `tolerated` comes from tolerated_ranges.
-void check_pixel_scale(Shape shape, std::span<const Range> tolerated,
-                       std::span<const float> values);
-void check_pixel_scale(const InputLimits& limits, const Dataset& data);
+// Refuses real-valued pictures from 0 to 1 for a model that learned from 0 to 255, and the other
+// way round.
+void check_pixel_scale(const ModelInfo& info, const Tensor& pictures);
 
 // One warning for samples that lie far outside the input's range or deep in a gap of its map, which
 // names the worst value. Another is for pictures that are nearly black.

@@ -142,32 +142,26 @@ std::vector<Range> tolerated_ranges(const InputLimits& limits) {
   return ranges;
 }
 
-void check_pixel_scale(Shape shape, std::span<const Range> tolerated,
-                       std::span<const float> values) {
-  if (!is_picture(shape) || shape.size() < least_picture || values.empty()) return;
-  float white = 0, largest = 0;
-  for (const Range range : tolerated) white = std::max(white, range.max);
-  const bool takes_bytes = white > 64 && white < 400;
-  if (!takes_bytes && white > 4) return;
-  for (const float value : values) {
-    if (value < 0 || value > (takes_bytes ? 1 : 255)) return;
-    largest = std::max(largest, value);
-  }
-  if (takes_bytes && largest > 0) {
+void check_pixel_scale(const ModelInfo& info, const Tensor& pictures) {
+  const Shape shape = pictures.dims().sample();
+  if (!info.recipe.trained_on || !is_picture(shape) || shape.size() < least_picture) return;
+  const bool is_measured = info.recipe.kind == InputKind::measurements;
+  const bool takes_undivided = is_measured && info.pixel_divisor == 1;
+  const bool takes_divided = !is_measured && info.pixel_divisor == 255 && info.pixels.empty();
+  const auto is_any_over = [&](float limit) {
+    return std::any_of(pictures.begin(), pictures.end(),
+                       [=](float value) { return value > limit; });
+  };
+  if (takes_undivided && !is_any_over(1) && is_any_over(0)) {
     fail(
         "these pictures run from 0 to 1, but the model learned from 0 to 255; multiply them by "
         "255");
   }
-  if (!takes_bytes && largest > 64) {
+  if (takes_divided && is_any_over(64) && !is_any_over(255)) {
     fail(
-        "these pictures are real values from 0 to 255, but the model learned from much smaller "
-        "ones; "
-        "give them as bytes, or divide them as in training");
+        "these pictures run from 0 to 255, but the model learned from 0 to 1; divide them by 255, "
+        "or give them as bytes");
   }
-}
-
-void check_pixel_scale(const InputLimits& limits, const Dataset& data) {
-  check_pixel_scale(limits.shape, tolerated_ranges(limits), data.inputs());
 }
 
 std::vector<std::string> find_stray_samples(const InputLimits& limits, const Dataset& data) {

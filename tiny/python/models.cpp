@@ -25,7 +25,7 @@ void HeldNetwork::require_no_training() const {
 
 void InputCheck::operator()(const Tensor& batch) const {
   if (batch.dims().sample() != limits_.shape) return;  // the model will say so
-  detail::check_pixel_scale(limits_.shape, tolerated_, batch);
+  detail::check_pixel_scale(limits_.info, batch);
   const int run = limits_.shape.size() / limits_.parts;
   int strays = 0;
   for (int64_t at = 0; at < batch.size() && strays == 0; at += run) {
@@ -36,7 +36,7 @@ void InputCheck::operator()(const Tensor& batch) const {
 }
 
 void InputCheck::operator()(const Dataset& data) const {
-  detail::check_pixel_scale(limits_.shape, tolerated_, data.inputs());
+  detail::check_pixel_scale(limits_.info, data.inputs());
   warn(detail::find_stray_samples(limits_, data));
 }
 

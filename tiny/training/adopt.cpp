@@ -76,7 +76,7 @@ void adopt_recipe(ModelInfo& info, Shape input, const Data& data, uint64_t seed)
     recipe.missing = data.recipe.missing;
     recipe.resized_from = data.recipe.resized_from;
     // Data with a test split of its own says nothing against the model's rule for other files.
-    if (!recipe.split || !data.places.empty()) recipe.split = data.recipe.split;
+    if (!data.places.empty()) recipe.split = data.recipe.split;
   }
   recipe.kind = input_kind_of(data);
   if (info.task == Task::classify) recipe.output = {};

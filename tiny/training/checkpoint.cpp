@@ -91,10 +91,6 @@ Checkpoint::Checkpoint(const TrainOptions& options, const Data& data, Team& team
   }
   is_aside_ = options.resume && path_to_resume(path_) != path_;
   if (options.resume) found_ = read_for_all(team, latest_path());
-  if (found_ && !number("epochs_done")) {
-    fail("{}: it holds no training run to resume; train it as a new run, into another file",
-         latest_path());
-  }
   // A file with an unfinished run is only a step on the way, and resuming may write over it.
   const int64_t done = number("epochs_done").value_or(0);
   const bool is_unfinished =
@@ -147,6 +143,9 @@ void Checkpoint::save(const Trainee& trainee, const RunState& run, bool is_finis
 void Checkpoint::restore(const ModelFile& file, Trainee& trainee, RunState& run,
                          int batches) const {
   const Options& then = file.training.options;
+  if (!then.contains("epochs_done")) {
+    fail("it holds no training run to resume; train it as a new run, into another file");
+  }
   // These are left out of the settings unless they are set.
   for (const char* name : {"patience", "class_weights", "master_weights"}) {
     if (!then.contains(name) || settings_.contains(name)) continue;

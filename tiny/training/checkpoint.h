@@ -36,7 +36,7 @@ class Checkpoint {
   Checkpoint(const TrainOptions& options, const Data& data, Team& team);
 
   // What the run resumes from. These give nothing for a new run.
-  const ModelDescription* model() const { return found_ ? &found_->model : nullptr; }
+  const ModelDescription* model() const { return number("epochs_done") ? &found_->model : nullptr; }
   std::optional<int64_t> number(const char* setting) const;
   int epochs_begun() const;
 

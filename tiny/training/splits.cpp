@@ -205,7 +205,8 @@ std::string held_out_in_words(const Data& data, bool is_models_rule) {
 // For validation and folds. If all training samples are of one group or time, inputs decide.
 KeyedSamples keyed_for_validation(const Data& data, uint64_t seed) {
   const Dataset& train = data.train;
-  const Random random = Random(data.recipe.split ? data.recipe.split->seed : seed).stream(1);
+  const Random random =
+      Random(data.recipe.split && !data.places.empty() ? data.recipe.split->seed : seed).stream(1);
   const bool has_own_keys = train.keys().by != SplitBy::inputs && !train.keys().values.empty();
   if (has_own_keys) {
     KeyedSamples samples(train.keys(), train.labels(), random);
@@ -283,6 +284,7 @@ void hold_out_validation(Data& data, double share, uint64_t seed) {
   } else {
     const KeyedSamples samples = keyed_for_validation(data, seed);
     parts = samples.divide(samples.cuts_for(share));
+    Random(seed).stream(1).shuffle(parts.kept);
   }
   if (parts.held_out.empty()) return;
   data.validation = train.subset(parts.held_out);

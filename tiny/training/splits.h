@@ -33,7 +33,7 @@ bool needs_dividing_again(const Data& data, const Recipe& model);
 void divide_again(Data& data, const Recipe& model, std::vector<std::string>& notes);
 
 // Moves a share of the training samples to the validation split, unless there is one. `seed` counts
-// only if the recipe has none.
+// only if the data has its own test split; otherwise the seed of that split's rule does.
 void hold_out_validation(Data& data, double share, uint64_t seed);
 
 // Up to `count` divisions of the training samples. Each sample is held out in one of them.

@@ -33,6 +33,7 @@ void TrainingRun::fit_data(Shape input, int outputs, const Recipe& recipe) {
   }
   if (has_numbers_as_names(*data_, outputs)) name_numbered_classes(data_to_change());
   const Recipe& latest = checkpoint_.model() ? checkpoint_.model()->recipe : recipe;
+  if (latest.split && latest.split->by != SplitBy::place) split_seed_ = latest.split->seed;
   if (needs_dividing_again(*data_, latest)) divide_again(data_to_change(), latest, notes_);
 }
 
@@ -76,7 +77,7 @@ void TrainingRun::settle_length(std::span<const LayerSummary> layers) {
   }
   const double share = options_.validation.value_or(stops ? usual_validation(*data_) : 0);
   if (share != 0 && data_->validation.empty()) {
-    hold_out_validation(data_to_change(), share, options_.seed);
+    hold_out_validation(data_to_change(), share, split_seed_.value_or(options_.seed));
   }
   if (patience == open) patience = stops ? usual_patience(*data_, batch) : 0;
   if (!stops) return;

@@ -67,6 +67,7 @@ class TrainingRun {
   std::unique_ptr<Trainee> trainee_;
   std::optional<Trainer> trainer_;
   std::vector<std::string> notes_;
+  std::optional<uint64_t> split_seed_;  // of the validation split, if the model has had one
   bool chose_epochs_ = false, needs_trials_ = false;
 };
 

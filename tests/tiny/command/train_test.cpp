@@ -243,6 +243,6 @@ TEST_CASE("the bits of a trained file are pinned") {
     std::memcpy(&checksum, &file[file.size() - 4], 4);
     return checksum;
   };
-  CHECK(checksum_after("lenet --limit 128") == 0xb793d510);
-  CHECK(checksum_after("mlp --data data/cells.csv") == 0x7816a96b);
+  CHECK(checksum_after("lenet --limit 128") == 0xfc1f19db);
+  CHECK(checksum_after("mlp --data data/cells.csv") == 0xd618427f);
 }

@@ -13,7 +13,10 @@ inline tiny::Network awkward_network(const tiny::Precision& precision = {}) {
   tiny::Random random(3);
   const tiny::Dataset samples(random_tensor(batch_of(6, net.input_shape()), random),
                               std::vector{0, 1, 2, 0, 1, 2});
-  train(net, {samples, {}}, {.epochs = 3, .optimizer = tiny::Adam({.learning_rate = 0.02})});
+  train(net, {samples, {}},
+        {.epochs = 3,
+         .optimizer = tiny::Adam({.learning_rate = 0.02}),
+         .scaling = tiny::ScalingRule::none});
   return net;
 }
 

@@ -76,7 +76,8 @@ std::vector<double> real_weights(const FrozenModel& model, const std::string& la
 
 // One step on the whole data must move each layer as float's gradient says.
 void check_against_float(Network net, const Data& data, double rate) {
-  const FrozenModel before = freeze_for_learning(net, data, {.room = 1.2});
+  const FrozenModel before =
+      freeze_for_learning(net, data, {.room = 1.2, .scaling = ScalingRule::none});
   FrozenModel after = before;
   train(after, data, {.epochs = 1, .batch_size = data.train.size(), .learning_rate = rate});
 

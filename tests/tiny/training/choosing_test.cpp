@@ -77,6 +77,7 @@ TEST_CASE("a run with patience resumes to the same file, whose model is the best
   check_refused([&] { train(net, noisy_data(), options); }, {"patience 4"});
   options.patience = 4;
   options.scaling = ScalingRule::none;
+  net = Network(preset("mlp", {8}, 2));
   check_refused([&] { train(net, noisy_data(), options); }, {"another scaling"});
 }
 

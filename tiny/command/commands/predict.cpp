@@ -46,7 +46,7 @@ class Predict : public Command {
         Data data;
         const auto read = [&] {
           data = detail::load_to_predict(file, options);
-          detail::about(file, [&] { detail::check_pixel_scale(model.input_limits(), data.test); });
+          detail::about(file, [&] { detail::check_pixel_scale(model.info(), data.test.inputs()); });
         };
         if (!or_report(read)) continue;
         predict(model, file, data.test);

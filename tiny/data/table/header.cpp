@@ -130,7 +130,9 @@ Cells read_header(CsvRows& rows, std::optional<Row>& row, const ModelInfo& model
   }
   if (!row) return {};
   if (2 * header.size() < row->cells.size() && !named_label(header)) header.clear();  // a title
-  if (row->number > 1 && (header.empty() || std::any_of(header.begin(), header.end(), to_number))) {
+  const bool had_no_header = !model.recipe.table.empty() && model.recipe.table[0].name.empty();
+  if (row->number > 1 && !named_label(header) &&
+      (header.empty() || had_no_header || std::any_of(header.begin(), header.end(), to_number))) {
     notes.note("its first sample is taken to be row {}", row->number);
   }
   if (header.empty()) return {};

@@ -120,7 +120,7 @@ class Dataset:
             raise Error(f"expected samples of {tuple(shape)}, got {tuple(self.shape)}")
         divisor = pixel_divisor(info, shape)
         if inputs.dtype == np.uint8 and (divisor != info.pixel_divisor or len(self._targets)):
-            inputs = _core.stretch_pixels(info.pixels, inputs / np.float32(divisor))
+            inputs = _core.stretch_pixels(info.pixels, floats(inputs / np.float32(divisor)))
         return self._with(inputs, self._places_among(info.classes), self._targets)
 
     def _places_among(self, classes: Sequence[str]) -> NDArray[np.int32]:

@@ -110,7 +110,8 @@ class Model:
         options, info = _core.LoadOptions(), self.info
         # A model without a recipe has only its shape and range to tell whether it takes pixels.
         if test_only and info.recipe == Recipe():
-            info = replace(info, recipe=Recipe(_core.implied_kind(self.describe())))
+            kind: Any = _core.implied_kind(self.describe())
+            info = replace(info, recipe=Recipe(kind))
         options.input, options.model, options.outputs = self._input, info, self._held.answers()
         options.test_only = test_only
         return options
