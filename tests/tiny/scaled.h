@@ -3,6 +3,8 @@
 
 #include <tiny/tiny.h>
 
+#include <cmath>
+
 #include "../support.h"
 
 namespace test {

@@ -30,7 +30,8 @@ std::vector<int> to_labels(const Array& answers) {
     }
     if (label < 0 || label >= max_classes || label != std::floor(label)) {
       fail(
-          "{}: expected labels, whole and from 0 to {}, found {} in sample {}; renumber them, or "
+          "{}: expected labels, whole and from 0 to {}, found {} in sample {}; renumber them, name "
+          "a table's column in --categories, or "
           "use the task \"regress\"",
           answers.name, max_classes - 1, label, n + 1);
     }

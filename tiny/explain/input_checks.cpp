@@ -262,7 +262,10 @@ std::optional<std::string> find_input_outliers(const InputLimits& limits, const 
     std::vector<double>& values = ends[part];
     std::sort(values.begin(), values.end());
     const double low = values[values.size() / 20], high = values[values.size() * 19 / 20];
-    if (reach.unit.is_bent() || high == low || reach.share(low, high) >= least_share) continue;
+    const bool is_category =
+        values.front() == 0 && values.back() == 1 && !limits.info.recipe.fill.empty();
+    if (reach.unit.is_bent() || is_category || high == low || reach.share(low, high) >= least_share)
+      continue;
     const double outlier =
         low - values.front() > values.back() - high ? values.front() : values.back();
     return fmt::format(

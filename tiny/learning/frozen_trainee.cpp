@@ -86,7 +86,8 @@ ModelDescription FrozenTrainee::describe() const {
 
 void FrozenTrainee::restore(const ModelDescription& model) {
   anomaly_threshold_.reset();
-  learning_.emplace(FrozenModel(model));
+  first_ = FrozenModel(model);  // its grids turn the samples into codes
+  learning_.emplace(first_);
 }
 
 Optimizer plain_descent(const FrozenModel& model, int batch, std::optional<double> rate) {

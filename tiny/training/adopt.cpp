@@ -57,6 +57,10 @@ bool is_fresh(const Network& network) {
   return true;
 }
 
+bool gets_scaling(const Network& network, ScalingRule rule) {
+  return rule == ScalingRule::standard || (rule == ScalingRule::automatic && is_fresh(network));
+}
+
 InputKind input_kind_of(const Data& data) {
   if (data.recipe.split) return data.recipe.kind;
   return data.train.pixels().empty() ? kind_of_reals(data.train.inputs(), data.train.shape())
@@ -92,10 +96,9 @@ void adopt_recipe(ModelInfo& info, Shape input, const Data& data, uint64_t seed)
 
 void adopt_data(Network& network, const Data& data, const TrainOptions& options) {
   adopt_recipe(network.info(), network.input_shape(), data, options.seed);
-  const ScalingRule rule = options.scaling;
-  if (rule == ScalingRule::standard || (rule == ScalingRule::automatic && is_fresh(network))) {
+  if (gets_scaling(network, options.scaling)) {
     check_digits(data.train);
-    learn_scaling(network, data.train, rule == ScalingRule::standard);
+    learn_scaling(network, data.train, options.scaling == ScalingRule::standard);
   }
 }
 

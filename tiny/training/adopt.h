@@ -11,6 +11,8 @@ namespace tiny::detail {
 // that a program has set, need their inputs as they had them then.
 bool is_fresh(const Network& network);
 
+bool gets_scaling(const Network& network, ScalingRule rule);
+
 // Whether the samples are pixels or measurements. If they came from no file, their values tell.
 InputKind input_kind_of(const Data& data);
 

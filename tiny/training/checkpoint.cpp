@@ -82,15 +82,15 @@ std::string Checkpoint::path_to_resume(const std::string& path) {
 Checkpoint::Checkpoint(const TrainOptions& options, const Data& data, Team& team)
     : path_(options.checkpoint) {
   if (path_.empty() && options.resume) fail("there is nothing to resume from; name a checkpoint");
-  if (path_.empty()) return;
-  if (team.is_first()) {
+  if (team.is_first() && !path_.empty()) {
     for (const std::string& file : {data.train_file, data.test_file}) {
       check_not_replaced(file, path_, "the data");
     }
     lock_.emplace(path_);
   }
   is_aside_ = options.resume && path_to_resume(path_) != path_;
-  if (options.resume) found_ = read_for_all(team, latest_path());
+  // All members make this call, even if their options differ. That is reported later.
+  found_ = read_for_all(team, options.resume ? latest_path() : "");
   // A file with an unfinished run is only a step on the way, and resuming may write over it.
   const int64_t done = number("epochs_done").value_or(0);
   const bool is_unfinished =

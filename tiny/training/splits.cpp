@@ -174,7 +174,7 @@ Division follow_rule(const Dataset& data, Recipe& recipe, double share, uint64_t
   }
   Division parts = samples.divide(rule.cuts);
   // A model that has learned from the whole file has no rule that could leave samples untouched.
-  if (rule != stored && rule.by != SplitBy::time && stored.by != rule.by &&
+  if (rule != stored && stored.by != rule.by &&
       share_learned(data.subset(parts.held_out), recipe) > 0.5) {
     rule = {.seed = seed};
     parts = {in_order(data.size()), {}};
@@ -249,10 +249,17 @@ void hold_out_test(Data& data, double share, uint64_t seed) {
   data.places = parts.kept;
   data.places.insert(data.places.end(), parts.held_out.begin(), parts.held_out.end());
   data.notes.push_back(held_out_in_words(data, stored == data.recipe.split));
+  if (stored && stored->by == SplitBy::place && stored->share > 0 && stored != data.recipe.split) {
+    data.notes.push_back(fmt::format(
+        "{}this is not the file that the model has learned from, and it cannot recognize single "
+        "samples. If some of them are the same, the test score flatters it",
+        data::warning_mark));
+  }
 }
 
 bool needs_dividing_again(const Data& data, const Recipe& model) {
-  return !data.places.empty() && model.split && model.split != data.recipe.split;
+  return !data.places.empty() && model.split && model.split != data.recipe.split &&
+         (!model.trained_on || model.trained_on != data.recipe.trained_on);
 }
 
 void divide_again(Data& data, const Recipe& model, std::vector<std::string>& notes) {
@@ -293,8 +300,20 @@ void hold_out_validation(Data& data, double share, uint64_t seed) {
 
 // Fold k lies between the cuts for the shares k / count and (k + 1) / count.
 std::vector<Division> folds_of(const Data& data, int count, uint64_t seed) {
-  const KeyedSamples samples = keyed_for_validation(data, seed);
   std::vector<Division> folds;
+  if (is_divided_by_place(data)) {
+    Random random = Random(seed).stream(1);
+    const std::vector<int> order =
+        mixed_within_classes(data.train.size(), data.train.labels(), random);
+    folds.resize(count);
+    for (int fold = 0; fold < count; ++fold) {
+      for (int i = 0; i < std::ssize(order); ++i) {
+        (i % count == fold ? folds[fold].held_out : folds[fold].kept).push_back(order[i]);
+      }
+    }
+    return folds;
+  }
+  const KeyedSamples samples = keyed_for_validation(data, seed);
   std::vector<double> ceilings(samples.count_classes(), INFINITY);
   for (int fold = 1; fold <= count; ++fold) {
     std::vector<double> cuts = fold < count ? samples.cuts_for(1.0 * fold / count)

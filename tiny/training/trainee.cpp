@@ -64,6 +64,12 @@ NetworkTrainee::NetworkTrainee(Network& network, const Data& data, const TrainOp
 std::unique_ptr<Trainee> NetworkTrainee::copy_for(const Data& data,
                                                   const TrainOptions& options) const {
   auto network = std::make_unique<Network>(network_);
+  if (learned_scaling) {  // it must not come from the samples that the trial validates on
+    Recipe& recipe = network->info().recipe;
+    recipe.input = given_input;
+    recipe.output = {};
+    learn_scaling(*network, data.train, options.scaling == ScalingRule::standard);
+  }
   auto copy = std::make_unique<NetworkTrainee>(*network, data, options);
   copy->own_network_ = std::move(network);
   return copy;
@@ -76,6 +82,9 @@ std::unique_ptr<Trainee> make_trainee(Network& network, const Data& data,
     fail("there is nothing to train: the network has no weights, or all are held fixed");
   }
   auto trainee = std::make_unique<NetworkTrainee>(network, data, options, team);
+  trainee->given_input = network.info().recipe.input;
+  trainee->learned_scaling =
+      network.info().recipe.output.empty() && gets_scaling(network, options.scaling);
   TrainOptions adopting{.seed = options.seed, .scaling = options.scaling};
   if (resumed && options.scaling != ScalingRule::none) {
     Recipe& recipe = network.info().recipe;

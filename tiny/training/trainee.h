@@ -48,6 +48,10 @@ class NetworkTrainee final : public Trainee {
   void restore(const ModelDescription& model) override { network_ = Network(model); }
   std::unique_ptr<Trainee> copy_for(const Data& data, const TrainOptions& options) const override;
 
+  // Whether the run has learned the network's scaling, and the input's scaling before that.
+  bool learned_scaling = false;
+  Scaling given_input;
+
  private:
   bool needs_covering_ranges() const;
 

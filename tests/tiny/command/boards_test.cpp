@@ -137,7 +137,7 @@ TEST_CASE("vectors: only files that tiny wrote are replaced") {
   workbench().write("flat.json", R"({"input": [1, 28, 28], "frozen": true, "scale": 0.01,
       "layers": [{"kind": "flatten", "scale": 0.01}]})");
   for (const std::string model : {"frozen.tiny", "frozen.tiny", "flat.json", "frozen.tiny"}) {
-    workbench().run("vectors " + model + rest);
+    workbench().run(("vectors " + model).append(rest));
   }
 }
 

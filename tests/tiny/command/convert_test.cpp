@@ -185,7 +185,7 @@ TEST_CASE("convert: a colour model refuses pictures until their pixels are state
   shell().run("convert colour.tflite colour.tiny");
   const std::string picture = " data/pictures/4-photo.jpg";
   for (const std::string command : {"predict", "step", "explore --out page.html"}) {
-    const std::string words = command + " colour.tiny" + picture;
+    const std::string words = (command + " colour.tiny").append(picture);
     shell().refuses(words, 1, {"--pixels"});
   }
   const auto logit = [&](const std::string& model, const std::string& file) {

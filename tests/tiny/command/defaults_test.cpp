@@ -101,7 +101,8 @@ TEST_CASE("a model that is trained on other classes gets a new last layer") {
   shell.refuses("eval unnamed.tiny --data two", 1, {"4 classes have no names", "--classes"});
 
   for (const std::string model : {"named.tiny", "unnamed.tiny", "frozen.tiny"}) {
-    for (const auto& [data, classes] : {std::pair{"two", 2}, {"five", 5}}) {
+    for (const int classes : {2, 5}) {
+      const char* data = classes == 2 ? "two" : "five";
       INFO(model, " ", std::string(data));
       CHECK(has(shell.run("train " + model + " --epochs 40 --out b.tiny --data " + data).err,
                 "replaced by a new one"));

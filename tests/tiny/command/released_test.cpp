@@ -1,4 +1,5 @@
 // What the command of versions 0.1 and 0.5 wrote. The folders in tests/tiny/files say more.
+#include <fmt/format.h>
 #include <tiny/tiny.h>
 
 #include "../../../tiny/files/model_file.h"
@@ -17,7 +18,7 @@ struct Released : test::Shell {
 
   test::Json first_answers(const std::string& model, const std::string& data) const {
     test::Json answers;
-    for (const test::Json& one : json("predict " + model + " " + data)) {
+    for (const test::Json& one : json(fmt::format("predict {} {}", model, data))) {
       if (answers.size() < 12)
         answers.push_back(one.value("logits", one.value("outputs", test::Json())));
     }
@@ -92,7 +93,8 @@ TEST_CASE("release 0.5: every kind of file answers as before, and finds its held
     shell.run("convert " + model + " new.tiny");  // which is of the newest version
     for (const std::string& file : {model, std::string("new.tiny")}) {
       CHECK(shell.first_answers(file, data) == entry.value()["answers"]);
-      const test::Json held_out = shell.json("eval " + file + " --data " + data)["held_out"];
+      const test::Json held_out =
+          shell.json(fmt::format("eval {} --data {}", file, data))["held_out"];
       CHECK(held_out.value("accuracy", held_out.value("rmse", 0.0)) == entry.value()["held_out"]);
     }
   }

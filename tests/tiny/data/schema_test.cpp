@@ -80,7 +80,11 @@ TEST_CASE("a column with one unit is numbers, and other units are refused") {
   CHECK(first_of({"47%", "5%"}) == 47);
   CHECK(first_of({"$1,200.50", "-$3"}) == 1200.5F);
   CHECK(first_of({"9.8 m/s2", "1 m/s2"}) == 9.8F);
-  check_refused([] { first_of({"20 C", "21 C", "68 F"}); }, {"row 4", "68 F"});
+  check_refused(
+      [] {
+        first_of({"20 C", "21 C", "68 F", "22 C", "23 C", "24 C", "25 C"});
+      },
+      {"row 4", "68 F"});
   const Data data = learn_from(table_of("{3} kg,{1}\n", "mass,label\n"));
   CHECK(predicted(data, "mass,label\n2 kg,0\n3,1\n") == Tensor({2}, {2, 3}));
   check_refused([&] { predicted(data, "mass,label\n2 lb,0\n"); }, {"kg", "2 lb"});
@@ -129,11 +133,13 @@ TEST_CASE("a target that stands for missing is refused with its rows, and totals
                           }));
   LoadOptions options{.model = {Task::regress}};
   check_refused([&] { load_data(file, options); }, {"-200 in 10 rows", "row 4", "--missing -200"});
+  options.missing = Strings{"-9999"};
+  check_refused([&] { load_data(file, options); }, {"--missing -9999,-200"});
   options.missing = Strings{"-200"};
   CHECK(load_data(file, options).train.size() == 36);
 
   const std::string table = "a,b,target\n1,2,3\n4,1,5\n2,2,4\n3,1,4\n";
-  for (const char* totals : {"10,6,16\n", "Total,,16\n"}) {
+  for (const char* totals : {"10,6,16\n", "Total,,16\n", "10,6,16\n2.5,1.5,4\n"}) {
     const Data data = learn_from(table + totals, {.model = {Task::regress}});
     CHECK(data.test.targets() == Tensor({4}, {3, 5, 4, 4}));
     CHECK(has_note(data, "row 6 holds the totals"));
@@ -188,7 +194,7 @@ TEST_CASE("R's row names, semicolons at the ends, a spreadsheet's errors and uni
   for (const char* text :
        {"\"a\",\"b\",\"label\"\n\"1\",1.5,2,0\n\"2\",3,4,1\n\"3\",5,3,1\n",
         "a,b,label;\n1.5,2,0;\n3,4,1;\n5,3,1;\n", "a,b,label\n1.5,2,0\n3,4,1\n5,#DIV/0!,1\n",
-        "a,b,label\nkg,m/s,-\n1.5,2,0\n3,4,1\n5,3,1\n",
+        "a,b,label\nkg,m/s,-\n1.5,2,0\n3,4,1\n5,3,1\n", "a,b,label\n-,-,-\n1.5,2,0\n3,4,1\n5,3,1\n",
         "a,b,label\n[%],,\n1.5,2,0\n3,4,1\n5,3,1\n"}) {
     INFO(std::string(text));
     const Data data = learn_from(text);
@@ -225,4 +231,22 @@ TEST_CASE("the folders training and testing are splits, and never classes") {
   }
   CHECK(load_data(folder / "tables").train.size() == 4);
   check_refused([&] { load_data(folder / "bare"); }, {"training", "no classes"});
+}
+
+TEST_CASE("a few values that recur are categories, whatever they look like") {
+  for (const Strings& cells : {Strings{"08:00", "12:00", "18:00"},
+                               {"1", "2", "3+"},
+                               {"3G", "4G", "WiFi"},
+                               {"5a", "5b", "6a"}}) {
+    const auto line = [&](int n) { return fmt::format("{},{}", cells[n % 3], n % 2); };
+    CHECK(schema_of(rows_of("c,label\n", 24, line)) == "label: label; categories: c (3); ");
+  }
+}
+
+TEST_CASE("--categories makes any label a name, and two groups are refused") {
+  const std::string table = table_of("{3},{1}\n", "x,label\n") + "1,3+\n2,-2\n";
+  check_refused([&] { learn_from(table); }, {"3+", "--categories"});
+  CHECK(learn_from(table, {.category_columns = {"label"}}).classes.size() == 4);
+  check_refused([] { learn_from(table_of("{1},{4},{3},{2}\n", "session,subject,x,label\n")); },
+                {"\"session\"", "\"subject\"", "--group-column"});
 }

@@ -82,7 +82,7 @@ TEST_CASE("an array of users beside the samples gives their groups") {
 
 TEST_CASE("the latest days are held out, however their dates are written and sorted") {
   for (const char* date : {"2020-{0:02}-{1:02}", "{1}.{0}.2020", "{0}/{1}/2020 7:30 PM",
-                           "{1}-{2}-20", "\"{2} {1}, 2020\""}) {
+                           "{1}-{2}-20", "20-{0:02}-{1:02}", "\"{2} {1}, 2020\""}) {
     for (const bool is_newest_first : {false, true}) {
       INFO(std::string(date));
       const Data data =
@@ -153,4 +153,32 @@ TEST_CASE("samples in a program are divided as their file is") {
   const Data from_file = split_from(text), from_arrays = load_data(learn_from(text).test);
   CHECK(from_arrays.train.inputs() == from_file.train.inputs());
   CHECK(from_arrays.test.inputs() == from_file.test.inputs());
+}
+
+TEST_CASE("a time may have a unit, a coarse clock, a row out of order, or its rows shuffled") {
+  const auto time_of = [](const char* name, auto cell) {
+    const auto line = [&](int n) {
+      return fmt::format("{},{},{}", cell(n), n * 37 % 101, n / 100);
+    };
+    return split_from(rows_of(name + std::string(",x,label\n"), 300, line)).columns == Strings{"x"};
+  };
+  CHECK(time_of("v", [](int n) { return fmt::format("{} ms", 20 * n); }));
+  CHECK(time_of("v", [](int n) { return n / 10; }));
+  CHECK(time_of("v", [](int n) { return n == 40 ? 41 : n == 41 ? 40 : n; }));
+  CHECK(time_of("seconds", [](int n) { return n * 77 % 300; }));
+  CHECK(time_of("date", [](int n) { return fmt::format("{}Q{}", 1900 + n / 4, n % 4 + 1); }));
+  CHECK_FALSE(time_of("day", [](int n) { return n % 130; }));
+  check_refused([&] { time_of("v", [](int n) { return n * n * n; }); },
+                {"--time-column 1", "--numbers 1"});
+}
+
+TEST_CASE("a year beside its months is the time, and a row's number keeps equal samples together") {
+  const Data months = split_from(
+      rows_of(
+          "year,n,month,target\n", 60,
+          [](int n) { return fmt::format("{},{},{},{}", 2000 + n / 12, n, n % 12 + 1, n % 7); }),
+      {.model = {Task::regress}, .number_columns = {"n"}});
+  CHECK(first_inputs(months.test) == std::set<float>{54, 55, 56, 57, 58, 59});
+  check_all_apart(split_from(rows_of(
+      "No,x,label\n", 300, [](int n) { return fmt::format("{},{}", n + 1, mixed_row(n % 100)); })));
 }

@@ -112,6 +112,7 @@ Data TrainSetup::read_data(LoadOptions options,
   options.seed = seed.value_or(1);
   if (resumed) {
     options.input = resumed->input;
+    options.outputs = detail::answer_shape(Model(*resumed, net)).size();
     options.model.classes = resumed->classes;
     options.model.columns = resumed->columns;
     options.model.recipe = resumed->recipe;

@@ -283,7 +283,8 @@ bool names_samples(const fs::path& file) {
 }
 
 std::string class_in_name(const fs::path& file) {
-  const std::string name = file.filename().string(), start = name.substr(0, name.find('.'));
+  const std::string name = file.filename().string();
+  std::string start = name.substr(0, name.find('.'));
   if (start != file.stem().string()) return start;
   const size_t digit = start.find('_');  // as in 7_anna_32.png
   if (digit != start.npos && class_number(start.substr(0, digit))) return start.substr(0, digit);

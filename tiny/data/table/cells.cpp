@@ -12,18 +12,18 @@
 namespace tiny::detail::data {
 namespace {
 
-constexpr const char* digits = "0123456789";
+constexpr const char* decimal_digits = "0123456789";
 
 // How many characters at the start are digits in groups of three, as in 12,345,678. It is 0 unless
 // there are two groups or more.
 size_t grouped_length(std::string_view text) {
-  size_t end = text.find_first_not_of(digits);
+  size_t end = text.find_first_not_of(decimal_digits);
   if (end == 0 || end > 3 || text[0] == '0' || !contains(std::string_view(".,' "), text[end])) {
     return 0;
   }
   const size_t first = end;
   while (end < text.size() && text[end] == text[first] &&
-         std::min(text.find_first_not_of(digits, end + 1), text.size()) == end + 4) {
+         std::min(text.find_first_not_of(decimal_digits, end + 1), text.size()) == end + 4) {
     end += 4;
   }
   return end == first ? 0 : end;
@@ -89,7 +89,7 @@ std::optional<Quantity> to_quantity(std::string_view text) {
   // A unit has no digits, except for a power as in m2 or m/s^2.
   const bool has_power = text.size() > 2 && contains(std::string_view("23"), text.back()) &&
                          contains(std::string_view("ms^"), text[text.size() - 2]);
-  const size_t end = text.substr(0, text.size() - has_power).find_last_of(digits) + 1;
+  const size_t end = text.substr(0, text.size() - has_power).find_last_of(decimal_digits) + 1;
   const std::string_view unit =
       text.substr(std::min(text.find_first_not_of(' ', end), text.size()));
   const auto number = to_number(text.substr(0, end));
@@ -104,9 +104,9 @@ std::optional<Moment> to_moment(std::string_view cell) {
   int month = 0, marks = 0;
   double unit = 3600;  // of the next part of the time of day
   for (size_t at = 0, end = 0; at < text.size(); at = std::max(end, at + 1)) {
-    end = std::min(
-        text.find_first_not_of(is_digit(text[at]) ? digits : "abcdefghijklmnopqrstuvwxyz", at),
-        text.size());
+    end = std::min(text.find_first_not_of(
+                       is_digit(text[at]) ? decimal_digits : "abcdefghijklmnopqrstuvwxyz", at),
+                   text.size());
     const std::string word = text.substr(at, end - at);
     const char before = at > 0 ? text[at - 1] : ' ', after = text[end];
     int number = 0;
@@ -125,7 +125,7 @@ std::optional<Moment> to_moment(std::string_view cell) {
     }
   }
   if (date.empty()) return unit < 60 && month == 0 ? std::optional(moment) : std::nullopt;
-  const bool has_year_first = date[0] > 999;
+  const bool has_year_first = date[0] > 31;
   if (month > 0) {  // as in "5 Jan 2020" and "Jan-20"
     date.insert(date.begin() + has_year_first, month);
   } else if (marks + 1 < std::ssize(date) || !is_digit(text[0])) {

@@ -154,12 +154,6 @@ SplitKeys TableInputs::keys() const {
   for (size_t n = 0; schema.group && n < rows.size(); ++n)
     keys.values.push_back(hash_of(*schema.group, rows[n]));
   if (differ(keys, 2)) return keys;
-  keys = {SplitBy::time};
-  if (schema.time) {
-    const std::vector<double> times = times_in(table, *schema.time);
-    for (const int row : rows) keys.values.push_back(times[row]);
-    if (differ(keys, 10)) return keys;
-  }
   // The hash is of the cells, since what stands in for a missing one depends on the split. For a
   // row of numbers it is the hash that the same sample has in an array.
   keys = {SplitBy::inputs};
@@ -174,7 +168,19 @@ SplitKeys TableInputs::keys() const {
     }
     keys.values.push_back(crc32_of(cells));
   }
-  return keys;
+  if (!schema.time) return keys;
+  const std::vector<double> times = times_in(table, *schema.time);
+  // A column that counts the rows may be no time at all, so equal samples stay with the first.
+  const bool counts_rows = content_of(table.columns[*schema.time]) == Content::numbers &&
+                           times.back() - times.front() == static_cast<double>(times.size() - 1);
+  SplitKeys by_time{SplitBy::time};
+  std::map<double, double> first_times;
+  for (size_t n = 0; n < rows.size(); ++n) {
+    const double time = times[rows[n]];
+    by_time.values.push_back(counts_rows ? first_times.emplace(keys.values[n], time).first->second
+                                         : time);
+  }
+  return differ(by_time, 10) ? by_time : keys;
 }
 
 void TableInputs::learn(std::span<const int> samples, const LoadOptions& options, Recipe& recipe) {

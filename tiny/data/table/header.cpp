@@ -120,7 +120,10 @@ Cells read_header(CsvRows& rows, std::optional<Row>& row, const ModelInfo& model
     const Evidence seen(cells, rows.ahead());
     const bool fits_header = cells.size() <= header.size() + 1 && header.size() <= row->width;
     if ((fits_header || named_label(header)) && !told && !(named_label(cells) && !seen.numbers)) {
-      if (seen.numbers + seen.recurring > 0 || seen.over_numbers == 0) break;
+      const bool has_only_dashes = std::count(cells.begin(), cells.end(), "-") == seen.words;
+      if (seen.numbers > 0 || seen.words == 0 ||
+          (!has_only_dashes && (seen.recurring > 0 || seen.over_numbers == 0)))
+        break;
       notes.note("row {} is taken for the units of the columns, and is no sample", row->number);
     } else if (told || seen.shows_header(cells)) {
       header = cells;

@@ -73,7 +73,7 @@ bool cannot_be(const TableColumn& column, const Column& known, const ModelInfo& 
   const double last = static_cast<double>(column.rows()) - 1 + column.number(0);
   return known.role == ColumnRole::input && known.place == 0 && known.low < known.high &&
          column.number(0) <= 1 && column.number(column.rows() - 1) == last &&
-         tells_the_time(column) && (column.number(0) < known.low || last > known.high);
+         trend_of(column) == Trend::time && (column.number(0) < known.low || last > known.high);
 }
 
 // The table may be as the training table was, or lack its labels, its other columns, or both.
@@ -110,6 +110,12 @@ void match_by_place(Table& table, const LoadOptions& options, Schema& schema) {
     if (fits && !readings.empty() && best < places.size() && layout.size() < best) readings.clear();
     if (fits && readings.empty()) best = layout.size();
     if (fits && layout.size() == best) readings.push_back(std::move(reading));
+  }
+  if (readings.empty() && filled > 0 && trend_of(table.columns[places[0]]) == Trend::time) {
+    table.fail(
+        "its columns are not those of the training data; if {0} only counts the rows, add --ignore "
+        "{1}",
+        table.name(places[0]), places[0] + 1);
   }
   if (readings.empty()) {
     table.fail(

@@ -57,7 +57,8 @@ std::optional<bool> separates_thousands(const Table& table, const TableColumn& c
   for (int64_t i = 0; i < column.rows(); ++i) {
     has_plain_number |= column.is_number(i) && !column.doubtful_mark(i) && column.number(i) != 0;
   }
-  const bool is_doubtful = has_plain_number && table.separator != ',' && known.low == known.high;
+  const bool is_doubtful =
+      has_plain_number && table.separator != ',' && options.model.recipe.table.empty();
   return is_doubtful ? std::nullopt : std::optional(false);
 }
 
@@ -78,6 +79,28 @@ void read_thousands(Table& table, size_t place, const LoadOptions& options, cons
     }
     if (*separates) column.set_number(row, {std::round(1000 * column.number(row))});
   }
+}
+
+// Whether the row is called a total, or mostly holds the sums of the rows from `first` to `end`.
+bool holds_totals(const Table& table, int64_t row, int64_t first, int64_t end) {
+  int sums = 0, others = 0;
+  for (const TableColumn& column : table.columns) {
+    if (const TableColumn::Word* word = column.word(row)) {
+      const bool is_total =
+          is_one_of(category_key(word->text), {"total", "totals", "total:", "grand total", "sum"});
+      if (is_total && word->uses == 1) return true;
+    } else if (column.number(row) != 0 && others < 8) {
+      double sum = 0, largest = 0;
+      for (int64_t i = first; i < end; ++i) {
+        sum += column.number(i);
+        largest = std::max(largest, std::abs(column.number(i)));
+      }
+      const bool is_sum = std::abs(column.number(row) - sum) <= 1e-3 * std::abs(sum);
+      sums += is_sum && std::abs(sum) > 2 * largest;
+      others += !is_sum;
+    }
+  }
+  return sums >= 2 && sums > others;
 }
 
 }  // namespace
@@ -110,30 +133,19 @@ double offset_for(const TableColumn& column) {
   return spread > 0 && std::abs(middle) > 16384 * spread ? std::round(middle) : 0;
 }
 
+// Means and the like may follow the totals at the end.
 void remove_totals(Table& table) {
-  const int64_t last = table.rows() - 1;
-  int sums = 0, others = 0;
-  bool is_named = false;
-  for (const TableColumn& column : table.columns) {
-    if (const TableColumn::Word* word = column.word(last)) {
-      is_named |= word->uses == 1 && has_word(word->text, {"total", "totals", "sum"}) &&
-                  word->text.size() < 12;
-    } else if (column.number(last) != 0) {
-      double sum = 0, largest = 0;
-      for (int64_t row = 0; row < last; ++row) {
-        sum += column.number(row);
-        largest = std::max(largest, std::abs(column.number(row)));
-      }
-      const bool is_sum = std::abs(column.number(last) - sum) <= 1e-3 * std::abs(sum);
-      sums += is_sum && std::abs(sum) > 2 * largest;
-      others += !is_sum;
-    }
+  const int64_t rows = table.rows();
+  const auto remove = [&](int64_t first, int64_t end) {
+    table.note("row {} holds the totals of the other rows, so it is no sample{}",
+               table.row_numbers[first], end > first + 1 ? ", and the rows after it are none" : "");
+    for (TableColumn& column : table.columns) column.remove_rows(first, end);
+    table.row_numbers.erase(table.row_numbers.begin() + first, table.row_numbers.begin() + end);
+  };
+  for (int64_t row = std::max<int64_t>(rows - 4, 2); row < rows; ++row) {
+    if (holds_totals(table, row, 0, row)) return remove(row, rows);
   }
-  if (last < 2 || !(is_named || (sums >= 2 && sums > others))) return;
-  table.note("row {} holds the totals of the other rows, so it is no sample",
-             table.row_numbers[last]);
-  for (TableColumn& column : table.columns) column.remove_last_row();
-  table.row_numbers.pop_back();
+  if (rows > 2 && holds_totals(table, 0, 1, rows)) remove(0, 1);
 }
 
 void check_targets(const Table& table, size_t place, const LoadOptions& options) {
@@ -143,7 +155,9 @@ void check_targets(const Table& table, size_t place, const LoadOptions& options)
                table.name(place), offset);
   }
   const auto uses = column.tally_numbers(column.rows());
-  if (missing_cells(options) || uses.size() < 10) return;
+  const std::optional<Cells>& missing = missing_cells(options);
+  if ((missing && (missing->empty() || contains(*missing, "none"))) || uses.size() < 10) return;
+  const std::string others = missing ? joined(*missing, ",") + "," : "";
   // Such a value comes again and again, and lies far from the others or is the only negative one.
   const double lowest = uses.begin()->first, second = std::next(uses.begin())->first;
   const double highest = uses.rbegin()->first, second_highest = std::next(uses.rbegin())->first;
@@ -154,8 +168,9 @@ void check_targets(const Table& table, size_t place, const LoadOptions& options)
   while (!column.is_number(first) || column.number(first) != value) ++first;
   table.fail(
       "{0} is {1} in {2} rows, the first of which is row {3}, and that is unlike its other values. "
-      "If {1} means \"missing\", add --missing {1}; if it is a real value, add --missing none",
-      table.name(place), value, count, table.row_numbers[first]);
+      "If {1} means \"missing\", add --missing {4}{1}; if it is a real value, add --missing "
+      "{4}none",
+      table.name(place), value, count, table.row_numbers[first], others);
 }
 
 }  // namespace tiny::detail::data

@@ -26,7 +26,7 @@ Places judge_channels(Table& table, const LoadOptions& options, Schema& schema,
   if (channels.size() == 1 || !options.time_column.empty()) return channels;
   // Without a time by name, it is the first column that rises evenly. Others may do so by chance.
   const auto is_named = [&](size_t i) { return names_time(table.columns[i].name); };
-  const auto rises = [&](size_t i) { return tells_the_time(table.columns[i]); };
+  const auto rises = [&](size_t i) { return trend_of(table.columns[i]) != Trend::none; };
   if (!std::all_of(channels.begin(), channels.end(), is_named) &&
       std::erase_if(channels, is_named) > 0)
     return channels;

@@ -41,16 +41,18 @@ std::vector<int> labelled_rows(Table& table, const Places& labels) {
   return rows;
 }
 
-void read_class_names(const TableInputs& from, Samples& samples) {
+void read_class_names(const TableInputs& from, bool are_names, Samples& samples) {
   const Table& table = from.table;
   const TableColumn& labels = table.columns[from.schema.labels[0]];
   // A word among many numbers is a slip, which must not turn them all into names.
   if (const int64_t words = labels.count_words();
-      (words == 1 && from.rows.size() > 2) || 20 * words < std::ssize(from.rows)) {
+      !are_names && ((words == 1 && from.rows.size() > 2) || 20 * words < std::ssize(from.rows))) {
     const int row =
         *std::find_if(from.rows.begin(), from.rows.end(), [&](int i) { return labels.word(i); });
-    table.fail("row {}: the label {} is unlike the others; correct it or remove its row",
-               table.row_numbers[row], excerpt(labels.text(row)));
+    table.fail(
+        "row {}: the label {} is unlike the others; correct it or remove its row, or name the "
+        "column in --categories",
+        table.row_numbers[row], excerpt(labels.text(row)));
   }
   std::map<std::string, int, decltype(&class_order)> places(class_order);
   for (const int64_t row : from.rows) places.emplace(labels.text(row), 0);
@@ -66,11 +68,20 @@ void read_class_names(const TableInputs& from, Samples& samples) {
 }
 
 // The labels are numbers, or else the names of classes.
-void read_answers(const TableInputs& from, Samples& samples) {
+void read_answers(const TableInputs& from, const LoadOptions& options, Samples& samples) {
   const Places& labels = from.schema.labels;
   samples.answers = {from.table.file, {std::ssize(from.rows)}};
   if (labels.size() > 1) samples.answers.dims.push_back(std::ssize(labels));
-  if (from.table.columns[labels[0]].count_words() > 0) return read_class_names(from, samples);
+  const TableColumn& first = from.table.columns[labels[0]];
+  const auto is_class = [&](const TableColumn::Word& word) {
+    return word.is_missing || contains(options.model.classes, word.text);
+  };
+  const bool are_names =
+      options.model.task == Task::classify && contains(from.schema.categorical, labels[0]);
+  if (are_names || first.count_words() > 0) {
+    return read_class_names(
+        from, are_names || std::all_of(first.words.begin(), first.words.end(), is_class), samples);
+  }
   for (const int64_t row : from.rows) {
     for (const size_t i : labels) {
       const TableColumn& column = from.table.columns[i];
@@ -85,7 +96,7 @@ void read_answers(const TableInputs& from, Samples& samples) {
 void check_widths(const Table& table, const Places& used) {
   for (const size_t i : used) {
     const std::optional<int64_t> row = table.columns[i].short_row;
-    if (!row || *row >= table.rows()) continue;
+    if (!row) continue;
     const auto ends_before = [&](const TableColumn& other) { return other.short_row == row; };
     table.fail("row {}: expected {} cells, found {}; correct the row or remove it",
                table.row_numbers[*row], table.columns.size(),
@@ -98,7 +109,8 @@ void check_widths(const Table& table, const Places& used) {
 
 Samples samples_in(Table whole, const LoadOptions& options) {
   if (is_one_recording(whole, options)) return read_recording(std::move(whole), options);
-  remove_totals(whole);
+  // A split by place counts every row that the file had when the model first learned from it.
+  if (options.model.recipe.split.value_or(SplitRule{}).by != SplitBy::place) remove_totals(whole);
   const auto from = std::make_shared<TableInputs>(TableInputs{std::move(whole), {}});
   Table& table = from->table;
   const Schema& schema = from->schema = choose_schema(table, options);
@@ -125,7 +137,7 @@ Samples samples_in(Table whole, const LoadOptions& options) {
   if (from->rows.empty()) {
     from->rows = in_order(static_cast<int>(table.rows()));
   } else {
-    read_answers(*from, samples);
+    read_answers(*from, options, samples);
   }
   samples.inputs = {table.file, {std::ssize(from->rows), std::ssize(schema.inputs)}};
   if (!options.test_only) samples.keys = from->keys();

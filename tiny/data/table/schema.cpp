@@ -45,6 +45,14 @@ std::vector<bool> where_recordings_begin(const Table& table, const Schema& schem
                                                                            : begins;
 }
 
+bool is_rising_year(const TableColumn& column) {
+  if (lowercase(column.name) != "year") return false;
+  for (int64_t row = 1; row < column.rows(); ++row) {
+    if (column.number(row) < column.number(row - 1)) return false;
+  }
+  return column.number(0) < column.number(column.rows() - 1);
+}
+
 // The first time decides the split, and the others are ignored. Rising numbers are a time only if
 // `needed` other columns are left: alone, they are what the model is to learn from.
 void set_aside_times(const Table& table, const LoadOptions& options, const Places& inputs,
@@ -53,9 +61,25 @@ void set_aside_times(const Table& table, const LoadOptions& options, const Place
   const std::vector<bool> restarts = where_recordings_begin(table, schema, options.model.task);
   Places times = schema.free_columns(table);
   int64_t others = 0;
+  const Cells header = table.header();
+  const bool has_months = std::any_of(header.begin(), header.end(), [](const std::string& name) {
+    return lowercase(name) == "month";
+  });
   std::erase_if(times, [&](size_t i) {
-    const bool is_time = !contains(inputs, i) && tells_the_time(table.columns[i], restarts);
-    others += !is_time && content_of(table.columns[i]) != Content::text;
+    const TableColumn& column = table.columns[i];
+    const Trend trend = contains(inputs, i) ? Trend::none : trend_of(column, restarts);
+    // If the classes come one after the other, a time among the inputs would give them away.
+    if (trend == Trend::sorted && !restarts.empty() && !schema.labels.empty() && !schema.time &&
+        options.model.task == Task::classify &&
+        20 * std::count(restarts.begin(), restarts.end(), true) < table.rows()) {
+      table.fail(
+          "{0} may be a time, or the table may be sorted by it; add --time-column {1} or --numbers "
+          "{1}",
+          table.name(i), i + 1);
+    }
+    const bool is_time =
+        trend == Trend::time || (has_months && !contains(inputs, i) && is_rising_year(column));
+    others += !is_time && content_of(column) != Content::text;
     return !is_time;
   });
   for (const size_t i : times) {
@@ -95,10 +119,16 @@ Schema named_roles(const Table& table, const LoadOptions& options) {
     }
     return columns;
   };
-  Schema schema{.labels = find(options.label_columns),
+  const Places labels = find(options.label_columns);
+  named.clear();  // a label may also be named among the categories
+  Schema schema{.labels = labels,
                 .inputs = find(options.number_columns),
                 .categorical = find(options.category_columns),
                 .ignored = find(options.ignored_columns)};
+  for (const size_t i : labels) {
+    if (contains(schema.ignored, i)) table.fail("{} is given two roles; choose one", table.name(i));
+  }
+  named.insert(named.end(), labels.begin(), labels.end());
   for (const size_t i : find({options.time_column})) schema.time = i;
   for (const size_t i : find({options.group_column})) schema.group = i;
   if (schema.labels.size() > 1 && options.model.task == Task::classify) {
@@ -113,6 +143,10 @@ void set_aside_identifiers(const Table& table, const LoadOptions& options, Schem
     if (contains(schema.categorical, i)) continue;
     const TableColumn& column = table.columns[i];
     if (names_group(column.name) && options.group_column != "none") {
+      if (schema.group && options.group_column.empty()) {
+        table.fail("both {} and {} could be the group; say which with --group-column",
+                   table.name(*schema.group), table.name(i));
+      }
       schema.group ? schema.ignored.push_back(i) : void(schema.group = i);
     } else if (numbers_the_rows(column)) {
       schema.ignored.push_back(i);

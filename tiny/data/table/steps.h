@@ -25,9 +25,14 @@ std::vector<double> numbers_in_name(std::string_view name);  // "12x3" gives 12 
 enum class Content { numbers, categories, dates, text };
 Content content_of(const TableColumn& column);
 bool numbers_the_rows(const TableColumn& column);  // by its name: "id", "PassengerId", or none
+
+// times.cpp
+
 bool names_time(std::string_view name);
-// Whether it is a time. That may start again in each row for which `restarts` is true.
-bool tells_the_time(const TableColumn& column, const std::vector<bool>& restarts = {});
+// `sorted` is for numbers that are in order, but in uneven steps. A time may start again in each
+// row for which `restarts` is true.
+enum class Trend { none, sorted, time };
+Trend trend_of(const TableColumn& column, const std::vector<bool>& restarts = {});
 // For each row, a number that rises with its time.
 std::vector<double> times_in(const Table& table, size_t column);
 
@@ -38,7 +43,7 @@ std::vector<double> times_in(const Table& table, size_t column);
 void read_as_numbers(Table& table, size_t column, const LoadOptions& options,
                      const Column& known = {});
 double offset_for(const TableColumn& column);  // see Column::offset
-void remove_totals(Table& table);              // a last row that sums up the others
+void remove_totals(Table& table);              // a row at either end that sums up the others
 // Refuses targets that cannot be learned, such as a value that really means "missing".
 void check_targets(const Table& table, size_t column, const LoadOptions& options);
 

@@ -60,10 +60,18 @@ void TableColumn::set_number(int64_t row, const Number& number) {
   store(row, number.value, number.doubtful_mark ? -number.doubtful_mark : -1);
 }
 
-void TableColumn::remove_last_row() {
-  if (!is_number(rows() - 1)) --words[kinds_.back()].uses;
-  if (!kinds_.empty()) kinds_.pop_back();
-  reals_.empty() ? bytes_.pop_back() : reals_.pop_back();
+void TableColumn::remove_rows(int64_t first, int64_t end) {
+  for (int64_t row = first; row < end; ++row) {
+    if (!is_number(row)) --words[kinds_[row]].uses;
+  }
+  const auto remove = [&](auto& values) {
+    if (!values.empty()) values.erase(values.begin() + first, values.begin() + end);
+  };
+  remove(kinds_);
+  remove(bytes_);
+  remove(reals_);
+  if (short_row >= first)
+    short_row = short_row < end ? std::nullopt : std::optional(*short_row - (end - first));
 }
 
 char TableColumn::doubtful_mark(int64_t row) const {

@@ -34,7 +34,7 @@ class TableColumn {
   void add_word(const std::string& text, bool is_missing) { set_word(rows(), text, is_missing); }
   void set_number(int64_t row, const Number& number);  // the row may be one past the last
   void mark_missing(double number);
-  void remove_last_row();
+  void remove_rows(int64_t first, int64_t end);
 
   bool is_number(int64_t row) const { return kinds_.empty() || kinds_[row] < 0; }
   const Word* word(int64_t row) const { return is_number(row) ? nullptr : &words[kinds_[row]]; }
