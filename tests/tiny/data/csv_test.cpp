@@ -5,7 +5,7 @@ using namespace test;
 
 namespace {
 
-std::string row(int sample, const char* separator = ",", const char* pattern = "{}") {
+std::string pixel_row(int sample, const char* separator = ",", const char* pattern = "{}") {
   std::string text;
   for (const uint8_t pixel : pixels(sample + 1).substr(sample * 64)) {
     text += (text.empty() ? "" : separator) + fmt::format(fmt::runtime(pattern), int{pixel});
@@ -17,7 +17,7 @@ std::string row(int sample, const char* separator = ",", const char* pattern = "
 std::string rows(const char* pattern, const char* separator = ",", const char* cell = "{}") {
   std::string text;
   for (int i = 0; i < 6; ++i)
-    text += fmt::format(fmt::runtime(pattern), i % 3, row(i, separator, cell), i);
+    text += fmt::format(fmt::runtime(pattern), i % 3, pixel_row(i, separator, cell), i);
   return text;
 }
 
@@ -186,7 +186,7 @@ TEST_CASE("a bad or ambiguous table is refused with the place") {
                       "1\0,\0",
                       6),
           {"UTF-16", "UTF-8"});
-  refused(plain + "1,256" + row(0).substr(1) + "\n", {"256", "sample 7"});
+  refused(plain + "1,256" + pixel_row(0).substr(1) + "\n", {"256", "sample 7"});
   refused("0,\"" + std::string(200'000, '1'), {"over the limit", "quote"});
   refused(std::string(1'200'000, ','), {"over the limit", "columns"});
 }
