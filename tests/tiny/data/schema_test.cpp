@@ -172,8 +172,8 @@ TEST_CASE("true and false are one input, in either spelling") {
 
 TEST_CASE("black and white digits are not taken for nearly black ones") {
   const Folder folder;
-  for (const char* white : {"1.0", "1"}) {
-    std::string row = white;
+  for (const char* brightest : {"1.0", "1"}) {
+    std::string row = brightest;
     for (int i = 1; i < 64; ++i) row += ",0";
     const Dataset digit =
         load_samples(write(folder / "a.csv", row), {1, 8, 8}, {.recipe = {InputKind::pixels}});
