@@ -237,7 +237,8 @@ test("scores have their classes and probabilities, and PgDn ends at the winner",
 });
 
 test("a table's columns have their names in both passes, and frozen", async () => {
-  const rows = Array.from({ length: 30 }, (_, n) => `${n + 0.5},${"ns"[n % 2]},${"abc"[n % 3]}\n`);
+  const grams = (n) => ((n * 7) % 30) + 0.5; // in even steps, it would be a time
+  const rows = Array.from({ length: 30 }, (_, n) => `${grams(n)},${"ns"[n % 2]},${"abc"[n % 3]}\n`);
   writeFileSync(join(folder, "birds.csv"), `mass,coast,kind\n${rows.join("")}`);
   tiny("train", "mlp", "--data", "birds.csv", "--epochs", "1", "--out", "birds.tiny");
   tiny("quantize", "birds.tiny", "--out", "birds-frozen.tiny");

@@ -5,6 +5,7 @@
 #include "../../kernels/base/fail.h"
 #include "../model/inputs.h"
 #include "../model/model_options.h"
+#include "../model/pixels.h"
 #include "answers.h"
 #include "end_map.h"
 #include "html.h"
@@ -223,12 +224,15 @@ std::vector<std::string> output_names(const Run& run) {
   return names;
 }
 
-// The value of a full red, green or blue, if the sample is a colour picture.
-Json full_colour(const Run& run) {
+// The values of no and of full red, green and blue, if the sample is a colour picture.
+Json colour_ranges(const Run& run) {
   const Shape shape = run.stages[0].shape;
   const bool is_colour =
       is_picture(shape) && shape.channels == 3 && run.info.recipe.kind != InputKind::measurements;
-  return is_colour ? Json(255 / run.info.pixel_divisor) : Json();
+  if (!is_colour) return {};
+  Json ranges = Json::array();
+  for (const Range range : black_and_white(run.info, 3)) ranges.push_back({range.min, range.max});
+  return ranges;
 }
 
 // One entry for each run of values. On a bent map, each value may lie in another piece.
@@ -274,7 +278,7 @@ std::string explore_page(const Recording& recording, const std::string& model_na
                                   {"task", name_of(run.info.task, task_names)},
                                   {"inputNames", input_names(run)},
                                   {"outputNames", output_names(run)},
-                                  {"fullColour", full_colour(run)},
+                                  {"colourRanges", colour_ranges(run)},
                                   {"outcome", outcome_of(run)},
                                   {"learningRate", run.learning_rate},
                                   {"whyNoBackward", run.why_no_backward},

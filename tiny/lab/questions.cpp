@@ -21,7 +21,7 @@ FrozenModel in_integers(Model& model) {
 Json as_list(std::span<const float> values) { return std::vector(values.begin(), values.end()); }
 
 Json as_picture(const Tensor& sample, const ModelInfo& info) {
-  const Picture picture = to_picture(sample, 0, info.pixel_divisor);
+  const Picture picture = to_picture(sample, 0, info);
   const Shape shape = picture.shape;
   if (!detail::is_picture(shape) || (shape.channels != 1 && shape.channels != 3)) return {};
   return {{"width", shape.width}, {"height", shape.height}, {"planes", picture.pixels}};

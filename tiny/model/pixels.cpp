@@ -67,6 +67,12 @@ std::string pixels_as_text(std::span<const Range> ranges) {
   return joined(parts, ",");
 }
 
+std::vector<Range> black_and_white(const ModelInfo& model, int channels) {
+  const bool are_shifted = !model.pixels.empty() && model.pixels != unknown_pixels;
+  return are_shifted ? pixel_ranges(model.pixels, channels)
+                     : std::vector<Range>(channels, {0, 255 / model.pixel_divisor});
+}
+
 void set_pixels(ModelDescription& model, std::string_view pixels) {
   if (pixels.empty()) return;
   const std::vector<Range> ranges = pixel_ranges(pixels, model.input.channels);

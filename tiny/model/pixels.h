@@ -18,6 +18,9 @@ inline constexpr std::string_view unknown_pixels = "unknown";
 std::vector<Range> pixel_ranges(std::string_view pixels, int channels);
 std::string pixels_as_text(std::span<const Range> ranges);
 
+// For each channel, the values as which black and white enter this model.
+std::vector<Range> black_and_white(const ModelInfo& model, int channels);
+
 // Stores what the model was trained on. An empty text changes nothing.
 void set_pixels(ModelDescription& model, std::string_view pixels);
 

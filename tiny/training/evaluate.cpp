@@ -1,5 +1,8 @@
 #include "evaluate.h"
 
+#include <algorithm>
+#include <optional>
+
 #include "../../kernels/base/fail.h"
 #include "../model/scaling.h"
 #include "check.h"
@@ -8,10 +11,29 @@
 namespace tiny {
 namespace {
 
+// The labels 1, 2 and 3 cannot be the places of three outputs. If the model's classes are called
+// so, as `train` calls them, returns the data with their places as its labels.
+std::optional<Dataset> with_labels_as_names(const Dataset& data,
+                                            const std::vector<std::string>& classes) {
+  std::vector<int> labels(data.labels().begin(), data.labels().end());
+  const auto is_place = [&](int label) { return label < std::ssize(classes); };
+  if (std::all_of(labels.begin(), labels.end(), is_place)) return std::nullopt;
+  for (int& label : labels) {
+    const auto named = std::find(classes.begin(), classes.end(), std::to_string(label));
+    if (named == classes.end()) return std::nullopt;
+    label = static_cast<int>(named - classes.begin());
+  }
+  Dataset renamed = data;
+  renamed.set_labels(std::move(labels));
+  return renamed;
+}
+
 // run(input, output) is the one thing that differs between the two kinds of model.
 template <class Model>
-Evaluation score(const Model& model, const Dataset& data, int batch_size,
+Evaluation score(const Model& model, const Dataset& given, int batch_size,
                  const detail::WatchBatch& watch, const detail::RunBatch& run) {
+  const std::optional<Dataset> renamed = with_labels_as_names(given, model.info().classes);
+  const Dataset& data = renamed ? *renamed : given;
   const Task task = model.info().task;
   detail::check_split(data, model.input_shape(), detail::answer_shape(model), task);
   const bool is_one_probability = detail::gives_one_probability(model);

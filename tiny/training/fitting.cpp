@@ -48,6 +48,14 @@ std::set<int> labels_in(const Data& data) {
   return labels;
 }
 
+void replace_labels(Data& data, const std::function<int(int)>& replacement) {
+  for (Dataset* part : {&data.train, &data.test, &data.validation}) {
+    std::vector<int> labels(part->labels().begin(), part->labels().end());
+    for (int& label : labels) label = replacement(label);
+    part->set_labels(std::move(labels));
+  }
+}
+
 bool is_linear_layer(const LayerDescription& layer) {
   const LayerKind* kind = find_built_in(layer.kind);
   return kind && kind->is_linear;
@@ -98,11 +106,25 @@ void name_numbered_classes(Data& data) {
     places[number] = static_cast<int>(data.classes.size());
     data.classes.push_back(std::to_string(number));
   }
-  for (Dataset* part : {&data.train, &data.test, &data.validation}) {
-    std::vector<int> labels(part->labels().begin(), part->labels().end());
-    for (int& label : labels) label = places[label];
-    part->set_labels(std::move(labels));
-  }
+  replace_labels(data, [&](int number) { return places[number]; });
+}
+
+bool has_names_among_outputs(const Data& data, int outputs) {
+  int found = 0;
+  for (int i = 0; i < outputs; ++i) found += contains(data.classes, std::to_string(i));
+  return found > 0 && found == std::ssize(data.classes);
+}
+
+void number_named_classes(Data& data) {
+  replace_labels(data, [&](int place) { return std::stoi(data.classes.at(place)); });
+  data.classes.clear();
+}
+
+void widen_to(Network& network, int outputs) {
+  if (answer_shape(network).size() >= outputs) return;
+  ModelDescription model = network.describe();
+  renew_last_layer(model, outputs);
+  network = Network(model);
 }
 
 int outputs_for_new_last_layer(const ModelInfo& info, int outputs,

@@ -30,6 +30,13 @@ void reshape_data(Data& data, Shape input);
 bool has_numbers_as_names(const Data& data, int outputs);
 void name_numbered_classes(Data& data);
 
+// The other way round, for a run that began with an output for every number up to the highest
+// label: if the classes are named by such numbers, the labels become those numbers.
+bool has_names_among_outputs(const Data& data, int outputs);
+void number_named_classes(Data& data);
+// A network that was built for the named classes gets the outputs of that run.
+void widen_to(Network& network, int outputs);
+
 // A model that has learned other classes than the data's gets a new last layer, and so does a model
 // with outputs to spare. Returns the number of outputs that it needs then, or 0.
 int outputs_for_new_last_layer(const ModelInfo& info, int outputs,

@@ -26,6 +26,24 @@ Data& TrainingRun::data_to_change() {
   return *changed_data_;
 }
 
+// A checkpoint without names for its classes counts them from 0, even if its labels begin at 1.
+bool TrainingRun::numbers_classes_for_checkpoint(int outputs) {
+  const bool does =
+      checkpoint_.model()->classes.empty() && has_names_among_outputs(*data_, outputs);
+  if (does) number_named_classes(data_to_change());
+  return does;
+}
+
+void TrainingRun::follow_checkpoints_classes(Network& network) {
+  if (!checkpoint_.model() || checkpoint_.model()->frozen) return;
+  const int outputs = answer_shape(Network(*checkpoint_.model())).size();
+  if (numbers_classes_for_checkpoint(outputs)) widen_to(network, outputs);
+}
+
+void TrainingRun::follow_checkpoints_classes(const FrozenModel& model) {
+  if (checkpoint_.model()) numbers_classes_for_checkpoint(answer_shape(model).size());
+}
+
 void TrainingRun::fit_data(Shape input, int outputs, const Recipe& recipe) {
   const Shape shape = data_->train.shape();
   if (!data_->train.empty() && shape != input && can_reshape(shape, input)) {

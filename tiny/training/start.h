@@ -32,6 +32,7 @@ class TrainingRun {
   template <class Model>
   TrainingRun(Model& model, const Data& data, TrainOptions options, Team& team = Team::alone())
       : data_(&data), options_(std::move(options)), checkpoint_(options_, data, team) {
+    follow_checkpoints_classes(model);
     fit_data(model.input_shape(), answer_shape(model).size(), model.info().recipe);
     fit_to_data(model, *data_, notes_);
     check_run(model, *data_, options_);
@@ -54,6 +55,9 @@ class TrainingRun {
   const std::vector<std::string>& notes() const { return notes_; }  // what was decided
 
  private:
+  void follow_checkpoints_classes(Network& network);
+  void follow_checkpoints_classes(const FrozenModel& model);
+  bool numbers_classes_for_checkpoint(int outputs);
   void fit_data(Shape input, int outputs, const Recipe& recipe);
   void settle_options(std::span<const LayerSummary> layers, int outputs, uint64_t models_seed);
   void settle_length(std::span<const LayerSummary> layers);

@@ -147,6 +147,8 @@ TEST_CASE("arrays with the labels 1, 2 and 3 fit a network of three outputs") {
   tiny::train(net, {.train = samples});
   CHECK(net.info().classes == test::Strings{"1", "2", "3"});
   CHECK(tiny::argmax(net.forward(tiny::Tensor({1}, {300})).sample(0)) == 2);
+  CHECK(tiny::evaluate(net, samples).accuracy == 1);
+  CHECK(tiny::evaluate(tiny::freeze(net), samples).accuracy == 1);
 }
 
 TEST_CASE(

@@ -132,3 +132,22 @@ TEST_CASE("release 0.5: a program resumes a run, and further training keeps the 
   CHECK(shell.json("eval b.tiny --data like.csv")["held_out"]["mse"] ==
         further["epochs"][0]["test_mse"]);
 }
+
+TEST_CASE("release 0.5: a program resumes a run that has an output for a class 0 without samples") {
+  for (const int64_t outputs : {3, 4}) {  // count_classes gives 3 now, and gave 4 in that release
+    const Released shell("release_0.5");
+    const tiny::Data data = tiny::load_data(shell / "ends.csv", {.label_columns = {"first"}});
+    tiny::ModelDescription model = tiny::load_description(shell / "ends.json");
+    model.layers.back().options["units"] = outputs;
+    tiny::Network net(model);
+    tiny::train(net, data,
+                {.epochs = 5,
+                 .batch_size = 8,
+                 .optimizer = tiny::Adam({.learning_rate = 0.02}),
+                 .schedule = {tiny::ScheduleKind::constant},
+                 .checkpoint = shell / "ends.tiny",
+                 .resume = true});
+    CHECK(shell.first_answers("ends.tiny", "ends.csv") ==
+          test::Json::parse(shell.read("answers.json"))["ends.tiny"]["resumed"]);
+  }
+}

@@ -245,6 +245,17 @@ TEST_CASE("resizing keeps the tones, and converts between grey and colour") {
   check_refused([&] { prepare(grey, {4}, Preparation::resize); }, {"4x1x1", "not pictures"});
 }
 
+TEST_CASE("a model's input is drawn as the picture that it came from, whatever pixels it takes") {
+  const Folder folder;
+  const Picture picture{{3, 1, 2}, {0, 255, 10, 200, 128, 77}};
+  write_png(picture, folder / "a.png");
+  for (const char* pixels : {"", "-1..1", "imagenet"}) {
+    ModelInfo model;
+    model.pixels = pixels;
+    CHECK(to_picture(load_picture(folder / "a.png", picture.shape, model), 0, model) == picture);
+  }
+}
+
 TEST_CASE("a folder of pictures has one subfolder a class") {
   const Folder folder;
   put(folder / "cat/a.png", flat({1, 6, 9}, 10));

@@ -149,7 +149,7 @@ class Predict : public Command {
   }
 
   void show(const Tensor& batch, int n, const ModelInfo& info) const {
-    if (show_) draw(to_picture(batch, n, info.pixel_divisor), json_ ? stderr : stdout);
+    if (show_) draw(to_picture(batch, n, info), json_ ? stderr : stdout);
   }
 
   std::string model_path_, pixels_, out_;

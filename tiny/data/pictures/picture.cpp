@@ -91,6 +91,16 @@ Picture to_picture(const Tensor& batch, int sample, float pixel_divisor) {
   return picture;
 }
 
+Picture to_picture(const Tensor& batch, int sample, const ModelInfo& model) {
+  Picture picture = to_picture(batch, sample);
+  const std::vector<Range> ranges = detail::black_and_white(model, picture.shape.channels);
+  for (int i = 0; i < picture.shape.size(); ++i) {
+    const auto [black, white] = ranges[i / picture.shape.pixels()];
+    picture.pixels[i] = to_byte(255 * (batch.sample(sample)[i] - black) / (white - black));
+  }
+  return picture;
+}
+
 Tensor load_picture(const std::string& path, Shape input, const ModelInfo& model) {
   const Picture picture = read_picture(path);
   return detail::about(path, [&] {

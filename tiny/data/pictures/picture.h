@@ -33,4 +33,7 @@ Picture to_picture(const Tensor& batch, int sample = 0, float pixel_divisor = 25
 // read_picture, prepare and to_tensor: a file as the input of a model.
 Tensor load_picture(const std::string& path, Shape input, const ModelInfo& model = {});
 
+// The way back: one sample of a model's input as a picture, whatever pixels the model takes.
+Picture to_picture(const Tensor& batch, int sample, const ModelInfo& model);
+
 }  // namespace tiny

@@ -13,8 +13,8 @@ Content content_of(const TableColumn& column) {
   bool has_days = false;
   for (const auto& [text, is_missing, uses] : column.words) {
     if (is_missing || uses == 0) continue;
-    const auto count_in = [uses = uses](Count& count) {
-      count = {count.different + 1, count.cells + uses};
+    const auto count_in = [more = uses](Count& count) {
+      count = {count.different + 1, count.cells + more};
     };
     count_in(words);
     if (marks_missing_number(text)) count_in(blanks);

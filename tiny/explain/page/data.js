@@ -102,7 +102,7 @@ import { byId, rounded } from "./dom.js";
  * @property {"classify" | "reconstruct" | "regress"} task
  * @property {string[]} inputNames one for each value, one for each channel, or none
  * @property {string[]} outputNames
- * @property {number | null} fullColour the largest value, if the sample is a colour picture
+ * @property {number[][] | null} colourRanges black and white in each channel of a colour picture
  * @property {Outcome} outcome
  * @property {number} learningRate
  * @property {string} whyNoBackward

@@ -43,10 +43,10 @@ export function valueNames(index) {
 
 /** @type {(index: number) => string[] | null} */
 export function channelNames(index) {
-  const { stages, task, fullColour, inputNames } = recording;
+  const { stages, task, colourRanges, inputNames } = recording;
   if (index !== 0 && !(task === "reconstruct" && givesOutputs(index))) return null;
   if (inputNames.length === stages[index].dims[1]) return inputNames;
-  return fullColour ? ["red", "green", "blue"] : null;
+  return colourRanges ? ["red", "green", "blue"] : null;
 }
 
 /**

@@ -161,11 +161,11 @@ export class NetworkView {
 
   /** A colour picture that goes in, or that an autoencoder gives back. @param {number} index */
   inColour(index) {
-    const { stages, fullColour, task, input, output } = recording;
+    const { stages, colourRanges, task, input, output } = recording;
     const isCopy = task === "reconstruct" && index === stages.length - 1;
-    if (!fullColour || (index > 0 && !isCopy)) return null;
+    if (!colourRanges || (index > 0 && !isCopy)) return null;
     const field = { dims: stages[0].dims, values: isCopy ? output : input };
-    const picture = colourPicture(field, fullColour, (offset) =>
+    const picture = colourPicture(field, colourRanges, (offset) =>
       this.choose({ stage: index, pass: "forward", offset }),
     );
     picture.setAttribute("role", "img");

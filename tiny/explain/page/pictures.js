@@ -145,12 +145,13 @@ function onDotClick(element, { width, height }, use) {
 
 /**
  * Three channels as red, green and blue. A click chooses the strongest of them.
- * @type {(field: Field, full: number, choose: (offset: number) => void) => HTMLElement}
+ * @type {(field: Field, ranges: number[][], choose: (offset: number) => void) => HTMLElement}
  */
-export function colourPicture({ dims: [, , height, width], values }, full, choose) {
+export function colourPicture({ dims: [, , height, width], values }, ranges, choose) {
   const area = width * height;
   /** @param {number} pixel */
-  const colourAt = (pixel) => [0, 1, 2].map((c) => (255 * values[c * area + pixel]) / full);
+  const colourAt = (pixel) =>
+    ranges.map(([black, white], c) => (255 * (values[c * area + pixel] - black)) / (white - black));
   const image = new ImageData(width, height);
   for (let pixel = 0; pixel < area; ++pixel) image.data.set([...colourAt(pixel), 255], 4 * pixel);
   const element = mounted(canvasOf(image), image);
