@@ -57,9 +57,10 @@ void add_warning(const std::string& text, std::vector<std::string>& notes) {
   notes.push_back(std::string(data::warning_mark) + text);
 }
 
-void score_freezing(Network& network, const Data& data, FreezeResult& result) {
+// `kind` is what one of the samples is called.
+FreezeScore score_on(const Dataset& given, const char* kind, Network& network,
+                     FreezeResult& result) {
   const Task task = network.info().task;
-  const Dataset& given = data.test.empty() ? data.train : data.test;
   const bool has_labels =
       task == Task::reconstruct ||
       !(task == Task::classify ? given.labels().empty() : given.targets().empty());
@@ -69,15 +70,16 @@ void score_freezing(Network& network, const Data& data, FreezeResult& result) {
   const Scores before = score_in_detail(network, samples, batch);
   const Scores after = score_in_detail(result.model, samples, batch);
 
-  const std::string count = counted(samples.size(), "sample");
+  const std::string count = counted(samples.size(), kind);
   const std::string frozen = score_text(after.evaluation, task);
   const std::string text =
       has_labels
           ? fmt::format("{} before and {} frozen, on {}", score_text(before.evaluation, task),
                         frozen.substr(frozen.find(' ') + 1), count)
           : fmt::format("{} against its own answers before, on {}", frozen, count);
-  result.score = {before.evaluation, after.evaluation, has_labels, has_fallen(before, after), text};
-  if (!result.score->fell) return;
+  FreezeScore score{before.evaluation, after.evaluation, has_labels, has_fallen(before, after),
+                    text};
+  if (!score.fell) return score;
   const std::string scaled =
       has_labels && !network.info().recipe.output.empty()
           ? fmt::format(" (the RMSE of the scaled values rose from {:.3g} to {:.3g})",
@@ -87,6 +89,18 @@ void score_freezing(Network& network, const Data& data, FreezeResult& result) {
   add_warning(fmt::format("freezing made the model worse: {}{}; {}", text, scaled,
                           coarse ? *coarse + coarse_input_remedy : "tiny compare shows where"),
               result.notes);
+  return score;
+}
+
+FreezeScore score_freezing(Network& network, const Data& data, FreezeResult& result) {
+  FreezeScore score =
+      score_on(data.test.empty() ? data.train : data.test, "sample", network, result);
+  // The held-out share of a small file may be too small to show a fall.
+  if (!score.fell && !data.places.empty() && !data.test.empty()) {
+    const Dataset more = data.train.first(2048);
+    score.fell = score_on(more, "training sample", network, result).fell;
+  }
+  return score;
 }
 
 // The inputs on which bit widths are judged.
@@ -188,7 +202,7 @@ FreezeResult freeze(const Network& network, const Data& data, const FreezeOption
     result.model = with_anomaly_threshold(result.model, before, data.train);
   }
   if (has_data || !digits.train.empty()) {
-    score_freezing(before, samples, result);
+    result.score = score_freezing(before, samples, result);
     if (!has_data) result.score->text += " of the bundled digits";
   } else {
     result.notes.emplace_back(

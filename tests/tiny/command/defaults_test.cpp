@@ -141,6 +141,21 @@ TEST_CASE("--bits makes a float model train and score at those bits") {
   CHECK(narrow["accuracy"] < shell.json("eval bare.tiny")["accuracy"].get<double>() - 0.02);
 }
 
+TEST_CASE("freezing scores the rows that the model has not learned, in the command as in C++") {
+  const Shell shell;
+  shell.run("train mlp --data data/cells.csv --epochs 3 --out a.tiny");
+  const test::Json score =
+      shell.json("quantize a.tiny --data data/cells.csv --out b.tiny")["score"];
+  const test::Json held_out = shell.json("eval b.tiny --data data/cells.csv")["held_out"];
+  CHECK(score["samples"] == held_out["samples"]);
+  CHECK(score["accuracy"]["frozen"] == held_out["accuracy"]);
+
+  const tiny::FreezeResult result =
+      tiny::freeze(tiny::load_network(shell / "a.tiny"), tiny::load_data(shell / "data/cells.csv"));
+  CHECK(score["samples"] == result.score->frozen.samples);
+  CHECK(score["accuracy"]["frozen"] == result.score->frozen.accuracy);
+}
+
 TEST_CASE("arrays with the labels 1, 2 and 3 fit a network of three outputs") {
   tiny::Network net(tiny::preset("mlp", {1}, 3));
   const tiny::Dataset samples(tiny::Tensor({3}, {100, 200, 300}), {1, 2, 3});

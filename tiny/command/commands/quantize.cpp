@@ -109,6 +109,7 @@ class Quantize : public Command {
   // The samples to calibrate on, and those to score on.
   Data open_splits(const Model& model) {
     std::optional<TestData> test = open_labelled(model);
+    if (test && test->as_in_training) return std::move(*test->as_in_training);
     Data data = open_calibration_data(model, data_, table_, test ? &*test : nullptr);
     remarks_.insert(remarks_.end(), data.notes.begin(), data.notes.end());
     if (test && test->was_trained_on) {
