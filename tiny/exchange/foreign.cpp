@@ -74,6 +74,10 @@ ModelDescription import_onnx(const std::string& path, const ImportOptions& optio
   return detail::open_foreign(detail::Foreign::onnx, path, options).model;
 }
 
+ModelDescription import_onnx(const std::string& path, Shape input) {
+  return import_onnx(path, ImportOptions{input});
+}
+
 ModelDescription import_onnx(const std::string& path, std::optional<Shape> input,
                              const std::string& output) {
   return import_onnx(path, ImportOptions{input, output});
@@ -81,6 +85,10 @@ ModelDescription import_onnx(const std::string& path, std::optional<Shape> input
 
 ModelDescription import_tflite(const std::string& path, const ImportOptions& options) {
   return detail::open_foreign(detail::Foreign::tflite, path, options).model;
+}
+
+ModelDescription import_tflite(const std::string& path, Shape input) {
+  return import_tflite(path, ImportOptions{input});
 }
 
 ModelDescription import_tflite(const std::string& path, std::optional<Shape> input,

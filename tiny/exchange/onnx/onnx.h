@@ -15,9 +15,10 @@ namespace tiny {
 // quantized graph gives that of a FrozenModel, with the graph's scales, unless it leaves a layer
 // with weights in float.
 ModelDescription import_onnx(const std::string& path, const ImportOptions& options = {});
-// A short form, for the first two options.
+// Short forms, for the first two options.
+ModelDescription import_onnx(const std::string& path, Shape input);
 ModelDescription import_onnx(const std::string& path, std::optional<Shape> input,
-                             const std::string& output = {});
+                             const std::string& output);
 
 // A float graph, and a QDQ graph. Both take real values as N, C, H, W, for any N.
 void export_onnx(const Network& network, const std::string& path);

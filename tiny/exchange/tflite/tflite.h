@@ -14,8 +14,9 @@ namespace tiny {
 // TensorFlow Lite's reference kernels. Any other gives that of a Network. Either has its channels
 // first, and lacks a softmax that ends a classifier. The arguments are those of import_onnx.
 ModelDescription import_tflite(const std::string& path, const ImportOptions& options = {});
+ModelDescription import_tflite(const std::string& path, Shape input);
 ModelDescription import_tflite(const std::string& path, std::optional<Shape> input,
-                               const std::string& output = {});
+                               const std::string& output);
 
 // A file with int8 layers for one sample, with its channels last. If the model's columns have maps
 // of their own, the file takes and gives floats in the user's units.
