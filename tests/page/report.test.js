@@ -54,7 +54,7 @@ const rows = Array.from({ length: 200 }, (_, n) => {
   return `${100 + 30 * a * b + 5 * Math.sin(n * n)},${a},${b}\n`;
 });
 writeFileSync(join(folder, "prices.csv"), `price,a,b\n${rows.join("")}`);
-const prices = "mlp --data prices.csv --task regress --batch 16";
+const prices = "mlp --data prices.csv --label-column price --task regress --batch 16";
 const endless = "lenet --limit 512 --epochs 1000000";
 
 const terminal = {
@@ -186,7 +186,7 @@ test("a loss that all but vanishes gets a logarithmic axis", async () => {
 });
 
 test("a run with nothing to plot says so", async () => {
-  train("mlp --data prices.csv --task regress --optimizer sgd --lr 1e30 --report trial.html", 1);
+  train("mlp --data prices.csv --label-column price --task regress --optimizer sgd --lr 1e30 --report trial.html", 1);
   await visit("trial.html", async (page) => {
     assert.match(
       await page.innerText("body"),
