@@ -186,7 +186,10 @@ test("a loss that all but vanishes gets a logarithmic axis", async () => {
 });
 
 test("a run with nothing to plot says so", async () => {
-  train("mlp --data prices.csv --label-column price --task regress --optimizer sgd --lr 1e30 --report trial.html", 1);
+  train(
+    "mlp --data prices.csv --label-column price --task regress --optimizer sgd --lr 1e30 --report trial.html",
+    1,
+  );
   await visit("trial.html", async (page) => {
     assert.match(
       await page.innerText("body"),

@@ -63,11 +63,16 @@ std::optional<Number> to_number(std::string_view text) {
       if (is_mark) number.decimal_mark = other;
     }
   }
-  if (const size_t mark = plain.find_first_of(".,"); mark != plain.npos) {
-    if (!number.doubtful_mark) number.decimal_mark = plain[mark];
-    plain[mark] = '.';
+  const auto is_decimal_mark = [](char c) { return c == '.' || c == ','; };
+  if (const auto mark = std::find_if(plain.begin(), plain.end(), is_decimal_mark);
+      mark != plain.end()) {
+    if (!number.doubtful_mark) number.decimal_mark = *mark;
+    *mark = '.';
   }
-  if (plain.find_first_not_of("0123456789+-.eE") != plain.npos) return {};
+  const auto belongs = [](char c) {
+    return is_digit(c) || c == '.' || c == '+' || c == '-' || c == 'e' || c == 'E';
+  };
+  if (!std::all_of(plain.begin(), plain.end(), belongs)) return {};
   // Not from_chars, which reads only integers in libc++.
   char* stop = nullptr;
   number.value = (is_negative ? -1 : 1) * strtod_in_c_locale(plain.c_str(), &stop);
