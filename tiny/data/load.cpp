@@ -1,7 +1,6 @@
 #include "load.h"
 
 #include "../files/disk.h"
-#include "../training/fingerprint.h"
 #include "../training/fitting.h"
 #include "../training/splits.h"
 #include "formats/layout.h"
@@ -310,10 +309,6 @@ Data detail::load_to_calibrate(const std::string& path, LoadOptions options) {
     std::swap(data.train, data.test);
     return data;
   });
-}
-
-bool detail::is_training_file(const Dataset& samples, const ModelInfo& model) {
-  return overlaps_training(samples, model.recipe);
 }
 
 std::optional<Data> detail::divide_as_in_training(const std::string& path, LoadOptions options) {

@@ -19,10 +19,8 @@ Data load_to_predict(const std::string& path, LoadOptions options);
 // split alone gives that, with a note.
 Data load_to_calibrate(const std::string& path, LoadOptions options);
 
-// Whether the model has learned from enough of these samples to flatter its score on them.
-bool is_training_file(const Dataset& samples, const ModelInfo& model);
-// Such a file's splits as they were in training. Nothing if no share was held out, or if the
-// model's rule does not fit the file.
+// The splits that the model's training file had in training. Nothing if no share was held out, or
+// if the model's rule does not fit the file.
 std::optional<Data> divide_as_in_training(const std::string& path, LoadOptions options);
 
 }  // namespace tiny::detail

@@ -14,6 +14,11 @@
 namespace tiny::detail {
 namespace {
 
+// A list that is stored as one text. An empty text is an empty list.
+std::vector<std::string> items_in(const std::string& text, std::string_view separator) {
+  return text.empty() ? std::vector<std::string>{} : split_at(text, separator);
+}
+
 void write_split(const SplitRule& split, Options& options) {
   options.insert({{"split", name_of(split.by, split_names)},
                   {"hold_out", split.share},
@@ -26,7 +31,7 @@ SplitRule read_split(OptionReader& options) {
   SplitRule split{static_cast<SplitBy>(options.choice("split", split_names)),
                   options.real("hold_out", 0, 0, 1),
                   static_cast<uint64_t>(options.integer("seed", 1, INT64_MIN, INT64_MAX))};
-  for (const std::string& word : parts_of(options.text("cuts", ""), ' ')) {
+  for (const std::string& word : items_in(options.text("cuts", ""), " ")) {
     char* end = nullptr;
     split.cuts.push_back(strtod_in_c_locale(word.c_str(), &end));
     if (*end != '\0' || !std::isfinite(split.cuts.back())) {
@@ -90,7 +95,7 @@ Recipe recipe_of(const RecipeRecord& stored) try {
     if (sides.size() != 3) fail("\"resized_from\" must be [channels, height, width]");
     recipe.resized_from = checked_shape(sides[0], sides[1], sides[2]);
   }
-  if (options.has("missing")) recipe.missing = parts_of(options.text("missing", ""), '\n');
+  if (options.has("missing")) recipe.missing = items_in(options.text("missing", ""), "\n");
   if (options.has("split")) recipe.split = read_split(options);
   if (options.has("checksum") || arrays.contains("learned")) {
     recipe.trained_on = read_training_file(options, arrays);

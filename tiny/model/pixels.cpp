@@ -31,8 +31,7 @@ float pixel_value_in(std::string_view text) {
 
 std::vector<Range> parse_pixel_ranges(std::string_view pixels) {
   std::vector<Range> ranges;
-  for (size_t start = 0; start <= pixels.size();) {
-    const std::string_view part = pixels.substr(start, pixels.find(',', start) - start);
+  for (const std::string& part : split_at(pixels, ",")) {
     const size_t dots = part.find("..");
     const Range range{pixel_value_in(part.substr(0, dots)),
                       dots == part.npos ? NAN : pixel_value_in(part.substr(dots + 2))};
@@ -41,7 +40,6 @@ std::vector<Range> parse_pixel_ranges(std::string_view pixels) {
            data::excerpt(pixels));
     }
     ranges.push_back(range);
-    start += part.size() + 1;
   }
   return ranges;
 }

@@ -16,10 +16,14 @@ std::string counted(int64_t number, std::string_view singular) {
   return fmt::format("{} {}{}", with_commas(number), singular, number == 1 ? "" : "s");
 }
 
-std::vector<std::string> parts_of(std::string_view text, char separator) {
-  std::vector<std::string> parts;
-  for (size_t start = 0; !text.empty() && start <= text.size(); start += parts.back().size() + 1) {
-    parts.emplace_back(text.substr(start, text.find(separator, start) - start));
+std::vector<std::string> split_at(std::string_view text, std::string_view separators) {
+  std::vector<std::string> parts(1);
+  for (const char letter : text) {
+    if (separators.find(letter) == std::string_view::npos) {
+      parts.back() += letter;
+    } else {
+      parts.emplace_back();
+    }
   }
   return parts;
 }

@@ -18,8 +18,8 @@ bool contains(const auto& items, const auto& item) {
 
 std::string with_commas(int64_t number);                         // "61,706"
 std::string counted(int64_t number, std::string_view singular);  // "1 epoch", "4,000 samples"
-// The pieces between the separators. An empty text has none.
-std::vector<std::string> parts_of(std::string_view text, char separator);
+// The pieces between the separators. An empty text is one empty piece.
+std::vector<std::string> split_at(std::string_view text, std::string_view separators);
 
 }  // namespace tiny::detail
 

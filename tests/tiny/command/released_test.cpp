@@ -16,6 +16,16 @@ struct Released : test::Shell {
     return tiny::detail::read_model_file(*this / name.c_str());
   }
 
+  // The settings of the runs that wrote the checkpoints of 0.5.
+  tiny::TrainOptions resuming(const char* checkpoint) const {
+    return {.epochs = 5,
+            .batch_size = 8,
+            .optimizer = tiny::Adam({.learning_rate = 0.02}),
+            .schedule = {tiny::ScheduleKind::constant},
+            .checkpoint = *this / checkpoint,
+            .resume = true};
+  }
+
   test::Json first_answers(const std::string& model, const std::string& data) const {
     test::Json answers;
     for (const test::Json& one : json(fmt::format("predict {} {}", model, data))) {
@@ -116,13 +126,7 @@ TEST_CASE("release 0.5: a program resumes a run, and further training keeps the 
   const Released shell("release_0.5");
   const tiny::Data data = tiny::load_data(shell / "like.csv", {.model = {tiny::Task::regress}});
   tiny::Network net = tiny::load_network(shell / "like.json");
-  const auto epochs = tiny::train(net, data,
-                                  {.epochs = 5,
-                                   .batch_size = 8,
-                                   .optimizer = tiny::Adam({.learning_rate = 0.02}),
-                                   .schedule = {tiny::ScheduleKind::constant},
-                                   .checkpoint = shell / "like.tiny",
-                                   .resume = true});
+  const auto epochs = tiny::train(net, data, shell.resuming("like.tiny"));
   REQUIRE(epochs.size() == 2);
   CHECK(shell.json("eval like.tiny --data like.csv")["held_out"]["mse"] == epochs[1].test.mse);
 
@@ -140,13 +144,7 @@ TEST_CASE("release 0.5: a program resumes a run that has an output for a class 0
     tiny::ModelDescription model = tiny::load_description(shell / "ends.json");
     model.layers.back().options["units"] = outputs;
     tiny::Network net(model);
-    tiny::train(net, data,
-                {.epochs = 5,
-                 .batch_size = 8,
-                 .optimizer = tiny::Adam({.learning_rate = 0.02}),
-                 .schedule = {tiny::ScheduleKind::constant},
-                 .checkpoint = shell / "ends.tiny",
-                 .resume = true});
+    tiny::train(net, data, shell.resuming("ends.tiny"));
     CHECK(shell.first_answers("ends.tiny", "ends.csv") ==
           test::Json::parse(shell.read("answers.json"))["ends.tiny"]["resumed"]);
   }

@@ -82,13 +82,13 @@ class Predict : public Command {
   void check_out() const {
     if (detail::extension_of(out_) != ".csv")
       throw UsageError("--out needs a name that ends in .csv");
+    // Earlier answers may lie among the samples, and be replaced.
+    std::string first_line;
+    std::getline(std::ifstream(out_), first_line);
+    const bool holds_answers = first_line.starts_with("file,index,");
     for (const std::string& path : paths_) {
       if (is_out(path)) throw UsageError("--out would replace " + path + "; choose another name");
-      // Earlier answers may lie among the samples, and be replaced.
-      std::string first_line;
-      std::getline(std::ifstream(out_), first_line);
-      if (!first_line.starts_with("file,index,"))
-        detail::check_not_replaced(path, out_, "the data");
+      if (!holds_answers) detail::check_not_replaced(path, out_, "the data");
     }
     detail::check_writable(out_);
   }

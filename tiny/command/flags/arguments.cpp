@@ -36,18 +36,6 @@ std::vector<float> parse_reals(std::string_view text, double min, double max) {
   return values;
 }
 
-std::vector<std::string> split_at(std::string_view text, std::string_view separators) {
-  std::vector<std::string> parts(1);
-  for (const char letter : text) {
-    if (separators.find(letter) == std::string_view::npos) {
-      parts.back() += letter;
-    } else {
-      parts.emplace_back();
-    }
-  }
-  return parts;
-}
-
 Argument& Arguments::add(Argument argument) {
   argument.heading = heading_;
   return arguments_.emplace_back(std::move(argument));

@@ -11,6 +11,7 @@
 
 #include "../../../kernels/base/fail.h"
 #include "../../../kernels/base/tensor.h"
+#include "../../model/text.h"
 
 namespace tiny::command {
 
@@ -33,7 +34,7 @@ struct Argument {
 int64_t parse_integer(std::string_view text, int64_t min, int64_t max);
 double parse_real(const std::string& text, double min, double max);
 std::vector<float> parse_reals(std::string_view text, double min, double max);  // X,X,...
-std::vector<std::string> split_at(std::string_view text, std::string_view separators);
+using detail::split_at;
 
 // Each `target` keeps its value unless the argument is given, and may be a std::optional.
 class Arguments {

@@ -16,7 +16,7 @@ TestData open_test_data(const Model& model, const std::string& path, const Table
   detail::check_data(data, model.input_shape(), detail::answer_shape(model), model.info().task);
   detail::about(data.test_file,
                 [&] { detail::check_pixel_scale(model.info(), data.test.inputs()); });
-  data.was_trained_on = !path.empty() && detail::is_training_file(data.test, model.info());
+  data.was_trained_on = !path.empty() && detail::overlaps_training(data.test, model.info().recipe);
   if (data.was_trained_on) data.as_in_training = detail::divide_as_in_training(path, options);
   return data;
 }

@@ -18,8 +18,7 @@ struct PixelFinding {
 // A flat input takes a grey picture if its size is a square, such as 784.
 bool can_take_pictures(Shape input) {
   if (is_picture(input)) return input.channels == 1 || input.channels == 3;
-  const double side = std::sqrt(input.size());
-  return input.pixels() == 1 && side >= least_side && side == std::floor(side);
+  return input.pixels() == 1 && square_side(input.size());
 }
 
 // Quantizers that centre every grid on 0 waste the negative codes after a ReLU. With such a

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "../../model/text.h"
+
 namespace tiny::detail::tflite {
 namespace {
 
@@ -46,12 +48,9 @@ std::vector<Range> pixels_of(const AboutTensor& input) {
 std::vector<std::string> labels_in(std::string_view text) {
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);  // UTF-8's byte order mark
   text = text.substr(0, text.find_last_not_of("\r\n") + 1);
-  std::vector<std::string> labels;
-  for (size_t start = 0; start < text.size();) {
-    const std::string_view line = text.substr(start, text.find('\n', start) - start);
-    labels.emplace_back(line.substr(0, line.find('\r')));
-    start += line.size() + 1;
-  }
+  if (text.empty()) return {};
+  std::vector<std::string> labels = split_at(text, "\n");
+  for (std::string& label : labels) label = label.substr(0, label.find('\r'));
   return labels;
 }
 
