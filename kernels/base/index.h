@@ -10,6 +10,10 @@ namespace tiny::detail {
 struct Index {
   int n = 0, c = 0, y = 0, x = 0;
   bool operator==(const Index&) const = default;
+  Index operator+(Index other) const {
+    return {n + other.n, c + other.c, y + other.y, x + other.x};
+  }
+  Index operator*(int times) const { return {n * times, c * times, y * times, x * times}; }
 };
 
 inline int64_t interleaved_offset(Shape shape, Index at) {
