@@ -18,6 +18,7 @@
 #include "exchange/freezing.h"
 #include "exchange/onnx/onnx.h"
 #include "exchange/tflite/tflite.h"
+#include "exchange/vectors.h"
 #include "explain/recording.h"
 #include "files/save.h"
 #include "graph/frozen.h"
