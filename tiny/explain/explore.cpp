@@ -49,6 +49,15 @@ Json json_of(const Window& window) {
           {"padding", {window.padding.top, window.padding.left}}};
 }
 
+Json json_of(Index at) { return {at.n, at.c, at.y, at.x}; }
+
+Json json_of(const Walk& walk) {
+  Json loops = Json::array();
+  for (const auto& [count, step] : walk.loops)
+    loops.push_back({{"count", count}, {"step", json_of(step)}});
+  return {{"loops", loops}, {"first", json_of(walk.first)}};
+}
+
 Json json_of(const QuantizedTensor& codes) {
   Json grids = Json::array();
   for (const Quantization& grid : codes.grids) {
@@ -153,13 +162,10 @@ Json rule_json(const Run& run, const Stage& stage) {
   for (int i = 0; i < rule.varies_over.size(); ++i) {
     forward.push_back(rule_of(stage, place_of(i, rule.varies_over)).forward);
   }
-  constexpr std::array reaches{"samePlace", "window",  "sameOffset",  "picked",
-                               "repeated",  "stacked", "allChannels", "unknown"};
-  const auto sides = [](Index at) { return Json{0, at.c, at.y, at.x}; };
-  const auto& [channel, row, column] = rule.pick.steps;
-  return {{"pick", {sides(rule.pick.first), sides(channel), sides(row), sides(column)}},
-          {"reach", reaches[static_cast<int>(rule.reach)]},
-          {"window", json_of(rule.window)},
+  Json reads = Json::array();
+  for (const auto& [starts, taps] : rule.reads)
+    reads.push_back({{"starts", json_of(starts)}, {"taps", json_of(taps)}});
+  return {{"reads", reads},
           {"forward", forward},
           {"dims", json_of(rule.varies_over)},
           {"multipliers", rule.multipliers},

@@ -28,6 +28,23 @@ std::string real_rounding(const Quantization& grid) {
 constexpr const char* handed_on = "the gradient is handed on unchanged";
 constexpr const char* copied = "the code is copied to its new place";
 
+// Each output reads the input at its own place. A side of length 1 serves every place along it.
+Reach same_place(Shape input, Shape output) {
+  return {{{{output.channels, {.c = input.channels > 1}},
+            {output.height, {.y = input.height > 1}},
+            {output.width, {.x = input.width > 1}}}}};
+}
+
+Reach windows_of(const Pooling& pool) {
+  const auto& [kernel, stride, dilation, padding] = pool.window;
+  return {
+      .starts = {{{pool.output.channels, {.c = 1}},
+                  {pool.output.height, {.y = stride.height}},
+                  {pool.output.width, {.x = stride.width}}},
+                 {.y = -padding.top, .x = -padding.left}},
+      .taps = {{{kernel.height, {.y = dilation.height}}, {kernel.width, {.x = dilation.width}}}}};
+}
+
 struct RuleOfOp {
   const Stage& stage;
   Index at;
@@ -38,8 +55,8 @@ struct RuleOfOp {
     return {
         "the largest code in the window wins\n"
         "a larger code is a larger value, so nothing is rescaled",
-        "a window's gradient goes to its first largest input; the others get 0", Reach::window,
-        op.pool.window};
+        "a window's gradient goes to its first largest input; the others get 0",
+        {windows_of(op.pool)}};
   }
 
   LayerRule operator()(const AverageOp& op) const {
@@ -52,25 +69,33 @@ struct RuleOfOp {
                         input.zero_point, divisor,
                         rounding("sum", op.average.rescale(divisor), output)),
             "each window shares its gradient evenly among its inputs",
-            Reach::window,
-            pool.window,
+            {windows_of(pool)},
             false,
             rescales.size() > 1 ? Shape{1, pool.output.height, pool.output.width} : Shape{},
             std::vector<int32_t>(from_zero_point ? 1 : 0, 1)};
   }
 
   LayerRule operator()(const UpsampleOp& op) const {
-    return {
-        copied, "the sum of the gradients of its copies", Reach::repeated, {.stride = op.factor}};
+    const Walk copies{{{op.input.channels, {.c = 1}},
+                       {op.input.height, {.y = 1}},
+                       {op.factor.height, {}},
+                       {op.input.width, {.x = 1}},
+                       {op.factor.width, {}}}};
+    return {copied, "the sum of the gradients of its copies", {{copies}}};
   }
 
-  LayerRule operator()(const ReshapeOp&) const { return {copied, handed_on, Reach::same_offset}; }
+  LayerRule operator()(const ReshapeOp& op) const {
+    return {copied, handed_on, {{Walk::over(op.input)}}};
+  }
 
   LayerRule operator()(const PickOp& op) const {
+    const Walk picked{{{op.output.channels, op.steps[0]},
+                       {op.output.height, op.steps[1]},
+                       {op.output.width, op.steps[2]}},
+                      op.first};
     return {.forward = copied,
             .backward = "the gradient is handed on to the values that were copied; others get 0",
-            .reach = Reach::picked,
-            .pick = op};
+            .reads = {{picked}}};
   }
 
   LayerRule operator()(const TfliteAddOp& op) const {
@@ -80,7 +105,8 @@ struct RuleOfOp {
                           times(fmt::format("(code - {}) × 2^20", zero_point), rescale),
                           rescale.shift - 1, rescale.shift);
     }
-    return {text + "sum = the two terms\n" + rounding("sum", op.rescale, op.output), ""};
+    return {text + "sum = the two terms\n" + rounding("sum", op.rescale, op.output), "",
+            std::vector(2, Reach{Walk::over(op.shape)})};
   }
 
   LayerRule operator()(const AddOp& op) const {
@@ -93,6 +119,7 @@ struct RuleOfOp {
                 "each input has a multiplier that brings it to the output's scale\nsum = {}\n{}",
                 sum, rounding("sum", op.add.shift, op.add.output)),
             .backward = "the gradient is handed on, or 0 if the output was cut off",
+            .reads = std::vector(op.add.inputs.size(), Reach{Walk::over(op.shape)}),
             .multipliers = op.add.multipliers};
   }
 
@@ -103,34 +130,42 @@ struct RuleOfOp {
                                op.a_zero_point, op.b_zero_point,
                                rounding("product", op.rescale, op.output)),
         .backward = "the sum of gradient × the other input, leaving out outputs that were cut off",
+        .reads = {same_place(op.a, op.shape), same_place(op.b, op.shape)},
         .reads_other_input = true};
   }
 
   LayerRule operator()(const ConcatOp& op) const {
     int channels = 0;
-    for (const Shape input : op.inputs) channels += input.channels;
+    std::vector<Reach> reads;
+    for (const Shape input : op.inputs) {
+      reads.push_back({{Walk::over(stage.shape).loops, {.c = -channels}}});
+      channels += input.channels;
+    }
     return {.forward =
                 "a table of 256 entries moves the code to the output's scale\n"
                 "each entry rescales a distance = code - zero point",
             .backward = handed_on,
-            .reach = Reach::stacked,
+            .reads = reads,
             .varies_over = {channels}};
   }
 
-  LayerRule operator()(const TableOp&) const {
+  LayerRule operator()(const TableOp& op) const {
     return {
         "a code has only 256 values, so the function is a table\n"
         "entry = the output's code for f(the real value of the input's code)",
-        "gradient × the function's slope at the input, or 0 if the output was cut off"};
+        "gradient × the function's slope at the input, or 0 if the output was cut off",
+        {{Walk::over(op.shape)}}};
   }
 
   LayerRule operator()(const SoftmaxOp& op) const {
+    Reach all_channels = same_place({1, stage.shape.height, stage.shape.width}, stage.shape);
+    all_channels.taps = {{{stage.shape.channels, {.c = 1}}}};
     return {fmt::format("e = 2^15 × exp(-{:.6g} × (largest code - code)), from a table\n"
                         "share = (e << 16) / the sum of e over the channels\n{}",
                         op.softmax.input.scale,
                         rounding("share", op.softmax.rescale, op.softmax.output)),
             "output × (gradient - the sum of gradient × output), with the output before rounding",
-            Reach::all_channels};
+            {all_channels}};
   }
 };
 
@@ -199,6 +234,7 @@ LayerRule batch_norm_rule(const Stage& stage, int channel) {
   return {
       .forward = forward + "freezing folds this into the weights before it",
       .backward = "gradient × weight / sqrt(variance + epsilon), or 0 if the output was cut off",
+      .reads = {{Walk::over(stage.shape)}},
       .varies_over = {stage.shape.channels}};
 }
 
@@ -206,9 +242,9 @@ LayerRule batch_norm_rule(const Stage& stage, int channel) {
 
 LayerRule rule_of(const Stage& stage, Index at) {
   constexpr const char* in_float = "this layer runs in float, so there are no codes to follow";
-  if (!stage.layer) return {real_rounding(stage.codes->grid()), in_float, Reach::unknown};
+  if (!stage.layer) return {real_rounding(stage.codes->grid()), in_float};
   if (stage.kind == &batch_norm_kind) return batch_norm_rule(stage, at.c);
-  if (!stage.op) return {in_float, in_float, Reach::unknown};
+  if (!stage.op) return {in_float, in_float};
   LayerRule rule = std::visit(RuleOfOp{stage, at}, *stage.op);
   if (stage.kind->training_only) {
     rule.forward = fmt::format("outside training, {} passes every code on", stage.kind_name);
@@ -218,43 +254,16 @@ LayerRule rule_of(const Stage& stage, Index at) {
 
 std::vector<Source> sources_of(const Run& run, const Stage& stage, const LayerRule& rule,
                                Index at) {
-  const Window& window = rule.window;
   std::vector<Source> sources;
-  for (int input = 0; input < std::ssize(stage.inputs); ++input) {
+  for (int input = 0; input < std::ssize(rule.reads); ++input) {
+    const auto& [starts, taps] = rule.reads[input];
     const Shape shape = run.stages[stage.inputs[input]].shape;
-    const auto add = [&](int c, int y, int x) {
-      if (c < 0 || y < 0 || x < 0) return;
-      if (c >= shape.channels || y >= shape.height || x >= shape.width) return;
-      sources.push_back({input, {0, c, y, x}});
-    };
-    switch (rule.reach) {
-      case Reach::same_place:
-        add(at.c % shape.channels, at.y % shape.height, at.x % shape.width);
-        break;
-      case Reach::window:
-        for (int tap = 0; tap < window.kernel.area(); ++tap) {
-          add(at.c, window.row(at.y, tap / window.kernel.width),
-              window.column(at.x, tap % window.kernel.width));
-        }
-        break;
-      case Reach::same_offset:
-        sources.push_back({input, place_of(planar_offset(stage.shape, at), shape)});
-        break;
-      case Reach::picked:
-        sources.push_back({input, rule.pick.source(at)});
-        break;
-      case Reach::repeated:
-        add(at.c, at.y / window.stride.height, at.x / window.stride.width);
-        break;
-      case Reach::stacked:
-        add(at.c, at.y, at.x);
-        at.c -= shape.channels;
-        break;
-      case Reach::all_channels:
-        for (int c = 0; c < shape.channels; ++c) add(c, at.y, at.x);
-        break;
-      case Reach::unknown:
-        break;
+    const Index start = starts[planar_offset(stage.shape, at)];
+    for (int64_t tap = 0; tap < taps.size(); ++tap) {
+      const Index place = start + taps[tap];
+      if (place.c < 0 || place.y < 0 || place.x < 0) continue;
+      if (place.c >= shape.channels || place.y >= shape.height || place.x >= shape.width) continue;
+      sources.push_back({input, place});
     }
   }
   return sources;

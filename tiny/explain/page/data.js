@@ -8,6 +8,7 @@ import { byId, rounded } from "./dom.js";
 /** @typedef {{dims: Place, values: Numbers}} Field */
 /** @typedef {{int8: Numbers, simulated: Numbers | null, float: Numbers | null}} SideBySide */
 /** @typedef {Record<"kernel" | "stride" | "dilation" | "padding", [number, number]>} Window */
+/** @typedef {{loops: {count: number, step: Place}[], first: Place}} Walk */
 /** @typedef {[multiplier: number, shift: number, roundsTwice: number]} Rescale */
 /** @typedef {"forward" | "input" | "weight"} Pass */
 
@@ -40,10 +41,7 @@ import { byId, rounded } from "./dom.js";
 
 /**
  * @typedef {object} Rule for a layer that sums no products
- * @property {string} reach
- * @property {Window} window
- * @property {Place[]} pick the first place that is copied, and the steps to the next channel, row
- *   and column
+ * @property {{starts: Walk, taps: Walk}[]} reads one for each input, as in kernels/base/walk.h
  * @property {string[]} forward one for each place in `dims`
  * @property {Place} dims the output's, but 1 where the rule does not vary
  * @property {number[]} multipliers one for each input, if the rule adds up codes

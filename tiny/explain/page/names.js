@@ -1,7 +1,8 @@
 // What values and places are called. A user's name is isolated in a <bdi>, so that one written from
 // right to left cannot reorder the words and numbers around it.
-import { offsetOf, recording } from "./data.js";
+import { offsetOf, placeOf, recording } from "./data.js";
 import { html } from "./dom.js";
+import { sourcesOf } from "./sums.js";
 
 /** @import {Choice, Place, Stage} from "./data.js" */
 /** @import {Child} from "./dom.js" */
@@ -14,11 +15,16 @@ export const listed = (items, separator) =>
   items.flatMap((item, i) => (i > 0 ? [separator, ...item] : item));
 
 /** Whether each output comes from the input at its own offset alone. @param {Stage} stage */
-function keepsMeaning({ rule, product, inputs, output }) {
+function keepsMeaning(stage) {
+  const { product, inputs, output } = stage;
   if (inputs.length !== 1) return false;
   if (recording.stages[inputs[0]].output.int8.length !== output.int8.length) return false;
   if (product) return product.groups === output.int8.length;
-  return rule?.reach === "samePlace" || rule?.reach === "sameOffset";
+  const { dims } = recording.stages[inputs[0]];
+  return output.int8.every((_, offset) => {
+    const sources = sourcesOf(stage, placeOf(stage.dims, offset));
+    return sources.length === 1 && offsetOf(dims, sources[0].at) === offset;
+  });
 }
 
 /** Whether a layer gives the model's outputs, or what a last softmax makes them of. @param {number} index */
@@ -37,7 +43,8 @@ export function valueNames(index) {
   let names;
   if (index === 0) names = recording.inputNames;
   else if (givesOutputs(index)) names = recording.outputNames;
-  else names = keepsMeaning(stage) ? valueNames(stage.inputs[0]) : null;
+  else names = valueNames(stage.inputs[0]);
+  if (index > 0 && !givesOutputs(index) && names && !keepsMeaning(stage)) return null;
   return names?.length === stage.output.int8.length ? names : null;
 }
 

@@ -2,7 +2,7 @@
 // of kernels/reference/convolution.h again, and story.js checks each sum against the kernel's.
 import { contains, gridOf, offsetOf, placeOf, recording } from "./data.js";
 
-/** @import {Pass, Place, Product, Stage, Window} from "./data.js" */
+/** @import {Pass, Place, Product, Stage, Walk, Window} from "./data.js" */
 /** @typedef {Generator<[Place, Place]>} Pairs */
 
 /** @type {(window: Window, axis: number, output: number, tap: number) => number} */
@@ -129,38 +129,27 @@ export function busiestUseOf(stage, weight) {
 export const filterOf = (conv, offset) =>
   placeOf(conv.transposed ? conv.input : conv.output, offset)[1];
 
+/** The place of one visit of a walk. @type {(walk: Walk, visit: number) => Place} */
+export function visitOf({ loops, first }, visit) {
+  let place = first;
+  for (const { count, step } of [...loops].reverse()) {
+    place = /** @type {Place} */ (place.map((it, axis) => it + step[axis] * (visit % count)));
+    visit = Math.floor(visit / count);
+  }
+  return place;
+}
+
 /**
- * The inputs that one output of any other layer reads. See Reach in rules.h.
+ * The inputs that one output of any other layer reads.
  * @param {Stage} stage
  * @param {Place} at
  */
 export function sourcesOf(stage, at) {
-  if (!stage.rule) return [];
-  const { reach, window, pick } = stage.rule;
-  const [, c, y, x] = at;
-  let stacked = 0;
-  return stage.inputs.flatMap((from, operand) => {
-    const { dims } = recording.stages[from];
-    /** @type {Record<string, () => Place[]>} */
-    const reaches = {
-      samePlace: () => [[0, c % dims[1], y % dims[2], x % dims[3]]],
-      window: () =>
-        Array.from(cells(window.kernel), ([ky, kx]) => {
-          return [0, c, under(window, 0, y, ky), under(window, 1, x, kx)];
-        }),
-      sameOffset: () => [placeOf(dims, offsetOf(stage.dims, at))],
-      picked: () => [
-        /** @type {Place} */ (
-          pick[0].map((first, i) => first + c * pick[1][i] + y * pick[2][i] + x * pick[3][i])
-        ),
-      ],
-      repeated: () => [[0, c, Math.floor(y / window.stride[0]), Math.floor(x / window.stride[1])]],
-      stacked: () => [[0, c - stacked, y, x]],
-      allChannels: () => Array.from({ length: dims[1] }, (_, channel) => [0, channel, y, x]),
-      unknown: () => [],
-    };
-    const places = reaches[reach]().filter((place) => contains(dims, place));
-    stacked += dims[1];
-    return places.map((place) => ({ operand, at: place }));
+  return (stage.rule?.reads ?? []).flatMap(({ starts, taps }, operand) => {
+    const first = visitOf(starts, offsetOf(stage.dims, at));
+    const length = taps.loops.reduce((visits, loop) => visits * loop.count, 1);
+    return Array.from({ length }, (_, tap) => visitOf({ ...taps, first }, tap))
+      .filter((place) => contains(recording.stages[stage.inputs[operand]].dims, place))
+      .map((place) => ({ operand, at: place }));
   });
 }

@@ -18,7 +18,7 @@ function arrangementOf({ terms, operands, stage }) {
   const pixelOf = (/** @type {Term} */ term) => `${term.readings.at(-1)?.at.slice(2)}`;
   const spreadsOut = terms.some((term) => pixelOf(term) !== pixelOf(terms[0]));
   if (stage.product) return spreadsOut && stage.product.rows === 1 ? "window" : "folded";
-  return spreadsOut && operands[0].codes && stage.rule?.reach === "window" ? "window" : "rows";
+  return spreadsOut && operands[0].codes && operands.length === 1 ? "window" : "rows";
 }
 
 /** @param {number[]} numbers */
