@@ -16,7 +16,8 @@ struct Shape {
   bool operator==(const Shape&) const = default;
 };
 
-// The size of a tensor: N, C, H, W for a batch, and O, C, H, W for weights.
+// The size of a whole tensor. For a batch it is N, C, H, W: samples, channels, height and width.
+// For weights, `n` is the number of output channels.
 struct Dims {
   int n = 0, c = 1, h = 1, w = 1;
 
@@ -32,14 +33,14 @@ inline Dims batch_of(int samples, Shape shape) {
 std::string to_string(Shape shape);  // "1x28x28"
 std::string to_string(Dims dims);    // "64x1x28x28"
 
-// Real values in N, C, H, W order.
+// An array of floats with four axes, in N, C, H, W order. Indices are not checked.
 class Tensor {
  public:
   Tensor() = default;
-  explicit Tensor(Dims dims);  // zeros
+  explicit Tensor(Dims dims);  // filled with zeros
   Tensor(Dims dims, std::vector<float> values);
 
-  // Keeps the memory where it suffices. The values are then unspecified.
+  // Changes the size, and reuses the memory if it is large enough. The values are then unspecified.
   void resize(Dims dims);
 
   Dims dims() const { return dims_; }
@@ -74,7 +75,7 @@ class Tensor {
   std::vector<float> values_;
 };
 
-// The place of the largest score. Of equal scores, the first wins.
+// Returns the index of the largest score. If several are equally large, it returns the first.
 int argmax(std::span<const float> scores);
 
 }  // namespace tiny

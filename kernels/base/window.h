@@ -2,7 +2,7 @@
 
 namespace tiny {
 
-// A height and a width. One number stands for both.
+// A height and a width. If you give one number, it is used for both.
 struct Size {
   int height = 1, width = 1;
 
@@ -12,7 +12,8 @@ struct Size {
   bool operator==(const Size&) const = default;
 };
 
-// Rows and columns of zeros around an input: one number, {height, width}, all four, or a rule.
+// The rows and columns of zeros that are put around an input. Give one number for all sides, {rows,
+// columns}, {top, left, bottom, right}, or Padding::same().
 struct Padding {
   int top = 0, left = 0, bottom = 0, right = 0;
   bool is_same = false;
@@ -22,14 +23,15 @@ struct Padding {
   Padding(int above, int before, int below, int after)
       : top(above), left(before), bottom(below), right(after) {}
 
-  // Whatever makes the output ceil(input / stride) long (input * stride for a deconvolution). An
-  // odd total puts the extra row at the bottom and the extra column at the right.
+  // As much padding as makes the output size ceil(input / stride), or input * stride for a
+  // deconvolution. If the total is odd, the extra row goes at the bottom and the extra column at
+  // the right.
   static Padding same() {
     Padding padding;
     padding.is_same = true;
     return padding;
   }
-  static Padding valid() { return {}; }
+  static Padding valid() { return {}; }  // no padding
   bool operator==(const Padding&) const = default;
 };
 

@@ -1,5 +1,5 @@
-// The 8-bit convolution, deconvolution and fully connected kernels, called without a network.
-// examples/convolution.cpp shows one.
+// Runs one 8-bit convolution, deconvolution or fully connected layer, without a network.
+// examples/convolution.cpp is an example.
 #pragma once
 
 #include <cstdint>
@@ -13,52 +13,60 @@
 
 namespace tiny {
 
-// Codes, uint8 or int8, are used as they are. Floats are quantized for you: weights to int8 with
-// one scale an output channel, and anything else to uint8 over its own range.
+// The weights or the input of an Operation. Codes (uint8 or int8) are used as they are. Floats are
+// quantized for you: weights become int8 with one scale for each output channel, and other tensors
+// become uint8 with a grid that covers their own range.
 using Operand = std::variant<Tensor, QuantizedTensor>;
 
+// These mean the same as the options of the layers Conv2d, Deconv2d and FullyConnected.
 struct OperationOptions {
   Size stride = 1;
   Padding padding = 0;
   Size output_padding = 0;  // deconvolution only
   Size dilation = 1;
   int groups = 1;
-  int batch_dims = 1;            // fully connected only: how many of N, C, H count as the batch
-  std::vector<float> bias = {};  // none, or one for each output channel
-  bool relu = false;
+  // For fully_connected only: how many of the axes N, C, H count as the batch.
+  int batch_dims = 1;
+  std::vector<float> bias = {};  // empty, or one value for each output channel
+  bool relu = false;             // whether a ReLU is applied to the output
 };
 
-// For each output, in N, C, H, W order: bias + the sum of (input code - its zero point) * (weight
-// code - its zero point).
+// The exact integer sums of an operation, in N, C, H, W order. Each is the bias plus the sum of
+// (input code - input zero point) * (weight code - weight zero point).
 struct Accumulators {
   Dims dims;
   std::vector<int64_t> values;
-  std::vector<double> scales;  // what 1 is worth, for each output channel
+  std::vector<double> scales;  // for each output channel: real value = scale * sum
 };
 
+// The gradients of the loss for an operation's input, weights and bias.
 struct OperationGradients {
   Tensor input, weights, bias;
 };
 
-// Weights and options, to be applied to inputs of any size. It is immutable. The first call packs
-// the weights, and later ones with the same size of sample use them again.
+// Weights and options that you can apply to inputs of any size. An Operation cannot be changed, so
+// threads may share it. The first call packs the weights for the fast kernels. Later calls reuse
+// the packed weights if their samples have the same size.
 class Operation {
  public:
   // The weights are output channels x (input channels / groups) x kernel height x kernel width.
   static Operation conv2d(Operand weights, OperationOptions options = {});
   static Operation deconv2d(Operand weights, OperationOptions options = {});
-  // The weights are units x inputs, and the inputs may have any shape of that size.
+  // The weights are units x inputs. A sample may have any shape with that number of inputs.
   static Operation fully_connected(Operand weights, OperationOptions options = {});
 
-  Operation(const Operation&) = default;  // and no move, which would leave one without its cache
+  // There is no move constructor, because moving would leave an Operation without its cache.
+  Operation(const Operation&) = default;
   Operation& operator=(const Operation&) = default;
 
-  // On `grid` (int8 if its min_code is negative), or else over the range of this very output.
+  // Returns the output as codes on `grid`. They are int8 if the grid's min_code is negative.
+  // Without a grid, one is chosen that covers the range of this output.
   QuantizedTensor codes(const Operand& input, std::optional<Quantization> grid = {}) const;
-  Tensor reals(const Operand& input) const;
-  Accumulators sums(const Operand& input) const;  // before the ReLU
+  Tensor reals(const Operand& input) const;       // the output as floats
+  Accumulators sums(const Operand& input) const;  // the integer sums, before any ReLU
 
-  // From the gradient for the output that `input` gives. Both products are integer sums too.
+  // The backward pass. `output_gradient` is the gradient of the loss for the output that `input`
+  // gives. The gradients for the input and the weights are computed from integer sums too.
   OperationGradients gradients(const Operand& input, const Operand& output_gradient) const;
 
  private:

@@ -13,6 +13,7 @@
 
 namespace tiny {
 
+// The smallest and the largest real value that a grid must hold.
 struct Range {
   float min = 0, max = 0;
   bool operator==(const Range&) const = default;
@@ -26,41 +27,45 @@ struct Quantization {
   int zero_point = 0;
   int min_code = 0, max_code = 255;
 
-  // Spreads 2^bits codes over `range`, which is first widened to hold 0.
+  // Spreads 2^bits codes evenly over `range`. The range is first widened to include 0.
   static Quantization of(Range range, int bits = 8, CodeType type = CodeType::uint8);
-  // int8 codes from -127 to 127 (at 8 bits) with zero point 0, as weights have by default.
+  // A grid for values from -largest to largest, with zero point 0. At 8 bits, its int8 codes run
+  // from -127 to 127. Weights have such a grid by default.
   static Quantization symmetric(float largest, int bits = 8);
 
-  // Divides by the scale, rounds ties to even, adds the zero point and clamps. NaN gives min_code.
+  // Returns the nearest code: divides by the scale, rounds (ties to even), adds the zero point, and
+  // clamps the result to the valid codes. NaN gives min_code.
   int code(float real) const;
   float real(int code) const { return scale * static_cast<float>(code - zero_point); }
   Range range() const { return {real(min_code), real(max_code)}; }
   bool operator==(const Quantization&) const = default;
 };
 
-// Multiplies an integer by a real factor without a float, as sum * multiplier / 2^shift: 0.75 is
-// 3 / 2^2. This is how a layer's sums get onto the grid of its output ("requantizing").
+// Multiplies an integer by a real factor without using floats. The factor is stored as multiplier /
+// 2^shift, so 0.75 is 3 / 2^2. A layer uses this to turn its sums into output codes, which is
+// called "requantizing".
 struct Rescale {
   int32_t multiplier = 0;
   int shift = 1;              // 1 to 62
   bool rounds_twice = false;  // only in a model from TensorFlow Lite; see tflite_rounding.h
 
-  // The Rescale nearest to `real` for which apply() cannot overflow on sums up to `largest_sum`.
+  // Returns the Rescale that is nearest to `real`, among those for which apply() cannot overflow on
+  // sums up to `largest_sum`.
   static Rescale of(double real, int64_t largest_sum = INT32_MAX);
 
-  // sum * real. The shift rounds down, so half of 2^shift is added first to get the nearest.
+  // Returns sum * factor, rounded to the nearest integer. A shift alone would round down, so half
+  // of 2^shift is added first.
   int64_t apply(int64_t sum) const {
     const int64_t second_rounding = !rounds_twice ? 0 : sum < 0 ? -(1 << 30) : 1 << 30;
     return (sum * multiplier + (int64_t{1} << (shift - 1)) + second_rounding) >> shift;
   }
 };
 
-// A whole tensor of codes, by sample, channel, row and column (N, C, H, W), and what they stand
-// for.
+// A tensor of codes in N, C, H, W order, with the grids that give them their real values.
 struct QuantizedTensor {
   Dims dims;
   CodeType type = CodeType::uint8;
-  std::vector<uint8_t> bytes;       // int8 codes in two's complement
+  std::vector<uint8_t> bytes;       // the codes; int8 codes are in two's complement
   std::vector<Quantization> grids;  // one for the tensor, or one for each index along `axis`
   int axis = 0;
 

@@ -1,4 +1,5 @@
-// How the kernels use this processor. Neither setting changes an integer result.
+// Settings for how the kernels use the processor. They apply to the whole process, and they never
+// change an integer result.
 #pragma once
 
 #include <string_view>
@@ -6,15 +7,17 @@
 
 namespace tiny {
 
-// The instruction sets that run here, slowest first. "reference" is always one of them.
+// Lists the instruction sets that this processor can run, slowest first. The list always includes
+// "reference".
 std::vector<std::string_view> available_isas();
 
-// Forces an instruction set; "auto" picks the fastest. Throws if the processor lacks it. A frozen
-// model packs its weights once, and so keeps the one that was in force when it was made or loaded.
+// Chooses the instruction set, or the fastest one for "auto". Throws if the processor lacks it. An
+// existing frozen model is not affected, because it packed its weights for the instruction set that
+// was chosen when it was made or loaded.
 void set_isa(std::string_view name);
 std::string_view isa();
 
-// 0 means as many as the cores that this process may use, which is the default.
+// Sets the number of threads. The default, 0, means one for each core that this process may use.
 void set_threads(int count);
 int threads();
 

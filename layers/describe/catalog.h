@@ -1,5 +1,5 @@
-// The built-in layers, as you hand them to Network::add. Each is only a description with named
-// options; the classes that do the work are in the folder above.
+// The built-in layers, which you pass to Network::add. Each struct here only describes a layer. The
+// classes that do the work are in the folder above. docs/layers.md has the formulas.
 #pragma once
 
 #include <optional>
@@ -10,25 +10,27 @@
 
 namespace tiny {
 
-// Fresh weights are uniform, with a variance of 2 / inputs, 2 / (inputs + outputs) or 1 / inputs.
+// How a new layer's weights are drawn. They are uniformly random, with a variance of 2 / inputs
+// (he), 2 / (inputs + outputs) (xavier) or 1 / inputs (lecun).
 enum class Initializer { he, xavier, lecun };
 
-// What a linear layer hands on in the quantized arithmetics.
+// Whether a layer with weights gives codes or real values, in simulated and int8 arithmetic.
 enum class OutputForm {
-  automatic,  // real values from the network's last layer (the logits), codes from any other
+  automatic,  // real values if it is the network's last layer, and otherwise codes
   codes,
   real,
 };
 
 struct Conv2dOptions {
-  int filters = 0;
-  Size kernel = 0;
-  Size stride = 1;
+  int filters = 0;  // the number of output channels; required
+  Size kernel = 0;  // the height and width of a filter; required
+  Size stride = 1;  // how far the filter moves from one output to the next
   Padding padding = 0;
-  Size dilation = 1;
-  int groups = 1;
+  Size dilation = 1;  // the distance between the inputs that a filter reads
+  int groups = 1;     // splits channels and filters into groups; a filter reads its own group
   bool bias = true;
-  IntegerLists connections = {};  // for each filter, the input channels that feed it
+  // If this is not empty, it lists the input channels that each filter reads.
+  IntegerLists connections = {};
   Initializer init = Initializer::he;
   OutputForm output = OutputForm::automatic;
 };
@@ -36,12 +38,14 @@ struct Conv2d : LayerDescription {
   explicit Conv2d(const Conv2dOptions& conv);
 };
 
+// A deconvolution (transposed convolution) enlarges a picture by the factor `stride`. The options
+// without a comment are the same as in Conv2dOptions.
 struct Deconv2dOptions {
   int filters = 0;
   Size kernel = 0;
   Size stride = 1;
-  Padding padding = 0;      // cut from the output
-  Size output_padding = 0;  // added at its bottom and right
+  Padding padding = 0;      // rows and columns that are cut from the output
+  Size output_padding = 0;  // rows and columns that are added at the bottom and the right
   Size dilation = 1;
   int groups = 1;
   bool bias = true;
@@ -54,9 +58,9 @@ struct Deconv2d : LayerDescription {
 };
 
 struct FullyConnectedOptions {
-  int units = 0;
+  int units = 0;  // the number of outputs; required
   bool bias = true;
-  int batch_dims = 1;  // how many of N, C, H count as the batch; the rest are flattened
+  int batch_dims = 1;  // how many of the axes N, C, H count as the batch; the others are flattened
   Initializer init = Initializer::he;
   OutputForm output = OutputForm::automatic;
 };
@@ -65,8 +69,8 @@ struct FullyConnected : LayerDescription {
 };
 
 struct MaxPool2dOptions {
-  Size size = 2;
-  std::optional<Size> stride = {};  // the size, unless given
+  Size size = 2;                    // the height and width of the window
+  std::optional<Size> stride = {};  // the default is `size`, so windows do not overlap
   Padding padding = 0;
 };
 struct MaxPool2d : LayerDescription {
@@ -75,50 +79,58 @@ struct MaxPool2d : LayerDescription {
 
 struct AvgPool2dOptions {
   Size size = 2;
-  std::optional<Size> stride = {};
+  std::optional<Size> stride = {};  // the default is `size`
   Padding padding = 0;
-  bool count_padding = true;  // whether padded places count in the divisor
+  bool count_padding = true;  // whether the zeros of the padding count in the mean
 };
 struct AvgPool2d : LayerDescription {
   explicit AvgPool2d(const AvgPool2dOptions& pool = {});
 };
 
 struct BatchNormOptions {
-  double momentum = 0.1;  // the weight of each batch in the running statistics
-  double epsilon = 1e-5;
+  double momentum = 0.1;  // how much each new batch counts in the running mean and variance
+  double epsilon = 1e-5;  // added to the variance, so that nothing is divided by 0
 };
 struct BatchNorm : LayerDescription {
   explicit BatchNorm(const BatchNormOptions& norm = {});
 };
 
-struct Upsample : LayerDescription {  // to the nearest pixel
+// Enlarges a picture by repeating each pixel.
+struct Upsample : LayerDescription {
   explicit Upsample(Size factor = 2);
 };
 struct Reshape : LayerDescription {
   explicit Reshape(Shape shape);
 };
-// For the channels, and then for the rows and the columns. Those that are left out stay whole.
+// Takes a part of each sample. Each list has a number for the channels, then for the rows, then for
+// the columns. If a list is shorter, the remaining axes are kept whole.
 struct Slice : LayerDescription {
   Slice(std::vector<int> first, std::vector<int> count)
       : LayerDescription{"slice", {{"first", std::move(first)}, {"count", std::move(count)}}} {}
 };
-struct Transpose : LayerDescription {  // {1, 2, 0} makes H x W x C of C x H x W
+// Reorders the axes of each sample. For example, {1, 2, 0} turns C x H x W into H x W x C.
+struct Transpose : LayerDescription {
   explicit Transpose(std::vector<int> order)
       : LayerDescription{"transpose", {{"order", std::move(order)}}} {}
 };
+// Clamps each value to the range from `min` to `max`.
 struct Clip : LayerDescription {
   Clip(double min, double max) : LayerDescription{"clip", {{"min", min}, {"max", max}}} {}
 };
+// Computes slope * x + offset, clamped to the range from 0 to 1.
 struct Hardsigmoid : LayerDescription {
   explicit Hardsigmoid(double slope = 1.0 / 6, double offset = 0.5)
       : LayerDescription{"hardsigmoid", {{"slope", slope}, {"offset", offset}}} {}
 };
+// In training, sets a random fraction `rate` of the values to 0, and scales up the others.
 struct Dropout : LayerDescription {
   explicit Dropout(double rate = 0.5) : LayerDescription{"dropout", {{"rate", rate}}} {}
 };
+// Computes x for a positive x, and otherwise slope * x.
 struct LeakyRelu : LayerDescription {
   explicit LeakyRelu(double slope = 0.01) : LayerDescription{"leakyrelu", {{"slope", slope}}} {}
 };
+// Computes x for a positive x, and otherwise alpha * (exp(x) - 1).
 struct Elu : LayerDescription {
   explicit Elu(double alpha = 1) : LayerDescription{"elu", {{"alpha", alpha}}} {}
 };
@@ -134,7 +146,8 @@ struct Hardswish : LayerDescription { Hardswish() : LayerDescription{"hardswish"
 struct Tanh : LayerDescription { Tanh() : LayerDescription{"tanh"} {} };
 // clang-format on
 
-// These take the names of the layers that they read.
+// These layers combine the outputs of several layers, which you give by name. Add and Mul work
+// value by value, and Concat joins the channels.
 struct Add : LayerDescription {
   explicit Add(std::vector<std::string> layers)
       : LayerDescription{"add", {}, {}, std::move(layers)} {}

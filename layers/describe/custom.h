@@ -13,34 +13,39 @@
 
 namespace tiny {
 
-// It sees real values in N, C, H, W order, whatever the network's arithmetic.
+// Derive your layer from this class. Its functions always get real values in N, C, H, W order, even
+// if the network computes in int8.
 class CustomLayer {
  public:
   virtual ~CustomLayer() = default;
 
-  // Called once. Sizes the parameters' values, and returns the shape of one output sample.
+  // Called once, with the shape of one input sample. Set the size of each parameter's value here,
+  // and return the shape of one output sample.
   virtual Shape connect(Shape input) { return input; }
-  // Gives the parameters fresh values, unless they come from a file.
+  // Set the first values of the parameters here. This is not needed if they come from a file.
   virtual void initialize(Random& /*random*/) {}
-  // Called once, after connect. They must be members of the layer, each with a name of its own,
-  // such as "slope". The network puts the layer's name before it, and sizes the gradient.
+  // Called once, after connect. Return pointers to members of your layer, each with a different
+  // name, such as "slope". The network puts the layer's name before that name, and sets the size of
+  // the gradient.
   virtual std::vector<Parameter*> parameters() { return {}; }
 
+  // Return the output for a batch.
   virtual Tensor forward(const Tensor& input, Mode mode) = 0;
-  // Adds to the parameters' gradients, and returns the gradient for `input`.
+  // Add to the gradient of each parameter, and return the gradient for `input`.
   virtual Tensor backward(const Tensor& input, const Tensor& output_gradient) = 0;
 
-  // True if it applies one function to each value alone. It can then be frozen, as a table.
+  // Return true if the layer applies the same function to each value separately. Such a layer can
+  // be frozen, because it becomes a lookup table.
   virtual bool is_elementwise() const { return false; }
 };
 
 using CustomLayerFactory = std::unique_ptr<CustomLayer> (*)(OptionReader& options);
 
-// Makes `kind` known to Network::add, to network files and to load. From then on it takes the
-// place of a built-in kind of the same name.
+// Registers your layer under the name `kind`. Network::add, network files and model files can then
+// use it. If a built-in kind has the same name, your layer replaces it from now on.
 void register_layer(const std::string& kind, CustomLayerFactory factory);
 
-// The same for a class that is made from an OptionReader&, or from nothing.
+// The same for a class whose constructor takes an OptionReader&, or takes no arguments.
 template <class YourLayer>
 void register_layer(const std::string& kind) {
   register_layer(kind, []([[maybe_unused]] OptionReader& options) -> std::unique_ptr<CustomLayer> {

@@ -15,7 +15,7 @@ using OptionValue =
     std::variant<bool, int64_t, double, std::string, std::vector<int>, IntegerLists>;
 using Options = std::map<std::string, OptionValue, std::less<>>;
 
-// Numbers in row-major order.
+// An array of numbers, such as a layer's weights, in row-major order.
 struct Array {
   std::vector<int> dims;
   std::variant<std::vector<float>, std::vector<uint8_t>, std::vector<int8_t>, std::vector<int32_t>>
@@ -26,11 +26,15 @@ struct Array {
 using Arrays = std::map<std::string, Array, std::less<>>;
 
 struct LayerDescription {
-  std::string kind = {};
+  std::string kind = {};  // the type of layer, such as "conv"
   Options options = {};
-  std::string name = {};                 // empty: numbered by kind, as conv1, conv2...
-  std::vector<std::string> inputs = {};  // empty: the layer before; "input": the network's input
-  Arrays arrays = {};                    // empty: fresh weights
+  // If this is empty, the layer is named after its kind: conv1, conv2 and so on.
+  std::string name = {};
+  // The names of the layers that it reads, or "input" for the network's input. If this is empty, it
+  // reads the layer before it.
+  std::vector<std::string> inputs = {};
+  // Its weights and its range. If this is empty, the layer gets new random weights.
+  Arrays arrays = {};
 
   bool operator==(const LayerDescription&) const = default;
 };

@@ -6,8 +6,9 @@
 
 namespace tiny {
 
-// Something that training adjusts. In every arithmetic this master copy is float: one step's
-// update is usually far smaller than the distance between two codes.
+// A tensor that training adjusts, such as a layer's weights. It is kept in float even if the
+// network computes in int8, because one step's update is usually much smaller than the distance
+// between two codes.
 struct Parameter {
   std::string name = {};  // "conv1.weight"
   Tensor value = {};

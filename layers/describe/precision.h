@@ -4,31 +4,34 @@
 
 namespace tiny {
 
+// What a forward pass is for.
 enum class Mode {
-  evaluate,  // uses only stored ranges and statistics, and changes nothing
-  train,     // updates them, applies dropout, and keeps what backward needs
+  evaluate,  // uses the stored ranges and batch-norm statistics, and changes nothing
+  train,     // updates ranges and statistics, applies dropout, and keeps what backward needs
 };
 
 enum class Arithmetic {
-  float32,    // "float"
-  simulated,  // float32 on values rounded to the codes that int8 would have
+  float32,    // ordinary floats; files and the command call it "float"
+  simulated,  // floats, but each value is rounded to the grid that int8 would use
   int8,       // integer sums of products of 8-bit codes, forward and backward
 };
 
+// How a layer's weights are quantized.
 enum class WeightScheme {
   per_channel,  // int8, zero point 0, one scale for each output channel
-  per_tensor,   // uint8, one range for the layer
+  per_tensor,   // uint8, one scale and one zero point for the whole layer
 };
 
-// Which range a training step quantizes a layer's output with.
+// Where a training step gets the range with which it quantizes a layer's output.
 enum class RangeRule {
   dynamic,  // this batch's minimum and maximum
-  tracked,  // the moving average of earlier batches', which saves a pass
+  tracked,  // a moving average of earlier batches' ranges, which saves one pass over the output
 };
 
+// Stochastic rounding goes up or down at random, so that the result is right on average.
 enum class Rounding { stochastic, nearest };
 
-// How a network computes. Widths are 2 to 8 bits.
+// How a network computes. Each bit width must be from 2 to 8.
 struct Precision {
   Arithmetic arithmetic = Arithmetic::int8;
   int weight_bits = 8;
@@ -36,7 +39,7 @@ struct Precision {
   int gradient_bits = 8;
   WeightScheme weights = WeightScheme::per_channel;
   RangeRule ranges = RangeRule::dynamic;
-  Rounding rounding = Rounding::stochastic;  // of gradients
+  Rounding rounding = Rounding::stochastic;  // how gradients are rounded
 
   bool operator==(const Precision&) const = default;
 };

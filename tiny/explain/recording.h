@@ -18,33 +18,38 @@ struct Run;
 const Run& run_of(const Recording& recording);
 }  // namespace detail
 
-// What the backward pass is to aim at.
+// The correct answer for the sample, from which the backward pass computes the loss.
 struct RecordingOptions {
-  std::optional<int> label = {};  // for a classifier; unless given, the class that it picks
-  Tensor target = {};             // or an output to aim at, by the mean squared error
-  double learning_rate = 0.02;
+  // For a classifier. The default is the class that the model predicts.
+  std::optional<int> label = {};
+  // Or the output that the model should give. The loss is then the mean squared error.
+  Tensor target = {};
+  double learning_rate = 0.02;  // for the weight update that a trace shows
 };
 
-// One sample's way through a model in int8, kept so that any number on it can be traced. The model
-// is not changed, and need not outlive the recording.
+// Runs one sample through a model in int8 and keeps all values, so that you can trace how any of
+// them was computed. The model is not changed, and you may destroy it afterwards.
 class Recording {
  public:
-  // The forward pass is that of Mode::evaluate, and the backward pass belongs to it: stored ranges
-  // and statistics, and no dropout. A layer that has no range yet takes this sample's.
+  // Records a forward and a backward pass. Both work as in Mode::evaluate: they use the stored
+  // ranges and statistics, and no dropout. A layer that has no range yet uses this sample's range.
   Recording(const Network& network, const Tensor& sample, const RecordingOptions& options = {});
-  Recording(const FrozenModel& model, const Tensor& sample);  // forward only
-  // Also with a step of integer learning, for the layers that are not held fixed. If the model is
-  // so sure of its own answer that it has no gradient, the label is its second choice unless given.
+  Recording(const FrozenModel& model, const Tensor& sample);  // the forward pass only
+  // Also records one step of integer learning, for the layers that are not held fixed. A model can
+  // be so sure of its prediction that the gradient for that label is 0. If you gave no label, its
+  // second choice is then used as the label.
   Recording(const FrozenModel& model, const Tensor& sample, const RecordingOptions& options);
 
-  // `at` is C, Y, X, or O, C, Y, X for a weight. Indices at the end that can only be 0 may be left
-  // out. Throws, listing what is valid, for a wrong layer or place.
+  // Shows how one number was computed. `at` is the number's position: C, Y, X for a value, or O, C,
+  // Y, X for a weight. You may leave out the last indices if they can only be 0. If the layer or
+  // the position does not exist, the error lists the valid choices.
   Trace trace(std::string_view layer, const std::vector<int>& at, Pass pass = Pass::forward) const;
 
-  // A layer's output, or that of "input". Logits and float layers have no codes.
+  // The output of a layer, or the model's input for the name "input". Logits and the outputs of
+  // float layers have no codes.
   Tensor values(std::string_view layer) const;
   QuantizedTensor codes(std::string_view layer) const;
-  Tensor gradient(std::string_view layer) const;  // of the loss, for that output
+  Tensor gradient(std::string_view layer) const;  // the gradient of the loss for that output
 
  private:
   friend const detail::Run& detail::run_of(const Recording& recording);

@@ -1,4 +1,4 @@
-// How one number came about. docs/explain.md reads a trace line by line.
+// A trace shows how one number was computed. docs/explain.md explains a trace line by line.
 #pragma once
 
 #include <cstdint>
@@ -10,6 +10,7 @@
 
 namespace tiny {
 
+// Which kind of number is traced.
 enum class Pass {
   forward,          // a value of the layer's output
   input_gradient,   // the gradient that the layer gives to a value of its input
@@ -17,7 +18,7 @@ enum class Pass {
 };
 
 struct Trace {
-  // For a weight, n is the output channel. Otherwise it is 0.
+  // A position in a tensor. For a weight, n is the output channel. Otherwise n is 0.
   struct Place {
     int n = 0, c = 0, y = 0, x = 0;
     bool operator==(const Place&) const = default;
@@ -27,11 +28,12 @@ struct Trace {
   struct Operand {
     std::string role;  // "input", "weight" or "gradient"
     Tensor values;
-    std::optional<Quantization> grid = {};  // none where it was read as float
-    std::string layer = {};                 // which made it, if any did,
-    Pass pass = Pass::forward;              // and in which pass
+    std::optional<Quantization> grid = {};  // empty if the layer read it as floats
+    std::string layer = {};                 // the layer that produced it, if any
+    Pass pass = Pass::forward;              // the pass in which it was produced
   };
 
+  // One value that the layer read. `operand` is an index into Trace::operands.
   struct Reading {
     int operand = 0;
     Place at = {};
@@ -40,14 +42,15 @@ struct Trace {
     bool is_padding = false;
   };
 
-  // product = (first code - its zero point) * (second code - its zero point)
+  // One product of a sum: (first code - its zero point) * (second code - its zero point).
   struct Term {
     Reading first, second;
     int64_t product = 0;
     int64_t sum = 0;  // of the products so far
   };
 
-  // One step of plain gradient descent. Both codes are on the weight's present grid.
+  // One step of plain gradient descent for a weight. Both codes are on the grid that the weight had
+  // before the step.
   struct Update {
     double learning_rate = 0;
     Quantization grid;
@@ -59,35 +62,39 @@ struct Trace {
   std::string fused;  // the last layer that is fused or folded into this one, if any
   Pass pass = Pass::forward;
   Place at;
-  Dims dims;  // of the tensor that `at` lies in
+  Dims dims;  // the size of the tensor that `at` is a position in
   std::vector<Operand> operands;
 
-  // Convolution, deconvolution and fully connected layers on codes. There may be no terms: a stride
-  // can step over a value.
+  // The sum of a convolution, deconvolution or fully connected layer that works on codes. A
+  // gradient's sum may have no terms, because a stride can skip an input value.
   std::vector<Term> terms;
   int32_t bias = 0;
-  int64_t accumulator = 0;         // the terms and the bias
-  float scale = 0;                 // the real value of one unit of the accumulator
-  std::optional<Rescale> rescale;  // from those units to the output's, unless it stays real
+  int64_t accumulator = 0;  // the sum of the terms and the bias
+  float scale = 0;          // the real value of one unit of the accumulator
+  // Converts the accumulator to the output's grid. It is empty if the output is a real value.
+  std::optional<Rescale> rescale;
 
-  // Other layers have a rule in words, and the values that it was applied to.
+  // Other layers have no terms. They have a rule in words, and the values that it was applied to.
   std::string rule;
   std::vector<Reading> readings;
   bool is_sum() const { return rule.empty(); }
 
-  // The result. For a sum it comes from the reference kernel, and `tuned` is what the network gave.
+  // The traced number. For a sum, `result` comes from the plain reference kernel, and `tuned` comes
+  // from the fast kernel that the network used.
   struct Result {
     int code = 0;
     float real = 0;
     bool operator==(const Result&) const = default;
   };
-  std::optional<Quantization> grid;  // none where the result is real, and has no code
+  std::optional<Quantization> grid;  // empty if the result is a real value with no code
   Result result, tuned;
-  std::optional<float> in_float;  // from the whole network in float; a frozen model has none
+  // The same number when the whole network runs in float. It is empty for a frozen model.
+  std::optional<float> in_float;
   std::optional<Update> update;
 
-  // For the input and the output of a model that scales them: value = scaled * deviation + mean.
-  // Of a bent map, the mean and the deviation are those of the piece that the value lies in.
+  // The number in the user's units, if it is an input or an output that the model scales: value =
+  // scaled * deviation + mean. If the map is bent, `mean` and `deviation` belong to the straight
+  // piece that contains the value.
   struct UserValue {
     float value = 0, mean = 0, deviation = 1;
     bool is_bent = false;
@@ -95,7 +102,8 @@ struct Trace {
   };
   std::optional<UserValue> in_user_units;
 
-  // How a frozen model makes its update. It has no master weight, but a low byte beside each code:
+  // The update of a weight in a frozen model. Such a model has no float master weight. Instead it
+  // keeps a low byte beside each code, which collects small changes:
   //
   //   256 * code + low byte  -=  change = (accumulator * multiplier + random) >> shift
   struct IntegerUpdate {

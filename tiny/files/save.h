@@ -1,4 +1,4 @@
-// Models to and from files. docs/formats.md specifies both formats.
+// Saves and loads models. docs/formats.md specifies the two file formats.
 #pragma once
 
 #include <string>
@@ -8,16 +8,17 @@
 
 namespace tiny {
 
-// Writes JSON if the name ends in .json, and the binary .tiny format otherwise. An existing file is
-// only ever replaced by a whole, valid one.
+// Writes JSON if the name ends in .json, and otherwise the binary .tiny format. An existing file is
+// replaced only when the new file is complete and valid.
 void save(const Network& network, const std::string& path);
 void save(const FrozenModel& model, const std::string& path);
 void save(const ModelDescription& description, const std::string& path);
 
-// From a trainable model, or from a network file, which gives fresh weights.
+// Loads a trainable model. It also loads a network file, whose layers then get random weights.
 Network load_network(const std::string& path);
 FrozenModel load_frozen(const std::string& path);
-// From any of the three, as plain data. Its layers are checked when a model is made from it.
+// Loads a trainable model, a frozen model or a network file as plain data. The layers are not
+// checked until you construct a model from the description.
 ModelDescription load_description(const std::string& path);
 
 }  // namespace tiny

@@ -21,7 +21,8 @@ const FrozenGraph& graph_of(const FrozenModel& model);
 FrozenBuffers& buffers_of(Workspace& workspace);
 }  // namespace detail
 
-// The memory that running a frozen model needs. One for each thread; any model may use it.
+// The memory that a frozen model needs while it runs. Each thread needs its own Workspace, but one
+// Workspace can serve different models.
 class Workspace {
  public:
   Workspace();
@@ -36,42 +37,46 @@ class Workspace {
   std::unique_ptr<detail::FrozenBuffers> buffers_;
 };
 
-// A model with nothing but integers between its input's codes and its output's codes. It is
-// immutable: copies are cheap, and threads may share one.
+// A model that computes only with integers, from its input codes to its output codes. It cannot be
+// changed, so copies are cheap and threads may share one model.
 class FrozenModel {
  public:
   explicit FrozenModel(const ModelDescription& description);
 
-  // Values in the user's units, in and out: quantizes, runs and dequantizes.
+  // Quantizes the input, runs the model and dequantizes the output. Both tensors are in the user's
+  // units. The second form reuses the memory of `output` and `workspace`.
   Tensor run(const Tensor& input) const;
   void run(const Tensor& input, Tensor& output, Workspace& workspace) const;
 
-  // Codes in and out, in N, C, H, W order, for any whole number of samples. With a workspace that
-  // has seen a batch this large, the second form allocates nothing.
+  // Runs the model on the input codes of one or more samples, and gives their output codes. Both
+  // are in N, C, H, W order. The second form allocates nothing if the workspace has already run a
+  // batch of this size.
   std::vector<uint8_t> run_codes(std::span<const uint8_t> input) const;
   void run_codes(std::span<const uint8_t> input, std::span<uint8_t> output,
                  Workspace& workspace) const;
 
-  // Values in the user's units as the codes that run_codes takes, and its codes as such values.
+  // input_codes converts values in the user's units to the codes that run_codes takes.
+  // output_values converts the codes that run_codes gives to values in the user's units.
   std::vector<uint8_t> input_codes(const Tensor& input) const;
   Tensor output_values(std::span<const uint8_t> output) const;
-  // The nearest codes to outputs that are wanted, as a Learner takes them.
+  // Converts target outputs in the user's units to the nearest codes, which Learner::learn takes.
   std::vector<uint8_t> output_codes(const Tensor& output) const;
 
-  // The codes that a layer, or "input", gave in the last run on this workspace.
+  // Returns the codes that a layer gave in the last run on this workspace. The name "input" gives
+  // the input codes.
   QuantizedTensor codes(std::string_view layer, const Workspace& workspace) const;
 
-  // The one grid of pixels, or of values that are not scaled. These throw where each column has a
-  // map of its own; input_codes and output_values serve every model.
+  // The grids of the input and the output. If the model scales each column separately, there is no
+  // single grid and these two functions throw. input_codes and output_values work for every model.
   Quantization input_quantization() const;
   Quantization output_quantization() const;
-  Quantization quantization(std::string_view layer) const;
+  Quantization quantization(std::string_view layer) const;  // the grid of a layer's output
   Shape input_shape() const;
   Shape output_shape() const;
   const ModelInfo& info() const;
   std::string_view isa() const;  // the instruction set that its weights are packed for
   std::vector<LayerSummary> layers() const;
-  ModelDescription describe() const;
+  ModelDescription describe() const;  // the model as plain data
 
  private:
   friend const detail::FrozenGraph& detail::graph_of(const FrozenModel& model);
@@ -79,9 +84,10 @@ class FrozenModel {
   std::shared_ptr<const detail::FrozenGraph> graph_;
 };
 
-// Folds batch norm, fuses ReLUs, drops dropout, fixes the ranges and quantizes the weights. The
-// network needs ranges: it must have trained, in any arithmetic, or been calibrated.
-// freeze(network, data) also calibrates it, and checks its score.
+// Converts a network to a model that has only integers. This folds each batch norm into the weights
+// before it, fuses ReLUs, removes dropout, fixes the ranges and quantizes the weights.
+// The network needs ranges, so it must have been trained (in any arithmetic) or calibrated.
+// freeze(network, data) calibrates it for you, and also checks its score.
 FrozenModel freeze(const Network& network);
 
 }  // namespace tiny

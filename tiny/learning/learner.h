@@ -1,4 +1,4 @@
-// A frozen model that goes on learning, with no float at all. docs/learning.md is the manual.
+// Trains a frozen model further, using only integers. docs/learning.md is the manual.
 #pragma once
 
 #include <optional>
@@ -12,10 +12,12 @@ namespace detail {
 class LearningGraph;
 }
 
-// The layers that keep their weights. Nothing means those that the model holds fixed already.
+// The names of the layers that keep their weights. With std::nullopt, the model's own list of fixed
+// layers is used.
 using FixedLayers = std::optional<std::vector<std::string>>;
 
-// One sample at a time, to the very bits of the C that export_c writes with COptions::learn.
+// Trains a frozen model on one sample at a time. The result is the same, bit for bit, as that of
+// the C code that export_c writes with COptions::learn.
 class Learner {
  public:
   // Throws, with the reason, if the model cannot learn.
@@ -24,28 +26,29 @@ class Learner {
   Learner& operator=(Learner&&) noexcept;
   ~Learner();
 
-  // One step of gradient descent, on codes as run_codes takes them. The first is for a classifier,
-  // and returns the class that it gave before the step. The second takes the codes that the model
-  // should have given (FrozenModel::output_codes).
+  // Takes one step of gradient descent. `input` holds codes, as for run_codes. The first form is
+  // for a classifier, and returns the class that the model predicted before the step. The second
+  // form takes the codes that the model should give; FrozenModel::output_codes makes them.
   int learn(std::span<const uint8_t> input, int label);
   void learn(std::span<const uint8_t> input, std::span<const uint8_t> target);
 
   double learning_rate() const;
   void set_learning_rate(double rate);  // it is rounded to millionths
 
-  FrozenModel model() const;  // as it is now, with all that a later Learner needs to go on
+  // Returns the model as it is now. A new Learner can continue from that model.
+  FrozenModel model() const;
 
  private:
   std::unique_ptr<detail::LearningGraph> graph_;
   uint32_t rate_;
 };
 
-// What is not explained here is as in TrainOptions.
+// The options for training a frozen model. Those without a comment are the same as in TrainOptions.
 struct LearnOptions {
   int epochs = TrainOptions::automatic;
   int batch_size = 1;
-  std::optional<double> learning_rate =
-      {};  // of plain gradient descent; unless given, one that suits
+  // The rate of plain gradient descent. By default, one is chosen for the model and the batch size.
+  std::optional<double> learning_rate = {};
   Schedule schedule = {};
   Augmentation augmentation = {};
   uint64_t seed = TrainOptions::models_seed;
@@ -60,21 +63,22 @@ struct LearnOptions {
   std::function<void(const std::string&)> on_note = {};
 };
 
-// The whole loop. It replaces `model`; copies that were made of it stay as they are.
+// The whole training loop, in integers. It assigns the trained model to `model`. Earlier copies of
+// the model do not change.
 std::vector<EpochResult> train(FrozenModel& model, const Data& data,
                                const LearnOptions& options = {});
 
-// A sentence each, with the remedy, if many weights, activations or targets on this data lie at or
-// beyond the ends of their grids.
+// Checks whether many weights, activations or targets reach the ends of their grids on this data.
+// Returns a sentence for each such problem, which also says what to do.
 std::vector<std::string> find_outgrown_grids(const FrozenModel& model, const Dataset& data);
 
 struct RoomOptions {
-  double room = 3;  // the grids are so many times as wide as the network needs at the start
+  double room = 3;  // the grids are this many times as wide as the network needs at the start
   ScalingRule scaling = ScalingRule::automatic;
 };
 
-// Freezes a network, fresh or not, so that it can learn this data: its grids can never change
-// again, so they leave room to grow.
+// Freezes a trained or untrained network so that it can learn this data in integers. The grids of a
+// frozen model never change, so they are made wide enough for the values to grow.
 FrozenModel freeze_for_learning(const Network& network, const Data& data,
                                 const RoomOptions& options = {});
 

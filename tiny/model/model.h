@@ -1,4 +1,4 @@
-// What trainable and frozen models have in common, and both as plain data.
+// The types that trainable and frozen models share, and the description of a model as plain data.
 #pragma once
 
 #include <string>
@@ -10,26 +10,30 @@
 
 namespace tiny {
 
+// What a model gives for a sample: a class, a copy of the input (an autoencoder), or real numbers.
 enum class Task { classify, reconstruct, regress };
 
 // How a picture from a file is brought into the form of the training pictures.
 enum class Preparation {
-  resize,
-  digits,     // MNIST's clean-up: ink on zero, fitted to a box, centred by mass
-  automatic,  // training chooses one of the two by its pictures; until then it is `resize`
+  resize,     // only resizes it to the input's shape
+  digits,     // as in MNIST: light ink on black, fitted into a box, centred by its mass
+  automatic,  // training chooses by looking at its pictures; until then this means `resize`
 };
 
-// What a model's inputs and outputs mean. It travels with the model.
+// What a model's inputs and outputs mean. It is saved with the model.
 struct ModelInfo {
   Task task = Task::classify;
-  std::vector<std::string> classes = {};  // empty: "0", "1"...
+  // The name of each class. If this is empty, the names are "0", "1" and so on.
+  std::vector<std::string> classes = {};
   Preparation prepare = Preparation::automatic;
-  float pixel_divisor = 255;  // a pixel enters as value / pixel_divisor
-  // The names of the input's values, if it learned from a table. Other tables are read by them.
+  float pixel_divisor = 255;  // the network gets pixel / pixel_divisor
+  // The names of the input values, if the model was trained on a table. The columns of other tables
+  // are found by these names.
   std::vector<std::string> columns = {};
   Recipe recipe = {};
-  // For a model whose pixels do not start at 0: the values that black and white enter as, such as
-  // "-1..1" or "imagenet". With "unknown", pictures are refused. Real values are never changed.
+  // For a model in which black is not 0: the input values of black and white, such as "-1..1" or
+  // "imagenet". If this is "unknown", the model refuses pictures. It applies only to pixels that
+  // are stored as bytes, and never changes real values.
   std::string pixels = {};
   // Whether a flat row of a file has the channels last: x0, y0, z0, x1...
   bool channels_last = false;
@@ -37,7 +41,7 @@ struct ModelInfo {
   bool operator==(const ModelInfo&) const = default;
 };
 
-// Everything that a model file holds. A network file is one without arrays.
+// Everything that a model file holds. A network file is a description that has no arrays.
 struct ModelDescription {
   bool frozen = false;
   Shape input = {};
@@ -51,13 +55,13 @@ struct ModelDescription {
   bool operator==(const ModelDescription&) const = default;
 };
 
-// One line of a summary.
+// The main facts about one layer, as `tiny summary` lists them.
 struct LayerSummary {
   std::string name, kind;
   std::vector<std::string> inputs;
   Shape output;
   int64_t parameters = 0;
-  int64_t multiplies = 0;  // for one sample, forward
+  int64_t multiplies = 0;  // in the forward pass of one sample
 };
 
 }  // namespace tiny

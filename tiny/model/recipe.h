@@ -1,6 +1,6 @@
-// How a user's own files become a model's inputs, and its outputs the user's units. The recipe is
-// learned from the training split and travels in the model, so nothing is guessed again from the
-// file that is being predicted. docs/tables.md is the manual.
+// A recipe says how the values in a user's file become a model's inputs, and how the model's
+// outputs are converted to the user's units. It is learned from the training split and saved with
+// the model, so every later file is read in the same way. docs/tables.md is the manual.
 #pragma once
 
 #include <cstdint>
@@ -13,26 +13,29 @@
 
 namespace tiny {
 
+// What a model's input values are.
 enum class InputKind {
-  unknown,       // pixels if a sample has a picture's shape, and whole values from 0 to 255
-  pixels,        // they enter as value / pixel_divisor
-  measurements,  // they enter as they are
+  unknown,       // taken as pixels if a sample is shaped like a picture, with whole values 0 to 255
+  pixels,        // divided by ModelInfo::pixel_divisor
+  measurements,  // not divided
 };
 
-// The time and the group are not inputs. They decide which rows are held out of training.
+// What a table's column is used for. A time or a group column is not an input. It decides which
+// rows are held out of training.
 enum class ColumnRole { input, label, ignored, time, group };
 
 // A column of the table that a model learned from.
 struct Column {
   std::string name = {};  // empty if the table had no header
-  int place = 0;          // in that table, from 0
+  int place = 0;          // its position in that table, counted from 0
   ColumnRole role = ColumnRole::input;
-  // Each is an input value of its own: 1 in the rows of that category, and 0 in the others.
+  // Each category becomes a separate input value, which is 1 in the rows of that category and 0 in
+  // the other rows.
   std::vector<std::string> categories = {};
   // Subtracted from each number as it is read. It is 0 unless a float has too few digits to tell
   // the column's numbers apart, as for 433920000.5 and 433920001.5.
   double offset = 0;
-  std::string unit = {};    // that every number was written with, such as "kg"
+  std::string unit = {};    // the unit that every number was written with, such as "kg"
   float low = 0, high = 0;  // its smallest and largest number in training; both 0 if not known
 
   bool operator==(const Column&) const = default;
@@ -40,32 +43,32 @@ struct Column {
 
 // What decides whether a sample is held out of training.
 enum class SplitBy {
-  nothing,  // the data had a test split of its own, or too few different samples
+  nothing,  // no sample was held out: the data had its own test split, or too few samples
   inputs,   // a hash of its inputs
   group,    // a hash of its group
-  time,
-  place,  // its place in the file, after a shuffle
+  time,     // its time: the latest samples are held out
+  place,    // its position in the file, after a shuffle
 };
 
-// How the test samples were chosen. Later runs and scores follow the same rule, so that they never
-// test on a sample that the model has learned from.
+// How the test samples were chosen. Later training and scoring follow the same rule, so they never
+// test the model on a sample that it was trained on.
 struct SplitRule {
   SplitBy by = SplitBy::nothing;
-  double share = 0;
+  double share = 0;  // the fraction of the samples that was held out
   uint64_t seed = 1;
-  // A sample is held out if its hash or its time reaches the cut. There is one cut for each class,
-  // or one for all samples.
+  // A sample is held out if its hash or its time is at least as large as the cut. There is either
+  // one cut for each class, or one cut for all samples.
   std::vector<double> cuts = {};
 
   bool operator==(const SplitRule&) const = default;
 };
 
-// Enough to recognize the samples that a model has learned from.
+// A fingerprint of the training samples, by which a model recognizes them in any file.
 struct TrainingFile {
-  // The smallest hashes of those samples, in order. They are a random choice among the samples,
-  // but the same choice in every file that holds them.
+  // The smallest hashes of the training samples, sorted. This picks some samples as if at random,
+  // but it picks the same samples in every file that contains them.
   std::vector<int32_t> hashes = {};
-  // For a split by place: the sums of the hashes of all samples, and of the held-out samples.
+  // Only for SplitBy::place: the sum of the hashes of all samples, and of the held-out samples.
   uint32_t checksum = 0, held_out_checksum = 0;
 
   bool operator==(const TrainingFile&) const = default;
@@ -73,19 +76,23 @@ struct TrainingFile {
 
 struct Recipe {
   InputKind kind = InputKind::unknown;
-  Scaling input = {}, output = {};
-  // Inputs are in the order in which a sample takes them. A picture's pixels are not listed.
+  Scaling input = {}, output = {};  // how the inputs and the real-valued targets are scaled
+  // The columns of the training table. The input columns are in the order of a sample's values.
+  // Columns that hold a picture's pixels are not listed.
   std::vector<Column> table = {};
-  std::vector<float> fill = {};            // for each input value, what stands in if it is missing
-  std::optional<Shape> resized_from = {};  // arrays of this shape are brought to the input's
+  // For each input value, the number that replaces it if it is missing.
+  std::vector<float> fill = {};
+  // Arrays of pictures that have this shape are resized to the input's shape.
+  std::optional<Shape> resized_from = {};
   std::optional<TrainingFile> trained_on = {};
   std::optional<SplitRule> split = {};
-  // The cells that mean "missing", if the user has named them in place of the usual words.
+  // The cell texts that mean "missing", if the user gave a list to replace the usual words.
   std::optional<std::vector<std::string>> missing = {};
-  // Pictures that a file stores as bytes are pixels, even if `kind` is `measurements`.
+  // If true, pictures that a file stores as bytes are pixels, even if `kind` is `measurements`.
   bool divides_stored_bytes = false;
+  // EMNIST's files store their pictures on their side. If true, they are turned upright.
   bool turns_emnist_upright = true;
-  // If the model reconstructs: a sample with a higher anomaly score than this is an anomaly.
+  // For the task `reconstruct`: a sample is an anomaly if its anomaly score is higher than this.
   std::optional<float> anomaly_threshold = {};
 
   bool operator==(const Recipe&) const = default;

@@ -1,12 +1,13 @@
-// How a model maps its inputs and its real-valued outputs. docs/scaling.md is the manual.
+// How a model scales its inputs and its real-valued outputs. docs/scaling.md is the manual.
 #pragma once
 
 #include <vector>
 
 namespace tiny {
 
-// A rising, piecewise-linear function: it takes from[i] to to[i], and is straight between those
-// points. Its first and its last piece go on for ever. With no points, it changes nothing.
+// A rising function that is made of straight pieces. It maps from[i] to to[i], and is a straight
+// line between these points. The first and the last piece continue without end. A Bend with no
+// points changes nothing.
 struct Bend {
   std::vector<float> from = {}, to = {};
 
@@ -14,8 +15,8 @@ struct Bend {
   bool operator==(const Bend&) const = default;
 };
 
-// The layers work on (bend(value) - mean) / deviation. There is one such map for all values of a
-// sample, one for each channel, or one for each value. Empty lists leave the values as they are.
+// The layers work on (bend(value) - mean) / deviation. The lists have one entry for the whole
+// sample, one for each channel, or one for each value. Empty lists mean that nothing is scaled.
 struct Scaling {
   std::vector<float> mean = {}, deviation = {};
   std::vector<Bend> bends = {};  // one for each mean, or none if all maps are straight lines

@@ -1,4 +1,4 @@
-// How unusual a sample is to a model that reconstructs its input.
+// Measures how unusual a sample is, with a model that reconstructs its input.
 #pragma once
 
 #include "../graph/frozen.h"
@@ -7,17 +7,18 @@
 
 namespace tiny {
 
-// For each sample, the mean squared error between the model's input and its output, in the scaled
-// units of its training loss. A sample is an anomaly if that is over Recipe::anomaly_threshold.
+// Returns a score for each sample: the mean squared error between the model's input and its output,
+// after both are scaled as in training. A sample is an anomaly if its score is higher than
+// Recipe::anomaly_threshold.
 std::vector<float> anomaly_scores(const ModelInfo& info, const Tensor& input, const Tensor& output);
 
 namespace detail {
 
-// A score that few samples like these reach.
+// Returns a threshold that the scores of nearly all `normal` samples stay under.
 float anomaly_threshold(Network& network, const Dataset& normal);
 float anomaly_threshold(const FrozenModel& model, const Dataset& normal);
 
-// For the end of an epoch. It stores the threshold in the recipe, if the task is to reconstruct.
+// If the task is `reconstruct`, stores such a threshold in the recipe. Called after each epoch.
 void learn_anomaly_threshold(Network& network, const Dataset& train);
 
 }  // namespace detail

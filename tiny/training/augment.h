@@ -5,13 +5,13 @@
 
 namespace tiny {
 
-// Random changes that leave a picture's class alone, so that no two epochs see the same data.
+// Random changes that do not change a picture's class. With them, each epoch sees different data.
 struct Augmentation {
-  int shift = 0;      // moves it by up to this many pixels each way; zeros come in at the edge
+  int shift = 0;      // moves a picture by up to this many pixels, and fills the gap with zeros
   bool flip = false;  // mirrors half of the pictures left to right
 };
 
-// Changes each picture of the batch in place, all its channels alike.
+// Changes each picture of the batch in place. All channels of a picture get the same change.
 void augment(Tensor& images, const Augmentation& how, Random& random);
 
 }  // namespace tiny

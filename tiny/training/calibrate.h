@@ -1,4 +1,5 @@
-// Quantization after training: choosing each layer's range from the values that it gives in float.
+// Calibration prepares a trained network for quantization. It runs samples through the network in
+// float, and chooses each layer's range from the values that the layer gives.
 #pragma once
 
 #include "../graph/network.h"
@@ -6,17 +7,20 @@
 
 namespace tiny {
 
-// A narrower range has finer steps, but clips more. The methods differ in how they settle that.
+// A narrower range has finer steps between its codes, but it clips more values. Each method
+// balances these two errors in a different way.
 enum class CalibrationMethod {
-  min_max,        // clips nothing
-  percentile,     // clips a fixed share of the values at each end
-  least_squares,  // takes the range whose codes, at the network's width, have the least error
+  min_max,        // covers all values, and so clips nothing
+  percentile,     // clips a fixed fraction of the values at each end
+  least_squares,  // has the least squared error at the network's activation_bits
 };
 
 struct CalibrationOptions {
   CalibrationMethod method = CalibrationMethod::min_max;
+  // That method clips (100 - percentile)% of the values at each end.
   double percentile = 99.99;
-  // Drawn from the data, the same ones each time. For min_max they include its extremes.
+  // How many samples are used. The same samples are chosen each time. For min_max, they include the
+  // samples with the smallest and largest inputs.
   int samples = 2048;
 };
 

@@ -11,26 +11,29 @@
 
 namespace tiny {
 
+// The samples of one training step.
 struct Batch {
-  Tensor images;            // real values, whether or not they are pictures
+  Tensor images;            // the inputs as real values, even if they are not pictures
   std::vector<int> labels;  // empty unless the samples have classes
   Tensor targets;           // empty unless the samples have real-valued targets
 };
 
 class Batches;
 
-// For each sample, what decides whether it is held out: the hash of its group, its time, or the
-// hash of its row in a table. If there are none, the hash of the sample's inputs decides.
+// One key for each sample, which decides whether the sample is held out of training. A key is the
+// hash of the sample's group, its time, or the hash of its row in a table. If there are no keys,
+// the hash of the sample's inputs is used.
 struct SplitKeys {
   SplitBy by = SplitBy::inputs;
   std::vector<double> values = {};
 };
 
-// Samples of one shape, each with a class, with a real-valued target, or with neither.
+// Samples that all have the same shape. Either each sample has a label (its class), or each has
+// real-valued targets, or the samples have no answers.
 class Dataset {
  public:
   Dataset() = default;
-  // Pictures, in N, C, H, W order. They stay bytes until a batch is made.
+  // Pictures, in N, C, H, W order. They are stored as bytes, and become floats only in a batch.
   Dataset(Shape shape, std::vector<uint8_t> pixels, std::vector<int> labels = {});
   // Plain arrays, such as sensor data.
   explicit Dataset(Tensor inputs, std::vector<int> labels = {});
@@ -47,21 +50,25 @@ class Dataset {
   void set_keys(SplitKeys keys);
   void set_labels(std::vector<int> labels);
 
-  // Fills `batch` with these samples, reusing its memory.
+  // Fills `batch` with the samples at these indices, and reuses its memory. The last two arguments
+  // are those of ModelInfo.
   void gather(std::span<const int> samples, Batch& batch, float pixel_divisor = 255,
               std::string_view pixels = {}) const;
   Dataset subset(std::span<const int> samples) const;
-  Dataset first(int count) const;    // all of them, if there are fewer
-  void append(const Dataset& more);  // samples of the same shape and kind
-  // The same values in another shape of the same size. With `channels_were_last`, each sample
-  // is also brought from H, W, C order to C, H, W order.
+  // The first `count` samples, or all samples if there are fewer.
+  Dataset first(int count) const;
+  // Adds samples that have the same shape, and the same kind of inputs and answers.
+  void append(const Dataset& more);
+  // Returns the same values in another shape of the same size. With `channels_were_last`, each
+  // sample is also reordered from H, W, C to C, H, W.
   Dataset reshaped(Shape shape, bool channels_were_last = false) const;
 
-  // For a range-based loop, in order or shuffled. The last batch may be smaller. Pass the model's
-  // info() if its pixel_divisor may not be 255.
+  // Returns the batches of one epoch, for a range-based for loop. The form with `random` shuffles
+  // the samples. The last batch may be smaller. Pass the model's info() if the model does not
+  // simply divide its pixels by 255.
   Batches batches(int batch_size, const ModelInfo& model = {}) const&;
   Batches batches(int batch_size, Random& random, const ModelInfo& model = {}) const&;
-  // A temporary data set would be gone before the loop began. Give it a name first.
+  // A temporary Dataset would be destroyed before the loop begins. Store it in a variable first.
   Batches batches(int batch_size, const ModelInfo& model = {}) const&& = delete;
   Batches batches(int batch_size, Random& random, const ModelInfo& model = {}) const&& = delete;
 
@@ -75,7 +82,8 @@ class Dataset {
   SplitKeys keys_;
 };
 
-// One pass over a data set, which must outlive it. Each step of a loop refills the same Batch.
+// The batches of one pass over a Dataset. The Dataset must live as long as this object. In a loop,
+// each step overwrites the same Batch.
 class Batches {
  public:
   class Iterator {
@@ -98,7 +106,7 @@ class Batches {
   Iterator end() { return {*this, size()}; }
   int size() const;
 
-  // Any one batch, to keep. The second form reuses the memory of `batch`.
+  // Returns a copy of one batch, which you may keep. The second form reuses the memory of `batch`.
   Batch at(int index) const;
   void at(int index, Batch& batch) const;
 
@@ -114,21 +122,27 @@ class Batches {
   Batch current_;
 };
 
-// A data set in its parts. Any may be empty.
+// A data set with its training, validation and test splits. Any split may be empty.
 struct Data {
   Dataset train = {}, test = {};
-  std::vector<std::string> classes = {};        // empty where the files give only numbers
-  std::vector<std::string> notes = {};          // what loading decided; some begin "warning: "
-  std::string train_file = {}, test_file = {};  // where the labels are, for messages
-  std::vector<std::string> columns = {};        // a table's, for ModelInfo::columns
-  Dataset validation = {};                      // to choose on, so that the test split only judges
-  Recipe recipe = {};                           // how the files became these values
-  std::vector<std::string> test_sources = {};   // with test_only: each sample's row or file, if any
-  // If loading held the test split out: where each training sample, and then each test sample, was.
+  // The names of the classes. It is empty if the files give only numbers.
+  std::vector<std::string> classes = {};
+  // Sentences that say what loading decided. Some begin with "warning: ".
+  std::vector<std::string> notes = {};
+  std::string train_file = {}, test_file = {};  // the files with the labels, for error messages
+  std::vector<std::string> columns = {};        // the names of a table's input values
+  // For choices such as when to stop, so that the test split is used only for the final score.
+  Dataset validation = {};
+  Recipe recipe = {};  // how the files were turned into these values
+  // With LoadOptions::test_only: the row or the file that each test sample came from, if known.
+  std::vector<std::string> test_sources = {};
+  // If loading made the test split by holding samples out: the original position of each training
+  // sample, followed by that of each test sample.
   std::vector<int> places = {};
 };
 
-// How many outputs a classifier of this data needs. Throws if the highest label looks like a slip.
+// Returns the number of outputs that a classifier for this data needs. Throws if the highest label
+// is so far above the others that it is probably a mistake.
 int count_classes(const Data& data);
 
 }  // namespace tiny

@@ -1,4 +1,4 @@
-// How wrong a network's output is, and which way to move it.
+// A loss says how wrong a network's output is. Its gradient says how to improve the output.
 #pragma once
 
 #include <span>
@@ -9,25 +9,26 @@ namespace tiny {
 
 struct Loss {
   double value = 0;  // a mean, so that it does not grow with the batch
-  Tensor gradient;   // of the value, for each output: what Network::backward takes
+  Tensor gradient;   // of the loss, for each output value; pass it to Network::backward
 };
 
 // For classes: the mean over the samples of -log(softmax(logits)[label]).
 Loss cross_entropy(const Tensor& logits, std::span<const int> labels);
 
-// For real-valued targets: means over all values. Each sample needs as many targets as outputs.
+// For real-valued targets. These losses are means over all values of the batch. Each sample needs
+// as many targets as outputs.
 Loss mean_squared_error(const Tensor& output, const Tensor& targets);
 Loss mean_absolute_error(const Tensor& output, const Tensor& targets);
-// The output is probabilities, as a sigmoid gives them.
+// For outputs that are probabilities, such as those of a sigmoid.
 Loss binary_cross_entropy(const Tensor& output, const Tensor& targets);
 
-// The same, reusing the memory of `loss`.
+// The same functions, but they write into `loss` and reuse its memory.
 void cross_entropy(const Tensor& logits, std::span<const int> labels, Loss& loss);
 void mean_squared_error(const Tensor& output, const Tensor& targets, Loss& loss);
 void mean_absolute_error(const Tensor& output, const Tensor& targets, Loss& loss);
 void binary_cross_entropy(const Tensor& output, const Tensor& targets, Loss& loss);
 
-// Logits as probabilities. As in the softmax layer, they add up to 1 over the channels.
+// Turns logits into probabilities that add up to 1 over the channels, as the Softmax layer does.
 Tensor softmax(const Tensor& logits);
 
 namespace detail {

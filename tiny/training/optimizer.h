@@ -1,4 +1,4 @@
-// Optimizers move parameters against their gradients. docs/training.md has the formulas.
+// An optimizer uses the gradients to update the parameters. docs/training.md has the formulas.
 #pragma once
 
 #include <cstdint>
@@ -12,14 +12,17 @@ namespace tiny {
 
 enum class OptimizerKind { sgd, nesterov, adam, adamw, rmsprop, adagrad };
 
-// An option that the optimizer has no use for is refused.
+// It is an error to set an option that the optimizer does not use.
 struct OptimizerOptions {
-  // Unless given: 0.002 for Adam and AdamW, 0.001 for RMSprop, 0.02 for the others.
+  // The default is 0.002 for Adam and AdamW, 0.001 for RMSprop, and 0.02 for the others.
   std::optional<double> learning_rate = {};
-  std::optional<double> weight_decay = {};  // 0.01 for AdamW, 0 for the others
-  std::optional<double> momentum = {};      // Adam's beta1: 0.9, for Sgd too (where PyTorch has 0)
-  std::optional<double> beta2 = {};  // what the mean of squares keeps: 0.999, or 0.99 for RMSprop
-  double epsilon = 1e-8;
+  // The default is 0.01 for AdamW, and 0 for the others.
+  std::optional<double> weight_decay = {};
+  // Adam calls this beta1. The default is 0.9, also for Sgd, where PyTorch has 0.
+  std::optional<double> momentum = {};
+  // The decay of the running mean of squared gradients. The default is 0.999, or 0.99 for RMSprop.
+  std::optional<double> beta2 = {};
+  double epsilon = 1e-8;  // added to the divisor, so that nothing is divided by 0
 };
 
 class Optimizer;
@@ -30,14 +33,16 @@ struct OptimizerState {
   int64_t steps = 0;
   Arrays first = {};   // running gradients
   Arrays second = {};  // running squares of gradients
-  // Adam's count for each parameter, which is under `steps` if it was held fixed for a while.
+  // Adam's step count for each parameter. It is lower than `steps` if the parameter was held fixed
+  // for some steps.
   std::map<std::string, int64_t, std::less<>> own_steps = {};
 };
 OptimizerState& state_of(Optimizer& optimizer);
 const OptimizerState& state_of(const Optimizer& optimizer);
 }  // namespace detail
 
-// It knows parameters by name, so each network needs its own.
+// An optimizer stores its running means under the parameters' names. So do not use one optimizer
+// for two networks.
 class Optimizer {
  public:
   explicit Optimizer(OptimizerKind kind, const OptimizerOptions& options = {});

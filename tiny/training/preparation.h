@@ -1,11 +1,12 @@
-// Whether pictures are in the form of MNIST's digits.
+// Detects whether pictures look like MNIST's digits.
 #pragma once
 
 #include "dataset.h"
 
 namespace tiny {
 
-// `digits` if the samples were made as MNIST's were: grey, an empty border, mass at the centre.
+// Returns `digits` if the pictures are made as MNIST's are: grey, with an empty border, and with
+// their centre of mass in the middle. Otherwise it returns `resize`.
 Preparation detect_preparation(const Dataset& data);
 
 namespace detail {

@@ -6,15 +6,16 @@ namespace tiny {
 
 enum class ScheduleKind { constant, step, linear, cosine };
 
-// How the learning rate changes during a run: it rises to its full value during the warm-up, and
-// then stays, drops in steps, or falls to 0 along a line or half a cosine.
+// How the learning rate changes during a run. It first rises to its full value during the warm-up.
+// After that it stays constant, drops in steps, or falls to 0 along a line or along half a cosine.
 struct Schedule {
   ScheduleKind kind = ScheduleKind::linear;
   double warmup_epochs = 0;
-  int step_epochs = 2;       // for `step`: the epochs between two drops...
-  double step_factor = 0.1;  // ...and what each multiplies by
+  int step_epochs = 2;       // for `step`: the number of epochs between two drops
+  double step_factor = 0.1;  // for `step`: each drop multiplies the rate by this
 
-  // The share of the full rate for a batch, counted from 0 over the whole run.
+  // Returns the number by which to multiply the full rate for this batch. Batches are counted from
+  // 0 over the whole run.
   double factor(int64_t batch, int batches_per_epoch, int epochs) const;
 };
 

@@ -1,4 +1,4 @@
-// The whole training loop in one call. examples/mnist.cpp writes its core out by hand.
+// The whole training loop in one call. examples/mnist.cpp shows how to write such a loop yourself.
 #pragma once
 
 #include <climits>
@@ -25,84 +25,99 @@ enum class LossKind {
   binary_cross_entropy,
 };
 
-// The output is in the user's units, as Network::forward gives it.
+// A loss function of your own. It gets the output in the user's units, as Network::forward returns
+// it.
 using CustomLoss = std::function<Loss(const Tensor& output, const Batch& batch)>;
 
-// Whether a network that has no scaling yet gets one, from the training split.
+// Says which values get a scaling, if the network has none yet. The scaling is learned from the
+// training split.
 enum class ScalingRule {
-  automatic,  // measurements and real-valued targets, unless the network has learned already
-  standard,   // pixels too, and also for a network that has learned
+  automatic,  // measurements and real-valued targets, but only if the network is untrained
+  standard,   // pixels too, and even if the network is already trained
   none,
 };
 
-// Epochs and batches count from 1.
+// What TrainOptions::after_batch is told. Epochs and batches are counted from 1.
 struct BatchResult {
   int epoch = 0, batch = 0;
-  int batches = 0;       // in an epoch
+  int batches = 0;       // the number of batches in an epoch
   double loss = 0;       // of this batch
   double mean_loss = 0;  // of the epoch so far
   double learning_rate = 0;
 };
 
+// The result of one epoch. If the data has no test split or no validation split, that split's
+// Evaluation has 0 samples.
 struct EpochResult {
   int epoch = 0;
-  double loss = 0;
-  Evaluation test = {};        // of 0 samples where the data has no test split
-  double train_seconds = 0;    // shuffling and batches, without scoring and saving
-  Evaluation validation = {};  // of 0 samples where the data has no validation split
-  double validation_loss = 0;  // or, with `patience` and no such split, that of the training split
-  int best_epoch = 0;          // with `patience`: the one that is kept, so far
+  double loss = 0;  // the mean training loss
+  Evaluation test = {};
+  double train_seconds = 0;  // the time for shuffling and batches, without scoring and saving
+  Evaluation validation = {};
+  // The loss on the validation split. A run with patience and no such split uses the training
+  // split.
+  double validation_loss = 0;
+  int best_epoch = 0;  // with patience: the best epoch so far, whose model will be kept
 };
 
 struct TrainOptions {
-  static constexpr int automatic = INT_MIN;
-  static constexpr uint64_t models_seed = UINT64_MAX;
+  static constexpr int automatic = INT_MIN;            // `train` chooses the value
+  static constexpr uint64_t models_seed = UINT64_MAX;  // the network's own seed is used
 
-  // Five for pictures. A table or a signal is trained until the network has learned it.
+  // By default, pictures train for five epochs. A table or a signal trains until the network has
+  // learned it.
   int epochs = automatic;
   int batch_size = 64;
-  Optimizer optimizer = Adam();  // the run works on a copy; its rate is the schedule's full rate
+  // The run uses a copy of this optimizer. Its learning rate is the schedule's full rate.
+  Optimizer optimizer = Adam();
   Schedule schedule = {};
   LossKind loss = LossKind::automatic;
   Augmentation augmentation = {};
   uint64_t seed = models_seed;  // decides the order of the samples, and their augmentation
 
-  // A model file, written after each epoch and on stopping, that also holds the run's state. If
-  // the file exists already, it is kept until the run has finished. Until then the run writes
-  // NAME.unfinished.tiny beside it.
+  // The path of a model file that also holds the state of the run. It is written after each epoch
+  // and when the run is stopped. If the file exists already, it is not changed until the run has
+  // finished. Until then, the run writes NAME.unfinished.tiny in the same folder.
   std::string checkpoint = {};
-  // Goes on from the checkpoint if it exists, and ends as if the run had never been stopped.
+  // Continues from the checkpoint, if that exists. The result is the same as if the run had never
+  // been stopped.
   bool resume = false;
 
   std::function<void(const BatchResult&, const Network&)> after_batch = {};
   std::function<void(const EpochResult&, const Network&)> after_epoch = {};
-  std::function<bool()> should_stop = {};  // asked after each batch
+  std::function<bool()> should_stop = {};  // called after each batch; return true to stop
 
   ScalingRule scaling = ScalingRule::automatic;
-  // Stops once the validation loss has not fallen for so many epochs, and leaves the network and
-  // the checkpoint as they were at its lowest. With 0, all epochs are run and the last is kept.
+  // Stops when the validation loss has not fallen for this many epochs. The network and the
+  // checkpoint then get the weights of the best epoch. With 0, all epochs are run and the last is
+  // kept.
   int patience = automatic;
-  std::vector<float> class_weights = {};  // one for each class; only their ratios matter
-  CustomLoss custom_loss = {};
-  // False is the mistake of lesson 8: after each step, weights keep only their codes' values.
+  // How much each class counts in the loss. Only the ratios of these weights matter.
+  std::vector<float> class_weights = {};
+  CustomLoss custom_loss = {};  // if you set this, do not set `loss` or `class_weights`
+  // If false, the weights are rounded to their codes after each step, so small updates are lost.
+  // Lesson 8 of the course shows this mistake.
   bool master_weights = true;
-  // The share of the training samples to validate on, where the data has no such split. Unless it
-  // is given, it is 0.2 for a run with patience, and otherwise 0.
+  // The fraction of the training samples that is set aside for validation, if the data has no
+  // validation split. The default is 0.2 for a run with patience, and otherwise 0.
   std::optional<double> validation = {};
-  bool balances_classes = false;  // chooses class weights with which each class counts the same
-  // Is told, before the first step, what was decided for you.
+  // If true, class weights are chosen so that each class counts the same in the loss.
+  bool balances_classes = false;
+  // Called before the first step, with a sentence for each thing that `train` decided for you.
   std::function<void(const std::string&)> on_note = {};
 };
 
-// Trains for the network's task (ModelInfo::task), and returns the epochs that this call finished.
-// The network takes the data's recipe, and its names where it has none. If the data has other
-// classes than the network, the network gets a new last layer.
-// Throws Divergence, and leaves the checkpoint alone, once a value is NaN or infinite.
+// Trains the network for its task (ModelInfo::task). Returns a result for each epoch that this call
+// finished.
+// The network takes over the data's recipe. It also takes over the names of the classes and
+// columns, if it has none. If the data has other classes, the network gets a new last layer.
+// If a value becomes NaN or infinite, this throws Divergence and does not change the checkpoint.
 std::vector<EpochResult> train(Network& network, const Data& data,
                                const TrainOptions& options = {});
 
-// For a loop of your own: a model file that also holds the optimizer, with its running means.
-// load_network gives the network back. load_optimizer also reads the checkpoints of `train`.
+// For a training loop of your own: saves the network, and the optimizer with its running means, in
+// one model file. Read them back with load_network and load_optimizer. load_optimizer also reads
+// the checkpoints of `train`.
 void save_with_optimizer(const Network& network, const Optimizer& optimizer,
                          const std::string& path);
 Optimizer load_optimizer(const std::string& path);

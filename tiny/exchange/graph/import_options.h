@@ -1,5 +1,4 @@
-// What the user can tell import_onnx and import_tflite, because another tool's file does not say
-// it.
+// Facts that another tool's file does not contain. You give them to import_onnx or import_tflite.
 #pragma once
 
 #include <optional>
@@ -17,16 +16,18 @@ enum class InputOrder {
 };
 
 struct ImportOptions {
-  // The shape of one sample, for a graph that leaves it open or takes it flattened.
+  // The shape of one sample. Give it if the graph does not fix the shape, or takes flat samples.
   std::optional<Shape> input = {};
-  // One of several outputs, by name or by number from 1, or the name of any value inside the graph.
+  // Which value becomes the model's output. Give the name or the number (from 1) of one of the
+  // graph's outputs, or the name of any value inside the graph.
   std::string output = {};
-  // What the model was trained on: "0..1", "-1..1", "0..255", "imagenet" or another "LOW..HIGH".
+  // The pixel values that the model was trained on: "0..1", "-1..1", "0..255", "imagenet" or
+  // another "LOW..HIGH".
   std::string pixels = {};
-  // It must be given if `input` has several channels and the graph takes them flattened.
+  // This is required if `input` has several channels and the graph takes flat samples.
   std::optional<InputOrder> input_order = {};
-  std::optional<Task> task = {};
-  std::vector<std::string> classes = {};
+  std::optional<Task> task = {};          // by default, it is judged from the graph's output
+  std::vector<std::string> classes = {};  // the names of the classes
   // If this is not null, it gets a sentence for each thing that was decided for the user.
   std::vector<std::string>* notes = nullptr;
 };

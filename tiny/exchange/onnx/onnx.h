@@ -1,5 +1,5 @@
-// Models to and from ONNX. docs/onnx.md lists the operators and the limits. In a build with
-// TINY_ONNX off, these throw.
+// Reads and writes ONNX files. docs/onnx.md lists the operators and the limits. If the library was
+// built with TINY_ONNX off, these functions throw.
 #pragma once
 
 #include <optional>
@@ -11,16 +11,18 @@
 
 namespace tiny {
 
-// A float graph gives the description of a Network, which runs in float until it has ranges. A
-// quantized graph gives that of a FrozenModel, with the graph's scales, unless it leaves a layer
-// with weights in float.
+// Reads a model. A float graph gives the description of a Network, which runs in float until it has
+// ranges. A quantized graph gives the description of a FrozenModel with the graph's own scales. But
+// if any layer with weights is still in float, it gives a Network too.
 ModelDescription import_onnx(const std::string& path, const ImportOptions& options = {});
-// Short forms, for the first two options.
+// Short forms that set only the options `input` and `output`.
 ModelDescription import_onnx(const std::string& path, Shape input);
 ModelDescription import_onnx(const std::string& path, std::optional<Shape> input,
                              const std::string& output);
 
-// A float graph, and a QDQ graph. Both take real values as N, C, H, W, for any N.
+// A Network is written as a float graph. A FrozenModel is written with QuantizeLinear and
+// DequantizeLinear nodes (the QDQ format). Both graphs take real values in N, C, H, W order, for
+// any batch size.
 void export_onnx(const Network& network, const std::string& path);
 void export_onnx(const FrozenModel& model, const std::string& path);
 
