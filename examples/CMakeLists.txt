@@ -1,5 +1,5 @@
-# Each .cpp file here or below is a program, build/examples/<name>, on the public API alone. Its
-# opening comment says what it prints, and tests/examples holds it to that.
+# Each .cpp file here or below becomes the program build/examples/<name>, and uses only the public
+# API. Its first comment says what it prints, and tests/examples checks that.
 add_custom_target(tiny_examples)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 foreach(source ${sources})

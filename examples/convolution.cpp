@@ -1,6 +1,8 @@
-// One int8 convolution called by hand, with floats in and out: a batch of 8, from 256 channels to
-// 384, 13x13 pictures, a 3x3 kernel, one weight scale a filter, and a fused ReLU. Then the same on
-// codes, with one output worked out again from them.
+// Runs one int8 convolution without a network. It first takes and gives floats. Then it repeats the
+// convolution on codes, and works out one output by hand.
+//
+// The batch has 8 pictures of 13x13, with 256 channels. There are 384 filters of 3x3, each with its
+// own weight scale, and a fused ReLU.
 //
 // It prints:
 //   output: 8x384x13x13
@@ -32,11 +34,11 @@ int main() {
   const tiny::OperationOptions options{
       .padding = 1, .bias = std::vector<float>(384, 0.5F), .relu = true};
 
-  // With floats, the ranges are found for you.
+  // If you pass floats, the library finds their ranges and quantizes them.
   const tiny::Tensor output = tiny::Operation::conv2d(weights, options).reals(input);
   std::printf("output: %s\n", to_string(output.dims()).c_str());
 
-  // That is short for these steps.
+  // These are the steps that the call above took.
   const tiny::QuantizedTensor x = tiny::quantize(input);
   const tiny::QuantizedTensor w =
       tiny::quantize(weights, {.type = tiny::CodeType::int8, .symmetric = true, .axis = 0});

@@ -1,7 +1,7 @@
-// A layer of your own: swish, x * sigmoid(beta * x), whose beta is learnt. It trains between two
-// 8-bit layers, is saved and loaded, and is frozen into a table of 256 codes.
+// How to write a layer of your own. This one is swish, x * sigmoid(beta * x), and it learns beta.
+// We train it between two 8-bit layers, save it, load it, and freeze it into a table of 256 codes.
 //
-// It prints (# is a digit):
+// It prints (# stands for any digit):
 //   trained: test accuracy 9#.#%, beta moved from 1.00 to #.##
 //   loaded: the same predictions
 //   frozen: test accuracy 9#.#%, and the layer is now a table

@@ -1,7 +1,8 @@
-// An autoencoder learns to take noise out of digits: strided convolutions down, deconvolutions back
-// up, all in 8-bit. The picture that it writes has three rows: clean, noisy and restored.
+// An autoencoder learns to remove noise from digits, in 8-bit arithmetic. Convolutions with a
+// stride of 2 make the picture smaller, and deconvolutions make it larger again. The program writes
+// a picture with three rows of digits: clean, noisy and restored.
 //
-// It prints (# is a digit):
+// It prints (# stands for any digit):
 //   epoch 1: mean squared error 0.0###
 //   epoch 2: mean squared error 0.0###
 //   epoch 3: mean squared error 0.0###
@@ -19,7 +20,7 @@ tiny::Tensor with_noise(tiny::Tensor images, tiny::Random& random) {
   return images;
 }
 
-// The first few digits of each batch, side by side, one batch under another.
+// Makes a picture with one row for each batch. A row shows the first 12 digits of its batch.
 tiny::Picture sheet_of(const std::vector<tiny::Tensor>& rows) {
   constexpr int side = 28, columns = 12;
   tiny::Tensor sheet({1, 1, side * static_cast<int>(rows.size()), side * columns});
@@ -36,7 +37,7 @@ tiny::Picture sheet_of(const std::vector<tiny::Tensor>& rows) {
 int main(int argc, char** argv) {
   const tiny::Data data = tiny::load_data(argc > 1 ? argv[1] : tiny::bundled_sample());
 
-  // From Xavier's first weights this network learns much faster than from the default ones.
+  // This network learns much faster with Xavier initialization than with the default.
   const auto init = tiny::Initializer::xavier;
   const tiny::Conv2d halve({.filters = 16, .kernel = 4, .stride = 2, .padding = 1, .init = init});
   const auto double_to = [&](int maps) {
@@ -56,7 +57,7 @@ int main(int argc, char** argv) {
   for (int epoch = 1; epoch <= 3; ++epoch) {
     double loss_sum = 0;
     for (const tiny::Batch& batch : data.train.batches(32, random)) {
-      // It sees the noisy digits, and is scored against the clean ones.
+      // The network gets the noisy digits, and the loss compares its output with the clean digits.
       const tiny::Tensor output = net.forward(with_noise(batch.images, random), tiny::Mode::train);
       const tiny::Loss loss = tiny::mean_squared_error(output, batch.images);
       net.backward(loss.gradient);

@@ -3,7 +3,7 @@
 //
 //   c++ -std=c++20 -O2 examples/from_scratch.cpp && ./a.out && ./a.out 4
 //
-// It prints (# is a digit):
+// It prints (# stands for any digit):
 //   epoch 1: loss 0.##, test accuracy ##.#%
 //   epoch 2: loss 0.##, test accuracy ##.#%
 //   epoch 3: loss 0.##, test accuracy 9#.#%
@@ -20,7 +20,7 @@
 
 int top_code = 255;  // 2^bits - 1
 
-// From 0 up to 1.
+// A random number that is at least 0 and less than 1.
 float random_fraction() {
   static std::mt19937 generator;
   return float(generator() >> 8) / (1 << 24);
@@ -42,16 +42,18 @@ struct Codes : Matrix<uint8_t> {
   int zero_point = 0;
 };
 
-// The scale is the step from one code to the next, and the codes must reach from `low` to `high`.
-// Real 0 is so common that it gets a code of its own, the zero point. That is rounded up to a whole
-// number, which moves `high` up by as much as a step, so one step is kept spare.
+// Makes a matrix whose codes can cover the range from `low` to `high`. The scale is the step from
+// one code to the next. The real value 0 is very common, so one code must stand for exactly 0: the
+// zero point. We round the zero point up to a whole number. That can raise the code of `high` by
+// one, so we leave one code spare.
 Codes codes_for(int rows, int columns, float low, float high) {
   const float scale = high > low ? (high - low) / float(top_code - 1) : 1;
   return {{rows, columns}, scale, int(std::ceil(-low / scale))};
 }
 
-// Rounds to the nearest code, or "stochastically": 3.2 then becomes 4 one time in five, and 3
-// otherwise. That suits gradients. Many are far smaller than a step, and would always become 0.
+// Turns real values into codes. It rounds to the nearest code, or else "stochastically": 3.2 then
+// becomes 4 one time in five, and 3 otherwise. Gradients need stochastic rounding. Many of them are
+// much smaller than a step, and rounding to nearest would always turn those into 0.
 Codes quantize(const Reals& reals, bool stochastic = false) {
   const auto [low, high] = std::minmax_element(reals.values.begin(), reals.values.end());
   Codes codes = codes_for(reals.rows, reals.columns, std::min(*low, 0.0F), std::max(*high, 0.0F));
@@ -75,8 +77,8 @@ struct Sums : Matrix<int32_t> {
   float scale = 1;
 };
 
-// The heart of it: each row of `a` times each row of `b`. The two scales are the same in every
-// term, so they come out of the sum, and the loop is left with integers.
+// The most important function: the dot product of each row of `a` with each row of `b`. The two
+// scales are the same in every term, so we move them out of the sum. The loop uses only integers.
 Sums multiply(const Codes& a, const Codes& b) {
   Sums sums{{a.rows, b.rows}, a.scale * b.scale};
   for (int r = 0; r < a.rows; ++r) {
@@ -97,13 +99,13 @@ Reals to_reals(const Sums& sums) {
   return reals;
 }
 
-// "Requantizing": from sums to the next layer's codes, by an integer multiplier and a shift. The
-// codes start at real 0, so clamping to them is also the ReLU.
+// Turns sums into the next layer's codes, with an integer multiplier and a shift. This is called
+// "requantizing". The lowest code stands for 0, so the clamp also does the work of the ReLU.
 Codes relu(const Sums& sums) {
   const int32_t largest = *std::max_element(sums.values.begin(), sums.values.end());
   Codes codes = codes_for(sums.rows, sums.columns, 0, sums.scale * float(std::max(largest, 1)));
-  // multiplier / 2^24 is the ratio of the scales. Adding half of 2^24 makes the shift round to
-  // nearest.
+  // multiplier / 2^24 is the ratio of the two scales. A shift rounds down, so we add half of 2^24
+  // first. Then it rounds to nearest.
   const auto multiplier = int64_t(std::ldexp(sums.scale / codes.scale, 24));
   for (size_t i = 0; i < sums.values.size(); ++i) {
     const int64_t steps = (sums.values[i] * multiplier + (1 << 23)) >> 24;
@@ -112,12 +114,13 @@ Codes relu(const Sums& sums) {
   return codes;
 }
 
-// y = x times the weights, plus the bias. A row of x is a sample, and a row of weights an output.
+// A fully connected layer: y = x times the weights, plus the bias. Each row of x is one sample, and
+// each row of the weights belongs to one output.
 struct Layer {
-  // These stay float, as one update moves a weight by far less than a step between two codes.
+  // The weights and the bias stay float, because one update is much smaller than a step.
   Reals weights;
   std::vector<float> bias;
-  Codes x, w;  // what forward multiplied, kept for backward
+  Codes x, w;  // the codes of the forward pass, which the backward pass needs again
 
   Layer(int inputs, int outputs) : weights{outputs, inputs}, bias(outputs) {
     const float bound = std::sqrt(6 / float(inputs));  // He's initialization
@@ -134,8 +137,8 @@ struct Layer {
     return y;
   }
 
-  // Backward is the usual backpropagation, with rounding's slope taken to be 1. It has two
-  // products.
+  // The backward pass is ordinary backpropagation, in which we treat the slope of rounding as 1. It
+  // has two matrix products: this one for the input's gradient, and one for the weights' gradient.
   Reals input_gradient(const Codes& dy) const { return to_reals(multiply(dy, transposed(w))); }
 
   void descend(const Codes& dy, float rate) {
@@ -149,7 +152,7 @@ struct Layer {
 };
 
 // Softmax and cross-entropy, in float. Returns the sum of the samples' losses, and replaces each
-// score by its gradient: the probability, less 1 for the right class.
+// score by its gradient: its probability, minus 1 if it is the right class.
 float cross_entropy(Reals& scores, const uint8_t* labels) {
   float loss = 0;
   for (int n = 0; n < scores.rows; ++n) {
@@ -164,7 +167,7 @@ float cross_entropy(Reals& scores, const uint8_t* labels) {
   return loss;
 }
 
-// The bytes of one of MNIST's files, after its header. The gzip command unpacks them.
+// Unpacks one of MNIST's files with the gzip command, and returns the bytes after its header.
 std::vector<uint8_t> read(const std::string& file, int header) {
   std::vector<uint8_t> bytes;
   FILE* pipe = popen(("gzip -dc " + file).c_str(), "r");

@@ -1,11 +1,12 @@
-// LeNet-5 after LeCun, Bottou, Bengio and Haffner (1998), trained in 8-bit. In its layer C3 each
-// filter sees only some of the six maps before it, which forces the filters to differ.
+// Trains the LeNet-5 of LeCun, Bottou, Bengio and Haffner (1998) in 8-bit arithmetic. In the layer
+// C3, each filter reads only some of the six input channels. That forces the filters to differ.
 //
-// Three things are simpler than in the paper: the subsampling layers have no coefficients, the
-// squashing function is a plain tanh, and the output is a fully connected layer under cross-entropy
-// rather than radial basis functions.
+// Three things are simpler than in the paper:
+// - The subsampling layers have no trainable coefficients.
+// - The activation function is a plain tanh.
+// - The output is a fully connected layer with cross-entropy, instead of radial basis functions.
 //
-// It prints (# is a digit):
+// It prints (# stands for any digit):
 //   epoch 1: test accuracy ##.#%
 //   epoch 2: test accuracy ##.#%
 //   epoch 3: test accuracy 9#.#%
@@ -18,7 +19,7 @@
 int main(int argc, char** argv) {
   const tiny::Data data = tiny::load_data(argc > 1 ? argv[1] : tiny::bundled_sample());
 
-  // For each filter of C3, the maps of S2 that feed it.
+  // For each filter of C3, the channels of S2 that it reads.
   // clang-format off
   const tiny::IntegerLists table = {
       // three neighbours

@@ -1,8 +1,8 @@
-// LeNet learns handwritten digits in 8-bit arithmetic, with the training loop in plain sight. Then
-// it is frozen to integers, saved and loaded again. An argument names other data than the bundled
-// sample, such as data/mnist.
+// LeNet learns handwritten digits in 8-bit arithmetic, with the training loop written out. Then we
+// freeze it to integers, save it and load it again. It uses the bundled sample, unless you give
+// the path of other data as an argument, such as data/mnist.
 //
-// It prints (# is a digit):
+// It prints (# stands for any digit):
 //   epoch 1: loss 0.###, test accuracy ##.#%
 //   epoch 2: loss 0.###, test accuracy 9#.#%
 //   epoch 3: loss 0.###, test accuracy 9#.#%
@@ -35,8 +35,8 @@ int main(int argc, char** argv) {
     for (const tiny::Batch& batch : data.train.batches(64, random)) {
       const tiny::Tensor logits = net.forward(batch.images, tiny::Mode::train);
       const tiny::Loss loss = tiny::cross_entropy(logits, batch.labels);
-      net.backward(loss.gradient);  // from the logits' gradient to every weight's
-      adam.step(net.parameters());  // moves the weights, and clears their gradients
+      net.backward(loss.gradient);  // computes the gradient of every weight
+      adam.step(net.parameters());  // updates the weights, and clears their gradients
       loss_sum += loss.value * logits.dims().n;
     }
     std::printf("epoch %d: loss %.3f, test accuracy %.1f%%\n", epoch, loss_sum / data.train.size(),

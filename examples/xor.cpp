@@ -1,4 +1,4 @@
-// The smallest problem that needs a hidden layer, learnt in 8-bit arithmetic.
+// A network learns XOR in 8-bit arithmetic. XOR is the smallest problem that needs a hidden layer.
 //
 // It prints:
 //   0 xor 0 = 0

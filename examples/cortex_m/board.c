@@ -1,5 +1,5 @@
-/* The least that a Cortex-M needs to reach main(), and to speak through Arm's semihosting. On a
- * real board, the maker's start-up code takes the place of this file and of board.ld. */
+/* Minimal start-up code for a Cortex-M. It calls main(), and does input and output through Arm's
+ * semihosting. On a real board, the maker's start-up code replaces this file and board.ld. */
 #include "board.h"
 
 #include <string.h>
@@ -39,7 +39,7 @@ void board_write(int file, const void* bytes, uint32_t count) {
   ask_about_file(WRITE, file, (uintptr_t)bytes, count);
 }
 
-/* Where newlib's printf ends up. Only the self-test uses it. */
+/* newlib's printf calls this function. Only the self-test uses printf. */
 int _write(int file, const char* text, int length) {
   (void)file;
   for (int i = 0; i < length; ++i) board_put(text[i]);

@@ -12,6 +12,6 @@ SECTIONS {
   .data : ALIGN(4) { data_start = .; *(.data*) . = ALIGN(4); data_end = .; } > ram AT > flash
   data_in_flash = LOADADDR(.data);
   .bss : { *(.bss*) *(COMMON) . = ALIGN(4); bss_end = .; end = .; } > ram
-  .stack (NOLOAD) : { . += 512; } > ram /* so that the link fails if there is no room for one */
+  .stack (NOLOAD) : { . += 512; } > ram /* so that the link fails if the stack has no room */
   stack_top = ORIGIN(ram) + LENGTH(ram);
 }

@@ -1,13 +1,13 @@
-/* LeNet learns on a Cortex-M, with no float, to read digits that are turned by 45 degrees. It
- * prints its score before and after, and hands over what it has learned. learn.sh builds and runs
- * it. */
+/* LeNet learns to read digits that are rotated by 45 degrees, on a Cortex-M and with no float. The
+ * program prints the accuracy before and after, and saves what it has learned. learn.sh builds and
+ * runs it. */
 #include "board.h"
 #include "lenet.h"
 
 enum { SIDE = 28, LESSONS = 200, PASSES = 5, TESTS = 300 };
 
 struct digits {
-  int pictures, labels; /* IDX files of the host, which stand in for a camera and a teacher */
+  int pictures, labels; /* IDX files on the host, in place of a camera and a teacher */
 };
 
 static uint8_t input[LENET_INPUT_SIZE], output[LENET_OUTPUT_SIZE];
@@ -16,8 +16,9 @@ static int32_t pixel_at(const uint8_t* pixels, int32_t y, int32_t x) {
   return y < 0 || y >= SIDE || x < 0 || x >= SIDE ? 0 : pixels[y * SIDE + x];
 }
 
-/* Puts digit n into `input`, turned about its centre, and returns its label. Places are in 512ths
- * of a pixel, and 181 / 256 is the sine and the cosine. For this model a pixel is its own code. */
+/* Rotates digit n around its centre, puts it into `input`, and returns its label. Positions are in
+ * 512ths of a pixel. 181 / 256 is both the sine and the cosine of 45 degrees. For this model, the
+ * code of a pixel is the pixel's byte. */
 static int see(struct digits from, uint32_t n) {
   static uint8_t pixels[SIDE * SIDE];
   uint8_t label;
@@ -25,7 +26,7 @@ static int see(struct digits from, uint32_t n) {
   board_read(from.labels, 8 + n, &label, 1);
   for (int32_t i = 0; i < SIDE * SIDE; ++i) {
     const int32_t down = i / SIDE * 2 - (SIDE - 1), across = i % SIDE * 2 - (SIDE - 1);
-    const int32_t origin = 256 * (SIDE - 1) + 512 * SIDE; /* one side more keeps them positive */
+    const int32_t origin = 256 * (SIDE - 1) + 512 * SIDE; /* + SIDE keeps x and y positive */
     const int32_t y = origin + 181 * (down - across), x = origin + 181 * (across + down);
     int32_t sum = 0;
     for (int corner = 0; corner < 4; ++corner) {

@@ -1,9 +1,11 @@
 #!/usr/bin/env bash
-# LeNet learns turned digits on two emulated chips: all of it on a Cortex-M4 with 256 KB of RAM, and
-# its last layer on the micro:bit's Cortex-M0 with 16 KB. What they learn comes back as model files.
+# LeNet learns rotated digits on two emulated chips. On a Cortex-M4 with 256 KB of RAM, all layers
+# learn. On the micro:bit's Cortex-M0 with 16 KB, only the last layer learns. The script then turns
+# what each chip has learned into a model file.
 #
 # Usage: learn.sh [MNIST_FOLDER]
-# It needs what run.sh needs. Without all of MNIST, LeNet starts from the bundled sample and is weaker.
+# It needs the same tools as run.sh. Without MNIST_FOLDER, LeNet is first trained on the bundled
+# sample, and is less accurate.
 set -euo pipefail
 here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 root=$here/../..
@@ -24,7 +26,7 @@ adapt() {
     gzip -dc "$root/data/sample/$split-labels-idx1-ubyte.gz" >"$split-labels"
   done
   "$tiny" convert "$model" lenet.c --learn "$1" | grep RAM
-  # Without the float registers, any float would show as a call of the compiler's library.
+  # With no float registers, any float would call the compiler's library. nm checks for that.
   arm-none-eabi-gcc -mthumb "${@:5}" -mgeneral-regs-only -std=c99 -O2 -Wall -Wextra -Werror -I . \
     -nostartfiles --specs=nano.specs -Wl,--defsym=flash_size=256K,--defsym=ram_size="$3" \
     -Wl,-T,"$here/board.ld" -o learn.elf "$here/board.c" "$here/learn.c" lenet.c

@@ -1,14 +1,15 @@
 /* LeNet on a Cortex-M0, which has no floating point and not even a divide instruction. It reads
- * three digits, and prints what it takes each for. run.sh builds and runs it. */
+ * three digits, and prints its answer for each. run.sh builds and runs it. */
 #include "board.h"
 #include "lenet.h"
 
-/* These stand in for a camera. run.sh cuts them from the bundled sample. */
+/* These pictures take the place of a camera. run.sh copies them from the bundled sample. */
 static const uint8_t pictures[] = {
 #include "pictures.inc"
 };
 
-/* code = zero point + pixel / divisor / scale. The compiler works the factor out, in 65536ths. */
+/* code = zero point + pixel / divisor / scale. The compiler computes 65536 / divisor / scale, so
+ * the chip needs no float. */
 static const uint32_t codes_per_pixel = 65536 / (LENET_PIXEL_DIVISOR * LENET_INPUT_SCALE) + 0.5f;
 
 static uint8_t to_code(uint8_t pixel) {

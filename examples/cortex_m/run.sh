@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Trains LeNet, exports it as C, and runs it on an emulated Cortex-M0 within 70 KB of flash and 8 KB
-# of RAM. It fails unless the chip gives the library's answers.
+# of RAM. It fails if the chip's answers differ from the library's.
 #
 # Usage: run.sh [FROZEN_LENET]
 # Needs build/bin/tiny, and Debian's gcc-arm-none-eabi, libnewlib-arm-none-eabi and qemu-system-arm.

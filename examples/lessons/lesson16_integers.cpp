@@ -1,6 +1,6 @@
 // Lesson 16 of docs/course.md: a frozen layer learns, with no float and no master weight.
 //
-// It prints (... is left out here):
+// It prints (... marks lines that are left out here):
 //   layer: the gradient of the weight at 0,0,0,0
 //   ...
 //      1  0,0,0             1  0,0,0               1  (116 - 100) × (192 - 128) =    1024      1024
@@ -16,7 +16,7 @@
 #include "paper.h"
 
 int main() {
-  // All its scales are powers of two: 1/16 for the input and the output, and 1/64 for the weights.
+  // All scales are powers of two: 1/16 for the input and the output, and 1/64 for the weights.
   const tiny::Options grid = {{"scale", 1.0 / 16}, {"zero_point", 100}};
   tiny::ModelDescription frozen{.frozen = true, .input = {2}, .options = grid};
   frozen.options["task"] = std::string("regress");

@@ -1,6 +1,6 @@
 // Lesson 2 of docs/course.md: a dot product on codes.
 //
-// It prints (... is left out here):
+// It prints (... marks lines that are left out here):
 //   layer: the output at 0,0,0
 //   ...
 //      1  0,0,0           0.5  0,0,0,0          1.27  (150 - 100) ×   (127 - 0) =    6350      6350

@@ -1,6 +1,6 @@
 // Lesson 4 of docs/course.md: convolution, with padding, a ReLU and codes for the next layer.
 //
-// It prints (... is left out here):
+// It prints (... marks lines that are left out here):
 //      4000  10800   2000
 //     -8000    880  13100
 //      3000  -8620   2540

@@ -1,6 +1,6 @@
-// Lesson 5 of docs/course.md: deconvolution stamps its kernel once for each input.
+// Lesson 5 of docs/course.md: a deconvolution adds a copy of its kernel for each input.
 //
-// It prints (... is left out here):
+// It prints (... marks lines that are left out here):
 //   each input alone, and then both:
 //       200   1270    500      0      0
 //         0      0    600   3810   1500

@@ -1,6 +1,6 @@
 // Lesson 6 of docs/course.md: both gradients are sums of products of codes, too.
 //
-// It prints (... is left out here):
+// It prints (... marks lines that are left out here):
 //   layer: the gradient of the input at 0,0,0
 //   ...
 //      1  0,0,0             2  0,0,0,0          1.27   (255 - 55) ×   (127 - 0) =   25400     25400
@@ -26,8 +26,8 @@ int main() {
   const tiny::FullyConnected fc({.units = 2, .bias = false});
   const tiny::Network net = paper_network({2}, fc, {1.27F, 0.4F, -0.3F, 1.27F});
 
-  // The outputs are 1.035 and 1.12. With two of them, the gradient of the mean squared error is
-  // simply output - target: 2 and -0.55.
+  // The outputs are 1.035 and 1.12. With two outputs, the gradient of the mean squared error is
+  // output - target. These targets make the gradients 2 and -0.55.
   const tiny::Recording recording(
       net, tiny::Tensor({1, 2}, {0.5F, 1}),
       {.target = tiny::Tensor({1, 2}, {-0.965F, 1.67F}), .learning_rate = 0.004});

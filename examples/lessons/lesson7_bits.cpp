@@ -1,6 +1,6 @@
-// Lesson 7 of docs/course.md: simulated against real, from 8 bits down to 2.
+// Lesson 7 of docs/course.md: simulated against real integer arithmetic, from 8 bits down to 2.
 //
-// It prints (# is a digit):
+// It prints (# stands for any digit):
 //   float: 9#.#%
 //   8 bits: simulated 9#.#%, int8 9#.#%
 //   7 bits: simulated 9#.#%, int8 9#.#%
@@ -34,7 +34,7 @@ int main() {
     std::printf("%d bits: simulated %.1f%%, int8 %.1f%%\n", bits, simulated, real);
   }
 
-  tiny::train(net, data, {.epochs = 3});  // it is still at 2 bits
+  tiny::train(net, data, {.epochs = 3});  // the network still has 2 bits
   std::printf("2 bits, after training at that width: %.1f%%\n",
               accuracy(tiny::Arithmetic::int8, 2));
 

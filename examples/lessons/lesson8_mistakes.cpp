@@ -1,6 +1,6 @@
 // Lesson 8 of docs/course.md: four classic mistakes, and the damage that each does.
 //
-// It prints (# is a digit):
+// It prints (# stands for any digit):
 //   padding with the byte 0: -1.27, not 5.08
 //   a 16-bit accumulator: -1.6772, not 11.43
 //   truncation: a mean error of -0.50 codes, not 0.00
@@ -12,7 +12,7 @@
 
 namespace {
 
-// A 3x3 picture of ones under a 3x3 kernel of 1.27s.
+// Traces one output of a padded 3x3 convolution. Every pixel is 1, and every weight is 1.27.
 tiny::Trace ones_at(int y, int x) {
   const tiny::Conv2d conv({.filters = 1, .kernel = 3, .padding = 1, .bias = false});
   const tiny::Network net = paper_network({1, 3, 3}, conv, std::vector<float>(9, 1.27F));

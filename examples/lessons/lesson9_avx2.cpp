@@ -3,7 +3,7 @@
 // It prints:
 //   plain 52800, in lanes 52800, fastest 52800
 //   255 * 127 + 255 * 127 by vpmaddubsw: 32767
-//   by each of the library's instruction sets: 64770
+//   by the library, with every instruction set: 64770
 //   exercise: 32640
 #include <tiny/tiny.h>
 
@@ -19,7 +19,8 @@
 
 namespace {
 
-// Codes less their zero points, from -255 to 255. Widening them to this is the kernels' "packing".
+// Codes minus their zero points run from -255 to 255, so they need 16 bits. The kernels call this
+// conversion "packing".
 using Packed = std::array<int16_t, 32>;
 using Lanes = std::array<int32_t, 8>;
 
@@ -29,8 +30,8 @@ int plain(const Packed& a, const Packed& b) {
   return sum;
 }
 
-// Eight sums side by side, each taking a pair of products at a time. Integers may be added in any
-// order, so the total is the same.
+// Keeps eight sums side by side, and adds two products at a time to each. Integers may be added in
+// any order, so the total is the same as in the plain loop.
 int in_lanes(const Packed& a, const Packed& b) {
   Lanes sums{};
   for (size_t first = 0; first < a.size(); first += 16) {
@@ -43,7 +44,7 @@ int in_lanes(const Packed& a, const Packed& b) {
 }
 
 #ifdef __x86_64__
-// The inner loop of in_lanes is two instructions: vpmaddwd and vpaddd.
+// With AVX2, the inner loop of in_lanes takes two instructions: vpmaddwd and vpaddd.
 [[gnu::target("avx2")]] int with_avx2(const Packed& a, const Packed& b) {
   __m256i sums = _mm256_setzero_si256();
   for (size_t first = 0; first < a.size(); first += 16) {
@@ -64,7 +65,8 @@ int fastest(const Packed& a, const Packed& b) {
   return in_lanes(a, b);
 }
 
-// vpmaddubsw takes bytes, twice as many, but adds each pair of products in 16 bits.
+// What vpmaddubsw computes in one lane. It multiplies bytes, so it does twice as many products at
+// once. But it adds each pair of products in 16 bits, and a larger sum saturates.
 int pair_of_bytes(int a0, int b0, int a1, int b1) {
   return std::clamp(a0 * b0 + a1 * b1, INT16_MIN, INT16_MAX);
 }
@@ -86,6 +88,6 @@ int main() {
     tiny::set_isa(isa);
     if (net.forward(tiny::Tensor({1, 2}, {255, 255}))[0] != 64770) return 1;
   }
-  std::puts("by each of the library's instruction sets: 64770");
+  std::puts("by the library, with every instruction set: 64770");
   std::printf("exercise: %d\n", pair_of_bytes(255, 64, 255, 64));
 }

@@ -1,4 +1,4 @@
-// What the lessons share: networks of one layer, whose numbers are easy on paper.
+// Helpers for the lessons: networks of one layer, whose numbers are easy to work out on paper.
 #pragma once
 
 #include <tiny/tiny.h>
@@ -8,8 +8,9 @@
 #include <utility>
 #include <vector>
 
-// Inputs from -1 to 1.55 have the scale 0.01 and the zero point 100. If each filter's largest
-// weight is 1.27, their scale is 0.01 too. The layer is called "layer".
+// Makes a network with one layer, which is named "layer". Its inputs run from -1 to 1.55, so they
+// have the scale 0.01 and the zero point 100. If the largest weight of each filter is 1.27, the
+// weights have the scale 0.01 too.
 inline tiny::Network paper_network(tiny::Shape input, tiny::LayerDescription layer,
                                    const std::vector<float>& weights) {
   tiny::Network net(input, {.rounding = tiny::Rounding::nearest});
@@ -21,7 +22,7 @@ inline tiny::Network paper_network(tiny::Shape input, tiny::LayerDescription lay
 
 inline void print(const tiny::Trace& trace) { std::fputs(to_string(trace).c_str(), stdout); }
 
-// The accumulators of the layer's first channel, as a picture.
+// Prints the accumulators of the layer's first channel, in rows and columns.
 inline void print_accumulators(const tiny::Recording& recording) {
   const tiny::Dims dims = recording.values("layer").dims();
   for (int y = 0; y < dims.h; ++y) {

@@ -9,17 +9,20 @@
 # %% [markdown]
 # # 10. Calibration and outliers
 #
-# **A trained network's activations need ranges. How should we choose them?**
+# **A trained network needs a range for the activations of each layer. How should we choose it?**
 #
-# Weights can be read off, but activations depend on the input. So *calibration* runs some samples
-# through the float network, and a *range observer* watches each layer. It needs no labels. A wide
-# range rounds coarsely and a narrow one clips, and there are three usual ways to decide:
+# We can find the range of the weights by looking at them. But activations depend on the input. So
+# *calibration* runs some samples through the float network, while a *range observer* records the
+# output of each layer. Calibration needs no labels.
+#
+# A wide range has large steps, so it rounds coarsely. A narrow range clips more values. There are
+# three common ways to choose:
 #
 # | method | its range |
 # | --- | --- |
-# | `minmax` | holds every value that was seen |
-# | `percentile` | leaves out a fixed share of the values at each end |
-# | `mse` | has the least squared error of rounding and clipping together |
+# | `minmax` | includes every value that was seen |
+# | `percentile` | leaves out a fixed percentage of the values at each end |
+# | `mse` | has the lowest mean squared error, from rounding and clipping together |
 
 # %%
 from collections.abc import Callable
@@ -31,7 +34,7 @@ from numpy.typing import NDArray
 
 import tiny
 
-# We compare settings, so we score on a validation split and leave the test split alone.
+# We compare settings, so we score on a validation split. The test split is not for choosing.
 data = tiny.load_data(tiny.bundled_sample(), validation=0.2)
 samples = (data.train.inputs[:2000] / 255).astype(np.float32)
 
@@ -44,8 +47,9 @@ print(f"In float: {in_float:.1%}")
 # %% [markdown]
 # ## Rounding against clipping
 #
-# Take the hidden layer's activations, after the ReLU, and try each top for their range. We use 4
-# bits, where the two errors are large enough to see.
+# We take the activations of the hidden layer, after the ReLU. Their range starts at 0, and we try
+# different values for its upper end, the *top*. We use 4 bits, so that both errors are large enough
+# to see.
 
 # %%
 networks[0].forward(samples)
@@ -62,8 +66,8 @@ print(f"The largest value is {hidden.max():.2f}, and the best top {best_top:.2f}
 # %% [markdown]
 # ## One bad sample
 #
-# Now at 8 bits. We make one of the 2,000 calibration samples too bright, by up to 255 times: that
-# is a picture which nobody divided by 255. The validation samples stay as they are.
+# Now we use 8 bits. We make one of the 2,000 calibration samples up to 255 times too bright. That
+# happens if you forget to divide one picture by 255. The validation samples do not change.
 
 # %%
 METHODS: dict[str, tuple[Literal["minmax", "percentile", "mse"], float]] = {
@@ -96,8 +100,8 @@ left.legend()
 for (name, scores), marker in zip(accuracy.items(), "os^D"):
     right.plot(FACTORS, 100 * scores.mean(axis=0), marker=marker, label=name)
     right.fill_between(FACTORS, 100 * scores.min(axis=0), 100 * scores.max(axis=0), alpha=0.15)
-right.set(title="8 bits: mean and span of three networks", xscale="log")
-right.set(xlabel="one calibration sample is so many times too bright", ylabel="accuracy, %")
+right.set(title="8 bits: mean, best and worst of three networks", xscale="log")
+right.set(xlabel="brightness factor of one calibration sample", ylabel="accuracy, %")
 right.set_xticks(FACTORS, [str(factor) for factor in FACTORS])
 right.minorticks_off()
 right.legend()
@@ -106,28 +110,32 @@ plt.show()
 # %% [markdown]
 # ## What to see
 #
-# - On the left, the least error lies well under the largest value. It pays to clip a few values,
-#   so that all the others get finer steps.
-# - On the right, clean samples make the method unimportant: 8 bits are plenty for these digits.
-# - One outlier is enough to ruin `minmax`, since the ordinary values are left with a few codes.
-# - `mse` is no cure for it. Squaring makes one huge value too costly to clip.
-# - A percentile works if it leaves out more than the outliers' share. One sample in 2,000 is
-#   0.05%, so 99.9 is safe and 99.99 is not. Look at your calibration data.
+# - In the left plot, the best top is well below the largest value. It is worth clipping a few
+#   values, because all other values then get finer steps.
+# - In the right plot, all methods score about the same if the samples are clean. 8 bits are plenty
+#   for these digits.
+# - One outlier is enough to ruin `minmax`. The range becomes so wide that the ordinary values get
+#   only a few codes.
+# - `mse` does not help. It squares the errors, so it will not clip one huge value.
+# - A percentile works if it leaves out more values than there are outliers. One sample in 2,000 is
+#   0.05%. So 99.9, which leaves out 0.1%, is safe, but 99.99 is not. Always look at your
+#   calibration data.
 #
 # ## Exercise
 #
-# Write the percentile observer, for values that are never negative. A real one cannot keep all
-# the values, so it counts them in a histogram:
+# Write the percentile observer, for values that are never negative. A real observer cannot store
+# all the values, so it counts them in a histogram:
 #
-# 1. Leave out the zeros, which every grid holds exactly.
-# 2. Count the rest in 4,096 equal bins, from 0 to the largest value.
-# 3. Drop as many bins from the top as you can, while they hold at most `100 - percentile` percent
-#    of the count. Return the upper edge of the highest bin that is left.
+# 1. Leave out the zeros, because every grid holds 0 exactly.
+# 2. Count the other values in 4,096 equal bins, from 0 to the largest value.
+# 3. Drop as many bins from the top as you can. Together, the dropped bins may hold at most `100 -
+#    percentile` percent of the count.
+# 4. Return the upper edge of the highest bin that is left.
 
 
 # %%
 def percentile_top(values: NDArray[np.float64], percentile: float) -> float:
-    """The top of the range for a flat array of values that are 0 or more."""
+    """Returns the top of the range for a flat array of values that are 0 or more."""
     raise NotImplementedError
 
 
@@ -147,10 +155,10 @@ def check(function: Callable[[NDArray[np.float64], float], float]) -> str:
             bins = (yours - ours.max) / (hidden.max() / 4096)
             hint = "Is it a bin's upper edge?" if abs(bins) < 1.5 else "Are the zeros left out?"
             return (
-                f"Not right: at {percentile} your top is {yours:.6g} and ours {ours.max:.6g}, "
+                f"Not right: at {percentile} your top is {yours:.6g}, but ours is {ours.max:.6g}, "
                 f"a difference of {bins:+.1f} bins. {hint}"
             )
-    return "Right: your ranges are those of tiny.calibrate, bit for bit."
+    return "Right: your ranges are exactly the same as those of tiny.calibrate."
 
 
 print(check(percentile_top))

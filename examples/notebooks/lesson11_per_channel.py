@@ -9,16 +9,19 @@
 # %% [markdown]
 # # 11. Per-tensor against per-channel
 #
-# **Should a layer's weights share one scale, or should each filter have its own?**
+# **Should all weights of a layer share one scale, or should each filter have its own?**
 #
-# With one scale for the whole tensor, the largest filter sets the step, and a small filter is left
-# with a few codes. *Per-channel* quantization gives each output channel a scale. That is almost
-# free: an accumulator sums over one filter only, so the scale still comes out of the sum, and each
-# channel just has a multiplier of its own. Activations cannot do the same, since a sum runs across
-# their channels.
+# *Per-tensor* quantization uses one scale for the whole tensor. The filter with the largest weights
+# decides that scale, so a filter with small weights gets only a few codes.
 #
-# It matters where filters differ in size. The usual case is a MobileNet: its *depthwise* filters
-# have only nine weights each, and batch norm, once folded in (lesson 12), scales each differently.
+# *Per-channel* quantization gives each filter (each output channel) its own scale. That costs
+# almost nothing. An accumulator sums over only one filter, so we can still move the scale out of
+# the sum. Each channel just needs its own multiplier. Activations cannot have a scale for each
+# channel, because the next layer's sum runs across their channels.
+#
+# The choice matters if some filters have much larger weights than others. That is common in a
+# MobileNet. Its *depthwise* filters each read one channel, and have only nine weights. And when
+# batch norm is folded in (lesson 12), it multiplies each filter by a different factor.
 
 # %%
 from collections.abc import Callable
@@ -29,7 +32,7 @@ from numpy.typing import NDArray
 
 import tiny
 
-# We compare settings, so we score on a validation split and leave the test split alone.
+# We compare settings, so we score on a validation split. The test split is not for choosing.
 data = tiny.load_data(tiny.bundled_sample(), validation=0.2)
 
 
@@ -57,8 +60,9 @@ print(f"In float: {in_float:.1%}")
 # %% [markdown]
 # ## The filters
 #
-# First the depthwise layer's weights, as the frozen model has them. We put them on 3-bit grids in
-# both ways, and measure each filter's signal-to-noise ratio. One more bit is worth 6 dB.
+# First we look at the weights of the depthwise layer, as they are in the frozen model. We quantize
+# them to 3 bits with both methods, and measure the signal-to-noise ratio of each filter in decibels
+# (dB). A higher ratio is better, and one more bit adds 6 dB.
 
 # %%
 layers = {layer.name: layer for layer in tiny.freeze(networks[0]).describe().layers}
@@ -79,7 +83,7 @@ for scheme, quantized in {
 # %% [markdown]
 # ## The whole network
 #
-# We freeze each network at each width of the weights. The activations keep their 8 bits.
+# We freeze each network with each bit width for the weights. The activations keep their 8 bits.
 
 # %%
 BITS = [8, 6, 5, 4, 3]
@@ -98,10 +102,10 @@ for (scheme, scores), marker in zip(accuracy.items(), "os"):
     right.plot(BITS, 100 * scores.mean(axis=0), marker=marker, label=scheme)
     right.fill_between(BITS, 100 * scores.min(axis=0), 100 * scores.max(axis=0), alpha=0.15)
 left.set(title="The 16 depthwise filters at 3 bits", xlim=0)
-left.set(xlabel="the filter's largest weight, by size", ylabel="signal-to-noise ratio, dB")
+left.set(xlabel="the filter's largest absolute weight", ylabel="signal-to-noise ratio, dB")
 left.legend()
 right.axhline(100 * in_float, color="grey", linestyle="--", label="float")
-right.set(title="Mean and span of eight networks", xticks=BITS)
+right.set(title="Mean, best and worst of eight networks", xticks=BITS)
 right.set(xlabel="bits of a weight", ylabel="accuracy, %")
 right.invert_xaxis()
 right.legend()
@@ -110,18 +114,22 @@ plt.show()
 # %% [markdown]
 # ## What to see
 #
-# - Per-channel treats all filters about alike. Per-tensor is the worse, the smaller the filter.
-#   (It can win on the largest, since its grid has a zero point and one more code.)
-# - At 8 bits it makes no difference here. These filters differ by a few times, which costs the
-#   smallest two or three bits, and it can spare them. A factor of 100 would cost nearly seven.
-# - At 3 bits there are none to spare. Per-tensor loses more, and how much is a matter of luck:
-#   see the span between networks that differ only in their seed.
+# - With per-channel scales, all filters have about the same ratio. With one scale for the whole
+#   tensor, a filter with smaller weights has a lower ratio. (Per-tensor can be better for the
+#   largest filter, because its grid has a zero point and one more code.)
+# - At 8 bits, the two methods have the same accuracy here. The largest filter is only a few times
+#   as large as the smallest. So the smallest filter loses two or three bits, and still has enough.
+#   If it were 100 times smaller, it would lose nearly seven bits.
+# - At 3 bits, no filter can afford to lose bits, and per-tensor is less accurate. How much it loses
+#   depends on luck. The shaded band shows the differences between networks that differ only in
+#   their seed.
 #
 # ## Exercise
 #
 # Quantize weights per channel. The grids are *symmetric*: the zero point is 0, and the codes run
-# from `-last` to `last`, where `last` is 127 at 8 bits and 3 at 3 bits. Each filter's largest
-# weight, by size, gets the code `last` or `-last`. Round to nearest, and stay in float32.
+# from `-last` to `last`. `last` is 127 at 8 bits, and 3 at 3 bits. In each filter, the weight with
+# the largest absolute value gets the code `last` or `-last`. Round to nearest, and compute in
+# float32.
 
 # %%
 Floats = NDArray[np.float32]
@@ -129,7 +137,7 @@ Quantized = tuple[NDArray[np.int8], Floats]
 
 
 def quantize_per_channel(weights: Floats, bits: int) -> Quantized:
-    """From a row of weights for each filter: codes of that shape, and a scale for each filter."""
+    """Each row of `weights` is a filter. Returns codes of that shape, and one scale per row."""
     raise NotImplementedError
 
 
@@ -153,7 +161,7 @@ def check(function: Callable[[Floats, int], Quantized]) -> str:
                 )
             if not np.array_equal(codes[i], ours.codes[i]):
                 return f"Not right: at {bits} bits filter {i} is {ours.codes[i]}, not {codes[i]}."
-    return "Right: your codes and scales are those of tiny.quantize, bit for bit."
+    return "Right: your codes and scales are exactly the same as those of tiny.quantize."
 
 
 print(check(quantize_per_channel))

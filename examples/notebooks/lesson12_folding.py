@@ -11,13 +11,16 @@
 #
 # **A frozen model has no batch norm. Where did it go, and does that change anything?**
 #
-# Once training is over, batch norm uses fixed statistics. For each channel it is a straight line:
+# After training, batch norm uses a fixed mean and variance. So for each channel it is a straight
+# line:
 #
 #     y = gamma * (x - mean) / sqrt(variance + epsilon) + beta
 #
-# The convolution before it is linear too, so the two are one convolution with other weights and
-# another bias. Making that one is called *folding*. In float it only saves time. In integers it
-# also saves a rounding, since the convolution's own output no longer has to become codes.
+# The convolution before it is linear too. So one convolution, with new weights and a new bias, can
+# do the work of both layers. Computing that convolution is called *folding*.
+#
+# In float, folding only saves time. In integers it also removes one rounding, because the values
+# between the two layers no longer have to become codes.
 
 # %%
 from collections.abc import Callable
@@ -29,7 +32,7 @@ from numpy.typing import NDArray
 
 import tiny
 
-# We compare settings, so we score on a validation split and leave the test split alone.
+# We compare settings, so we score on a validation split. The test split is not for choosing.
 data = tiny.load_data(tiny.bundled_sample(), validation=0.2)
 samples = data.validation.first(200)
 
@@ -50,13 +53,14 @@ print(networks[0], frozen, sep="\n\n")
 # %% [markdown]
 # ## Apart and folded
 #
-# A network in `int8` keeps its layers apart, and `tiny.freeze` folds them. So we can run the same
-# weights in both ways, and compare what leaves the second ReLU with the float network's values.
+# A network in `int8` keeps the two layers apart, and `tiny.freeze` folds them. So we can run the
+# same weights in both ways. We compare the output of the second ReLU with its values in the float
+# network.
 
 
 # %%
 def decibels(exact: NDArray[np.float32], rounded: NDArray[np.float32]) -> float:
-    """The signal-to-noise ratio. One more bit is worth 6 dB."""
+    """The signal-to-noise ratio. One more bit adds 6 dB."""
     return float(10 * np.log10(np.sum(exact**2) / np.sum((rounded - exact) ** 2)))
 
 
@@ -81,8 +85,9 @@ for way, scores in accuracy.items():
     print(f"{way:7}", *(f" {b} bits {s:.1%}" for b, s in zip(BITS, scores.mean(axis=0))))
 
 # %% [markdown]
-# Folding also changes the weights, each filter by a factor of its own. How far apart are the first
-# layer's largest and smallest filter, before and after? A filter's scale tells its size.
+# Folding also multiplies the weights of each filter by a different factor. Do the filters then
+# differ more in size? We divide the size of the first layer's largest filter by the size of its
+# smallest, before and after folding. After folding, we use a filter's scale as its size.
 
 # %%
 spreads = np.zeros((2, len(networks)))
@@ -99,7 +104,7 @@ for way, marker in zip(ratios, "os"):
         plot.plot(BITS, results.mean(axis=0), marker=marker, label=way)
         plot.fill_between(BITS, results.min(axis=0), results.max(axis=0), alpha=0.15)
 axes[0].set(title="After the second ReLU", ylabel="signal-to-noise ratio, dB")
-axes[1].set(title="Mean and span of five networks", ylabel="accuracy, %")
+axes[1].set(title="Mean, best and worst of five networks", ylabel="accuracy, %")
 for plot in axes:
     plot.set(xlabel="bits of an activation", xticks=BITS)
     plot.invert_xaxis()
@@ -109,16 +114,19 @@ plt.show()
 # %% [markdown]
 # ## What to see
 #
-# - Folding is worth about one bit at every width. The rounding that it saves is a coarse one: that
-#   grid must also hold the negative values, which the ReLU then throws away.
-# - The accuracy shows it only at the fewest bits. At 8, these digits forgive either way.
-# - The filters differ more in size after folding, here by a little. Per-channel scales absorb the
-#   factors, and a per-tensor scale pays for them (lesson 11). So fold first, and quantize after.
+# - Folding gains about 6 dB, or one bit, at every bit width. The rounding that it removes is
+#   coarse, because that grid must also hold the negative values, which the ReLU then throws away.
+# - The accuracy improves only at the smallest bit widths. At 8 bits, both ways are good enough for
+#   these digits.
+# - After folding, the filters differ more in size, though here only a little more. That does not
+#   matter with per-channel scales, but it costs precision with a per-tensor scale (lesson 11). So
+#   fold first, and quantize afterwards.
 #
 # ## Exercise
 #
 # Fold a batch norm into the convolution before it. Put `x = weights · window + bias` into the
-# formula at the top, and collect what multiplies the window and what does not.
+# formula at the top of this notebook. The part that multiplies the window gives the new weights,
+# and the rest is the new bias.
 
 # %%
 Reals = NDArray[np.float64]
@@ -135,13 +143,13 @@ class Norm(NamedTuple):
 
 
 def fold(weights: Reals, bias: Reals, norm: Norm) -> tuple[Reals, Reals]:
-    """The new weights, which like the old are filters x channels x height x width, and bias."""
+    """Returns the new weights and bias. Weights are filters x channels x height x width."""
     raise NotImplementedError
 
 
 # %%
 def check(function: Callable[[Reals, Reals, Norm], tuple[Reals, Reals]]) -> str:
-    """Runs your convolution on our kernel, and compares it with the frozen model's second."""
+    """Runs your convolution on our kernel, and compares it with the frozen model's conv2."""
 
     def read(name: str) -> Reals:
         return networks[0].parameter(name).value.astype(np.float64)
@@ -163,12 +171,14 @@ def check(function: Callable[[Reals, Reals, Norm], tuple[Reals, Reals]]) -> str:
     for i, (grid, scale) in enumerate(zip(quantized.grids, arrays["weight_scale"])):
         if grid.scale != scale:
             ratio = grid.scale / float(scale)
-            return f"Not right: filter {i} is {ratio:.8f} times ours. Root, gamma and epsilon?"
+            return (
+                f"Not right: filter {i} is {ratio:.8f} times ours. Check sqrt, gamma and epsilon."
+            )
     conv = tiny.Operation.conv2d(quantized, bias, stride=2, relu=True)
     yours = conv.codes(frozen.codes("conv1", samples), frozen.quantization("conv2")).codes
     if wrong := np.count_nonzero(yours != frozen.codes("conv2", samples).codes):
         return f"Not right: the weights agree, but {wrong} output codes differ. Look at the bias."
-    return f"Right: your layer gives all {yours.size:,} codes of the frozen model, bit for bit."
+    return f"Right: your layer gives the same {yours.size:,} codes as the frozen model."
 
 
 print(check(fold))

@@ -9,15 +9,16 @@
 # %% [markdown]
 # # 13. Quantizing after training, or training for it
 #
-# **When is it enough to round a finished network?**
+# **When is it enough to round a network after it has been trained?**
 #
-# *Post-training quantization* (PTQ) calibrates a float network and rounds it. It takes a moment,
-# and needs no labels. *Quantization-aware training* (QAT) goes on training with the rounding in
-# the forward pass, so that the weights learn to live with it.
+# *Post-training quantization* (PTQ) calibrates a float network and rounds it. It is quick, and
+# needs no labels. *Quantization-aware training* (QAT) continues the training with rounding in the
+# forward pass, so that the weights adapt to the rounding.
 #
-# Rounding has a slope of 0 almost everywhere, which would stop all learning. So QAT uses the
-# *straight-through estimator*: the gradient passes back as if nothing had been rounded, except
-# where a value was clipped. The updates add up in float *master weights*.
+# Rounding has a slope of 0 almost everywhere, so its true gradient would stop all learning. QAT
+# therefore uses the *straight-through estimator*: the gradient passes back as if nothing had been
+# rounded. Only a value that was clipped gets no gradient. The updates are added to float *master
+# weights*.
 
 # %%
 import copy
@@ -29,7 +30,7 @@ from numpy.typing import NDArray
 
 import tiny
 
-# We compare settings, so we score on a validation split and leave the test split alone.
+# We compare settings, so we score on a validation split. The test split is not for choosing.
 data = tiny.load_data(tiny.bundled_sample(), validation=0.2)
 
 
@@ -38,7 +39,7 @@ def score(model: tiny.Network | tiny.FrozenModel) -> float:
 
 
 def quantized(net: tiny.Network, bits: int) -> tiny.Network:
-    """A calibrated copy whose weights and activations have so many bits."""
+    """Returns a calibrated copy whose weights and activations have this bit width."""
     net = copy.deepcopy(net)
     net.set_precision(arithmetic="int8", weight_bits=bits, activation_bits=bits)
     tiny.calibrate(net, data.train, method="mse", samples=256)
@@ -46,11 +47,14 @@ def quantized(net: tiny.Network, bits: int) -> tiny.Network:
 
 
 # %% [markdown]
-# ## A fair race
+# ## A fair comparison
 #
-# A LeNet trains for three epochs in float, and then for two more: in float for PTQ, and quantized
-# for QAT. So QAT cannot win by training longer. PTQ is calibrated for the least error at its width
-# (lesson 10), while QAT's ranges follow its batches. Both are scored frozen, in integers.
+# We train a LeNet for three epochs in float. Then we train it for two more epochs: in float for
+# PTQ, and with rounding for QAT. So both methods train equally long.
+#
+# For PTQ, we calibrate the ranges for the least squared error at each bit width (lesson 10). For
+# QAT, the ranges follow the training batches. We freeze both networks, and measure their accuracy
+# in integers.
 
 # %%
 SEEDS = [1, 2, 3]
@@ -84,30 +88,34 @@ for plot, count in zip(axes, (4, 3)):
     plot.set_xticks(range(count), [str(bits) for bits in BITS[:count]])
     plot.set(xlabel="bits of weights and activations", ylabel="accuracy, %")
     plot.legend(loc="lower left")
-axes[0].set(title="Mean and span of three LeNets")
+axes[0].set(title="Mean, best and worst of three LeNets")
 axes[1].set(title="A closer look at 8 to 3 bits")
 plt.show()
 
 # %% [markdown]
 # ## What to see
 #
-# - At 8 bits both match float, and at 4 there is little to choose. So try PTQ first, and measure.
-# - At 3 bits PTQ begins to fall. QAT tends to win some of that back, but not with every seed.
-# - At 2 bits a weight is -1, 0 or 1 steps. PTQ collapses, while QAT gives a network that works,
-#   though not as well as in float.
+# - At 8 bits, both methods are as good as float. At 4 bits, the two methods score about the same.
+#   So try PTQ first, and measure the result.
+# - At 3 bits, PTQ begins to lose accuracy. QAT usually loses less, but not with every seed.
+# - At 2 bits, the code of a weight is -1, 0 or 1. PTQ fails. QAT gives a network that works, though
+#   not as well as in float.
 #
-# On 800 samples, a gap of under one point may be chance. And digits are easy: on a harder task,
-# or with a leaner network, expect the gap to open sooner.
+# We score on only 800 samples, so a difference of under one percentage point may be chance. Also,
+# digits are easy. With a harder task or a smaller network, expect PTQ to fall behind at more bits
+# than here.
 #
 # ## Exercise
 #
-# Write the piece that QAT puts into a float network, which is often called *fake quantization*.
+# Write the operation that QAT inserts into a float network. It is often called *fake quantization*.
 #
-# - Forward, each value becomes a code and then a real value again. The code is
-#   `round(value / grid.scale) + grid.zero_point`, clamped to `grid.min_code` and `grid.max_code`.
-# - Backward, the gradient passes unchanged, but is 0 wherever the clamp changed the code.
+# - In the forward pass, each value becomes a code, and the code becomes a real value again. The
+#   code is `round(value / grid.scale) + grid.zero_point`, clamped between `grid.min_code` and
+#   `grid.max_code`.
+# - In the backward pass, the gradient stays the same. But it is 0 wherever the clamp changed the
+#   code.
 #
-# Use NumPy alone, and stay in float32.
+# Use only NumPy, and compute in float32.
 
 # %%
 Floats = NDArray[np.float32]
@@ -115,7 +123,7 @@ Pair = tuple[Floats, Floats]
 
 
 def fake_quantize(values: Floats, gradient: Floats, grid: tiny.Quantization) -> Pair:
-    """The rounded values; and from the gradient for those, the gradient for `values`."""
+    """Returns the rounded values and the gradient for `values`. `gradient` is the output's."""
     raise NotImplementedError
 
 
@@ -145,7 +153,7 @@ def check(function: Callable[[Floats, Floats, tiny.Quantization], Pair]) -> str:
                     f"value that lies at {values.flat[i] / grid.scale + grid.zero_point:.2f} has "
                     f"the {name} {wanted.flat[i]:.9g}, not {got.flat[i]:.9g}."
                 )
-    return "Right: both of your passes are those of tiny.Network, bit for bit."
+    return "Right: both of your passes give exactly the same results as tiny.Network."
 
 
 print(check(fake_quantize))

@@ -9,16 +9,20 @@
 # %% [markdown]
 # # 14. Finding the layer that hurts
 #
-# **A network is good in float and bad at 8 bits. Which layer is to blame?**
+# **A network is good in float and bad at 8 bits. Which layer causes that?**
 #
-# There are two ways to look. One compares each layer's output with the float network's, as a
-# signal-to-noise ratio, and splits the noise into the layer's *own* and what it *inherited* with
-# its input. A healthy 8-bit layer has 35 dB or more. The other is a *sensitivity analysis*:
-# quantize one layer at a time, leave the rest in float, and measure the accuracy.
+# There are two ways to find out:
 #
-# A LeNet has no such trouble, so we plant a fault that large networks grow by themselves: an
-# *outlier channel*. One filter of `conv2` becomes 256 times larger, and the weights that read it
-# 256 times smaller. ReLU and max pooling let a factor through, so in float nothing changes.
+# - Compare each layer's output with its output in the float network, as a signal-to-noise ratio. A
+#   part of the noise is the layer's *own*, from its rounding. The rest is *inherited*: it was
+#   already in the layer's input. A healthy 8-bit layer has a ratio of 35 dB or more.
+# - Do a *sensitivity analysis*. Quantize one layer at a time, leave the others in float, and
+#   measure the accuracy.
+#
+# A LeNet works well at 8 bits, so we add a fault on purpose. It is an *outlier channel*, which
+# large networks often develop during training. We make one filter of `conv2` 256 times larger, and
+# the weights that read its output 256 times smaller. A positive factor passes unchanged through
+# ReLU and max pooling, so in float the network's answers stay the same.
 
 # %%
 import copy
@@ -33,7 +37,7 @@ import tiny
 
 Floats = NDArray[np.float32]
 
-# We compare settings, so we score on a validation split and leave the test split alone.
+# We compare settings, so we score on a validation split. The test split is not for choosing.
 data = tiny.load_data(tiny.bundled_sample(), validation=0.2)
 
 
@@ -66,8 +70,9 @@ print(report)
 # %% [markdown]
 # ## One layer at a time, and a cure
 #
-# A layer in `int8` rounds its input, its weights and its output. After trying each alone, we try
-# *cross-layer equalization*: the same trick as the fault's, used to give all channels one range.
+# A layer in `int8` rounds its input, its weights and its output. We first set one layer at a time
+# to `int8`. Then we try a cure, *cross-layer equalization*. It multiplies channels by factors, just
+# as our fault did. But it chooses the factors so that all channels get the same range.
 
 # %%
 LAYERS = ["conv1", "conv2", "fc1", "fc2", "fc3"]
@@ -106,23 +111,25 @@ plt.show()
 # %% [markdown]
 # ## What to see
 #
-# - `fc2` and `fc3` give bad outputs, but are innocent: their noise is inherited.
-# - `conv2` has healthy ratios, and is not healthy. Its huge channel is nearly all of the signal,
-#   and hides that the others have lost their codes. The sign is all the noise that `fc1`
-#   inherits. `fc1` adds its own too, since the weights that we shrank round to 0.
-# - The sensitivity analysis is not fooled. It names the layer that writes the bad tensor and the
-#   one that reads it. Equalizing that tensor brings the accuracy back, with no training.
+# - `fc2` and `fc3` give bad outputs, but they are not the cause. Their noise is inherited.
+# - `conv2` has good ratios, but it is the cause. Its one huge channel is nearly all of the signal,
+#   so the ratio does not show that the other channels have almost no codes left. You can see the
+#   damage only in the next layer, because `fc1` inherits a lot of noise. `fc1` also adds noise of
+#   its own, because the weights that we made smaller round to 0.
+# - The sensitivity analysis finds the right layers: `conv2`, which writes the bad tensor, and
+#   `fc1`, which reads it. Equalizing that tensor restores the accuracy, with no training.
 #
-# ## A fault that nobody planted
+# ## A fault in real data
 #
-# The bundled table has ten measurements of cell nuclei, each in its own units. A batch norm at the
-# start evens them out, so the float network does well. Read the report before you read on.
+# The bundled table has ten measurements of cell nuclei, each in different units. Our network starts
+# with a batch norm, which brings all columns to the same size. So it does well in float. Try to
+# find the fault in the report before you read the explanation below it.
 
 # %%
 cells = tiny.load_data(tiny.bundled_sample().parent / "cells.csv", validation=0.3)
 layers = [tiny.BatchNorm(), tiny.FullyConnected(16), tiny.Relu(), tiny.FullyConnected(2)]
 raw, standardized = (tiny.Network(10, layers, arithmetic="float") for _ in range(2))
-with warnings.catch_warnings(action="ignore", category=tiny.TinyWarning):  # it would tell you
+with warnings.catch_warnings(action="ignore", category=tiny.TinyWarning):  # it names the fault
     tiny.train(raw, cells.train, epochs=100, scaling="none", plot=False)
 tiny.train(standardized, cells.train, epochs=100, scaling="standard", plot=False)
 raw_report, standardized_report = (tiny.compare(n, cells.validation) for n in (raw, standardized))
@@ -130,30 +137,41 @@ print(raw_report)
 print(f"\nStandardized first, and frozen: {standardized_report.scores['frozen'].accuracy:.2%}")
 
 # %% [markdown]
-# It is the same fault. The input has a fine ratio, and the next layer inherits a terrible one.
-# `area` runs into the thousands, and on its grid the small columns are all 0 before batch norm
-# sees them. The cure is the same too: standardize each column before it is quantized.
+# This is the same fault. The input has a good ratio, but the next layer inherits a very bad one.
+# The column `area` has values in the thousands, and all columns share one grid. So the small
+# columns are rounded to 0 before batch norm sees them. The cure is also the same: bring all columns
+# to the same size (*standardize* them) before they are quantized.
 #
 # ## Exercise
 #
-# Split a fully connected layer's noise. There are three outputs to compare, each after the ReLU:
-# *exact* is the float layer on the float input, *local* is the float layer on the int8 network's
-# input, and `output` is what the int8 layer gave. The layer's own ratio judges `output` against
-# *local*, and the inherited one *local* against *exact*. A ratio in decibels is
-# `10 * log10(sum(reference**2) / sum((other - reference)**2))`.
+# Split the noise of a fully connected layer into its own and its inherited part. You need three
+# outputs, each taken after the ReLU:
+#
+# - *exact* is the output of the float layer for `float_input`.
+# - *local* is the output of the float layer for `int8_input`, the input that it has in the int8
+#   network.
+# - `output` is the output of the int8 layer. It is given to you.
+#
+# For the layer's own ratio, compare `output` with the reference *local*. For the inherited ratio,
+# compare *local* with the reference *exact*. A ratio in decibels is
+#
+#     10 * log10(sum(reference**2) / sum((other - reference)**2))
 
 
 # %%
 def split_noise(
     weights: Floats, bias: Floats, float_input: Floats, int8_input: Floats, output: Floats
 ) -> tuple[float, float]:
-    """The own and the inherited ratio. Weights have a row a unit, and the rest a row a sample."""
+    """Returns the own and the inherited ratio.
+
+    `weights` has one row for each unit. The inputs and `output` have one row for each sample.
+    """
     raise NotImplementedError
 
 
 # %%
 def check(function: Callable[[Floats, Floats, Floats, Floats, Floats], tuple[float, float]]) -> str:
-    """Compares with tiny.compare for fc2. These are sums of floats, so 0.01 dB is near enough."""
+    """Compares with tiny.compare for fc2. Sums of floats vary a little, so we allow 0.01 dB."""
     exact, rounded = networks[0], copy.deepcopy(networks[0])
     rounded.set_arithmetic("int8")
     exact.forward(data.validation)
@@ -168,10 +186,10 @@ def check(function: Callable[[Floats, Floats, Floats, Floats, Floats], tuple[flo
     for name, got, wanted in zip(("own", "inherited"), yours, ours, strict=True):
         if not abs(got - wanted) < 0.01:
             return (
-                f"Not right: the {name} ratio is {wanted:.2f} dB, not {got:.2f}. Have you the bias "
-                "and the ReLU, and the right output as the reference?"
+                f"Not right: the {name} ratio is {wanted:.2f} dB, not {got:.2f}. Did you add the "
+                "bias, apply the ReLU, and use the right output as the reference?"
             )
-    return "Right: both of your ratios are those of tiny.compare."
+    return "Right: both of your ratios agree with tiny.compare."
 
 
 print(check(split_noise))

@@ -9,14 +9,16 @@
 # %% [markdown]
 # # 15. Why gradients need stochastic rounding
 #
-# **Rounding to nearest has the least error. Why round gradients at random?**
+# **Rounding to nearest has the smallest error. So why do we round gradients at random?**
 #
-# To train in integers, each layer's gradient must become codes too. A few large values set its
-# range, and most are tiny beside them. Rounding to nearest makes all that are under half a step 0,
-# every time. That error is a *bias*: it does not shrink, however many steps are added up.
+# To train in integers, we must turn each layer's gradient into codes too. A few large values decide
+# its range, and most other values are much smaller. Rounding to nearest turns every value under
+# half a step into 0, every time. Such an error is called a *bias*. It does not average out, however
+# many training steps we add up.
 #
-# *Stochastic rounding* adds a random fraction and rounds down, so 0.2 becomes 1 one time in five.
-# Each result is noisier, but right on average. And training is a long average.
+# *Stochastic rounding* adds a random fraction and then rounds down. So 0.2 becomes 1 one time in
+# five, and 0 otherwise. Each result has more noise, but it is right on average. The average is what
+# matters, because training adds up many small updates.
 
 # %%
 import copy
@@ -30,16 +32,18 @@ import tiny
 
 Floats = NDArray[np.float32]
 
-# We compare settings, so we score on a validation split and leave the test split alone.
+# We compare settings, so we score on a validation split. The test split is not for choosing.
 data = tiny.load_data(tiny.bundled_sample(), validation=0.2)
 ROUNDINGS = ["stochastic", "nearest"]
 
 # %% [markdown]
 # ## Bias and noise
 #
-# We send one batch through a half-trained LeNet again and again, with 4-bit gradients and no
-# update, and average the first layer's weight gradient. `simulated` arithmetic gives the truth to
-# compare with: it rounds on the way forward as `int8` does, but goes back in float.
+# We send the same batch through a half-trained LeNet many times, with 4-bit gradients, and we do
+# not update the weights. Then we average the weight gradient of the first layer over these passes.
+#
+# The true gradient comes from `simulated` arithmetic. Its forward pass rounds like `int8`, but its
+# backward pass uses float.
 
 # %%
 start = tiny.Network(tiny.preset("lenet"))
@@ -69,7 +73,8 @@ for rounding in ROUNDINGS:
 # %% [markdown]
 # ## Training
 #
-# Now LeNets learn from the start in integers. Only the gradients' width and rounding differ.
+# Now we train new LeNets in `int8`. The runs differ only in the bit width and the rounding of the
+# gradients.
 
 # %%
 SEEDS = [1, 2, 3]
@@ -98,7 +103,9 @@ left.set(xlabel="passes averaged", ylabel="error, % of the true gradient")
 left.xaxis.set_major_formatter("{x:g}")
 left.set_yticks([3, 10, 30, 100], ["3", "10", "30", "100"])
 left.legend()
-right.set(title="Mean and span of three LeNets", xlabel="bits of a gradient", ylabel="accuracy, %")
+right.set(
+    title="Mean, best and worst of three LeNets", xlabel="bits of a gradient", ylabel="accuracy, %"
+)
 right.set_xticks(places, [str(bits) for bits in BITS])
 right.legend()
 plt.show()
@@ -106,32 +113,34 @@ plt.show()
 # %% [markdown]
 # ## What to see
 #
-# - Nearest makes the same error in every pass. The stochastic error averages out as noise does:
-#   a hundred times the passes leave about a tenth of it.
-# - At 8 bits this short run on easy data cannot tell the two apart, and at 4 it hardly can.
-# - With fewer bits, nearest loses more and more of the gradient and learns worse. Stochastic
-#   rounding still learns with four codes.
+# - Rounding to nearest makes the same error in every pass. The error of stochastic rounding
+#   averages out: after a hundred passes, about a tenth of it is left.
+# - At 8 bits, the two methods score the same in this short run on easy data. At 4 bits they are
+#   still very close.
+# - With fewer bits, rounding to nearest loses more and more of the gradient, and the network learns
+#   less. With stochastic rounding it still learns at 2 bits, which is only four codes.
 #
 # ## Exercise
 #
-# Round stochastically. Express each value in steps, add the zero point and its random fraction,
-# round down, and clamp to `grid.min_code` and `grid.max_code`. Mind the negative values.
+# Write stochastic rounding. Divide each value by the scale. Add the zero point and the value's
+# random fraction, and round down. Then clamp the result between `grid.min_code` and
+# `grid.max_code`. Take care that negative values are also rounded down.
 
 
 # %%
 def stochastic_codes(
     values: Floats, fractions: Floats, grid: tiny.Quantization
 ) -> NDArray[np.int64]:
-    """A code for each value. `fractions` has one random number for each, from 0 up to 1."""
+    """Returns a code for each value. `fractions` has a random number in [0, 1) for each value."""
     raise NotImplementedError
 
 
 # %%
 def check(function: Callable[[Floats, Floats, tiny.Quantization], NDArray[np.int64]]) -> str:
-    """The kernel draws its own fractions, so we can compare bits only where those are all 1/2."""
+    """Compares exact codes for fractions of 1/2. For random fractions, it compares the means."""
     grid = tiny.Quantization(scale=2**-10, zero_point=7, max_code=15)
     real = tiny.cross_entropy(start.forward(batch.images), batch.labels).gradient
-    # With the grid's two ends among the values, the kernel chooses this very grid.
+    # The values include both ends of the grid, so that the kernel chooses the same grid.
     values = np.append(grid.range(), np.clip(real[:20], *grid.range())).astype(np.float32)
     try:
         halves = np.asarray(function(values, np.full_like(values, 0.5), grid))
@@ -160,7 +169,7 @@ def check(function: Callable[[Floats, Floats, tiny.Quantization], NDArray[np.int
             f"Not right: for a value that lies at {values[i] / grid.scale + grid.zero_point:.2f}, "
             f"our codes average {ours[:, i].mean():.2f} and yours {yours[:, i].mean():.2f}."
         )
-    return "Right: your codes are ours bit for bit at 1/2, and on average in the backward kernel."
+    return "Right: your codes equal ours for fractions of 1/2, and on average for random ones."
 
 
 print(check(stochastic_codes))

@@ -1,9 +1,9 @@
-// A convolution with one multiplier, a term each clock, and a testbench that holds it against the
-// files of `tiny vectors`. run.sh sets the parameters from vectors.json. Put your own design in
-// the place of `neuron`.
+// A convolution circuit with one multiplier, which adds one term in each clock cycle. The testbench
+// compares its results with the files that `tiny vectors` writes. run.sh sets the parameters from
+// vectors.json. To test your own design, put it in the place of `neuron`.
 `default_nettype none
 
-// sum = bias + the sum of (code - in_zero_point) * weight, and its code on the output's grid.
+// sum = bias + the sum of (code - IN_ZERO_POINT) * weight. `result` is its output code.
 module neuron #(parameter IN_ZERO_POINT = 0, ZERO_POINT = 0, MIN_CODE = 0, MAX_CODE = 255) (
     input wire clock, start,
     input wire [7:0] code,

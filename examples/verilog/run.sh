@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Checks a convolution in Verilog against the numbers of LeNet's second one.
+# Checks a convolution in Verilog against tiny's numbers for a layer, by default LeNet's conv2.
 #
 # Usage: run.sh [MODEL [LAYER]]
 # The layer must be square, with no groups and with int8 weights. Needs build/bin/tiny, and Debian's

@@ -9,7 +9,8 @@
 # %% [markdown]
 # # Solution to lesson 10
 #
-# Many of a ReLU's outputs are 0. If they were counted, more of the others would be clipped.
+# Many outputs of a ReLU are 0. If we counted them, the total would be larger, and we would clip
+# more of the other values.
 
 # %%
 import numpy as np
@@ -17,7 +18,7 @@ from numpy.typing import NDArray
 
 
 def percentile_top(values: NDArray[np.float64], percentile: float) -> float:
-    """The top of the range for a flat array of values that are 0 or more."""
+    """Returns the top of the range for a flat array of values that are 0 or more."""
     counts, edges = np.histogram(values[values != 0], bins=4096, range=(0, values.max()))
     spare = counts.sum() * (100 - percentile) / 100
     dropped = np.count_nonzero(np.cumsum(counts[::-1]) <= spare)

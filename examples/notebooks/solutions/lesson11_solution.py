@@ -9,7 +9,8 @@
 # %% [markdown]
 # # Solution to lesson 11
 #
-# The largest weight may be a negative one. No clamp is needed, since it sets the scale.
+# The weight with the largest absolute value may be negative. We need no clamp, because the scale is
+# chosen so that this weight just fits.
 
 # %%
 import numpy as np
@@ -20,7 +21,7 @@ Quantized = tuple[NDArray[np.int8], Floats]
 
 
 def quantize_per_channel(weights: Floats, bits: int) -> Quantized:
-    """From a row of weights for each filter: codes of that shape, and a scale for each filter."""
+    """Each row of `weights` is a filter. Returns codes of that shape, and one scale per row."""
     last = 2 ** (bits - 1) - 1
     scales: Floats = np.abs(weights).max(axis=1) / last
     return np.rint(weights / scales[:, None]).astype(np.int8), scales

@@ -34,6 +34,6 @@ class Norm(NamedTuple):
 
 
 def fold(weights: Reals, bias: Reals, norm: Norm) -> tuple[Reals, Reals]:
-    """The new weights, which like the old are filters x channels x height x width, and bias."""
+    """Returns the new weights and bias. Weights are filters x channels x height x width."""
     factor = norm.gamma / np.sqrt(norm.variance + norm.epsilon)
     return weights * factor[:, None, None, None], factor * (bias - norm.mean) + norm.beta

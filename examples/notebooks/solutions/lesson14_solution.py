@@ -9,8 +9,8 @@
 # %% [markdown]
 # # Solution to lesson 14
 #
-# *local* shares its input with the int8 layer and its arithmetic with the float one. So each
-# comparison changes one thing only.
+# *local* has the same input as the int8 layer, and the same arithmetic as the float layer. So in
+# each of the two comparisons, only one thing differs.
 
 # %%
 import numpy as np
@@ -22,7 +22,10 @@ Floats = NDArray[np.float32]
 def split_noise(
     weights: Floats, bias: Floats, float_input: Floats, int8_input: Floats, output: Floats
 ) -> tuple[float, float]:
-    """The own and the inherited ratio. Weights have a row a unit, and the rest a row a sample."""
+    """Returns the own and the inherited ratio.
+
+    `weights` has one row for each unit. The inputs and `output` have one row for each sample.
+    """
 
     def decibels(reference: Floats, other: Floats) -> float:
         return float(10 * np.log10(np.sum(reference**2) / np.sum((other - reference) ** 2)))
