@@ -1,6 +1,9 @@
 // A user's own data, from the file to the answers.
 #include <fmt/format.h>
 
+#include <bit>
+#include <random>
+
 #include "../data/files.h"
 #include "shell.h"
 
@@ -44,6 +47,44 @@ std::string npy_of(std::string_view dims, const std::vector<float>& values) {
   return test::npy("<f4", dims, {reinterpret_cast<const char*>(values.data()), 4 * values.size()});
 }
 
+// Gives the order of NumPy's RandomState(seed).permutation, by which scikit-learn splits a table.
+void shuffle_as_numpy(std::vector<std::string>& rows, uint32_t seed) {
+  std::mt19937 random(seed);
+  for (size_t count = rows.size(); count > 1; --count) {
+    size_t chosen = count;
+    while (chosen >= count) chosen = random() % std::bit_ceil(count);
+    std::swap(rows[count - 1], rows[chosen]);
+  }
+}
+
+// The mean test score of a frozen mlp, on the same ten splits that tests/bench/tables.py makes.
+// Each split tests on a quarter of the rows.
+double mean_score(const char* score, const char* table, bool has_header, const std::string& flags) {
+  std::istringstream text(test::contents_of(test::outside_data() / "tables" / table));
+  std::vector<std::string> rows;
+  for (std::string row; std::getline(text, row);) rows.push_back(row + "\n");
+  const std::string header = has_header ? rows.front() : "";
+  if (has_header) rows.erase(rows.begin());
+
+  const Shell shell;
+  constexpr int splits = 10;
+  double sum = 0;
+  for (int seed = 0; seed < splits; ++seed) {
+    std::vector<std::string> order = rows;
+    shuffle_as_numpy(order, seed);
+    std::string training = header, testing = header;
+    for (size_t i = 0; i < order.size(); ++i) {
+      (4 * i < order.size() ? testing : training) += order[i];
+    }
+    test::write(shell / "split" / "train.csv", training);
+    test::write(shell / "split" / "test.csv", testing);
+    shell.run("train mlp --data split --out a.tiny --threads 1 " + flags);
+    shell.run("quantize a.tiny --out b.tiny");
+    sum += shell.json("eval b.tiny --data split")[score].get<double>();
+  }
+  return sum / splits;
+}
+
 }  // namespace
 
 TEST_CASE("the bundled table goes from CSV to C in three commands") {
@@ -72,19 +113,19 @@ TEST_CASE("the bundled table goes from CSV to C in three commands") {
   CHECK(mistakes[0]["source"] == fmt::format("row {}", mistakes[0]["index"].get<int>() + 2));
 }
 
-TEST_CASE("published tables train as they are" * doctest::skip(test::outside_data().empty())) {
-  const Shell shell;
-  const auto train = [&](const char* name, const char* flags) {
-    const std::string data = " --data " + (test::outside_data() / "tables" / name).string();
-    shell.run("train mlp --out a.tiny --threads 1 --hold-out 0.25 --epochs 60 " + (flags + data));
-    shell.run("quantize a.tiny --out b.tiny");
-    return shell.json("eval b.tiny" + data)["held_out"];
+// Each bound is the figure in docs/accuracy.md, with room only for its rounding to two decimals.
+TEST_CASE("published tables score as the manual says" *
+          doctest::skip(test::outside_data().empty())) {
+  const auto percent = [](const char* name, bool has_header, const std::string& label) {
+    return 100 * mean_score("accuracy", name, has_header, "--label-column " + label);
   };
-  for (const char* name : {"iris.csv", "wine.csv", "banknote.csv", "penguins.csv"}) {
-    CHECK_MESSAGE(train(name, "")["accuracy"] > 0.8, name);
-  }
-  CHECK(train("winequality-red.csv", "")["accuracy"] > 0.52);
-  CHECK(train("mpg.csv", "--task regress --ignore name")["rmse"] < 3.5);
+  CHECK(percent("iris.csv", false, "last") >= 94.465);
+  CHECK(percent("wine.csv", false, "last") >= 98.435);
+  CHECK(percent("banknote.csv", false, "last") >= 99.995);
+  CHECK(percent("winequality-red.csv", false, "last") >= 59.665);
+  CHECK(percent("penguins.csv", true, "species") >= 98.945);
+  CHECK(mean_score("rmse", "mpg.csv", true, "--label-column mpg --task regress --ignore name") <=
+        2.745);
 }
 
 TEST_CASE("a table gives the same model with another separator, case or line ending") {
