@@ -2,12 +2,22 @@
 
 #include <stdexcept>
 
+#include "message.h"
+
 namespace tiny {
 
 // What the library throws for bad input. The message is one line: cause, values and remedy.
 class Error : public std::runtime_error {
  public:
-  using std::runtime_error::runtime_error;
+  explicit Error(Message message) : std::runtime_error(message), message_(std::move(message)) {
+    message_.kind = Message::Kind::error;
+  }
+
+  // The text of what(), with the options that it mentions.
+  const Message& message() const { return message_; }
+
+ private:
+  Message message_;
 };
 
 // A layer produced NaN or infinity while training. The message names the layer.

@@ -37,16 +37,20 @@ void throw_error(fmt::string_view message, fmt::format_args values) {
   throw Error(fmt::vformat(message, values));
 }
 
+void fail(std::initializer_list<Message> parts) { throw Error(Message(parts)); }
+
+std::string_view nearest_name(std::string_view name, std::span<const std::string_view> known) {
+  return *std::min_element(known.begin(), known.end(), [&](auto a, auto b) {
+    return edits_between(name, a) < edits_between(name, b);
+  });
+}
+
 void fail_unknown(std::string_view what, std::string_view name,
                   std::span<const std::string_view> known) {
   name = name.substr(0, 80);
   if (known.empty()) fail("unknown {} \"{}\"; there are none to choose from", what, name);
-  const auto nearest = *std::min_element(known.begin(), known.end(), [&](auto a, auto b) {
-    return edits_between(name, a) < edits_between(name, b);
-  });
-  std::string all;
-  for (const auto one : known) all.append(all.empty() ? "" : ", ").append(one);
-  fail("unknown {} \"{}\"; did you mean \"{}\"? (known: {})", what, name, nearest, all);
+  fail("unknown {} \"{}\"; did you mean \"{}\"? (known: {})", what, name, nearest_name(name, known),
+       joined(known, ", "));
 }
 
 int index_of(std::string_view what, std::string_view name,

@@ -103,8 +103,10 @@ Status reporting_errors(const std::function<Status()>& work) {
     }
     return status;
   } catch (const UsageError& error) {
-    report(error.what());
+    report(error.message());
     return Status::bad_usage;
+  } catch (const Error& error) {
+    report(error.message());
   } catch (const std::bad_alloc&) {
     report("out of memory; use a smaller batch, network or data set");
   } catch (const std::exception& error) {

@@ -48,10 +48,11 @@ void encode_table(Samples& samples, std::span<const int> labels, bool holds_out,
   if (data.columns.empty() && are_named) data.columns = value_names(data.recipe);
   if (!data.recipe.fill.empty() && learns && options.input &&
       std::ssize(data.recipe.fill) != options.input->size()) {
-    cells.table.fail(
-        "the network takes {} values, but the columns give {} ({}); change the network, or the "
-        "columns with --ignore, --numbers or --categories",
-        options.input->size(), data.recipe.fill.size(), some_of(value_names(data.recipe), 8));
+    cells.table.fail({fmt::format("the network takes {} values, but the columns give {} ({})",
+                                  options.input->size(), data.recipe.fill.size(),
+                                  some_of(value_names(data.recipe), 8)),
+                      "; change the network, or choose the inputs with ", Option{"ignored_columns"},
+                      ", ", Option{"number_columns"}, " or ", Option{"category_columns"}});
   }
   samples.inputs = cells.encode(data.recipe);
   data.notes.insert(data.notes.end(), cells.table.notes.begin(), cells.table.notes.end());

@@ -29,11 +29,10 @@ std::vector<int> to_labels(const Array& answers) {
           answers.name, dims_text(answers.dims));
     }
     if (label < 0 || label >= max_classes || label != std::floor(label)) {
-      fail(
-          "{}: expected labels, whole and from 0 to {}, found {} in sample {}; renumber them, name "
-          "a table's column in --categories, or "
-          "use the task \"regress\"",
-          answers.name, max_classes - 1, label, n + 1);
+      fail({fmt::format("{}: expected labels, whole and from 0 to {}, found {} in sample {}",
+                        answers.name, max_classes - 1, label, n + 1),
+            "; renumber them, name a table's label column in ", Option{"category_columns"},
+            ", or add ", Option{"task", {"regress"}}});
     }
     labels[n] = static_cast<int>(label);
   }
@@ -130,15 +129,18 @@ void check_order(const Samples& samples, const LoadOptions& options) {
   std::sort(in_bytes.begin(), in_bytes.end());
   const Recipe& recipe = options.model.recipe;
   if (in_bytes == samples.classes || !options.input || recipe.trained_on || recipe.split) return;
-  const auto listed = [](std::span<const std::string> names) {
-    return joined(names.first(std::min<size_t>(names.size(), 20)), ",") +
-           (names.size() > 20 ? ",..." : "");
+  const auto classes_option = [](Names names) {
+    if (names.size() > 20) {
+      names.resize(20);
+      names.emplace_back("...");
+    }
+    return Option{"classes", names};
   };
-  fail(
-      "{}: the model's classes have no names, and the folders may be numbered in two orders; name "
-      "them with tiny convert --classes {}, or with --classes {} if torchvision or Keras trained "
-      "it",
-      samples.answers.name, listed(samples.classes), listed(in_bytes));
+  fail({samples.answers.name,
+        ": the model's classes have no names, and the folders may be numbered in two orders; name "
+        "the classes with ",
+        classes_option(samples.classes), ". If torchvision or Keras trained the model, use ",
+        classes_option(in_bytes)});
 }
 
 }  // namespace
@@ -165,11 +167,10 @@ std::vector<int> number_classes(Samples& samples, const LoadOptions& options, Da
   }
   if (classes.empty() && options.test_only && options.outputs > 0 &&
       std::ssize(without_twins(names)) != options.outputs) {
-    fail(
-        "{}: the model's {} classes have no names, so they cannot be matched to these {}; name "
-        "them "
-        "with tiny convert --classes",
-        file, options.outputs, names.size());
+    fail({fmt::format(
+              "{}: the model's {} classes have no names, so they cannot be matched to these {}",
+              file, options.outputs, names.size()),
+          "; name them with ", Option{"classes"}});
   }
   // Training on other classes gives the model a new last layer.
   const auto is_new = [known = ClassPlaces(classes)](const std::string& name) {

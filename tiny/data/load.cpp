@@ -89,10 +89,13 @@ bool lacks_answers(const Samples& samples, const LoadOptions& options) {
 Dataset take(Samples samples, Format format, const LoadOptions& options, Data& data,
              std::string& file, bool holds_out = false) {
   if (lacks_answers(samples, options)) {
-    fail("{}: expected labels, found none, so it can only be predicted; {}", samples.inputs.name,
-         format == Format::idx   ? "add the file of labels beside it"
-         : format == Format::csv ? "name their column with --label-column, or call it \"label\""
-                                 : "add them as the array y of an .npz file");
+    const Message remedy =
+        format == Format::idx ? "add the file of labels beside it"
+        : format == Format::csv
+            ? Message{"name their column with ", Option{"label_columns"}, ", or call it \"label\""}
+            : "add them as the array y of an .npz file";
+    fail({samples.inputs.name, ": expected labels, found none, so it can only be predicted; ",
+          remedy});
   }
   file = samples.has_answers() ? samples.answers.name : samples.inputs.name;
   return interpret(std::move(samples), options, data, holds_out);
@@ -178,7 +181,7 @@ Data load_all(const fs::path& path, const Layout& layout, const LoadOptions& opt
       take(std::move(*samples), layout.format, options, data, data.train_file, is_one_table);
   add_other_splits(layout, options, data);
   if (data.test.empty() && layout.format == Format::csv && !is_one_table) {
-    const std::string note = data.notes.back();  // that its test file has no labels
+    const Message note = data.notes.back();  // that its test file has no labels
     data = {};
     data = load_all(path, {layout.format, layout.train}, options);
     data.notes.insert(data.notes.begin(), note);

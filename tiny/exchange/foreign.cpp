@@ -62,8 +62,8 @@ ForeignModel open_foreign(Foreign format, const std::string& path, const ImportO
       imported.model.input.size() == mnist_shape.size()) {
     if (auto reader = as_reader_of_digits(read(), options, digits)) imported = std::move(*reader);
   }
-  for (const std::string& note : imported.notes) {
-    if (options.notes) options.notes->push_back(fmt::format("{}: {}", path, note));
+  for (const Message& note : imported.notes) {
+    if (options.notes) options.notes->push_back({path, ": ", note});
   }
   return {std::move(imported.model), std::move(data_files)};
 }

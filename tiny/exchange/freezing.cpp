@@ -53,10 +53,6 @@ Dataset with_own_answers(Network& network, const Dataset& all) {
   return {samples.shape(), {samples.pixels().begin(), samples.pixels().end()}, std::move(labels)};
 }
 
-void add_warning(const std::string& text, std::vector<std::string>& notes) {
-  notes.push_back(std::string(data::warning_mark) + text);
-}
-
 // `kind` is what one of the samples is called.
 FreezeScore score_on(const Dataset& given, const char* kind, Network& network,
                      FreezeResult& result) {
@@ -86,9 +82,9 @@ FreezeScore score_on(const Dataset& given, const char* kind, Network& network,
                         before.scaled.rmse, after.scaled.rmse)
           : "";
   const auto coarse = find_coarse_input(InputLimits(result.model), samples);
-  add_warning(fmt::format("freezing made the model worse: {}{}; {}", text, scaled,
-                          coarse ? *coarse + coarse_input_remedy : "tiny compare shows where"),
-              result.notes);
+  const Message cause = coarse ? *coarse + coarse_input_remedy
+                               : Message{Option{"tiny compare"}, " shows in which layer"};
+  result.notes.push_back(warning({"freezing made the model worse: ", text, scaled, "; ", cause}));
   return score;
 }
 
@@ -104,12 +100,12 @@ FreezeScore score_freezing(Network& network, const Data& data, FreezeResult& res
 }
 
 // The inputs on which bit widths are judged.
-Tensor trial_inputs(const Network& network, const Dataset& data, std::vector<std::string>& notes) {
+Tensor trial_inputs(const Network& network, const Dataset& data, std::vector<Message>& notes) {
   const Shape shape = network.input_shape();
   const int count = std::clamp(1'000'000 / shape.size(), 16, 512);
   if (!data.empty()) return all_inputs(draw_samples(data, count, false), network.info());
-  add_warning("the widths are judged on random inputs; add --data to judge them on real ones",
-              notes);
+  notes.push_back(warning({"the bit widths are judged on random inputs; add ", Option{"data"},
+                           " to judge them on real ones"}));
   const Quantization grid = InputLimits(network).scaled.value_or(Quantization{});
   Random random;
   Tensor noise(batch_of(count, shape));
@@ -132,13 +128,14 @@ FrozenModel with_anomaly_threshold(const FrozenModel& model, Network& before, co
 }  // namespace
 
 int calibrate_for_freezing(Network& network, const Data& data, const FreezeOptions& options,
-                           std::vector<std::string>& notes) {
+                           std::vector<Message>& notes) {
   CalibrationOptions how{.samples = options.samples};
   how.method =
       options.method.value_or(options.percentile ? CalibrationMethod::percentile : how.method);
   how.percentile = options.percentile.value_or(how.percentile);
   if (options.percentile && how.method != CalibrationMethod::percentile) {
-    fail("--percentile is for --method percentile; leave one of them out");
+    throw UsageError({Option{"percentile"}, " is for ", Option{"method", {"percentile"}},
+                      "; leave one of them out"});
   }
   const auto take_ranges = [&] {
     if (data.train_file.empty()) return calibrate(network, data.train, how);
@@ -166,11 +163,12 @@ FreezeResult freeze(const Network& network, const Data& data, const FreezeOption
   using namespace detail;
   const bool has_data = !data.train.empty() || !data.test.empty(), calibrates = !data.train.empty();
   if (!calibrates && (options.method || options.percentile)) {
-    fail("--method and --percentile are for calibration; add --data with training samples");
+    fail({Option{"method"}, " and ", Option{"percentile"}, " are for calibration; add ",
+          Option{"data"}, " with training samples"});
   }
   Network before = network;
   if (!before.range("input")) {
-    if (!calibrates) fail("it has no ranges yet; add --data to calibrate it");
+    if (!calibrates) fail({"it has no ranges yet; add ", Option{"data"}, " to calibrate it"});
     before.set_arithmetic(Arithmetic::float32);
     for (const LayerSummary& layer : before.layers()) before.set_arithmetic(layer.name, {});
   }
@@ -179,7 +177,7 @@ FreezeResult freeze(const Network& network, const Data& data, const FreezeOption
 
   Network copy = before;
   if (options.adjust) options.adjust(copy);
-  std::vector<std::string> notes;
+  std::vector<Message> notes;
   // A network that has trained with narrow activations has adapted to its own ranges.
   const Precision& precision = network.precision();
   const bool keeps_ranges = precision.activation_bits < 8 &&
@@ -205,8 +203,8 @@ FreezeResult freeze(const Network& network, const Data& data, const FreezeOption
     result.score = score_freezing(before, samples, result);
     if (!has_data) result.score->text += " of the bundled digits";
   } else {
-    result.notes.emplace_back(
-        "the frozen model's score has not been checked; add --data to check it");
+    result.notes.push_back(
+        {"the frozen model's score has not been checked; add ", Option{"data"}, " to check it"});
   }
   return result;
 }

@@ -37,7 +37,7 @@ struct FreezeResult {
   std::optional<FreezeScore> score = {};  // none if there was nothing to check it on
   std::vector<WeightWidth> widths = {};   // with `flash`
   int64_t flash_bytes = 0;                // with `flash`
-  std::vector<std::string> notes = {};    // what was decided; some begin "warning: "
+  std::vector<Message> notes = {};        // what was decided, and warnings
 };
 
 // Calibrates a copy of the network on the training split, and freezes it. Both are scored on the
@@ -50,7 +50,7 @@ namespace detail {
 
 // The calibration of that function, by itself. Returns how many samples it looked at.
 int calibrate_for_freezing(Network& network, const Data& data, const FreezeOptions& options,
-                           std::vector<std::string>& notes);
+                           std::vector<Message>& notes);
 
 }  // namespace detail
 }  // namespace tiny

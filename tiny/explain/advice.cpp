@@ -19,21 +19,22 @@ namespace tiny::detail {
 namespace {
 
 // A class is rare if it has under a tenth as many samples as the commonest.
-std::optional<std::string> find_rare_class(const auto& network, const Dataset& data) {
+std::optional<Message> find_rare_class(const auto& network, const Dataset& data) {
   std::vector<int> counts(answer_shape(network).size());
   for (const int label : data.labels()) ++counts[label];
   const int most = *std::max_element(counts.begin(), counts.end());
   std::replace(counts.begin(), counts.end(), 0, most);
   const auto rarest = std::min_element(counts.begin(), counts.end());
   if (*rarest * int64_t{10} >= most) return std::nullopt;
-  return fmt::format(
-      "the class {} is rare, with {} of the {} training samples, so a high accuracy may still miss "
-      "it; {}",
-      data::excerpt(class_name(network.info(), static_cast<int>(rarest - counts.begin()))), *rarest,
-      data.size(),
+  const std::string name = class_name(network.info(), static_cast<int>(rarest - counts.begin()));
+  const Message remedy =
       std::is_same_v<decltype(network), const FrozenModel&>
           ? "give it more samples"
-          : "--class-weights balanced makes it count as much as the others");
+          : Message{Option{"balances_classes"}, " makes it count as much as the others"};
+  return warning({fmt::format("the class {} is rare, with {} of the {} training samples, so a "
+                              "model with a high accuracy may still miss it; ",
+                              data::excerpt(name), *rarest, data.size()),
+                  remedy});
 }
 
 // A model that guesses has a recall equal to the share of answers that name the class. The margin
@@ -67,37 +68,39 @@ struct RunFacts {
   bool is_rate_high() const { return rate > 10 * usual_rate; }
 };
 
-std::string remedy_for_guessing(const RunFacts& run, bool fits_training_data) {
+Message remedy_for_guessing(const RunFacts& run, bool fits_training_data) {
   const auto [rate, usual_rate, steps, fewest_bits, input, had_enough_epochs] = run;
   if (fits_training_data) {
     return "it has only learned its training samples by heart; get more of them, or check that the "
            "labels follow from the inputs";
   }
-  if (run.is_rate_high()) return fmt::format("try a lower --lr, such as {}", usual_rate);
+  const Message rate_to_try = {Option{"learning_rate"}, fmt::format(", such as {}", usual_rate)};
+  if (run.is_rate_high()) return {"try a lower ", rate_to_try};
   if (input.max - input.min > 100) {
-    return fmt::format("its inputs run from {:.4g} to {:.4g}; try --scaling standard", input.min,
-                       input.max);
+    return {fmt::format("its inputs run from {:.4g} to {:.4g}; try ", input.min, input.max),
+            Option{"scaling", {"standard"}}};
   }
-  if (rate < usual_rate / 10) return fmt::format("try a higher --lr, such as {}", usual_rate);
+  if (rate < usual_rate / 10) return {"try a higher ", rate_to_try};
   if (fewest_bits < 4) return "try more bits";
   if (!had_enough_epochs && steps < 300) {
-    return fmt::format("it had only {} step(s); try more --epochs, or a smaller --batch", steps);
+    return {"it had only ",   counted(steps, "step"), "; try more ",
+            Option{"epochs"}, ", or a smaller ",      Option{"batch_size"}};
   }
-  return "its inputs may say nothing about its labels; check the labels (--label-column), or try "
-         "a larger network";
+  return {"its inputs may say nothing about its labels; check the labels (",
+          Option{"label_columns"}, "), or try a larger network"};
 }
 
 template <class Model>
-std::vector<std::string> advise_on(Model& network, const Data& data, const TrainOptions& options,
-                                   const RunFacts& run) {
+std::vector<Message> advise_on(Model& network, const Data& data, const TrainOptions& options,
+                               const RunFacts& run) {
   constexpr int enough = 1000;  // samples to judge by
   const bool classifies = network.info().task == Task::classify;
   const Dataset seen = draw_samples(data.train, enough, true);
-  std::vector<std::string> warnings;
+  std::vector<Message> warnings;
   const auto labels = data.train.labels();
   if (classifies && std::count(labels.begin(), labels.end(), labels[0]) == std::ssize(labels)) {
-    return {
-        "all training samples are of one class, so there is nothing to learn; check the labels"};
+    return {warning(
+        "all training samples are of one class, so there is nothing to learn; check the labels")};
   }
   if (classifies && options.class_weights.empty()) {
     if (const auto rare = find_rare_class(network, data.train)) warnings.push_back(*rare);
@@ -105,7 +108,7 @@ std::vector<std::string> advise_on(Model& network, const Data& data, const Train
   auto coarse = find_coarse_input(InputLimits(network), seen);
   if (coarse) *coarse += coarse_input_remedy;
   if (!coarse) coarse = find_input_outliers(InputLimits(network), seen);
-  if (coarse) warnings.push_back(*coarse);
+  if (coarse) warnings.push_back(warning(*coarse));
 
   const auto score = [&](const Dataset& samples) {
     return score_in_detail(network, samples, samples_at_once(network.layers()));
@@ -125,12 +128,12 @@ std::vector<std::string> advise_on(Model& network, const Data& data, const Train
   // Where one class has nearly all samples, naming it every time is a good way to a low loss.
   const bool is_swamped = !warnings.empty() && on_training.evaluation.accuracy > 0.85;
   const bool is_explained = is_swamped || (coarse && !run.is_rate_high());
-  warnings.push_back(is_explained ? sign + ", most likely for that reason"
-                                  : sign + ": " + remedy_for_guessing(run, fits));
+  warnings.push_back(warning(is_explained ? sign + ", most likely for that reason"
+                                          : Message{sign, ": ", remedy_for_guessing(run, fits)}));
   return warnings;
 }
 
-std::optional<std::string> find_widened_weights(const FrozenGraph& before, const FrozenGraph& now) {
+std::optional<Message> find_widened_weights(const FrozenGraph& before, const FrozenGraph& now) {
   for (int i = 1; i < now.wiring.size(); ++i) {
     if (!can_learn(now, i)) continue;
     const auto bits = [&](const FrozenGraph& graph) {
@@ -138,18 +141,17 @@ std::optional<std::string> find_widened_weights(const FrozenGraph& before, const
       return packing_of(std::get<ProductOp>(graph.step(link).op).product->weights.codes).bits;
     };
     if (bits(now) <= bits(before)) continue;
-    return fmt::format(
-        "the weights of {} took {} bits each, and have grown to need {}; --fixed keeps a layer as "
-        "it is",
-        data::excerpt(now.wiring[i].name), bits(before), bits(now));
+    return warning({fmt::format("the weights of {} took {} bits each, and have grown to need {}; ",
+                                data::excerpt(now.wiring[i].name), bits(before), bits(now)),
+                    Option{"fixed"}, " keeps a layer as it is"});
   }
   return std::nullopt;
 }
 
 }  // namespace
 
-std::vector<std::string> advise_on_run(Network& network, const Data& data,
-                                       const TrainOptions& options, bool had_enough_epochs) {
+std::vector<Message> advise_on_run(Network& network, const Data& data, const TrainOptions& options,
+                                   bool had_enough_epochs) {
   const Precision& precision = network.precision();
   const int bits =
       std::min({precision.weight_bits, precision.activation_bits, precision.gradient_bits});
@@ -164,11 +166,11 @@ std::vector<std::string> advise_on_run(Network& network, const Data& data,
        .had_enough_epochs = had_enough_epochs});
 }
 
-std::vector<std::string> advise_on_run(const FrozenModel& model, const FrozenModel& before,
-                                       const Data& data, const TrainOptions& options,
-                                       bool had_enough_epochs) {
+std::vector<Message> advise_on_run(const FrozenModel& model, const FrozenModel& before,
+                                   const Data& data, const TrainOptions& options,
+                                   bool had_enough_epochs) {
   const FrozenGraph& graph = graph_of(model);
-  std::vector<std::string> warnings =
+  std::vector<Message> warnings =
       advise_on(model, data, options,
                 {.rate = options.optimizer.learning_rate(),
                  .usual_rate = usual_rate_for(graph, options.batch_size) / 1e6,
@@ -176,7 +178,7 @@ std::vector<std::string> advise_on_run(const FrozenModel& model, const FrozenMod
                  .fewest_bits = 8,
                  .unscaled_input = {},  // it is too late to scale it
                  .had_enough_epochs = had_enough_epochs});
-  const auto add = [&](const std::vector<std::string>& more) {
+  const auto add = [&](const std::vector<Message>& more) {
     warnings.insert(warnings.end(), more.begin(), more.end());
   };
   add(find_stray_samples(InputLimits(model), data.train));

@@ -8,12 +8,12 @@ namespace tiny::detail {
 
 // After a run, each with its remedy: a rare class, an input that gets too few codes, or a model
 // that does no better than guessing.
-std::vector<std::string> advise_on_run(Network& network, const Data& data,
-                                       const TrainOptions& options, bool had_enough_epochs);
+std::vector<Message> advise_on_run(Network& network, const Data& data, const TrainOptions& options,
+                                   bool had_enough_epochs);
 // Also of grids that have been outgrown, and of narrow weights that have widened since `before`.
-std::vector<std::string> advise_on_run(const FrozenModel& model, const FrozenModel& before,
-                                       const Data& data, const TrainOptions& options,
-                                       bool had_enough_epochs);
+std::vector<Message> advise_on_run(const FrozenModel& model, const FrozenModel& before,
+                                   const Data& data, const TrainOptions& options,
+                                   bool had_enough_epochs);
 
 // input_checks.cpp: what is lost on the way from a user's values to the input's codes.
 
@@ -40,7 +40,7 @@ void check_pixel_scale(const ModelInfo& info, const Tensor& pictures);
 
 // One warning for samples that lie far outside the input's range or deep in a gap of its map, which
 // names the worst value. Another is for pictures that are nearly black.
-std::vector<std::string> find_stray_samples(const InputLimits& limits, const Dataset& data);
+std::vector<Message> find_stray_samples(const InputLimits& limits, const Dataset& data);
 
 // A model that has learned its own maps has neither of the next two faults. One that came from
 // another tool, or that was given its scaling, may have them.

@@ -89,7 +89,7 @@ class Tally {
   // much comes from there, and the rest is the weights'.
   void diagnose(const LinearLayer* product, const Precision& precision,
                 LayerComparison& result) const {
-    const auto blame = [&](Cause cause, std::string words) {
+    const auto blame = [&](Cause cause, Message words) {
       result.cause = cause;
       result.diagnosis = std::move(words);
     };
@@ -98,14 +98,12 @@ class Tally {
     const int bits = in_weights ? product->weight_rule(precision).bits : precision.activation_bits;
     if (is_bad && clipping_noise_ > own_noise_ / 2) {
       blame(Cause::clipping,
-            fmt::format("clipping: {:.3g}% of its values lie outside its range, {}; calibrate on "
-                        "data like this (tiny quantize --data)",
-                        100 * result.clipped, range_text()));
+            {fmt::format("clipping: {:.3g}% of its values lie outside its range, {}",
+                         100 * result.clipped, range_text()),
+             "; take new ranges from data like this, with ", Option{"calibrate"}});
     } else if (is_bad && !in_weights && large_ * 100 < nonzero_) {
-      blame(Cause::outlier,
-            fmt::format("an outlier: 99% of its values fit in a sixteenth of its range, {}; "
-                        "calibrate with --method percentile",
-                        range_text()));
+      blame(Cause::outlier, {"an outlier: 99% of its values fit in a sixteenth of its range, ",
+                             range_text(), "; calibrate with ", Option{"method", {"percentile"}}});
     } else if (is_bad && in_weights && weight_spread(*product) > 50) {
       blame(Cause::outlier,
             fmt::format("an outlier: its largest weight is {:.0f} times the median one, which "
@@ -204,7 +202,7 @@ std::vector<LayerComparison> compare_layers(const Network& network, const Datase
   }
   // A column of small values can be lost without a trace in the ratio of the whole input.
   const InputLimits limits(int8);
-  const std::vector<std::string> strays = find_stray_samples(limits, data);
+  const std::vector<Message> strays = find_stray_samples(limits, data);
   if (const auto coarse = find_coarse_input(limits, data)) {
     layers[0].cause = Cause::mixed_units;
     layers[0].diagnosis = "mixed units: " + *coarse + coarse_input_remedy;

@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "../../kernels/base/message.h"
 #include "../../kernels/runtime/layout.h"
 #include "../../layers/describe/names.h"
 #include "../graph/network.h"
@@ -36,7 +37,7 @@ struct LayerComparison {
   double differing = 0;  // the share of codes in which simulated and int8 differ
 
   Cause cause = Cause::none;  // if the layer is bad
-  std::string diagnosis{};    // the evidence and a remedy
+  Message diagnosis{};        // the evidence and a remedy
 };
 
 // Good 8-bit layers have 35 dB or more. Each bit is worth 6 dB.

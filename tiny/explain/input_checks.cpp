@@ -164,7 +164,7 @@ void check_pixel_scale(const ModelInfo& info, const Tensor& pictures) {
   }
 }
 
-std::vector<std::string> find_stray_samples(const InputLimits& limits, const Dataset& data) {
+std::vector<Message> find_stray_samples(const InputLimits& limits, const Dataset& data) {
   const bool has_pictures =
       !data.pixels().empty() && limits.info.pixels.empty() &&
       (limits.shape.size() >= least_picture || limits.info.recipe.kind == InputKind::measurements);
@@ -193,7 +193,7 @@ std::vector<std::string> find_stray_samples(const InputLimits& limits, const Dat
           greatest > reach.high ? reach.share(reach.high, greatest) : reach.in_gap(greatest).depth);
   });
 
-  std::vector<std::string> warnings;
+  std::vector<Message> warnings;
   const auto place = [&](int64_t sample) {
     return data.size() > 1 ? fmt::format(" in sample {}", sample) : "";
   };
@@ -211,13 +211,14 @@ std::vector<std::string> find_stray_samples(const InputLimits& limits, const Dat
             : fmt::format(
                   "far outside the input's range of {}, {}", reach.text(reach.low, reach.high),
                   limits.clips ? "so it is clipped" : "where the model has learned nothing");
-    warnings.push_back(fmt::format("{} is {}{}, {}{}", part_name(limits, worst.part),
-                                   reading_text(worst.value, reach.offset), place(worst.sample),
-                                   where, others(is_far)));
+    warnings.push_back(warning(fmt::format("{} is {}{}, {}{}", part_name(limits, worst.part),
+                                           reading_text(worst.value, reach.offset),
+                                           place(worst.sample), where, others(is_far))));
   }
   if (const auto dark = std::find(is_dark.begin(), is_dark.end(), true); dark != is_dark.end()) {
-    warnings.push_back(fmt::format("the picture{} is nearly black, far from what the model saw{}",
-                                   place(dark - is_dark.begin()), others(is_dark)));
+    warnings.push_back(
+        warning(fmt::format("the picture{} is nearly black, far from what the model saw{}",
+                            place(dark - is_dark.begin()), others(is_dark))));
   }
   return warnings;
 }

@@ -16,7 +16,7 @@ auto about(const std::filesystem::path& path, Action action) {
   try {
     return action();
   } catch (const Error& error) {
-    fail("{}: {}", path.string(), error.what());
+    fail({path.string(), ": ", error.message()});
   }
 }
 

@@ -127,7 +127,8 @@ void Graph::forward_node(int index, Mode mode) {
 }
 
 void Graph::backward(const Tensor& gradient, Tensor* input_gradient) {
-  if (!can_go_back_) fail("backward needs a forward pass in Mode::train just before it");
+  if (!can_go_back_)
+    fail({"backward needs a forward pass with ", Option{"Mode::train"}, " just before it"});
   check_tensors();
   Node& last = nodes[nodes.back().source];
   const Dims own = last.output.dims, whole = batch_of(share_.batch, own.sample());

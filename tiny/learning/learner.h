@@ -60,7 +60,7 @@ struct LearnOptions {
   std::function<void(const EpochResult&, const FrozenModel&)> after_epoch = {};
   std::function<bool()> should_stop = {};
   std::optional<double> validation = {};
-  std::function<void(const std::string&)> on_note = {};
+  std::function<void(const Message&)> on_note = {};
 };
 
 // The whole training loop, in integers. It assigns the trained model to `model`. Earlier copies of
@@ -70,7 +70,7 @@ std::vector<EpochResult> train(FrozenModel& model, const Data& data,
 
 // Checks whether many weights, activations or targets reach the ends of their grids on this data.
 // Returns a sentence for each such problem, which also says what to do.
-std::vector<std::string> find_outgrown_grids(const FrozenModel& model, const Dataset& data);
+std::vector<Message> find_outgrown_grids(const FrozenModel& model, const Dataset& data);
 
 struct RoomOptions {
   double room = 3;  // the grids are this many times as wide as the network needs at the start

@@ -21,7 +21,7 @@ Data features_of(const FrozenModel& body, const Dataset& data) {
 }  // namespace
 
 // The new layer is frozen as a network of its own, on the values that the old layer was given.
-void fit_to_data(FrozenModel& model, const Data& data, std::vector<std::string>& notes) {
+void fit_to_data(FrozenModel& model, const Data& data, std::vector<Message>& notes) {
   const int before = answer_shape(model).size();
   const int outputs = outputs_for_new_last_layer(
       model.info(), before, [] { return true; }, data);

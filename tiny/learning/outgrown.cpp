@@ -50,7 +50,7 @@ std::string in_percent(double share) { return fmt::format("{:.0f}%", 100 * share
 }  // namespace
 }  // namespace detail
 
-std::vector<std::string> find_outgrown_grids(const FrozenModel& model, const Dataset& data) {
+std::vector<Message> find_outgrown_grids(const FrozenModel& model, const Dataset& data) {
   using namespace detail;
   check_split(data, model.input_shape(), answer_shape(model), model.info().task);
   const FrozenGraph& graph = graph_of(model);
@@ -83,7 +83,7 @@ std::vector<std::string> find_outgrown_grids(const FrozenModel& model, const Dat
     }
   }
 
-  std::vector<std::string> weights, activations, warnings;
+  std::vector<std::string> weights, activations;
   for (int i = 1; i < graph.wiring.size(); ++i) {
     const Link& link = graph.wiring[i];
     const auto list = [&](double share, double most, std::vector<std::string>& names) {
@@ -96,21 +96,23 @@ std::vector<std::string> find_outgrown_grids(const FrozenModel& model, const Dat
     list(share_of_weights_at_ends(std::get<ProductOp>(graph.step(i).op).product->weights.codes),
          most_weights_at_ends, weights);
   }
-  constexpr const char* remedy =
-      "lower --lr, or start from a model that is not frozen, with --arithmetic integer and a "
-      "larger "
-      "--room";
+  const Option freezing{"freeze_for_learning"};
+  const Message remedy = {
+      "lower ", Option{"learning_rate"}, ", or start again from a model that is not frozen, with ",
+      freezing, " and a larger ",        Option{"room"}};
+  std::vector<Message> warnings;
   for (const auto& [what, names] : {std::pair("weights", weights), {"activations", activations}}) {
     if (names.empty()) continue;
-    warnings.push_back(fmt::format("{} have outgrown their grids, and are cut off, in {}; {}", what,
-                                   joined(names, ", "), remedy));
+    warnings.push_back(warning({what, " have outgrown their grids, and are cut off, in ",
+                                joined(names, ", "), "; ", remedy}));
   }
   const double share = 1.0 * outside / samples.size() / model.output_shape().size();
   if (share > most_targets_outside) {
-    warnings.push_back(fmt::format(
-        "{} of the targets lie outside the output's grid, so the model can never give them; start "
-        "from a model that is not frozen, with --arithmetic integer",
-        in_percent(share)));
+    warnings.push_back(
+        warning({in_percent(share),
+                 " of the targets lie outside the output's grid, so the model can never give them; "
+                 "start again from a model that is not frozen, with ",
+                 freezing}));
   }
   return warnings;
 }

@@ -142,7 +142,7 @@ FrozenModel freeze_for_learning(const Network& network, const Data& given,
     reshape_data(reshaped.emplace(given), copy.input_shape());
   }
   const Data& data = reshaped ? *reshaped : given;
-  std::vector<std::string> notes;
+  std::vector<Message> notes;
   fit_to_data(copy, data, notes);
   check_run(copy, data, {});
   adopt_data(copy, data, {.seed = seed_of(copy), .scaling = options.scaling});

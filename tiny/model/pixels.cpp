@@ -85,10 +85,8 @@ void set_pixels(ModelDescription& model, std::string_view pixels) {
 
 void require_known_pixels(std::string_view pixels) {
   if (pixels != unknown_pixels) return;
-  fail(
-      "the model's file does not say which pixel values it was trained on; give --pixels 0..1, "
-      "-1..1, 0..255 or imagenet (in a program, the option pixels of import_onnx or "
-      "import_tflite)");
+  fail({"the model's file does not say which pixel values it was trained on; import it with ",
+        Option{"pixels", {"0..1"}}, ", or with -1..1, 0..255 or imagenet"});
 }
 
 void stretch_pixels(std::string_view pixels, Tensor& pictures) {

@@ -61,7 +61,4 @@ std::string excerpt(std::string_view text);
 // "a", "b" and 3 more
 std::string some_of(std::span<const std::string> items, size_t most = 4);
 
-// A remark for the user is a note, or a warning if the result may well be wrong.
-inline constexpr std::string_view warning_mark = "warning: ";
-
 }  // namespace tiny::detail::data

@@ -64,8 +64,11 @@ struct HeldFrozen {
   }
 };
 
-// Through Python's `warnings`. The caller need not have the GIL.
-void warn(const std::vector<std::string>& texts);
+// Hands warnings to Python's `warnings`, and other notes to its log. The caller need not have the
+// GIL.
+void say(const std::vector<Message>& notes);
+// Raises a tiny::Error as Python's tiny.Error.
+void translate_error(const std::exception_ptr& thrown, void*);
 
 void bind_kernels(nb::module_& module);
 void bind_models(nb::module_& module);

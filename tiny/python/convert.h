@@ -29,7 +29,7 @@ using InArray = nb::ndarray<const Value, nb::c_contig, nb::device::cpu>;
 template <class Value>
 using OutArray = nb::ndarray<nb::numpy, Value>;
 
-// Something of the package's Python half, such as "Shape" or "_messages.warn".
+// Something of the package's Python half, such as "Shape" or "_messages.say".
 nb::object in_package(std::string_view name);
 
 template <class Value>
@@ -96,6 +96,13 @@ struct Convert<OptionValue> {
   static constexpr auto name = const_name("typing.Any");
   static OptionValue from_python(nb::handle object);
   static nb::object to_python(OptionValue value);
+};
+// In messages.cpp.
+template <>
+struct Convert<Message> {
+  static constexpr auto name = const_name("tiny.Note");
+  static Message from_python(nb::handle object);
+  static nb::object to_python(const Message& value);
 };
 template <>
 struct Convert<Dataset> {

@@ -39,11 +39,11 @@ void export_held(Held& held, const Path& path) {
 }
 
 template <detail::Foreign format>
-std::pair<ModelDescription, std::vector<std::string>> import_as(
+std::pair<ModelDescription, std::vector<Message>> import_as(
     const Path& path, std::optional<Shape> input, const std::string& output,
     const std::string& pixels, const std::string& order, const std::string& task,
     const std::vector<std::string>& classes, const Path& digits) {
-  std::vector<std::string> notes;
+  std::vector<Message> notes;
   ImportOptions options{input, output, pixels, {}, {}, classes, &notes};
   if (!order.empty()) {
     options.input_order =

@@ -37,7 +37,7 @@ void InputCheck::operator()(const Tensor& batch) const {
 
 void InputCheck::operator()(const Dataset& data) const {
   detail::check_pixel_scale(limits_.info, data.inputs());
-  warn(detail::find_stray_samples(limits_, data));
+  say(detail::find_stray_samples(limits_, data));
 }
 
 HeldFrozen::HeldFrozen(FrozenModel frozen)

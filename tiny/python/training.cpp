@@ -39,11 +39,11 @@ void step_named(Optimizer& optimizer,
 }
 
 void bind_optimizer(nb::module_& module) {
-  using Option = std::optional<double>;
+  using Setting = std::optional<double>;
   using State = std::tuple<int64_t, Arrays, Arrays, decltype(detail::OptimizerState::own_steps)>;
   nb::class_<Optimizer>(module, "Optimizer")
-      .def(nb::new_([](OptimizerKind kind, Option rate, Option decay, Option momentum, Option beta2,
-                       double epsilon) {
+      .def(nb::new_([](OptimizerKind kind, Setting rate, Setting decay, Setting momentum,
+                       Setting beta2, double epsilon) {
         return Optimizer(kind, {rate, decay, momentum, beta2, epsilon});
       }))
       .def("settings",
@@ -101,7 +101,7 @@ class PythonRun {
       std::vector<EpochResult> epochs = watch(run, Every(seconds), [] {});
       if (failure_) std::rethrow_exception(failure_);
       if (!stops_ && !epochs.empty()) {
-        warn(detail::advise_on_run(network, run.data(), run.options(), run.chose_epochs()));
+        say(detail::advise_on_run(network, run.data(), run.options(), run.chose_epochs()));
       }
       return epochs;
     });
@@ -124,7 +124,7 @@ class PythonRun {
       hand_over();
       if (failure_) std::rethrow_exception(failure_);
       if (!stops_ && !epochs.empty()) {
-        warn(detail::advise_on_run(latest(), model, run.data(), run.options(), run.chose_epochs()));
+        say(detail::advise_on_run(latest(), model, run.data(), run.options(), run.chose_epochs()));
       }
       return epochs;
     });

@@ -123,14 +123,12 @@ void detail::check_run(const Wiring& wiring, const ModelInfo& info, Shape answer
   check_data(data, wiring[0].shape, answers, info.task);
   if (info.task == Task::classify && !info.classes.empty() && !data.classes.empty() &&
       info.classes != data.classes) {
-    fail(
-        "the network and the data name their classes differently; load the data with {{.model = "
-        "network.info()}}, or clear info().classes");
+    fail({"the network and the data name their classes differently; load the data with ",
+          Option{"model", {"network.info()"}}, ", or clear the classes in the network's info"});
   }
   if (!info.columns.empty() && !data.columns.empty() && info.columns != data.columns) {
-    fail(
-        "the network and the data name their columns differently; load the data with {{.model = "
-        "network.info()}}, or clear info().columns");
+    fail({"the network and the data name their columns differently; load the data with ",
+          Option{"model", {"network.info()"}}, ", or clear the columns in the network's info"});
   }
   if (info.task == Task::regress && data.train.targets().dims().sample().pixels() > 1 &&
       (options.augmentation.shift > 0 || options.augmentation.flip)) {

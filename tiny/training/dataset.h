@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "../../kernels/base/message.h"
 #include "../../kernels/base/random.h"
 #include "../../kernels/base/tensor.h"
 #include "../model/model.h"
@@ -127,8 +128,8 @@ struct Data {
   Dataset train = {}, test = {};
   // The names of the classes. It is empty if the files give only numbers.
   std::vector<std::string> classes = {};
-  // Sentences that say what loading decided. Some begin with "warning: ".
-  std::vector<std::string> notes = {};
+  // Notes that say what loading decided, and warnings.
+  std::vector<Message> notes = {};
   std::string train_file = {}, test_file = {};  // the files with the labels, for error messages
   std::vector<std::string> columns = {};        // the names of a table's input values
   // For choices such as when to stop, so that the test split is used only for the final score.

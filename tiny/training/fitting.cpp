@@ -169,7 +169,7 @@ std::string new_last_layer_in_words(const LayerDescription& layer, int before, i
       counted(before, "output"), data::excerpt(layer.name), outputs);
 }
 
-void fit_to_data(Network& network, const Data& data, std::vector<std::string>& notes) {
+void fit_to_data(Network& network, const Data& data, std::vector<Message>& notes) {
   ModelInfo& info = network.info();
   const Tensor& targets = data.train.targets();
   if (info.task == Task::reconstruct && !targets.empty()) {

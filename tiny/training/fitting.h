@@ -51,7 +51,7 @@ std::string new_last_layer_in_words(const LayerDescription& layer, int before, i
 
 // Gives the network a new last layer if it needs one. If its task is `reconstruct` and the data has
 // targets, the task becomes `regress`. Each change is described in `notes`.
-void fit_to_data(Network& network, const Data& data, std::vector<std::string>& notes);
+void fit_to_data(Network& network, const Data& data, std::vector<Message>& notes);
 
 }  // namespace detail
 }  // namespace tiny

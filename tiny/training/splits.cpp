@@ -250,10 +250,9 @@ void hold_out_test(Data& data, double share, uint64_t seed) {
   data.places.insert(data.places.end(), parts.held_out.begin(), parts.held_out.end());
   data.notes.push_back(held_out_in_words(data, stored == data.recipe.split));
   if (stored && stored->by == SplitBy::place && stored->share > 0 && stored != data.recipe.split) {
-    data.notes.push_back(fmt::format(
-        "{}this is not the file that the model has learned from, and it cannot recognize single "
-        "samples. If some of them are the same, the test score flatters it",
-        data::warning_mark));
+    data.notes.push_back(
+        warning("the model has learned from another file, and cannot tell which samples it has "
+                "seen. If this file has some of the same samples, the test score is too good"));
   }
 }
 
@@ -262,12 +261,13 @@ bool needs_dividing_again(const Data& data, const Recipe& model) {
          (!model.trained_on || model.trained_on != data.recipe.trained_on);
 }
 
-void divide_again(Data& data, const Recipe& model, std::vector<std::string>& notes) {
+void divide_again(Data& data, const Recipe& model, std::vector<Message>& notes) {
   if (std::ssize(data.places) != data.train.size() + data.test.size()) {
     if (!overlaps_training(data.test, model)) return;
     fail(
-        "the model has learned from some of these test samples, so their score would flatter it; "
-        "load the data with {{.model = network.info()}}, which holds out the same samples again");
+        {"the model has learned from some of these test samples, so their score would be too good; "
+         "load the data with ",
+         Option{"model", {"network.info()"}}, ", which holds out the same samples again"});
   }
   std::vector<int> order = in_order(static_cast<int>(data.places.size()));
   std::sort(order.begin(), order.end(),

@@ -30,7 +30,7 @@ void hold_out_test(Data& data, double share, uint64_t seed);
 // Whether the data was divided without the model's rule, so that its test split may hold samples
 // that the model has learned from. If so, divide_again divides it by that rule.
 bool needs_dividing_again(const Data& data, const Recipe& model);
-void divide_again(Data& data, const Recipe& model, std::vector<std::string>& notes);
+void divide_again(Data& data, const Recipe& model, std::vector<Message>& notes);
 
 // Moves a share of the training samples to the validation split, unless there is one. `seed` counts
 // only if the data has its own test split; otherwise the seed of that split's rule does.

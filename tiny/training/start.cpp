@@ -63,10 +63,10 @@ void TrainingRun::settle_options(std::span<const LayerSummary> layers, int outpu
   if (options_.balances_classes) options_.class_weights = balanced_weights(data_->train, outputs);
   settle_length(layers);
   if (options_.schedule.warmup_epochs > options_.epochs) {
-    throw OptionError(
-        "warmup",
-        fmt::format("a warm-up of {} epochs is longer than the run, which has {}; shorten it",
-                    options_.schedule.warmup_epochs, options_.epochs));
+    throw UsageError(
+        {Option{"warmup_epochs"},
+         fmt::format(": a warm-up of {} epochs is longer than the run, which has {}; shorten it",
+                     options_.schedule.warmup_epochs, options_.epochs)});
   }
 }
 
@@ -121,7 +121,7 @@ Trainer& TrainingRun::begin(const std::function<void()>& between_batches) {
                     counted(options_.epochs, "epoch"), folds));
   }
   if (options_.on_note) {
-    for (const std::string& note : notes_) options_.on_note(note);
+    for (const Message& note : notes_) options_.on_note(note);
   }
   return trainer_.emplace(*trainee_, *data_, options_, checkpoint_);
 }

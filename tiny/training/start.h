@@ -11,18 +11,11 @@ namespace tiny::detail {
 // What a run does with a Network (fitting.h, trainee.h), for a frozen model. tiny/learning has
 // their code. The trainee is a copy of the model, and refuses options that only a Network can
 // follow.
-void fit_to_data(FrozenModel& model, const Data& data, std::vector<std::string>& notes);
+void fit_to_data(FrozenModel& model, const Data& data, std::vector<Message>& notes);
 std::unique_ptr<Trainee> make_trainee(const FrozenModel& model, const Data& data,
                                       const TrainOptions& options, Team& team,
                                       const ModelDescription* resumed);
 inline uint64_t seed_of(const FrozenModel&) { return 1; }
-
-// An option that does not suit the run. A front end may name the option in its own way.
-struct OptionError : Error {
-  OptionError(std::string its_name, const std::string& message)
-      : Error(message), option(std::move(its_name)) {}
-  std::string option;
-};
 
 class TrainingRun {
  public:
@@ -52,7 +45,7 @@ class TrainingRun {
   const Checkpoint& checkpoint() const { return checkpoint_; }
 
   bool chose_epochs() const { return chose_epochs_; }  // by the data, for a table or a signal
-  const std::vector<std::string>& notes() const { return notes_; }  // what was decided
+  const std::vector<Message>& notes() const { return notes_; }  // what was decided
 
  private:
   void follow_checkpoints_classes(Network& network);
@@ -70,7 +63,7 @@ class TrainingRun {
   Checkpoint checkpoint_;
   std::unique_ptr<Trainee> trainee_;
   std::optional<Trainer> trainer_;
-  std::vector<std::string> notes_;
+  std::vector<Message> notes_;
   std::optional<uint64_t> split_seed_;  // of the validation split, if the model has had one
   bool chose_epochs_ = false, needs_trials_ = false;
 };

@@ -104,7 +104,7 @@ struct TrainOptions {
   // If true, class weights are chosen so that each class counts the same in the loss.
   bool balances_classes = false;
   // Called before the first step, with a sentence for each thing that `train` decided for you.
-  std::function<void(const std::string&)> on_note = {};
+  std::function<void(const Message&)> on_note = {};
 };
 
 // Trains the network for its task (ModelInfo::task). Returns a result for each epoch that this call

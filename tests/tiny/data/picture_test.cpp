@@ -125,7 +125,7 @@ TEST_CASE("a 16-bit picture that uses 8 or 12 bits is read as such, with a note"
   const auto check = [&](const std::string& bytes, const std::vector<uint8_t>& expected,
                          const std::string& note = "") {
     const std::string path = write(folder / "wide", bytes);
-    std::vector<std::string> notes = {"earlier"}, expected_notes = notes;
+    std::vector<Message> notes = {"earlier"}, expected_notes = notes;
     if (!note.empty()) expected_notes.push_back(path + ": its 16-bit values stay under " + note);
     CHECK(detail::data::read_picture(path, notes).pixels == expected);
     CHECK(notes == expected_notes);

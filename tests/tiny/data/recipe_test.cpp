@@ -20,12 +20,12 @@ TEST_CASE("where only one end can be the label, it is that one") {
     INFO(std::string(pattern));
     const Data data = learn_from(table_of(pattern));
     CHECK(label_place(data) == 2);
-    CHECK_FALSE(has_note(data, "warning"));
+    for (const Message& note : data.notes) CHECK(note.kind == Message::Kind::note);
   }
   CHECK(label_place(learn_from(table_of("{2},{3},{3}\n"))) == 0);
   CHECK(label_place(learn_from(table_of("{4},{3},{3}\n"), {.model = {Task::regress}})) == 2);
   check_refused([] { learn_from(table_of("{3},{2},{3}\n")); },
-                {"--label-column (column 2 could)", "--task regress"});
+                {"label_columns (column 2 could)", "task = regress"});
 }
 
 TEST_CASE("columns are named by their name in any case, their number or their end") {
@@ -68,7 +68,7 @@ TEST_CASE("categories are inputs beside a column called label, and a network mus
   CHECK(learn_from(table).test.shape() == Shape{4});
   const Folder folder;
   check_refused([&] { load_data(write(folder / "a.csv", table), {.input = Shape{1}}); },
-                {"takes 1 values", "colour=red", "--ignore"});
+                {"takes 1 values", "colour=red", "ignored_columns"});
 }
 
 TEST_CASE("the recipe is learned from the training split alone") {
@@ -164,7 +164,7 @@ TEST_CASE("for a model that lists no columns, the label is the one end that can 
     CHECK(load_samples(write(folder / "a.csv", text), {2}).inputs() == expected);
   }
   check_refused([&] { load_samples(write(folder / "b.csv", "0,5,1\n0,6,2\n"), {2}); },
-                {"column 1 and column 3", "--label-column"});
+                {"column 1 and column 3", "label_columns"});
   check_refused([&] { load_samples(write(folder / "c.csv", "?,1\n"), {2}); },
                 {"row 1", "stand-in"});
 }
@@ -183,7 +183,7 @@ TEST_CASE("the first row to predict is a sample, whatever it holds") {
 TEST_CASE("a table that could lack its label or its ignored column is refused") {
   const Data data = learn_from(table_of("9{0},{3},{2}\n"), {.ignored_columns = {"1"}});
   check_refused([&] { learn_from("0.5,no\n", {.model = model_of(data)}); },
-                {"lacks either", "--ignore"});
+                {"lacks either", "ignored_columns"});
 }
 
 TEST_CASE("names, sizes and headers that only look like something else") {

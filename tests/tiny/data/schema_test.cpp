@@ -26,7 +26,7 @@ float first_of(const Strings& cells, const LoadOptions& options = {}) {
 
 TEST_CASE("where both ends can be the label, the table is refused with both") {
   check_refused([] { learn_from(table_of("{1},{3},{1}\n")); },
-                {"column 1 and column 3", "--label-column"});
+                {"column 1 and column 3", "label_columns"});
   check_refused([] { learn_from(table_of("{4},{3},{1}\n", "sex,size,rings\n")); },
                 {"\"sex\"", "\"rings\""});
   check_refused([] { learn_from(table_of("{3},{3},{3}\n"), {.model = {Task::regress}}); },
@@ -37,7 +37,7 @@ TEST_CASE("where both ends can be the label, the table is refused with both") {
 
 TEST_CASE("names and years are no labels, and a slip in one label does not move the label") {
   check_refused([] { learn_from(table_of("{3},{4},car {0}\n", "mpg,origin,name\n")); },
-                {"neither", "--task regress"});
+                {"neither", "task = regress"});
   for (const std::string slip : {"", "rde,1.5,2008\n"}) {
     CHECK(schema_of(table_of("{4},{3},200{1}\n", "species,size,year\n") + slip) ==
           "label: species; numbers: size, year; ");
@@ -66,7 +66,7 @@ TEST_CASE(
   CHECK(first_of({"1.615", "0,5"}) == 1615);
   CHECK(first_of({"1.615", "0.5"}) == 1.615F);
   CHECK(first_of({"1.615", "2.000"}) == 1.615F);
-  check_refused([] { first_of({"1.615", "551"}); }, {"row 2", "\"1.615\"", "--thousands ."});
+  check_refused([] { first_of({"1.615", "551"}); }, {"row 2", "\"1.615\"", "thousands = ."});
   CHECK(first_of({"1.615", "551"}, {.thousands = "."}) == 1615);
   CHECK(first_of({"1.615", "551"}, {.thousands = "none"}) == 1.615F);
 
@@ -113,9 +113,9 @@ TEST_CASE("options give any column another role or type") {
         "label: label; numbers: n; time: x; group: zip; ignored: user; ");
 }
 
-TEST_CASE("NA among the names of classes is refused until --missing says what it is") {
+TEST_CASE("NA among the names of classes is refused until the option missing says what it is") {
   const std::string table = table_of("{3},{4}\n", "x,label\n") + "1,NA\n2,NA\n";
-  check_refused([&] { learn_from(table); }, {"\"NA\"", "--missing NA", "--missing none"});
+  check_refused([&] { learn_from(table); }, {"\"NA\"", "missing = NA", "missing = none"});
   CHECK(learn_from(table, {.missing = Strings{}}).classes.size() == 4);
   CHECK(learn_from(table, {.missing = Strings{"NA"}}).test.size() == 24);
 }
@@ -132,9 +132,9 @@ TEST_CASE("a target that stands for missing is refused with its rows, and totals
                             return fmt::format("{},{}", n * 7 % 50, n % 5 == 2 ? -200 : 30 * n);
                           }));
   LoadOptions options{.model = {Task::regress}};
-  check_refused([&] { load_data(file, options); }, {"-200 in 10 rows", "row 4", "--missing -200"});
+  check_refused([&] { load_data(file, options); }, {"-200 in 10 rows", "row 4", "missing = -200"});
   options.missing = Strings{"-9999"};
-  check_refused([&] { load_data(file, options); }, {"--missing -9999,-200"});
+  check_refused([&] { load_data(file, options); }, {"missing = {-9999, -200}"});
   options.missing = Strings{"-200"};
   CHECK(load_data(file, options).train.size() == 36);
 
@@ -185,7 +185,7 @@ TEST_CASE("an index that training did not have is no input") {
   for (const char* pattern : {"{3},{3},{2}\n", "{3},{3},{1}\n"}) {
     const Data data = learn_from(table_of(pattern));
     const std::string indexed = table_of("{0},{3},{3}\n");
-    check_refused([&] { predicted(data, indexed); }, {"--ignore"});
+    check_refused([&] { predicted(data, indexed); }, {"ignored_columns"});
   }
 }
 
@@ -243,10 +243,10 @@ TEST_CASE("a few values that recur are categories, whatever they look like") {
   }
 }
 
-TEST_CASE("--categories makes any label a name, and two groups are refused") {
+TEST_CASE("category_columns makes any label a name, and two groups are refused") {
   const std::string table = table_of("{3},{1}\n", "x,label\n") + "1,3+\n2,-2\n";
-  check_refused([&] { learn_from(table); }, {"3+", "--categories"});
+  check_refused([&] { learn_from(table); }, {"3+", "category_columns"});
   CHECK(learn_from(table, {.category_columns = {"label"}}).classes.size() == 4);
   check_refused([] { learn_from(table_of("{1},{4},{3},{2}\n", "session,subject,x,label\n")); },
-                {"\"session\"", "\"subject\"", "--group-column"});
+                {"\"session\"", "\"subject\"", "group_column"});
 }

@@ -115,8 +115,9 @@ TEST_CASE("numbered class folders are matched by name, and refused where two ord
     write(folder / std::to_string(label) / "a.pgm", picture_bytes());
   }
   LoadOptions options{.test_only = true, .input = Shape{1, 2, 2}};
-  check_refused([&] { load_data(folder.path(), options); },
-                {"--classes 0,1,2,3,4,5,6,7,8,9,10,11", "--classes 0,1,10,11,2,3"});
+  check_refused(
+      [&] { load_data(folder.path(), options); },
+      {"classes = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11}", "classes = {0, 1, 10, 11, 2, 3"});
   options.model.classes = {"0", "1", "10", "11", "2", "3", "4", "5", "6", "7", "8", "9"};
   const Data named = load_data(folder.path(), options);
   CHECK(named.test.labels()[10] == 2);

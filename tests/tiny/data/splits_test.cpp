@@ -101,7 +101,7 @@ TEST_CASE("the latest days are held out, however their dates are written and sor
     return fmt::format("{}/{}/2020,{}", std::array{1, 3, 2, 2}[n % 4],
                        std::array{1, 3, 2, 1}[n % 4], mixed_row(n));
   });
-  check_refused([&] { split_from(unclear); }, {"day first", "--time-column none"});
+  check_refused([&] { split_from(unclear); }, {"day first", "time_column = none"});
 }
 
 TEST_CASE("a column that rises evenly is a time under any name, and each class gives its latest") {
@@ -169,7 +169,7 @@ TEST_CASE("a time may have a unit, a coarse clock, a row out of order, or its ro
   CHECK(time_of("date", [](int n) { return fmt::format("{}Q{}", 1900 + n / 4, n % 4 + 1); }));
   CHECK_FALSE(time_of("day", [](int n) { return n % 130; }));
   check_refused([&] { time_of("v", [](int n) { return n * n * n; }); },
-                {"--time-column 1", "--numbers 1"});
+                {"time_column = 1", "number_columns = 1"});
 }
 
 TEST_CASE("a year beside its months is the time, and a row's number keeps equal samples together") {

@@ -100,7 +100,7 @@ TEST_CASE("padding that is computed from constants, as the TorchScript exporter 
 
 TEST_CASE("an open or flattened input takes the shape that is given") {
   const Graph open = graph_of({free_size, 1, free_size, free_size}, {{"Relu", {"x"}, {"y"}}});
-  refuses(open, {"axis 2", "--input"});
+  refuses(open, {"axis 2", "with input"});
   CHECK(to_model(open, Shape{1, 4, 5}).input == Shape{1, 4, 5});
   const Graph flat = graph_of({1, 20}, {{"Relu", {"x"}, {"y"}}});
   CHECK(Network(to_model(flat, Shape{1, 4, 5})).output_shape() == Shape{20});
@@ -113,7 +113,7 @@ TEST_CASE("a flat input of several channels needs its order") {
   const Graph flat = graph_of({1, 6}, {{"MatMul", {"x", "w"}, {"y"}}},
                               {{"w", {Type::float32, {6, 1}, {1, 10, 100, 1e3, 1e4, 1e5}}}});
   const Shape shape{3, 1, 2};
-  check_refused([&] { to_model(flat, shape); }, {"3x1x2", "--input-order"});
+  check_refused([&] { to_model(flat, shape); }, {"3x1x2", "input_order = channels-last"});
   const Tensor sample(batch_of(1, shape), {1, 2, 3, 4, 5, 6});  // x0, x1, y0, y1, z0, z1
   const auto run = [&](const Graph& graph, InputOrder order) {
     return test::run(import_graph(graph, {.input = shape, .input_order = order}).model, sample);
@@ -189,7 +189,7 @@ TEST_CASE("a colour model takes no pictures until its pixels are stated") {
     Network network(import_graph(graph, {.pixels = pixels}).model);
     return network.forward(black.batches(1, network.info()).at(0).images)[2];
   };
-  check_refused([&] { blue_of_black(""); }, {"--pixels"});
+  check_refused([&] { blue_of_black(""); }, {"pixels = 0..1"});
   CHECK(blue_of_black("0..1") == 0);
   CHECK(blue_of_black("-1..1") == -1);
   CHECK(blue_of_black("imagenet") == doctest::Approx(-0.406 / 0.225));
@@ -307,7 +307,7 @@ TEST_CASE("nodes are sorted, and an output is chosen") {
                          {{"two", scalar(2)}});
   CHECK(answer(graph, {-1, 3}) == std::vector<float>{0, 6});
   graph.outputs.push_back({"a"});
-  refuses(graph, {"2 outputs", "\"y\", \"a\"", "--output"});
+  refuses(graph, {"2 outputs", "\"y\", \"a\"", "with output"});
   for (const char* name : {"a", "2"}) {
     Graph chosen = graph;
     choose_output(chosen, name);

@@ -166,7 +166,7 @@ TEST_CASE("float models give TensorFlow's outputs, and train and freeze") {
 
 TEST_CASE("an output is chosen, and what that needs and we lack is listed at once") {
   const fs::path file = fixture("unsupported");
-  check_refused([&] { import_tflite(file); }, {"2 outputs", "--output"});
+  check_refused([&] { import_tflite(file); }, {"2 outputs", "with output"});
   int refused = 0;
   for (const char* output : {"1", "2"}) {
     try {

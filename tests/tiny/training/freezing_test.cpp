@@ -51,7 +51,7 @@ TEST_CASE("freezing with data gives unlike columns a map each, and scores the re
   CHECK(result.score->before.accuracy == 1);
   CHECK(result.score->frozen.accuracy >= 0.99);
   CHECK(has_note(result, "now scaled"));
-  CHECK_FALSE(has_note(result, "warning"));
+  for (const Message& note : result.notes) CHECK(note.kind == Message::Kind::note);
 
   const FreezeResult unlabelled = freeze(net, {Dataset(small_beside_large(300).inputs())});
   CHECK_FALSE(unlabelled.score->has_labels);
@@ -62,7 +62,8 @@ TEST_CASE("freezing with data gives unlike columns a map each, and scores the re
 TEST_CASE("freezing says when the score falls, and when it has not checked") {
   const FreezeResult fallen = freeze(reader_of_small_column(Relu()), {small_beside_large(300)});
   CHECK(fallen.score->fell);
-  CHECK(has_note(fallen, "warning: freezing made the model worse: accuracy 100.00% before"));
+  CHECK(has_note(fallen, "freezing made the model worse: accuracy 100.00% before"));
+  CHECK(fallen.notes.back().kind == Message::Kind::warning);
 
   const FreezeResult unchecked = freeze(test::trained_on_sums(test::like_units), {});
   CHECK_FALSE(unchecked.score);

@@ -37,7 +37,7 @@ Json json_of(const LayerComparison& layer) {
           {"differing", layer.differing},
           {"first_difference", difference},
           {"cause", is_bad ? Json(detail::name_of(layer.cause, detail::cause_names)) : Json()},
-          {"diagnosis", layer.diagnosis}};
+          {"diagnosis", with_flag_names(layer.diagnosis)}};
 }
 
 std::vector<std::string> row_of(const LayerComparison& layer) {
@@ -88,7 +88,8 @@ void print_diagnoses(const std::vector<LayerComparison>& layers,
   bool is_sound = true;
   for (const LayerComparison& layer : layers) {
     if (layer.diagnosis.empty()) continue;
-    fmt::print("{}: {}.\n", styled(printable(layer.name), Style::red), printable(layer.diagnosis));
+    fmt::print("{}: {}.\n", styled(printable(layer.name), Style::red),
+               printable(with_flag_names(layer.diagnosis)));
     is_sound = false;
   }
   if (!is_sound) return;
@@ -135,7 +136,7 @@ class Compare : public Command {
     precision_.apply_to(network);
     const TestData data = open_test_data(model, data_path_, table_);
     const bool calibrates = calibration_.are_given() || !model.has_ranges();
-    std::vector<std::string> notes;
+    std::vector<Message> notes;
     const int calibrated =
         calibrates ? detail::calibrate_for_freezing(
                          network, open_calibration_data(model, data_path_, table_, &data),

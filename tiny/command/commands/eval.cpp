@@ -85,7 +85,7 @@ class Eval : public Command {
     set_precision(model);
     const TestData data = open_test_data(model, data_, table_);
     // A model from another tool may have no ranges yet, and 8 bits or fewer need them.
-    std::vector<std::string> notes;
+    std::vector<Message> notes;
     if (!model.has_ranges() && model.arithmetic() != "float") {
       notes.emplace_back("the model has no ranges, so they are measured on this data");
       detail::calibrate_for_freezing(*model.network(),

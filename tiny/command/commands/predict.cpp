@@ -69,7 +69,8 @@ class Predict : public Command {
     read();
     return true;
   } catch (const std::runtime_error& error) {
-    report(error.what());
+    const auto* ours = dynamic_cast<const Error*>(&error);
+    report(ours ? ours->message() : error.what());
     status_ = Status::failed;
     return false;
   }

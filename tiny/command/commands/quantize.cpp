@@ -101,7 +101,7 @@ class Quantize : public Command {
     try {
       return open_test_data(model, data_, table_);
     } catch (const Error& error) {
-      remarks_.push_back(fmt::format("it is scored without labels ({})", error.what()));
+      remarks_.push_back({"it is scored without labels (", error.message(), ")"});
       return std::nullopt;
     }
   }
@@ -125,7 +125,7 @@ class Quantize : public Command {
   CalibrationFlags calibration_;
   std::optional<int64_t> flash_;
 
-  std::vector<std::string> remarks_;  // said at the end, so that an error stays the only line
+  std::vector<Message> remarks_;  // said at the end, so that an error stays the only line
 };
 
 }  // namespace

@@ -112,7 +112,7 @@ bool Train::step() {
   } catch (const Divergence& error) {
     fail_diverged(error);
   } catch (const Error& error) {  // such as a full disk
-    report_failure(RunStatus::stopped, error.what());
+    report_failure(RunStatus::stopped, with_flag_names(error.message()));
     throw;
   }
   if (ended_ && report_) {
@@ -166,11 +166,11 @@ Status Train::finish() {
   }
   if (!out_.empty()) fmt::print(text(), "Saved {}\n", printable(out_));
   if (!team_.is_first()) return Status::done;
-  for (const std::string& warning : advice()) warn(warning);
+  say_notes(advice());
   return Status::done;
 }
 
-std::vector<std::string> Train::advice() {
+std::vector<Message> Train::advice() {
   if (auto* network = std::get_if<Network>(&loaded_->model)) {
     return detail::advise_on_run(*network, data(), run_->options(), run_->chose_epochs());
   }
@@ -217,12 +217,8 @@ void Train::start_run() {
     if (stopped_ && report_) report_->before_stopping();
     return stopped_;
   };
-  try {
-    std::visit([&](auto& model) { run_.emplace(model, loaded_->data, options_, team_); },
-               loaded_->model);
-  } catch (const detail::OptionError& error) {
-    throw UsageError(fmt::format("--{}: {}", error.option, error.what()));
-  }
+  std::visit([&](auto& model) { run_.emplace(model, loaded_->data, options_, team_); },
+             loaded_->model);
   try {
     trainer_ = &run_->begin();
   } catch (const Divergence& error) {  // of a trial run

@@ -34,7 +34,7 @@ class Train : public Command {
   void start_run();
   void watch_run();
   std::string arithmetic() const;
-  std::vector<std::string> advice();
+  std::vector<Message> advice();
   std::string time_left(double at_least) const;  // in seconds
   void introduce(const BatchResult& first) const;
   void begin_report();

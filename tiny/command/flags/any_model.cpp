@@ -31,11 +31,11 @@ bool names_a_preset(const std::string& name) {
 }  // namespace
 
 detail::ForeignModel open_foreign(const std::string& path, ImportOptions options) {
-  std::vector<std::string> notes;
+  std::vector<Message> notes;
   options.notes = &notes;
   const detail::Foreign format = detail::foreign_format(path).value_or(detail::Foreign::onnx);
   detail::ForeignModel opened = detail::open_foreign(format, path, options);
-  for (const std::string& remark : notes) note(remark);
+  for (const Message& remark : notes) note(remark);
   return opened;
 }
 
@@ -81,7 +81,7 @@ Model::Model(const ModelDescription& description, std::string name)
     about(name_, [&] { detail::check_softmax(wiring_of(*this)); });
   } catch (const Error& error) {
     if (!has_ranges()) throw;
-    warn(error.what());  // a model that tiny has trained and saved always opens
+    warn(error.message());  // a model that tiny has trained and saved always opens
   }
 }
 
@@ -170,8 +170,8 @@ ModelDescription Model::describe() const {
 }
 
 void warn_of_strays(const Model& model, const Dataset& samples, const std::string& file) {
-  for (const std::string& warning : detail::find_stray_samples(model.input_limits(), samples)) {
-    warn(fmt::format("{}: {}", file, warning));
+  for (const Message& warning : detail::find_stray_samples(model.input_limits(), samples)) {
+    warn({file, ": ", warning});
   }
 }
 

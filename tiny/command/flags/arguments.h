@@ -15,11 +15,7 @@
 
 namespace tiny::command {
 
-// A wrong command line, as opposed to wrong files: exit status 2.
-class UsageError : public Error {
- public:
-  using Error::Error;
-};
+using detail::UsageError;
 
 struct Argument {
   std::string name;         // "--epochs", or "MODEL" for one that is known by its place

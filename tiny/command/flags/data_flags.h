@@ -47,7 +47,6 @@ Data open_data(const std::string& path, const LoadOptions& options);
 // the only line.
 void note_data(const std::string& path, const Data& data);
 void say_schema(const Recipe& recipe);
-void say_notes(const std::vector<std::string>& notes);  // of the library, warnings among them
 
 // Throws unless a model can be saved there, and without replacing the data at `data_path`.
 void check_model_path(const std::string& path, const std::string& data_path);

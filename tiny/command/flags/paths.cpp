@@ -33,13 +33,6 @@ void say_schema(const Recipe& recipe) {
   for (const std::string& line : lines) note("  " + line);
 }
 
-void say_notes(const std::vector<std::string>& notes) {
-  for (const std::string& remark : notes) {
-    const std::string_view mark = detail::data::warning_mark;
-    remark.starts_with(mark) ? warn(remark.substr(mark.size())) : note("Note: " + remark + ".");
-  }
-}
-
 void check_model_path(const std::string& path, const std::string& data_path) {
   detail::check_not_replaced(data_path.empty() ? bundled_sample() : data_path, path, "the data");
   const std::string extension = detail::extension_of(path);

@@ -73,12 +73,18 @@ std::string printable(std::string_view text) {
   return result;
 }
 
-void note(std::string_view text) { say(printable(text)); }
-void warn(std::string_view text) {
-  say(styled("Warning:", Style::yellow, stderr) + " " + printable(text) + ".");
+void note(const Message& text) { say(printable(with_flag_names(text))); }
+void warn(const Message& text) {
+  say(styled("Warning:", Style::yellow, stderr) + " " + printable(with_flag_names(text)) + ".");
 }
-void report(std::string_view problem) {
-  say(styled("tiny:", Style::red, stderr) + " " + printable(problem));
+void report(const Message& problem) {
+  say(styled("tiny:", Style::red, stderr) + " " + printable(with_flag_names(problem)));
+}
+
+void say_notes(const std::vector<Message>& notes) {
+  for (const Message& one : notes) {
+    one.kind == Message::Kind::warning ? warn(one) : note({"Note: ", one, "."});
+  }
 }
 
 void print_table(const Table& rows, int text_columns) {

@@ -10,8 +10,8 @@
 
 #include "../../../kernels/base/window.h"
 #include "../../data/pictures/picture.h"
-
 #include "../../model/text.h"
+#include "flag_names.h"
 
 namespace tiny::command {
 
@@ -32,9 +32,11 @@ using detail::with_commas;
 
 // One line on standard error: something worth knowing, something that may make the result wrong, or
 // something that went wrong.
-void note(std::string_view text);
-void warn(std::string_view text);
-void report(std::string_view problem);
+void note(const Message& text);
+void warn(const Message& text);
+void report(const Message& problem);
+// The library's notes and warnings, each printed as its kind asks.
+void say_notes(const std::vector<Message>& notes);
 
 // Aligned columns on standard output, under a first row of headings. The first `text_columns` are
 // flush left, and the rest flush right.

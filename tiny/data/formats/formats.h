@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "../../../kernels/base/message.h"
 #include "../../model/inputs.h"
 #include "../../model/text.h"
 #include "array.h"
@@ -22,7 +23,7 @@ struct Samples {
   Array inputs;
   Array answers = {};                     // labels or targets; no dims if the file has none
   std::vector<std::string> classes = {};  // where there are names, the answers are places in here
-  std::vector<std::string> notes = {};
+  std::vector<Message> notes = {};
   bool are_pictures = false;                    // known to be, and in N, C, H, W order
   bool is_transposed = false;                   // its pictures are stored column by column
   std::shared_ptr<TableInputs> table = {};      // if set, `inputs` has no numbers yet

@@ -17,7 +17,7 @@ inline constexpr std::string_view png_mark = "\x89PNG", jpeg_mark = "\xFF\xD8",
                                   exif_mark{"Exif\0\0", 6};
 
 // Also adds a line to `notes` if it had to decide how many of a 16-bit picture's bits are in use.
-Picture read_picture(const std::string& path, std::vector<std::string>& notes);
+Picture read_picture(const std::string& path, std::vector<Message>& notes);
 
 // As files have it: H, W, C order, with alpha last where there are 2 or 4 channels.
 struct Decoded {

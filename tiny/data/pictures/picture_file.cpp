@@ -104,7 +104,7 @@ Picture as_shown(const Decoded& image, int orientation) {
 
 }  // namespace
 
-Picture detail::data::read_picture(const std::string& path, std::vector<std::string>& notes) {
+Picture detail::data::read_picture(const std::string& path, std::vector<Message>& notes) {
   Source source(path, max_picture_bytes);
   try {
     const std::string file = read_all(source);
@@ -122,7 +122,7 @@ Picture detail::data::read_picture(const std::string& path, std::vector<std::str
 }
 
 Picture read_picture(const std::string& path) {
-  std::vector<std::string> notes;
+  std::vector<Message> notes;
   return detail::data::read_picture(path, notes);
 }
 

@@ -90,7 +90,7 @@ Samples read_picture_folder(const fs::path& folder, const LoadOptions& options) 
   std::vector<uint8_t>& pixels = samples.inputs.numbers.bytes;
   pixels.reserve(count * shape.size());
   int resized = 0;
-  std::vector<std::string> depths, notes;
+  std::vector<Message> depths, notes;
   for (const std::string& file : samples.sources) {
     const Picture picture = read_picture(file, depths);
     if (is_free && picture.shape.channels > shape.channels) {

@@ -18,8 +18,9 @@ Cells categories_in(const Table& table, size_t place, std::span<const int> rows)
     spelling = std::max(spelling, column.text(row));
   }
   if (spellings.size() > max_categories) {
-    table.fail("{} has {} categories, which is over the limit of {}; leave it out with --ignore",
-               table.name(place), spellings.size(), max_categories);
+    table.fail({fmt::format("{} has {} categories, which is over the limit of {}",
+                            table.name(place), spellings.size(), max_categories),
+                "; leave it out with ", Option{"ignored_columns"}});
   }
   Cells categories;
   for (const auto& [key, spelling] : spellings) categories.push_back(spelling);

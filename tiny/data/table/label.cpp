@@ -81,19 +81,20 @@ std::optional<size_t> find_label(const Table& table, const Places& columns,
   }
   if (best.size() == 1) return best[0];
   if (best.size() > 1) {
-    table.fail("both {} and {} could be the label; say which with --label-column",
-               table.name(best.front()), table.name(best.back()));
+    table.fail({"both ", table.name(best.front()), " and ", table.name(best.back()),
+                " could be the label; say which with ", Option{"label_columns"}});
   }
   if (options.model.task == Task::reconstruct) return std::nullopt;
   for (const size_t i : columns) {
     if (likeness_of(table.columns[i], options) == Likeness::likely) best.push_back(i);
   }
   const bool classifies = options.model.task == Task::classify;
-  table.fail(
-      "neither its first column nor its last holds {}; name the right one with --label-column{}{}",
-      classifies ? "classes" : "numbers to predict",
-      best.empty() ? "" : fmt::format(" ({} could)", table.names(best)),
-      classifies && teaches_recipe(options) ? ", and add --task regress to predict a number" : "");
+  const Message or_regress = {", and add ", Option{"task", {"regress"}}, " to predict a number"};
+  table.fail({"neither its first column nor its last holds ",
+              classifies ? "classes" : "numbers to predict", "; name the right one with ",
+              Option{"label_columns"},
+              best.empty() ? "" : fmt::format(" ({} could)", table.names(best)),
+              classifies && teaches_recipe(options) ? or_regress : ""});
 }
 
 }  // namespace tiny::detail::data

@@ -112,21 +112,21 @@ void match_by_place(Table& table, const LoadOptions& options, Schema& schema) {
     if (fits && layout.size() == best) readings.push_back(std::move(reading));
   }
   if (readings.empty() && filled > 0 && trend_of(table.columns[places[0]]) == Trend::time) {
-    table.fail(
-        "its columns are not those of the training data; if {0} only counts the rows, add --ignore "
-        "{1}",
-        table.name(places[0]), places[0] + 1);
+    table.fail({"its columns are not those of the training data; if ", table.name(places[0]),
+                " only counts the rows, add ",
+                Option{"ignored_columns", {std::to_string(places[0] + 1)}}});
   }
   if (readings.empty()) {
-    table.fail(
-        "expected the {} columns of the training data, or its inputs alone, found {} other "
-        "columns; correct it, or leave columns out with --ignore",
-        known.size(), table.columns.size());
+    table.fail({fmt::format("expected the {} columns of the training data, or its inputs alone, "
+                            "found {} other columns",
+                            known.size(), table.columns.size()),
+                "; correct it, or leave columns out with ", Option{"ignored_columns"}});
   }
   if (readings.front().inputs != readings.back().inputs) {
     table.fail(
-        "it lacks either the training table's labels or its ignored columns; say what its spare "
-        "columns are with --label-column or --ignore");
+        {"it lacks either the training table's labels or its ignored columns; say what its extra "
+         "columns are with ",
+         Option{"label_columns"}, " or ", Option{"ignored_columns"}});
   }
   schema = readings.front();
 }

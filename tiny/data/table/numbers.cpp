@@ -20,12 +20,10 @@ std::string read_words(Table& table, size_t place, const LoadOptions& options, s
     // A model that learned from plain numbers does not know what unit they had.
     if (quantity && unit.empty() && teaches_recipe(options)) unit = quantity->unit;
     if (!quantity || quantity->unit != unit) {
-      table.fail_at(
-          place, row,
-          fmt::format(
-              "expected a number such as -1234.5{}, found {}; correct it, or see --missing, "
-              "--categories and --ignore",
-              unit.empty() ? "" : " " + unit, excerpt(text)));
+      table.fail_at(place, row,
+                    {"expected a number such as -1234.5", unit.empty() ? "" : " " + unit,
+                     ", found ", excerpt(text), "; correct it, or see ", Option{"missing"}, ", ",
+                     Option{"category_columns"}, " and ", Option{"ignored_columns"}});
     }
     column.set_number(row, quantity->number);
   }
@@ -72,10 +70,10 @@ void read_thousands(Table& table, size_t place, const LoadOptions& options, cons
       meanings[mark] = separates_thousands(table, column, row, options, known);
     const std::optional<bool> separates = meanings[mark];
     if (!separates) {
-      table.fail_at(place, row,
-                    fmt::format("{} may have decimals or thousands; say which with --thousands {} "
-                                "or --thousands none",
-                                excerpt(column.text(row)), mark));
+      table.fail_at(
+          place, row,
+          {excerpt(column.text(row)), " may have decimals or thousands; say which with ",
+           Option{"thousands", {std::string(1, mark)}}, " or ", Option{"thousands", {"none"}}});
     }
     if (*separates) column.set_number(row, {std::round(1000 * column.number(row))});
   }
@@ -157,7 +155,6 @@ void check_targets(const Table& table, size_t place, const LoadOptions& options)
   const auto uses = column.tally_numbers(column.rows());
   const std::optional<Cells>& missing = missing_cells(options);
   if ((missing && (missing->empty() || contains(*missing, "none"))) || uses.size() < 10) return;
-  const std::string others = missing ? joined(*missing, ",") + "," : "";
   // Such a value comes again and again, and lies far from the others or is the only negative one.
   const double lowest = uses.begin()->first, second = std::next(uses.begin())->first;
   const double highest = uses.rbegin()->first, second_highest = std::next(uses.rbegin())->first;
@@ -166,11 +163,17 @@ void check_targets(const Table& table, size_t place, const LoadOptions& options)
   if (count < 3 || !(is_low || highest - second_highest > second_highest - lowest)) return;
   int64_t first = 0;
   while (!column.is_number(first) || column.number(first) != value) ++first;
-  table.fail(
-      "{0} is {1} in {2} rows, the first of which is row {3}, and that is unlike its other values. "
-      "If {1} means \"missing\", add --missing {4}{1}; if it is a real value, add --missing "
-      "{4}none",
-      table.name(place), value, count, table.row_numbers[first], others);
+  const auto missing_with = [&](const std::string& cell) {
+    Option option{"missing", missing.value_or(Cells())};
+    option.values.push_back(cell);
+    return option;
+  };
+  table.fail({fmt::format("{0} is {1} in {2} rows, the first of which is row {3}, and that is "
+                          "unlike its other values. "
+                          "If {1} means \"missing\", add ",
+                          table.name(place), value, count, table.row_numbers[first]),
+              missing_with(fmt::format("{}", value)), "; if it is a real value, add ",
+              missing_with("none")});
 }
 
 }  // namespace tiny::detail::data

@@ -54,8 +54,8 @@ Places find_channels(Table& table, const LoadOptions& options, Schema& schema, R
       known.empty() ? options.input : Shape{static_cast<int>(known.size())};
   channels = judge_channels(table, options, schema, wanted);
   if (wanted && std::ssize(channels) != wanted->channels) {
-    table.fail("expected {} channel(s), found {}; correct it, or leave columns out with --ignore",
-               wanted->channels, channels.size());
+    table.fail({fmt::format("expected {} channel(s), found {}", wanted->channels, channels.size()),
+                "; correct it, or leave columns out with ", Option{"ignored_columns"}});
   }
   for (size_t i = 0; known.empty() && i < table.columns.size(); ++i) {
     const std::string& name = table.columns[i].name;
@@ -102,8 +102,9 @@ class Recordings {
     std::sort(lengths.begin(), lengths.end());
     const int64_t steps = options_.input ? options_.input->size() / channels : lengths[count / 2];
     if (channels * steps > max_sample_size || count * channels * steps > max_tensor_size) {
-      fail("{}: {} recordings of {} values are over the limit; use fewer, or a shorter --input",
-           name, count, channels * steps);
+      fail({fmt::format("{}: {} recordings of {} values are over the limit", name, count,
+                        channels * steps),
+            "; use fewer, or shorten them with ", Option{"input"}});
     }
     samples.inputs = {name, {count, channels, 1, steps}};
     samples.channels = recipe_.table;
@@ -124,10 +125,11 @@ class Recordings {
     }
     if (const auto others = count - std::count(lengths.begin(), lengths.end(), steps)) {
       const bool loses_much = lengths.back() > 2 * steps || 2 * lengths.front() < steps;
-      notes_.push_back(fmt::format(
-          "{}{}: {} recording(s) of {} to {} steps are brought to {}, by cutting off the end or "
+      const Message note = fmt::format(
+          "{}: {} recording(s) of {} to {} steps are brought to {}, by cutting off the end or "
           "repeating the last reading",
-          loses_much ? warning_mark : "", name, others, lengths.front(), lengths.back(), steps));
+          name, others, lengths.front(), lengths.back(), steps);
+      notes_.push_back(loses_much ? warning(note) : note);
     }
     samples.notes.insert(samples.notes.begin(), notes_.begin(), notes_.end());
     return samples;
@@ -156,7 +158,7 @@ class Recordings {
   Recipe recipe_;
   std::vector<Channels> recordings_;
   std::vector<double> groups_;
-  std::vector<std::string> notes_;
+  std::vector<Message> notes_;
   int64_t missing_ = 0;
 };
 

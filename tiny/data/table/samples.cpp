@@ -14,10 +14,10 @@ void settle_missing_labels(Table& table, size_t place, const LoadOptions& option
     if (contains(classes, word.text)) word.is_missing = false;
     if (word.is_missing && classes.empty() && !missing_cells(options) && column.count_words() > 0 &&
         is_one_of(lowercase(word.text), {"na", "n/a", "nat", "null"})) {
-      table.fail(
-          "{0} in {1} may be a class or a missing label. To leave its rows out, add --missing {2}; "
-          "to make it a class, add --missing none",
-          excerpt(word.text), table.name(place), word.text);
+      table.fail({excerpt(word.text), " in ", table.name(place),
+                  " may be a class or a missing label. To leave its rows out, add ",
+                  Option{"missing", {word.text}}, "; to make it a class, add ",
+                  Option{"missing", {"none"}}});
     }
   }
   // A number that means "missing" among the inputs, such as 0, may well be a class here.
@@ -49,16 +49,16 @@ void read_class_names(const TableInputs& from, bool are_names, Samples& samples)
       !are_names && ((words == 1 && from.rows.size() > 2) || 20 * words < std::ssize(from.rows))) {
     const int row =
         *std::find_if(from.rows.begin(), from.rows.end(), [&](int i) { return labels.word(i); });
-    table.fail(
-        "row {}: the label {} is unlike the others; correct it or remove its row, or name the "
-        "column in --categories",
-        table.row_numbers[row], excerpt(labels.text(row)));
+    table.fail({fmt::format("row {}: the label {} is unlike the others", table.row_numbers[row],
+                            excerpt(labels.text(row))),
+                "; correct it or remove its row, or name the column in ",
+                Option{"category_columns"}});
   }
   std::map<std::string, int, decltype(&class_order)> places(class_order);
   for (const int64_t row : from.rows) places.emplace(labels.text(row), 0);
   if (places.size() > max_classes) {
-    table.fail("its {} classes are over the limit of {}; name the labels with --label-column",
-               places.size(), max_classes);
+    table.fail({fmt::format("its {} classes are over the limit of {}", places.size(), max_classes),
+                "; name the labels with ", Option{"label_columns"}});
   }
   for (auto& [name, place] : places) {
     place = static_cast<int>(samples.classes.size());

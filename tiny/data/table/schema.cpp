@@ -72,10 +72,9 @@ void set_aside_times(const Table& table, const LoadOptions& options, const Place
     if (trend == Trend::sorted && !restarts.empty() && !schema.labels.empty() && !schema.time &&
         options.model.task == Task::classify &&
         20 * std::count(restarts.begin(), restarts.end(), true) < table.rows()) {
-      table.fail(
-          "{0} may be a time, or the table may be sorted by it; add --time-column {1} or --numbers "
-          "{1}",
-          table.name(i), i + 1);
+      const std::string number = std::to_string(i + 1);
+      table.fail({table.name(i), " may be a time, or the table may be sorted by it; add ",
+                  Option{"time_column", {number}}, " or ", Option{"number_columns", {number}}});
     }
     const bool is_time =
         trend == Trend::time || (has_months && !contains(inputs, i) && is_rising_year(column));
@@ -132,8 +131,8 @@ Schema named_roles(const Table& table, const LoadOptions& options) {
   for (const size_t i : find({options.time_column})) schema.time = i;
   for (const size_t i : find({options.group_column})) schema.group = i;
   if (schema.labels.size() > 1 && options.model.task == Task::classify) {
-    table.fail("a classifier has one label, got {}; name one, or add --task regress",
-               table.names(schema.labels));
+    table.fail({"a classifier has one label, got ", table.names(schema.labels),
+                "; name one, or add ", Option{"task", {"regress"}}});
   }
   return schema;
 }
@@ -144,8 +143,8 @@ void set_aside_identifiers(const Table& table, const LoadOptions& options, Schem
     const TableColumn& column = table.columns[i];
     if (names_group(column.name) && options.group_column != "none") {
       if (schema.group && options.group_column.empty()) {
-        table.fail("both {} and {} could be the group; say which with --group-column",
-                   table.name(*schema.group), table.name(i));
+        table.fail({"both ", table.name(*schema.group), " and ", table.name(i),
+                    " could be the group; say which with ", Option{"group_column"}});
       }
       schema.group ? schema.ignored.push_back(i) : void(schema.group = i);
     } else if (numbers_the_rows(column)) {

@@ -118,8 +118,8 @@ std::string Table::names(std::span<const size_t> some) const {
   return "columns " + some_of(items, 6);
 }
 
-void Table::fail_at(size_t column, int64_t row, std::string_view message) const {
-  fail("row {}, {}: {}", row_numbers[row], name(column), message);
+void Table::fail_at(size_t column, int64_t row, const Message& message) const {
+  fail({fmt::format("row {}, {}: ", row_numbers[row], name(column)), message});
 }
 
 Table read_table(Source source, const LoadOptions& options) {

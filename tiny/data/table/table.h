@@ -69,7 +69,7 @@ struct Table {
   char separator = ',';
   std::vector<TableColumn> columns = {};
   std::vector<uint32_t> row_numbers = {};  // as a spreadsheet shows them
-  std::vector<std::string> notes = {};     // what was decided, for the user
+  std::vector<Message> notes = {};         // what was decided, for the user
 
   int64_t rows() const { return std::ssize(row_numbers); }
   Cells header() const;                   // empty if it has none
@@ -80,8 +80,11 @@ struct Table {
   [[noreturn]] void fail(fmt::format_string<Values...> message, Values&&... values) const {
     detail::fail("{}: {}", file, fmt::format(message, std::forward<Values>(values)...));
   }
+  [[noreturn]] void fail(std::initializer_list<Message> parts) const {
+    detail::fail({file, ": ", Message(parts)});
+  }
   // The message follows the cell's row and column.
-  [[noreturn]] void fail_at(size_t column, int64_t row, std::string_view message) const;
+  [[noreturn]] void fail_at(size_t column, int64_t row, const Message& message) const;
   template <class... Values>
   void note(fmt::format_string<Values...> text, Values&&... values) {
     notes.push_back(file + ": " + fmt::format(text, std::forward<Values>(values)...));

@@ -128,10 +128,9 @@ std::vector<double> times_in(const Table& table, size_t place) {
     if (other_turns < turns) std::tie(times, is_clear) = std::pair(other, true);
   }
   if (is_clear && !times.empty()) return times;
-  table.fail(
-      "the dates in {} may have the day first or the month first; write them as 2025-04-07, or "
-      "add --time-column none",
-      table.name(place));
+  table.fail({"the dates in ", table.name(place),
+              " may have the day first or the month first; write them as 2025-04-07, or add ",
+              Option{"time_column", {"none"}}});
 }
 
 }  // namespace tiny::detail::data

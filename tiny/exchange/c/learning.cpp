@@ -197,10 +197,10 @@ Learning::Learning(const FrozenGraph& graph, std::string name)
     most_sums_ = std::max<int64_t>(most_sums_, dims.sample().size());
     if (const int terms = op.output.size() / dims.n; terms > most_terms) {
       fail(
-          "layer \"{}\": the gradient of one weight would have {} terms, and C's sums hold {}; "
-          "leave "
-          "it out of --learn",
-          graph.wiring[hop.link].name, terms, most_terms);
+          {fmt::format(
+               "layer \"{}\": the gradient of one weight would have {} terms, and C's sums hold {}",
+               graph.wiring[hop.link].name, terms, most_terms),
+           "; leave it out of ", Option{"learn"}});
     }
   }
 }

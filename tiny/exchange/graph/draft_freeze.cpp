@@ -71,10 +71,9 @@ void store_codes(DraftLayer& layer, float input_scale) {
     const float unit = input_scale * scale;
     const double units = bias_of(layer, o) == 0 ? 0 : std::nearbyint(bias_of(layer, o) / unit);
     if (!(std::abs(units) <= largest_foreign_bias)) {
-      fail(
-          "{}: a bias of {} units of the accumulator is over the limit of 2^30; convert the float "
-          "model and use tiny quantize --data",
-          layer.node, units);
+      fail({fmt::format("{}: a bias of {} units of the accumulator is over the limit of 2^30",
+                        layer.node, units),
+            "; import the float model, and use ", Option{"calibrate"}});
     }
     bias.push_back(static_cast<int32_t>(units));
     scales.push_back(scale);

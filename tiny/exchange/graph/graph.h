@@ -62,7 +62,7 @@ struct Graph {
   std::string_view manual = "docs/onnx.md";  // which lists the operators
   bool has_channels_last = false;            // unless its first layers say otherwise
   Recipe recipe = {};
-  std::vector<std::string> notes = {};       // what was decided on the way, for the user
+  std::vector<Message> notes = {};           // what was decided on the way, for the user
   std::vector<std::string> data_files = {};  // other files that its weights were read from
   // From TensorFlow Lite's metadata: the values of black and white, and the names of the outputs.
   std::vector<Range> pixels = {};
@@ -73,7 +73,7 @@ struct Graph {
 
 struct Imported {
   ModelDescription model;
-  std::vector<std::string> notes;
+  std::vector<Message> notes;
 };
 Imported import_graph(Graph graph, const ImportOptions& options = {});
 

@@ -247,8 +247,8 @@ class Importer {
 
 void refuse_outputs(std::vector<std::string> names) {
   for (std::string& name : names) name = in_quotes(name);
-  fail("it has {} outputs, {}; choose one with tiny convert --output", names.size(),
-       data::some_of(names, 20));
+  fail({fmt::format("it has {} outputs, {}", names.size(), data::some_of(names, 20)),
+        "; choose one with ", Option{"output"}});
 }
 
 Imported import_graph(Graph graph, const ImportOptions& options) {
@@ -280,10 +280,11 @@ Imported import_graph(Graph graph, const ImportOptions& options) {
   std::optional<InputOrder> order = options.input_order;
   if (!order && is_shuffled && !survey.transposes) order = InputOrder::channels_last;
   if (is_shuffled && !order) {
-    result.notes.push_back(fmt::format(
-        "Its input of {} is {} here, with the channels first. An array may have either shape. For "
-        "flat rows with the channels last, convert it with --input-order channels-last.",
-        joined(without_batch(reading.value.dims), "x"), to_string(model.input)));
+    result.notes.push_back({"Its input of ", joined(without_batch(reading.value.dims), "x"), " is ",
+                            to_string(model.input),
+                            " here, with the channels first. An array may have either shape. For "
+                            "flat rows with the channels last, convert it with ",
+                            Option{"input_order", {"channels-last"}}, "."});
   }
   read_metadata(graph, model);
   model.recipe = graph.recipe;

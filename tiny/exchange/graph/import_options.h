@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "../../../kernels/base/message.h"
 #include "../../model/model.h"
 
 namespace tiny {
@@ -29,7 +30,7 @@ struct ImportOptions {
   std::optional<Task> task = {};          // by default, it is judged from the graph's output
   std::vector<std::string> classes = {};  // the names of the classes
   // If this is not null, it gets a sentence for each thing that was decided for the user.
-  std::vector<std::string>* notes = nullptr;
+  std::vector<Message>* notes = nullptr;
 };
 
 }  // namespace tiny

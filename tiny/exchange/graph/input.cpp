@@ -30,7 +30,8 @@ InputReading reading_as(const Port& port, const Ints& sides, std::optional<Shape
   for (size_t i = 0; i < sides.size(); ++i) {
     if (dims[i + 1] == free_size) {
       if (!given) {
-        fail("its input leaves axis {} open; give the shape, as in --input 1x28x28", i + 1);
+        fail({fmt::format("its input leaves axis {} open", i + 1),
+              "; give a sample's channels, height and width with ", Option{"input"}});
       }
       dims[i + 1] = Ints{given->channels, given->height, given->width}[sides[i]];
     }
@@ -47,10 +48,9 @@ InputReading reading_as(const Port& port, const Ints& sides, std::optional<Shape
 // The graph takes one long row, and nothing in it says how the channels lie in that row.
 Shuffle order_in_row(Shape shape, std::optional<InputOrder> order) {
   if (!order) {
-    fail(
-        "its input is flat, so {} can lie in it in two orders; give --input-order channels-first "
-        "for x0, x1... y0, y1..., or --input-order channels-last for x0, y0, z0, x1...",
-        to_string(shape));
+    fail({"its input is flat, so ", to_string(shape), " can lie in it in two orders; give ",
+          Option{"input_order", {"channels-first"}}, " for x0, x1... y0, y1..., or ",
+          Option{"input_order", {"channels-last"}}, " for x0, y0, z0, x1..."});
   }
   if (order == InputOrder::channels_first) return {};
   return Shuffle::of({shape.pixels(), shape.channels}, {1, shape.pixels()});

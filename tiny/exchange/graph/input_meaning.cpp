@@ -148,9 +148,8 @@ void decide_inputs(const Graph& graph, const ImportOptions& options, Imported& i
     }
     const bool is_large = input.pixels() == 1 || std::min(input.height, input.width) >= least_side;
     if (!reason.empty() && is_large) {
-      notes.push_back(
-          fmt::format("A picture's pixels enter as {}, because {}. --pixels gives another range.",
-                      pixels, reason));
+      notes.push_back({fmt::format("A picture's pixels enter as {}, because {}. ", pixels, reason),
+                       Option{"pixels"}, " gives another range."});
     }
   }
   const bool has_pixels =

@@ -51,10 +51,10 @@ void state_outputs(ModelDescription& model, std::optional<Task> task,
   if (has_two_classes && ending.gives != Gives::probability) append_sigmoid(model);
   if (classes.empty()) return;
   if (has_two_classes && classes.size() != 2) {
-    fail("its one output chooses between 2 classes, but --classes names {}", classes.size());
+    fail("its one output chooses between 2 classes, but {} class names were given", classes.size());
   }
   if (!has_two_classes && std::ssize(classes) != ending.shape.size()) {
-    fail("it has {} outputs, but --classes names {}", ending.shape.size(), classes.size());
+    fail("it has {} outputs, but {} class names were given", ending.shape.size(), classes.size());
   }
   model.classes = classes;
 }
@@ -68,9 +68,10 @@ void decide_outputs(const Graph& graph, const ImportOptions& options, Imported& 
     if (ending.suits(graph.labels) && (may_have_two || ending.shape.size() > 1)) {
       classes = graph.labels;
     } else {
-      notes.push_back(fmt::format(
-          "Its metadata has {} labels for {} outputs, so they are not used. --classes gives names.",
-          graph.labels.size(), ending.shape.size()));
+      notes.push_back(
+          {fmt::format("Its metadata has {} labels for {} outputs, so they are not used. ",
+                       graph.labels.size(), ending.shape.size()),
+           Option{"classes"}, " gives names."});
     }
   }
 
@@ -79,15 +80,17 @@ void decide_outputs(const Graph& graph, const ImportOptions& options, Imported& 
   if (!task && !graph.metadata.contains("tiny.task") && is_list) {
     if (ending.gives == Gives::probability && ending.task == Task::classify) {
       task = Task::regress;
-      notes.emplace_back(
-          "It ends in a sigmoid for each label, so it gives the probability of every label, with "
-          "the task regress. If a sample has only one class, convert it with --task classify.");
+      notes.push_back(
+          {"It ends in a sigmoid for each label, so it gives the probability of every label, with "
+           "the task regress. If a sample has only one class, convert it with ",
+           Option{"task", {"classify"}}, "."});
     } else if (!classes.empty()) {
       task = Task::classify;
     } else if (ending.task == Task::classify && ending.gives != Gives::distribution) {
-      notes.emplace_back(
-          "Its outputs are read as the scores of classes. If they are quantities, convert it with "
-          "--task regress.");
+      notes.push_back(
+          {"Its outputs are read as the scores of classes. If they are quantities, convert it "
+           "with ",
+           Option{"task", {"regress"}}, "."});
     }
   }
   state_outputs(model, task, classes);

@@ -62,10 +62,9 @@ void read_labels(const File& file, const AboutTensor& output, exchange::Graph& g
     if (const auto text = read_attachment(file.bytes(), name)) {
       graph.labels = labels_in(*text);
     } else {
-      graph.notes.push_back(
-          fmt::format("Its metadata names the labels {}, but the file does not hold them. "
-                      "--classes gives names.",
-                      exchange::in_quotes(name)));
+      graph.notes.push_back({"Its metadata names the labels ", exchange::in_quotes(name),
+                             ", but the file does not hold them. ", Option{"classes"},
+                             " gives names."});
     }
     return;
   }

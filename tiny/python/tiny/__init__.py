@@ -36,7 +36,7 @@ from ._loading import bundled_sample, load_data, load_picture, load_samples
 from ._losses import (
     Loss, binary_cross_entropy, cross_entropy, mean_absolute_error, mean_squared_error, softmax,
 )
-from ._messages import Divergence, Error, TinyWarning
+from ._messages import Divergence, Error, Note, TinyWarning
 from ._network import Network, Parameter, preset, preset_names
 from ._operation import Accumulators, Operation, OperationGradients
 from ._optimizers import Adagrad, Adam, AdamW, Nesterov, Optimizer, RmsProp, Sgd
@@ -49,8 +49,8 @@ __all__ = [
     "Dataset", "Deconv2d", "Divergence", "Dropout", "Elu", "EpochResult", "Error", "Evaluation",
     "Flatten", "Footprint", "FrozenModel", "FullyConnected", "GlobalAvgPool", "Hardsigmoid",
     "Hardswish", "LayerComparison", "LayerDescription", "LayerSummary", "LeakyRelu", "Learner",
-    "Loss", "MaxPool2d", "ModelDescription", "ModelInfo", "Mul", "Nesterov", "Network", "Operation",
-    "OperationGradients", "Optimizer", "Parameter", "Precision", "Quantization", "QuantizedTensor",
+    "Loss", "MaxPool2d", "ModelDescription", "ModelInfo", "Mul", "Nesterov", "Network", "Note",
+    "Operation", "OperationGradients", "Optimizer", "Parameter", "Precision", "Quantization", "QuantizedTensor",
     "Random", "Range", "Recipe", "Recording", "Relu", "Relu6", "Rescale", "Reshape", "RmsProp",
     "Scaling", "Schedule", "Sgd", "Shape", "Sigmoid", "Slice", "Softmax", "SplitRule", "Tanh",
     "TinyWarning", "Trace", "TrainingFile", "Transpose", "Upsample", "anomaly_scores", "available_isas",

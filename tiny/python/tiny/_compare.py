@@ -8,7 +8,6 @@ from ._dataset import Dataset
 from ._description import Task
 from ._frozen import trainable
 from ._loading import Source, dataset_for
-from ._messages import reworded
 from ._network import Network
 from ._results import Evaluation
 
@@ -59,7 +58,7 @@ class Comparison:
                     f"{layer.codes_used}/{layer.codes}" if layer.codes else "real",
                 ]
             )
-        notes = [f"{x.name}: {reworded(x.diagnosis)}." for x in self.layers if x.diagnosis]
+        notes = [f"{x.name}: {x.diagnosis}." for x in self.layers if x.diagnosis]
         return caption, rows, notes
 
     def __repr__(self) -> str:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _core
 from ._arrays import Floats, Numbers, as_batch, finite, floats, natural, numbers, whole
 from ._description import ModelInfo, Recipe, Shape, SplitBy
-from ._messages import Error
+from ._messages import Error, Note
 
 
 class Batch(NamedTuple):
@@ -208,7 +208,7 @@ class Data:
     classes: Sequence[str] = field(default_factory=list)  # empty where there are only numbers
     columns: Sequence[str] = field(default_factory=list)
     recipe: Recipe = field(default=Recipe(), repr=False)
-    notes: Sequence[str] = field(default_factory=list)  # what loading decided
+    notes: Sequence[Note] = field(default_factory=list)  # what loading decided
     train_file: str = field(default="", repr=False)
     test_file: str = field(default="", repr=False)
     places: Sequence[int] = field(default=(), repr=False)  # of the samples, before the split

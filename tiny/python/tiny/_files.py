@@ -14,7 +14,7 @@ from ._arrays import floats
 from ._description import ModelDescription, ShapeLike, Task, shape_of
 from ._frozen import FrozenModel, layer_names
 from ._loading import AnyPath, bundled_sample
-from ._messages import Error, say, warn
+from ._messages import Error, Note, say, warn
 from ._network import Network
 from ._optimizers import Optimizer
 from ._tables import existing
@@ -128,7 +128,7 @@ def _imported(
     input_order: InputOrder | None = None,
     task: Task | None = None,
     classes: Sequence[str] = (),
-) -> tuple[ModelDescription, list[str]]:
+) -> tuple[ModelDescription, list[Note]]:
     """The model, and the library's notes on it."""
     shape = None if input is None else shape_of(input)
     model, notes = read(

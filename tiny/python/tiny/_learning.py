@@ -13,6 +13,7 @@ from ._arrays import whole
 from ._dataset import Data, Dataset
 from ._frozen import FrozenModel, frozen, layer_names, trainable
 from ._loading import AnyPath, Source, dataset_for
+from ._messages import Note
 from ._network import Network
 from ._training import fitted
 
@@ -69,7 +70,7 @@ def freeze_for_learning(
     return FrozenModel._holding(held)
 
 
-def find_outgrown_grids(model: FrozenModel, data: "Dataset | Source") -> list[str]:
+def find_outgrown_grids(model: FrozenModel, data: "Dataset | Source") -> list[Note]:
     """A sentence each, if many weights, activations or targets lie at the ends of their grids."""
     return _core.find_outgrown_grids(frozen(model)._held, dataset_for(model, data, labelled=True))
 
