@@ -30,9 +30,9 @@ std::string checksum_of(std::string_view bytes) {
   return little_endian;
 }
 
-// The layout, said once for both directions: each transfer writes its argument or fills it.
-// Containers do not go through cereal's own functions, which would resize to whatever length a
-// damaged file claims, and spend 8 bytes on each length.
+// The layout of the file, described once for both reading and writing: each `transfer` writes its
+// argument or fills it. Containers do not use cereal's own functions. Those would allocate any
+// length that a damaged file claims, and they spend 8 bytes on each length.
 template <class Archive>
 class Fields {
  public:
@@ -84,7 +84,7 @@ class Fields {
     if constexpr (reading) packed.emplace();
     each(packed->is_signed, packed->lowest, packed->bits, packed->count, packed->bytes);
     if constexpr (reading) {
-      if (!unpack(*packed, array)) fail_damaged("packed codes do not add up");
+      if (!unpack(*packed, array)) fail_damaged("an array of packed codes is invalid");
     }
   }
 
@@ -137,7 +137,8 @@ class Fields {
     }
   }
 
-  // JSON has only one empty list. So has this format, or a trip through JSON would change it.
+  // JSON cannot tell an empty list of lists from an empty list of numbers. This format writes both
+  // in the same way too, so that converting to JSON and back changes nothing.
   OptionValue& as_written(OptionValue& option) {
     const auto* lists = std::get_if<IntegerLists>(&option);
     return lists && lists->empty() ? empty_list_ : option;
@@ -157,7 +158,7 @@ class Fields {
     return byte;
   }
 
-  // Four bytes that count items of at least `item_bytes` each.
+  // Transfers a count of items, as four bytes. Each item takes at least `item_bytes` of the file.
   size_t length(size_t size, size_t item_bytes, size_t limit) {
     auto count = static_cast<uint32_t>(size);
     archive_(count);
@@ -174,7 +175,7 @@ class Fields {
   OptionValue empty_list_ = std::vector<int>();
 };
 
-// Lets a stream read bytes where they are; a copy would double the memory that a large file takes.
+// Lets a stream read the bytes in place. A copy would double the memory that a large file needs.
 struct ByteView : std::streambuf {
   explicit ByteView(std::string_view bytes) {
     char* start = const_cast<char*>(bytes.data());
@@ -191,7 +192,7 @@ std::string to_binary(const ModelFile& file) {
   using Archive = cereal::PortableBinaryOutputArchive;
   Archive archive(stream, Archive::Options::LittleEndian());
   archive(format_version);
-  // Writing changes nothing.
+  // The cast is safe, because writing does not change `file`.
   Fields(archive, *stream.rdbuf(), format_version).transfer(const_cast<ModelFile&>(file));
   std::string bytes = std::move(stream).str();
   bytes += checksum_of(bytes);

@@ -19,8 +19,8 @@ namespace fs = std::filesystem;
 
 std::string last_error() { return std::generic_category().message(errno); }
 
-// A new file beside the one that it will replace, since a rename is atomic only within one file
-// system. It removes itself unless it is committed.
+// A temporary file that will replace another file. It is in the same folder, because a rename is
+// atomic only within one file system. It is removed unless `commit` is called.
 class Replacement {
  public:
   explicit Replacement(const fs::path& path) : path_(path), target_(path) {
@@ -60,7 +60,8 @@ class Replacement {
       refuse(last_error());
     }
     temporary_.clear();
-    // The second makes the rename last. Not every file system can, and the file is whole anyway.
+    // The second fsync makes the rename permanent. Errors are ignored, because some file systems
+    // cannot do this, and the file is complete anyway.
     const int folder = open((target_.parent_path() / ".").c_str(), O_RDONLY);
     if (folder < 0) return;
     fsync(folder);
@@ -70,8 +71,8 @@ class Replacement {
  private:
   [[noreturn]] void refuse(std::string_view cause) const {
     fail(
-        "{}: cannot be written ({}); choose another path, or make this one writable and give it "
-        "room",
+        "{}: cannot be written ({}); choose another path, or check its permissions and the free "
+        "disk space",
         path_.string(), cause);
   }
 

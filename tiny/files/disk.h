@@ -1,4 +1,4 @@
-// Whole files in and out. Every error names the file.
+// Reads and writes whole files. Every error names the file.
 #pragma once
 
 #include <cstdint>
@@ -29,10 +29,11 @@ std::string read_file(const std::filesystem::path& path, uint64_t max_bytes);
 // what it held before, or all of `bytes`.
 void replace_file(const std::filesystem::path& path, std::string_view bytes);
 
-// With those above it, unless it is there.
+// Creates the folder and its parent folders, if they do not exist.
 void make_folder(const std::filesystem::path& path);
 
-// Finds out now, before long work, whether replace_file would be allowed. Changes nothing.
+// Throws if replace_file could not write to this path. Call it before long work. It changes
+// nothing.
 void check_writable(const std::filesystem::path& path);
 
 }  // namespace tiny::detail

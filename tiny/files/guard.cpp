@@ -46,7 +46,7 @@ void check_not_replaced(const fs::path& input, const fs::path& output, std::stri
        what);
 }
 
-// The output itself is replaced again and again, so the lock is on a file beside it.
+// The lock is on a separate file, because the output file itself is replaced many times.
 OutputLock::OutputLock(const fs::path& output) {
   check_writable(output);
   if (fs::is_other(output)) return;  // such as /dev/null
@@ -54,13 +54,13 @@ OutputLock::OutputLock(const fs::path& output) {
   path_ = target.parent_path() / ("." + target.filename().string() + ".lock");
   while (true) {
     descriptor_ = open(path_.c_str(), O_RDONLY | O_CREAT | O_CLOEXEC, 0666);
-    if (descriptor_ < 0) return;  // the name may be too long, and the run needs no more than that
+    if (descriptor_ < 0) return;  // the name may be too long; then run without a lock
     if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
       close(descriptor_);
       fail("{}: another run is writing this file; wait for it, or choose another name",
            output.string());
     }
-    // A run that has just ended may have removed the file, between our opening and locking it.
+    // A run that has just ended may have removed the lock file after we opened it. Then try again.
     struct stat locked {};
     if (fstat(descriptor_, &locked) != 0 || locked.st_nlink > 0) return;
     close(descriptor_);

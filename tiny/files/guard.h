@@ -1,4 +1,4 @@
-// Keeping a command or a run from writing over a file that its user still needs.
+// Prevents a command or a run from overwriting a file that the user still needs.
 #pragma once
 
 #include <filesystem>
@@ -6,9 +6,9 @@
 
 namespace tiny::detail {
 
-// Throws if writing `output` would replace `input`, under any spelling of the two paths. If `input`
-// is a folder, its files count too, except for models. `what` says what the input is, as "the
-// data".
+// Throws if writing `output` would replace `input`, even if the two paths are spelled differently.
+// If `input` is a folder, all files in it are protected, except models. `what` names the input in
+// the message, for example "the data".
 void check_not_replaced(const std::filesystem::path& input, const std::filesystem::path& output,
                         std::string_view what);
 

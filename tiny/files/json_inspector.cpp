@@ -1,5 +1,5 @@
-// A first pass over JSON that builds nothing. It enforces the limits before they can cost memory,
-// and notices a key given twice, of which the parser would keep the last without a word.
+// A first pass over the JSON, which builds no objects. It checks the limits before much memory is
+// used. It also finds a key that is given twice, where the parser would silently keep the last one.
 #include <nlohmann/json.hpp>
 #include <set>
 
@@ -50,7 +50,7 @@ class Inspector final : public nlohmann::json::json_sax_t {
 
   bool count_number() {
     if (++numbers_ > max_json_numbers) {
-      fail("it is over the limit of {} numbers in JSON; keep so large a model as .tiny",
+      fail("it is over the limit of {} numbers in JSON; save such a large model as .tiny",
            max_json_numbers);
     }
     return true;
@@ -72,7 +72,7 @@ class Inspector final : public nlohmann::json::json_sax_t {
 
 void inspect_json(std::string_view text) {
   if (text.size() > max_json_bytes) {
-    fail("it is over the limit of {} bytes of JSON; keep so large a model as .tiny",
+    fail("it is over the limit of {} bytes of JSON; save such a large model as .tiny",
          max_json_bytes);
   }
   Inspector inspector;

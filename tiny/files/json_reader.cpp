@@ -21,7 +21,7 @@ const Json& required(const Json& object, const char* key) {
   return object[key];
 }
 
-// 3.0 counts as a whole number, since programs that have only doubles write it so.
+// 3.0 counts as a whole number, because programs that have only doubles write 3 that way.
 template <class Number>
 Number read_number(const Json& value, std::string_view key) {
   using Limits = std::numeric_limits<Number>;
@@ -33,7 +33,8 @@ Number read_number(const Json& value, std::string_view key) {
            +Limits::max(), number);
     }
   } else {
-    // In nine digits the largest float is a little larger than itself.
+    // The limit is the largest float as it is printed with nine digits, which rounds it up a
+    // little.
     expect(std::abs(number) <= 3.4028235e38, key, "within the range of float32", value);
   }
   return static_cast<Number>(number);
@@ -81,7 +82,7 @@ Options read_options(const Json& object, std::span<const std::string_view> fixed
   Options options;
   for (const auto& item : object.items()) {
     if (contains(fixed_keys, item.key())) continue;
-    // No option is an object or a list of names, so this is a fixed key, misspelt.
+    // An option is never an object or a list of names. So this must be a misspelt fixed key.
     const Json& value = item.value();
     if (value.is_object() || (value.is_array() && !value.empty() && value[0].is_string())) {
       fail_unknown("key", item.key(), fixed_keys);

@@ -34,7 +34,8 @@ std::string block(char open, const Members& items, char close, int depth) {
   return open + joined(items, ",", "\n" + std::string(2 * depth, ' ') + "{}") + close;
 }
 
-// Nine digits bring any float back exactly, also by way of a double. "-0" would be read as 0.
+// Nine digits restore any float exactly, even if it is read as a double first. "-0" would be read
+// as 0, so it is written as "-0.0".
 std::string number_text(float value) {
   return value == 0 && std::signbit(value) ? "-0.0" : fmt::format("{:.9g}", value);
 }
@@ -135,7 +136,7 @@ std::string to_json(const ModelFile& file) {
   if (!training.empty()) members.push_back(member("training", block('{', training, '}', 2)));
 
   std::string text = block('{', members, '}', 1) + "\n";
-  inspect_json(text);  // what could not be read back must not be written
+  inspect_json(text);  // do not write a file that could not be read back
   return text;
 }
 

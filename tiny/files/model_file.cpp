@@ -57,7 +57,7 @@ void check_contents(const ModelFile& file) {
   check_recipe(model.recipe, input);
   const RecipeRecord recipe = record_of(model.recipe);
   check_part(recipe.options, recipe.arrays, "the recipe");
-  recipe_of(recipe);  // what could not be read back must not be written
+  recipe_of(recipe);  // do not write a recipe that could not be read back
   check_part(model.options, model.arrays, "the model");
   for (const LayerDescription& layer : model.layers) {
     check_part(layer.options, layer.arrays,
@@ -85,7 +85,8 @@ ModelFile read_model_file(const std::filesystem::path& path) try {
       read_file(path, extension == ".json" ? max_json_bytes : max_binary_bytes);
   return about(path, [&] {
     if (bytes.empty()) fail("the file is empty; save or copy it again");
-    // A file that has neither the magic nor a telling name is JSON if it opens as JSON does.
+    // A file that does not start with the magic bytes is JSON if its name or its first character
+    // says so.
     const bool is_json = extension == ".json" || bytes.starts_with('{');
     return is_json && !bytes.starts_with(binary_magic) ? from_json(bytes) : from_binary(bytes);
   });

@@ -1,5 +1,5 @@
-// All that a model file holds, whichever its format. The formats know nothing of particular layers:
-// each layer checks its own options and arrays when it is made.
+// Everything that a model file holds, in either format. The formats know nothing about particular
+// layers. Each layer checks its own options and arrays when it is made.
 #pragma once
 
 #include <filesystem>
@@ -13,12 +13,13 @@ namespace tiny::detail {
 
 inline constexpr uint32_t format_version = 4;
 
-// With those of kernels/base/limits.h, these keep a damaged file from taking much time or memory.
+// These limits, and those in kernels/base/limits.h, keep a damaged file from using much time or
+// memory.
 inline constexpr uint64_t max_binary_bytes = 800 << 20;  // the largest network, with Adam's state
 inline constexpr uint64_t max_json_bytes = 128 << 20;
 inline constexpr size_t max_json_numbers = 1 << 23;  // each takes up to 48 bytes while it is read
 inline constexpr size_t max_json_depth = 16;
-inline constexpr size_t max_entries = 1 << 20;  // of a list or a table, and the bytes of a text
+inline constexpr size_t max_entries = 1 << 20;  // items in a list or a table, or bytes in a text
 
 // What a checkpoint adds to a model (tiny/training/checkpoint.cpp). Empty in other files.
 struct TrainingState {
@@ -41,7 +42,7 @@ struct RecipeRecord {
   Arrays arrays = {};
   std::vector<Column> table = {};
 };
-RecipeRecord record_of(const Recipe& recipe);  // without what has its default
+RecipeRecord record_of(const Recipe& recipe);  // leaves out the defaults
 Recipe recipe_of(const RecipeRecord& record);  // throws for an unknown or impossible entry
 
 // The name's extension chooses the format to write; the first bytes tell which one to read.
@@ -54,7 +55,7 @@ std::string to_binary(const ModelFile& file);
 ModelFile from_binary(std::string_view bytes);
 std::string to_json(const ModelFile& file);
 ModelFile from_json(std::string_view text);
-void inspect_json(std::string_view text);  // its syntax and its limits
+void inspect_json(std::string_view text);  // checks its syntax and the limits
 // A recipe alone, as it stands in a JSON model.
 std::string recipe_to_json(const Recipe& recipe);
 Recipe recipe_from_json(std::string_view text);
@@ -72,8 +73,8 @@ inline constexpr auto column_keys =
     words("name", "place", "role", "categories", "offset", "unit", "range");
 inline constexpr auto array_keys = words("type", "dims", "values");
 
-// What both formats ask of the contents, when reading and when writing: finite numbers, arrays with
-// as many values as their dimensions say, and sizes within the limits.
+// The checks that both formats make when they read or write: all numbers are finite, each array has
+// as many values as its dimensions say, and all sizes are within the limits.
 void check_contents(const ModelFile& file);
 void check_version(int64_t version);
 

@@ -23,7 +23,7 @@ void check_none_in_the_way(std::span<const OutputFile> files) {
   }
 }
 
-// Puts back what the path held before. The error that made this necessary is the one to report.
+// Restores what the path held before. Errors are ignored, so that the original error is reported.
 void restore_file(const std::filesystem::path& path, const std::optional<std::string>& before) try {
   std::error_code ignored;
   if (before) return replace_file(path, *before);

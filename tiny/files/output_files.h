@@ -10,11 +10,11 @@ namespace tiny::detail {
 struct OutputFile {
   std::filesystem::path path;
   std::string bytes;
-  // Whether a file that is there already may be replaced: the user has named it, or tiny wrote it.
+  // Whether an existing file may be replaced. That is so if the user named it, or if tiny wrote it.
   bool may_replace = false;
 };
 
-// Writes all of the files or none of them. Throws if one is in the way and may not be replaced.
+// Writes all of the files or none of them. Throws if a file exists and may not be replaced.
 void write_together(std::span<const OutputFile> files);
 // The same, and it makes the folders that they need.
 void write_with_folders(std::span<const OutputFile> files);

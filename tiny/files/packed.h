@@ -1,4 +1,4 @@
-// Arrays of narrow codes, as a .tiny file has them.
+// How a .tiny file stores an array of codes that have 4 bits or fewer.
 #pragma once
 
 #include <optional>
@@ -7,7 +7,7 @@
 
 namespace tiny::detail {
 
-// Each code's distance above `lowest`, in 2 or 4 bits. The first is in a byte's lowest bits.
+// Stores each code minus `lowest`, in 2 or 4 bits. The first code of a byte is in its lowest bits.
 struct PackedArray {
   bool is_signed = false;
   int16_t lowest = 0;
@@ -16,10 +16,10 @@ struct PackedArray {
   std::vector<uint8_t> bytes = {};
 };
 
-// Nothing unless it holds many codes, which span at most 16 values.
+// Returns std::nullopt unless the array has at least 64 codes, and they span at most 16 values.
 std::optional<PackedArray> packed_form(const Array& array);
 
-// Fills in the array's values. Returns false if `packed` is impossible.
+// Fills in the array's values. Returns false if `packed` is invalid.
 bool unpack(const PackedArray& packed, Array& array);
 
 }  // namespace tiny::detail

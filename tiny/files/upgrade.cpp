@@ -8,7 +8,7 @@
 namespace tiny::detail {
 namespace {
 
-// Version 1 had no recipe, so its model reads data in the one way that there was.
+// Version 1 had no recipe. This recipe makes the model read data in the way that version 1 did.
 void add_recipe_of_version1(ModelFile& file) {
   ModelDescription& model = file.model;
   const auto has_arrays = [](const LayerDescription& layer) { return !layer.arrays.empty(); };
@@ -19,8 +19,8 @@ void add_recipe_of_version1(ModelFile& file) {
       .kind = implied_kind(model), .divides_stored_bytes = true, .turns_emnist_upright = false};
 }
 
-// A run of version 1 held out samples by their place, with the run's seed. It did not store the
-// share, and it had five epochs unless its user asked for another number.
+// A run of version 1 held out samples by their position, with the run's seed. It did not store the
+// share. It had five epochs, unless the user asked for another number.
 void complete_run_of_version1(ModelFile& file) {
   OptionReader state(file.training.options);
   const auto seed = static_cast<uint64_t>(state.integer("seed", 1, INT64_MIN, INT64_MAX));

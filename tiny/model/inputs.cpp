@@ -12,7 +12,7 @@
 namespace tiny::detail {
 namespace {
 
-// Zero if the option is no number.
+// Returns 0 if the option is not a number.
 double number_in(const Options& options, std::string_view name, double if_missing = 0) {
   const auto found = options.find(name);
   if (found == options.end()) return if_missing;
@@ -70,7 +70,7 @@ void check_recipe(const Recipe& recipe, Shape input) {
          values, to_string(input));
   }
   if (!recipe.fill.empty() && (std::ssize(recipe.fill) != values || !all_finite(recipe.fill))) {
-    fail("the recipe needs a finite stand-in for each of its {} values, or none; got {}", values,
+    fail("the recipe needs a finite fill value for each of its {} values, or none; got {}", values,
          recipe.fill.size());
   }
 }
@@ -112,9 +112,9 @@ std::string input_name(const ModelInfo& info, Shape input, int64_t offset) {
   return input.channels == 1 ? "the input" : fmt::format("channel {}", channel + 1);
 }
 
-// Pixels lie from 0 to 255 / pixel_divisor, so a range that reaches well past that rules them out.
-// Within it, the model may have learned from pixels or from pictures that were divided already.
-// Without a range, an input under 8x8 is no picture.
+// Pixels lie between 0 and 255 / pixel_divisor. If the input's range reaches well beyond that, the
+// model takes measurements. Otherwise it may have been trained on pixels or on pictures that were
+// already divided. If there is no range, an input of fewer than 64 values is not a picture.
 InputKind implied_kind(const ModelDescription& model) {
   const double divisor = number_in(model.options, "pixel_divisor");
   const double white = divisor > 0 ? 255 / divisor : 1;

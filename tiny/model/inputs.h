@@ -17,11 +17,11 @@ inline bool is_picture(Shape shape) { return shape.height > 1 && shape.width > 1
 // A signal has channels of steps, which may lie along the height or along the width.
 inline bool is_signal(Shape shape) { return shape.pixels() > 1 && !is_picture(shape); }
 
-// The side of the square picture that so many values make, if they make one.
+// Returns the side of the square picture that has this many values, if there is such a picture.
 std::optional<int> square_side(int64_t values);
 
-// Values from 0 to 1 may be pictures that were divided already. Their kind stays unknown, so that
-// the model takes both those and bytes. Any other real values are measurements.
+// Values from 0 to 1 may be pictures that were already divided by 255. Their kind stays unknown, so
+// that the model accepts both such values and bytes. All other real values are measurements.
 InputKind kind_of_reals(std::span<const float> values, Shape shape);
 
 // Throws unless the recipe's parts fit each other and this input.
@@ -37,10 +37,10 @@ std::vector<std::string> value_names(const ModelInfo& info);  // its `columns`, 
 // For messages: column "mass", channel 2, or "the input" where a picture has only one channel.
 std::string input_name(const ModelInfo& info, Shape input, int64_t offset);
 
-// For a model whose recipe does not say whether it takes pixels: what its input's range implies.
+// Guesses from the input's range whether a model takes pixels, if its recipe does not say.
 InputKind implied_kind(const ModelDescription& model);
 
-// The table's columns for people: a line for each role that some column has.
+// Describes the table's columns to the user, with one line for each role that is in use.
 std::vector<std::string> schema_in_words(const Recipe& recipe);
 
 }  // namespace tiny::detail

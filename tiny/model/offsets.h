@@ -1,5 +1,6 @@
-// The offsets of a table's columns (Column::offset). A model takes and gives floats that are a
-// reading minus its offset. Whatever shows a reading, or takes one from a device, needs these.
+// The offsets of a table's columns (Column::offset). A model's input and output floats are the
+// reading minus its offset. So code that shows a reading, or gets one from a device, needs the
+// offsets.
 #pragma once
 
 #include "model.h"
@@ -20,7 +21,8 @@ struct Offsets {
 Offsets input_offsets(const Recipe& recipe);
 Offsets output_offsets(const Recipe& recipe, Task task);
 
-// value + offset, with so many digits of the value, and those that the offset adds before them.
+// Prints value + offset. It shows `digits` digits of the value, plus the leading digits that the
+// offset adds.
 std::string reading_text(double value, double offset, int digits = 7);
 
 }  // namespace tiny::detail

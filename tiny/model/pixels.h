@@ -1,5 +1,6 @@
-// The values that a picture's pixels enter a model as. tiny's own models only divide them, by
-// ModelInfo::pixel_divisor. Another tool's model may also need them shifted, by ModelInfo::pixels.
+// How a picture's pixels become a model's input values. tiny's own models only divide them by
+// ModelInfo::pixel_divisor. Another tool's model may also need a shift, which ModelInfo::pixels
+// gives.
 #pragma once
 
 #include <span>
@@ -10,27 +11,28 @@
 
 namespace tiny::detail {
 
-// The value of ModelInfo::pixels if neither the model's file nor the user has said.
+// ModelInfo::pixels has this value if neither the model's file nor the user gave the pixel range.
 inline constexpr std::string_view unknown_pixels = "unknown";
 
-// For each channel, the values of black and of white. `pixels` is "imagenet", or LOW..HIGH once or
-// for each channel, with commas between. Throws for any other text, "unknown" included.
+// Returns the values of black and white for each channel. `pixels` is "imagenet", one LOW..HIGH for
+// all channels, or one LOW..HIGH for each channel with commas between them. Any other text throws,
+// even "unknown".
 std::vector<Range> pixel_ranges(std::string_view pixels, int channels);
 std::string pixels_as_text(std::span<const Range> ranges);
 
-// For each channel, the values as which black and white enter this model.
+// Returns this model's input values for black and white, for each channel.
 std::vector<Range> black_and_white(const ModelInfo& model, int channels);
 
-// Stores what the model was trained on. An empty text changes nothing.
+// Stores the pixel range that the model was trained on. An empty text changes nothing.
 void set_pixels(ModelDescription& model, std::string_view pixels);
 
-// Throws if the model does not know which pixels it takes. Call it before a picture enters.
+// Throws if the model's pixel range is unknown. Call it before you give the model a picture.
 void require_known_pixels(std::string_view pixels);
 
 // Brings pictures from 0..1 to the ranges of `pixels`. An empty text changes nothing.
 void stretch_pixels(std::string_view pixels, Tensor& pictures);
 
-// Whether whole numbers from 0 to 255 must be pixels, because they pass the value of white.
+// Whether some of these bytes are larger than the model's white. They must then be raw pixels.
 bool are_beyond_white(std::string_view pixels, int channels, std::span<const uint8_t> values);
 
 }  // namespace tiny::detail

@@ -32,8 +32,8 @@ Conv2d conv3x3(int filters, int stride = 1) {
   return Conv2d({.filters = filters, .kernel = 3, .stride = stride, .padding = 1, .bias = false});
 }
 
-// With the few inputs of a table, He's weights are large. They make a rough function, which little
-// data cannot smooth out again.
+// A table has few inputs, so He's initializer would give large weights. These make a rough
+// function, which a small data set cannot make smooth again.
 Layers mlp(Shape input, int classes) {
   const Initializer init = detail::is_picture(input) ? Initializer::he : Initializer::xavier;
   return {FullyConnected({.units = 128, .init = init}), Relu(),
@@ -61,7 +61,8 @@ Layers convnet(int classes) {
   return layers;
 }
 
-// Each stage halves the sides, rounding up (28, 14, 7, 4), and its mirror image brings them back.
+// Each stage of the encoder halves the height and width, rounding up (28, 14, 7, 4). The matching
+// stage of the decoder restores them.
 Layers autoencoder(Shape input) {
   Layers down, up;
   Shape shape = input;
@@ -119,8 +120,8 @@ Layers resnet20(int classes) {
   return layers;
 }
 
-// For signals, whose steps lie along the longer side. Each stage halves the steps, until the last
-// filters see a good part of them.
+// For signals, whose time steps lie along the longer side. Each stage halves the number of steps,
+// until the last filters see a large part of the signal.
 Layers conv1d(Shape input, int classes) {
   const auto along = [&](int steps) {
     return input.width >= input.height ? Size(1, steps) : Size(steps, 1);

@@ -21,7 +21,7 @@ double slope_of_piece(std::span<const float> from, std::span<const float> to, si
 double interpolate(std::span<const float> from, std::span<const float> to, double x) {
   if (from.empty()) return x;
   const size_t piece = piece_among(from, x);
-  // It starts from the nearer end, since the other end may be so large that x is lost beside it.
+  // Start from the nearer end. The other end may be so large that x would be lost in rounding.
   const size_t end = x - from[piece] < from[piece + 1] - x ? piece : piece + 1;
   return to[end] + (x - from[end]) * slope_of_piece(from, to, piece);
 }
@@ -66,8 +66,8 @@ void check_scaling(const Scaling& scaling, Shape shape, std::string_view side) {
   if (std::ssize(scaling.deviation) != parts ||
       (parts > 1 && parts != shape.channels && parts != shape.size())) {
     fail(
-        "the {} is {}, but its scaling has {} means and {} deviations; give one of each for all "
-        "channels, or for each",
+        "the {} is {}, but its scaling has {} means and {} deviations; give one mean and one "
+        "deviation, or one of each for every channel",
         side, to_string(shape), parts, scaling.deviation.size());
   }
   for (int64_t i = 0; i < parts; ++i) {

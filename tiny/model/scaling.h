@@ -1,4 +1,4 @@
-// Values between the user's units and those that the layers work in.
+// Converts values between the user's units and the units that the layers work in.
 #pragma once
 
 #include <string_view>
@@ -16,12 +16,12 @@ void check_scaling(const Scaling& scaling, Shape shape, std::string_view side);
 // In place, on a batch whose shape has been checked.
 void to_layer_units(const Scaling& scaling, Tensor& values);  // (bend(value) - mean) / deviation
 void to_user_units(const Scaling& scaling, Tensor& values);   // the inverse
-// The backward passes of those two. The slope of a bent map depends on the value, so they need the
-// batch of `values` in the user's units. It may be empty if the scaling has no bends.
+// The backward passes of these two functions. The slope of a bent map depends on the value, so they
+// need the batch's `values` in the user's units. `values` may be empty if the scaling has no bends.
 void divide_by_deviation(const Scaling& scaling, const Tensor& values, Tensor& gradient);
 void multiply_by_deviation(const Scaling& scaling, const Tensor& values, Tensor& gradient);
 
-// The map of one value of a sample. It refers to the scaling that it was taken from.
+// The map for one value of a sample. It points into its Scaling, which must outlive it.
 struct Unit {
   double mean = 0, deviation = 1;
   std::span<const float> from = {}, to = {};  // the points of its bend
@@ -29,7 +29,7 @@ struct Unit {
   bool is_bent() const { return !from.empty(); }
   double to_layers(double value) const;
   double to_user(double scaled) const;
-  // The straight map that agrees with this one around a value in the user's units.
+  // Returns the straight piece of this map that contains `value`, which is in the user's units.
   Unit piece_at(double value) const;
 
   // For a straight map: on a grid over scaled values, the user's value is origin + step * code.

@@ -37,7 +37,8 @@ bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
 bool is_lower(char c) { return c >= 'a' && c <= 'z'; }
 
 // A mark is a combining accent, a voicing mark of kana, or a vowel or ending of a Hangul syllable.
-// With what comes before, it makes a character that Unicode also has as a single code point.
+// Together with the character before it, it forms a character that Unicode can also write as a
+// single code point.
 bool starts_with_mark(std::string_view text) {
   const auto is_between = [&](std::string_view first, std::string_view last) {
     return text.substr(0, first.size()) >= first && text.substr(0, last.size()) <= last;
@@ -107,7 +108,7 @@ bool names_group(std::string_view name) {
   const Words endings = {"id", "ids", "no", "number", "name"};
   const bool is_identifier = std::any_of(endings.begin(), endings.end(), remove_ending);
   remove_ending("s");
-  // A "device" alone is as often a kind of device, which is an input.
+  // A column named only "device" often holds a type of device, which is an input and not a group.
   return is_one_of(word, {"user", "subject", "participant", "volunteer", "patient", "speaker",
                           "session"}) ||
          (is_one_of(word, {"person", "machine"}) && !lowercase(name).ends_with('s')) ||
@@ -132,7 +133,9 @@ void check_spellings(std::span<const std::string> names, std::span<const std::st
   std::map<std::pair<std::string, bool>, std::string_view> outlines;
   for (const std::string& name : others) outlines[{without_accents(name), has_mark(name)}] = name;
   for (const std::string& name : names) {
-    if (!is_utf8(name)) fail("{}: {} is not UTF-8 text; save or rename it so", file, excerpt(name));
+    if (!is_utf8(name))
+      fail("{}: {} is not UTF-8 text; save the file as UTF-8, or change the name", file,
+           excerpt(name));
     const auto twin = outlines.find({without_accents(name), !has_mark(name)});
     if (twin == outlines.end()) continue;
     fail(

@@ -1,4 +1,4 @@
-// The words in the names of files, arrays and columns, and users' text in messages.
+// Finds words in the names of files, arrays and columns, and prints users' text in messages.
 #pragma once
 
 #include <algorithm>
@@ -31,26 +31,29 @@ inline bool is_one_of(std::string_view word, Words words) { return contains(word
 
 inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
-std::string lowercase(std::string_view text);  // of A to Z alone
+std::string lowercase(std::string_view text);  // changes only the letters A to Z
 
-// Whether one of the words stands in the name: "test" does in "mnist_test.csv" and "MnistTest",
-// but not in "latest.csv".
+// Whether the name contains one of these as a whole word. "mnist_test.csv" and "MnistTest" contain
+// the word "test", but "latest.csv" does not.
 bool has_word(std::string_view name, Words words);
 
-// Which part of a data set a file, folder or array is, going by its name.
+// Which split of a data set a file, folder or array holds, according to its name.
 enum class Split { unnamed, train, validation, test };
 Split split_named(std::string_view name);
 
-// "user", "subject_id" and the like: the person, the machine or the session that a sample is from.
+// Whether a name such as "user" or "subject_id" means the person, the machine or the session that a
+// sample comes from.
 bool names_group(std::string_view name);
 
 // "7" is 7. "07", "7a" and "-7" are names rather than class numbers.
 std::optional<int> class_number(std::string_view name);
 
-// Class numbers by value, so that "10" follows "9", and then other names by their bytes.
+// Sorts class numbers first, by value, so that "10" follows "9". Other names follow, by their
+// bytes.
 bool class_order(const std::string& a, const std::string& b);
 
-// Throws if a name is not UTF-8, or if it is one of `others` with an accent spelled the other way.
+// Throws if a name is not UTF-8, or if it differs from one of `others` only in how Unicode spells
+// an accent.
 void check_spellings(std::span<const std::string> names, std::span<const std::string> others,
                      std::string_view file);
 

@@ -13,8 +13,9 @@
 namespace tiny::detail {
 namespace {
 
-// Past 2^24, floats are 2 or more apart. A table's reader subtracts an offset before it makes
-// floats, but the numbers of an array have lost their last digits already.
+// Above 2^24, neighbouring floats are 2 or more apart. A table's reader avoids this by subtracting
+// an offset before it makes floats. But the numbers of an array have already lost their last
+// digits, so the user must be told.
 void check_digits(const Dataset& data) {
   const Tensor& inputs = data.inputs();
   for (int c = 0; data.shape().pixels() == 1 && c < inputs.dims().c && !inputs.empty(); ++c) {
@@ -41,7 +42,7 @@ bool are_undivided_pixels(const Dataset& data) {
 
 }  // namespace
 
-// The seed decides fresh weights, so drawing them again shows whether they have changed.
+// The seed decides the first weights. So drawing them again shows whether they have changed.
 bool is_fresh(const Network& network) {
   if (graph_of(network).step > 0) return false;
   const ModelDescription model = network.describe();
@@ -49,7 +50,7 @@ bool is_fresh(const Network& network) {
   for (LayerDescription& layer : bare.layers) layer.arrays.clear();
   const ModelDescription drawn = Network(bare).describe();
   for (size_t i = 0; i < model.layers.size(); ++i) {
-    if (!find_built_in(model.layers[i].kind)) continue;  // it may have random numbers of its own
+    if (!find_built_in(model.layers[i].kind)) continue;  // its weights may not depend on the seed
     for (const auto& [name, array] : drawn.layers[i].arrays) {
       if (model.layers[i].arrays.at(name) != array) return false;
     }
@@ -72,20 +73,21 @@ void adopt_recipe(ModelInfo& info, Shape input, const Data& data, uint64_t seed)
   if (info.columns.empty()) info.columns = data.columns;
   if (info.prepare == Preparation::automatic) info.prepare = detect_preparation(data.train);
 
-  // Only loading sets the split. Samples that a program has made leave the model's recipe as it is.
+  // Only load_data sets the split. For samples that a program has made, the model keeps its table.
   Recipe& recipe = info.recipe;
   if (data.recipe.split) {
     recipe.table = data.recipe.table;
     recipe.fill = data.recipe.fill;
     recipe.missing = data.recipe.missing;
     recipe.resized_from = data.recipe.resized_from;
-    // Data with a test split of its own says nothing against the model's rule for other files.
+    // If the data has its own test split, the model keeps its rule for splitting other files.
     if (!data.places.empty()) recipe.split = data.recipe.split;
   }
   recipe.kind = input_kind_of(data);
   if (info.task == Task::classify) recipe.output = {};
   if (!recipe.split) recipe.split = {.seed = seed};
-  // If it first learns from real values from 0 to 255, bytes and picture files must enter so too.
+  // If a new model is trained on floats from 0 to 255, it must not divide bytes or picture files
+  // later either.
   if (!recipe.trained_on && info.pixel_divisor == 255 && are_undivided_pixels(data.train)) {
     info.pixel_divisor = 1;
   }

@@ -1,5 +1,5 @@
-// What a model takes over from its data before a run: names, the recipe, the preparation of
-// pictures and the scaling.
+// What a model takes over from its data before a run: the names of classes and columns, the recipe,
+// the preparation of pictures, and the scaling.
 #pragma once
 
 #include "learn_scaling.h"
@@ -7,17 +7,18 @@
 
 namespace tiny::detail {
 
-// Whether the network still has the weights that were drawn for it. Weights that have learned, or
-// that a program has set, need their inputs as they had them then.
+// Whether the network still has its first, random weights. If it was trained, or a program has set
+// its weights, then the scaling of its inputs must not change.
 bool is_fresh(const Network& network);
 
 bool gets_scaling(const Network& network, ScalingRule rule);
 
-// Whether the samples are pixels or measurements. If they came from no file, their values tell.
+// Whether the samples are pixels or measurements. If they were not loaded from a file, this is
+// judged from their values.
 InputKind input_kind_of(const Data& data);
 
 void adopt_data(Network& network, const Data& data, const TrainOptions& options);
-// All of that except a new scaling.
+// The same as adopt_data, but it learns no scaling.
 void adopt_recipe(ModelInfo& info, Shape input, const Data& data, uint64_t seed);
 
 }  // namespace tiny::detail

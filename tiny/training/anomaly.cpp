@@ -36,8 +36,8 @@ std::vector<float> anomaly_scores(const ModelInfo& info, const Tensor& input,
 namespace detail {
 namespace {
 
-// The score that 99 in 100 samples stay under, and a quarter more, because new samples are
-// reconstructed a little worse than those that the model learned from.
+// The threshold is 1.25 times the score that 99% of the samples stay under. The margin is needed
+// because a model reconstructs new samples a little worse than its training samples.
 template <class Model>
 float threshold_of(Model& model, const Dataset& normal) {
   std::vector<float> scores;

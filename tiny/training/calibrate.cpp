@@ -10,7 +10,7 @@
 namespace tiny {
 namespace {
 
-// A copy in float throughout, so that the old ranges have no say in the new ones.
+// A copy in which all layers use float, so that the old ranges do not affect the new ones.
 Network in_float(const Network& network) {
   Network copy = network;
   copy.set_arithmetic(Arithmetic::float32);
@@ -45,7 +45,7 @@ void calibrate(Network& network, const Dataset& data, const CalibrationOptions& 
     ranges[i] = detail::covering(ranges[i], range_of(values));
   });
 
-  // A histogram needs its ends before it can count, so the other methods take a second pass.
+  // A histogram needs the whole range before it can count. So the other methods need a second pass.
   if (options.method != CalibrationMethod::min_max) {
     std::vector<detail::Histogram> histograms(ranges.begin(), ranges.end());
     for_all_values([&](size_t i, const Tensor& values) { histograms[i].add(values); });

@@ -28,15 +28,16 @@ int count_classes(const Data& data) {
   const auto [top, top_uses] = *uses.rbegin();
   if (uses.size() == 1) return top + 1;
 
-  // Classes may be missing, but one that stands far off, or apart and nearly empty, is a slip.
+  // Some classes may have no samples. But the highest label is probably a mistake if it is far
+  // above the next one, or if it is rare and there is a gap below it.
   const int below = std::next(uses.rbegin())->first;
   const bool is_rare = top_uses * 4 * std::ssize(uses) <
                        data.train.size() + data.test.size() + data.validation.size();
   if (top - below > (is_rare ? 1 : 10)) {
     const bool in_train = detail::contains(data.train.labels(), top);
     fail(
-        "{}: expected labels from 0 to {}, found {} in {} sample(s) and none between; correct it, "
-        "or number the classes without gaps",
+        "{}: expected labels from 0 to {}, found {} in {} sample(s) and no label in between; "
+        "correct that label, or number the classes without gaps",
         file_or(in_train ? data.train_file : data.test_file, "the data"), below, top, top_uses);
   }
   return top + 1;
@@ -117,7 +118,7 @@ void detail::check_run(const Wiring& wiring, const ModelInfo& info, Shape answer
   if (data.train.empty()) fail("the training data has no samples");
   data.train.batches(options.batch_size);  // throws for a wrong size
   if (options.balances_classes && !options.class_weights.empty()) {
-    fail("class weights are either balanced or given; choose one");
+    fail("class weights cannot be both balanced and given as numbers; choose one of the two");
   }
   check_softmax(wiring);
   check_data(data, wiring[0].shape, answers, info.task);

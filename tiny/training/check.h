@@ -1,4 +1,4 @@
-// Whether a data set suits a model. Each of these throws unless it does.
+// Checks that a data set suits a model. Each check_ function throws if it does not.
 #pragma once
 
 #include <string>
@@ -14,33 +14,35 @@ Gives output_of(const Model& model) {
   return wiring_of(model).last().kind->gives;
 }
 
-// A classifier that ends in a single sigmoid has two classes, and gives the second's probability.
+// A classifier that ends in a single sigmoid has two classes. Its output is the probability of the
+// second class.
 template <class Model>
 bool gives_one_probability(const Model& model) {
   return model.info().task == Task::classify && model.output_shape().size() == 1 &&
          output_of(model) == Gives::probability;
 }
 
-// What labels or targets are checked against: the output's shape, or those two classes.
+// The shape that labels or targets must fit. It is the output's shape, or 2 for a single sigmoid.
 template <class Model>
 Shape answer_shape(const Model& model) {
   return gives_one_probability(model) ? Shape{2} : model.output_shape();
 }
 
-// A softmax over a single value gives 1, whatever the input.
+// Refuses a softmax over a single value, because its result is always 1.
 void check_softmax(const Wiring& wiring);
 
-// There are samples, and they have the shape of the model's input. `name` begins the message.
+// Checks that there are samples, and that they have the shape of the model's input. The error
+// message begins with `name`.
 void check_inputs(const Dataset& data, Shape input, const std::string& name = "the data");
 
-// The same, and they have the labels or targets that the model's output needs.
+// Also checks that the samples have the labels or targets that the model's output needs.
 void check_split(const Dataset& data, Shape input, Shape output, Task task,
                  const std::string& name = "the data");
 
-// The same for each part that is not empty, named by its file.
+// Does that for each split that is not empty. The error message names the split's file.
 void check_data(const Data& data, Shape input, Shape output, Task task = Task::classify);
 
-// What a run's first step would miss, or would report less clearly.
+// Finds mistakes that the first training step would not notice, or would report less clearly.
 void check_run(const Wiring& wiring, const ModelInfo& info, Shape answers, const Data& data,
                const TrainOptions& options);
 template <class Model>

@@ -15,7 +15,7 @@
 namespace tiny::detail {
 namespace {
 
-constexpr std::string_view remedy = "resume with the same settings, or start afresh";
+constexpr std::string_view remedy = "resume with the same settings, or start a new run";
 
 void check_same(const Options& then, const Options& now) {
   for (const auto& [name, value] : now) {
@@ -25,7 +25,8 @@ void check_same(const Options& then, const Options& now) {
   }
 }
 
-// Without what training changes, and what only matters before training.
+// The parts of a model that stay the same during a run. It leaves out what training changes, and
+// what matters only before training.
 ModelDescription outline_of(ModelDescription model) {
   model.options.erase("step");
   model.arrays.clear();
@@ -46,7 +47,7 @@ void check_same(const ModelDescription& then, ModelDescription now) {
        then.frozen ? "grids, " : "", remedy);
 }
 
-// The latest model differs from the best in its arrays and its step alone.
+// The latest model differs from the best model only in its arrays and its step count.
 std::string latest_prefix(size_t link) { return fmt::format("latest/{}/", link); }
 
 void write_latest(const ModelDescription& latest, TrainingState& state) {
@@ -63,7 +64,8 @@ ModelDescription read_latest(ModelDescription model, const TrainingState& state)
   for (size_t i = 0; i < model.layers.size(); ++i) {
     const size_t count = model.layers[i].arrays.size();
     model.layers[i].arrays = arrays_under(state.arrays, latest_prefix(i + 1));
-    if (model.layers[i].arrays.size() < count) fail("its latest weights are missing; start afresh");
+    if (model.layers[i].arrays.size() < count)
+      fail("its latest weights are missing; start a new run");
   }
   return model;
 }
@@ -91,7 +93,7 @@ Checkpoint::Checkpoint(const TrainOptions& options, const Data& data, Team& team
   is_aside_ = options.resume && path_to_resume(path_) != path_;
   // All members make this call, even if their options differ. That is reported later.
   found_ = read_for_all(team, options.resume ? latest_path() : "");
-  // A file with an unfinished run is only a step on the way, and resuming may write over it.
+  // If the file holds an unfinished run, it is not a result yet, so resuming may overwrite it.
   const int64_t done = number("epochs_done").value_or(0);
   const bool is_unfinished =
       found_ && (number("batches_done") > 0 || number("epochs") > done) &&
@@ -144,7 +146,7 @@ void Checkpoint::restore(const ModelFile& file, Trainee& trainee, RunState& run,
                          int batches) const {
   const Options& then = file.training.options;
   if (!then.contains("epochs_done")) {
-    fail("it holds no training run to resume; train it as a new run, into another file");
+    fail("it holds no training run to resume; start a new run, and save that under another name");
   }
   // These are left out of the settings unless they are set.
   for (const char* name : {"patience", "class_weights", "master_weights"}) {
@@ -155,8 +157,8 @@ void Checkpoint::restore(const ModelFile& file, Trainee& trainee, RunState& run,
     fail("it comes from a run that was{} in integers; {}", file.model.frozen ? "" : " not", remedy);
   }
   check_same(then, settings_);
-  // The grids of a frozen model are compared only with those of a run that was started in the
-  // same way. Such a run has stored its epochs.
+  // A frozen model's layers and grids are compared only if the checkpoint stores "epochs". Only
+  // such a run was started in the same way as this one.
   if (!file.model.frozen || then.contains("epochs")) {
     check_same(outline_of(file.model.frozen ? file.model : Network(file.model).describe()),
                outline_of(trainee.describe()));
@@ -166,7 +168,7 @@ void Checkpoint::restore(const ModelFile& file, Trainee& trainee, RunState& run,
   run.epochs_done = static_cast<int>(position.integer("epochs_done", 0, 0, INT32_MAX - 1));
   run.batches_done = static_cast<int>(position.integer("batches_done", 0, 0, batches));
   if (run.epochs_done + (run.batches_done > 0) > epochs_) {
-    fail("its run is already past epoch {}; ask for more epochs, or start afresh", epochs_);
+    fail("its run is already past epoch {}; ask for more epochs, or start a new run", epochs_);
   }
   run.loss_sum = position.real("loss_sum", 0, -1e300, 1e300);
   read_optimizer_state(file.training, run.optimizer);
@@ -180,7 +182,8 @@ void Checkpoint::restore(const ModelFile& file, Trainee& trainee, RunState& run,
 uint32_t fingerprint_of_run(const Trainee& trainee, const Data& data, const TrainOptions& options) {
   std::string bytes =
       to_binary({outline_of(trainee.describe()), {.options = settings_of(options, data)}});
-  bytes.resize(bytes.size() - 4);  // their own CRC-32, which would cancel them out of this one
+  // Remove the file's own CRC-32. The CRC of bytes that end in their own CRC is always the same.
+  bytes.resize(bytes.size() - 4);
   return crc32_of(std::filesystem::path(options.checkpoint).filename().string(), bytes);
 }
 

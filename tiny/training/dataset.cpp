@@ -109,7 +109,8 @@ void Dataset::gather(std::span<const int> samples, Batch& batch, float pixel_div
   batch.images.resize(batch_of(std::ssize(samples), shape_));
   const int64_t width = shape_.size();
   detail::for_samples(batch.images.dims().n, width, [&](int64_t n) {
-    const int64_t next = samples[(n + 2) % samples.size()];  // shuffled, so far away in memory
+    // Shuffled samples lie far apart in memory, so a later one is fetched into the cache early.
+    const int64_t next = samples[(n + 2) % samples.size()];
     detail::prefetch(pixels_.data(), next * width, std::min<int64_t>(width, 4096));
     detail::vectorized<divide_pixels>(pixels_.data() + samples[n] * width, width, pixel_divisor,
                                       batch.images.data() + n * width);

@@ -11,8 +11,9 @@
 namespace tiny {
 namespace {
 
-// The labels 1, 2 and 3 cannot be the places of three outputs. If the model's classes are called
-// so, as `train` calls them, returns the data with their places as its labels.
+// The labels 1, 2 and 3 cannot be the indices of three outputs, so `train` takes such labels as the
+// names of the classes. For a model with such names, this returns the data with each label replaced
+// by the index of its class.
 std::optional<Dataset> with_labels_as_names(const Dataset& data,
                                             const std::vector<std::string>& classes) {
   std::vector<int> labels(data.labels().begin(), data.labels().end());

@@ -8,7 +8,7 @@
 namespace tiny::detail {
 namespace {
 
-// With this many, a tenth of the training samples still has about 25 among them.
+// With this many hashes, any tenth of the training samples still has about 25 of them.
 constexpr size_t remembered_hashes = 256;
 
 // A CRC keeps some of the pattern of its input, so its bits are mixed before they are sorted.
@@ -26,7 +26,8 @@ std::vector<uint32_t> crcs_of(const Dataset& data) {
 
 }  // namespace
 
-// A signal may come as steps x channels, and be turned round later. Its hash must not change then.
+// A signal may be loaded as steps x channels, and be transposed later. It must have the same hash
+// in both forms.
 std::vector<uint32_t> hash_samples(const Dataset& data) {
   const auto [channels, height, width] = data.shape();
   const bool may_be_turned = channels == 1 && width > 1 && height > width;
@@ -42,8 +43,8 @@ void remember_samples(const Dataset& data, TrainingFile& learned) {
   hashes.shrink_to_fit();
 }
 
-// The model knows every hash up to the largest that it has kept. So the samples with such a small
-// hash can be looked up, and they are a random choice among all samples.
+// The model has kept all hashes of its training samples up to some limit. So only samples with a
+// hash under that limit can be looked up. They are a random subset, which represents all samples.
 double share_learned(const Dataset& data, const Recipe& recipe) {
   if (!recipe.trained_on || data.empty()) return 0;
   const std::vector<int32_t>& known = recipe.trained_on->hashes;

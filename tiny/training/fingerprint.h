@@ -11,13 +11,14 @@ std::vector<uint32_t> hash_samples(const Dataset& data);
 // Adds these samples to the ones that the model has learned from.
 void remember_samples(const Dataset& data, TrainingFile& learned);
 
-// About what share of these samples the model has learned from, from 0 to 1.
+// Estimates the fraction of these samples that the model was trained on, from 0 to 1.
 double share_learned(const Dataset& data, const Recipe& recipe);
 
-// Whether that share is large enough to flatter a score.
+// Whether that fraction is so large that a score on these samples would be too good.
 bool overlaps_training(const Dataset& data, const Recipe& recipe);
 
-// For a split by place: how many samples at the start of `data` are the training file, if any are.
+// For SplitBy::place: if `data` starts with the samples of the training file, returns their number.
+// Otherwise it returns 0.
 int length_of_training_file(const Dataset& data, const TrainingFile& file);
 uint32_t checksum_of_samples(const Dataset& data);
 

@@ -28,8 +28,8 @@ bool has_channels_last(Shape samples, Shape input) {
          sides == long_sides_of({input.height, input.width, input.channels});
 }
 
-// The channels lie along the shorter side. A row, or a square that was read from one, is one
-// channel.
+// Returns the samples' shape as a signal, whose channels are the shorter side. A table's row
+// becomes one channel, even if loading has made a square of it.
 Shape shape_for_conv1d(const Data& data) {
   const Shape shape = data.train.shape();
   const int shorter = std::min(shape.height, shape.width), longer = shape.pixels() / shorter;
@@ -130,13 +130,13 @@ void widen_to(Network& network, int outputs) {
 int outputs_for_new_last_layer(const ModelInfo& info, int outputs,
                                const std::function<bool()>& has_learned, const Data& data) {
   if (info.task != Task::classify || data.train.labels().empty()) return 0;
-  if (data.classes.empty()) {  // they are numbers, and some may be absent
+  if (data.classes.empty()) {  // the labels are numbers, and some may have no samples
     const bool has_more = info.classes.empty() && *labels_in(data).rbegin() >= outputs;
     return has_more && has_learned() ? count_classes(data) : 0;
   }
   const int classes = static_cast<int>(data.classes.size());
   const auto is_known = [&](const std::string& name) { return contains(info.classes, name); };
-  // If it knows them all, the data only numbers them in another way, which check_run reports.
+  // If the model knows all the classes, only their order can differ, and check_run reports that.
   if (std::all_of(data.classes.begin(), data.classes.end(), is_known) || classes < 2) return 0;
   const bool has_other_names = !info.classes.empty();
   return classes < outputs || ((classes > outputs || has_other_names) && has_learned()) ? classes
@@ -145,7 +145,8 @@ int outputs_for_new_last_layer(const ModelInfo& info, int outputs,
 
 size_t renew_last_layer(ModelDescription& model, int outputs) {
   std::vector<LayerDescription>& layers = model.layers;
-  // The loss applies a softmax itself, and a single sigmoid could not serve more classes.
+  // A final softmax or sigmoid is removed. The loss applies a softmax itself, and a single sigmoid
+  // works only for two classes.
   const auto only_presents = [](const LayerDescription& layer) {
     const LayerKind* kind = find_built_in(layer.kind);
     return kind && (kind->gives_probabilities() || kind->gives == Gives::same_values);
@@ -174,8 +175,10 @@ void fit_to_data(Network& network, const Data& data, std::vector<Message>& notes
   const Tensor& targets = data.train.targets();
   if (info.task == Task::reconstruct && !targets.empty()) {
     info.task = Task::regress;
-    notes.emplace_back("the data has targets, so the model learns them, and not its own input");
-    // A model that has learned to give pixels gives them divided, as it takes them.
+    notes.emplace_back(
+        "the data has targets, so the model learns to predict them, and not to reconstruct its "
+        "input");
+    // A trained autoencoder gives divided pixels, like its inputs, but these targets are undivided.
     const bool gives_pixels = input_kind_of(data) == InputKind::pixels && !is_fresh(network) &&
                               *std::max_element(targets.begin(), targets.end()) > 1;
     if (gives_pixels && info.recipe.output.empty())

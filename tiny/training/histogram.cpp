@@ -39,8 +39,8 @@ double Histogram::squared_error(Range range, int bits) const {
   return sum;
 }
 
-// Tries each end at 1% to 100% of its reach while the other stays. The best top depends a little on
-// the bottom, and the other way round, so it goes over both twice.
+// Tries each end of the range at 1% to 100% of its full value, while the other end stays fixed. The
+// best maximum depends a little on the minimum, and the other way round, so both are tried twice.
 Range Histogram::least_squares_range(int bits) const {
   Range best = whole_;
   double least = squared_error(best, bits);

@@ -8,12 +8,12 @@
 
 namespace tiny::detail {
 
-// Counts values in equal bins, to choose a range for them. Zeros are left out: they are exact in
-// any range, and after a ReLU they would outvote the values that matter.
+// Counts values in equal bins, to choose a range for them. Zeros are not counted, because every
+// grid holds 0 exactly, and after a ReLU the many zeros would hide the other values.
 class Histogram {
  public:
   explicit Histogram(Range whole) : whole_(whole) {}
-  void add(std::span<const float> values);  // which must lie in the whole range
+  void add(std::span<const float> values);  // the values must lie within `whole`
 
   // The range that leaves out (100 - percentile) percent of the values at each end.
   Range percentile_range(double percentile) const;
@@ -21,7 +21,7 @@ class Histogram {
   Range least_squares_range(int bits) const;
 
  private:
-  static constexpr int bins = 4096;  // sixteen to a code, so that rounding errors show
+  static constexpr int bins = 4096;  // 16 bins for each code, so that rounding errors can be seen
 
   float edge(double bin) const;
   double squared_error(Range range, int bits) const;

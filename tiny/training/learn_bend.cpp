@@ -15,8 +15,8 @@ using Sorted = std::vector<double>;
 // A curve is made of this many pieces, and a map is judged by a histogram of as many bins.
 constexpr int curve_pieces = 32;
 
-// No value keeps more copies than a hundredth of the column. Otherwise a column of mostly zeros
-// would be judged by its zeros, which need only one code.
+// Sorts the values, and limits the copies of each value to 1% of the column. Otherwise a column of
+// mostly zeros would be judged by its zeros, which need only one code.
 Sorted sorted_with_few_copies(std::vector<float> values) {
   std::sort(values.begin(), values.end());
   const size_t most_copies = 1 + values.size() / 100;
@@ -27,7 +27,7 @@ Sorted sorted_with_few_copies(std::vector<float> values) {
   return kept;
 }
 
-// The point is left out if it does not rise above the last point once both are floats.
+// Skips the point if, after rounding to float, it is not above the previous point.
 void add_point(Bend& bend, double from, double to) {
   const auto x = static_cast<float>(std::clamp<double>(from, -FLT_MAX, FLT_MAX));
   const auto y = static_cast<float>(std::clamp<double>(to, -FLT_MAX, FLT_MAX));
@@ -36,8 +36,9 @@ void add_point(Bend& bend, double from, double to) {
   bend.to.push_back(y);
 }
 
-// Narrows the gaps that are over twice as wide as all narrower gaps together, such as the gap
-// between -9999 and a column's temperatures. All groups of values keep one slope.
+// Narrows each gap that is over twice as wide as all narrower gaps together. An example is the gap
+// between -9999 and a column's temperatures. All groups of values between the gaps get the same
+// slope.
 Bend narrow_gaps(const Sorted& values) {
   constexpr size_t most_gaps = 4;
   const auto width = [&](size_t gap) { return values[gap + 1] - values[gap]; };
@@ -59,8 +60,8 @@ Bend narrow_gaps(const Sorted& values) {
   }
   if (gaps.empty()) return {};
 
-  // The slope goes on for a margin on each side of a group, since new values will pass its ends a
-  // little. What is left of the gap between two margins becomes as wide as one margin.
+  // Each group keeps its slope for a margin on both sides, because new values may lie a little
+  // outside it. The rest of the gap is narrowed to the width of one margin.
   const double margin = rest / 6;
   std::sort(gaps.begin(), gaps.end());
   gaps.push_back(values.size() - 1);
@@ -113,8 +114,8 @@ double bits_kept(const Sorted& values, const Sorted& ends) {
   return entropy / exact::log(2);
 }
 
-// The curve that keeps the most bits, if that is clearly more than a straight line keeps. `zero` is
-// where the column's 0 lies among the values.
+// Finds the curve with the highest bits_kept, if that is clearly more than for a straight line.
+// `zero` is the column's 0 after its gaps were narrowed.
 std::optional<Curve> find_curve(const Sorted& values, double zero) {
   constexpr double least_gain = 1.5, all_bits = 5;
   const double low = values.front(), high = values.back();
@@ -139,8 +140,7 @@ std::optional<Curve> find_curve(const Sorted& values, double zero) {
 }  // namespace
 
 Bend learn_bend(std::vector<float> values) {
-  if (values.empty() || !all_finite(values))
-    return {};  // training names a value that is not finite
+  if (values.empty() || !all_finite(values)) return {};  // training reports such a value later
   Sorted sorted = sorted_with_few_copies(std::move(values));
   if (sorted.front() == sorted.back()) return {};
 

@@ -10,8 +10,9 @@
 namespace tiny::detail {
 namespace {
 
-// All scaled values share one grid, so no column may reach further from 0 than this. A flag that is
-// set in one row of a thousand lies 32 standard deviations from its mean.
+// All scaled values share one grid, so no column may reach further from 0 than this. Without a
+// limit, a flag that is set in one row of a thousand would lie 32 standard deviations from its
+// mean.
 constexpr double most_deviations = 8;
 
 // A bend for each part of the samples' values.
@@ -67,7 +68,7 @@ Scaling measure_scaling(const Dataset& data, const ModelInfo& info, Tensor Batch
   return scaling;
 }
 
-// After an activation, outputs have bounds that scaled targets would not keep to.
+// An activation function limits the outputs to a range, and scaled targets might lie outside it.
 bool has_unbounded_output(const Wiring& wiring) {
   const auto gives = [&](int index) { return wiring[index].kind->gives; };
   int last = wiring.size() - 1;
@@ -90,8 +91,9 @@ Scaling output_scaling(const Network& network, const Dataset& data) {
 
 }  // namespace
 
-// A convolution treats all places alike, and so must the scaling. Named columns are things apart,
-// and so is each value of one channel that a fully connected layer reads.
+// A convolution uses the same weights at every position, so it needs one map for each channel. Each
+// value gets its own map if the columns have names, or if a fully connected layer reads one channel
+// of measurements.
 int count_input_parts(const ModelInfo& info, const Wiring& wiring) {
   const Shape input = wiring[0].shape;
   const auto first = std::find_if(wiring.begin(), wiring.end(),
@@ -109,7 +111,7 @@ bool are_dim(const Dataset& data) {
 
 Scaling measure_input_scaling(const Dataset& data, const ModelInfo& info, int parts,
                               bool may_bend) {
-  std::vector<int> categories;  // the parts that stay 0 and 1
+  std::vector<int> categories;  // the inputs of categories, which stay 0 and 1
   int at = 0;
   for (const Column& column : columns_in_role(info.recipe, ColumnRole::input)) {
     for (size_t i = 0; i < column.categories.size(); ++i) categories.push_back(at++);
@@ -133,7 +135,7 @@ void learn_scaling(Network& network, const Dataset& data, bool scales_pixels) {
   if (recipe.input.empty() &&
       (scales_pixels || recipe.kind == InputKind::measurements || are_dim(data))) {
     const int parts = count_input_parts(info, wiring_of(network));
-    // The single values of a picture are alike, and a bend for each would outweigh the model.
+    // Pixels get no bends. They are all alike, and a bend for each would be larger than the model.
     const Shape shape = network.input_shape();
     const bool are_pixels = recipe.kind != InputKind::measurements || !data.pixels().empty() ||
                             (is_picture(shape) && parts > shape.channels &&

@@ -13,19 +13,19 @@ namespace tiny::detail {
 // must have the data's recipe already.
 void learn_scaling(Network& network, const Dataset& data, bool scales_pixels);
 
-// Pixels that stay under a quarter of white are rather counts, and are scaled as measurements are.
+// Whether all pixels are under 64. Such values are probably counts, and are scaled as measurements.
 bool are_dim(const Dataset& data);
 
-// Into how many parts with units of their own an input falls: its channels, or its single values.
+// The number of maps that the input needs: one for each channel, or one for each value.
 int count_input_parts(const ModelInfo& info, const Wiring& wiring);
 
 // A map for each part of the samples' inputs. Without `may_bend`, all are straight lines.
 Scaling measure_input_scaling(const Dataset& data, const ModelInfo& info, int parts, bool may_bend);
 
-// rescale.cpp: for a network that has learned from unscaled inputs, such as another tool's. The
-// result computes the same, but has a map for each column, and needs new ranges. The maps are
-// straight, so that the first layer's weights can undo them. There is no result if the network has
-// a scaling already, or if its first layer cannot do that.
+// Adds an input scaling to a network that was trained without one, such as another tool's model
+// (rescale.cpp). Each column gets a straight map, and the first layer's weights are changed to undo
+// the maps. So the result computes the same outputs, but it needs new ranges. Returns std::nullopt
+// if the network already has a scaling, or if its first layer cannot undo one.
 std::optional<Network> with_input_scaling(const Network& network, const Dataset& data);
 
 }  // namespace tiny::detail

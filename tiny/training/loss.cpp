@@ -12,8 +12,8 @@ namespace {
 namespace exact = detail::exact;
 using detail::fail;
 
-// A probability that has been through 8 bits can be exactly 0 or 1. Its logarithm is cut off, and
-// a gradient never divides by less than half the step between two codes.
+// A probability that was quantized to 8 bits can be exactly 0 or 1. So the logarithm's argument has
+// a lower limit, and a gradient never divides by less than half the step between two codes.
 double cut_log(float probability) { return exact::log(std::max(probability, 1e-7F)); }
 constexpr float smallest_divisor = 1.0F / 512;
 
@@ -62,7 +62,8 @@ void cross_entropy(const Tensor& logits, std::span<const int> labels, Loss& loss
   const int samples = logits.dims().n;
   const int classes = logits.dims().sample().size();
   if (samples == 0 || samples != std::ssize(labels)) {
-    fail("cross-entropy needs one label a sample, got {} for {} samples", labels.size(), samples);
+    fail("cross-entropy needs one label for each sample, got {} for {} samples", labels.size(),
+         samples);
   }
   loss.gradient.resize(logits.dims());
   double sum = 0;
@@ -140,7 +141,8 @@ Loss binary_cross_entropy(const Tensor& output, const Tensor& targets) {
 Tensor softmax(const Tensor& logits) {
   Tensor probabilities(logits.dims());
   const Shape shape = logits.dims().sample();
-  // A single channel has nothing to be compared with, so its values are taken for the classes.
+  // A softmax over one channel would always give 1, so that channel's values are taken as the
+  // classes.
   const int places = shape.channels > 1 ? shape.pixels() : 1, classes = shape.size() / places;
   std::vector<float> scores(classes), shares(classes);
   for (int n = 0; n < logits.dims().n; ++n) {

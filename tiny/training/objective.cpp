@@ -7,7 +7,8 @@
 namespace tiny::detail {
 namespace {
 
-// Scales the weights so that the average sample weighs 1, and the learning rate keeps its meaning.
+// Scales the weights so that their mean over the samples is 1. The learning rate then keeps its
+// meaning.
 std::vector<float> normalized(std::vector<float> weights, const Dataset& data, int classes) {
   const auto is_wrong = [](float weight) { return !(weight >= 0) || std::isinf(weight); };
   if (std::ssize(weights) != classes || std::any_of(weights.begin(), weights.end(), is_wrong)) {

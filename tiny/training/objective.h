@@ -13,13 +13,13 @@ inline const Tensor& targets_of(const Batch& batch, Task task) {
   return task == Task::reconstruct ? batch.images : batch.targets;
 }
 
-// Whether the validation loss has fallen enough to go on training. A margin is needed, because the
-// loss of classes that can be told apart falls for ever, by less and less.
+// Whether the validation loss has fallen enough to continue training. A margin is needed, because
+// the loss never stops falling if the classes can be separated perfectly.
 inline bool is_gain(double best, double loss, Task task) {
   return best - loss > std::max(1e-3 * std::abs(best), task == Task::classify ? 1e-3 : 0);
 }
 
-// A loss, fitted to a network's task: it knows what in a batch the output is compared with.
+// The loss for a network's task. It knows which part of a batch the output is compared with.
 class Objective {
  public:
   // The options choose the loss. Their class weights are normalized over `data`.
@@ -28,9 +28,11 @@ class Objective {
                      const Dataset& data = {});
   explicit Objective(const FrozenModel& model);
 
-  // Valid until the next call. Scaled targets are compared as scaled, so that each counts alike.
+  // The result is valid until the next call. If the targets have a scaling, the scaled values are
+  // compared, so that all targets count equally.
   const Loss& loss(const Tensor& output, const Batch& batch);
-  // Adds the mean loss of so many samples to `mean`, batch by batch. Nothing if that is null.
+  // Returns a callback that adds each batch's part of the mean loss over `samples` samples to
+  // `mean`. The callback is empty if `mean` is null.
   WatchBatch averaging_into(double* mean, int samples);
 
  private:
@@ -41,13 +43,14 @@ class Objective {
   void compare_with_labels(const Tensor& output, std::span<const int> labels, Loss& loss);
   void weigh_samples(const Tensor& output, std::span<const int> labels);
 
-  std::function<const Scaling&()> scaling_;  // a run settles it only after this is made
+  // A function, because a run learns the scaling after it has made this object.
+  std::function<const Scaling&()> scaling_;
   bool gives_one_probability_, ends_in_softmax_;
   Task task_;
   LossKind kind_;
   std::vector<float> class_weights_;
   CustomLoss custom_;
-  Tensor output_, targets_;  // room to work in
+  Tensor output_, targets_;  // reused from call to call
   Loss loss_, one_loss_;
 };
 

@@ -17,7 +17,7 @@ using Rule = detail::Update::Rule;
 struct Method {
   Rule rule;
   bool keeps_first, keeps_second;
-  double learning_rate, weight_decay, beta2;  // a beta2 of 0: it has none
+  double learning_rate, weight_decay, beta2;  // beta2 is 0 if the method has none
 };
 
 // In the order of OptimizerKind.
@@ -107,7 +107,7 @@ void Optimizer::step(std::span<Parameter* const> parameters) {
   ++state_.steps;
   const double beta1 = options_.momentum.value_or(0), beta2 = options_.beta2.value_or(0);
   for (size_t i = 0; method.rule == Rule::adam && i < targets.size(); ++i) {
-    // Adam's means start at 0, and so are too small by these factors.
+    // Adam's running means start at 0, so they are too small at first. These factors correct that.
     const int64_t steps = ++state_.own_steps[parameters[i]->name];
     targets[i].correction1 = static_cast<float>(1 - power(beta1, steps));
     targets[i].correction2 = static_cast<float>(1 - power(beta2, steps));

@@ -32,7 +32,7 @@ void read_optimizer_state(const TrainingState& state, Optimizer& optimizer) {
       saved.integer("optimizer_steps", 0, 0, INT64_MAX / 2), arrays_under(state.arrays, "first/"),
       arrays_under(state.arrays, "second/")};
   for (const auto& [name, array] : read.first) {
-    if (!read.second.contains(name)) continue;  // only Adam keeps both, and counts
+    if (!read.second.contains(name)) continue;  // only Adam has both arrays, and step counts
     read.own_steps[name] = saved.integer("steps/" + name, read.steps, 0, read.steps);
   }
 }
@@ -66,7 +66,7 @@ Optimizer load_optimizer(const std::string& path) {
     if (!saved.has("optimizer")) detail::fail("it holds no optimizer; use save_with_optimizer");
     const auto kind =
         static_cast<OptimizerKind>(saved.choice("optimizer", detail::optimizer_names));
-    OptimizerOptions options = Optimizer(kind).options();  // without those that it has no use for
+    OptimizerOptions options = Optimizer(kind).options();  // only the options that this kind uses
     options.learning_rate = saved.real("learning_rate", 0, 0, 3e38);
     options.weight_decay = saved.real("weight_decay", 0, 0, 1e38);
     if (options.momentum) options.momentum = saved.real("momentum", 0);

@@ -9,7 +9,8 @@
 namespace tiny::detail {
 namespace {
 
-// Marks the samples in which a value is at its least or its greatest. Large samples go by channel.
+// Marks the samples in which some value has its minimum or maximum. For large samples, it looks
+// only at the minimum and maximum of each channel.
 void mark_extremes(const Tensor& values, std::vector<bool>& is_extreme) {
   if (values.empty()) return;
   const Shape shape = values.dims().sample();
@@ -49,7 +50,7 @@ void cover_samples(Network& network, const Dataset& samples) {
   std::vector<std::optional<Range>> ranges(graph.wiring.size());
   Tensor output;
   for (const Batch& batch : samples.batches(samples_at_once(copy.layers()), copy.info())) {
-    // A layer without a range takes this batch's for its own.
+    // With its range cleared, a layer takes the range of this batch.
     for (int i = 0; i < graph.wiring.size(); ++i) graph.observer(i).average.reset();
     copy.forward(batch.images, Mode::train, output);
     for (int i = 0; i < graph.wiring.size(); ++i) {
@@ -57,7 +58,8 @@ void cover_samples(Network& network, const Dataset& samples) {
       if (seen) ranges[i] = covering(ranges[i].value_or(*seen), *seen);
     }
   }
-  // A class stays the same a little past the data's extremes, but a number should go on rising.
+  // Regression gets some extra range. Its output must keep rising a little beyond the extremes of
+  // the data, whereas clipping there would not change a class.
   const float room = network.info().task == Task::regress ? 1.125F : 1;
   for (int i = 0; i < graph.wiring.size(); ++i) {
     if (const auto range = ranges[i]) {
@@ -70,7 +72,8 @@ void cover_samples(Network& network, const Dataset& samples) {
 void fit_logit_range(Network& network, const Dataset& samples) {
   const std::string last = network.layers().back().name;
   const Range whole = network.range(last).value_or(Range{});
-  // The candidates are the whole range and its halves, down to steps of an eighth of a logit.
+  // The candidates are the whole range, half of it, a quarter and so on, until the step between two
+  // codes is about 1/8 of a logit.
   std::vector<Range> ranges;
   for (Range range = whole; range.max - range.min > 32 && ranges.size() < 12;
        range = {range.min / 2, range.max / 2}) {

@@ -45,7 +45,7 @@ void rescale_batch_norm(LayerDescription& layer, const Scaling& scaling) {
 std::optional<Network> with_input_scaling(const Network& network, const Dataset& data) {
   ModelDescription model = network.describe();
   const Wiring& wiring = wiring_of(network);
-  // The layer that reads the input, or the input's values in another shape, must do so alone.
+  // Only one layer may read the input, either directly or after a change of shape.
   const int first = wiring.size() > 2 && wiring[1].kind->gives == Gives::same_values ? 2 : 1;
   if (!model.recipe.input.empty() || first >= wiring.size()) return std::nullopt;
   const auto reads_early = [&](const Link& link) {

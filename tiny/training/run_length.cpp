@@ -11,7 +11,7 @@
 namespace tiny::detail {
 namespace {
 
-constexpr int least_to_divide = 30;  // samples
+constexpr int least_to_divide = 30;  // the fewest samples from which a validation split is taken
 
 int epochs_for(int steps, const Data& data, int batch_size, int least, int most) {
   return std::clamp(steps / data.train.batches(batch_size).size(), least, most);
@@ -54,7 +54,8 @@ TrialResult find_epochs_by_trials(const Trainee& trainee, const Data& data, Trai
   options.epochs = usual_most_epochs(data, options.batch_size);
   options.patience = usual_patience(data, options.batch_size);
 
-  // The validation loss by epoch, over all folds. A trial that has stopped stays at its last loss.
+  // Each epoch's validation loss, averaged over the folds. A trial that has stopped keeps its last
+  // loss.
   const std::vector<Division> folds = folds_of(data, 5, options.seed);
   std::vector<double> losses(options.epochs);
   for (const auto& [kept, held_out] : folds) {
@@ -67,12 +68,12 @@ TrialResult find_epochs_by_trials(const Trainee& trainee, const Data& data, Trai
       losses[i] += weight * epochs[std::min(i, epochs.size() - 1)].validation_loss;
     }
   }
-  // The first epoch that comes near the lowest. What follows it is as much luck as learning.
+  // Take the first epoch whose loss is near the lowest. Later improvements may be only chance.
   const double lowest = *std::min_element(losses.begin(), losses.end());
   int best = 0;
   while (is_gain(losses[best], lowest + std::abs(lowest) / 100, trainee.info().task)) ++best;
-  // The trials stop long before their rate has fallen. A run whose rate falls to 0 needs twice
-  // their steps to get as far.
+  // The trials stop long before their learning rate has fallen. The real run lowers its rate to 0,
+  // so it needs twice as many steps to get as far.
   const ScheduleKind kind = options.schedule.kind;
   const int factor = kind == ScheduleKind::linear || kind == ScheduleKind::cosine ? 2 : 1;
   const auto warmup = static_cast<int>(std::ceil(options.schedule.warmup_epochs));

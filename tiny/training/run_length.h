@@ -1,19 +1,21 @@
-// How long a run is, where its user has not said. docs/training.md has the rules.
+// Chooses the length of a run if the user has not given one. docs/training.md has the rules.
 #pragma once
 
 #include "trainee.h"
 
 namespace tiny::detail {
 
-// True for tables and signals, where no fixed number of epochs is right: five are 15 steps on Iris.
+// True for tables and signals. No fixed number of epochs suits them all: on the small Iris data
+// set, five epochs are only 15 steps.
 bool trains_until_it_has_learned(const Data& data);
 
 int usual_patience(const Data& data, int batch_size);
 int usual_most_epochs(const Data& data, int batch_size);
 double usual_validation(const Data& data);
 
-// A share of a few hundred samples is missed in training, and is too few to tell when to stop. So
-// where runs are short, trial runs on folds of the training split find the length of the real one.
+// If there are only a few hundred samples, a validation split takes too many away from training,
+// and it is still too small to show when to stop. So if runs are fast, trial runs on folds of the
+// training split find the length of the real run.
 bool suits_trial_runs(std::span<const LayerSummary> layers, const Data& data);
 
 struct TrialResult {

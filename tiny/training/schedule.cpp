@@ -13,8 +13,9 @@ double Schedule::factor(int64_t batch, int batches_per_epoch, int epochs) const 
     detail::fail("a warm-up of {} epochs does not fit a run of {}", warmup_epochs, epochs);
   }
   if (batches_per_epoch < 1 || step_epochs < 1) {
-    detail::fail("a schedule needs at least 1 batch an epoch and 1 epoch a step, got {} and {}",
-                 batches_per_epoch, step_epochs);
+    detail::fail(
+        "a schedule needs at least 1 batch in an epoch and 1 epoch between steps, got {} and {}",
+        batches_per_epoch, step_epochs);
   }
   if (!(step_factor >= 0) || std::isinf(step_factor)) {
     detail::fail("a schedule's step factor must be finite and 0 or more, got {}", step_factor);

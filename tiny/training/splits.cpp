@@ -13,7 +13,8 @@
 namespace tiny::detail {
 namespace {
 
-// Fewer different samples than this are a truth table, such as XOR's. Every row is needed there.
+// Data with fewer different samples than this is taken as a truth table, such as XOR's. Training
+// needs every row of it.
 constexpr size_t least_different_samples = 10;
 
 SplitKeys keys_by_inputs(const Dataset& data) {
@@ -25,7 +26,7 @@ SplitKeys keys_of(const Dataset& data) {
   return data.keys().values.empty() ? keys_by_inputs(data) : data.keys();
 }
 
-// Samples in classes, with their keys. A hash is mixed with the seed, so that another seed holds
+// The key and the class of each sample. A hash is mixed with the seed, so that another seed holds
 // out other samples.
 class KeyedSamples {
  public:
@@ -54,8 +55,9 @@ class KeyedSamples {
     return std::unique(keys.begin(), keys.end()) - keys.begin();
   }
 
-  // For each class, the cut that holds out about this share of it, and never all of it. What one
-  // class falls short of its share is added to the next, so that many small classes give some too.
+  // Returns a cut for each class that holds out about this share of the class, and never all of it.
+  // If a class gives fewer samples than its share, the next class gives more. So samples are held
+  // out even if all classes are small.
   std::vector<double> cuts_for(double share) const {
     std::vector<double> cuts;
     double owed = std::max(0.0, 1 - share * size());  // at least one sample in all
@@ -65,7 +67,7 @@ class KeyedSamples {
       for (auto first = keys.begin(); first != keys.end() && *first != keys.back();) {
         const auto end = std::upper_bound(first, keys.end(), *first, std::greater());
         const auto equal = static_cast<double>(end - first);
-        // A large group is held out even if it passes the share, when nothing else would be.
+        // A group that is larger than the share is held out anyway, if nothing else would be.
         if (owed < (first != keys.begin() ? equal / 2 : 0.5)) break;
         cuts.back() = *first;
         owed = std::max(owed - equal, -0.5);
@@ -75,7 +77,7 @@ class KeyedSamples {
     return cuts;
   }
 
-  // Holds out the samples whose keys reach their class's cut, and stay under its ceiling.
+  // Holds out each sample whose key is at least its class's cut, and under its class's ceiling.
   Division divide(std::span<const double> cuts, std::span<const double> ceilings = {}) const {
     Division parts;
     for (int i = 0; i < size(); ++i) {
@@ -120,7 +122,8 @@ std::vector<int> mixed_within_classes(int count, std::span<const int> labels, Ra
   return order;
 }
 
-// SplitBy::place. Models that were divided so must find their held-out samples again.
+// The division of SplitBy::place. A model that was trained with it must get the same held-out
+// samples again.
 Division divide_by_place(int samples, std::span<const int> labels, double share, Random random) {
   if (samples < 2) return {in_order(samples), {}};
   const int64_t count = std::clamp<int64_t>(std::llround(samples * share), 1, samples - 1);
@@ -134,12 +137,12 @@ Division divide_by_place(int samples, std::span<const int> labels, double share,
   return parts;
 }
 
-// Places mean something only in the file that the model learned from. Samples that were appended
-// to that file are kept for training.
+// A position identifies a sample only in the file that the model was trained on. Samples that were
+// appended to that file are used for training.
 std::optional<Division> follow_places(const Dataset& data, const Recipe& recipe,
                                       const SplitRule& rule, double share) {
   const auto& file = recipe.trained_on;
-  if (!file || file->checksum == 0) {  // the model cannot tell, so any file may be its own
+  if (!file || file->checksum == 0) {  // no checksum, so assume that it is that file
     return divide_by_place(data.size(), data.labels(), share, Random(rule.seed));
   }
   const int length = length_of_training_file(data, *file);
@@ -161,7 +164,8 @@ Division follow_rule(const Dataset& data, Recipe& recipe, double share, uint64_t
   const KeyedSamples samples(keys_of(data), data.labels(), Random(seed));
   SplitRule rule = new_rule(samples, share, seed);
   if (has_cuts && stored.by == SplitBy::time && rule.by == SplitBy::time) {
-    // The latest samples of a log that has grown are new ones. A cut must never move back, though.
+    // If a log has grown, its new latest samples are held out. But a cut must never move back in
+    // time, to samples that the model was trained on.
     const bool is_same_log =
         rule.cuts.size() == stored.cuts.size() && overlaps_training(data, recipe);
     for (size_t i = 0; is_same_log && i < rule.cuts.size(); ++i) {
@@ -173,7 +177,7 @@ Division follow_rule(const Dataset& data, Recipe& recipe, double share, uint64_t
     if (!parts.kept.empty() && (is_usable || overlaps_training(data, recipe))) rule = stored;
   }
   Division parts = samples.divide(rule.cuts);
-  // A model that has learned from the whole file has no rule that could leave samples untouched.
+  // If the model was trained on the whole file, no rule can find samples that it has not seen.
   if (rule != stored && stored.by != rule.by &&
       share_learned(data.subset(parts.held_out), recipe) > 0.5) {
     rule = {.seed = seed};
@@ -194,7 +198,7 @@ std::string held_out_in_words(const Data& data, bool is_models_rule) {
   const int size = data.train.size() + data.test.size();
   const bool has_classes = !data.train.labels().empty();
   return fmt::format(
-      "there is no test split, so {} of the {} samples ({:.0f}%) are held out as one: {}",
+      "there is no test split, so {} of the {} samples ({:.0f}%) are held out for testing: {}",
       data.test.size(), size, 100.0 * data.test.size() / size,
       by == SplitBy::time    ? has_classes ? "the latest of each class" : "the latest"
       : is_models_rule       ? "those that the model has never been trained on"
@@ -202,7 +206,8 @@ std::string held_out_in_words(const Data& data, bool is_models_rule) {
                              : "a random choice, in which equal samples stay together");
 }
 
-// For validation and folds. If all training samples are of one group or time, inputs decide.
+// The keys for validation splits and folds. If all training samples have the same group or time,
+// the hashes of their inputs are used.
 KeyedSamples keyed_for_validation(const Data& data, uint64_t seed) {
   const Dataset& train = data.train;
   const Random random =

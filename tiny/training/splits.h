@@ -10,7 +10,7 @@ namespace tiny::detail {
 
 std::vector<int> in_order(int count);  // 0, 1, 2...
 
-// The places of samples.
+// The indices of the samples that are kept for training, and of those that are held out.
 struct Division {
   std::vector<int> kept, held_out;
 };
@@ -32,8 +32,8 @@ void hold_out_test(Data& data, double share, uint64_t seed);
 bool needs_dividing_again(const Data& data, const Recipe& model);
 void divide_again(Data& data, const Recipe& model, std::vector<Message>& notes);
 
-// Moves a share of the training samples to the validation split, unless there is one. `seed` counts
-// only if the data has its own test split; otherwise the seed of that split's rule does.
+// Moves a share of the training samples to the validation split, unless there is one already.
+// `seed` is used only if the data has its own test split. Otherwise the split rule's seed is used.
 void hold_out_validation(Data& data, double share, uint64_t seed);
 
 // Up to `count` divisions of the training samples. Each sample is held out in one of them.

@@ -26,7 +26,8 @@ Data& TrainingRun::data_to_change() {
   return *changed_data_;
 }
 
-// A checkpoint without names for its classes counts them from 0, even if its labels begin at 1.
+// If a checkpoint has no class names, it has an output for each number from 0, even if its labels
+// begin at 1. The data's labels must then be those numbers too.
 bool TrainingRun::numbers_classes_for_checkpoint(int outputs) {
   const bool does =
       checkpoint_.model()->classes.empty() && has_names_among_outputs(*data_, outputs);
@@ -108,7 +109,8 @@ void TrainingRun::settle_length(std::span<const LayerSummary> layers) {
 
 void TrainingRun::note_preparation(Preparation before) {
   if (before == Preparation::digits || trainee_->info().prepare != Preparation::digits) return;
-  notes_.emplace_back("the pictures are made as MNIST's are, so new ones will be cleaned up too");
+  notes_.emplace_back(
+      "the pictures look like MNIST's digits, so new pictures will be cleaned up in the same way");
 }
 
 Trainer& TrainingRun::begin(const std::function<void()>& between_batches) {
@@ -117,7 +119,7 @@ Trainer& TrainingRun::begin(const std::function<void()>& between_batches) {
         find_epochs_by_trials(*trainee_, *data_, options_, between_batches);
     options_.epochs = std::max(epochs, checkpoint_.epochs_begun());
     notes_.push_back(
-        fmt::format("the run needs {}, going by trial runs on {} folds of the training samples",
+        fmt::format("the run needs {}, according to trial runs on {} folds of the training samples",
                     counted(options_.epochs, "epoch"), folds));
   }
   if (options_.on_note) {

@@ -8,9 +8,8 @@
 
 namespace tiny::detail {
 
-// What a run does with a Network (fitting.h, trainee.h), for a frozen model. tiny/learning has
-// their code. The trainee is a copy of the model, and refuses options that only a Network can
-// follow.
+// The overloads of fitting.h and trainee.h for a frozen model. Their code is in tiny/learning. The
+// trainee works on a copy of the model, and refuses the options that work only for a Network.
 void fit_to_data(FrozenModel& model, const Data& data, std::vector<Message>& notes);
 std::unique_ptr<Trainee> make_trainee(const FrozenModel& model, const Data& data,
                                       const TrainOptions& options, Team& team,
@@ -19,9 +18,9 @@ inline uint64_t seed_of(const FrozenModel&) { return 1; }
 
 class TrainingRun {
  public:
-  // Fits the model and the data to each other, checks them, and fills in the options that are left
-  // open. `model` is a Network, which is then trained in place, or a FrozenModel.
-  // The model, the data and the team must outlive the run.
+  // Adapts the model and the data to each other, checks them, and chooses the options that are
+  // `automatic`. `model` is a Network, which is then trained in place, or a FrozenModel. The model,
+  // the data and the team must outlive the run.
   template <class Model>
   TrainingRun(Model& model, const Data& data, TrainOptions options, Team& team = Team::alone())
       : data_(&data), options_(std::move(options)), checkpoint_(options_, data, team) {
@@ -44,7 +43,7 @@ class TrainingRun {
   const TrainOptions& options() const { return options_; }
   const Checkpoint& checkpoint() const { return checkpoint_; }
 
-  bool chose_epochs() const { return chose_epochs_; }  // by the data, for a table or a signal
+  bool chose_epochs() const { return chose_epochs_; }  // whether the data decided the run's length
   const std::vector<Message>& notes() const { return notes_; }  // what was decided
 
  private:
@@ -64,7 +63,7 @@ class TrainingRun {
   std::unique_ptr<Trainee> trainee_;
   std::optional<Trainer> trainer_;
   std::vector<Message> notes_;
-  std::optional<uint64_t> split_seed_;  // of the validation split, if the model has had one
+  std::optional<uint64_t> split_seed_;  // the seed of the model's split rule, if it has one
   bool chose_epochs_ = false, needs_trials_ = false;
 };
 

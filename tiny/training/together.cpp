@@ -14,7 +14,7 @@ int64_t largest_of_all(Team& team, int64_t own) {
   return own;
 }
 
-// The bytes of one member, for all. The others add zeros.
+// Sends the bytes of the member `giver` to all members. It is a sum to which the others add zeros.
 std::string hand_out(Team& team, int giver, std::string bytes) {
   if (team.member != giver) bytes.clear();
   bytes.resize(largest_of_all(team, std::ssize(bytes)));
@@ -25,8 +25,9 @@ std::string hand_out(Team& team, int giver, std::string bytes) {
   return bytes;
 }
 
-// As in "batch 32, not 64". Empty if there is none. It names a cause before what follows from it:
-// another seed may hold out other data, and another rate may need other epochs.
+// Describes the first difference, as in "batch 32, not 64", or returns "". Causes are checked
+// before their effects: another seed may hold out other data, and another rate may need other
+// epochs.
 std::string difference_of(const Options& own, const Options& first) {
   Options both = own;
   both.insert(first.begin(), first.end());
@@ -64,7 +65,7 @@ void check_same_run(const Trainee& trainee, const Data& data, const TrainOptions
                    {"test data", split_in_words(data.test)},
                    {"validation", split_in_words(data.validation)},
                    {"tiny", std::string(TINY_VERSION)}});
-  // Both go through the format, which leaves out some defaults.
+  // Both go through the file format, because it leaves out some defaults.
   const std::string bytes = to_binary({trainee.describe(), {.options = settings}});
   const ModelFile own = from_binary(bytes), first = from_binary(hand_out(team, 0, bytes));
   std::string other = difference_of(own.training.options, first.training.options);

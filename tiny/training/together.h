@@ -1,4 +1,5 @@
-// What the members of a Team do together, apart from a step's sums. All must make each call.
+// What the members of a Team do together, apart from the sums of a training step. Every member must
+// make each call.
 #pragma once
 
 #include <optional>
@@ -10,10 +11,11 @@ namespace tiny::detail {
 
 bool holds_for_any(Team& team, bool condition);
 
-// The file that the first member has at its path, if any. The others need no copy of it.
+// The first member reads the file, if it exists, and sends it to the others.
 std::optional<ModelFile> read_for_all(Team& team, const std::string& path);
 
-// Throws on all members, and names the difference, unless all are about to make the same run.
+// Checks that all members are about to make the same run. If not, it throws on every member, and
+// names the difference.
 void check_same_run(const Trainee& trainee, const Data& data, const TrainOptions& options);
 
 }  // namespace tiny::detail

@@ -14,7 +14,8 @@ namespace {
 
 constexpr int covered_samples = 2048;
 
-// Each weight ends on the grid that it had before the step, as if only its code were kept.
+// After the step, each weight is rounded to the grid that it had before, as if only its code were
+// stored.
 void step_without_master_weights(Network& network, Optimizer& optimizer) {
   Graph& graph = graph_of(network);
   std::vector<std::pair<Parameter*, std::vector<Quantization>>> grids;
@@ -27,7 +28,7 @@ void step_without_master_weights(Network& network, Optimizer& optimizer) {
   }
   optimizer.step(network.parameters());
   for (const auto& [weights, grid] : grids) {
-    check_update(weights->value, weights->name);  // rounding would hide it
+    check_update(weights->value, weights->name);  // rounding would hide a NaN
     weights->value = dequantize(quantize_on(weights->value, grid));
   }
 }
@@ -64,7 +65,8 @@ NetworkTrainee::NetworkTrainee(Network& network, const Data& data, const TrainOp
 std::unique_ptr<Trainee> NetworkTrainee::copy_for(const Data& data,
                                                   const TrainOptions& options) const {
   auto network = std::make_unique<Network>(network_);
-  if (learned_scaling) {  // it must not come from the samples that the trial validates on
+  // The scaling is learned again, without the samples that the trial validates on.
+  if (learned_scaling) {
     Recipe& recipe = network->info().recipe;
     recipe.input = given_input;
     recipe.output = {};
@@ -116,9 +118,9 @@ void NetworkTrainee::check_finite() {
   }
 }
 
-// Whether the ranges must cover all of the data, and not be an average over batches. An average
-// suits classes of pictures: each batch's range is much like the next, and a rare clipped value
-// changes no class. Elsewhere it would cut off whole samples.
+// Whether the ranges must cover all of the data, instead of being an average over batches. An
+// average is good for classifying pictures: all batches have similar ranges, and a rare clipped
+// value does not change the class. For other data, it would clip whole samples.
 bool NetworkTrainee::needs_covering_ranges() const {
   const ModelInfo& info = network_.info();
   const bool has_pictures = info.recipe.kind != InputKind::measurements;

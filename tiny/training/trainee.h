@@ -14,14 +14,14 @@ class Trainee {
 
   virtual const ModelInfo& info() const = 0;
   virtual const Network* network() const { return nullptr; }
-  // Those who train it together. They share the work of `learn` and `score`.
+  // The processes that train it together. They share the work of `learn` and `score`.
   virtual Team& team() const { return Team::alone(); }
 
-  // One step, at the optimizer's rate. Returns the batch's loss before it.
+  // Takes one training step at the optimizer's rate. Returns the batch's loss before the step.
   virtual double learn(const Batch& batch, Optimizer& optimizer) = 0;
   virtual void check_finite() {}  // throws Divergence
   virtual void end_epoch() {}
-  // Adds to `mean_loss` unless that is null.
+  // Scores the model. It also adds the mean loss to `mean_loss`, unless that is null.
   virtual Evaluation score(const Dataset& data, double* mean_loss) = 0;
 
   virtual ModelDescription describe() const = 0;
@@ -33,7 +33,7 @@ class Trainee {
 
 class NetworkTrainee final : public Trainee {
  public:
-  // All four must outlive it.
+  // All four arguments must outlive this object.
   NetworkTrainee(Network& network, const Data& data, const TrainOptions& options,
                  Team& team = Team::alone());
 
@@ -48,20 +48,20 @@ class NetworkTrainee final : public Trainee {
   void restore(const ModelDescription& model) override { network_ = Network(model); }
   std::unique_ptr<Trainee> copy_for(const Data& data, const TrainOptions& options) const override;
 
-  // Whether the run has learned the network's scaling, and the input's scaling before that.
+  // Whether this run learned the network's scaling, and the input scaling that it had before.
   bool learned_scaling = false;
   Scaling given_input;
 
  private:
   bool needs_covering_ranges() const;
 
-  std::unique_ptr<Network> own_network_;  // of a copy
+  std::unique_ptr<Network> own_network_;  // set only by copy_for
   Network& network_;
   const Data& data_;
   const TrainOptions& options_;
   Team& team_;
   Objective objective_;
-  Dataset to_cover_;  // the samples whose ranges are stored after each epoch, once they are drawn
+  Dataset to_cover_;  // the samples on which the ranges are measured after each epoch
   Tensor output_;     // it keeps its memory from one batch to the next
 };
 
@@ -71,7 +71,7 @@ std::unique_ptr<Trainee> make_trainee(Network& network, const Data& data,
                                       const ModelDescription* resumed);
 uint64_t seed_of(const Network& network);
 
-// Throws Divergence, which names the parameter.
+// Throws Divergence, with the parameter's name, if a value is NaN or infinite.
 void check_update(std::span<const float> values, std::string_view parameter);
 
 }  // namespace tiny::detail

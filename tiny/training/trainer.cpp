@@ -6,7 +6,8 @@
 namespace tiny::detail {
 namespace {
 
-// Keeps these random numbers apart from each other, and from the network's if it has the same seed.
+// These give shuffling and augmentation their own streams of random numbers, which also differ from
+// the network's if it has the same seed.
 constexpr uint64_t shuffling = 1ULL << 40, augmenting = 2ULL << 40;
 
 }  // namespace
@@ -50,7 +51,7 @@ bool Trainer::advance() {
     Random random = Random(options_.seed).stream(shuffling).stream(run_.epochs_done);
     batches_.emplace(data_.train.batches(options_.batch_size, random, trainee_.info()));
   }
-  if (run_.batches_done < batches_->size()) {  // a resumed run may have stopped after the last
+  if (run_.batches_done < batches_->size()) {  // a resumed run may have no batch left
     const BatchResult result = train_batch();
     seconds_ += std::chrono::steady_clock::now() - start;
     if (after_batch) after_batch(result);
@@ -118,7 +119,7 @@ void Trainer::validate(EpochResult& result) {
   result.best_epoch = run_.best->epoch;
 }
 
-// A bad update shows in the next forward pass, but a checkpoint must not be written before that.
+// The next forward pass would notice a bad update, but a checkpoint may be written before that.
 void Trainer::check_updates() {
   trainee_.check_finite();
   const OptimizerState& state = state_of(run_.optimizer);

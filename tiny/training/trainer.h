@@ -6,13 +6,13 @@
 
 namespace tiny::detail {
 
-// The run of `tiny::train`, one batch at a time, for a caller that has other things to do between.
+// The loop of `tiny::train`, one batch at a time, so that the caller can do other work in between.
 class Trainer {
  public:
-  // All four must outlive it. No option may be left open (start.h).
+  // All four arguments must outlive the trainer. No option may still be `automatic` (see start.h).
   Trainer(Trainee& trainee, const Data& data, const TrainOptions& options, Checkpoint& checkpoint);
 
-  // It calls these, and not the two of the options, which are for a Network alone.
+  // The trainer calls these. It does not call the callbacks in the options, which need a Network.
   std::function<void(const BatchResult&)> after_batch;
   std::function<void(const EpochResult&)> after_epoch;
 
@@ -39,8 +39,8 @@ class Trainer {
   RunState run_;
   std::vector<EpochResult> epochs_;
 
-  std::optional<Batches> batches_;           // of the epoch under way
-  std::chrono::duration<double> seconds_{};  // that it has taken so far
+  std::optional<Batches> batches_;           // of the current epoch
+  std::chrono::duration<double> seconds_{};  // the time of the current epoch so far
   Batch batch_;                              // it keeps its memory from one batch to the next
 };
 

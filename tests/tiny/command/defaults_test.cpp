@@ -62,7 +62,7 @@ TEST_CASE("random labels score about half, when rows repeat and when a model is 
   tiny::Data data = tiny::load_data(shell / "noise.csv", {.hold_out = 0.3});
   CHECK(tiny::train(net, data, gently).back().test.accuracy < 0.7);
   data.train = data.train.first(50);
-  test::check_refused([&] { tiny::train(net, data, gently); }, {"flatter"});
+  test::check_refused([&] { tiny::train(net, data, gently); }, {"test samples", "too good"});
 }
 
 TEST_CASE("a log's time does not give its classes away") {

@@ -53,5 +53,5 @@ TEST_CASE("version 2: a recipe that does not fit its model is refused") {
   refused(R"("table": [{"place": 0}, {"place": 0}])", "a place of their own");
   refused(R"("table": [{"place": 0, "categories": ["a", "b", "c"]}])", "give 3 values");
   refused(R"("arrays": {"mean": )" + three + "}", "3 means and 0 deviations");
-  refused(R"("arrays": {"fill": )" + three + "}", "stand-in");
+  refused(R"("arrays": {"fill": )" + three + "}", "fill value");
 }

@@ -366,7 +366,7 @@ TEST_CASE("a product of layers is broadcast, unless that would cross the batch")
   Graph uneven = graph_of({1, 2, 1, 1}, {{"Flatten", {"x"}, {"a"}}, {"Mul", {"a", "x"}, {"y"}}});
   CHECK(answer(uneven, {2, 3}) == std::vector<float>{4, 6, 6, 9});
   uneven.inputs[0].dims[0] = free_size;
-  refuses(uneven, {"as many dimensions"});
+  refuses(uneven, {"same number of dimensions"});
 }
 
 TEST_CASE("a mean may be over the second axis, as that is the height in Keras") {

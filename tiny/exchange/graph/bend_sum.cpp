@@ -21,7 +21,8 @@ BendSum sum_for(const std::vector<Bend>& bends, bool inverse) {
   for (const Bend& given : bends) {
     const Bend& bend = given.empty() ? straight : given;
     const std::vector<float>&x = inverse ? bend.to : bend.from, &y = inverse ? bend.from : bend.to;
-    // The sum starts from the point whose result is nearest to 0, so no large terms cancel.
+    // The sum starts from the point whose result is nearest to 0, so that no large terms must
+    // cancel.
     const auto is_nearer = [](float a, float b) { return std::abs(a) < std::abs(b); };
     const auto first = std::min_element(y.begin(), y.end(), is_nearer) - y.begin();
     sum.base.push_back(y[first]);

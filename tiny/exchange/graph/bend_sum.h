@@ -1,5 +1,5 @@
-// Bends in the operators that every format has. A piecewise-linear function is a sum with one term
-// for each piece:
+// Expresses a bend with operators that every format has. A piecewise-linear function is a sum with
+// one term for each piece:
 //
 //   bend(x) = base + the sum of (min(max(x, low), high) - start) / width * rise
 //
@@ -11,12 +11,12 @@
 namespace tiny::detail::exchange {
 
 struct BendSum {
-  int pieces = 1;  // for each bend; a bend that has fewer is filled up with a rise of 0
+  int pieces = 1;  // for each bend; a shorter bend is padded with pieces whose rise is 0
   std::vector<float> low = {}, high = {}, start = {}, width = {}, rise = {};  // bends x pieces
   std::vector<float> base = {};                                               // one for each bend
 };
 
-// With `inverse`, of the functions that undo the bends.
+// With `inverse`, the sum describes the functions that undo the bends.
 BendSum sum_for(const std::vector<Bend>& bends, bool inverse);
 
 }  // namespace tiny::detail::exchange

@@ -55,7 +55,7 @@ Activation Call::activation(size_t index) const {
 Activation Call::reals(size_t index) const {
   Activation given = activation(index);
   if (given.type != Type::float32) {
-    fail("it works on {} values, and tiny has it only for float32", name_of(given.type));
+    fail("it works on {} values, but tiny supports it only for float32", name_of(given.type));
   }
   return given;
 }
@@ -81,7 +81,7 @@ Ints Call::list(const char* name, size_t or_input) {
 
 void Call::require(const char* name, int64_t only) {
   const int64_t given = integer(name, only);
-  if (given != only) fail("\"{}\" is {}, and tiny has only {}", name, given, only);
+  if (given != only) fail("\"{}\" is {}, but tiny supports only {}", name, given, only);
 }
 
 void Call::disregard(std::initializer_list<const char*> names) {
@@ -91,7 +91,7 @@ void Call::disregard(std::initializer_list<const char*> names) {
 void Call::finish() const {
   for (const auto& entry : node_.attributes) {
     if (!understood_.contains(entry.first)) {
-      fail("tiny cannot honour the attribute {}; export the model without it",
+      fail("tiny does not support the attribute {}; export the model without it",
            in_quotes(entry.first));
     }
   }

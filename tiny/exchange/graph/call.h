@@ -1,4 +1,4 @@
-// One node, as the function that imports it sees it: checked inputs and attributes.
+// Gives the function that imports a node checked access to that node's inputs and attributes.
 #pragma once
 
 #include <algorithm>
@@ -11,11 +11,11 @@ namespace tiny::detail::exchange {
 
 using Value = std::variant<std::shared_ptr<const Constant>, Activation>;
 
-// A free batch size is followed through the graph as this number. It is a prime that no real size
-// is likely to be, so a Reshape that mixes samples shows.
+// If the graph does not fix the batch size, this number stands for it. It is a prime that no real
+// size is likely to have, so a Reshape that mixes samples can be detected.
 inline constexpr int64_t free_batch = 1'000'003;
 
-// What lasts from one node to the next.
+// The state that is kept from one node to the next.
 struct Scope {
   Draft draft;
   int64_t opset;
@@ -32,7 +32,7 @@ class Call {
   int64_t opset() const { return scope_.opset; }
 
   size_t inputs() const { return node_.inputs.size(); }
-  int64_t outputs() const {  // that are not left out
+  int64_t outputs() const {  // not counting those that are left out
     return std::ssize(node_.outputs) - std::count(node_.outputs.begin(), node_.outputs.end(), "");
   }
   bool has_input(size_t index) const { return !node_.input(index).empty(); }
@@ -45,8 +45,9 @@ class Call {
   Activation reals(size_t index) const;
   Ints dims(size_t index) const;  // of a constant or an activation, as the graph sees them
 
-  bool lacks_batch() const;  // whether one of its inputs does
-  // axis_of, for the `dims` of an activation, which have the batch even if the graph has lost it.
+  bool lacks_batch() const;  // whether Activation::lacks_batch is set for any input
+  // Like axis_of, but returns an index into an activation's `dims`. These always include the batch
+  // axis, even if the graph has removed it.
   size_t axis(int64_t given, size_t rank) const;
 
   // Each of these marks its attribute as understood.
@@ -64,13 +65,14 @@ class Call {
   std::string text(const char* name, const char* otherwise) {
     return attribute<std::string>(name, otherwise);
   }
-  // Later opsets turned many attributes into inputs. Empty if it is neither.
+  // Reads a list from an attribute or from an input, because later opsets turned many attributes
+  // into inputs. It is empty if neither is given.
   Ints list(const char* name, size_t or_input);
   // Throws unless the attribute is absent or has this value.
   void require(const char* name, int64_t only);
-  // For those that cannot change the result.
+  // Marks attributes as understood that cannot change the result.
   void disregard(std::initializer_list<const char*> names);
-  // Throws if an attribute is left that nobody asked for.
+  // Throws if the node has an attribute that was not marked as understood.
   void finish() const;
 
   // Call it before making a constant of this size.
@@ -84,7 +86,7 @@ class Call {
 
 // Counts a negative axis from the end. Throws if there is no such axis.
 size_t axis_of(int64_t axis, size_t rank);
-// Throws unless it is from `min` to max_side.
+// Returns the number as an int. Throws unless it is from `min` to max_side.
 int to_size(int64_t number, std::string_view what, int min = 1);
 
 }  // namespace tiny::detail::exchange

@@ -20,7 +20,7 @@ int64_t count_of(const Ints& dims) {
   if (dims.size() > max_rank) {
     fail("a tensor of {} dimensions is over the limit of {}", dims.size(), max_rank);
   }
-  double bound = 1;  // leaves out zeros, so that no partial product can overflow either
+  double bound = 1;  // counts a size of 0 as 1, so that it also bounds every partial product
   int64_t count = 1;
   for (const int64_t size : dims) {
     bound *= static_cast<double>(std::max<int64_t>(size, 1));

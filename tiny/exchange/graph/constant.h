@@ -33,8 +33,8 @@ struct Constant {
   Ints dims = {};
   std::vector<double> values = {};  // empty if the type is neither real nor whole
 
-  // Dequantized weights remember the grid that each value came from. Having one for each value
-  // lets them be transposed and joined like any others, with no axis to keep track of.
+  // Dequantized weights remember the grid that each value came from. There is one Step for each
+  // value, so the weights can be transposed and joined without tracking a quantization axis.
   std::vector<Step> steps = {};
   Type code_type = Type::int8;
   std::vector<std::string> texts = {};  // in place of values, for a list of names
@@ -42,21 +42,23 @@ struct Constant {
   bool operator==(const Constant&) const = default;
 };
 
-// The product of the sizes. Throws if one is negative, or if they are far too many or too large.
+// Returns the product of the sizes. Throws if a size is negative, or if there are too many sizes,
+// or if the product is too large.
 int64_t count_of(const Ints& dims);
 std::string shown(const Ints& list);
 
 // A constant of these dimensions, whose values are those of `from` at `places`.
 Constant take(const Constant& from, const Ints& places, Ints dims);
-// The places that a walk over `dims` visits, when one step along each axis moves by its stride.
+// Lists the offsets of all elements of a tensor of `dims`, where one step along an axis adds that
+// axis's stride to the offset.
 Ints walk(const Ints& dims, const Ints& strides, int64_t first = 0);
 Ints strides_of(const Ints& dims);
 Constant list_constant(Type type, const auto& values) {
   return {type, {std::ssize(values)}, {values.begin(), values.end()}};
 }
 
-// ConvTranspose keeps its weights as C, O/groups, H, W, and we as O, C/groups, H, W. The same swap
-// within each group turns either into the other.
+// ConvTranspose stores its weights as C, O/groups, H, W, and tiny stores them as O, C/groups, H, W.
+// This swaps the first two axes within each group, which converts in either direction.
 Constant swap_channels(const Constant& weights, int64_t groups);
 
 }  // namespace tiny::detail::exchange

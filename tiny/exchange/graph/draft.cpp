@@ -21,7 +21,7 @@ void store_real_weights(DraftLayer& layer) {
   }
 }
 
-// A graph does not say what it is for.
+// A graph does not store its task, so the task is guessed from the shapes.
 std::string likely_task(Shape input, Shape output, const LayerKind& last) {
   if (output.size() == 1 && last.gives == Gives::probability) return "classify";
   if (output == input && (input.pixels() > 1 || input.size() >= least_picture)) {
@@ -34,7 +34,8 @@ std::string likely_task(Shape input, Shape output, const LayerKind& last) {
 
 Shape shape_of(const Ints& dims) {
   if (dims.size() > 4) {
-    fail("its tensor has {} dimensions, and tiny has at most N, C, H and W", dims.size());
+    fail("its tensor has {} dimensions, but tiny supports at most four: N, C, H and W",
+         dims.size());
   }
   const auto size = [&](size_t axis) { return axis < dims.size() ? dims[axis] : 1; };
   return checked_shape(size(1), size(2), size(3));
@@ -57,7 +58,7 @@ Activation Draft::add(LayerDescription layer, const std::vector<Activation>& inp
   const bool is_incidental = layer.kind == "reshape" || layer.kind == "transpose";
   if (!is_incidental && is_free) layer.name = name;
   if (layer.kind == "conv" && layer.name.empty() && name.empty()) {
-    layer.name = fmt::format("conv{}", ++convolutions_);  // lines do not count
+    layer.name = fmt::format("conv{}", ++convolutions_);  // add_line numbers its own
   }
   wiring_.append(wiring_.connect(layer, [](OptionReader&) {}));
   added.kind = wiring_.last().kind;
@@ -99,7 +100,8 @@ DraftLayer& Draft::grid_owner(const Activation& value) {
 }
 
 ModelDescription Draft::describe(const Activation& output, Shape shape) {
-  // The model's output is its last layer's, so one must stand there even if it does nothing.
+  // A model's output is the output of its last layer. If `output` comes from another layer, a
+  // reshape that does nothing is added at the end.
   const Activation last = shaped(output, shape);
   if (last.layer == 0 || last.layer + 1 < std::ssize(layers_)) add(Reshape(shape), {last});
   ModelDescription model{.frozen = is_quantized, .input = layers_[0].shape};

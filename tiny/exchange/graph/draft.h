@@ -11,17 +11,18 @@ namespace tiny::detail::exchange {
 // A tensor that depends on the model's input: a view of one layer's output.
 struct Activation {
   int layer = 0;  // 0 is the input
-  // The sizes as the graph sees them, batch first. Reshaping changes only these, and transposing
-  // only these and the shuffle, until a later layer needs the values that way. An element-wise or
-  // fully connected layer does not. So a graph that keeps its channels last, and transposes around
-  // each convolution, costs nothing.
+  // The sizes as the graph sees them, batch first. A Reshape node changes only these sizes, and a
+  // Transpose node changes only these sizes and `shuffle`. The values are really moved only when a
+  // later layer needs them in that order, which an element-wise or fully connected layer never
+  // does. So it costs nothing if a graph keeps its channels last and transposes around each
+  // convolution.
   Ints dims = {};
   Type type = Type::float32;
   bool is_shared = false;   // another node reads these values, so the layer may not be changed
   bool is_on_grid = false;  // it has been through QuantizeLinear
   Shuffle shuffle = {};
-  // Keras applies a Dense layer along the last axis by folding the others into the batch. Until
-  // that is undone, `dims` is N, rows, C, and the graph sees N * rows, C.
+  // Keras applies a Dense layer along the last axis by merging the other axes into the batch. Until
+  // the graph undoes that, `dims` is N, rows, C, and the graph sees N * rows, C.
   bool is_in_rows = false;
   // A Squeeze has removed a batch axis of size 1. `dims` still has it, and the graph does not.
   bool lacks_batch = false;
@@ -40,19 +41,19 @@ struct DraftLayer {
   const LayerKind* kind = nullptr;  // null for the input
   const Layer* layer = nullptr;
 
-  // Of a layer that multiplies.
+  // These are set only for a layer that has weights.
   Tensor weights = {};
   std::vector<double> bias = {};        // a float could not hold every int32
   std::vector<Step> weight_steps = {};  // one for each filter, if the weights came as codes
   Type weight_type = Type::int8;
-  bool is_line = false;  // only a fixed factor and offset for each channel
+  bool is_line = false;  // made by add_line: only a fixed factor and offset for each channel
 
-  // In a quantized graph.
+  // These are set only in a quantized graph.
   std::optional<Quantization> grid = {};
   Requantizing requantizing = Requantizing::once;
   Range bounds = unbounded;  // a Relu or Clip that becomes the grid's clamp
 
-  // Whether the layer only moves codes about, so that it has its input's grid.
+  // Whether the layer only moves codes, so that its output has the same grid as its input.
   bool moves_codes() const { return kind && kind->moves_values() && !kind->training_only; }
 };
 
@@ -60,19 +61,21 @@ class Draft {
  public:
   Draft(Shape input, bool quantized);
 
-  // Checks the layer, and returns its output with the batch and `rank` dimensions in all.
+  // Checks and adds the layer. Returns its output with `rank` dimensions, including the batch.
   Activation add(LayerDescription layer, const std::vector<Activation>& inputs, size_t rank = 4);
-  // For a layer that treats all values alike: the output is viewed as the input was.
+  // Adds a layer that treats all values alike. Its output has the same dims and shuffle as its
+  // input.
   Activation add_elementwise(LayerDescription layer, const Activation& input);
-  // y = x for each channel, as a depthwise 1x1 convolution that does not learn.
+  // Adds a "line": a depthwise 1x1 convolution that does not learn. It starts as y = x, and later
+  // nodes may give it a factor and an offset for each channel.
   Activation add_line(const Activation& input, Padding padding = 0);
-  // The same values, unshuffled, from a layer that has this shape or else the one that the graph
-  // sees.
+  // Returns the same values without a shuffle, as the output of a layer that has this shape. The
+  // default is the shape that the graph sees. It adds layers if they are needed.
   Activation shaped(const Activation& value, std::optional<Shape> shape = {});
   // Axis i of the result is axis order[i] of the value.
   Activation transposed(Activation value, const Ints& order);
   Activation with_axis_moved(const Activation& value, size_t from, size_t to);
-  // Whether its last axis is its layer's channels, and its second is not.
+  // Whether the value's last axis, and not its second, holds its layer's channels.
   bool has_channels_last(const Activation& value) const;
 
   DraftLayer& operator[](const Activation& value) { return layers_[value.layer]; }
@@ -82,7 +85,8 @@ class Draft {
   ModelDescription describe(const Activation& output, Shape shape);
 
   const bool is_quantized;
-  // For the layers that are added next. An empty name is numbered by kind.
+  // These apply to the layers that are added next. If `name` is empty, a layer is named by its
+  // kind.
   std::string node, name;
   Requantizing requantizing = Requantizing::once;
 

@@ -1,4 +1,4 @@
-// Each format's way to a Graph. In a build without the format, these throw.
+// Reads a file of each format into a Graph. If the build lacks a format, its function throws.
 #pragma once
 
 #include "graph.h"

@@ -54,7 +54,7 @@ void read_metadata(const Graph& graph, ModelDescription& model) {
   }
   if (find("channels_last")) model.options["channels_last"] = true;
   if (const auto* number = find("pixel_divisor")) {
-    // Other text gives 0, which the model refuses.
+    // Text that is not a number gives 0, which the model refuses.
     model.options["pixel_divisor"] = strtod_in_c_locale(number->c_str(), nullptr);
   }
   while (const auto* name = find(fmt::format("class.{}", model.classes.size()))) {

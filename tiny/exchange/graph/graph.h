@@ -20,23 +20,26 @@
 
 namespace tiny::detail::exchange {
 
-// With those of kernels/base/limits.h, these keep a damaged file from taking much time or memory.
+// These limits, and those in kernels/base/limits.h, keep a damaged file from using much time or
+// memory.
 inline constexpr uint64_t max_file_bytes = 300 << 20;
-inline constexpr uint64_t max_structure_bytes = 256 << 20;  // once parsed, raw tensor data aside
-inline constexpr int max_nodes = 1 << 16;                   // and as many constants
+// After parsing, without raw tensor data.
+inline constexpr uint64_t max_structure_bytes = 256 << 20;
+inline constexpr int max_nodes = 1 << 16;  // also the limit for constants
 inline constexpr int oldest_opset = 6;
 
-// std::monostate stands for the kinds that no operator of ours has, such as subgraphs.
+// std::monostate stands for the types of attribute that tiny never reads, such as subgraphs.
 using Attribute = std::variant<std::monostate, int64_t, float, std::string, Ints,
                                std::vector<float>, Constant, std::vector<std::string>>;
 using Attributes = std::map<std::string, Attribute, std::less<>>;
 
 struct Node {
-  std::string op;  // after its domain, unless that is ONNX's own: "com.microsoft.QGemm"
+  // The operator. A domain other than ONNX's own comes first, as in "com.microsoft.QGemm".
+  std::string op;
   std::vector<std::string> inputs, outputs;  // "" for one that is left out
   Attributes attributes = {};
   std::string name = {};
-  std::string own_op = {};  // for messages: what the file calls it, if it was translated
+  std::string own_op = {};  // for messages: the file's name for the operator, if it was translated
   Requantizing requantizing = Requantizing::once;
 
   const std::string& input(size_t index) const;  // "" beyond the last
@@ -59,7 +62,7 @@ struct Graph {
   std::map<std::string, Constant> constants = {};
   std::vector<Node> nodes = {};
 
-  std::string_view manual = "docs/onnx.md";  // which lists the operators
+  std::string_view manual = "docs/onnx.md";  // the page that lists the operators
   bool has_channels_last = false;            // unless its first layers say otherwise
   Recipe recipe = {};
   std::vector<Message> notes = {};           // what was decided on the way, for the user
@@ -77,30 +80,33 @@ struct Imported {
 };
 Imported import_graph(Graph graph, const ImportOptions& options = {});
 
-[[noreturn]] void refuse_outputs(std::vector<std::string> names);  // as there are several
+[[noreturn]] void refuse_outputs(std::vector<std::string> names);  // because there are several
 
 // simplify.cpp
 
-// Makes one of its values its only output. An empty name changes nothing.
+// Makes the value with this name the graph's only output. An empty name changes nothing.
 void choose_output(Graph& graph, const std::string& name);
-// If the output is the LogSoftmax of a list of scores, makes it those scores, with a note.
+// If the graph ends in a LogSoftmax over a list of scores, removes that node and adds a note.
 void skip_log_softmax(Graph& graph);
 void note_scores(Graph& graph, std::string_view left_out);
-// Sorts the nodes, drops those that the output does not need, and spells compound forms in plain
-// operators.
+// Sorts the nodes, removes those that the output does not need, and replaces each compound operator
+// with plain operators.
 void simplify(Graph& graph);
-// A name for a value that a rewrite adds. No exporter puts a NUL in its own.
+// Makes a new name for a value that a rewrite adds. It contains a NUL character, so it cannot
+// collide with an exporter's names.
 std::string derived(const std::string& name, size_t number);
 
-// scikit_learn.cpp: its probabilities in plain operators, its classes, and its scaler as a recipe.
+// scikit_learn.cpp: rewrites a scikit-learn model with plain operators, reads its classes, and
+// moves its scaler into the recipe.
 void simplify_scikit_learn(Graph& graph);
 
 // graph.cpp
 
-// Whether neither the user nor the file's metadata gives it another task than "classify".
+// False if the user or the file's metadata gives a task other than "classify".
 bool may_classify(const Graph& graph, const ImportOptions& options);
 
-// What a format has no place for travels as metadata: task, preparation, names and the recipe.
+// The formats have no fields for the task, the preparation, the names and the recipe. These are
+// stored as metadata.
 void write_metadata(const ModelDescription& model, Graph& graph);
 void read_metadata(const Graph& graph, ModelDescription& model);
 
@@ -113,9 +119,9 @@ std::string in_quotes(std::string_view name);
 // Puts Sub and Div after the graph's input, and Mul and Add before its output.
 void add_scaling_nodes(const Scaling& input, const Scaling& output, Graph& graph);
 
-// Moves the recipe from a graph's metadata to its `recipe`. Where the graph still has the nodes for
-// its scaling, they are taken out. Where it has not, the recipe loses that scaling, since the graph
-// has the last word.
+// Moves the recipe from a graph's metadata to its `recipe`. If the graph still has the nodes for
+// the recipe's scaling, they are removed. If it does not, the scaling is removed from the recipe,
+// because the imported model must compute what the graph computes.
 void take_recipe(Graph& graph);
 
 }  // namespace tiny::detail::exchange

@@ -1,4 +1,4 @@
-// The ways to take a graph's input for a sample of C x H x W.
+// The possible ways to interpret a graph's input as a sample of C x H x W.
 #pragma once
 
 #include "draft.h"
@@ -11,12 +11,14 @@ struct InputReading {
   bool has_channels_last = false;
 };
 
-// The likeliest first. Only with `may_shuffle` are there any that change the order of the values.
-// If the options give a shape, they are those that have it; throws if there is none.
+// Returns the possible readings, the most likely first. Readings that reorder the values are
+// included only with `may_shuffle`. If the options give a shape, only readings with that shape are
+// returned, and it throws if there is none.
 std::vector<InputReading> readings_of(const Graph& graph, const ImportOptions& options,
                                       bool may_shuffle);
 
-// The output of a graph that has its channels last gets them first too, so `output` may change.
+// Returns the model's output shape. If the graph has its channels last, the output's channels are
+// moved first too, which changes `output`.
 Shape output_shape(Draft& draft, const InputReading& input, bool has_channels_last,
                    Activation& output);
 

@@ -1,5 +1,5 @@
-// What an imported model's inputs and outputs mean. The user's options come first, then the file's
-// metadata, and then what the layers show. Each decision that tiny makes adds a note.
+// Decides what an imported model's inputs and outputs mean. The user's options have priority, then
+// the file's metadata, and then what can be seen from the layers. Each decision adds a note.
 #pragma once
 
 #include "graph.h"
@@ -13,7 +13,8 @@ void decide_inputs(const Graph& graph, const ImportOptions& options, Imported& i
 void decide_outputs(const Graph& graph, const ImportOptions& options, Imported& imported);
 
 // Gives any model the task and the class names that the user has stated. Either may be empty. A
-// classifier with a single score gets a sigmoid, which makes that score the second of two classes.
+// classifier with a single output gets a sigmoid, which turns that output into the probability of
+// the second class.
 void state_outputs(ModelDescription& model, std::optional<Task> task,
                    const std::vector<std::string>& classes);
 

@@ -12,7 +12,8 @@
 namespace tiny::detail::exchange {
 namespace {
 
-// A node that reads the node before it, and a constant if it has a role for one.
+// A node that reads the node before it. If `role` is set, it also reads `constant`, whose name ends
+// in that word.
 struct MapNode {
   const char* op;
   const char* role = nullptr;
@@ -21,7 +22,8 @@ struct MapNode {
 };
 using MapChain = std::vector<MapNode>;
 
-// One of the values is for all of a sample, for each channel, or for each value.
+// Makes a constant that broadcasts over a sample. `values` has one entry for the whole sample, one
+// for each channel, or one for each value.
 Constant along_sample(const Port& port, Type type, const auto& values) {
   Ints dims = port.dims;
   dims[0] = 1;
@@ -127,8 +129,8 @@ bool is_step(const Graph& graph, const Node& node, const MapNode& step) {
   return constant != graph.constants.end() && constant->second.values == step.constant.values;
 }
 
-// Follows the chain's nodes from the value `x`, and returns the value at their other end. There is
-// none if the graph does not have them all.
+// Follows the chain's nodes from the value `x`, and returns the value at their other end. Returns
+// std::nullopt if the graph does not have all of these nodes.
 std::optional<std::string> follow_chain(const Graph& graph, MapChain chain, std::string x,
                                         bool backward) {
   if (backward) std::reverse(chain.begin(), chain.end());
@@ -142,7 +144,8 @@ std::optional<std::string> follow_chain(const Graph& graph, MapChain chain, std:
   return x;
 }
 
-// Makes the graph take or give the layers' units, or else clears the scaling.
+// Bypasses the scaling nodes, so that the graph takes or gives values in the layers' units. If the
+// graph does not have these nodes, it clears `scaling` instead.
 void skip_chain(Graph& graph, bool is_output, Scaling& scaling, const Offsets& offsets) {
   if (scaling.empty() && offsets.empty()) return;
   Port& port = (is_output ? graph.outputs : graph.inputs)[0];

@@ -79,7 +79,7 @@ class ScikitLearn {
       return attribute_of<std::string>(node, "norm") == "L1" && sum_to_one_.contains(x) &&
              pass_on(node, x);
     }
-    // Two classes are 1 - p and p, for which a classifier here gives p alone.
+    // For two classes, the graph gives 1 - p and p. A classifier in tiny gives only p.
     if (const Node* sub = maker(x, "Sub"); sub && node.op == "Concat" && classes_.size() == 2) {
       const Constant* one = constant(sub->input(0));
       return one && one->values == std::vector{1.0} &&
@@ -106,7 +106,7 @@ class ScikitLearn {
     return true;
   }
 
-  // Scaler has only float32, and so is then written as Sub and Div.
+  // The operator Scaler supports only float32, so a float64 model has Sub and Div instead.
   bool scale_in_float64(const Node& div) {
     const Node* sub = maker(div.input(0), "Sub");
     const Constant *mean = sub ? constant(sub->input(1)) : nullptr,
@@ -117,7 +117,8 @@ class ScikitLearn {
            pass_on(div, sub->input(0));
   }
 
-  // In float64, the Normalizer of two classes is p / ReduceSum(Abs(p)), and they have the sum 1.
+  // In float64, the Normalizer of two classes is written as p / ReduceSum(Abs(p)). It does nothing
+  // if the two probabilities already add up to 1.
   bool is_idle_norm(const Node& div) const {
     const auto before = [&](const Node* node, std::string_view op) {
       return node ? maker(node->input(0), op) : nullptr;
@@ -136,7 +137,8 @@ class ScikitLearn {
            is_mirrored(before(add, "MatMul"));
   }
 
-  // In the recipe, each column gets a grid of its own when the model is quantized.
+  // Moves the input's scaling into the recipe, if possible. Each column is then scaled before it is
+  // quantized, and so gets enough codes.
   bool as_recipe(const std::string& x, const Scaling& scaling) {
     const auto reads_x = [&](const Node& node) { return contains(node.inputs, x); };
     const auto is_positive = [](float value) { return value > 0 && std::isfinite(value); };

@@ -23,7 +23,7 @@ Ints moving(size_t rank, size_t from, size_t to) {
   return order;
 }
 
-// Nothing if the value's axes cannot be told apart in its shuffle.
+// Transposes without moving values. Returns std::nullopt if the shuffle cannot express that.
 std::optional<Activation> transposed_view(Activation value, const Ints& order) {
   std::optional<Ints> strides = value.shuffle.strides_over(without_batch(value.dims));
   if (!strides) return {};
@@ -54,7 +54,7 @@ std::optional<Ints> Shuffle::strides_over(const Ints& others) const {
   if (empty()) return strides_of(others);
   Ints result(others.size());
   size_t ours = sizes.size();
-  int64_t left = 1, stride = 1;  // of our axis that is being divided
+  int64_t left = 1, stride = 1;  // what is left of the shuffle's axis that is being divided
   for (size_t i = others.size(); i-- > 0;) {
     if (left == 1 && others[i] > 1) {
       left = sizes[--ours];
@@ -88,15 +88,17 @@ bool Draft::has_channels_last(const Activation& value) const {
   return moved && moved->shuffle.empty();
 }
 
-// Only here are values really moved: by a transpose layer, after a reshape if it needs one.
+// This is the only place where values are really moved. It adds a transpose layer, with a reshape
+// before it if that is needed.
 Activation Draft::unshuffled(const Activation& value, std::optional<Shape> wanted) {
   if (value.shuffle.empty()) return value;
   Ints sizes = value.shuffle.sizes;
   if (wanted && value.shuffle.strides_over(sides_of(*wanted))) sizes = sides_of(*wanted);
-  if (sizes.size() > 3) fail("it exchanges {} axes, and tiny has only three", sizes.size());
+  if (sizes.size() > 3)
+    fail("it exchanges {} axes, but a sample in tiny has only three", sizes.size());
   sizes.resize(3, 1);
 
-  // Sides of length 1 can go anywhere, so several orders may do.
+  // Axes of length 1 can go anywhere, so several orders may be correct.
   std::vector<int> order{0, 1, 2}, chosen;
   Shape before;
   do {

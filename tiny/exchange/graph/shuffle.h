@@ -7,15 +7,17 @@
 
 namespace tiny::detail::exchange {
 
-// The graph's order is a walk over `sizes`, in which a step along each moves by its stride through
-// the layer's C, H, W order. With the channels last, that is sizes {H * W, C} and strides {1, H *
-// W}. Neighbours that walk as one are merged, and so both lists are empty if the two orders agree.
+// The graph visits the values with nested loops over `sizes`. One step of a loop moves by that
+// loop's stride in the layer's C, H, W order. For example, a graph with its channels last has the
+// sizes {H * W, C} and the strides {1, H * W}. Neighbouring loops that act as one loop are merged.
+// So both lists are empty if the two orders are the same.
 struct Shuffle {
   Ints sizes = {}, strides = {};
 
   static Shuffle of(const Ints& sizes, const Ints& strides);
   bool empty() const { return sizes.empty(); }
-  // The same walk over other sizes. Nothing if one of those straddles two of ours.
+  // Returns the strides that give the same order with loops over the sizes `others`. Returns
+  // std::nullopt if one of those loops would span two of this shuffle's loops.
   std::optional<Ints> strides_over(const Ints& others) const;
 
   bool operator==(const Shuffle&) const = default;

@@ -10,7 +10,7 @@
 namespace tiny::detail::exchange {
 namespace {
 
-// Each node after those that it reads, and otherwise in the order that they had.
+// Puts each node after the nodes that it reads, and otherwise keeps their order.
 void sort_nodes(std::vector<Node>& nodes) {
   std::map<std::string_view, size_t> makers;
   for (size_t i = 0; i < nodes.size(); ++i) {
@@ -59,9 +59,9 @@ void drop_unused(Graph& graph) {
 // QuantizeLinear. Its inputs are codes, each followed by its scale and its zero point.
 struct Compound {
   const char* op;
-  std::vector<size_t> operands;  // where each one's codes are
+  std::vector<size_t> operands;  // the indices of the inputs that hold codes
   size_t output_scale;
-  size_t bias = 0;  // 0: it has none
+  size_t bias = 0;  // the index of the bias input, or 0 if there is none
 };
 
 const std::map<std::string_view, Compound>& compounds() {
@@ -167,8 +167,9 @@ void split_up(const Node& split, std::vector<Node>& nodes) {
   }
 }
 
-// Dynamic quantization finds a grid for each batch, which a frozen model cannot. So its "codes" are
-// the real values themselves, with the scale 1, and the weights' scale that follows makes it right.
+// Dynamic quantization finds a new grid for each batch, which a frozen model cannot do. So it is
+// removed: the real values take the place of the codes, with the scale 1. The graph later
+// multiplies by the weights' scale, which gives the right result.
 bool undo_dynamic(const Node& node, const std::map<std::string, const Node*>& makers,
                   std::vector<Node>& nodes) {
   const auto add = [&](const char* op, std::vector<std::string> inputs, std::string output,

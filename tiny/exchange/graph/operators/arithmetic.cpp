@@ -1,5 +1,5 @@
-// Sums and products of layers, and arithmetic with constants, which joins the layer before it where
-// it can.
+// Sums and products of layers, and arithmetic with constants. If possible, a constant is folded
+// into the weights or the bias of the layer before it.
 #include <algorithm>
 
 #include "operators.h"
@@ -7,14 +7,16 @@
 namespace tiny::detail::exchange {
 namespace {
 
-// Reshaped with no regard to its shuffle, for a layer whose output will have the same one.
+// Reshapes the layer's values and ignores their shuffle. The caller gives the result the same
+// shuffle.
 Activation in_own_order(Draft& draft, Activation x, Shape shape) {
   x.shuffle = {};
   return draft.shaped(x, shape);
 }
 
-// A multiplying layer that can take in `pattern`, one number a filter. It is the layer that made x,
-// if that fits and may be changed, and otherwise a new one that does nothing yet.
+// Returns a layer with weights into which `pattern` can be folded, with one number for each filter.
+// That is the layer that made x, if it fits and may be changed. Otherwise a new layer is added,
+// which does nothing yet.
 Activation open_product(Draft& draft, const Activation& x, const Pattern& pattern) {
   const DraftLayer& layer = draft[x];
   const int filters = layer.weights.dims().n, size = layer.shape.size();
@@ -61,9 +63,10 @@ Activation multiply_activations(Call& call) {
   Activation a = call.reals(0), b = call.reals(1);
   const size_t rank = std::max(a.dims.size(), b.dims.size());
   if (a.dims.size() != b.dims.size() &&
-      a.dims[0] != 1) {  // one's batch would meet the other's channels
-    fail("tiny multiplies only layers with as many dimensions, got {} and {}", shown(a.dims),
-         shown(b.dims));
+      // Broadcasting would match the batch axis of one layer with the channels of the other.
+      a.dims[0] != 1) {
+    fail("tiny multiplies only layers with the same number of dimensions, got {} and {}",
+         shown(a.dims), shown(b.dims));
   }
   const size_t channels =
       draft.has_channels_last(count_of(a.dims) < count_of(b.dims) ? b : a) ? rank - 1 : 1;
@@ -79,8 +82,10 @@ Activation multiply_activations(Call& call) {
 Pattern pattern_of(Draft& draft, const Constant& constant, Activation& x) {
   const Ints dims = x.dims;
   const auto refuse = [&] {
-    fail("a constant of size {} does not vary along adjacent axes of one sample of {}",
-         shown(constant.dims), shown({dims.begin() + 1, dims.end()}));
+    fail(
+        "a constant of size {} must vary only along adjacent axes of one sample of {}, and match "
+        "their sizes",
+        shown(constant.dims), shown({dims.begin() + 1, dims.end()}));
   };
   if (constant.dims.size() > dims.size() || constant.values.empty()) refuse();
   Ints sizes = constant.dims;
@@ -109,7 +114,7 @@ Activation times(Draft& draft, const Activation& x, const Pattern& factors) {
       layer.weights[i] = static_cast<float>(layer.weights[i] * factor);
     }
     if (!layer.bias.empty()) layer.bias[o] *= factor;
-    if (factor != 1) layer.weight_steps.clear();  // they have left their grid
+    if (factor != 1) layer.weight_steps.clear();  // the weights are no longer on their grid
   }
   return y;
 }
@@ -125,7 +130,7 @@ Activation plus(Draft& draft, const Activation& x, const Pattern& terms, double 
 }
 
 Activation import_arithmetic(Call& call) {
-  call.disregard({"broadcast"});  // opset 6 had to ask for it
+  call.disregard({"broadcast"});  // opset 6 broadcasts only with this attribute
   if (call.op() == "Sum" || !(call.is_constant(0) || call.is_constant(1))) {
     return call.op() == "Mul" ? multiply_activations(call) : add_activations(call);
   }
@@ -145,8 +150,8 @@ Activation import_arithmetic(Call& call) {
   return times(draft, x, pattern);
 }
 
-// A quantized constant in the shape of x, as a layer whose weights are 0. An add or a mul can then
-// round with it as with any other layer.
+// Turns a quantized constant into a layer with the shape of x, whose weights are 0 and whose bias
+// is the constant. An add or a mul then rounds with it in the same way as with any other layer.
 Activation import_fill(Call& call) {
   Draft& draft = call.draft;
   Activation x = call.reals(0);

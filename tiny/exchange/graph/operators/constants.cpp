@@ -8,7 +8,7 @@
 namespace tiny::detail::exchange {
 namespace {
 
-// Every constant holds only values that its type can.
+// Converts a value to what a constant of this type can hold. Throws if it does not fit.
 double stored_as(Type type, double value) {
   if (is_real(type)) return type == Type::float32 ? static_cast<float>(value) : value;
   if (type == Type::flag) return value != 0;
@@ -20,7 +20,7 @@ double stored_as(Type type, double value) {
   return std::trunc(value);
 }
 
-// Where each value of a tensor of `dims` comes from, when one of the size `from` is broadcast.
+// Broadcasts a tensor of the size `from` to `dims`. Returns the source offset of each value.
 Ints broadcast(Ints from, const Ints& dims) {
   from.insert(from.begin(), dims.size() - from.size(), 1);
   Ints strides = strides_of(from);

@@ -66,7 +66,7 @@ Activation add_convolution(Call& call, const LayerDescription& description, cons
   return y;
 }
 
-// Rearranging the weights once saves rearranging each input.
+// Reorders the weights to match the shuffle, so that no input has to be reordered at run time.
 Constant unshuffled_rows(const Constant& weights, const Shuffle& shuffle) {
   const Ints to = walk(shuffle.sizes, shuffle.strides);
   Ints places(weights.values.size());
@@ -125,7 +125,8 @@ Activation import_conv_transpose(Call& call) {
   const Size stated = read_size(call, "output_padding", rank, 0);
   extra = {extra.height + stated.height, extra.width + stated.width};
 
-  // The output's size may be given in place of the padding, which is then whatever must be cut.
+  // A node may give the output's size instead of the padding. The padding is then whatever must be
+  // cut off to reach that size.
   if (call.has("output_shape") || window.padding.is_same) {
     const Shape input = call.draft[x].shape;
     window.padding = 0;
@@ -176,7 +177,7 @@ Activation import_batch_norm(Call& call) {
   const Shape shape = call.draft[x].shape;
   const auto read = [&](size_t input) { return per_channel(call, input, shape.channels); };
   const double epsilon = call.real("epsilon", 1e-5F);
-  const double momentum = 1 - double{call.real("momentum", 0.9F)};  // ONNX weighs the old value
+  const double momentum = 1 - double{call.real("momentum", 0.9F)};  // ONNX's is 1 minus tiny's
 
   if (call.draft.is_quantized) {
     Pattern factors{read(1), shape.pixels()}, terms{read(2), shape.pixels()};

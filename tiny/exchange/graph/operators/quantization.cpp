@@ -8,7 +8,8 @@
 namespace tiny::detail::exchange {
 namespace {
 
-// Inputs 1 and 2: one step for the tensor, or one for each index along "axis".
+// Reads the scale and the zero point from inputs 1 and 2. There is one pair for the whole tensor,
+// or one for each index along "axis".
 std::vector<Step> read_steps(Call& call, Type type) {
   if (!is_code(type) && type != Type::int32) {
     fail("its codes are {}; quantize the model to uint8 or int8", name_of(type));
@@ -80,13 +81,14 @@ Activation import_quantize(Call& call) {
   Draft& draft = call.draft;
   const std::optional<Quantization> earlier = draft.grid_owner(x).grid;
   if (earlier != grid && !draft.is_quantized) {
-    // As a float model, it keeps the clamp: tools drop a ReLU whose work the grid does.
+    // A float model must still clamp here, because tools remove a ReLU if the grid's clamp does its
+    // work.
     x = clamped(draft, x, grid.range());
     draft[x].grid = grid;
   } else if (earlier != grid) {
     if (earlier && !x.is_on_grid) throw LeftInFloat{draft.grid_owner(x).node};  // two grids at once
-    // Max pooling commutes with rounding, so a grid may go to the layer before it. But others who
-    // read these values must get them as they are.
+    // Max pooling gives the same result before and after rounding, so the grid may be given to the
+    // layer before it. But if other nodes read that layer, its values must not change.
     if (earlier || x.is_shared) x = draft.add_elementwise({"table"}, x);
     draft.grid_owner(x).grid = grid;
     if (x.layer == 0) draft[x].requantizing = draft.requantizing;
@@ -100,14 +102,15 @@ Activation import_dequantize(Call& call) {
   Activation x = call.activation(0);
   const Quantization grid = read_grid(call, x.type);
   std::optional<Quantization>& own = call.draft.grid_owner(x).grid;
-  if (own.value_or(grid) != grid) fail("its scale and zero point are not those of its codes");
+  if (own.value_or(grid) != grid)
+    fail("its scale and zero point differ from those that its codes were quantized with");
   own = grid;  // it is set already, except for a table's output and an input that comes as codes
   x.type = Type::float32;
   x.is_on_grid = true;
   return x;
 }
 
-// uint8 codes may widen to int32, as Gather needs. They stay codes to us.
+// A graph may cast uint8 codes to int32, which Gather needs. tiny still treats them as codes.
 Activation import_cast(Call& call) {
   Activation x = call.activation(0);
   call.disregard({"saturate"});
@@ -120,12 +123,15 @@ Activation import_cast(Call& call) {
   return x;
 }
 
-// Gather from 256 codes, by codes: how export.cpp writes a "table" layer.
+// export.cpp writes a "table" layer as a Gather from 256 constant codes, indexed by the input
+// codes.
 Activation import_table(Call& call) {
   call.require("axis", 0);
   if (!call.is_constant(0) || call.constant(0).type != Type::uint8 ||
       call.constant(0).dims != Ints{256} || call.activation(1).type != Type::int32) {
-    fail("tiny gathers only from constants, and by a layer's output only in a table of 256 codes");
+    fail(
+        "tiny supports Gather only on constants, or to look up a layer's output in a table of 256 "
+        "codes");
   }
   const std::vector<double>& codes = call.constant(0).values;
   LayerDescription table{"table"};
@@ -135,7 +141,8 @@ Activation import_table(Call& call) {
   return y;
 }
 
-// An activation whose codes another tool has worked out. The attributes are the layer's options.
+// An activation function whose table of codes another tool has computed. The node's attributes are
+// the layer's options.
 Activation import_lookup(Call& call) {
   LayerDescription layer{call.text("kind", "table")};
   index_of(
@@ -153,7 +160,8 @@ Activation import_lookup(Call& call) {
   return call.draft.add_elementwise(layer, call.reals(0));
 }
 
-// Quantization-aware training leaves float weights, with both operators after them.
+// After quantization-aware training, a graph has float weights, followed by QuantizeLinear and
+// DequantizeLinear.
 Constant fold_quantize(Call& call) {
   const Constant& reals = call.constant(0);
   Constant codes{quantized_type(call), reals.dims};

@@ -1,4 +1,4 @@
-// Operators that give values another shape or order, or join or cut them, and change none.
+// Operators that reshape, reorder, join or slice tensors, without changing any value.
 #include <algorithm>
 #include <numeric>
 
@@ -59,7 +59,7 @@ Ints viewed(Call& call, const Ints& dims) {
                 : call.op() == "Unsqueeze" ? unsqueeze(call, dims)
                                            : dims;
   if (count_of(result) != count_of(dims)) {
-    fail("it cannot make {} of {}", shown(result), shown(dims));
+    fail("it cannot make the shape {} from the shape {}", shown(result), shown(dims));
   }
   return result;
 }
@@ -137,13 +137,13 @@ Activation import_transpose(Call& call) {
   return call.draft.transposed(x, order);
 }
 
-// Our layer joins channels, so the axis is brought there and back.
+// The concat layer joins only channels. So the axis is moved to the channels, and back afterwards.
 Activation import_concat(Call& call) {
   Draft& draft = call.draft;
   Activation first = call.reals(0);
   const size_t rank = first.dims.size(), axis = call.axis(call.integer("axis", 1), rank);
   if (call.inputs() == 1) return first;
-  if (axis == 0) fail("\"axis\" is 0, and tiny does not join along the batch");
+  if (axis == 0) fail("\"axis\" is 0, but tiny cannot join tensors along the batch axis");
   std::vector<Activation> parts;
   for (size_t i = 0; i < call.inputs(); ++i) {
     if (call.reals(i).dims.size() != rank) fail("its inputs differ in their dimensions");

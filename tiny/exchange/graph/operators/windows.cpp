@@ -12,7 +12,10 @@ namespace {
 
 void check_rank(size_t rank) {
   if (rank != 3 && rank != 4) {
-    fail("its input has {} dimensions, and tiny has it for N, C, H, W and N, C, L", rank);
+    fail(
+        "its input has {} dimensions, but tiny supports this operator only for N, C, H, W and N, "
+        "C, L",
+        rank);
   }
 }
 
@@ -25,7 +28,7 @@ Size to_sizes(const Ints& numbers, const char* name, size_t rank, int filler) {
           rank == 4 ? to_size(numbers[1], name, filler) : filler};
 }
 
-// All the beginnings, and then all the ends.
+// ONNX lists the padding at the beginning of each axis, and then the padding at the end of each.
 Padding to_padding(const Ints& pads, size_t rank) {
   if (pads.size() != 2 * (rank - 2)) {
     fail("\"pads\" must have {} numbers, got {}", 2 * (rank - 2), shown(pads));
@@ -36,8 +39,8 @@ Padding to_padding(const Ints& pads, size_t rank) {
   return {before.height, before.width, after.height, after.width};
 }
 
-// With ceil_mode, a last window that would hang over the edge counts too, unless it would start
-// beyond the input. This is the further padding that makes room for it.
+// With ceil_mode, a last window that reaches over the edge is used too, unless it starts beyond the
+// input. Returns the extra padding that this window needs.
 int overhang(int size, int kernel, int stride, int before, int after) {
   const int padded = size + before + after;
   const int last_start = std::max(padded - kernel + stride - 1, 0) / stride * stride;
@@ -84,7 +87,7 @@ void check_resize_mode(Call& call) {
         in_quotes(places), in_quotes(rounding));
   }
   if (call.text("keep_aspect_ratio_policy", "stretch") != "stretch") {
-    fail("tiny has only the \"keep_aspect_ratio_policy\" \"stretch\"");
+    fail("tiny supports only \"stretch\" as the \"keep_aspect_ratio_policy\"");
   }
 }
 
@@ -171,7 +174,9 @@ Activation import_pool(Call& call) {
   }
   const bool count_padding = call.integer("count_include_pad", 0) != 0 && stated != Padding(0);
   if (count_padding && padding != stated) {
-    fail("tiny cannot count \"pads\" in an average and yet leave out what \"ceil_mode\" adds");
+    fail(
+        "tiny cannot average over the \"pads\" while it leaves out the padding that \"ceil_mode\" "
+        "adds");
   }
   return call.draft.add(AvgPool2d({kernel, stride, padding, count_padding}), {x}, x.dims.size());
 }
