@@ -1,20 +1,9 @@
 // In int8 the inputs lie on different grids, so each is rescaled on its way into the sum.
+#include "integer/add.h"
 #include "core/layer.h"
 
 namespace tiny::detail {
 namespace {
-
-TfliteAddOp tflite_add(Shape shape, const Grids& grids) {
-  if (grids.inputs.size() != 2) fail("TensorFlow Lite's rounding is for a sum of two inputs");
-  const double common = 2 * double{std::max(grids.inputs[0].scale, grids.inputs[1].scale)};
-  const auto term = [&](const Quantization& input) {
-    return TfliteAddOp::Term{input.zero_point, tflite_rescale(input.scale / common)};
-  };
-  return {shape,
-          {term(grids.inputs[0]), term(grids.inputs[1])},
-          grids.output,
-          tflite_rescale(common / (0x1p20 * grids.output.scale))};
-}
 
 class AddLayer final : public Layer {
  public:
@@ -57,12 +46,8 @@ class AddLayer final : public Layer {
     }
   }
 
-  IntegerOp integer_form(const Grids& grids, const Arrays&) const override {
-    if (grids.requantizing != Requantizing::once) return tflite_add(output_shape, grids);
-    AddOp op{output_shape, {}};
-    op.add.inputs = grids.inputs;
-    op.add.plan(grids.output, false);
-    return op;
+  OpPointer integer_form(const Grids& grids, const Arrays&) const override {
+    return make_op<AddOp>(grids);
   }
 
   std::optional<Range> possible_range(std::span<const Quantization> inputs) const override {
@@ -78,25 +63,6 @@ class AddLayer final : public Layer {
 };
 
 }  // namespace
-
-void AddOp::run(const OpCall& call) const {
-  add.run(call.inputs, batch_of(call.batch, shape).size(), call.output);
-}
-
-void TfliteAddOp::run(const OpCall& call) const {
-  std::array<int32_t, 256> a{}, b{};
-  for (int code = 0; code < 256; ++code) {
-    a[code] = static_cast<int32_t>(terms[0].of(code));
-    b[code] = static_cast<int32_t>(terms[1].of(code));
-  }
-  Pieces(batch_of(call.batch, shape).size()).run([&](int64_t first, int64_t count, int) {
-    for (int64_t i = first; i < first + count; ++i) {
-      const int64_t steps = rescale.apply(a[call.inputs[0][i]] + b[call.inputs[1][i]]);
-      call.output[i] = static_cast<uint8_t>(
-          saturate<int64_t>(output.zero_point + steps, output.min_code, output.max_code));
-    }
-  });
-}
 
 const LayerKind add_kind{
     .name = "add", .make = make<AddLayer>, .most_inputs = max_merged, .fuses_relu = true};

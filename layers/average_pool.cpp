@@ -1,5 +1,6 @@
 #include "core/layer.h"
 #include "core/pool_window.h"
+#include "integer/pooling.h"
 
 namespace tiny::detail {
 namespace {
@@ -44,10 +45,8 @@ class AveragePoolLayer final : public Layer {
     average_pool_gradient(pool_, output.dims.n, gradients.output(), gradients.inputs[0]);
   }
 
-  IntegerOp integer_form(const Grids& grids, const Arrays&) const override {
-    AverageOp op;
-    op.average.plan(pool_, grids.inputs[0], grids.output, grids.requantizing);
-    return op;
+  OpPointer integer_form(const Grids& grids, const Arrays&) const override {
+    return make_op<AverageOp>(grids, pool_);
   }
 
  private:
@@ -60,10 +59,6 @@ class AveragePoolLayer final : public Layer {
 std::unique_ptr<Layer> make_global(OptionReader&) { return std::make_unique<AveragePoolLayer>(); }
 
 }  // namespace
-
-void AverageOp::run(const OpCall& call) const {
-  average.run(call.batch, call.inputs[0], call.output);
-}
 
 const LayerKind average_pool_kind{
     .name = "avgpool", .make = make<AveragePoolLayer>, .gives = Gives::averages};

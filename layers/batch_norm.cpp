@@ -149,7 +149,7 @@ void BatchNormLayer::freeze(LayerDescription& frozen, const Grids& grids, const 
                  frozen);
 }
 
-IntegerOp BatchNormLayer::integer_form(const Grids&, const Arrays&) const {
+OpPointer BatchNormLayer::integer_form(const Grids&, const Arrays&) const {
   fail("a frozen model holds batch norm folded into a \"conv\", \"deconv\" or \"fc\" layer");
 }
 

@@ -18,7 +18,7 @@ class BatchNormLayer final : public Layer {
                 const Context& context) override;
   void freeze(LayerDescription& frozen, const Grids& grids,
               const Precision& precision) const override;
-  IntegerOp integer_form(const Grids& grids, const Arrays& arrays) const override;
+  OpPointer integer_form(const Grids& grids, const Arrays& arrays) const override;
 
   // The weights of the layer before this one, changed so that they do this one's work too.
   LinearLayer::RealWeights folded_into(LinearLayer::RealWeights before) const;

@@ -2,6 +2,7 @@
 #include <functional>
 
 #include "core/layer.h"
+#include "integer/concat.h"
 
 namespace tiny::detail {
 namespace {
@@ -18,7 +19,7 @@ class ConcatLayer final : public Layer {
       }
       channels += shape.channels;
     }
-    integer_ = {input_shapes, std::vector<Table>(input_shapes.size())};
+    tables_.resize(input_shapes.size());
     return checked_shape(channels, first.height, first.width);
   }
 
@@ -37,9 +38,8 @@ class ConcatLayer final : public Layer {
     for (const Activations* input : inputs) grids_.push_back(*input->grid);
     const auto grid = observer.grid(context, [&] { return *possible_range(grids_); });
     const auto look_up_all = [&](auto make_table, uint8_t* result) {
-      for (size_t i = 0; i < inputs.size(); ++i) integer_.tables[i] = make_table(grids_[i], grid);
-      integer_.run(
-          {output.dims.n, InputCodes(inputs).list, result, *context.scratch, *context.scratch});
+      for (size_t i = 0; i < inputs.size(); ++i) tables_[i] = make_table(grids_[i], grid);
+      concatenate(input_shapes, tables_, output.dims.n, InputCodes(inputs).list, result);
     };
     look_up_all(rescaling_table, output.write_codes(grid));
     if (uint8_t* mask = output.write_clip_mask(context.may_clip())) look_up_all(mask_table, mask);
@@ -59,11 +59,8 @@ class ConcatLayer final : public Layer {
     }
   }
 
-  IntegerOp integer_form(const Grids& grids, const Arrays&) const override {
-    ConcatOp op{input_shapes, {}};
-    for (const auto& input : grids.inputs)
-      op.tables.push_back(rescaling_table(input, grids.output));
-    return op;
+  OpPointer integer_form(const Grids& grids, const Arrays&) const override {
+    return make_op<ConcatOp>(grids);
   }
 
   std::optional<Range> possible_range(std::span<const Quantization> inputs) const override {
@@ -85,23 +82,10 @@ class ConcatLayer final : public Layer {
   }
 
   std::vector<Quantization> grids_;
-  ConcatOp integer_;
+  std::vector<Table> tables_;
 };
 
 }  // namespace
-
-void ConcatOp::run(const OpCall& call) const {
-  int total = 0;
-  for (const Shape input : inputs) total += input.channels;
-  uint8_t* to = call.output;
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    const int channels = inputs[i].channels;
-    copy_channels(call.inputs[i], channels, to, total, channels,
-                  int64_t{call.batch} * inputs[i].pixels(),
-                  [&table = tables[i]](uint8_t code) { return table[code]; });
-    to += channels;
-  }
-}
 
 const LayerKind concat_kind{.name = "concat", .make = make<ConcatLayer>, .most_inputs = max_merged};
 

@@ -72,7 +72,7 @@ class Adapter final : public Layer {
     frozen.arrays["table"] = list_of(std::move(table));
   }
 
-  IntegerOp integer_form(const Grids&, const Arrays&) const override {
+  OpPointer integer_form(const Grids&, const Arrays&) const override {
     fail("a frozen model holds a custom layer as the kind \"table\"");
   }
 

@@ -2,6 +2,7 @@
 #include "../kernels/runtime/per_channel.h"
 #include "core/layer.h"
 #include "describe/catalog.h"
+#include "integer/gather.h"
 
 namespace tiny::detail {
 namespace {
@@ -47,8 +48,8 @@ class DropoutLayer final : public Layer {
     frozen.options = Reshape(output_shape).options;
   }
 
-  IntegerOp integer_form(const Grids&, const Arrays&) const override {
-    return ReshapeOp{output_shape, output_shape};
+  OpPointer integer_form(const Grids& grids, const Arrays&) const override {
+    return make_op<GatherOp>(grids, Walk::over(output_shape));
   }
 
  private:

@@ -3,6 +3,7 @@
 #include <array>
 #include <utility>
 
+#include "integer/product.h"
 #include "linear.h"
 
 namespace tiny::detail {
@@ -64,9 +65,9 @@ class RowwiseLayer final : public LinearLayer {
 
   bool can_fold() const override { return false; }
 
-  IntegerOp integer_form(const Grids& grids, const Arrays& arrays) const override {
-    IntegerOp op = LinearLayer::integer_form(grids, arrays);
-    std::get<ProductOp>(op).rows = rows_;
+  OpPointer integer_form(const Grids& grids, const Arrays& arrays) const override {
+    OpPointer op = LinearLayer::integer_form(grids, arrays);
+    static_cast<ProductOp&>(*op).rows = rows_;
     return op;
   }
 

@@ -17,7 +17,7 @@ class LinearLayer : public Layer {
                 const Context& context) override;
   void freeze(LayerDescription& frozen, const Grids& grids,
               const Precision& precision) const override;
-  IntegerOp integer_form(const Grids& grids, const Arrays& arrays) const override;
+  OpPointer integer_form(const Grids& grids, const Arrays& arrays) const override;
 
   // Copies of the master weights (with the connection table applied) and of the bias.
   struct RealWeights {

@@ -4,6 +4,7 @@
 
 #include "../kernels/ops/quantize.h"
 #include "describe/arrays.h"
+#include "integer/product.h"
 #include "linear.h"
 
 namespace tiny::detail {
@@ -152,31 +153,15 @@ void LinearLayer::freeze(LayerDescription& frozen, const Grids& grids,
   freeze_weights(real_weights(), grids.inputs[0].scale, weight_rule(precision), frozen);
 }
 
-IntegerOp LinearLayer::integer_form(const Grids& grids, const Arrays& arrays) const {
+OpPointer LinearLayer::integer_form(const Grids& grids, const Arrays& arrays) const {
   check_array_names(arrays,
                     words("weight", "weight_scale", "weight_zero_point", "bias", "weight_low"));
   // The low bytes of weights that have learned in integers. Only more learning needs them.
   if (arrays.contains("weight_low")) {
     read_array<int8_t>(arrays, "weight_low", convolution().weight_dims());
   }
-  auto product = std::make_unique<IntegerProduct>(convolution());
-  product->weights = read_weights(arrays, convolution().weight_dims());
-  product->pack_weights(Changes::never);
-  product->set_input(grids.inputs[0]);
-  product->set_output(grids.output, false, grids.requantizing);
-  return ProductOp{std::move(product), 0, input_shapes[0], output_shape};
-}
-
-void ProductOp::run(const OpCall& call) const {
-  if (rows == 0) {
-    return product->to_codes(call.batch, call.inputs[0], call.output, nullptr, nullptr,
-                             call.scratch);
-  }
-  call.spare.prepare(2, int64_t{call.batch} * std::max(input.size(), output.size()));
-  auto *before = call.spare.slot<uint8_t>(0), *after = call.spare.slot<uint8_t>(1);
-  to_planar(call.inputs[0], batch_of(call.batch, input), before);
-  product->to_codes(call.batch * rows, before, after, nullptr, nullptr, call.scratch);
-  to_interleaved(after, batch_of(call.batch, output), call.output);
+  return make_op<ProductOp>(grids, convolution(), read_weights(arrays, convolution().weight_dims()),
+                            Changes::never);
 }
 
 }  // namespace tiny::detail

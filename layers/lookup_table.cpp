@@ -1,6 +1,7 @@
 // What a program's own element-wise layer becomes when frozen, so that the model loads without it.
 #include "core/layer.h"
 #include "describe/arrays.h"
+#include "integer/table.h"
 
 namespace tiny::detail {
 namespace {
@@ -11,8 +12,8 @@ class TableLayer final : public Layer {
   void forward(Inputs, Activations&, const Context&) override { refuse(); }
   void backward(Inputs, const Activations&, Gradients, const Context&) override { refuse(); }
 
-  IntegerOp integer_form(const Grids&, const Arrays& arrays) const override {
-    return read_table(output_shape, arrays);
+  OpPointer integer_form(const Grids& grids, const Arrays& arrays) const override {
+    return make_op<TableOp>(grids, read_table(arrays));
   }
 
  private:
@@ -21,15 +22,11 @@ class TableLayer final : public Layer {
 
 }  // namespace
 
-TableOp read_table(Shape shape, const Arrays& arrays) {
+Table read_table(const Arrays& arrays) {
   check_array_names(arrays, words("table"));
-  TableOp op{shape, {}};
-  std::copy_n(read_array<uint8_t>(arrays, "table", {256}).begin(), 256, op.table.begin());
-  return op;
-}
-
-void TableOp::run(const OpCall& call) const {
-  look_up(table, call.inputs[0], batch_of(call.batch, shape).size(), call.output);
+  Table table{};
+  std::copy_n(read_array<uint8_t>(arrays, "table", {256}).begin(), 256, table.begin());
+  return table;
 }
 
 const LayerKind table_kind{.name = "table", .make = make<TableLayer>, .has_frozen_arrays = true};

@@ -2,6 +2,7 @@
 
 #include "core/layer.h"
 #include "core/pool_window.h"
+#include "integer/pooling.h"
 
 namespace tiny::detail {
 namespace {
@@ -38,7 +39,9 @@ class MaxPoolLayer final : public Layer {
     return tiles_by_2x2(pool_) && taps.size() > 0 ? taps.data() : nullptr;
   }
 
-  IntegerOp integer_form(const Grids&, const Arrays&) const override { return MaxPoolOp{pool_}; }
+  OpPointer integer_form(const Grids& grids, const Arrays&) const override {
+    return make_op<MaxPoolOp>(grids, pool_);
+  }
 
  private:
   Window window_;
@@ -47,10 +50,6 @@ class MaxPoolLayer final : public Layer {
 };
 
 }  // namespace
-
-void MaxPoolOp::run(const OpCall& call) const {
-  max_pool(pool, call.batch, call.inputs[0], call.output);
-}
 
 const LayerKind max_pool_kind{
     .name = "maxpool", .make = make<MaxPoolLayer>, .gives = Gives::some_values};

@@ -1,3 +1,4 @@
+#include "integer/softmax.h"
 #include "core/layer.h"
 
 namespace tiny::detail {
@@ -25,8 +26,8 @@ class SoftmaxLayer final : public Layer {
     softmax_gradient(output.dims, unrounded_.data(), gradients.output(), gradients.inputs[0]);
   }
 
-  IntegerOp integer_form(const Grids& grids, const Arrays&) const override {
-    return SoftmaxOp{{output_shape, grids.inputs[0], grids.output}};
+  OpPointer integer_form(const Grids& grids, const Arrays&) const override {
+    return make_op<SoftmaxOp>(grids);
   }
 
  private:
@@ -34,10 +35,6 @@ class SoftmaxLayer final : public Layer {
 };
 
 }  // namespace
-
-void SoftmaxOp::run(const OpCall& call) const {
-  softmax.run(call.batch, call.inputs[0], call.output);
-}
 
 const LayerKind softmax_kind{
     .name = "softmax", .make = make<SoftmaxLayer>, .gives = Gives::distribution};

@@ -8,7 +8,7 @@ from pathlib import Path
 # From the bottom up. A file belongs to the longest of these that its path starts with.
 ORDER = """
     kernels/base kernels/quantize kernels/reference kernels/runtime kernels/tiled kernels/isa
-    kernels/linear kernels/ops layers/describe layers/core layers
+    kernels/linear kernels/ops layers/describe layers/integer layers/core layers
     tiny/model tiny/graph tiny/files tiny/training tiny/learning
     tiny/data/formats tiny/data/pictures tiny/data/table tiny/data tiny/explain
     tiny/exchange/graph tiny/exchange/onnx tiny/exchange/tflite tiny/exchange/c tiny

@@ -24,4 +24,24 @@ inline int64_t planar_offset(Shape shape, Index at) {
   return ((int64_t{at.n} * shape.channels + at.c) * shape.height + at.y) * shape.width + at.x;
 }
 
+inline bool is_inside(Shape shape, Index at) {
+  return at.c >= 0 && at.y >= 0 && at.x >= 0 && at.c < shape.channels && at.y < shape.height &&
+         at.x < shape.width;
+}
+
+// "Steps" say how far apart two neighbouring channels, rows and columns lie in memory.
+inline Shape planar_steps(Shape shape) { return {shape.pixels(), shape.width, 1}; }
+inline Shape interleaved_steps(Shape shape) {
+  return {1, shape.width * shape.channels, shape.channels};
+}
+inline int offset_by(Shape steps, Index at) {
+  return at.c * steps.channels + at.y * steps.height + at.x * steps.width;
+}
+
+// With a step of 0, the one value of a side of length 1 serves for any place along that side.
+inline Shape broadcast_steps(Shape shape, Shape steps) {
+  const auto step = [&](int Shape::*side) { return shape.*side == 1 ? 0 : steps.*side; };
+  return {step(&Shape::channels), step(&Shape::height), step(&Shape::width)};
+}
+
 }  // namespace tiny::detail

@@ -14,9 +14,11 @@ struct Walk {
   struct Loop {
     int count;
     Index step;  // from one turn of this loop to the next
+    bool operator==(const Loop&) const = default;
   };
   std::vector<Loop> loops = {};  // the outermost first
   Index first = {};
+  bool operator==(const Walk&) const = default;
 
   // Every place of a shape, in C, H, W order.
   static Walk over(Shape shape) {
@@ -39,13 +41,27 @@ struct Walk {
     }
     return place;
   }
+
+  // Calls use(place) for each visit, in order.
+  template <class Use>
+  void for_each(const Use& use) const {
+    loops.empty() ? use(first) : run_loop(0, first, use);
+  }
+
+  template <class Use>
+  void run_loop(size_t depth, Index place, const Use& use) const {
+    const auto [count, step] = loops[depth];
+    for (int i = 0; i < count; ++i, place = place + step) {
+      depth + 1 == loops.size() ? use(place) : run_loop(depth + 1, place, use);
+    }
+  }
 };
 
 // Which values of one input each output reads. The output with number `o` in C, H, W order reads
 // the places starts[o] + taps[t], for every t. Places outside the input are padding.
 struct Reach {
   Walk starts;
-  Walk taps = {};  // with no loops, an output reads one value
+  Walk taps = {};  // these begin at 0; with no loops, an output reads one value
 };
 
 }  // namespace tiny::detail

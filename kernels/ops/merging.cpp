@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 
+#include "../base/fail.h"
 #include "../runtime/per_channel.h"
 
 namespace tiny::detail {
@@ -28,6 +29,22 @@ void round_sums(const int32_t* __restrict sums, int shift, Clamp limits, uint8_t
   }
 }
 
+void add_rounded_terms(const IntegerAdd& add, const uint8_t* a, const uint8_t* b, int64_t count,
+                       uint8_t* result) {
+  std::array<int32_t, 256> a_terms{}, b_terms{};
+  for (int code = 0; code < 256; ++code) {
+    a_terms[code] = add.term(0, code);
+    b_terms[code] = add.term(1, code);
+  }
+  Pieces(count).run(
+      [&, grid = add.output, rescale = add.rescale](int64_t first, int64_t length, int) {
+        for (int64_t i = first; i < first + length; ++i) {
+          const int64_t code = grid.zero_point + rescale.apply(a_terms[a[i]] + b_terms[b[i]]);
+          result[i] = static_cast<uint8_t>(saturate<int64_t>(code, grid.min_code, grid.max_code));
+        }
+      });
+}
+
 }  // namespace
 
 Table rescaling_table(const Quantization& from, const Quantization& to) {
@@ -40,20 +57,34 @@ Table rescaling_table(const Quantization& from, const Quantization& to) {
   return table;
 }
 
-void IntegerAdd::plan(const Quantization& to, bool with_relu) {
+void IntegerAdd::plan(const Quantization& to, bool with_relu, Requantizing rule) {
   output = to;
   relu = with_relu;
-  float largest = 0;
-  for (const Quantization& input : inputs) largest = std::max(largest, input.scale);
+  rounds_terms = rule != Requantizing::once;
+  factors.clear();
+  double largest = 0;
+  for (const Quantization& input : inputs) largest = std::max<double>(largest, input.scale);
+  if (rounds_terms) {
+    if (inputs.size() != 2) fail("TensorFlow Lite's rounding is for a sum of two inputs");
+    for (const auto& input : inputs) factors.push_back(tflite_rescale(input.scale / (2 * largest)));
+    rescale = tflite_rescale(2 * largest / (0x1p20 * to.scale));
+    return;
+  }
   const int bits = 22 - static_cast<int>(std::bit_width(inputs.size() - 1));
   int exponent = 0;
-  std::frexp(double{largest} / to.scale, &exponent);
-  shift = std::clamp(bits - exponent, 1, 30);
-  multipliers.clear();
+  std::frexp(largest / to.scale, &exponent);
+  rescale = {1, std::clamp(bits - exponent, 1, 30)};
   for (const Quantization& input : inputs) {
-    const double exact = std::ldexp(double{input.scale} / to.scale, shift);
-    multipliers.push_back(static_cast<int32_t>(std::min(exact + 0.5, std::ldexp(1, bits))));
+    const double exact = std::ldexp(double{input.scale} / to.scale, rescale.shift);
+    factors.push_back(
+        {static_cast<int32_t>(std::min(exact + 0.5, std::ldexp(1, bits))), rescale.shift});
   }
+}
+
+int32_t IntegerAdd::term(int input, int code) const {
+  const int centred = code - inputs[input].zero_point;
+  return rounds_terms ? static_cast<int32_t>(factors[input].apply(int64_t{centred} * (1 << 20)))
+                      : factors[input].multiplier * centred;
 }
 
 Range IntegerAdd::range(std::span<const uint8_t* const> codes, int64_t count) const {
@@ -73,17 +104,30 @@ Range IntegerAdd::range(std::span<const uint8_t* const> codes, int64_t count) co
 
 void IntegerAdd::run(std::span<const uint8_t* const> codes, int64_t count, uint8_t* result,
                      uint8_t* mask) const {
+  if (rounds_terms) return add_rounded_terms(*this, codes[0], codes[1], count, result);
   Pieces(count).run([&](int64_t first, int64_t length, int) {
     std::array<int32_t, run_length> sums;
     for_periods(first, length, run_length, [&](int64_t at, int n) {
       for (size_t i = 0; i < inputs.size(); ++i) {
-        vectorized<add_term<int32_t>>(codes[i] + at, inputs[i].zero_point, multipliers[i], i == 0,
-                                      sums.data(), n);
+        vectorized<add_term<int32_t>>(codes[i] + at, inputs[i].zero_point, factors[i].multiplier,
+                                      i == 0, sums.data(), n);
       }
-      vectorized<round_sums>(sums.data(), shift, clamp_of(output, relu), result + at,
+      vectorized<round_sums>(sums.data(), rescale.shift, clamp_of(output, relu), result + at,
                              offset(mask, at), n);
     });
   });
+}
+
+void concatenate(std::span<const Shape> shapes, std::span<const Table> tables, int batch,
+                 std::span<const uint8_t* const> codes, uint8_t* result) {
+  int total = 0;
+  for (const Shape shape : shapes) total += shape.channels;
+  for (size_t i = 0; i < shapes.size(); ++i) {
+    const int channels = shapes[i].channels;
+    copy_channels(codes[i], channels, result, total, channels, int64_t{batch} * shapes[i].pixels(),
+                  [&table = tables[i]](uint8_t code) { return table[code]; });
+    result += channels;
+  }
 }
 
 }  // namespace tiny::detail

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "../quantize/tflite_rounding.h"
 #include "elementwise.h"
 
 namespace tiny::detail {
@@ -14,19 +15,24 @@ inline constexpr int max_merged = 64;
 // code -> clamp(to.zero_point + rescale(code - from.zero_point))
 Table rescaling_table(const Quantization& from, const Quantization& to);
 
-// code = clamp(zero_point + ((sum of multiplier * (code - zero point) + 2^(shift-1)) >> shift))
+// code = clamp(zero_point + rescale(the sum of one term for each input))
 //
-// The inputs share one shift, so their sum is rounded once. All of it fits an int32: each of n
-// multipliers is at most 2^22 / n, so the sum is under 2^30, and the shift is at most 30.
+// Our own term is multiplier * (code - zero point). The inputs share one shift, so their sum is
+// rounded once. All of it fits an int32: each of n multipliers is at most 2^22 / n, so the sum is
+// under 2^30, and the shift is at most 30.
+//
+// TensorFlow Lite rounds each of its two terms too, to 2^-19 of the coarser input's step. Its term
+// is rescale((code - zero point) * 2^20).
 struct IntegerAdd {
   std::vector<Quantization> inputs;
   Quantization output;
-  std::vector<int32_t> multipliers;
-  int shift = 1;
-  bool relu = false;
+  std::vector<Rescale> factors;  // of the terms
+  Rescale rescale;               // of their sum
+  bool rounds_terms = false, relu = false;
 
-  // After `inputs` has been filled in.
-  void plan(const Quantization& to, bool with_relu);
+  // Call this after `inputs` has been filled in.
+  void plan(const Quantization& to, bool with_relu, Requantizing rule = Requantizing::once);
+  int32_t term(int input, int code) const;
   Range range(std::span<const uint8_t* const> codes, int64_t count) const;  // of the real sums
   void run(std::span<const uint8_t* const> codes, int64_t count, uint8_t* result,
            uint8_t* mask = nullptr) const;
@@ -43,5 +49,9 @@ void copy_channels(const T* from, int from_channels, T* to, int to_channels, int
     }
   });
 }
+
+// Puts the inputs' channels one after another. Each input's codes go through its own table.
+void concatenate(std::span<const Shape> shapes, std::span<const Table> tables, int batch,
+                 std::span<const uint8_t* const> codes, uint8_t* result);
 
 }  // namespace tiny::detail

@@ -1,4 +1,4 @@
-// Average pooling and its mirror image, upsampling. Max pooling has a file of its own.
+// Average pooling. Max pooling has a file of its own.
 #include "pooling.h"
 
 #include <array>
@@ -10,7 +10,7 @@
 namespace tiny::detail {
 namespace {
 
-// Calls use(output offset, sum of the window less its zero points, divisor) for every output.
+// Calls use(output offset, sum of the window minus its zero points, divisor) for every output.
 template <class Value, class Use>
 void for_window_sums(const Pooling& pool, int batch, Images<Value> input, const Use& use) {
   constexpr int group = 32;  // channels that are summed side by side
@@ -34,12 +34,6 @@ void for_window_sums(const Pooling& pool, int batch, Images<Value> input, const 
       }
     }
   });
-}
-
-// Upsampling's gradient is a window sum too.
-Pooling undoing(Dims small, Size factor) {
-  return {
-      {small.c, small.h * factor.height, small.w * factor.width}, small.sample(), {factor, factor}};
 }
 
 Rescale average_rescale(double ratio, int divisor, int64_t largest_sum, Requantizing rule) {
@@ -110,30 +104,7 @@ void IntegerAverage::run(int batch, const uint8_t* codes, uint8_t* result, uint8
   });
 }
 
-template <class Value>
-void upsample(Dims input_dims, Size factor, const Value* input, Value* output) {
-  const int channels = input_dims.c, row = input_dims.w * factor.width * channels;
-  for_samples(input_dims.n * input_dims.h, int64_t{row} * factor.height, [&](int64_t y) {
-    Value* first_row = output + y * factor.height * row;
-    for (int x = 0; x < input_dims.w * factor.width; ++x) {
-      std::copy_n(input + (y * input_dims.w + x / factor.width) * channels, channels,
-                  first_row + x * channels);
-    }
-    for (int copy = 1; copy < factor.height; ++copy) {
-      std::copy_n(first_row, row, first_row + copy * row);
-    }
-  });
-}
-
-void upsample_gradient(Dims input_dims, Size factor, const float* gradient, float* input_gradient) {
-  const Pooling pool = undoing(input_dims, factor);
-  for_window_sums(pool, input_dims.n, Images<float>{gradient, pool.input},
-                  [&](int64_t at, float sum, int) { input_gradient[at] = sum; });
-}
-
 template decltype(average_pool<float>) average_pool<float>;
 template decltype(average_pool<uint8_t>) average_pool<uint8_t>;
-template decltype(upsample<float>) upsample<float>;
-template decltype(upsample<uint8_t>) upsample<uint8_t>;
 
 }  // namespace tiny::detail

@@ -1,4 +1,4 @@
-// Max pooling, average pooling and upsampling. `Value` is float or uint8_t.
+// Max pooling and average pooling. `Value` is float or uint8_t.
 #pragma once
 
 #include <vector>
@@ -43,10 +43,5 @@ struct IntegerAverage {
   Rescale rescale(int divisor) const { return rescales[rescales.size() > 1 ? divisor - 1 : 0]; }
   void run(int batch, const uint8_t* codes, uint8_t* result, uint8_t* mask = nullptr) const;
 };
-
-// Repeats each pixel `factor` times down and across.
-template <class Value>
-void upsample(Dims input_dims, Size factor, const Value* input, Value* output);
-void upsample_gradient(Dims input_dims, Size factor, const float* gradient, float* input_gradient);
 
 }  // namespace tiny::detail

@@ -2,6 +2,7 @@
 // function is a table, and so is its slope. `Function` has value(x) and slope(x).
 #pragma once
 
+#include "../integer/table.h"
 #include "layer.h"
 
 namespace tiny::detail {
@@ -41,13 +42,14 @@ class ElementwiseLayer final : public Layer {
       return for_values(input.size(),
                         [&](int64_t i) { result[i] = given[i] * function_.slope(input.reals[i]); });
     }
-    std::array<float, 256> slopes{};
-    for (int code = 0; code < 256; ++code) slopes[code] = function_.slope(input.grid->real(code));
+    const std::array slopes = slopes_on(*input.grid);
     for_values(input.size(), [&](int64_t i) { result[i] = given[i] * slopes[input.codes[i]]; });
   }
 
-  IntegerOp integer_form(const Grids& grids, const Arrays&) const override {
-    return TableOp{output_shape, tables(grids.inputs[0], grids.output).first};
+  OpPointer integer_form(const Grids& grids, const Arrays&) const override {
+    const std::array slopes = slopes_on(grids.inputs[0]);
+    return make_op<TableOp>(grids, tables(grids.inputs[0], grids.output).first,
+                            std::vector(slopes.begin(), slopes.end()));
   }
 
   std::optional<Range> possible_range(std::span<const Quantization> inputs) const override {
@@ -58,9 +60,13 @@ class ElementwiseLayer final : public Layer {
     return extremes.range();
   }
 
-  float slope(float x) const override { return function_.slope(x); }
-
  private:
+  std::array<float, 256> slopes_on(const Quantization& grid) const {
+    std::array<float, 256> slopes{};
+    for (int code = 0; code < 256; ++code) slopes[code] = function_.slope(grid.real(code));
+    return slopes;
+  }
+
   // For each input code: the output code, and the clip mask's byte.
   std::pair<Table, Table> tables(const Quantization& from, const Quantization& to) const {
     Table codes{}, passes{};

@@ -1,15 +1,18 @@
 // What a built-in layer is. docs/architecture.md walks through adding one.
 #pragma once
 
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "../../kernels/base/fail.h"
+#include "../../kernels/base/geometry.h"
 #include "../../kernels/base/random.h"
+#include "../../kernels/ops/merging.h"
 #include "../describe/parameter.h"
 #include "../describe/registry.h"
-#include "integer_ops.h"
+#include "../integer/op.h"
 #include "range_observer.h"
 
 namespace tiny::detail {
@@ -37,12 +40,7 @@ struct Gradients {
   const uint8_t* winners = nullptr;
 };
 
-// The grids of a layer's inputs and of its output, in a frozen model.
-struct Grids {
-  std::vector<Quantization> inputs;
-  Quantization output;
-  Requantizing requantizing = Requantizing::once;
-};
+using OpPointer = std::unique_ptr<IntegerOp>;
 
 class Layer {
  public:
@@ -75,22 +73,28 @@ class Layer {
   // Freezing has two halves, with the model file between them. The first changes the layer's
   // description where it must, as by quantizing weights. The second makes the op that runs it.
   virtual void freeze(LayerDescription&, const Grids&, const Precision&) const {}
-  virtual IntegerOp integer_form(const Grids& grids, const Arrays& arrays) const = 0;
+  virtual OpPointer integer_form(const Grids& grids, const Arrays& arrays) const = 0;
 
   // The output's range for any input on these grids. Nothing if that is too wide to be of use.
   virtual std::optional<Range> possible_range(std::span<const Quantization>) const { return {}; }
-  // For a function of one value, whose integer form is a table: its derivative.
-  virtual float slope(float) const { return 0; }
 
   std::vector<Shape> input_shapes;
   Shape output_shape;
   std::vector<Slot> slots;
   int64_t multiplies = 0;  // for one sample, forward
   RangeObserver observer;  // of its output
+
+ protected:
+  // For `integer_form`: an op with this layer's shapes, these grids, and its own further arguments.
+  template <class Op, class... More>
+  std::unique_ptr<Op> make_op(const Grids& grids, More&&... more) const {
+    return std::make_unique<Op>(OpEnds{input_shapes, output_shape, grids},
+                                std::forward<More>(more)...);
+  }
 };
 
 // From the array "table", which must be the only one.
-TableOp read_table(Shape shape, const Arrays& arrays);
+Table read_table(const Arrays& arrays);
 
 // The inputs' codes, as an IntegerOp takes them.
 struct InputCodes {

@@ -1,4 +1,4 @@
-// The numbers that each kind of integer operation adds to a layer's test vectors.
+// The numbers that an integer operation adds to a layer's test vectors.
 #pragma once
 
 #include <nlohmann/json.hpp>
@@ -87,7 +87,7 @@ struct LayerVectors {
     return result;
   }
 
-  void operator()(const detail::ProductOp& op) {
+  void add_weights(const detail::ProductOp& op) {
     const QuantizedTensor& codes = op.product->weights.codes;
     const auto [filters, channels, height, width] = codes.dims;
     Numbers weights{
@@ -96,43 +96,24 @@ struct LayerVectors {
     files.insert(files.end(), {{"weight", weights},
                                {"bias", listed('i', 4, op.product->weights.bias)},
                                {"accumulator", accumulators(op)}});
-    std::vector<Rescale> rescales(filters);
     for (int o = 0; o < filters; ++o) {
       json["weight_scales"].push_back(codes.grid(o).scale);
       json["weight_zero_points"].push_back(codes.grid(o).zero_point);
-      rescales[o] = op.product->rescale(o);
     }
-    add_rescales(rescales);
   }
-  void operator()(const detail::AverageOp& op) { add_rescales(op.average.rescales); }
-  void operator()(const detail::MulOp& op) { add_rescales({op.rescale}); }
-  void operator()(const detail::AddOp& op) {
-    std::vector<Rescale> terms(op.add.multipliers.size());
-    for (size_t i = 0; i < terms.size(); ++i) terms[i] = {op.add.multipliers[i], op.add.shift};
-    add_rescales(terms);
+
+  void add(const IntegerOp& op) {
+    if (const auto* product = op.as<ProductOp>()) add_weights(*product);
+    const auto [rescales, tables] = op.constants();
+    if (!rescales.empty()) add_rescales(rescales);
+    if (tables.empty()) return;
+    Numbers all{'u', 1, {256}, {}};
+    if (tables.size() > 1) all.dims = {static_cast<int>(tables.size()), 256};
+    for (const auto& table : tables)
+      all.values.insert(all.values.end(), table.begin(), table.end());
+    if (*std::max_element(all.values.begin(), all.values.end()) > 255) all.bytes = 2;
+    files.emplace_back("table", all);
   }
-  void operator()(const detail::TfliteAddOp& op) {
-    add_rescales({op.terms[0].rescale, op.terms[1].rescale, op.rescale});
-  }
-  void operator()(const detail::SoftmaxOp& op) {
-    add_rescales({op.softmax.rescale});
-    files.emplace_back("table", listed('u', 2, op.softmax.exponentials));
-  }
-  void operator()(const detail::TableOp& op) {
-    files.emplace_back("table", listed('u', 1, op.table));
-  }
-  void operator()(const detail::ConcatOp& op) {
-    Numbers tables{'u', 1, {static_cast<int>(op.tables.size()), 256}, {}};
-    for (const auto& table : op.tables) {
-      tables.values.insert(tables.values.end(), table.begin(), table.end());
-    }
-    files.emplace_back("table", tables);
-  }
-  // These only move codes, as their options say.
-  void operator()(const detail::MaxPoolOp&) {}
-  void operator()(const detail::UpsampleOp&) {}
-  void operator()(const detail::ReshapeOp&) {}
-  void operator()(const detail::PickOp&) {}
 };
 
 }  // namespace tiny::detail::vectors

@@ -83,7 +83,7 @@ class Writer {
           add_codes(i == 0 ? "input" : fmt::format("input{}", i + 1), link.inputs[i]));
     }
     layer.json["output"] = add_codes("output", index);
-    std::visit(layer, graph.step(index).op);
+    layer.add(graph.op(index));
 
     const std::string stem = stem_for(link.name);
     for (const auto& [role, numbers] : layer.files) {

@@ -138,7 +138,7 @@ std::optional<Message> find_widened_weights(const FrozenGraph& before, const Fro
     if (!can_learn(now, i)) continue;
     const auto bits = [&](const FrozenGraph& graph) {
       const int link = graph.wiring.find(now.wiring[i].name);
-      return packing_of(std::get<ProductOp>(graph.step(link).op).product->weights.codes).bits;
+      return packing_of(graph.weights(link).codes).bits;
     };
     if (bits(now) <= bits(before)) continue;
     return warning({fmt::format("the weights of {} took {} bits each, and have grown to need {}; ",

@@ -42,8 +42,7 @@ bool choose_target(const RecordingOptions& options, Run& run, std::vector<uint8_
 void record_weights(const LearningGraph& learning, const LearningGraph::HopState& state,
                     uint32_t rate_in_millionths, Stage& stage) {
   const IntegerProduct& before = stage.sums->product();
-  const QuantizedTensor& after =
-      std::get<ProductOp>(learning.op(state.hop.link)).product->weights.codes;
+  const QuantizedTensor& after = learning.weights(state.hop.link).codes;
   const std::vector<int8_t> low_before = low_bytes_of(learning.graph, state.hop.link);
   const Dims dims = after.dims;
   WeightRecord& record = stage.weights;

@@ -81,7 +81,7 @@ Stage int8_stage(const Link& link, const Node& node, Run& run) {
     Sgd({.learning_rate = run.learning_rate, .momentum = 0}).step(std::array{&copy});
     stage.weights.updated = copy.value;
   } else if (link.kind != &batch_norm_kind) {
-    stage.op = &run.ops.emplace_back(stage.layer->integer_form(grids, {}));
+    stage.op = run.ops.emplace_back(stage.layer->integer_form(grids, {})).get();
   }
   return stage;
 }
@@ -213,10 +213,10 @@ Run::Run(const FrozenModel& model, const Tensor& sample)
     if (!stage.fused.empty() && stage.codes->grid().range().min == 0) stage.relu = {0, infinity};
     if (stage.kind->clips) stage.unrounded = stages[link.inputs[0]].output.int8;
     for (const int from : link.inputs) stage.operands.push_back(*stages[from].codes);
-    if (const auto* op = std::get_if<ProductOp>(&step.op)) {
+    if (const auto* op = step.op->as<ProductOp>()) {
       stage.sums.emplace(*op->product, stage.operands[0], stage.shape);
     } else {
-      stage.op = &step.op;
+      stage.op = step.op.get();
     }
   }
   stages[0].unrounded = scaled_sample(*this);

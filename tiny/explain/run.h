@@ -2,8 +2,6 @@
 // Trainable and frozen models look alike from here on. Tensors are in N, C, H, W order.
 #pragma once
 
-#include <deque>
-
 #include "../../kernels/quantize/learning.h"
 #include "../../layers/core/layer.h"
 #include "recording.h"
@@ -85,7 +83,7 @@ struct Run {
   // What the stages point into.
   std::optional<Network> network;
   std::optional<FrozenModel> frozen;
-  std::deque<IntegerOp> ops;
+  std::vector<OpPointer> ops;
 };
 
 // Sets the run's label, or why it has no backward pass.

@@ -1,8 +1,8 @@
 #include "frozen_graph.h"
 
 #include "../../kernels/base/fail.h"
-#include "../../kernels/ops/elementwise.h"
 #include "../../layers/describe/arrays.h"
+#include "../../layers/integer/table.h"
 #include "../model/model_options.h"
 #include "../model/scaling.h"
 
@@ -71,20 +71,20 @@ void FrozenGraph::add(const LayerDescription& layer) {
     if (options.has("trainable")) trainable = options.flag("trainable", true);
   });
   for (const int input : link.inputs) grids.inputs.push_back(grid(input));
-  IntegerOp op = in_layer(link.name, [&] {
-    IntegerOp form = link.layer->integer_form(grids, layer.arrays);
+  OpPointer op = in_layer(link.name, [&] {
+    OpPointer form = link.layer->integer_form(grids, layer.arrays);
     if (link.kind->moves_values() && grids.output != grids.inputs[0]) {
       fail("it only moves codes, so its scale, zero point and code range must be its input's");
     }
     // An activation may bring its own table, as another tool has worked it out.
-    if (std::holds_alternative<TableOp>(form) && layer.arrays.contains("table")) {
-      return IntegerOp(read_table(link.shape, layer.arrays));
+    if (form->as<TableOp>() && layer.arrays.contains("table")) {
+      static_cast<TableOp&>(*form).table = read_table(layer.arrays);
+    } else if (!link.kind->has_frozen_arrays) {
+      check_array_names(layer.arrays, {});
     }
-    if (!link.kind->has_frozen_arrays) check_array_names(layer.arrays, {});
     return form;
   });
-  steps_.push_back(
-      {std::move(grids), std::move(op), stands_for.empty() ? link.name : stands_for, trainable});
+  steps_.push_back({std::move(op), stands_for.empty() ? link.name : stands_for, trainable});
   wiring.append(std::move(link));
   description.layers.push_back(wiring.describe(wiring.size() - 1));
   LayerDescription& kept = description.layers.back();
@@ -107,7 +107,7 @@ void FrozenGraph::run(int batch, const uint8_t* input, uint8_t* output,
 }
 
 void FrozenGraph::run_step(int index, int batch, FrozenBuffers& buffers) const {
-  run_step(index, step(index).op, batch, buffers);
+  run_step(index, op(index), batch, buffers);
 }
 
 void FrozenGraph::run_step(int index, const IntegerOp& op, int batch,
@@ -120,7 +120,7 @@ void FrozenGraph::run_step(int index, const IntegerOp& op, int batch,
                     buffers.codes[index].resize(batch_of(batch, link.shape).size()),
                     buffers.scratch,
                     buffers.spare};
-  std::visit([&](const auto& one) { one.run(call); }, op);
+  op.run(call);
 }
 
 }  // namespace tiny::detail

@@ -1,6 +1,7 @@
 // A FrozenModel at work: a list of integer steps.
 #pragma once
 
+#include "../../layers/integer/product.h"
 #include "frozen.h"
 #include "wiring.h"
 
@@ -9,8 +10,7 @@ namespace tiny::detail {
 class FrozenGraph;
 
 struct FrozenStep {
-  Grids grids;
-  IntegerOp op;
+  OpPointer op;
   // The layer of the trainable network whose output this is: the last one folded or fused in.
   std::string stands_for;
   bool trainable = true;  // false if it is held fixed while the model learns
@@ -38,9 +38,13 @@ class FrozenGraph {
 
   // Link 0 is the input, which has a grid but no step.
   const FrozenStep& step(int index) const { return steps_[index - 1]; }
-  const Quantization& grid(int index) const {
-    return index == 0 ? input_ : step(index).grids.output;
+  const IntegerOp& op(int index) const { return *step(index).op; }
+  const Quantization& grid(int index) const { return index == 0 ? input_ : op(index).grids.output; }
+  // Null unless the link is a convolution, a deconvolution or a fully connected layer.
+  const ProductOp* product(int index) const {
+    return index == 0 ? nullptr : op(index).as<ProductOp>();
   }
+  const QuantizedWeights& weights(int index) const { return product(index)->product->weights; }
 
   Wiring wiring;
   ModelInfo info;

@@ -34,7 +34,7 @@ void find_padding_errors(const IntegerProduct& product, LayerDamage& layer) {
 MistakenModel::MistakenModel(FrozenModel model, Mistake mistake)
     : model_(std::move(model)), graph_(graph_of(model_)), mistake_(mistake) {
   for (int link = 1; link < graph_.wiring.size(); ++link) {
-    const auto* op = std::get_if<ProductOp>(&graph_.step(link).op);
+    const auto* op = graph_.product(link);
     if (!op) continue;
     LayerDamage& layer = layers_.emplace_back(LayerDamage{.link = link});
     if (mistake == Mistake::padding) find_padding_errors(*op->product, layer);
@@ -55,7 +55,7 @@ uint8_t MistakenModel::mistaken_code(const IntegerProduct& product, int channel,
 
 // ProductOp::run, with the real kernel's sums and a step from there to the codes that is our own.
 void MistakenModel::run_linear(const LayerDamage& layer, int batch) {
-  const auto& op = std::get<ProductOp>(graph_.step(layer.link).op);
+  const auto& op = *graph_.product(layer.link);
   const Dims from = batch_of(batch, op.input), to = batch_of(batch, op.output);
   const uint8_t* given = wrong_.codes[graph_.wiring[layer.link].inputs[0]].data();
   std::vector<uint8_t> input(given, given + from.size()), output(to.size());

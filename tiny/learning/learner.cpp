@@ -7,15 +7,6 @@ namespace tiny {
 namespace detail {
 namespace {
 
-ProductOp copy_that_can_change(const ProductOp& op, const Grids& grids) {
-  auto product = std::make_unique<IntegerProduct>(op.product->convolution());
-  product->weights = op.product->weights;
-  product->pack_weights(Changes::each_sample);
-  product->set_input(grids.inputs[0]);
-  product->set_output(grids.output, false, grids.requantizing);
-  return {std::move(product), op.rows, op.input, op.output};
-}
-
 void check_codes_of_sample(std::span<const uint8_t> codes, Shape shape, const char* what) {
   if (std::ssize(codes) == shape.size()) return;
   fail("a step takes one {} of {} ({} codes), got {} codes", what, to_string(shape), shape.size(),
@@ -36,16 +27,16 @@ LearningGraph::LearningGraph(FrozenModel model)
   for (const Hop& hop : plan.hops) {
     HopState& state = hops_.emplace_back(HopState{hop, {}});
     if (hop.slopes) state.slopes = hop.slopes->spelt_out(graph.wiring[hop.link].shape.size());
-    const FrozenStep& step = graph.step(hop.link);
-    const auto* op = std::get_if<ProductOp>(&step.op);
+    const ProductOp* op = graph.product(hop.link);
     if (op && hop.passes_on) {
       state.products.emplace(op->product->convolution(),
                              hop.paces ? Changes::each_sample : Changes::never);
     }
     if (!op || !hop.paces) continue;
-    IntegerOp& own = own_ops_[hop.link].emplace(copy_that_can_change(*op, step.grids));
-    state.weights.emplace(*std::get<ProductOp>(own).product, *hop.paces,
-                          low_bytes_of(graph, hop.link));
+    auto& own = own_ops_[hop.link] = std::make_unique<ProductOp>(
+        OpEnds(*op), op->product->convolution(), op->product->weights, Changes::each_sample);
+    own->rows = op->rows;
+    state.weights.emplace(*own->product, *hop.paces, low_bytes_of(graph, hop.link));
   }
 }
 
@@ -54,8 +45,8 @@ ModelDescription LearningGraph::describe() const {
   model.options["step"] = steps;
   for (const HopState& state : hops_) {
     if (!state.weights) continue;
-    write_learned(std::get<ProductOp>(op(state.hop.link)).product->weights,
-                  state.weights->low_bytes(), model.layers[state.hop.link - 1]);
+    write_learned(weights(state.hop.link), state.weights->low_bytes(),
+                  model.layers[state.hop.link - 1]);
   }
   return model;
 }

@@ -39,8 +39,9 @@ class LearningGraph {
   const IntegerGradient& gradient(int link) const { return gradients_[link]; }  // for its output
   // Is shown a hop's gradient for its input, times 2^exponent, before that is narrowed.
   std::function<void(const Hop&, const Buffer<int32_t>& sums, int exponent)> watch_input_sums;
-  const IntegerOp& op(int link) const {
-    return own_ops_[link] ? *own_ops_[link] : graph.step(link).op;
+  const IntegerOp& op(int link) const { return own_ops_[link] ? *own_ops_[link] : graph.op(link); }
+  const QuantizedWeights& weights(int link) const {
+    return op(link).as<ProductOp>()->product->weights;
   }
 
   const FrozenModel start;  // which has the grids, and the layers that do not learn
@@ -49,10 +50,9 @@ class LearningGraph {
   int64_t steps;
 
  private:
-  class Router;
-
   void find_errors(Goal goal);
   void go_back(HopState& state, Pace rate);
+  void spread(const Hop& hop, const IntegerGradient& gradient);
   void go_back_through(const ProductOp& op, HopState& state, Pace rate);
   uint32_t key(uint32_t layer, Draw draw) const {
     return rounding_key(static_cast<uint32_t>(steps), layer, draw);
@@ -60,7 +60,7 @@ class LearningGraph {
   const uint8_t* codes(int link) const { return buffers_.codes[link].data(); }
   Dims dims(int link) const { return batch_of(batch_, graph.wiring[link].shape); }
 
-  std::vector<std::optional<IntegerOp>> own_ops_;  // for each link: a copy, if it learns
+  std::vector<std::unique_ptr<ProductOp>> own_ops_;  // for each link: a copy, if it learns
   std::deque<HopState> hops_;
   std::vector<int16_t> loss_slopes_;
 

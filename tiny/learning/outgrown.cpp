@@ -93,8 +93,7 @@ std::vector<Message> find_outgrown_grids(const FrozenModel& model, const Dataset
     list(1.0 * (at_ends[i] - by_chance) / samples.size() / link.shape.size(), most_codes_at_ends,
          activations);
     if (!can_learn(graph, i) || !graph.step(i).trainable) continue;
-    list(share_of_weights_at_ends(std::get<ProductOp>(graph.step(i).op).product->weights.codes),
-         most_weights_at_ends, weights);
+    list(share_of_weights_at_ends(graph.weights(i).codes), most_weights_at_ends, weights);
   }
   const Option freezing{"freeze_for_learning"};
   const Message remedy = {

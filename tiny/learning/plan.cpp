@@ -4,6 +4,7 @@
 
 #include "../../kernels/base/exact_math.h"
 #include "../../kernels/base/format.h"
+#include "../../kernels/ops/softmax.h"
 #include "../../layers/describe/arrays.h"
 #include "../model/scaling.h"
 #include "../training/check.h"
@@ -59,73 +60,23 @@ Paces paces_of(const IntegerProduct& product) {
   return paces;
 }
 
-// The slopes of each kind of op, for one of its inputs. Nothing where it only moves codes.
-struct SlopesOfOp {
-  const Link& link;
-  const Grids& grids;
-  const Hop& hop;
-  const double ratio = double{grids.inputs[hop.input].scale} / grids.output.scale;
-  using Result = std::optional<Slopes>;
-
-  void check_terms(int64_t terms) const {
-    if (!hop.passes_on || terms <= most_terms) return;
+// Fills in how the gradient passes through the op.
+void derive(const IntegerOp& op, std::string_view kind, Hop& hop) {
+  const std::optional<Derivative> derivative = op.derivative(hop.input);
+  if (!derivative) {
+    fail("in integers a gradient cannot pass a \"{}\" layer; hold the layers before it fixed",
+         kind);
+  }
+  if (hop.passes_on && derivative->products > most_terms) {
     fail(
         "the gradient of one input would have {} terms, over the limit of {}; hold the layers "
         "before it fixed",
-        terms, most_terms);
+        derivative->products, most_terms);
   }
-
-  Result operator()(const ProductOp& op) const {
-    const Convolution& conv = op.product->convolution();
-    check_terms(depth_of(conv, layer_backward(conv)));
-    const QuantizedTensor& codes = op.product->weights.codes;
-    std::vector<double> reals(codes.dims.n);
-    for (int o = 0; o < codes.dims.n; ++o) reals[o] = ratio * codes.grid(o).scale;
-    return slopes_of(reals, op.rows > 0 ? op.output.channels : 1);  // a row's units lie along it
-  }
-
-  Result operator()(const AverageOp& op) const {
-    const Pooling& pool = op.average.pool;
-    std::vector<double> reals(op.average.rescales.size() > 1 ? pool.output.pixels() : 1);
-    for (int i = 0; i < std::ssize(reals); ++i) {
-      reals[i] = ratio / pool.divisor(pool.patch(i / pool.output.width, i % pool.output.width));
-    }
-    return slopes_of(reals, pool.output.channels);
-  }
-
-  Result operator()(const MulOp& op) const {
-    check_terms(op.shape.size() / (hop.input == 0 ? op.a : op.b).size());
-    return slopes_of({ratio * grids.inputs[1 - hop.input].scale});
-  }
-
-  Result operator()(const TableOp& op) const {
-    std::vector<double> reals(256);
-    if (link.kind == &table_kind) {  // all that is known of it; its neighbours smooth the steps
-      for (int code = 0; code < 256; ++code) {
-        const int low = std::max(code - 2, 0), high = std::min(code + 2, 255);
-        reals[code] = 1.0 * (op.table[high] - op.table[low]) / (high - low);
-      }
-    } else {
-      for (int code = 0; code < 256; ++code) {
-        reals[code] = ratio * link.layer->slope(grids.inputs[0].real(code));
-      }
-    }
-    return slopes_of(reals, 0);
-  }
-
-  Result operator()(const AddOp&) const { return slopes_of({ratio}); }
-  Result operator()(const TfliteAddOp&) const { return slopes_of({ratio}); }
-  Result operator()(const ConcatOp&) const { return slopes_of({ratio}); }
-  Result operator()(const MaxPoolOp&) const { return {}; }
-  Result operator()(const UpsampleOp&) const { return {}; }
-  Result operator()(const ReshapeOp&) const { return {}; }
-  Result operator()(const PickOp&) const { return {}; }
-  Result operator()(const SoftmaxOp&) const {
-    fail(
-        "in integers a gradient passes a softmax only at the end of a classifier; take it out, or "
-        "hold the layers before it fixed");
-  }
-};
+  if (!derivative->slopes.empty()) hop.slopes = slopes_of(derivative->slopes, derivative->run);
+  hop.route = derivative->route;
+  hop.reach = op.reach(hop.input);
+}
 
 // The mean squared error, of scaled values if the recipe scales them.
 IntegerLoss squares_loss(const FrozenGraph& graph) {
@@ -188,8 +139,7 @@ FrozenModel with_flags(const FrozenModel& model, const std::vector<std::string>&
 }  // namespace
 
 bool can_learn(const FrozenGraph& graph, int link) {
-  return link > 0 && std::holds_alternative<ProductOp>(graph.step(link).op) &&
-         link != graph.scaled_input && link != graph.scaled_output;
+  return graph.product(link) && link != graph.scaled_input && link != graph.scaled_output;
 }
 
 LearningPlan plan_learning(const FrozenGraph& graph) {
@@ -217,17 +167,14 @@ LearningPlan plan_learning(const FrozenGraph& graph) {
   gets_gradient[plan.loss.link] = true;
   for (int i = plan.loss.link; i > 0; --i) {
     const Link& link = wiring[i];
-    const FrozenStep& step = graph.step(i);
-    const Quantization& grid = step.grids.output;
+    const Quantization& grid = graph.grid(i);
     const bool has_relu = link.kind->fuses_relu && grid.min_code >= grid.zero_point && i != answer;
     for (int input = 0; gets_gradient[i] && input < std::ssize(link.inputs); ++input) {
       Hop hop{.link = i, .input = input, .passes_on = wants_gradient[link.inputs[input]]};
       if (!hop.passes_on && !learns(i)) continue;
       hop.ends = clamp_of(grid, has_relu);
-      hop.slopes = in_layer(link.name, [&] {
-        return std::visit(SlopesOfOp{link, step.grids, hop}, step.op);
-      });
-      if (learns(i)) hop.paces = paces_of(*std::get<ProductOp>(step.op).product);
+      in_layer(link.name, [&] { derive(graph.op(i), link.kind_name, hop); });
+      if (learns(i)) hop.paces = paces_of(*graph.product(i)->product);
       if (hop.passes_on) gets_gradient[link.inputs[input]] = true;
       plan.hops.push_back(std::move(hop));
     }
@@ -245,7 +192,7 @@ FrozenModel with_learning(const FrozenModel& model, const std::vector<std::strin
 
 std::vector<int8_t> low_bytes_of(const FrozenGraph& graph, int link) {
   const Arrays& arrays = graph.description.layers[link - 1].arrays;
-  const Dims dims = std::get<ProductOp>(graph.step(link).op).product->weights.codes.dims;
+  const Dims dims = graph.weights(link).codes.dims;
   return arrays.contains("weight_low") ? read_array<int8_t>(arrays, "weight_low", dims)
                                        : std::vector<int8_t>(dims.size());
 }

@@ -163,8 +163,7 @@ FrozenModel freeze_for_learning(const Network& network, const Data& given,
     if (!can_learn(graph, i)) continue;
     const Graph& original = graph_of(network);
     if (original.nodes[original.wiring.find(graph.wiring[i].name)].trainable) {
-      widen_weights(std::get<ProductOp>(graph.step(i).op).product->weights, low_bytes_of(graph, i),
-                    room, model.layers[i - 1]);
+      widen_weights(graph.weights(i), low_bytes_of(graph, i), room, model.layers[i - 1]);
     } else {
       model.layers[i - 1].options["trainable"] = false;
     }

@@ -1,5 +1,4 @@
 // One step of integer learning. kernels/reference/learning.h is the same for one layer.
-#include "../../kernels/reference/max_pool.h"
 #include "learning_graph.h"
 
 namespace tiny::detail {
@@ -12,110 +11,6 @@ int64_t interleaved_place(Shape shape, int n, int offset) {
 }
 
 }  // namespace
-
-// Adds each output's gradient to the sums of the inputs that made it.
-class LearningGraph::Router {
- public:
-  Router(LearningGraph& learning, const Hop& hop, const IntegerGradient& gradient)
-      : learning_(learning),
-        link_(learning.graph.wiring[hop.link]),
-        input_(hop.input),
-        shape_(link_.layer->input_shapes[input_]),
-        gradient_(gradient) {
-    const int64_t size = int64_t{learning.batch_} * shape_.size();
-    std::fill_n(learning.sums_.resize(size), size, 0);
-  }
-
-  void operator()(const MaxPoolOp& op) {
-    const uint8_t* input = learning_.codes(link_.inputs[0]);
-    for_each(
-        [&](Index at, int code) { sum(reference::max_pool_winner(op.pool, input, at)) += code; });
-  }
-
-  void operator()(const AverageOp& op) {
-    for_each([&](Index at, int code) {
-      const Pooling::Patch patch = op.average.pool.patch(at.y, at.x);
-      for (int y = patch.top; y < patch.bottom; ++y) {
-        for (int x = patch.left; x < patch.right; ++x) sum({at.n, at.c, y, x}) += code;
-      }
-    });
-  }
-
-  void operator()(const UpsampleOp& op) {
-    for_each([&](Index at, int code) {
-      sum({at.n, at.c, at.y / op.factor.height, at.x / op.factor.width}) += code;
-    });
-  }
-
-  void operator()(const ReshapeOp& op) {
-    for_each([&](Index at, int code) {
-      const auto offset = static_cast<int>(planar_offset(op.output, {0, at.c, at.y, at.x}));
-      learning_.sums_[interleaved_place(shape_, at.n, offset)] = code;
-    });
-  }
-
-  void operator()(const PickOp& op) {
-    for_each([&](Index at, int code) { sum(op.source(at)) += code; });
-  }
-
-  void operator()(const ConcatOp& op) {
-    int first = 0;
-    for (int i = 0; i < input_; ++i) first += op.inputs[i].channels;
-    for_each([&](Index at, int code) {
-      at.c -= first;
-      if (at.c >= 0 && at.c < shape_.channels) sum(at) = code;
-    });
-  }
-
-  void operator()(const MulOp& op) {
-    const Images<uint8_t> other{learning_.codes(link_.inputs[1 - input_]),
-                                input_ == 0 ? op.b : op.a,
-                                input_ == 0 ? op.b_zero_point : op.a_zero_point};
-    const auto within = [](Shape shape, Index at) {  // a side of 1 is broadcast
-      return Index{at.n, at.c % shape.channels, at.y % shape.height, at.x % shape.width};
-    };
-    for_each([&](Index at, int code) {
-      sum(within(shape_, at)) += code * static_cast<int>(other[within(other.shape, at)].centred());
-    });
-  }
-
-  // The slopes have done all that there is to do.
-  void operator()(const AddOp&) { pass_as_it_is(); }
-  void operator()(const TfliteAddOp&) { pass_as_it_is(); }
-  void operator()(const TableOp&) { pass_as_it_is(); }
-  // The first has kernels of its own, and the plan refuses the second.
-  void operator()(const ProductOp&) {}
-  void operator()(const SoftmaxOp&) {}
-
- private:
-  int32_t& sum(Index at) { return learning_.sums_[interleaved_offset(shape_, at)]; }
-
-  // Calls use(place, code) for each output whose gradient is not 0.
-  template <class Use>
-  void for_each(const Use& use) const {
-    const auto [channels, height, width] = link_.shape;
-    int64_t i = 0;
-    for (int n = 0; n < learning_.batch_; ++n) {
-      for (int y = 0; y < height; ++y) {
-        for (int x = 0; x < width; ++x) {
-          for (int c = 0; c < channels; ++c, ++i) {
-            if (gradient_[i] != 0) use(Index{n, c, y, x}, gradient_[i]);
-          }
-        }
-      }
-    }
-  }
-
-  void pass_as_it_is() {
-    for (int64_t i = 0; i < gradient_.size(); ++i) learning_.sums_[i] = gradient_[i];
-  }
-
-  LearningGraph& learning_;
-  const Link& link_;
-  int input_;
-  Shape shape_;  // of that input
-  const IntegerGradient& gradient_;
-};
 
 void LearningGraph::step(int batch, const uint8_t* input, Goal goal, uint32_t rate) {
   batch_ = batch;
@@ -180,15 +75,58 @@ void LearningGraph::go_back(HopState& state, Pace rate) {
   }
   if (gradient->is_zero()) return;
 
-  if (const auto* product = std::get_if<ProductOp>(&op(hop.link))) {
+  if (const auto* product = op(hop.link).as<ProductOp>()) {
     go_back_through(*product, state, rate);
   } else {
-    std::visit(Router(*this, hop, *gradient), op(hop.link));
+    spread(hop, *gradient);
   }
   if (!hop.passes_on) return;
   if (watch_input_sums) watch_input_sums(hop, sums_, gradient->exponent());
   share_.narrow(sums_, gradient->exponent(), key(hop.number(), Draw::input));
   gradients_[source].merge(share_, key(hop.number(), Draw::merge), sums_);
+}
+
+// Adds each output's gradient to the sums of the input values that the output has read.
+void LearningGraph::spread(const Hop& hop, const IntegerGradient& gradient) {
+  using enum Derivative::Route;
+  const IntegerOp& layer = op(hop.link);
+  const std::vector<int>& sources = graph.wiring[hop.link].inputs;
+  const Shape shape = layer.inputs[hop.input];
+  const uint8_t* input = codes(sources[hop.input]);
+  int32_t* sums = sums_.resize(int64_t{batch_} * shape.size());
+  std::fill_n(sums, sums_.size(), 0);
+
+  const auto times_other = [&](int code, int n, int pixel, int c) {
+    const Shape other = layer.inputs[1 - hop.input];
+    const Index at{n, c % other.channels, pixel / layer.output.width % other.height,
+                   pixel % layer.output.width % other.width};
+    return code * (codes(sources[1 - hop.input])[interleaved_offset(other, at)] -
+                   layer.grids.inputs[1 - hop.input].zero_point);
+  };
+  const auto pass = [&](int code, Index corner) {
+    int64_t winner = -1;
+    hop.reach.taps.for_each([&](Index tap) {
+      if (!is_inside(shape, corner + tap)) return;
+      const int64_t at = interleaved_offset(shape, corner + tap);
+      if (hop.route != to_largest) sums[at] += code;
+      if (hop.route == to_largest && (winner < 0 || input[at] > input[winner])) winner = at;
+    });
+    if (winner >= 0) sums[winner] += code;
+  };
+  // The walk follows the output's C, H, W order, but a gradient has its channels innermost.
+  const int pixels = layer.output.pixels(), channels = layer.output.channels;
+  for (int n = 0; n < batch_; ++n) {
+    int c = 0, pixel = 0;
+    hop.reach.starts.for_each([&](Index corner) {
+      if (const int code = gradient[(int64_t{n} * pixels + pixel) * channels + c]; code != 0) {
+        pass(hop.route == times_other_input ? times_other(code, n, pixel, c) : code,
+             corner + Index{.n = n});
+      }
+      if (++pixel < pixels) return;
+      pixel = 0;
+      ++c;
+    });
+  }
 }
 
 // The input's gradient comes first, as it needs the weights that the forward pass had.

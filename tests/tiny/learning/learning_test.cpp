@@ -54,14 +54,14 @@ Data noise_with_labels(Shape shape, int samples, int classes) {
 }
 
 const detail::QuantizedWeights& weights_in(const detail::IntegerOp& op) {
-  return std::get<detail::ProductOp>(op).product->weights;
+  return op.as<detail::ProductOp>()->product->weights;
 }
 
 // With their low bytes.
 std::vector<double> real_weights(const FrozenModel& model, const std::string& layer) {
   const detail::FrozenGraph& graph = detail::graph_of(model);
   const int link = graph.wiring.find(layer);
-  const detail::QuantizedWeights& weights = weights_in(graph.step(link).op);
+  const detail::QuantizedWeights& weights = weights_in(graph.op(link));
   const std::vector<int8_t> low = detail::low_bytes_of(graph, link);
   std::vector<double> reals;
   for (int i = 0; i < std::ssize(low); ++i) {
@@ -69,7 +69,7 @@ std::vector<double> real_weights(const FrozenModel& model, const std::string& la
     reals.push_back(grid.scale * (weights.codes.code(i) - grid.zero_point + low[i] / 256.0));
   }
   for (int o = 0; o < weights.codes.dims.n; ++o) {
-    reals.push_back(weights.bias[o] * weights.sum_scale(o, graph.step(link).grids.inputs[0].scale));
+    reals.push_back(weights.bias[o] * weights.sum_scale(o, graph.op(link).grids.inputs[0].scale));
   }
   return reals;
 }
@@ -363,7 +363,7 @@ TEST_CASE("a trace follows the learner's own update down to the low byte") {
       CHECK(back.tuned == back.result);
     }
     if (!detail::can_learn(graph, link)) continue;
-    const QuantizedTensor& codes = weights_in(graph.step(link).op).codes;
+    const QuantizedTensor& codes = weights_in(graph.op(link)).codes;
     int changes = 0;
     for (int o = 0; o < codes.dims.n; ++o) {
       const Trace trace = recording.trace(name, {o, 0, 0, 0}, Pass::weight_gradient);

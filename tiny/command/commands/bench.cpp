@@ -95,7 +95,7 @@ TimedPass time_frozen(const FrozenModel& model, const Tensor& input, double seco
     }
   });
   for (int i = 1; i < graph.wiring.size(); ++i) {
-    const auto* op = std::get_if<detail::ProductOp>(&graph.step(i).op);
+    const auto* op = graph.product(i);
     pass.rows.push_back({graph.wiring[i].name, op ? op->product->kernel_name() : "",
                          graph.wiring[i].layer->multiplies * batch, watch.median(i)});
   }

@@ -44,7 +44,7 @@ Arena plan_arena(const FrozenGraph& graph, const std::vector<Room>& rooms, bool 
   std::vector<size_t> block_of(count);
   const size_t first_own = copies_input ? 0 : 1;
   for (int i = 1; i < count; ++i) {
-    const Overlap overlap = std::visit([](const auto& op) { return op.overlap; }, graph.step(i).op);
+    const Overlap overlap = graph.op(i).overlap();
     const int input = wiring[i].inputs[0];
     Block& source = blocks[block_of[input]];
     source.size =

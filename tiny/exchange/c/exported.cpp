@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "../../../kernels/base/format.h"
+#include "../../../layers/integer/pooling.h"
 #include "../../model/pixels.h"
 #include "learned_state.h"
 #include "learning.h"
@@ -107,16 +108,16 @@ std::string pixel_macros(const FrozenModel& model, const std::string& capitals) 
 int64_t largest_sum_in(const FrozenGraph& graph, const std::vector<int>& learning) {
   int64_t largest = 0;
   for (int i = 1; i < graph.wiring.size(); ++i) {
-    if (const auto* op = std::get_if<AverageOp>(&graph.step(i).op)) {
+    if (const auto* op = graph.op(i).as<AverageOp>()) {
       largest = std::max(largest, int64_t{255} * op->average.pool.window.kernel.area());
     }
-    const auto* op = std::get_if<ProductOp>(&graph.step(i).op);
+    const auto* op = graph.product(i);
     for (int o = 0; op && o < op->product->weights.codes.dims.n; ++o) {
       largest = std::max(largest, op->product->largest_sum(o));
     }
   }
   for (const int link : learning) {
-    const Dims dims = std::get<ProductOp>(graph.step(link).op).product->weights.codes.dims;
+    const Dims dims = graph.weights(link).codes.dims;
     largest = std::max(largest, dims.sample().size() * largest_product + largest_foreign_bias);
   }
   return largest;
@@ -139,7 +140,7 @@ class Exporter {
     std::vector<Room> rooms(graph_.wiring.size());
     for (int i = 1; i < graph_.wiring.size(); ++i) {
       sites.push_back(site_of(i, layouts));
-      const auto* product = std::get_if<ProductOp>(&graph_.step(i).op);
+      const auto* product = graph_.product(i);
       if (product && !options.plain && !reached_[i])
         rooms[i] = room_for_fast_product(*product, sites[i]);
     }
@@ -149,7 +150,8 @@ class Exporter {
     choose_routines();
     if (layouts.copies_input) {
       program_.statements += "\n";
-      program_.add_copy("reordering", View::interleaved(model.input_shape()), layouts.views[0],
+      program_.add_copy("reordering",
+                        same_places(View::interleaved(model.input_shape()), layouts.views[0]),
                         "input", place(0));
     }
     for (int i = 1; i < graph_.wiring.size(); ++i) {
@@ -164,7 +166,7 @@ class Exporter {
             source(header_file),
             header(),
             footprint(),
-            instructions_for(program_.work),
+            program_.instructions(),
             program_.is_plain,
             learning_ ? learning_->learned_bytes() : 0,
             learning_ ? std::ssize(state_of(graph_, learning_->links())) : 0};
@@ -192,7 +194,7 @@ class Exporter {
     const std::vector<int>& inputs = graph_.wiring[index].inputs;
     for (const int input : inputs) site.input_views.push_back(layouts.views[input]);
     int source = inputs[0];
-    while (source > 0 && std::holds_alternative<ReshapeOp>(graph_.step(source).op)) {
+    while (source > 0 && is_reshape(graph_.op(source))) {
       source = graph_.wiring[source].inputs[0];
     }
     site.reads_caller = source == 0 && !layouts.copies_input;
@@ -204,7 +206,7 @@ class Exporter {
     routines.use("flash.h");
     routines.use("after_layer.h");
     for (int i = 1; i < graph_.wiring.size(); ++i) {
-      if (graph_.step(i).grids.requantizing != Requantizing::once) {
+      if (graph_.op(i).grids.requantizing != Requantizing::once) {
         routines.after_rescale = {"rescale_twice.h"};
       }
     }
@@ -219,10 +221,10 @@ class Exporter {
         fmt::format("{}: {} to {}", comment(link.name), link.kind_name, to_string(link.shape));
     program_.constants += "\n/* " + title + " */\n";
     program_.statements += "\n  /* " + title + " */\n";
-    if (reached_[index] && is_one_of<ProductOp>(graph_.step(index).op)) {
+    if (reached_[index] && graph_.product(index)) {
       learning_->add_product(program_, index, site);
     } else {
-      program_.add(graph_.step(index).op, site);
+      in_layer(link.name, [&] { program_.add(graph_.op(index), link.kind_name, site); });
     }
     program_.statements += fmt::format("  AFTER_LAYER({}, {}, {}, {});\n", index, site.output,
                                        link.shape.size(), site.view.innermost());

@@ -1,10 +1,16 @@
-// What each kind of work costs. These were fitted, by least squares of the relative error, to the
-// counts of some 80 small networks under QEMU. tests/bench/boards.py sets the sum beside a count.
+// The instructions that each kind of work takes on a Cortex-M0 and on a Cortex-M4. These prices,
+// and those in steps.cpp, were fitted to the counts of some 80 small networks under QEMU, by least
+// squares of the relative error. tests/bench/boards.py prints the estimate beside a real count.
 #include "program.h"
 
 namespace tiny::detail::c {
 
-Instructions instructions_for(const Work& work) {
+void Program::spend(Instructions price, double times) {
+  other_work.m0 += times * price.m0;
+  other_work.m4 += times * price.m4;
+}
+
+Instructions Program::instructions() const {
   static const std::map<std::string_view, Instructions> prices = {
       // The fast products.
       {"call of filters", {130, 60}},
@@ -22,6 +28,7 @@ Instructions instructions_for(const Work& work) {
       {"depthwise four", {319, 122}},
       {"depthwise products", {31, 13}},
       {"depthwise single", {19, 13}},
+      {"rescaled code", {21, 2}},
       // The plain ones.
       {"plain output", {52, 7.3}},
       {"plain row", {39, 39}},
@@ -30,18 +37,8 @@ Instructions instructions_for(const Work& work) {
       {"plain deconv tap", {175, 67}},
       {"plain product", {11.6, 10.3}},
       {"plain dense product", {12.5, 7.2}},
-      // The other layers.
-      {"rescaled code", {21, 2}},
-      {"pooled code", {9.5, 6.5}},
-      {"copied code", {8, 6}},
-      {"picked code", {31, 24}},
-      {"looked-up code", {6, 5}},
-      {"added code", {5.6, 4}},
-      {"finely added code", {213, 85}},
-      {"multiplied code", {23, 12}},
-      {"softmax code", {151, 39}},
   };
-  Instructions sum;
+  Instructions sum = other_work;
   for (const auto& [kind, count] : work) {
     sum.m0 += count * prices.at(kind).m0;
     sum.m4 += count * prices.at(kind).m4;

@@ -2,6 +2,7 @@
 // C, H, W order. Most steps read and write either; those that do not pass the order on.
 #include <numeric>
 
+#include "../../../layers/integer/softmax.h"
 #include "memory.h"
 
 namespace tiny::detail::c {
@@ -20,7 +21,7 @@ Layouts plan_layouts(const FrozenGraph& graph, const COptions& options,
   std::vector<bool> only_dense_read(count, true), is_planar(count, options.plain);
   only_dense_read.back() = false;
   for (int i = 1; i < count; ++i) {
-    const auto* product = std::get_if<ProductOp>(&graph.step(i).op);
+    const auto* product = graph.product(i);
     if (product && is_dense(*product) && !reached[i]) continue;
     for (const int from : wiring[i].inputs) only_dense_read[from] = false;
   }
@@ -28,12 +29,12 @@ Layouts plan_layouts(const FrozenGraph& graph, const COptions& options,
   std::vector<int> family(count);  // links of one family have one order
   std::iota(family.begin(), family.end(), 0);
   for (int i = 1; i < count; ++i) {
-    const IntegerOp& op = graph.step(i).op;
-    const auto* product = std::get_if<ProductOp>(&op);
-    if ((product && product->rows > 0) || (is_one_of<ReshapeOp>(op) && !only_dense_read[i])) {
+    const IntegerOp& op = graph.op(i);
+    const ProductOp* product = graph.product(i);
+    if ((product && product->rows > 0) || (is_reshape(op) && !only_dense_read[i])) {
       is_planar[i] = is_planar[wiring[i].inputs[0]] = true;
     }
-    if (!is_one_of<AddOp, TfliteAddOp, TableOp, SoftmaxOp>(op)) continue;
+    if (op.overlap() != Overlap::in_place && !op.as<SoftmaxOp>()) continue;
     for (const int from : wiring[i].inputs) {
       std::replace(family.begin(), family.end(), int{family[from]}, int{family[i]});
     }
@@ -49,7 +50,7 @@ Layouts plan_layouts(const FrozenGraph& graph, const COptions& options,
   for (int i = 0; i < count; ++i) {
     const Shape shape = wiring[i].shape;
     const bool in_planes = planar_families[family[i]] && !has_one_order(shape);
-    const bool keeps_view = i > 0 && is_one_of<ReshapeOp>(graph.step(i).op) && only_dense_read[i];
+    const bool keeps_view = i > 0 && is_reshape(graph.op(i)) && only_dense_read[i];
     layouts.views.push_back(keeps_view  ? layouts.views[wiring[i].inputs[0]]
                             : in_planes ? View::planar(shape)
                                         : View::interleaved(shape));

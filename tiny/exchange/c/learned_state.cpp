@@ -26,7 +26,7 @@ uint32_t take_word(std::string_view& bytes) {
 }
 
 const QuantizedWeights& weights_at(const FrozenGraph& graph, int link) {
-  return std::get<ProductOp>(graph.step(link).op).product->weights;
+  return graph.weights(link);
 }
 
 void put_codes(std::string& bytes, const QuantizedTensor& codes) {
@@ -44,7 +44,7 @@ uint32_t fingerprint(const FrozenGraph& graph, const std::vector<int>& links) {
   for (int i = 0; i < graph.wiring.size(); ++i) {
     put_word(bytes, graph.wiring[i].shape.size());
     put_grid(graph.grid(i));
-    if (i == 0 || !std::holds_alternative<ProductOp>(graph.step(i).op)) continue;
+    if (!graph.product(i)) continue;
     const QuantizedWeights& weights = weights_at(graph, i);
     for (int o = 0; o < weights.codes.dims.n; ++o) put_grid(weights.codes.grid(o));
     if (std::find(links.begin(), links.end(), i) != links.end()) continue;

@@ -92,61 +92,39 @@ std::string add_slopes(Program& program, const std::string& name, const Slopes& 
                      slopes.run == 0 ? site.inputs[0] : "0", site.output, from, to);
 }
 
-// The call that adds each output's gradient to the sums of the inputs that made it.
-struct RouteWriter {
-  Program& program;
-  const Site& site;
-  const std::string &name, &from;
-  int input;
-  const View out = View::interleaved(site.view.shape);
-  const View in = View::interleaved(site.input_views[input].shape);
+// Returns the struct's initializer.
+std::string store_walk(Program& program, const std::string& name, const Walk& walk) {
+  const auto place = [](Index at) { return fmt::format("{{{}, {}, {}}}", at.c, at.y, at.x); };
+  std::vector<std::string> loops;
+  for (const auto& [count, step] : walk.loops) {
+    loops.push_back(fmt::format("{{{}, {}}}", count, place(step)));
+  }
+  if (!loops.empty()) program.store(array("struct loop " + name, loops), 16 * loops.size());
+  return fmt::format("{{{}, {}, {}}}", place(walk.first), loops.size(), loops.empty() ? "0" : name);
+}
 
-  std::string call(const char* routine, const std::string& arguments) const {
-    program.routines.use(fmt::format("learn/{}.c", routine));
-    return fmt::format("{}({}, &{})", routine, arguments, from);
+// Returns the call that adds each output's gradient to the sums of the inputs that made it.
+std::string add_route(Program& program, const IntegerOp& op, const Hop& hop, const Site& site,
+                      const std::string& name, const std::string& from) {
+  if (op.as<ProductOp>()) {
+    program.routines.use("learn/input_gradient.c");
+    return fmt::format("input_gradient(&{}, {}, &{})", site.name, site.inputs[0], from);
   }
-
-  std::string spread(const View& source, const View& target, Size factor = 1,
-                     const MulOp* mul = nullptr) const {
-    program.store_struct("spreading", name,
-                         {{"out", braced(source)},
-                          {"in", braced(target)},
-                          {"other", braced(mul ? site.input_views[1 - input].broadcast() : View{})},
-                          {"out_first, in_first, in_size",
-                           fmt::format("{}, {}, {}", source.first, target.first, in.shape.size())},
-                          {"factor", braced(factor)},
-                          {"other_zero_point", std::to_string(!mul         ? 0
-                                                              : input == 0 ? mul->b_zero_point
-                                                                           : mul->a_zero_point)}},
-                         96);
-    return call("spread", fmt::format("&{}, {}", name, mul ? site.inputs[1 - input] : "0"));
-  }
-
-  std::string operator()(const ProductOp&) const {
-    return call("input_gradient", fmt::format("&{}, {}", site.name, site.inputs[0]));
-  }
-  std::string operator()(const MaxPoolOp&) const {
-    return call("unpool", fmt::format("&{}, {}", site.name, site.inputs[0]));
-  }
-  std::string operator()(const AverageOp&) const {
-    return call("unpool", fmt::format("&{}.pool, 0", site.name));
-  }
-  std::string operator()(const ReshapeOp& op) const {
-    return call("unshape", fmt::format("{}, {}", op.input.channels, op.output.channels));
-  }
-  std::string operator()(const UpsampleOp& op) const { return spread(out, in, op.factor); }
-  std::string operator()(const PickOp& op) const { return spread(out, in.picked_by(op)); }
-  std::string operator()(const MulOp& op) const { return spread(out, in.broadcast(), 1, &op); }
-  std::string operator()(const ConcatOp& op) const {
-    int first = 0;
-    for (int i = 0; i < input; ++i) first += op.inputs[i].channels;
-    return spread({in.shape, out.steps, first}, in);
-  }
-  std::string operator()(const AddOp&) const { return spread(out, in); }
-  std::string operator()(const TfliteAddOp&) const { return spread(out, in); }
-  std::string operator()(const TableOp&) const { return spread(out, in); }
-  std::string operator()(const SoftmaxOp&) const { return {}; }  // the plan refuses it
-};
+  const bool multiplies = hop.route == Derivative::Route::times_other_input;
+  const int other = multiplies ? 1 - hop.input : hop.input;
+  program.routines.use("learn/spread.c");
+  program.store_struct("spreading", name,
+                       {{"in", braced(site.input_views[hop.input])},
+                        {"out", braced(View::interleaved(op.output))},
+                        {"other", braced(site.input_views[other].broadcast())},
+                        {"starts", store_walk(program, name + "_starts", hop.reach.starts)},
+                        {"taps", store_walk(program, name + "_taps", hop.reach.taps)},
+                        {"other_zero_point", std::to_string(op.grids.inputs[other].zero_point)}},
+                       116);
+  return fmt::format("spread(&{}, {}, {}, &{})", name,
+                     hop.route == Derivative::Route::to_largest ? site.inputs[hop.input] : "0",
+                     multiplies ? site.inputs[other] : "0", from);
+}
 
 std::string gradient_name(int link) { return fmt::format("gradient{}", link); }
 
@@ -166,10 +144,9 @@ std::string add_hop(Program& program, const FrozenGraph& graph, const Hop& hop, 
   text += fmt::format("  if (!{}.is_zero) {{\n", from);
   if (hop.passes_on) {
     program.routines.use("learn/pass_on.c");
-    text += fmt::format(
-        "    {};\n    pass_on({}, {}.exponent, &{});\n",
-        std::visit(RouteWriter{program, site, name, from, hop.input}, graph.step(hop.link).op),
-        hop.number(), from, gradient_name(link.inputs[hop.input]));
+    text += fmt::format("    {};\n    pass_on({}, {}.exponent, &{});\n",
+                        add_route(program, graph.op(hop.link), hop, site, name, from), hop.number(),
+                        from, gradient_name(link.inputs[hop.input]));
   }
   if (hop.paces) {
     program.routines.use("learn/update.c");
@@ -192,7 +169,7 @@ Learning::Learning(const FrozenGraph& graph, std::string name)
                                    size_of(hop.link));  // and so of each input that has a gradient
     if (!hop.paces) continue;
     links_.insert(links_.begin(), hop.link);
-    const auto& op = std::get<ProductOp>(graph.step(hop.link).op);
+    const auto& op = *graph.product(hop.link);
     const Dims dims = op.product->weights.codes.dims;
     most_sums_ = std::max<int64_t>(most_sums_, dims.sample().size());
     if (const int terms = op.output.size() / dims.n; terms > most_terms) {
@@ -225,7 +202,6 @@ Afterwards Learning::afterwards() const {
   int time = needs.read_until[plan_.loss.link] = gradients[plan_.loss.link].first = links;
   for (const Hop& hop : plan_.hops) {
     const std::vector<int>& inputs = graph_.wiring[hop.link].inputs;
-    const IntegerOp& op = graph_.step(hop.link).op;
     gradients[hop.link].size = size_of(hop.link);
     gradients[hop.link].last = ++time;
     if (hop.passes_on && gradients[inputs[hop.input]].first == 0)
@@ -234,7 +210,9 @@ Afterwards Learning::afterwards() const {
       needs.read_until[hop.link] = time;
       sloped.size = std::max<int64_t>(sloped.size, size_of(hop.link));
     }
-    if (!is_one_of<ProductOp, MaxPoolOp, TableOp, MulOp>(op)) continue;
+    const bool reads_inputs = graph_.product(hop.link) || hop.route != Derivative::Route::to_each ||
+                              (hop.slopes && hop.slopes->run == 0);
+    if (!reads_inputs) continue;
     for (const int input : inputs) needs.read_until[input] = time;
   }
   return needs;
@@ -249,7 +227,7 @@ std::string Learning::variables() const {
 int64_t Learning::learned_bytes() const {
   int64_t bytes = 8;
   for (const int link : links_) {
-    const Dims dims = std::get<ProductOp>(graph_.step(link).op).product->weights.codes.dims;
+    const Dims dims = graph_.weights(link).codes.dims;
     bytes += 2 * round_up(dims.size(), 4) + 4 * dims.n;
   }
   return bytes;
@@ -310,7 +288,7 @@ std::string Learning::add_functions(Program& program, const std::vector<Site>& s
 
   std::vector<std::string> layers;
   for (const int link : links_) {
-    const Dims dims = std::get<ProductOp>(graph_.step(link).op).product->weights.codes.dims;
+    const Dims dims = graph_.weights(link).codes.dims;
     layers.push_back(fmt::format("{{{0}_weights, {0}_low_bytes, {0}_biases, {1}, {2}}}",
                                  sites[link].name, dims.size(), dims.n));
   }

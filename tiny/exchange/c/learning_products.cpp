@@ -22,7 +22,7 @@ std::string braced_pace(Pace pace) {
 }  // namespace
 
 void Learning::add_product(Program& program, int link, const Site& site) {
-  const auto& op = std::get<ProductOp>(graph_.step(link).op);
+  const auto& op = *graph_.product(link);
   const IntegerProduct& product = *op.product;
   const Convolution& conv = product.convolution();
   const QuantizedTensor& codes = product.weights.codes;

@@ -11,32 +11,16 @@ struct View {
   Shape shape, steps;
   int first = 0;
 
-  static View planar(Shape shape) { return {shape, {shape.pixels(), shape.width, 1}}; }
-  static View interleaved(Shape shape) {
-    return {shape, {1, shape.width * shape.channels, shape.channels}};
-  }
-  int place(Index at) const {
-    return first + at.c * steps.channels + at.y * steps.height + at.x * steps.width;
-  }
-  // The output of a pick, as it lies in this input.
-  View picked_by(const PickOp& op) const {
-    return {
-        op.output, {place(op.steps[0]), place(op.steps[1]), place(op.steps[2])}, place(op.first)};
-  }
-  // A side of 1 then serves for any length.
-  View broadcast() const {
-    const auto step = [&](int Shape::*side) { return shape.*side == 1 ? 0 : steps.*side; };
-    return {shape, {step(&Shape::channels), step(&Shape::height), step(&Shape::width)}};
-  }
+  static View planar(Shape shape) { return {shape, planar_steps(shape)}; }
+  static View interleaved(Shape shape) { return {shape, interleaved_steps(shape)}; }
+  int place(Index at) const { return first + offset_by(steps, at); }
+  View broadcast() const { return {shape, broadcast_steps(shape, steps)}; }
   int innermost() const { return steps.channels == 1 && shape.pixels() > 1 ? shape.channels : 1; }
 };
 
 // layouts.cpp
 
-template <class... Ops>
-bool is_one_of(const IntegerOp& op) {
-  return (std::holds_alternative<Ops>(op) || ...);
-}
+inline bool is_reshape(const IntegerOp& op) { return op.overlap() == Overlap::same_bytes; }
 
 // Whether each output reads the whole input, whose order then matters only to the weights.
 bool is_dense(const ProductOp& op);

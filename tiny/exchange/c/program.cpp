@@ -23,6 +23,13 @@ void Program::state(const std::string& call) {
   ++calls;
 }
 
+std::vector<CopyLoop> same_places(const View& from, const View& to) {
+  const auto along = [&](int Shape::*side) {
+    return CopyLoop{from.shape.*side, from.steps.*side, to.steps.*side};
+  };
+  return {along(&Shape::channels), along(&Shape::height), along(&Shape::width)};
+}
+
 std::string braced(const View& view) {
   const auto [shape, steps, first] = view;
   return fmt::format("{{{}, {}, {}, {}, {}, {}}}", shape.channels, shape.height, shape.width,

@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "../../../kernels/ops/gather.h"
 #include "exported.h"
 #include "memory.h"
 #include "routines.h"
@@ -19,25 +20,29 @@ struct Site {
   std::string output = {}, scratch = {};
 };
 
-// How often each kind of work is done in a run. instructions.cpp has the kinds, and their prices.
+// How often the products do each kind of work in a run. instructions.cpp has the kinds.
 using Work = std::map<std::string_view, double>;
-Instructions instructions_for(const Work& work);
 
 struct Program {
   bool is_plain = false;
   std::string constants = {}, statements = {};
   Routines routines = {};
   Work work = {};
-  int64_t constant_bytes = 0;  // on a 32-bit processor
+  Instructions other_work = {};  // of the layers that have no weights
+  int64_t constant_bytes = 0;    // on a 32-bit processor
   int calls = 0;
   // Of the fast products: the taps that one lists on the stack, and how its filters may rescale.
   int most_taps = 0, least_shift = 62;
   bool has_narrow_grids = false;
 
   // steps.cpp
-  void add(const IntegerOp& op, const Site& site);
-  void add_copy(const std::string& name, const View& from, const View& to, const std::string& input,
+  void add(const IntegerOp& op, std::string_view kind, const Site& site);
+  void add_copy(const std::string& name, std::vector<CopyLoop> loops, const std::string& input,
                 const std::string& output, const std::string& table = "0");
+
+  // instructions.cpp
+  void spend(Instructions price, double times);
+  Instructions instructions() const;  // for one run
 
   void store(const std::string& text, size_t bytes);
   // Each member is a name, which becomes a comment, and a value. C++ has no designators before
@@ -47,6 +52,9 @@ struct Program {
                     size_t bytes);
   void state(const std::string& call);
 };
+
+// The loops that copy each code of one view to the same place in another.
+std::vector<CopyLoop> same_places(const View& from, const View& to);
 
 std::string braced(const View& view);
 std::string braced(Size size);

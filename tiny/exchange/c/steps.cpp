@@ -2,6 +2,13 @@
 #include <fmt/format.h>
 
 #include "../../../kernels/base/format.h"
+#include "../../../layers/integer/add.h"
+#include "../../../layers/integer/concat.h"
+#include "../../../layers/integer/gather.h"
+#include "../../../layers/integer/mul.h"
+#include "../../../layers/integer/pooling.h"
+#include "../../../layers/integer/softmax.h"
+#include "../../../layers/integer/table.h"
 #include "program.h"
 #include "text.h"
 
@@ -26,10 +33,11 @@ struct StepWriter {
                               site.output));
   }
 
-  void count(const char* kind, double times = 1) { program.work[kind] += times * size; }
-  void count_rescaled(const char* kind) {
-    count(kind);
-    count(program.is_plain ? "plain output" : "rescaled code");
+  // A price is the instructions for one output, on a Cortex-M0 and on a Cortex-M4.
+  void count(Instructions price, double times = 1) { program.spend(price, times * size); }
+  void count_rescaled(Instructions price, bool is_slow = false) {
+    count(price);
+    program.work[program.is_plain || is_slow ? "plain output" : "rescaled code"] += size;
   }
 
   std::string store_table(const Table& table, const std::string& name) {
@@ -46,7 +54,7 @@ struct StepWriter {
         "pooling",
         {{"in", braced(in)}, {"out", braced(site.view)}, {"window", braced(op.pool.window)}}, 80);
     call("max_pool");
-    count("pooled code", op.pool.window.kernel.area());
+    count({9.5, 6.5}, op.pool.window.kernel.area());
   }
 
   void operator()(const AverageOp& op) {
@@ -66,65 +74,58 @@ struct StepWriter {
                   {"divisors", site.name + "_divisors"}},
                  92);
     call("average_pool");
-    const bool is_slow = program.is_plain || average.rescales.back().shift < 33;
-    count(is_slow ? "plain output" : "rescaled code");
-    count("pooled code", average.pool.window.kernel.area());
+    const int area = average.pool.window.kernel.area();
+    count_rescaled({9.5 * area, 6.5 * area}, average.rescales.back().shift < 33);
   }
 
-  void operator()(const UpsampleOp& op) {
-    store_struct("upsampling",
-                 {{"in", braced(in)}, {"out", braced(site.view)}, {"factor", braced(op.factor)}},
-                 56);
-    call("upsample");
-    count("copied code");
-  }
-
-  void operator()(const ReshapeOp&) {
-    if (site.inputs[0] == site.output) return;
-    program.state(fmt::format("memcpy({}, {}, {})", site.output, site.inputs[0], size));
-    count("looked-up code");
-  }
-
-  void operator()(const PickOp& op) {
-    program.add_copy(site.name, in.picked_by(op), site.view, site.inputs[0], site.output);
-  }
-
-  void operator()(const ConcatOp& op) {
-    for (int i = 0, channel = 0; i < std::ssize(op.inputs); channel += op.inputs[i++].channels) {
-      const std::string name = fmt::format("{}_{}", site.name, i + 1);
-      program.add_copy(name, site.input_views[i],
-                       {op.inputs[i], site.view.steps, site.view.place({0, channel, 0, 0})},
-                       site.inputs[i], site.output, store_table(op.tables[i], name + "_table"));
+  void operator()(const GatherOp& op) {
+    if (!op.gather.is_reshape()) {
+      program.add_copy(site.name, op.gather.loops(in.steps, site.view.steps),
+                       moved_by(site.inputs[0], in.place(op.gather.walk().first)), site.output);
+    } else if (site.inputs[0] != site.output) {
+      program.state(fmt::format("memcpy({}, {}, {})", site.output, site.inputs[0], size));
+      count({6, 5});
     }
   }
 
-  void operator()(const TfliteAddOp& op) {
-    const auto term = [](const TfliteAddOp::Term& one) {
-      return fmt::format("{{{}, {}, {}}}", one.rescale.multiplier, shift_of(one.rescale),
-                         one.zero_point);
+  void operator()(const ConcatOp& op) {
+    for (int i = 0; i < std::ssize(op.inputs); ++i) {
+      const std::string name = fmt::format("{}_{}", site.name, i + 1);
+      program.add_copy(name, same_places(site.input_views[i], site.view), site.inputs[i],
+                       moved_by(site.output, site.view.place({.c = op.first_channel(i)})),
+                       store_table(op.tables[i], name + "_table"));
+    }
+  }
+
+  void add_rounded_terms(const IntegerAdd& add) {
+    const auto term = [&](int i) {
+      return fmt::format("{{{}, {}, {}}}", add.factors[i].multiplier, shift_of(add.factors[i]),
+                         add.inputs[i].zero_point);
     };
     store_struct("fine_addition",
                  {{"size", to_string(size)},
-                  {"multiplier", to_string(op.rescale.multiplier)},
-                  {"a", term(op.terms[0])},
-                  {"b", term(op.terms[1])},
-                  {"shift", shift_of(op.rescale)},
-                  {"grid", braced(op.output)}},
+                  {"multiplier", to_string(add.rescale.multiplier)},
+                  {"a", term(0)},
+                  {"b", term(1)},
+                  {"shift", shift_of(add.rescale)},
+                  {"grid", braced(add.output)}},
                  28);
     call("add_tflite");
-    count_rescaled("finely added code");
+    count_rescaled({213, 85});
   }
 
   void operator()(const AddOp& op) {
+    if (op.add.rounds_terms) return add_rounded_terms(op.add);
     std::vector<std::string> terms(site.inputs.size());
     for (size_t i = 0; i < terms.size(); ++i) {
-      terms[i] = fmt::format("{{{}, {}}}", op.add.multipliers[i], op.add.inputs[i].zero_point);
+      terms[i] =
+          fmt::format("{{{}, {}}}", op.add.factors[i].multiplier, op.add.inputs[i].zero_point);
     }
     program.store(array("struct term " + site.name + "_terms", terms), 8 * terms.size());
     store_struct("addition",
                  {{"size", to_string(size)},
                   {"count", to_string(terms.size())},
-                  {"shift", to_string(op.add.shift)},
+                  {"shift", to_string(op.add.rescale.shift)},
                   {"grid", braced(op.add.output)},
                   {"terms", site.name + "_terms"}},
                  16);
@@ -135,7 +136,7 @@ struct StepWriter {
     program.state(fmt::format("add(&{}, terms, {})", site.name, site.output));
     program.statements += "  }\n";
     program.calls += static_cast<int>(terms.size());
-    count("added code", 1.0 + std::ssize(terms));
+    count({5.6, 4}, 1.0 + std::ssize(terms));
   }
 
   void operator()(const MulOp& op) {
@@ -143,14 +144,14 @@ struct StepWriter {
                  {{"a", braced(in.broadcast())},
                   {"b", braced(site.input_views[1].broadcast())},
                   {"out", braced(site.view)},
-                  {"multiplier", to_string(op.rescale.multiplier)},
-                  {"shift", shift_of(op.rescale)},
-                  {"a_zero_point", to_string(op.a_zero_point)},
-                  {"b_zero_point", to_string(op.b_zero_point)},
-                  {"grid", braced(op.output)}},
+                  {"multiplier", to_string(op.mul.rescale.multiplier)},
+                  {"shift", shift_of(op.mul.rescale)},
+                  {"a_zero_point", to_string(op.mul.a_zero_point)},
+                  {"b_zero_point", to_string(op.mul.b_zero_point)},
+                  {"grid", braced(op.grids.output)}},
                  84);
     call("multiply");
-    count_rescaled("multiplied code");
+    count_rescaled({23, 12});
   }
 
   void operator()(const TableOp& op) {
@@ -158,7 +159,7 @@ struct StepWriter {
     program.state(fmt::format("look_up({}, {}, {}, {})",
                               store_table(op.table, site.name + "_table"), size, site.inputs[0],
                               site.output));
-    count("looked-up code");
+    count({6, 5});
   }
 
   void operator()(const SoftmaxOp& op) {
@@ -173,24 +174,35 @@ struct StepWriter {
                   {"exponentials", site.name + "_exponentials"}},
                  36);
     call("softmax");
-    count_rescaled("softmax code");
+    count_rescaled({151, 39});
   }
 };
 
 }  // namespace
 
-void Program::add(const IntegerOp& op, const Site& site) {
-  std::visit(StepWriter{*this, site}, op);
+void Program::add(const IntegerOp& op, std::string_view kind, const Site& site) {
+  export_op<ProductOp, MaxPoolOp, AverageOp, GatherOp, ConcatOp, AddOp, MulOp, TableOp, SoftmaxOp>(
+      op, kind, "C", StepWriter{*this, site});
 }
 
-void Program::add_copy(const std::string& name, const View& from, const View& to,
+// A microcontroller has no cache to care for, so the longest loop is simply made the innermost.
+void Program::add_copy(const std::string& name, std::vector<CopyLoop> loops,
                        const std::string& input, const std::string& output,
                        const std::string& table) {
-  store_struct("picking", name, {{"in", braced(from)}, {"out", braced(to)}, {"table", table}}, 52);
-  routines.use("pick.c");
-  state(fmt::format("pick(&{}, {}, {})", name, moved_by(input, from.first),
-                    moved_by(output, to.first)));
-  work["picked code"] += to.shape.size();
+  loops.resize(5, {1, 0, 0});
+  std::stable_sort(loops.begin(), loops.end(), [](auto a, auto b) { return a.count < b.count; });
+  std::vector<std::string> texts;
+  double codes = 1;
+  for (const auto [count, from, to] : loops) {
+    texts.push_back(fmt::format("{{{}, {}, {}}}", count, from, to));
+    codes *= count;
+  }
+  store_struct("gathering", name, {{"loops", "{" + joined(texts, ", ") + "}"}, {"table", table}},
+               64);
+  routines.use("gather.c");
+  state(fmt::format("gather(&{}, {}, {})", name, input, output));
+  spend(table == "0" ? Instructions{8, 6} : Instructions{10, 7}, codes);
+  spend({40, 20}, codes / loops.back().count);
 }
 
 }  // namespace tiny::detail::c

@@ -1,12 +1,14 @@
 // From a model to a Graph. A frozen model is the same float operators as a trainable one, with
 // QuantizeLinear and DequantizeLinear after each, and DequantizeLinear before their weights.
 #include <algorithm>
+#include <functional>
 #include <set>
 
 #include "../../../layers/linear.h"
 #include "../../files/disk.h"
 #include "../../graph/frozen_graph.h"
 #include "../../graph/graph.h"
+#include "../graph/activations.h"
 #include "onnx.h"
 #include "protobuf.h"
 
@@ -146,6 +148,10 @@ class Exporter {
     return frozen_ ? on_grid({viewed}, frozen_->grid(index), "view.").reals : viewed;
   }
 
+  // The layer's first input, as it is and as N, C, H, W.
+  const Output& first_input() const { return outputs_[link().inputs[0]]; }
+  std::string planes() { return view(link().inputs[0], false); }
+
   // The inputs that follow x in Conv, ConvTranspose and Gemm, for one of `parts` groups of filters.
   // `arrange` turns our O, C, H, W into the operator's order, in which O is `axis`.
   Names weights(const auto& arrange, int64_t axis, int part = 0, int parts = 1) {
@@ -155,7 +161,7 @@ class Exporter {
     if (arrays().contains("bias")) names.push_back(constant("bias", own("bias")));
     if (!frozen_) return names;
 
-    const auto& product = *std::get<ProductOp>(frozen_->step(at_).op).product;
+    const auto& product = *frozen_->product(at_)->product;
     const QuantizedTensor& codes = product.weights.codes;
     Constant scales{Type::float32}, units{Type::float32};
     Constant zero_points{codes.type == CodeType::int8 ? Type::int8 : Type::uint8};
@@ -202,7 +208,8 @@ class Exporter {
     return frozen_ ? on_grid({padded}, frozen_->grid(link().inputs[0]), "padded.").reals : padded;
   }
 
-  std::string add_slice(const std::string& x) {
+  Output add_slice() {
+    const std::string x = planes();
     const Ints first = sizes("first"), count = sizes("count");
     Ints steps = link().options.contains("step") ? sizes("step") : Ints(), ends, axes;
     steps.resize(first.size(), 1);
@@ -213,22 +220,24 @@ class Exporter {
     const auto store = [&](const char* role, const Ints& numbers) {
       return constant(role, list_constant(Type::int64, numbers));
     };
-    return add("Slice", {x, store("starts", first), store("ends", ends), store("axes", axes),
-                         store("steps", steps)});
+    return {add("Slice", {x, store("starts", first), store("ends", ends), store("axes", axes),
+                          store("steps", steps)})};
   }
 
-  std::string add_transpose(const std::string& x) {
+  Output add_transpose() {
     const Ints order = sizes("order");
-    return add("Transpose", {x}, {{"perm", Ints{0, order[0] + 1, order[1] + 1, order[2] + 1}}});
+    return {add("Transpose", {planes()},
+                {{"perm", Ints{0, order[0] + 1, order[1] + 1, order[2] + 1}}})};
   }
 
-  std::string add_convolution(std::string x) {
+  Output add_convolution() {
+    std::string x = planes();
     Attributes attributes = window("kernel");
     attributes["dilations"] = sizes("dilation");
     const auto groups = static_cast<int>(option<int64_t>("groups"));
     if (link().kind == &conv_kind) {
       attributes["group"] = groups;
-      return add("Conv", after(x, weights([](Constant same) { return same; }, 0)), attributes);
+      return {add("Conv", after(x, weights([](Constant same) { return same; }, 0)), attributes)};
     }
     attributes["output_padding"] = sizes("output_padding");
     x = with_room_for_output_padding(x, attributes);
@@ -238,7 +247,7 @@ class Exporter {
     if (groups == 1 || !(is_per_channel("weight_scale") || is_per_channel("weight_zero_point"))) {
       attributes["group"] = groups;
       const auto arrange = [&](const Constant& ours) { return swap_channels(ours, groups); };
-      return add("ConvTranspose", after(x, weights(arrange, 1)), attributes);
+      return {add("ConvTranspose", after(x, weights(arrange, 1)), attributes)};
     }
     // Axis 1 of grouped weights counts only one group's filters, which is too few for a scale each.
     Names parts = {add("Split", {x}, {{"axis", 1}}, "part")};
@@ -250,7 +259,7 @@ class Exporter {
       parts[group] = add("ConvTranspose", after(parts[group], weights(arrange, 1, group, groups)),
                          attributes, "group");
     }
-    return add("Concat", parts, {{"axis", 1}});
+    return {add("Concat", parts, {{"axis", 1}})};
   }
 
   Output add_fully_connected() {
@@ -284,81 +293,120 @@ class Exporter {
     return {add(op, inputs, std::move(attributes)), flat};
   }
 
-  std::string add_average_pool(const std::string& x) {
+  // An operator that takes the layer's input in either form. `more` are its other inputs.
+  Output add_in_any_form(const char* op, Attributes attributes = {}, Names more = {}) {
+    return {add(op, after(first_input().reals, std::move(more)), std::move(attributes)),
+            first_input().is_flat};
+  }
+
+  Output add_clip(Range range) {
+    return {clip(first_input().reals, range, ""), first_input().is_flat};
+  }
+
+  Output add_activation(const OnnxActivation& activation) {
+    graph_.opset = std::max<int64_t>(graph_.opset, activation.opset);
+    Attributes attributes;
+    for (const auto& [name, attribute, otherwise] : activation.settings) {
+      attributes[attribute] = std::holds_alternative<float>(otherwise)
+                                  ? Attribute(real(name))
+                                  : Attribute(option<std::string>(name));
+    }
+    return add_in_any_form(activation.op, attributes);
+  }
+
+  Output add_average_pool() {
     Attributes attributes = window("size");
     attributes["count_include_pad"] = int64_t{option<bool>("count_padding")};
-    return add("AveragePool", {x}, attributes);
+    return {add("AveragePool", {planes()}, attributes)};
   }
 
-  std::string add_upsample(const std::string& x) {
+  Output add_upsample() {
     const Ints factor = sizes("factor");
     const Constant scales = list_constant(Type::float32, Ints{1, 1, factor[0], factor[1]});
-    return add("Resize", {x, "", constant("scales", scales)},
-               {{"mode", "nearest"},
-                {"coordinate_transformation_mode", "asymmetric"},
-                {"nearest_mode", "floor"}});
+    return {add("Resize", {planes(), "", constant("scales", scales)},
+                {{"mode", "nearest"},
+                 {"coordinate_transformation_mode", "asymmetric"},
+                 {"nearest_mode", "floor"}})};
   }
 
-  std::string add_batch_norm(const std::string& x) {
-    Names inputs = {x};
+  Output add_batch_norm() {
+    Names statistics;
     for (const char* name : {"weight", "bias", "mean", "variance"}) {
-      inputs.push_back(constant(name, to_constant(arrays().at(name))));
+      statistics.push_back(constant(name, to_constant(arrays().at(name))));
     }
-    return add("BatchNormalization", inputs,
-               {{"epsilon", real("epsilon")}, {"momentum", 1 - real("momentum")}});
+    return add_in_any_form("BatchNormalization",
+                           {{"epsilon", real("epsilon")}, {"momentum", 1 - real("momentum")}},
+                           statistics);
   }
 
-  Output add_table(const Output& x) {
+  Output add_dropout() {
+    return add_in_any_form("Dropout", {}, {constant("rate", {Type::float32, {}, {real("rate")}})});
+  }
+
+  Output add_table() {
     const std::string places =
-        add("Cast", {x.codes}, {{"to", static_cast<int>(Type::int32)}}, "places");
+        add("Cast", {first_input().codes}, {{"to", static_cast<int>(Type::int32)}}, "places");
     const std::string table = constant("table", to_constant(arrays().at("table")));
-    return {"", x.is_flat, add("Gather", {table, places})};
+    return {"", first_input().is_flat, add("Gather", {table, places})};
   }
 
-  // One line for each kind of layer.
   Output add_layer() {
     if (at_ == 0) return {"input"};
-    const auto is = [&](const LayerKind& kind) { return link().kind == &kind; };
-    const auto planes = [&] { return view(link().inputs[0], false); };
-    const Output& input = outputs_[link().inputs[0]];
-    const std::string& x = input.reals;
-    const bool flat = input.is_flat;
-
-    if (frozen_ && arrays().contains("table")) return add_table(input);
-    if (is(conv_kind) || is(deconv_kind)) return {add_convolution(planes())};
-    if (is(fully_connected_kind)) return add_fully_connected();
-    if (is(batch_norm_kind)) return {add_batch_norm(x), flat};
-    if (is(max_pool_kind)) return {add("MaxPool", {planes()}, window("size"))};
-    if (is(average_pool_kind)) return {add_average_pool(planes())};
-    if (is(global_average_pool_kind)) return {add("GlobalAveragePool", {planes()})};
-    if (is(upsample_kind)) return {add_upsample(planes())};
-    if (is(slice_kind)) return {add_slice(planes())};
-    if (is(transpose_kind)) return {add_transpose(planes())};
-    if (is(flatten_kind)) return {add("Flatten", {x}), true};
-    if (is(reshape_kind)) return {reshape(x, dims_of(link().shape, false, 0), "")};
-    if (is(add_kind)) return add_merge(link().inputs.size() == 2 ? "Add" : "Sum");
-    if (is(mul_kind)) return add_merge("Mul");
-    if (is(concat_kind)) return add_merge("Concat", {{"axis", 1}});
-    if (is(softmax_kind)) return {add("Softmax", {x}, {{"axis", 1}}), flat};
-    if (is(relu_kind)) return {add("Relu", {x}), flat};
-    if (is(relu6_kind)) return {clip(x, {0, 6}, ""), flat};
-    if (is(clip_kind)) return {clip(x, {real("min"), real("max")}, ""), flat};
-    if (is(hardsigmoid_kind)) {
-      return {add("HardSigmoid", {x}, {{"alpha", real("slope")}, {"beta", real("offset")}}), flat};
+    if (frozen_ && arrays().contains("table")) return add_table();
+    if (link().kind == &custom_kind) {
+      fail("ONNX has no operator for the custom kind {}; an element-wise one exports once frozen",
+           in_quotes(link().kind_name));
     }
-    if (is(leaky_relu_kind)) return {add("LeakyRelu", {x}, {{"alpha", real("slope")}}), flat};
-    if (is(elu_kind)) return {add("Elu", {x}, {{"alpha", real("alpha")}}), flat};
-    if (is(sigmoid_kind)) return {add("Sigmoid", {x}), flat};
-    if (is(tanh_kind)) return {add("Tanh", {x}), flat};
-    if (is(hardswish_kind)) {
-      graph_.opset = 14;  // the first that has it
-      return {add("HardSwish", {x}), flat};
+    if (const auto* activation = find_activation(&OnnxActivation::kind, link().kind_name)) {
+      return add_activation(*activation);
     }
-    if (is(dropout_kind)) {
-      return {add("Dropout", {x, constant("rate", {Type::float32, {}, {real("rate")}})}), flat};
-    }
-    fail("ONNX has no operator for the custom kind {}; an element-wise one exports once frozen",
-         in_quotes(link().kind_name));
+    // One row for each other kind that ONNX has.
+    static const std::map<const LayerKind*, std::function<Output(Exporter&)>> writers = {
+        {&conv_kind, &Exporter::add_convolution},
+        {&deconv_kind, &Exporter::add_convolution},
+        {&fully_connected_kind, &Exporter::add_fully_connected},
+        {&batch_norm_kind, &Exporter::add_batch_norm},
+        {&max_pool_kind,
+         [](Exporter& e) { return Output{e.add("MaxPool", {e.planes()}, e.window("size"))}; }},
+        {&average_pool_kind, &Exporter::add_average_pool},
+        {&global_average_pool_kind,
+         [](Exporter& e) { return Output{e.add("GlobalAveragePool", {e.planes()})}; }},
+        {&upsample_kind, &Exporter::add_upsample},
+        {&slice_kind, &Exporter::add_slice},
+        {&transpose_kind, &Exporter::add_transpose},
+        {&flatten_kind,
+         [](Exporter& e) {
+           return Output{e.add_in_any_form("Flatten").reals, true};
+         }},
+        {&reshape_kind,
+         [](Exporter& e) {
+           return Output{e.reshape(e.first_input().reals, dims_of(e.link().shape, false, 0), "")};
+         }},
+        {&add_kind,
+         [](Exporter& e) { return e.add_merge(e.link().inputs.size() == 2 ? "Add" : "Sum"); }},
+        {&mul_kind, [](Exporter& e) { return e.add_merge("Mul"); }},
+        {&concat_kind,
+         [](Exporter& e) {
+           return e.add_merge("Concat", {{"axis", 1}});
+         }},
+        {&softmax_kind,
+         [](Exporter& e) {
+           return e.add_in_any_form("Softmax", {{"axis", 1}});
+         }},
+        {&relu_kind, [](Exporter& e) { return e.add_in_any_form("Relu"); }},
+        {&relu6_kind,
+         [](Exporter& e) {
+           return e.add_clip({0, 6});
+         }},
+        {&clip_kind,
+         [](Exporter& e) {
+           return e.add_clip({e.real("min"), e.real("max")});
+         }},
+        {&dropout_kind, &Exporter::add_dropout},
+    };
+    const auto writer = writers.find(link().kind);
+    if (writer == writers.end()) refuse_export(link().kind_name, "ONNX");
+    return writer->second(*this);
   }
 
   const ModelDescription& model_;

@@ -1,4 +1,11 @@
 // A frozen model's layers, one by one, in the steps of steps.h.
+#include "../../../layers/integer/add.h"
+#include "../../../layers/integer/concat.h"
+#include "../../../layers/integer/gather.h"
+#include "../../../layers/integer/mul.h"
+#include "../../../layers/integer/pooling.h"
+#include "../../../layers/integer/softmax.h"
+#include "../../../layers/integer/table.h"
 #include "../../files/disk.h"
 #include "../../graph/frozen_graph.h"
 #include "steps.h"
@@ -13,6 +20,7 @@ namespace {
 constexpr Quantization probabilities{1.0F / 256, 0}, minus_one_to_one{1.0F / 128, 128};
 
 struct LayerWriter {
+  static constexpr const char* format = "TensorFlow Lite";
   Steps& steps;
   const Link& link;
   const std::vector<Placed>& inputs;
@@ -80,23 +88,26 @@ struct LayerWriter {
 
   // The runtime finds each source pixel in float. Measured from a pixel's corner, 41 * (1 / 41.0F)
   // is just under 1 and picks the pixel before. From its centre, rounding cannot change the pixel.
-  Placed operator()(const UpsampleOp&) const {
+  Placed upsampled() const {
     return steps.apply(
         Code::RESIZE_NEAREST_NEIGHBOR, {x.index, steps.list({link.shape.height, link.shape.width})},
         link.shape, grid, CreateResizeOptions(steps.builder, false, /*half_pixel_centers=*/true));
   }
 
-  Placed operator()(const ReshapeOp& op) const { return steps.reshaped(x, op.output); }
-
-  Placed operator()(const PickOp& op) const {
-    const auto& [c, y, column] = op.steps;
-    if (link.kind == &slice_kind) return steps.cut(x, op.first, {1, c.c, y.y, column.x}, op.output);
+  Placed operator()(const GatherOp& op) const {
+    if (op.gather.is_reshape()) return steps.reshaped(x, op.output);
+    if (link.kind == &upsample_kind) return upsampled();
+    const Walk& walk = op.gather.walk();
+    const Index c = walk.loops[0].step, y = walk.loops[1].step, column = walk.loops[2].step;
+    if (link.kind == &slice_kind)
+      return steps.cut(x, walk.first, {1, c.c, y.y, column.x}, op.output);
+    if (link.kind != &transpose_kind) refuse_export(link.kind_name, format);
     const auto side = [](Index step) { return step.y + 2 * step.x; };
     return steps.transposed(x, {side(c), side(y), side(column)});
   }
 
   // ADD takes two inputs. A sum on the way to more has room for whatever those two can give.
-  Placed add_all() const {
+  Placed operator()(const AddOp&) const {
     Placed sum = x;
     for (size_t i = 1; i < inputs.size(); ++i) {
       const Range a = sum.grid.range(), b = inputs[i].grid.range();
@@ -107,11 +118,9 @@ struct LayerWriter {
     }
     return within_grid(sum);
   }
-  Placed operator()(const AddOp&) const { return add_all(); }
-  Placed operator()(const TfliteAddOp&) const { return add_all(); }
 
   Placed operator()(const MulOp& op) const {
-    return within_grid(steps.apply(Code::MUL, {x.index, inputs[1].index}, op.shape, grid,
+    return within_grid(steps.apply(Code::MUL, {x.index, inputs[1].index}, op.output, grid,
                                    CreateMulOptions(steps.builder)));
   }
 
@@ -155,15 +164,22 @@ struct LayerWriter {
   Placed operator()(const SoftmaxOp&) const {
     return from_fixed_grid(Code::SOFTMAX, probabilities, CreateSoftmaxOptions(steps.builder, 1));
   }
+
+  Placed write(const IntegerOp& op) const {
+    Placed result{};
+    export_op<ProductOp, MaxPoolOp, AverageOp, GatherOp, AddOp, MulOp, ConcatOp, TableOp,
+              SoftmaxOp>(op, link.kind_name, format,
+                         [&](const auto& own) { result = (*this)(own); });
+    return result;
+  }
 };
 
 // Narrow activations are spread over int8 before a layer sums them, for the same reason as narrow
 // weights (steps.cpp). Returns the whole factor, which is 1 for an 8-bit input.
-int spread_for(const FrozenStep& step) {
-  const Quantization& input = step.grids.inputs[0];
-  const auto* product = std::get_if<ProductOp>(&step.op);
-  if ((!product && !std::holds_alternative<AverageOp>(step.op)) ||
-      step.grids.requantizing != Requantizing::once) {
+int spread_for(const IntegerOp& op) {
+  const Quantization& input = op.grids.inputs[0];
+  const auto* product = op.as<ProductOp>();
+  if ((!product && !op.as<AverageOp>()) || op.grids.requantizing != Requantizing::once) {
     return 1;
   }
   int64_t spread = 255 / std::max({input.max_code, input.zero_point, 1});
@@ -206,13 +222,13 @@ std::string to_bytes(const FrozenModel& model) {
     std::vector<Placed> inputs;
     for (const int from : link.inputs) inputs.push_back(outputs[from]);
     steps.name = link.name;
-    const int spread = spread_for(graph.step(i));
+    const int spread = spread_for(graph.op(i));
     const Quantization& narrow = inputs[0].grid;
     inputs[0] = steps.requantized(
         inputs[0], {narrow.scale / static_cast<float>(spread), narrow.zero_point * spread});
     const LayerWriter writer{steps, link, inputs, graph.grid(i), i + 1 == graph.wiring.size(),
                              spread};
-    outputs.push_back(in_layer(link.name, [&] { return std::visit(writer, graph.step(i).op); }));
+    outputs.push_back(in_layer(link.name, [&] { return writer.write(graph.op(i)); }));
   }
 
   steps.name = "output";

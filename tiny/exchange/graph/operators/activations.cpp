@@ -2,6 +2,7 @@
 #include <cfloat>
 
 #include "../../../../layers/describe/catalog.h"
+#include "../activations.h"
 #include "operators.h"
 
 namespace tiny::detail::exchange {
@@ -23,14 +24,15 @@ Range read_bounds(Call& call) {
 }
 
 Activation import_activation(Call& call) {
-  LayerDescription layer = Sigmoid();
-  if (call.op() == "Tanh") layer = Tanh();
-  if (call.op() == "HardSwish") layer = Hardswish();
-  if (call.op() == "LeakyRelu") layer = LeakyRelu(call.real("alpha", 0.01F));
-  if (call.op() == "HardSigmoid") {
-    layer = Hardsigmoid(call.real("alpha", 0.2F), call.real("beta", 0.5));
+  const OnnxActivation& activation = *find_activation(&OnnxActivation::op, call.op());
+  LayerDescription layer{activation.kind};
+  for (const auto& [option, attribute, otherwise] : activation.settings) {
+    if (const float* number = std::get_if<float>(&otherwise)) {
+      layer.options[option] = double{call.real(attribute, *number)};
+    } else {
+      layer.options[option] = call.attribute(attribute, std::get<std::string>(otherwise));
+    }
   }
-  if (call.op() == "Elu") layer = Elu(call.real("alpha", 1));
   return call.draft.add_elementwise(layer, call.reals(0));
 }
 

@@ -1,3 +1,4 @@
+#include "../activations.h"
 #include "operators.h"
 
 namespace tiny::detail::exchange {
@@ -30,12 +31,6 @@ const Operator* find_operator(std::string_view op) {
       {"Clip", {import_clamp, fold_clip}},
       {"Min", {import_clamp}},
       {"Max", {import_clamp}},
-      {"LeakyRelu", {import_activation}},
-      {"Elu", {import_activation}},
-      {"Sigmoid", {import_activation}},
-      {"Tanh", {import_activation}},
-      {"HardSigmoid", {import_activation}},
-      {"HardSwish", {import_activation}},
       {"Softmax", {import_softmax}},
       {"Dropout", {import_dropout}},
 
@@ -62,6 +57,8 @@ const Operator* find_operator(std::string_view op) {
       {"tiny.Fill", {import_fill}},
       {"tiny.Lookup", {import_lookup}},
   };
+  static constexpr Operator activation{import_activation};
+  if (find_activation(&OnnxActivation::op, op)) return &activation;
   const auto found = table.find(op);
   return found == table.end() ? nullptr : &found->second;
 }
