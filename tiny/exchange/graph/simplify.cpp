@@ -129,9 +129,11 @@ bool join_groups(const Node& concat, const std::map<std::string, const Node*>& m
   const Node* first = maker(concat.input(0), "ConvTranspose");
   const Node* split = first ? maker(first->input(0), "Split") : nullptr;
   const Attributes on_channels = {{"axis", 1}};
-  if (!split || split->attributes != on_channels || concat.attributes != on_channels ||
-      split->inputs.size() != 1 || split->outputs.size() != concat.inputs.size() ||
-      first->attributes.contains("group")) {
+  Attributes counted = on_channels;
+  counted["num_outputs"] = std::ssize(concat.inputs);
+  if (!split || (split->attributes != on_channels && split->attributes != counted) ||
+      concat.attributes != on_channels || split->inputs.size() != 1 ||
+      split->outputs.size() != concat.inputs.size() || first->attributes.contains("group")) {
     return false;
   }
   const std::string& name = concat.outputs[0];

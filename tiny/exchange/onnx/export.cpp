@@ -60,6 +60,10 @@ class Exporter {
     graph_.recipe = model_.recipe;  // for its columns' offsets
     add_scaling_nodes(frozen_ ? frozen_->outer_input : model_.recipe.input,
                       frozen_ ? frozen_->outer_output : model_.recipe.output, graph_);
+    for (Node& node : graph_.nodes) {  // since opset 18, a Split must say how many parts it makes
+      if (node.op != "Split" || graph_.opset < 18) continue;
+      node.attributes["num_outputs"] = std::ssize(node.outputs);
+    }
     return std::move(graph_);
   }
 

@@ -260,7 +260,7 @@ Graph parse(std::string_view bytes, const std::filesystem::path& folder) {
 
 std::string serialize(const Graph& graph) {
   proto::ModelProto model;
-  model.set_ir_version(7);  // the one that came with opsets 13 and 14
+  model.set_ir_version(graph.opset < 15 ? 7 : 9);  // those that came with opsets 13 and 20
   model.set_producer_name(graph.producer);
   model.add_opset_import()->set_version(graph.opset);
   for (const auto& [key, value] : graph.metadata) {
