@@ -134,6 +134,12 @@ struct LeakyRelu : LayerDescription {
 struct Elu : LayerDescription {
   explicit Elu(double alpha = 1) : LayerDescription{"elu", {{"alpha", alpha}}} {}
 };
+// x times the probability that a standard normal number is less than x. With "tanh", that
+// probability is approximated, as in PyTorch's GELU(approximate="tanh").
+struct Gelu : LayerDescription {
+  explicit Gelu(std::string approximate = "none")
+      : LayerDescription{"gelu", {{"approximate", std::move(approximate)}}} {}
+};
 
 // clang-format off
 struct GlobalAvgPool : LayerDescription { GlobalAvgPool() : LayerDescription{"globalavgpool"} {} };

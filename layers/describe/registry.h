@@ -10,19 +10,39 @@
 namespace tiny::detail {
 
 extern const LayerKind add_kind, average_pool_kind, batch_norm_kind, clip_kind, concat_kind,
-    conv_kind, deconv_kind, dropout_kind, elu_kind, flatten_kind, fully_connected_kind,
+    conv_kind, deconv_kind, dropout_kind, elu_kind, flatten_kind, fully_connected_kind, gelu_kind,
     global_average_pool_kind, hardsigmoid_kind, hardswish_kind, leaky_relu_kind, max_pool_kind,
     mul_kind, relu_kind, relu6_kind, reshape_kind, sigmoid_kind, slice_kind, softmax_kind,
     table_kind, tanh_kind, transpose_kind, upsample_kind;
 
-inline constexpr std::array built_in_kinds{
-    &add_kind,         &average_pool_kind, &batch_norm_kind,      &clip_kind,
-    &concat_kind,      &conv_kind,         &deconv_kind,          &dropout_kind,
-    &elu_kind,         &flatten_kind,      &fully_connected_kind, &global_average_pool_kind,
-    &hardsigmoid_kind, &hardswish_kind,    &leaky_relu_kind,      &max_pool_kind,
-    &mul_kind,         &relu_kind,         &relu6_kind,           &reshape_kind,
-    &sigmoid_kind,     &slice_kind,        &softmax_kind,         &table_kind,
-    &tanh_kind,        &transpose_kind,    &upsample_kind};
+inline constexpr std::array built_in_kinds{&add_kind,
+                                           &average_pool_kind,
+                                           &batch_norm_kind,
+                                           &clip_kind,
+                                           &concat_kind,
+                                           &conv_kind,
+                                           &deconv_kind,
+                                           &dropout_kind,
+                                           &elu_kind,
+                                           &flatten_kind,
+                                           &fully_connected_kind,
+                                           &gelu_kind,
+                                           &global_average_pool_kind,
+                                           &hardsigmoid_kind,
+                                           &hardswish_kind,
+                                           &leaky_relu_kind,
+                                           &max_pool_kind,
+                                           &mul_kind,
+                                           &relu_kind,
+                                           &relu6_kind,
+                                           &reshape_kind,
+                                           &sigmoid_kind,
+                                           &slice_kind,
+                                           &softmax_kind,
+                                           &table_kind,
+                                           &tanh_kind,
+                                           &transpose_kind,
+                                           &upsample_kind};
 
 // Every kind that a program has registered has these facts, and no name.
 extern const LayerKind custom_kind;

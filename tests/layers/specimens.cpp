@@ -114,6 +114,8 @@ std::vector<Specimen> specimens() {
       one("hardsigmoid", Hardsigmoid(0.9, 0.4)),
       one("sigmoid", Sigmoid()),
       one("tanh", Tanh()),
+      one("gelu", Gelu()),
+      one("gelu with tanh", Gelu("tanh")),
       {"hardswish", picture, {Add({"input", "input", "input"}), Hardswish()}},
       one("add to itself", Add({"input", "input", "input"})),
 

@@ -304,6 +304,13 @@ TEST_CASE("activations and softmax") {
   check(Tanh(), [](float x) { return std::tanh(x); });
   check(Clip(-1, 0.5), [](float x) { return std::clamp(x, -1.0F, 0.5F); });
   check(Hardsigmoid(0.4), [](float x) { return std::clamp(0.4F * x + 0.5F, 0.0F, 1.0F); });
+  check(Gelu(), [](float x) { return x * std::erfc(-x / std::sqrt(2.0F)) / 2; });
+  // From PyTorch. The two forms differ by more than the check allows in float.
+  const Tensor around({1, 6}, {-8, -3, -0.75, 0, 1, 2.5});
+  check_output(Gelu(), around,
+               Tensor({1, 6}, {0, -0.0040497, -0.1699705, 0, 0.8413448, 2.4844758}));
+  check_output(Gelu("tanh"), around,
+               Tensor({1, 6}, {0, -0.0036374, -0.1700394, 0, 0.8411920, 2.4849157}));
   // The least value lies inside the input's range, and not at one of its ends.
   check_output(Hardswish(), Tensor({1, 4}, {-4, -1.5, 1, 3.5}),
                Tensor({1, 4}, {0, -0.375, 2 / 3.0F, 3.5}));

@@ -57,6 +57,7 @@ inline tiny::Network every_layer(const tiny::Precision& precision = {}) {
   net.add(Elu(0.7), "elu");
   net.add(Conv2d({.filters = 3, .kernel = 1, .connections = {{0}, {1, 3}, {0, 2}}}), "", {"stem"});
   net.add(Hardswish());
+  net.add(Gelu());
   net.add(Tanh(), "tanh");
   net.add(Concat({"elu", "tanh"}), "both");
   net.add(Transpose({0, 2, 1}));

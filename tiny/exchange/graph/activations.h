@@ -21,6 +21,7 @@ inline const OnnxActivation* find_activation(const char* OnnxActivation::*by,
                                              std::string_view name) {
   static const std::vector<OnnxActivation> all = {
       {"elu", "Elu", {{"alpha", "alpha", 1.0F}}},
+      {"gelu", "Gelu", {{"approximate", "approximate", "none"}}, 20},
       {"hardsigmoid", "HardSigmoid", {{"slope", "alpha", 0.2F}, {"offset", "beta", 0.5F}}},
       {"hardswish", "HardSwish", {}, 14},
       {"leakyrelu", "LeakyRelu", {{"slope", "alpha", 0.01F}}},
