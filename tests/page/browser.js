@@ -20,12 +20,14 @@ after(async () => {
   rmSync(folder, { recursive: true });
 });
 
-/** @param {string[]} words */
-export function tiny(...words) {
-  const all = [...words, "--json", "--threads", "1"];
+/** What the command prints. @param {string[]} words */
+export function printed(...words) {
   const options = { cwd: folder, encoding: "utf8", stdio: "pipe" };
-  return JSON.parse(execFileSync(join(root, "build/bin/tiny"), all, options));
+  return execFileSync(join(root, "build/bin/tiny"), [...words, "--threads", "1"], options);
 }
+
+/** @param {string[]} words */
+export const tiny = (...words) => JSON.parse(printed(...words, "--json"));
 
 /**
  * Opens a page, uses it, and checks that it made no error and no request.

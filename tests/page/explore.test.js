@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { clickDot, folder, root, seven, tiny, visit } from "./browser.js";
+import { clickDot, folder, printed, root, seven, tiny, visit } from "./browser.js";
 
 /** Opens the first, the last and some other values of every sheet of both passes. */
 function openEverywhere(page) {
@@ -44,6 +44,64 @@ const cellsOf = (table, cells = "th, td") =>
         rows.map((row) => [...row.querySelectorAll(kinds)].map((it) => it.textContent)),
       cells,
     );
+
+/**
+ * Checks that the page and tiny step have the same terms and the same sentences, for the first and
+ * the most interesting result of every pass of every layer. Returns the names of the steps.
+ */
+async function compareWithStep(model, sample, ...options) {
+  tiny("explore", model, sample, "--out", "compared.html", ...options);
+  const names = new Set();
+  await visit("compared.html", async (page) => {
+    const { stages } = JSON.parse(await page.textContent("#data"));
+    const words = { forward: "forward", input: "input-grad", weight: "weight-grad" };
+    for (const { name, passes } of stages) {
+      for (const pass of Object.keys(passes).map((it) => words[it])) {
+        for (const place of [["--at", pass === "weight-grad" ? "0,0,0,0" : "0,0,0"], []]) {
+          const choice = ["--layer", name, "--pass", pass, ...place, ...options];
+          const parts = printed("step", model, sample, ...choice)
+            .trim()
+            .split("\n\n");
+          const view = `layer=${name}&pass=${pass}&at=${parts[0].split(" ").at(-1)}`;
+          const shown = await page.evaluate(readStory, view);
+          const lines = parts.at(-1).split("\n");
+          const isCheck = (line) => line.startsWith("check");
+          assert.deepEqual(
+            shown.lines,
+            lines.filter((line) => !isCheck(line)),
+            view,
+          );
+          const check = lines.find(isCheck)?.slice(12);
+          assert.equal(shown.check, check && `✓ Check: ${check}.`, view);
+          const [heading, ...rows] = parts.at(-2).split("\n");
+          assert.equal(shown.totals.length, rows.length, view);
+          if (heading.startsWith("term")) {
+            const totals = rows.map((row) => `sum so far = ${row.split(" ").at(-1)}`);
+            assert.deepEqual(shown.totals, totals, view);
+          }
+          for (const line of lines) names.add(line.slice(0, 12).trim());
+        }
+      }
+    }
+  });
+  return names;
+}
+
+/** Runs in the page: opens a view, and steps through it. */
+function readStory(view) {
+  const byId = (id) => document.getElementById(id);
+  location.hash = view;
+  byId("start").click();
+  const totals = [];
+  for (; /\d/.test(byId("progress").textContent); byId("next").click()) {
+    totals.push(byId("total")?.textContent);
+  }
+  byId("end").click();
+  const lines = [...byId("ending").rows].flatMap(({ cells: [name, text] }) =>
+    text.textContent.split("\n").map((line, i) => (i ? "" : name.textContent).padEnd(12) + line),
+  );
+  return { totals, lines, check: byId("check").hidden ? undefined : byId("check").textContent };
+}
 
 /** Trains a network of these layers a little on the digits, and writes NAME.html. */
 function exploreDigits(name, layers, ...options) {
@@ -98,7 +156,7 @@ test("a weight's gradient is followed to its update", () =>
     );
   }));
 
-test("the page's sums are the kernels', for every kind of layer", async () => {
+function makeAwkwardModels() {
   const row = (n) => Array.from({ length: 60 }, (_, i) => Math.sin(7 * i + n).toFixed(3));
   const rows = Array.from({ length: 30 }, (_, n) => `${n % 3},${row(n)}\n`);
   writeFileSync(join(folder, "rows.csv"), rows.join(""));
@@ -106,6 +164,10 @@ test("the page's sums are the kernels', for every kind of layer", async () => {
   const network = join(root, "tests/tiny/explain/awkward.json");
   tiny("train", network, "--data", "rows.csv", "--weights", "per-tensor", "--out", "awkward.tiny");
   tiny("quantize", "awkward.tiny", "--out", "frozen.tiny");
+}
+makeAwkwardModels();
+
+test("the page's sums are the kernels', for every kind of layer", async () => {
   for (const [model, least] of [
     ["awkward", 90],
     ["frozen", 45],
@@ -118,6 +180,15 @@ test("the page's sums are the kernels', for every kind of layer", async () => {
       assert.equal(await page.isDisabled("#backward"), model === "frozen");
     });
   }
+});
+
+test("the page and tiny step say the same, word for word", async () => {
+  const options = ["--label", "1", "--lr", "5"];
+  const trained = await compareWithStep("awkward.tiny", "row.csv", ...options);
+  for (const name of ["bias", "rule", "here", "to real", "in codes", "check"]) {
+    assert.ok(trained.has(name), name);
+  }
+  assert.ok((await compareWithStep("frozen.tiny", "row.csv")).has("clamp"));
 });
 
 test("an average at the border has its own divisor, and a shared gradient no one maker", async () => {
@@ -144,8 +215,8 @@ test("an average at the border has its own divisor, and a shared gradient no one
 test("a sum that is not the kernel's is called out", async () => {
   const page = readFileSync(join(folder, "lenet.html"), "utf8");
   const spoilt = page.replace(
-    /("sums":\{"base64":")([^"=]*)/,
-    (_, key, sums) => key + "A".repeat(sums.length),
+    /(?<="base64":")[^"=]*(?==*","type":"Int32")/g, // the kernel's sums are among these
+    (numbers) => "A".repeat(numbers.length),
   );
   writeFileSync(join(folder, "spoilt.html"), spoilt);
   await visit("spoilt.html", async (it) => assert.match(await it.innerText("#check"), /✗/));
@@ -172,8 +243,8 @@ test("a model that scales its values shows them in the user's units", async () =
     const heading = await page.locator("#heading").textContent();
     assert.ok(heading.includes(`as price ${Number(price.toPrecision(4))}`), heading);
     for (const [layer, step] of [
-      [page.locator("#network button").first(), "Scale it"],
-      [page.locator("#network button").last(), "In your units"],
+      [page.locator("#network button").first(), "scaling"],
+      [page.locator("#network button").last(), "your units"],
     ]) {
       await layer.click();
       await page.locator("#end").click();
@@ -194,8 +265,8 @@ test("a value on a bent map is scaled by its own piece", async () => {
     await page.locator("#network button").first().click();
     await page.locator("#end").click();
     const text = await page.locator("body").innerText();
-    assert.match(text, /piece of the bent map/);
-    assert.ok(text.includes(`deviation ${Number(user.deviation.toPrecision(4))}`), text);
+    assert.match(text, /bent map\s+each piece/);
+    assert.ok(text.includes(`deviation ${Number(user.deviation.toPrecision(6))}`), text);
   });
 });
 
@@ -295,11 +366,13 @@ test("an update can be checked from its scale, and is called clipped if it is", 
   const step = tiny("step", "lenet.tiny", seven, "--pass", "weight-grad", ...options);
   await visit(`leap.html#layer=conv1&pass=weight-grad&at=${step.at}`, async (page) => {
     const ending = await page.innerText("#ending");
-    const [, after, scale, position] = ending.match(/Round\s+(\S+) \/ scale (\S+) = ([^,]+)/);
-    assert.ok(Math.abs(scale / step.weight.scale - 1) < 1e-6);
+    const [, after, position, scale] = ending.match(
+      /= (\S+)\s+in codes\s+from \S+ to (\S+), at the weight scale (\S+)/,
+    );
+    assert.ok(Math.abs(scale / step.weight.scale - 1) < 1e-5);
     assert.ok(Math.abs(after / step.update.after - 1) < 1e-5);
     assert.ok(Math.abs(after / scale / position - 1) < 1e-5);
-    assert.ok(ending.includes(`so ${step.update.code_after}: it is clipped`), ending);
+    assert.ok(ending.includes(`becomes ${step.update.code_after}: it is clipped`), ending);
   });
   await visit(`lenet.html#layer=conv1&pass=weight-grad&at=0,0,2,2&step=1`, async (page) => {
     assert.match(await page.textContent("#part"), /25 of 784 terms/);
@@ -354,8 +427,8 @@ test("batch norm is worked out as far as its code", () => {
       .match(/(\S+) × \(input - (\S+)\) \/ sqrt\((\S+) \+ (\S+)\) \+ (\S+)/)
       .map(Number);
     const real = (weight * (step.reads[0].value - mean)) / Math.sqrt(variance + epsilon) + bias;
-    assert.ok(Math.abs(ending.match(/gives the real value (\S+)/)[1] - real) < 1e-3, ending);
-    assert.ok(ending.includes(`rounds to ${Math.round(real / step.output.scale)}`), ending);
+    assert.ok(Math.abs(ending.match(/real value (\S+) \/ scale/)[1] - real) < 1e-3, ending);
+    assert.ok(ending.includes(`rounded: ${Math.round(real / step.output.scale)}`), ending);
     assert.match(await page.innerText("#check"), /✓/);
   });
 });
@@ -386,7 +459,7 @@ test("histograms count what a ReLU cut after a batch norm or an add", async () =
         for (let i = 0; i < 4 * 49; ++i) {
           const at = [Math.floor(i / 49), Math.floor(i / 7) % 7, i % 7];
           location.hash = `layer=${name}&at=${at}`;
-          count += /(Round|Rescale)-/.test(document.getElementById("ending").textContent);
+          count += /(real value |rescale)-/.test(document.getElementById("ending").textContent);
         }
         return count;
       }, layer);
@@ -397,9 +470,26 @@ test("histograms count what a ReLU cut after a batch norm or an add", async () =
   }
 });
 
+test("they also say the same for TensorFlow Lite's rounding, and for a table's units", async () => {
+  const layers = [
+    { kind: "conv", filters: 2, kernel: 3, stride: 5 },
+    { kind: "relu" },
+    { kind: "fc", units: 10 },
+  ];
+  exploreDigits("small", layers);
+  tiny("quantize", "small.tiny", "--out", "small-frozen.tiny");
+  tiny("convert", "small-frozen.tiny", "small.tflite");
+  assert.ok((await compareWithStep("small.tflite", seven)).has("round again"));
+  const files = ["checkpoint.tiny", "samples.csv"].map((name) =>
+    join(root, "tests/tiny/files/version2", name),
+  );
+  const names = await compareWithStep(...files);
+  assert.ok(names.has("scaling") && names.has("your units"));
+});
+
 test("softmax is worked out as far as its code, and its input has the classes too", () =>
   visit("residual.html#layer=softmax1&at=3", async (page) => {
-    assert.match(await page.innerText("#ending"), /share = \d+.*In integers/s);
+    assert.match(await page.innerText("#ending"), /share = \d+.*in integers/s);
     assert.match(await page.innerText("#check"), /✓/);
     await page.keyboard.press("PageUp");
     assert.match(await page.textContent("#title"), /^fc1 The score of class/);

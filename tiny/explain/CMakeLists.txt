@@ -8,7 +8,7 @@ function(tiny_embed_page name)
   target_sources(tiny_networks PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${name}_html.cpp)
 endfunction()
 
-tiny_embed_page(explore look.css explore.css dom.js charts.js data.js names.js sums.js endings.js
+tiny_embed_page(explore look.css explore.css dom.js charts.js data.js names.js working.js
                 story.js pictures.js lists.js network.js tables.js spread.js inspector.js
                 address.js player.js explorer.js guide.js explore.js)
 

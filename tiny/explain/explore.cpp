@@ -1,6 +1,8 @@
 // Writes a recording as the data that page/data.js describes.
 #include <bit>
 #include <cereal/external/base64.hpp>
+#include <map>
+#include <numeric>
 
 #include "../../kernels/base/fail.h"
 #include "../model/inputs.h"
@@ -10,7 +12,7 @@
 #include "end_map.h"
 #include "html.h"
 #include "page.h"
-#include "rules.h"
+#include "working.h"
 
 namespace tiny::detail {
 namespace {
@@ -19,178 +21,177 @@ constexpr int64_t most_values = 10'000'000;  // about 150 MB of page
 
 // The bytes of a JavaScript typed array.
 template <class T>
-Json typed(const char* type, std::span<const T> values) {
+Json typed(const char* type, const std::vector<double>& numbers) {
   static_assert(std::endian::native == std::endian::little);
+  const std::vector<T> values(numbers.begin(), numbers.end());
   const auto* bytes = reinterpret_cast<const unsigned char*>(values.data());
-  return {{"type", type}, {"base64", cereal::base64::encode(bytes, values.size_bytes())}};
+  return {{"type", type}, {"base64", cereal::base64::encode(bytes, values.size() * sizeof(T))}};
 }
 
-Json whole_numbers(const std::vector<double>& sums) {
-  if (std::any_of(sums.begin(), sums.end(), [](double sum) { return std::abs(sum) > INT32_MAX; })) {
-    return typed<double>("Float64", sums);
-  }
-  return typed<int32_t>("Int32", std::vector<int32_t>(sums.begin(), sums.end()));
+// In the smallest type that holds all of the numbers exactly.
+Json typed(const std::vector<double>& numbers) {
+  const auto are_whole = [&](double low, double high) {
+    return std::all_of(numbers.begin(), numbers.end(),
+                       [&](double x) { return x >= low && x <= high && x == std::trunc(x); });
+  };
+  if (are_whole(0, UINT8_MAX)) return typed<uint8_t>("Uint8", numbers);
+  if (are_whole(INT8_MIN, INT8_MAX)) return typed<int8_t>("Int8", numbers);
+  if (are_whole(INT32_MIN, INT32_MAX)) return typed<int32_t>("Int32", numbers);
+  const auto is_float = [](double x) { return x == static_cast<float>(x); };
+  return std::all_of(numbers.begin(), numbers.end(), is_float) ? typed<float>("Float32", numbers)
+                                                               : typed<double>("Float64", numbers);
 }
 
-Json json_of(const Tensor& tensor) {
-  return tensor.empty() ? Json() : typed<float>("Float32", {tensor.begin(), tensor.end()});
-}
-
-Json json_of(Shape shape) { return {1, shape.channels, shape.height, shape.width}; }
-Json json_of(Size size) { return {size.height, size.width}; }
-Json json_of(Rescale rescale) {
-  return {rescale.multiplier, rescale.shift, int{rescale.rounds_twice}};
-}
-
-Json json_of(const Window& window) {
-  return {{"kernel", json_of(window.kernel)},
-          {"stride", json_of(window.stride)},
-          {"dilation", json_of(window.dilation)},
-          {"padding", {window.padding.top, window.padding.left}}};
-}
-
+Json json_of(Dims dims) { return {dims.n, dims.c, dims.h, dims.w}; }
 Json json_of(Index at) { return {at.n, at.c, at.y, at.x}; }
 
-Json json_of(const Walk& walk) {
+Json json_of(const Route& route) {
   Json loops = Json::array();
-  for (const auto& [count, step] : walk.loops)
+  for (const auto& [count, step] : route.walk.loops) {
     loops.push_back({{"count", count}, {"step", json_of(step)}});
-  return {{"loops", loops}, {"first", json_of(walk.first)}};
-}
-
-Json json_of(const QuantizedTensor& codes) {
-  Json grids = Json::array();
-  for (const Quantization& grid : codes.grids) {
-    grids.push_back({{"scale", grid.scale},
-                     {"zero", grid.zero_point},
-                     {"min", grid.min_code},
-                     {"max", grid.max_code}});
   }
-  return {{"dims", {codes.dims.n, codes.dims.c, codes.dims.h, codes.dims.w}},
-          {"grids", grids},
-          {"codes", typed<uint8_t>(codes.type == CodeType::int8 ? "Int8" : "Uint8", codes.bytes)}};
+  return {{"loops", loops},
+          {"first", json_of(route.walk.first)},
+          {"dims", json_of(route.dims)},
+          {"operand", route.operand}};
 }
 
-Json json_of(const SideBySide& results) {
-  if (results.int8.empty()) return {};
-  return {{"int8", json_of(results.int8)},
-          {"simulated", json_of(results.simulated)},
-          {"float", json_of(results.in_float)}};
-}
-
-// Every sum of one pass, from the reference kernel. The page checks its own against these.
-Json all_sums(const Stage& stage, Pass pass) {
-  const Dims dims = results_of(stage, pass).int8.dims();
-  std::vector<double> sums(dims.size());
-  for (int64_t i = 0; i < dims.size(); ++i) {
-    sums[i] = static_cast<double>(stage.sums->sum(pass, place_of(i, dims.sample())));
+// Whether each output is made from the input at its own offset alone, and so keeps its name.
+bool keeps_names(const Run& run, const Stage& stage, const Working& forward) {
+  const int size = stage.shape.size();
+  if (stage.inputs.size() != 1 || size != std::ssize(value_names(run.info))) return false;
+  for (int offset = 0; offset < size; ++offset) {
+    const std::vector<Trace::Term> terms = terms_of(forward, offset);
+    if (terms.size() != 1) return false;
+    const auto [n, c, y, x] = terms[0].first.at;
+    if (planar_offset(run.stages[stage.inputs[0]].shape, {n, c, y, x}) != offset) return false;
   }
-  return whole_numbers(sums);
+  return true;
 }
 
-// The weights that have terms but get no gradient, as a connection table leaves them out.
-std::vector<int64_t> cut_weights(const Stage& stage) {
-  const WeightRecord& record = stage.weights;
-  std::vector<int64_t> cut;
-  for (int64_t i = 0; i < record.master.size(); ++i) {
-    if (record.master[i] != 0 || record.gradient.int8[i] != 0) continue;
-    const Index at = place_of(i, record.master.dims().sample());
-    if (stage.sums->sum(Pass::weight_gradient, at) != 0) cut.push_back(i);
+// An array or a formula is written once, however often it is used. Its uses have its number.
+class PageWriter {
+ public:
+  explicit PageWriter(const Run& run) : run_(run) {}
+
+  Json arrays = Json::array(), formulas = Json::array();
+
+  Json array(const std::vector<double>& numbers) {
+    const auto [entry, is_new] = array_numbers_.emplace(typed(numbers), arrays.size());
+    if (is_new) arrays.push_back(entry->first);
+    return {{"array", entry->second}};
   }
-  return cut;
-}
-
-Json backward_of(const Stage& stage) {
-  const WeightRecord& record = stage.weights;
-  const QuantizedTensor& weights = stage.sums->product().weights.codes;
-  return {{"gradient", json_of(stage.sums->gradient())},
-          {"inputSums", all_sums(stage, Pass::input_gradient)},
-          {"weightSums", all_sums(stage, Pass::weight_gradient)},
-          {"weightUnits", record.gradient_scales},
-          {"floatWeightGradient", json_of(record.gradient.in_float)},
-          {"cut", cut_weights(stage)},
-          {"master", json_of(record.master)},
-          {"updated", json_of(quantize_on(record.updated, weights.grids))["codes"]}};
-}
-
-Json product_of(const Stage& stage) {
-  const IntegerProduct& product = stage.sums->product();
-  const Convolution& conv = product.convolution();
-  Json rescales;
-  for (int filter = 0; stage.codes && filter < conv.weight_dims().n; ++filter) {
-    rescales.push_back(json_of(product.rescale(filter)));
+  Json array(const Tensor& tensor) {
+    return tensor.empty() ? Json() : array(std::vector<double>(tensor.begin(), tensor.end()));
   }
-  return {{"input", json_of(conv.input)},
-          {"output", json_of(conv.output)},
-          {"window", json_of(conv.window)},
-          {"groups", conv.groups},
-          {"transposed", conv.transposed},
-          {"rows", stage.sums->rows()},
-          {"weights", json_of(product.weights.codes)},
-          {"bias", product.weights.bias},
-          {"rescales", rescales},
-          {"sums", all_sums(stage, Pass::forward)},
-          {"backward", stage.gradient.empty() ? Json() : backward_of(stage)}};
-}
 
-// What the rule makes of each output's inputs, if that is an integer.
-Json rule_sums(const Run& run, const Stage& stage, const LayerRule& rule) {
-  const auto sum_at = [&](int offset, Shape shape) {
-    const Index at = place_of(offset, shape);
-    return rule_sum(stage, sources_of(run, stage, rule, at), at);
-  };
-  const std::optional<RuleSum> first = sum_at(0, stage.shape);
-  if (!first) return {};
-  std::vector<double> values(stage.shape.size());
-  for (int i = 0; i < stage.shape.size(); ++i) {
-    values[i] = static_cast<double>(sum_at(i, stage.shape).value_or(*first).value);
+  Json stage(int index) {
+    const Stage& stage = run_.stages[index];
+    const Working forward = working_of(run_, index, Pass::forward);
+    Json passes = {{"forward", sheet(index, Pass::forward, forward)}};
+    for (const auto& [name, pass] :
+         {std::pair{"input", Pass::input_gradient}, {"weight", Pass::weight_gradient}}) {
+      if (results_of(stage, pass).int8.empty()) continue;
+      passes[name] = sheet(index, pass, working_of(run_, index, pass));
+    }
+    return {{"name", stage.name},
+            {"title", stage.title()},
+            {"kind", stage.kind_name},
+            {"hasRelu", stage.relu.has_value()},
+            {"keepsNames", keeps_names(run_, stage, forward)},
+            {"inputs", stage.inputs},
+            {"dims", json_of(batch_of(1, stage.shape))},
+            {"codes", stage.codes ? codes(*stage.codes) : Json()},
+            {"weights", stage.sums ? codes(stage.sums->product().weights.codes) : Json()},
+            {"passes", passes}};
   }
-  Json rescales = Json::array();
-  for (int i = 0; i < rule.varies_over.size(); ++i) {
-    rescales.push_back(json_of(sum_at(i, rule.varies_over).value_or(*first).rescale));
-  }
-  return {{"name", first->name},
-          {"values", whole_numbers(values)},
-          {"rescales", rescales},
-          {"zero", first->zero_point ? Json(*first->zero_point) : Json()}};
-}
 
-Json rule_json(const Run& run, const Stage& stage) {
-  const LayerRule rule = rule_of(stage);
-  const Json sums = rule_sums(run, stage, rule);
-  Json forward;
-  for (int i = 0; i < rule.varies_over.size(); ++i) {
-    forward.push_back(rule_of(stage, place_of(i, rule.varies_over)).forward);
+ private:
+  Json codes(const QuantizedTensor& tensor) {
+    Json grids = Json::array();
+    for (const Quantization& grid : tensor.grids) {
+      grids.push_back({{"scale", grid.scale},
+                       {"zero", grid.zero_point},
+                       {"min", grid.min_code},
+                       {"max", grid.max_code}});
+    }
+    std::vector<double> numbers(tensor.dims.size());
+    for (int64_t i = 0; i < tensor.dims.size(); ++i) numbers[i] = tensor.code(i);
+    return {{"dims", json_of(tensor.dims)}, {"grids", grids}, {"codes", array(numbers)}};
   }
-  Json reads = Json::array();
-  for (const auto& [starts, taps] : rule.reads)
-    reads.push_back({{"starts", json_of(starts)}, {"taps", json_of(taps)}});
-  return {{"reads", reads},
-          {"forward", forward},
-          {"dims", json_of(rule.varies_over)},
-          {"multipliers", rule.multipliers},
-          {"sums", sums},
-          {"unrounded", sums.is_null() ? json_of(stage.unrounded) : Json()},
-          {"backward", rule.backward}};
-}
 
-Json json_of(const Run& run, const Stage& stage) {
-  Json operands = Json::array();
-  for (const QuantizedTensor& operand : stage.operands) operands.push_back(json_of(operand));
-  return {{"name", stage.name},
-          {"title", stage.title()},
-          {"kind", stage.kind_name},
-          {"hasRelu", stage.relu.has_value()},
-          {"inputs", stage.inputs},
-          {"dims", json_of(stage.shape)},
-          {"operands", operands},
-          {"output", json_of(stage.output)},
-          {"codes", stage.codes ? json_of(*stage.codes) : Json()},
-          {"gradient", json_of(stage.gradient)},
-          {"inputGradient", json_of(stage.input_gradient)},
-          {"product", stage.sums ? product_of(stage) : Json()},
-          {"rule", stage.sums ? Json() : rule_json(run, stage)}};
-}
+  Json operand(int index, const Working::Operand& read) {
+    const auto& [role, values, grid, layer, pass] = read.tensor;
+    Json from, owner;
+    if (!layer.empty()) {
+      from = {{"stage", run_.find(layer)}, {"pass", pass == Pass::forward ? "forward" : "input"}};
+    }
+    if (role != "weight") owner = role == "input" && !layer.empty() ? run_.find(layer) : index;
+    return {{"role", role},
+            {"dims", json_of(values.dims())},
+            {"values", role == "weight" ? Json() : array(values)},
+            {"codes", read.codes ? codes(*read.codes) : Json()},
+            {"owner", owner},
+            {"from", from}};
+  }
+
+  // Looks a recorded number up for every result. A run of results that share it has it once.
+  Json recorded(const Formula::Lookup& lookup) {
+    std::vector<double> numbers(results_);
+    int64_t run = results_;
+    for (int64_t i = 0; i < results_; ++i) {
+      numbers[i] = lookup(i);
+      if (i > 0 && numbers[i] != numbers[i - 1]) run = std::gcd(run, i);
+    }
+    for (int64_t i = 0; i < results_ / run; ++i) numbers[i] = numbers[i * run];
+    numbers.resize(results_ / run);
+    return {"recorded", array(numbers), run};
+  }
+
+  size_t formula(const Formula& it) {
+    const Formula::Node& node = it.node();
+    if (formula_numbers_.contains(&node)) return formula_numbers_[&node];
+    Json json = node.lookup ? recorded(node.lookup) : Json::array({node.operation});
+    if (node.operation == "constant") json.push_back(node.constant);
+    for (const Formula& argument : node.arguments) json.push_back(formula(argument));
+    formulas.push_back(json);
+    return formula_numbers_[&node] = formulas.size() - 1;
+  }
+
+  Json sheet(int index, Pass pass, const Working& working) {
+    const SideBySide& results = results_of(run_.stages[index], pass);
+    results_ = results.int8.size();
+    formula_numbers_.clear();
+    Json operands = Json::array(), nests = Json::array(), steps = Json::array();
+    for (const Working::Operand& read : working.operands) operands.push_back(operand(index, read));
+    for (const LoopNest& nest : working.nests) {
+      nests.push_back({{"results", json_of(nest.results)}, {"multiplier", nest.multiplier}});
+      for (const Route& factor : nest.factors) nests.back()["factors"].push_back(json_of(factor));
+    }
+    for (const auto& [name, texts, values, which] : working.steps) {
+      steps.push_back(
+          {{"name", name}, {"texts", texts}, {"values", Json::array()}, {"which", formula(which)}});
+      for (const Formula& value : values) steps.back()["values"].push_back(formula(value));
+    }
+    return {{"dims", json_of(run_.dims_of(index, pass))},
+            {"int8", array(results.int8)},
+            // The simulated gradients of the weights would make the page a fifth larger.
+            {"simulated", pass == Pass::weight_gradient ? Json() : array(results.simulated)},
+            {"float", array(results.in_float)},
+            {"operands", operands},
+            {"nests", nests},
+            {"multiplies", working.multiplies},
+            {"isTurned", working.is_turned},
+            {"steps", steps},
+            {"agrees", working.agrees ? Json(formula(*working.agrees)) : Json()},
+            {"unrounded", working.unrounded ? Json(formula(*working.unrounded)) : Json()}};
+  }
+
+  const Run& run_;
+  std::map<Json, size_t> array_numbers_;
+  int64_t results_ = 0;                                     // how many the current sheet has
+  std::map<const Formula::Node*, size_t> formula_numbers_;  // of the current sheet
+};
 
 // What the network answered, and what the backward pass aimed at.
 Json outcome_of(const Run& run) {
@@ -241,24 +242,6 @@ Json colour_ranges(const Run& run) {
   return ranges;
 }
 
-// One entry for each run of values. On a bent map, each value may lie in another piece.
-Json json_of(const EndMap& map) {
-  if (map.empty()) return {};
-  const int64_t size = map.values.size();
-  const int64_t runs = map.scaling.bends.empty()
-                           ? std::max(std::ssize(map.scaling.mean), std::ssize(map.offsets.each))
-                           : size;
-  Json json;
-  for (int64_t at = 0; at < size; at += size / runs) {
-    const Trace::UserValue user = map.at(at);
-    json.push_back({{"mean", user.mean},
-                    {"deviation", user.deviation},
-                    {"isBent", user.is_bent},
-                    {"offset", user.offset}});
-  }
-  return json;
-}
-
 }  // namespace
 
 std::string explore_page(const Recording& recording, const std::string& model_name,
@@ -273,22 +256,27 @@ std::string explore_page(const Recording& recording, const std::string& model_na
     fail("{} values and weights are too many for a page, which holds {}; use tiny step", values,
          most_values);
   }
+  PageWriter writer(run);
   Json stages;
-  for (const Stage& stage : run.stages) stages.push_back(json_of(run, stage));
+  for (int i = 0; i < std::ssize(run.stages); ++i) stages.push_back(writer.stage(i));
+  const Json input = writer.array(run.input), output = writer.array(run.output);
   return with_data(explore_html, {{"model", model_name},
                                   {"sample", sample_name},
-                                  {"input", json_of(run.input)},
-                                  {"output", json_of(run.output)},
-                                  {"inputScaling", json_of(input_map(run))},
-                                  {"outputScaling", json_of(output_map(run))},
+                                  {"input", input},
+                                  {"output", output},
+                                  {"isScaled", !input_map(run).empty()},
+                                  {"inputOffsets", input_map(run).offsets.each},
+                                  {"outputOffsets", output_map(run).offsets.each},
                                   {"task", name_of(run.info.task, task_names)},
                                   {"inputNames", input_names(run)},
                                   {"outputNames", output_names(run)},
                                   {"colourRanges", colour_ranges(run)},
                                   {"outcome", outcome_of(run)},
-                                  {"learningRate", run.learning_rate},
+
                                   {"whyNoBackward", run.why_no_backward},
-                                  {"stages", stages}});
+                                  {"stages", stages},
+                                  {"arrays", writer.arrays},
+                                  {"formulas", writer.formulas}});
 }
 
 }  // namespace tiny::detail

@@ -1,4 +1,4 @@
-// Runs the reference kernels on a multiplying layer's recorded codes, one value at a time.
+// The recorded codes of a layer that multiplies, and the kernels that can be run on them.
 #pragma once
 
 #include "../../kernels/linear/gradient_codes.h"
@@ -15,41 +15,34 @@ inline Index place_of(int64_t offset, Shape shape) {
           within % shape.pixels() / shape.width, within % shape.width};
 }
 
-// Places are the layer's. They are the kernel's too, except in a fully connected layer that cuts a
-// sample into rows: to its kernel those are a batch.
+// Places are those of the layer's output. A fully connected layer may cut a sample into rows, and
+// its kernel then sees those rows as a batch.
 class ReferenceSums {
  public:
-  using Observer = FunctionRef<void(const Factor<uint8_t>&, const Factor<uint8_t>&, int64_t)>;
-
   ReferenceSums(const IntegerProduct& product, const QuantizedTensor& input, Shape output);
   void set_gradient(const GradientCodes& codes);
-  void set_gradient(QuantizedTensor codes);
+  void set_gradient(QuantizedTensor codes) { gradient_ = std::move(codes); }
   // From the tuned kernel, with a scale for each filter.
   Tensor weight_gradient(std::span<const float> scales) const;
 
-  // The sum of the products, without the bias.
-  int64_t sum(Pass pass, Index at) const;
-  int64_t sum(Pass pass, Index at, Observer observe) const;
-
+  // One output's sum of products from the reference kernel, without the bias.
+  int64_t sum(Index at) const;
   // The filter that makes the output at this place.
-  int filter_of(Index at) const;
-  // Converts a place that the observer was shown.
-  Index input_place(Index in_kernel) const;
-  Index output_place(Index in_kernel) const;
+  int filter_of(Index at) const { return in_kernel(at).c; }
 
   const IntegerProduct& product() const { return *product_; }
-  const QuantizedTensor& gradient() const { return gradient_; }  // weight scales multiplied in
-  Tensor real_gradient() const;                                  // and divided out again
+  const QuantizedTensor& gradient() const { return gradient_; }  // times the weight scales
+  Tensor real_gradient() const;                                  // without the weight scales
   int rows() const { return rows_; }
 
  private:
-  template <class Observe>
-  int64_t run(Pass pass, Index at, const Observe& observe) const;
+  Index in_kernel(Index at) const;
+  Images<uint8_t> input() const;
 
   const IntegerProduct* product_;
-  Shape input_shape_, output_shape_;
+  Shape output_shape_;
   int rows_;
-  std::vector<uint8_t> interleaved_input_, interleaved_gradient_;
+  std::vector<uint8_t> interleaved_input_;
   QuantizedTensor gradient_;
 };
 

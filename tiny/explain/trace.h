@@ -113,6 +113,12 @@ struct Trace {
     int low_before = 0, low_after = 0;
   };
   std::optional<IntegerUpdate> integer_update;
+
+  // The steps after the terms or the readings, in words. A text may have several lines.
+  struct Step {
+    std::string name, text;
+  };
+  std::vector<Step> steps;
 };
 
 // The whole trace as text, as `tiny step` prints it.

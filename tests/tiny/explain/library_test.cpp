@@ -17,6 +17,7 @@ int check_every_place(const Recording& recording, const char* layer, Pass pass) 
     const Trace trace =
         recording.trace(layer, is_weight ? std::vector{n, c, y, x} : std::vector{c, y, x}, pass);
     wrong += trace.result != trace.tuned;
+    wrong += to_string(trace).find("the tuned kernel gave the same") == std::string::npos;
     nonzero += trace.result.real != 0;
     for (const Trace::Term& term : trace.terms) padded += term.first.is_padding;
   }
@@ -133,13 +134,25 @@ TEST_CASE("a rule is worked out with the value's own numbers") {
   for (const Trace::Reading& reading : mean.readings) {
     sum += reading.code - mean.operands[0].grid.value().zero_point;
   }
-  says(mean, "the sum is " + std::to_string(sum) + ", which rescales to " +
-                 std::to_string(mean.result.code - mean.grid.value().zero_point));
+  const int zero_point = mean.grid.value().zero_point;
+  says(mean, "sum = " + std::to_string(sum) + "\n");
+  says(mean, std::to_string(mean.result.code - zero_point) + " + " + std::to_string(zero_point));
 
   const Trace norm = recording.trace("norm", {1, 1, 2});
   says(norm, "round(real value");
-  const double steps = std::stod(norm.rule.substr(norm.rule.rfind(", or ") + 5));
+  const double steps =
+      std::stod(norm.rule.substr(norm.rule.rfind(" = ", norm.rule.rfind(", rounded")) + 3));
   CHECK(std::lround(steps) + norm.grid.value().zero_point == norm.result.code);
+}
+
+TEST_CASE("a ReLU6 stops at 6, even if its range is wider") {
+  Network net(Shape{1});
+  net.add(Relu6(), "relu");
+  net.add(FullyConnected({.units = 1}));
+  net.set_range("input", {0, 12});
+  net.set_range("relu", {0, 12});
+  const std::string text = to_string(Recording(net, Tensor({1, 1}, {9})).trace("relu", {0}));
+  CHECK_MESSAGE(text.find("the tuned kernel gave the same") != std::string::npos, text);
 }
 
 TEST_CASE("an update past the last code is called clipped") {

@@ -181,7 +181,7 @@ std::string grids_caption(const StepView& view) {
 Lines recent_terms(const StepView& view, int rows) {
   const Trace& trace = view.trace;
   Lines lines = {styled(
-      fmt::format("{:^25}{:>10}{:>10}", "codes less zero points", "product", "sum"), Style::bold)};
+      fmt::format("{:^25}{:>10}{:>10}", "codes minus zero points", "product", "sum"), Style::bold)};
   const int last = std::min(view.step, view.items() - 1);
   for (int i = std::max(0, last - rows + 2); i <= last; ++i) {
     const auto factor = [&](const Trace::Reading& reading) {

@@ -1,6 +1,6 @@
 // What the page shows, kept in its URL in the words of tiny step, and the way back to earlier views:
 // #layer=conv2&pass=forward&at=1,3,4&step=13
-import { contains, offsetOf, placeOf, recording, resultsOf } from "./data.js";
+import { contains, offsetOf, placeOf, recording } from "./data.js";
 
 /** @import {Choice, Pass, Place} from "./data.js" */
 /** @typedef {{choice: Choice, step: number}} View a step of Infinity is the last */
@@ -10,7 +10,7 @@ const passWords = { forward: "forward", input: "input-grad", weight: "weight-gra
 
 /** @param {View} view */
 function fragmentOf({ choice: { stage, pass, offset }, step }) {
-  const { dims } = /** @type {{dims: Place}} */ (resultsOf(recording.stages[stage], pass));
+  const { dims } = /** @type {{dims: Place}} */ (recording.stages[stage].passes[pass]);
   const at = placeOf(dims, offset).slice(pass === "weight" ? 0 : 1);
   const layer = new URLSearchParams({ layer: recording.stages[stage].name });
   return `#${layer}&pass=${passWords[pass]}&at=${at}${step < Infinity ? `&step=${step + 1}` : ""}`;
@@ -22,7 +22,7 @@ export function viewInAddress() {
   const stage = recording.stages.findIndex(({ name }) => name === words.get("layer"));
   const passes = /** @type {Pass[]} */ (Object.keys(passWords));
   const pass = passes.find((it) => passWords[it] === (words.get("pass") ?? "forward"));
-  const dims = stage >= 0 && pass && resultsOf(recording.stages[stage], pass)?.dims;
+  const dims = stage >= 0 && pass && recording.stages[stage].passes[pass]?.dims;
   if (!dims) return null;
   const given = (words.get("at") ?? "0").split(",").map(Number);
   if (pass !== "weight") given.unshift(0);

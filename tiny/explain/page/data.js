@@ -6,50 +6,38 @@ import { byId, rounded } from "./dom.js";
 /** @typedef {{scale: number, zero: number, min: number, max: number}} Grid */
 /** @typedef {{dims: Place, grids: Grid[], codes: Numbers}} Codes one grid, or one a filter */
 /** @typedef {{dims: Place, values: Numbers}} Field */
-/** @typedef {{int8: Numbers, simulated: Numbers | null, float: Numbers | null}} SideBySide */
-/** @typedef {Record<"kernel" | "stride" | "dilation" | "padding", [number, number]>} Window */
-/** @typedef {{loops: {count: number, step: Place}[], first: Place}} Walk */
-/** @typedef {[multiplier: number, shift: number, roundsTwice: number]} Rescale */
 /** @typedef {"forward" | "input" | "weight"} Pass */
 
+// The next five types are explained in working.h and formula.h. A formula is given as its number
+// in `recording.formulas`.
+/** @typedef {[operation: string, ...arguments: any[]]} Formula */
+/** @typedef {{name: string, texts: string[], values: number[], which: number}} Sentence */
+/** @typedef {{loops: {count: number, step: Place}[], first: Place, dims: Place, operand: number}} Route */
+/** @typedef {{results: Route, factors: Route[], multiplier: number}} LoopNest */
+
 /**
- * @typedef {object} Product a convolution, as in kernels/base/geometry.h
- * @property {Place} input
- * @property {Place} output
- * @property {Window} window
- * @property {number} groups
- * @property {boolean} transposed
- * @property {number} rows
- * @property {Codes} weights
- * @property {number[]} bias
- * @property {Rescale[] | null} rescales
- * @property {Numbers} sums from the reference kernel, without the bias
- * @property {Backward | null} backward
+ * @typedef {object} Operand
+ * @property {string} role
+ * @property {Place} dims
+ * @property {Numbers | null} values weights have only their codes
+ * @property {Codes | null} codes
+ * @property {number | null} owner the layer whose outputs have the same places; null for weights
+ * @property {Omit<Choice, "offset"> | null} from what made it, if one pass of one layer did
  */
 
 /**
- * @typedef {object} Backward
- * @property {Codes} gradient
- * @property {Numbers} inputSums
- * @property {Numbers} weightSums
- * @property {number[]} weightUnits
- * @property {Numbers} floatWeightGradient
- * @property {number[]} cut the offsets of weights that a connection table leaves out
- * @property {Numbers} master
- * @property {Numbers} updated the weights' codes after one step
- */
-
-/**
- * @typedef {object} Rule for a layer that sums no products
- * @property {{starts: Walk, taps: Walk}[]} reads one for each input, as in kernels/base/walk.h
- * @property {string[]} forward one for each place in `dims`
- * @property {Place} dims the output's, but 1 where the rule does not vary
- * @property {number[]} multipliers one for each input, if the rule adds up codes
- * @property {{name: string, values: Numbers, rescales: Rescale[], zero: number | null} | null} sums
- *   the integer that is rescaled to each output's code; there is one rescale for each place in
- *   `dims`, and `zero` may take the place of the output's zero point
- * @property {Numbers | null} unrounded or else the real values that are rounded to those codes
- * @property {string} backward
+ * @typedef {object} Sheet the results of one pass of one layer, and their working
+ * @property {Place} dims
+ * @property {Numbers} int8
+ * @property {Numbers | null} simulated
+ * @property {Numbers | null} float
+ * @property {Operand[]} operands
+ * @property {LoopNest[]} nests
+ * @property {boolean} multiplies
+ * @property {boolean} isTurned
+ * @property {Sentence[]} steps
+ * @property {number | null} agrees
+ * @property {number | null} unrounded
  */
 
 /**
@@ -58,15 +46,12 @@ import { byId, rounded } from "./dom.js";
  * @property {string} title
  * @property {string} kind
  * @property {boolean} hasRelu
+ * @property {boolean} keepsNames whether its outputs have the names of its inputs
  * @property {number[]} inputs
  * @property {Place} dims
- * @property {Codes[]} operands
- * @property {SideBySide} output
  * @property {Codes | null} codes
- * @property {Numbers | null} gradient
- * @property {SideBySide | null} inputGradient
- * @property {Product | null} product
- * @property {Rule | null} rule
+ * @property {Codes | null} weights
+ * @property {{forward: Sheet, input?: Sheet, weight?: Sheet}} passes
  */
 
 /**
@@ -79,32 +64,22 @@ import { byId, rounded } from "./dom.js";
  */
 
 /**
- * How a value is scaled: (value - mean) / deviation.
- * @typedef {object} Unit
- * @property {number} mean
- * @property {number} deviation
- * @property {boolean} isBent if so, those two are of the piece of the map that the value lies in
- * @property {number} offset the reading in the table is value + offset
- */
-
-/** @typedef {Unit[]} Scaling each serves a run of values */
-
-/**
  * @typedef {object} Recording
  * @property {string} model
  * @property {string} sample
  * @property {Numbers} input in the user's units, as the output is
  * @property {Numbers} output
- * @property {Scaling | null} inputScaling
- * @property {Scaling | null} outputScaling
+ * @property {boolean} isScaled whether the model scales its input
+ * @property {number[]} inputOffsets one for each value, one for each channel, or none
+ * @property {number[]} outputOffsets
  * @property {"classify" | "reconstruct" | "regress"} task
  * @property {string[]} inputNames one for each value, one for each channel, or none
  * @property {string[]} outputNames
  * @property {number[][] | null} colourRanges black and white in each channel of a colour picture
  * @property {Outcome} outcome
- * @property {number} learningRate
  * @property {string} whyNoBackward
  * @property {Stage[]} stages
+ * @property {Formula[]} formulas
  */
 
 /** One number of the recording. @typedef {{stage: number, pass: Pass, offset: number}} Choice */
@@ -118,12 +93,16 @@ const arrayTypes = {
   Float64: Float64Array,
 };
 
-/** @type {Recording} */
-export const recording = JSON.parse(byId("data").textContent ?? "", (_, value) => {
-  if (value?.base64 === undefined) return value;
-  const bytes = Uint8Array.from(atob(value.base64), (letter) => letter.charCodeAt(0));
-  return new arrayTypes[value.type](bytes.buffer);
+const dataText = byId("data").textContent ?? "";
+/** @type {{type: string, base64: string}[]} */
+const encodedArrays = JSON.parse(dataText).arrays;
+const arrays = encodedArrays.map(({ type, base64 }) => {
+  const bytes = Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));
+  return new arrayTypes[type](bytes.buffer);
 });
+
+/** @type {Recording} */
+export const recording = JSON.parse(dataText, (_, value) => arrays[value?.array] ?? value);
 
 /** @type {(dims: Place, at: Place) => number} */
 export const offsetOf = (dims, [n, c, y, x]) => ((n * dims[1] + c) * dims[2] + y) * dims[3] + x;
@@ -152,25 +131,6 @@ export function realField(codes) {
   return { dims: codes.dims, values };
 }
 
-/**
- * What a pass of a layer gives, if it has that pass.
- * @type {(stage: Stage, pass: Pass) => (SideBySide & {dims: Place}) | null}
- */
-export function resultsOf(stage, pass) {
-  if (pass === "forward") return { dims: stage.dims, ...stage.output };
-  if (!stage.inputGradient) return null;
-  if (pass === "input") {
-    return { dims: recording.stages[stage.inputs[0]].dims, ...stage.inputGradient };
-  }
-  if (!stage.product?.backward) return null;
-  const { dims } = stage.product.weights;
-  const { weightSums, weightUnits, floatWeightGradient, cut } = stage.product.backward;
-  const each = weightSums.length / dims[0];
-  const int8 = Float32Array.from(weightSums, (sum, i) => sum * weightUnits[Math.floor(i / each)]);
-  for (const offset of cut) int8[offset] = 0;
-  return { dims, int8, simulated: null, float: floatWeightGradient };
-}
-
 /** The offset of the value that is largest in size. @param {Numbers} values */
 export function liveliest(values, sizeOf = Math.abs) {
   let best = 0;
@@ -180,17 +140,12 @@ export function liveliest(values, sizeOf = Math.abs) {
   return best;
 }
 
-/** How one of `values` is scaled. @type {(scaling: Scaling, values: Numbers, offset: number) => Unit} */
-export const unitOf = (scaling, values, offset) =>
-  scaling[Math.floor(offset / (values.length / scaling.length))];
-
-/** One of `values` as the table has it, with its column's offset. @type {(scaling: Scaling | null, values: Numbers, offset: number, digits: number) => string} */
-export function readingText(scaling, values, offset, digits) {
-  const value = rounded(values[offset], digits);
-  const added = scaling ? unitOf(scaling, values, offset).offset : 0;
-  return added === 0 ? value : rounded(Number(value) + added, 15);
+/**
+ * One of `values` as the user's table has it: with the offset of its column added.
+ * @type {(offsets: number[], values: Numbers, index: number, digits: number) => string}
+ */
+export function readingText(offsets, values, index, digits) {
+  const value = rounded(values[index], digits);
+  const offset = offsets[Math.floor((index * offsets.length) / values.length)];
+  return offset ? rounded(Number(value) + offset, 15) : value;
 }
-
-/** Which of a rule's texts and rescales an output has. @type {(rule: Rule, at: Place) => number} */
-export const variantOf = ({ dims }, [, c, y, x]) =>
-  offsetOf(dims, [0, c % dims[1], y % dims[2], x % dims[3]]);

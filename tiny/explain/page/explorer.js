@@ -1,26 +1,25 @@
 // What is chosen, how far its story has got, and the ways to move on from there.
 import { Trail, viewInAddress } from "./address.js";
-import { contains, liveliest, offsetOf, recording, resultsOf } from "./data.js";
+import { contains, liveliest, offsetOf, recording } from "./data.js";
 import { byId } from "./dom.js";
 import { Inspector } from "./inspector.js";
 import { givesScores } from "./names.js";
 import { NetworkView } from "./network.js";
 import { Player } from "./player.js";
-import { Story } from "./story.js";
-import { busiestUseOf } from "./sums.js";
+import { busiestUseOf, Story } from "./story.js";
 
 /** @import {View} from "./address.js" */
-/** @import {Choice, Numbers, Pass, Place} from "./data.js" */
+/** @import {Choice, Pass, Place, Sheet} from "./data.js" */
 
 /** The winning class, or else the value that is largest in size. @type {(stage: number, pass: Pass) => Choice} */
 function firstLook(stage, pass) {
-  const { int8 } = /** @type {{int8: Numbers}} */ (resultsOf(recording.stages[stage], pass));
+  const { int8 } = /** @type {Sheet} */ (recording.stages[stage].passes[pass]);
   const isScores = pass === "forward" && givesScores(stage);
   return { stage, pass, offset: liveliest(int8, isScores ? (score) => score : Math.abs) };
 }
 
 function openingView() {
-  const firstProduct = recording.stages.findIndex((stage) => stage.product);
+  const firstProduct = recording.stages.findIndex((stage) => stage.weights);
   return { choice: firstLook(Math.max(0, firstProduct), "forward"), step: Infinity };
 }
 

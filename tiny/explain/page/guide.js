@@ -7,14 +7,14 @@ import { listed, named } from "./names.js";
 
 /** What the model made of the sample, if that can be said in a few words. */
 function answerText() {
-  const { task, outcome, output, outputNames, outputScaling } = recording;
+  const { task, outcome, output, outputNames, outputOffsets } = recording;
   if (outcome.answer !== undefined) {
     return [" as “", named(outcome.answer), `” (${percent(outcome.probability ?? 0)})`];
   }
   if (task !== "regress" || outputNames.length === 0 || outputNames.length > 8) return [];
   const targets = outputNames.map((name, i) => [
     named(name),
-    ` ${readingText(outputScaling, output, i, 4)}`,
+    ` ${readingText(outputOffsets, output, i, 4)}`,
   ]);
   return [" as ", ...listed(targets, ", ")].filter((part) => part !== null);
 }
@@ -23,7 +23,7 @@ function answerText() {
 function exampleText() {
   const input = /** @type {Codes} */ (recording.stages[0].codes);
   const { scale, zero } = gridOf(input);
-  const code = input.codes[liveliest(recording.stages[0].output.int8)];
+  const code = input.codes[liveliest(recording.stages[0].passes.forward.int8)];
   const sum = `${rounded(scale)} × (${code} - ${zero}) = ${rounded(scale * (code - zero), 3)}`;
   return `In this input, code ${code} stands for ${sum}.`;
 }

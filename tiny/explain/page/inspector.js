@@ -16,7 +16,8 @@ import { arithmetics, spreadOf } from "./spread.js";
 import { CodeTables } from "./tables.js";
 
 /** @import {Choice} from "./data.js" */
-/** @import {Reading, Story} from "./story.js" */
+/** @import {Story} from "./story.js" */
+/** @import {Reading} from "./working.js" */
 
 export class Inspector {
   /**
@@ -38,11 +39,8 @@ export class Inspector {
     byId("spread").replaceChildren(spreadOf(story, byId("spread").clientWidth));
 
     const check = byId("check");
-    const isWrong = story.agrees === false;
-    check.className = isWrong ? "bad" : "good";
-    check.textContent = isWrong
-      ? "✗ The library's kernel got another number. This is a bug."
-      : "✓ The library's kernel got the same.";
+    check.className = story.agrees ? "good" : "bad";
+    check.textContent = `${story.agrees ? "✓" : "✗"} Check: ${story.check}.`;
   }
 
   showPlace() {
@@ -77,7 +75,7 @@ export class Inspector {
     const stand = summing ? `${noun} ${step + 1} of ${terms.length}` : "finishing";
     byId("progress").textContent = step === steps - 1 ? "done" : stand;
     Object.assign(byId("position"), { max: steps - 1, value: step });
-    byId("check").hidden = story.agrees === null || (story.agrees && step < steps - 1);
+    byId("check").hidden = !story.check || (story.agrees && step < steps - 1);
 
     byId("source").replaceChildren(...this.source(index));
     const codes = byId("codes");
@@ -91,7 +89,7 @@ export class Inspector {
     byId("term").replaceChildren(...(story.isSum ? this.term(index, summing) : []));
     byId("sum").replaceChildren(...(story.isSum ? [this.runningSum(step)] : []));
     byId("ending").replaceChildren(
-      ...ending.map(([name, text], i) => {
+      ...ending.map(({ name, text }, i) => {
         const when = ["past", "now", "later"][Math.sign(terms.length + i - step) + 1];
         const row = html("tr", { class: when }, html("th", {}, name), html("td", {}, text));
         row.addEventListener("click", () => this.goTo(terms.length + i));
@@ -105,12 +103,11 @@ export class Inspector {
     const { terms, operands } = this.story;
     if (terms.length === 0) return [];
     const [now] = terms[index].readings;
-    const operand = operands[now.operand];
-    const { role, dims, owner, from } = operand;
-    if (owner === null || valueNames(owner)) return [];
+    const { role, dims, values, owner, from } = operands[now.operand];
+    if (!values || owner === null || valueNames(owner)) return [];
     const read = terms.map((term) => term.readings[0]).filter((it) => it.operand === now.operand);
     const places = read.map((it) => it.at);
-    const picture = new Picture(operand, channelLayout(dims, now.at));
+    const picture = new Picture({ dims, values }, channelLayout(dims, now.at));
     picture.frame("window", places).frame("current", [now.at]);
     if (from) picture.onClick((offset) => this.choose({ ...from, offset }));
     const channel = dims[2] * dims[3] > 1 ? [", ", ...channelText(owner, now.at[1])] : [];
@@ -136,7 +133,12 @@ export class Inspector {
     const largest = terms.length > 1 ? `The largest term, number ${index + 1}` : "The only term";
     const reals = readings.map((reading) => this.readingText(reading));
     return [
-      html("small", {}, summing ? `Term ${index + 1}` : largest, ": each code less its zero point"),
+      html(
+        "small",
+        {},
+        summing ? `Term ${index + 1}` : largest,
+        ": each code minus its zero point",
+      ),
       html("b", { id: "product" }, `${factors.join(" × ")} = ${product}`),
       html("small", { id: "factors" }, ...listed(reals, "\n× ")),
       html("b", { id: "total" }, total),

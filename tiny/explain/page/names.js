@@ -1,10 +1,9 @@
 // What values and places are called. A user's name is isolated in a <bdi>, so that one written from
 // right to left cannot reorder the words and numbers around it.
-import { offsetOf, placeOf, recording } from "./data.js";
+import { offsetOf, recording } from "./data.js";
 import { html } from "./dom.js";
-import { sourcesOf } from "./sums.js";
 
-/** @import {Choice, Place, Stage} from "./data.js" */
+/** @import {Choice, Place} from "./data.js" */
 /** @import {Child} from "./dom.js" */
 
 /** @param {string} name */
@@ -13,19 +12,6 @@ export const named = (name) => html("bdi", {}, name);
 /** @type {(items: Child[][], separator: string) => Child[]} */
 export const listed = (items, separator) =>
   items.flatMap((item, i) => (i > 0 ? [separator, ...item] : item));
-
-/** Whether each output comes from the input at its own offset alone. @param {Stage} stage */
-function keepsMeaning(stage) {
-  const { product, inputs, output } = stage;
-  if (inputs.length !== 1) return false;
-  if (recording.stages[inputs[0]].output.int8.length !== output.int8.length) return false;
-  if (product) return product.groups === output.int8.length;
-  const { dims } = recording.stages[inputs[0]];
-  return output.int8.every((_, offset) => {
-    const sources = sourcesOf(stage, placeOf(stage.dims, offset));
-    return sources.length === 1 && offsetOf(dims, sources[0].at) === offset;
-  });
-}
 
 /** Whether a layer gives the model's outputs, or what a last softmax makes them of. @param {number} index */
 export function givesOutputs(index) {
@@ -43,9 +29,8 @@ export function valueNames(index) {
   let names;
   if (index === 0) names = recording.inputNames;
   else if (givesOutputs(index)) names = recording.outputNames;
-  else names = valueNames(stage.inputs[0]);
-  if (index > 0 && !givesOutputs(index) && names && !keepsMeaning(stage)) return null;
-  return names?.length === stage.output.int8.length ? names : null;
+  else names = stage.keepsNames ? valueNames(stage.inputs[0]) : null;
+  return names?.length === stage.passes.forward.int8.length ? names : null;
 }
 
 /** @type {(index: number) => string[] | null} */

@@ -1,6 +1,6 @@
 // The left half of the page: every layer, with all its values. The values that one pass of one
 // layer gives are a "sheet".
-import { placeOf, readingText, realField, recording, resultsOf } from "./data.js";
+import { placeOf, readingText, realField, recording } from "./data.js";
 import { byId, figure, html, percent, rounded } from "./dom.js";
 import { ValueList } from "./lists.js";
 import {
@@ -23,17 +23,17 @@ const weightsLayout = (stage) => (stage.kind === "fc" ? matrixLayout : filtersLa
 
 /** What a list shows beside each name. @type {(index: number, pass: Pass, values: Numbers) => Record<string, (offset: number) => string>} */
 function listColumns(index, pass, values) {
-  const { stages, input, output, inputScaling, outputScaling, outcome } = recording;
+  const { stages, input, output, inputOffsets, outputOffsets, outcome } = recording;
   /** @type {(numbers: ArrayLike<number>, digits: number) => (offset: number) => string} */
   const shown = (numbers, digits) => (offset) => rounded(numbers[offset], digits);
   if (pass !== "forward") return { gradient: shown(values, 3) };
   if (index === 0) {
     const code = shown(stages[0].codes?.codes ?? [], 3);
-    return { value: (offset) => readingText(inputScaling, input, offset, 6), code };
+    return { value: (offset) => readingText(inputOffsets, input, offset, 6), code };
   }
   if (!givesScores(index)) {
     if (index < stages.length - 1) return { value: shown(values, 5) };
-    return { value: (offset) => readingText(outputScaling, output, offset, 5) };
+    return { value: (offset) => readingText(outputOffsets, output, offset, 5) };
   }
   return {
     score: shown(values, 3),
@@ -48,7 +48,7 @@ function listColumns(index, pass, values) {
 function listCaption(index, pass, what) {
   if (pass !== "forward") return what;
   if (givesScores(index)) return "the classes: the highest score wins";
-  const isScaled = index === 0 && recording.inputScaling;
+  const isScaled = index === 0 && recording.isScaled;
   return isScaled ? `${what}; bars and codes are of the scaled values` : what;
 }
 
@@ -100,7 +100,7 @@ export class NetworkView {
     this.chooseWeight = chooseWeight;
     const layers = recording.stages.map((_, index) => index);
     const shown = backward
-      ? layers.filter((i) => recording.stages[i].inputGradient).reverse()
+      ? layers.filter((i) => Object.keys(recording.stages[i].passes).length > 1).reverse()
       : layers;
     byId("network").replaceChildren(
       ...(backward ? [lossSection()] : []),
@@ -142,7 +142,7 @@ export class NetworkView {
   /** @type {(index: number, pass: Pass, what: string) => HTMLElement | null} */
   sheet(index, pass, what) {
     const stage = recording.stages[index];
-    const results = resultsOf(stage, pass);
+    const results = stage.passes[pass];
     if (!results) return null;
     const { dims, int8: values } = results;
     const owner = ownerOf({ stage: index, pass });
@@ -176,8 +176,8 @@ export class NetworkView {
   /** @param {number} index */
   filters(index) {
     const stage = recording.stages[index];
-    if (!stage.product) return null;
-    const { weights } = stage.product;
+    const { weights } = stage;
+    if (!weights) return null;
     const picture = new Picture(realField(weights), weightsLayout(stage)(weights.dims));
     picture.onClick((offset) => this.chooseWeight(index, placeOf(weights.dims, offset)));
     picture.element.setAttribute("role", "img");

@@ -1,12 +1,12 @@
 // The chosen number among the rest of its layer: in each arithmetic, and in a histogram.
 import { Chart } from "./charts.js";
-import { gridOf, placeOf, variantOf } from "./data.js";
+import { gridOf } from "./data.js";
 import { extent, figure, html, percent, rounded } from "./dom.js";
 import { ownerOf, valueNames } from "./names.js";
 import { channelLayout, largestOf, Picture } from "./pictures.js";
-import { filterOf } from "./sums.js";
+import { evaluate } from "./working.js";
 
-/** @import {Grid, Numbers, Stage} from "./data.js" */
+/** @import {Grid, Numbers} from "./data.js" */
 /** @import {Story} from "./story.js" */
 
 /** @param {Story} story */
@@ -21,25 +21,6 @@ export function arithmetics({ results, at, choice }) {
     if (owner !== null && valueNames(owner)) return figure(null, `${name} `, value);
     const picture = new Picture({ dims: results.dims, values }, layout, largest);
     return figure(picture.frame("chosen", [at]).element, `${name} `, value);
-  });
-}
-
-/** A layer's outputs before they are rounded and clamped, if it does that. @param {Stage} stage */
-function unrounded(stage) {
-  const { product, rule, codes } = stage;
-  if (rule?.sums && codes) {
-    const { values, rescales, zero } = rule.sums;
-    const grid = gridOf(codes);
-    return Float32Array.from(values, (sum, i) => {
-      const [multiplier, shift] = rescales[variantOf(rule, placeOf(stage.dims, i))];
-      return (sum * (multiplier / 2 ** shift) + (zero ?? grid.zero) - grid.zero) * grid.scale;
-    });
-  }
-  if (!product) return rule?.unrounded ?? null;
-  return Float32Array.from(product.sums, (sum, i) => {
-    const filter = filterOf(product, i);
-    const unit = gridOf(stage.operands[0]).scale * gridOf(product.weights, filter).scale;
-    return (sum + product.bias[filter]) * unit;
   });
 }
 
@@ -96,17 +77,21 @@ const key = (kind, text) => html("span", { class: "key" }, html("i", { class: ki
 
 /** @type {(story: Story, room: number) => HTMLElement} */
 export function spreadOf({ stage, choice, results }, room) {
-  const { product, gradient } = stage;
+  const { int8, unrounded, operands } = results;
   if (choice.pass === "forward") {
     const grid = stage.codes && gridOf(stage.codes);
-    const values = unrounded(stage);
+    const values =
+      unrounded === null
+        ? null
+        : Float32Array.from(int8, (_, offset) => evaluate(unrounded, { offset, sum: 0 }));
     const title = `The layer's outputs${values ? " before rounding" : ""}`;
-    return histogram(values ?? results.int8, grid, values !== null && stage.hasRelu, title, room);
+    return histogram(values ?? int8, grid, values !== null && stage.hasRelu, title, room);
   }
-  if (!product?.backward || !gradient) {
-    return histogram(results.int8, null, false, "The gradients that the layer hands back", room);
+  const gradient = operands.find(({ role }) => role === "gradient")?.codes;
+  if (!gradient) {
+    return histogram(int8, null, false, "The gradients that the layer hands back", room);
   }
-  const { codes, grids } = product.backward.gradient;
+  const { codes, grids } = gradient;
   const scaled = Float32Array.from(codes, (code) => grids[0].scale * (code - grids[0].zero));
   const zeros = percent(scaled.filter((value) => value === 0).length / scaled.length);
   return histogram(

@@ -5,19 +5,21 @@ import { extent, figure, html, rounded } from "./dom.js";
 import { channelNames, named, placeText, valueNames } from "./names.js";
 
 /** @import {Child} from "./dom.js" */
-/** @import {Story, Term} from "./story.js" */
+/** @import {Story} from "./story.js" */
+/** @import {Term} from "./working.js" */
 
 /**
  * "window": as the values lie in their picture. "folded": one after another, in rows of `side`.
  * "rows": a row each, with its name or its place.
  * @param {Story} story
  */
-function arrangementOf({ terms, operands, stage }) {
+function arrangementOf({ terms, operands, results }) {
   const { owner } = operands[0] ?? {};
   if (terms.length === 0 || (typeof owner === "number" && valueNames(owner))) return "rows";
   const pixelOf = (/** @type {Term} */ term) => `${term.readings.at(-1)?.at.slice(2)}`;
   const spreadsOut = terms.some((term) => pixelOf(term) !== pixelOf(terms[0]));
-  if (stage.product) return spreadsOut && stage.product.rows === 1 ? "window" : "folded";
+  const isCutIntoRows = results.nests[0].factors[0].dims[0] > 1;
+  if (results.multiplies) return spreadsOut && !isCutIntoRows ? "window" : "folded";
   return spreadsOut && operands[0].codes && operands.length === 1 ? "window" : "rows";
 }
 
@@ -33,13 +35,8 @@ export class CodeTables {
     this.story = story;
     this.goTo = goTo;
     this.arrangement = arrangementOf(story);
-    this.side = story.stage.product ? 5 : 8;
-    const { product } = story.stage;
-    // These sums walk up the picture as they walk down the kernel.
-    this.isTurned =
-      this.arrangement === "window" &&
-      product !== null &&
-      story.choice.pass === (product.transposed ? "forward" : "input");
+    this.side = story.results.multiplies ? 5 : 8;
+    this.isTurned = this.arrangement === "window" && story.results.isTurned;
     /** @type {Map<string, number[]>} */
     const parts = new Map();
     story.terms.forEach((_, i) => {
@@ -98,7 +95,7 @@ export class CodeTables {
     const part = this.parts[this.partAt(step)];
     if (!part) return [html("p", {}, "Nothing was read for this value.")];
     if (this.arrangement === "rows") return [this.rows(part, step)];
-    if (!this.story.stage.product) return [this.grid(part, step, 0)];
+    if (!this.story.results.multiplies) return [this.grid(part, step, 0)];
     const times = html("span", { class: "times" }, "×");
     return [this.grid(part, step, 0), times, this.grid(part, step, 1)];
   }
@@ -155,20 +152,20 @@ export class CodeTables {
 
   /** @type {(part: number[], step: number) => HTMLElement} */
   rows(part, step) {
-    const { terms, operands, stage } = this.story;
+    const { terms, operands, results } = this.story;
     const rows = part.map((i) => {
       const { readings, product } = terms[i];
       const { dims, codes, owner } = operands[readings[0].operand];
-      const isMerge = !stage.product && operands.length > 1 && owner !== null;
+      const isMerge = !results.multiplies && operands.length > 1 && owner !== null;
       const layer = isMerge ? [named(recording.stages[owner].title), ": "] : [];
       const place = html("td", {}, ...layer, ...placeText(owner, dims, readings[0].at));
-      const numbers = stage.product
+      const numbers = results.multiplies
         ? [readings[0].code, readings[1].code, product]
         : [codes ? readings[0].code : "", rounded(readings[0].real)];
       const cells = numbers.map((number) => html("td", {}, `${number}`));
       return this.standFor(html("tr", {}, place, ...cells), i, step);
     });
-    const headings = stage.product
+    const headings = results.multiplies
       ? [`${operands[0].role} code`, `${operands[1].role} code`, "product"]
       : [operands[0].codes ? "code" : "", "real value"];
     const head = html("tr", {}, ...["read at", ...headings].map((text) => html("th", {}, text)));

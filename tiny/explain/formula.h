@@ -1,0 +1,78 @@
+// Arithmetic written down as data. A formula holds for all results of a layer, and is evaluated for
+// the one result that the user chooses. formula.cpp evaluates it for the terminal, and
+// page/working.js does the same in the browser.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace tiny::detail {
+
+// The result that is being explained.
+struct ChosenResult {
+  int64_t offset;  // its number in N, C, H, W order
+  double sum;      // of its terms
+};
+
+// All values are doubles. A condition is 1 if it is true, and 0 if it is false.
+class Formula {
+ public:
+  using Lookup = std::function<double(int64_t offset)>;
+  struct Node {
+    std::string operation;
+    std::vector<Formula> arguments = {};
+    double constant = 0;
+    Lookup lookup = {};
+  };
+
+  template <class Number>
+    requires std::is_arithmetic_v<Number>
+  Formula(Number constant) : Formula(Node{"constant", {}, static_cast<double>(constant)}) {}
+  // A recorded number that depends on the result, such as the bias of its filter.
+  static Formula recorded(Lookup lookup) { return Node{"recorded", {}, 0, std::move(lookup)}; }
+  static Formula sum_of_terms() { return Node{"sum"}; }
+
+  Formula operator+(const Formula& other) const { return Node{"+", {*this, other}}; }
+  Formula operator-(const Formula& other) const { return Node{"-", {*this, other}}; }
+  Formula operator*(const Formula& other) const { return Node{"*", {*this, other}}; }
+  Formula operator/(const Formula& other) const { return Node{"/", {*this, other}}; }
+  Formula operator<(const Formula& other) const { return Node{"<", {*this, other}}; }
+  Formula operator!() const { return is(0); }
+  Formula is(const Formula& other) const { return Node{"is", {*this, other}}; }
+  Formula pick(const Formula& yes, const Formula& no) const { return Node{"if", {*this, yes, no}}; }
+  Formula as_float() const { return Node{"float", {*this}}; }
+  Formula rounded() const { return Node{"round", {*this}}; }  // ties go to the even number
+  Formula clamped(const Formula& low, const Formula& high) const {
+    return (*this < low).pick(low, (high < *this).pick(high, *this));
+  }
+  // (this * multiplier + addend) >> shift, computed exactly in 64-bit integers.
+  Formula shifted(const Formula& multiplier, const Formula& addend, const Formula& shift) const {
+    return Node{"shift", {*this, multiplier, addend, shift}};
+  }
+
+  double value(ChosenResult chosen) const;
+  const Node& node() const { return *node_; }
+
+ private:
+  Formula(Node node) : node_(std::make_shared<Node>(std::move(node))) {}
+
+  std::shared_ptr<const Node> node_;
+};
+
+// One step of an explanation. The values fill the gaps in its text, in order:
+//
+//   {}    a whole number            {6g}  a number with 6 significant digits
+//   {+}   "+ 25" or "- 25"          {3f}  a number with 3 decimals
+struct Sentence {
+  std::string name;
+  std::vector<std::string> texts;
+  std::vector<Formula> values = {};
+  Formula which = 0;  // the number of the text to use. If that text is empty, the step is skipped
+
+  std::string text(ChosenResult chosen) const;
+};
+
+}  // namespace tiny::detail

@@ -1,0 +1,52 @@
+// The working of one pass of one layer: which values a result reads, and the steps from there to
+// the result. It is data, and holds for every result of that pass. `tiny step` and the page of
+// `tiny explore` both show it, so the page needs to know nothing about any layer.
+#pragma once
+
+#include "../../kernels/base/walk.h"
+#include "formula.h"
+#include "run.h"
+
+namespace tiny::detail {
+
+// A walk over one tensor. `dims` is the tensor's size as the loops see it. It differs from the
+// tensor's own size only in a fully connected layer that cuts a sample into rows.
+struct Route {
+  Walk walk;
+  Dims dims;
+  int operand = 0;  // which tensor, if it is a factor
+};
+
+// Nested loops that walk over the results and over the factors at the same time. The terms of one
+// result are the visits in which `results` is at that result.
+struct LoopNest {
+  Route results;
+  std::vector<Route> factors;  // the values that are read
+  int multiplier = 0;          // of each term; 0 if the terms are not added up
+};
+
+struct Working {
+  struct Operand {
+    Trace::Operand tensor;
+    const QuantizedTensor* codes = nullptr;  // null if the layer read floats
+  };
+  std::vector<Operand> operands;
+  std::vector<LoopNest> nests;
+  bool multiplies = false;  // if so, a term has two factors; otherwise each factor is a term
+  bool is_turned = false;   // whether the terms go up the picture while they go down the kernel
+
+  std::vector<Sentence> steps;       // from the last term to the result
+  Formula bias = 0, scale = 0;       // of a sum of products
+  Formula code = 0, real = 0;        // the result
+  std::optional<Formula> agrees;     // whether the steps end at the kernel's result
+  std::optional<Formula> unrounded;  // the real result before it is rounded. It needs no terms
+};
+
+Working working_of(const Run& run, int stage, Pass pass);
+// The part of working_of that is in steps.cpp.
+void add_steps(const Run& run, int stage, Pass pass, Working& working);
+
+// A term that reads one value has only a `first`.
+std::vector<Trace::Term> terms_of(const Working& working, int64_t offset);
+
+}  // namespace tiny::detail
