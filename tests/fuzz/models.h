@@ -5,23 +5,40 @@
 
 #include <cstdlib>
 
+#include "../../tiny/exchange/c/exported.h"
 #include "../../tiny/files/model_file.h"
 #include "../../tiny/graph/wiring.h"
 
 namespace fuzz {
 
-// A few bytes may rightly ask for a network that takes gigabytes. That is no finding.
-inline bool is_small(const tiny::ModelDescription& model) {
-  tiny::detail::Wiring wiring(model.input);
+// A few bytes may rightly ask for a network that takes gigabytes. That is no finding, so the sizes
+// are worked out first. If that fails, the model goes on to the library, which must refuse it too.
+inline bool is_small(const tiny::ModelDescription& model) try {
+  tiny::detail::Wiring wiring(model.input, model.frozen);
+  if (model.input.size() > 2'000) return false;
   for (tiny::LayerDescription layer : model.layers) {
-    layer.options.erase("arithmetic");
-    layer.options.erase("trainable");
+    // These options belong to the model, and the layer does not know them.
+    for (const char* option : {"arithmetic", "trainable", "scale", "zero_point", "min_code",
+                               "max_code", "rounding", "stands_for"}) {
+      layer.options.erase(option);
+    }
     wiring.append(wiring.connect(layer, [](tiny::OptionReader&) {}));
+    const tiny::LayerSummary last = wiring.summarize().back();
+    if (last.output.size() + last.parameters + last.multiplies > 20'000) return false;
   }
-  for (const tiny::LayerSummary& layer : wiring.summarize()) {
-    if (layer.output.size() + layer.parameters + layer.multiplies > 20'000) return false;
-  }
-  return model.input.size() <= 2'000;
+  return true;
+} catch (const tiny::Error&) {
+  return true;
+}
+
+// A frozen model runs, is written as C, and learns one step. It may refuse the last two.
+inline void use_frozen(const tiny::FrozenModel& model, const tiny::Tensor& input) {
+  model.run(input);
+  tiny::detail::c::exported(model);
+  const std::vector<uint8_t> codes(model.input_shape().size(), 200);
+  tiny::Learner learner(model);
+  if (model.info().task == tiny::Task::classify) return void(learner.learn(codes, 0));
+  learner.learn(codes, std::vector<uint8_t>(model.output_shape().size(), 100));
 }
 
 // Whatever is read must be written back unchanged, and must either be refused or run.
@@ -37,7 +54,7 @@ inline int use_model(tiny::detail::ModelFile (*read)(std::string_view),
   Tensor input(batch_of(2, file.model.input));
   for (int64_t i = 0; i < input.size(); ++i) input[i] = static_cast<float>(i % 7) / 6;
   if (file.model.frozen) {
-    FrozenModel(file.model).run(input);
+    use_frozen(FrozenModel(file.model), input);
   } else {
     Network network(file.model);
     network.backward(network.forward(input, Mode::train));
