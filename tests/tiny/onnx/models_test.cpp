@@ -2,6 +2,7 @@
 #include <cfloat>
 #include <set>
 
+#include "../../../layers/describe/registry.h"
 #include "../../../tiny/data/load.h"
 #include "../../../tiny/model/presets.h"
 #include "../../../tiny/training/calibrate.h"
@@ -167,6 +168,12 @@ TEST_CASE("each of ONNX's test vectors is refused or gives its answer" *
 }
 
 TEST_CASE("every kind of layer goes there and back: in float, and frozen bit for bit") {
+  std::set<std::string> kinds{"table"};  // only a frozen model has one
+  const Network all = test::every_layer();
+  for (const LayerSummary& layer : all.layers()) kinds.insert(layer.kind);
+  for (const detail::LayerKind* kind : detail::built_in_kinds) {
+    CHECK_MESSAGE(kinds.contains(std::string(kind->name)), "every_layer lacks ", kind->name);
+  }
   check_round_trip(test::every_layer());
   check_round_trip(test::every_layer({.weights = WeightScheme::per_tensor}));
   check_round_trip(test::every_layer({.weight_bits = 4, .activation_bits = 5}));
