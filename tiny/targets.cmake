@@ -97,7 +97,7 @@ if(EMSCRIPTEN)
                 USES tiny::tiny tiny_cli11 tiny_json)
   add_subdirectory(tiny/lab)
 elseif(TINY_BUILD_COMMAND)
-  tiny_add_part(front FOLDERS ${command_folders} OPTIMIZE -O0 USES tiny::tiny tiny_cli11 tiny_json)
+  tiny_add_part(front FOLDERS ${command_folders} OPTIMIZE -O1 USES tiny::tiny tiny_cli11 tiny_json)
   # main.cpp is left out of that part, since tiny-mpi has its own.
   get_target_property(sources tiny_front SOURCES)
   list(FILTER sources EXCLUDE REGEX /main.cpp$)
