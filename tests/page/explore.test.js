@@ -427,8 +427,8 @@ test("batch norm is worked out as far as its code", () => {
       .match(/(\S+) × \(input - (\S+)\) \/ sqrt\((\S+) \+ (\S+)\) \+ (\S+)/)
       .map(Number);
     const real = (weight * (step.reads[0].value - mean)) / Math.sqrt(variance + epsilon) + bias;
-    assert.ok(Math.abs(ending.match(/real value (\S+) \/ scale/)[1] - real) < 1e-3, ending);
-    assert.ok(ending.includes(`rounded: ${Math.round(real / step.output.scale)}`), ending);
+    assert.ok(Math.abs(ending.match(/value (\S+) \/ scale/)[1] - real) < 1e-3, ending);
+    assert.ok(ending.includes(`rounds to ${Math.round(real / step.output.scale)}`), ending);
     assert.match(await page.innerText("#check"), /✓/);
   });
 });
@@ -459,7 +459,7 @@ test("histograms count what a ReLU cut after a batch norm or an add", async () =
         for (let i = 0; i < 4 * 49; ++i) {
           const at = [Math.floor(i / 49), Math.floor(i / 7) % 7, i % 7];
           location.hash = `layer=${name}&at=${at}`;
-          count += /(real value |rescale)-/.test(document.getElementById("ending").textContent);
+          count += /(roundvalue |rescale)-/.test(document.getElementById("ending").textContent);
         }
         return count;
       }, layer);
@@ -470,7 +470,7 @@ test("histograms count what a ReLU cut after a batch norm or an add", async () =
   }
 });
 
-test("they also say the same for TensorFlow Lite's rounding, and for a table's units", async () => {
+test("the page and tiny step agree on TensorFlow Lite's rounding, and on a table's units", async () => {
   const layers = [
     { kind: "conv", filters: 2, kernel: 3, stride: 5 },
     { kind: "relu" },

@@ -145,7 +145,7 @@ test("a run pauses, takes single steps, and still ends in the same file", () =>
     await button(page, "One step for all").click();
     await says(card, "Paused in epoch 1 of 2, at batch 4");
     assert.ok(!first.equals(await download(page, button(card, "Save"))));
-    await button(card, "Go on").click();
+    await button(card, "Continue").click();
     await says(card, "Finished after 2 epochs");
     await assertSameFile(page, card);
 
@@ -154,7 +154,7 @@ test("a run pauses, takes single steps, and still ends in the same file", () =>
     await showing(page, "#verdict", "It says 1");
     await button(long, "Pause").click();
     await says(long, "Paused");
-    await button(page, "All go on").click();
+    await button(page, "Continue all").click();
     await says(long, "Running");
     await button(long, "Remove").click();
     assert.equal(await cards(page).count(), 2);
@@ -243,7 +243,7 @@ test("each classic mistake shows its damage", () =>
 
     const hidden = await damageOf("padding");
     assert.deepEqual([hidden.changed, hidden.mistaken], [0, hidden.right]);
-    await button(page, "Train on those").click();
+    await button(page, "Train on standardized pixels").click();
     await says(cards(page).filter({ hasText: "--scaling standard" }), "Finished");
     await page.locator("#zero-is-zero").waitFor({ state: "hidden" });
     await page.locator("#damage tr", { hasText: /^conv1[1-9]/ }).waitFor();
@@ -281,7 +281,7 @@ test("a model learns in integers, and goes on from its card, to the command's fi
     await page.getByText("More settings").click();
     await page.locator("[name=epochs]").fill("1");
     await page.locator("[name=fixed]").fill("conv1,conv2");
-    await button(first, "Learn on in integers").click();
+    await button(first, "Keep learning in integers").click();
     const second = cards(page).nth(2);
     await says(second, "Finished");
     assert.match(await second.locator(".command").textContent(), /--fixed conv1,conv2/);

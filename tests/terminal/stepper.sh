@@ -38,7 +38,7 @@ expect "conv2 + relu2: the output at 2,4,5   term 12" r r
 expect "$(grep ^result <<<"$printed")" "[" Up Left e
 expect "This is the edge." "[" "["
 expect "the gradient of the input" g
-expect "left is turned by 180°"
+expect "left table turned 180°"
 expect "in codes" g e
 terminal resize-window -x 60 -y 15
 expect "Needs 80 x 20"

@@ -23,7 +23,7 @@ Answers answers_of(const Tensor& output, Gives gives) {
   if (gives == Gives::probability && output.dims().sample().size() == 1) {
     Tensor both({output.dims().n, 2});
     for (int n = 0; n < output.dims().n; ++n) {
-      both(n, 1) = std::min(output[n], 1.0F);  // the top code may stand for a little more
+      both(n, 1) = std::min(output[n], 1.0F);  // the top code may stand for just over 1
       both(n, 0) = 1 - both(n, 1);
     }
     return answers_of(both, Gives::distribution);
@@ -34,7 +34,7 @@ Answers answers_of(const Tensor& output, Gives gives) {
     answers.probabilities = tiny::softmax(output);
     return answers;
   }
-  const auto log_of = [](float p) { return exact::log(std::max(p, 1e-7F)); };  // a code can be 0
+  const auto log_of = [](float p) { return exact::log(std::max(p, 1e-7F)); };  // p can be exactly 0
   for (float& p : answers.logits) {
     p = static_cast<float>(gives == Gives::distribution ? log_of(p) : log_of(p) - log_of(1 - p));
   }

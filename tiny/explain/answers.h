@@ -8,7 +8,7 @@ namespace tiny::detail {
 
 std::string class_name(const ModelInfo& info, int index);
 
-// A target's column, or its number.
+// The name of a target's column, or its number if it has no name.
 std::string target_name(const ModelInfo& info, int index);
 
 struct Answers {
@@ -16,8 +16,8 @@ struct Answers {
   Tensor logits, probabilities;
 };
 
-// The outputs are logits, unless the last layer has made probabilities of them already. A single
-// sigmoid p stands for two classes, with 1 - p and p.
+// The outputs are logits, unless the last layer has already made them probabilities. A single
+// sigmoid output p stands for two classes, with the probabilities 1 - p and p.
 Answers answers_of(const Tensor& output, Gives gives);
 
 }  // namespace tiny::detail

@@ -18,11 +18,11 @@ inline constexpr auto cause_names =
 struct LayerComparison {
   std::string name, fused;
 
-  // Signal-to-noise ratios in decibels, infinite where nothing differs. With "local" for the float
-  // layer run on the input that the int8 layer got:
+  // Signal-to-noise ratios in decibels, infinite where nothing differs. "Local" means the output
+  // of the float layer when it runs on the input of the int8 layer.
   double int8_snr = 0;       // int8 against float
-  double own_snr = 0;        // int8 against local: what this layer adds
-  double inherited_snr = 0;  // local against float: what was wrong already
+  double own_snr = 0;        // int8 against local: the noise that this layer adds
+  double inherited_snr = 0;  // local against float: the noise that came with the input
   double simulated_snr = 0;  // simulated against float
 
   double clipped = 0;                // the share of local values that lie outside the range
@@ -30,7 +30,7 @@ struct LayerComparison {
   std::vector<int> dead_channels{};  // often active in float, but always 0 in int8
 
   struct Difference {
-    Index at;  // n counts through the data
+    Index at;  // n is the number of the sample in the data
     int simulated, int8;
   };
   std::optional<Difference> first_difference{};
@@ -43,13 +43,13 @@ struct LayerComparison {
 // Good 8-bit layers have 35 dB or more. Each bit is worth 6 dB.
 inline constexpr double bad_snr = 25;
 
-// The first entry is for the input. A ReLU that is fused has none of its own.
+// The first entry is for the input. A fused ReLU has no entry of its own.
 std::vector<LayerComparison> compare_layers(const Network& network, const Dataset& data);
 
-// Its scores in "float", "simulated" and "int8", and "frozen", in that order.
+// A network's scores in "float", "simulated" and "int8", and "frozen", in that order.
 using ScoreList = std::vector<std::pair<std::string, Scores>>;
 ScoreList score_each(const Network& network, const Dataset& data);
-// Those of them that are worse than in float.
+// The arithmetics whose score is worse than the float score.
 std::vector<std::string> fallen_in(const ScoreList& scores);
 
 }  // namespace tiny::detail

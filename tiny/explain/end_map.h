@@ -8,7 +8,7 @@
 
 namespace tiny::detail {
 
-// For the input or for the output.
+// The scaling at one end of a model: at its input or at its output.
 struct EndMap {
   const Scaling& scaling;
   Offsets offsets;

@@ -69,7 +69,7 @@ bool keeps_names(const Run& run, const Stage& stage, const Working& forward) {
   return true;
 }
 
-// An array or a formula is written once, however often it is used. Its uses have its number.
+// An array or a formula is written once, however often it is used. It is referred to by number.
 class PageWriter {
  public:
   explicit PageWriter(const Run& run) : run_(run) {}
@@ -91,7 +91,7 @@ class PageWriter {
     Json passes = {{"forward", sheet(index, Pass::forward, forward)}};
     for (const auto& [name, pass] :
          {std::pair{"input", Pass::input_gradient}, {"weight", Pass::weight_gradient}}) {
-      if (results_of(stage, pass).int8.empty()) continue;
+      if (!run_.why_no_backward.empty() || results_of(stage, pass).int8.empty()) continue;
       passes[name] = sheet(index, pass, working_of(run_, index, pass));
     }
     return {{"name", stage.name},
@@ -135,7 +135,8 @@ class PageWriter {
             {"from", from}};
   }
 
-  // Looks a recorded number up for every result. A run of results that share it has it once.
+  // Looks up a recorded number for every result. If the results share it in runs of equal length,
+  // such as the channels of an output, it is stored once for each run.
   Json recorded(const Formula::Lookup& lookup) {
     std::vector<double> numbers(results_);
     int64_t run = results_;
@@ -231,7 +232,7 @@ std::vector<std::string> output_names(const Run& run) {
   return names;
 }
 
-// The values of no and of full red, green and blue, if the sample is a colour picture.
+// For a colour picture: the input values of darkest and brightest red, green and blue.
 Json colour_ranges(const Run& run) {
   const Shape shape = run.stages[0].shape;
   const bool is_colour =
@@ -253,7 +254,7 @@ std::string explore_page(const Recording& recording, const std::string& model_na
         stage.shape.size() + (stage.sums ? stage.sums->product().weights.codes.dims.size() : 0);
   }
   if (values > most_values) {
-    fail("{} values and weights are too many for a page, which holds {}; use tiny step", values,
+    fail("the model has {} values and weights, but a page holds at most {}; use tiny step", values,
          most_values);
   }
   PageWriter writer(run);

@@ -1,5 +1,6 @@
-// Adds a step of integer learning to the run of a frozen model. Its gradients are for codes; here
-// they are turned into those for real values, which the other models have.
+// Adds a step of integer learning to the run of a frozen model. The learner computes gradients with
+// respect to codes. Here they are converted to gradients with respect to real values, as a
+// trainable model has them.
 #include <cmath>
 
 #include "../learning/learning_graph.h"
@@ -25,7 +26,7 @@ int runner_up(Tensor scores, int winner) {
   return argmax(scores.sample(0));
 }
 
-// Returns false where a gradient is not to be had.
+// Returns false if there is no label or target, and so no gradient.
 bool choose_target(const RecordingOptions& options, Run& run, std::vector<uint8_t>& target) {
   const Task task = run.info.task;
   if (task == Task::classify && !options.target.empty()) {

@@ -12,7 +12,8 @@ using Json = nlohmann::json;
 // CMake makes these from the files in page/.
 extern const std::string_view explore_html, report_html;
 
-// Puts the data in the page's place for it. No "<" is left in it, so no name can close the element.
+// Puts the data into a page. Every "<" is escaped, so that a user's name cannot close the script
+// element.
 inline std::string with_json(std::string_view html, std::string_view json) {
   constexpr std::string_view place = "\"DATA\"";
   const size_t at = html.find(place);
@@ -27,7 +28,7 @@ inline std::string with_data(std::string_view html, const nlohmann::json& data) 
   return with_json(html, data.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
 }
 
-// The JSON that was put there, or nothing if this is no such page.
+// The JSON that with_json put into a page. Empty if the text is not such a page.
 inline std::string_view data_in_page(std::string_view page) {
   constexpr std::string_view tag = R"(<script id="data" type="application/json">)";
   const size_t at = page.find(tag);

@@ -51,8 +51,8 @@ Trace Recording::trace(std::string_view layer, const std::vector<int>& at, Pass 
   const Stage& stage = run_->stages[index];
   const Dims dims = run_->dims_of(index, pass);
   if (pass != Pass::forward && stage.name != layer) {
-    fail("layer \"{}\" is fused into \"{}\", and has no backward pass of its own; ask that one",
-         layer, stage.name);
+    fail("layer \"{}\" is fused into \"{}\", and has no backward pass of its own; choose \"{}\"",
+         layer, stage.name, stage.name);
   }
   return trace_of(*run_, index, checked_place(at, dims, stage, pass), pass);
 }

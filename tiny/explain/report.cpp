@@ -11,12 +11,12 @@
 namespace tiny::detail {
 namespace {
 
-// Gradients that a ReLU or a max pool has made 0 do not count: rounding took nothing from them.
+// A gradient that a ReLU or a max pool has already made 0 is not counted as rounded to 0.
 float share_rounded_to_zero(const GradientCodes& rounded) {
   const Images<uint8_t> codes = rounded.images();
   const int size = static_cast<int>(rounded.given().dims.size());
   const float* gradient = rounded.given().gradient;
-  int before = 0, after = 0;  // how many are not 0; the two may lie in different orders
+  int before = 0, after = 0;  // how many gradients are not 0, before and after rounding
   if (const uint8_t* mask = rounded.given().mask) {  // a test inside the loop would slow it
     for (int i = 0; i < size; ++i) before += (gradient[i] != 0) & mask[i];
   } else {
@@ -82,7 +82,7 @@ void TrainingReport::after_batch(const BatchResult& batch) {
       layer = {range->min, range->max};
     }
   }
-  // The scoring that follows an epoch's last batch overwrites what is needed to measure.
+  // After an epoch's last batch the model is scored, and that overwrites the gradients.
   owes_gradients_ = !record_.keeps(point) && batch.batch < batch.batches;
   if (!owes_gradients_) measure_gradients(point);
 }
@@ -108,7 +108,7 @@ void TrainingReport::before_stopping() {
 void TrainingReport::end(RunStatus status, std::string message) {
   record_.status = status;
   record_.message = std::move(message);
-  owes_gradients_ = false;  // a batch that diverged has overwritten them
+  owes_gradients_ = false;  // a batch that diverged has overwritten the gradients
 }
 
 void TrainingReport::measure_gradients(RunRecord::Point& point) const {

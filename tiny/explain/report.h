@@ -10,11 +10,12 @@ namespace tiny::detail {
 // Watches a training run through its Trainer's callbacks, for `--report` and for the lab.
 class TrainingReport {
  public:
-  // The trainee must outlive it.
+  // The trainee must live longer than the report.
   TrainingReport(std::string title, const Trainee& trainee, const Data& data,
                  const TrainOptions& options);
 
-  // For a run that goes on from a checkpoint. The file may hold its earlier page, or anything else.
+  // For a run that continues from a checkpoint. If the file is its earlier page, the history is
+  // kept.
   void resume(const RunState& run, const std::filesystem::path& earlier_page);
   void after_batch(const BatchResult& batch);
   void after_epoch(const EpochResult& epoch);
@@ -31,7 +32,7 @@ class TrainingReport {
   const Network* network_;  // null for a frozen model, whose ranges never change
   RunRecord record_;
   std::vector<int> nodes_;  // of the record's layers
-  // Measuring the gradients takes time, so the latest batch's are left until they are asked for.
+  // Measuring gradients takes time, so the latest batch is measured only when someone asks.
   bool owes_gradients_ = false;
 };
 

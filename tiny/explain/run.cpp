@@ -22,8 +22,8 @@ void check_sample(const Tensor& sample) {
   }
 }
 
-// Only Mode::train keeps what backward needs. This copy gives evaluation's numbers in that mode,
-// once: its ranges are the stored ones, its batch norms are held fixed, and it drops nothing.
+// Only Mode::train keeps what the backward pass needs. In its first pass in that mode, this copy
+// gives the numbers of Mode::evaluate: it uses the stored ranges and statistics, and no dropout.
 Network evaluating_copy(const Network& original, Arithmetic arithmetic) {
   Network copy = as_in_evaluation(variant_of(original.describe(), arithmetic));
   graph_of(copy).precision.ranges = RangeRule::tracked;
@@ -36,7 +36,8 @@ Tensor planar(const float* interleaved, Dims dims) {
   return tensor;
 }
 
-// The graph adds up the gradients of a value's readers, so the layer is asked again for its share.
+// The graph keeps only the sum of the gradients from all layers that read a value. To get the share
+// of one layer, this runs that layer's backward pass again.
 Tensor own_input_gradient(Graph& graph, int index) {
   Node& node = graph.nodes[index];
   Buffer<float> given, share;
@@ -58,7 +59,7 @@ Stage empty_stage(const Link& link) {
   return stage;
 }
 
-// With the codes that the layer read and wrote in the int8 network.
+// A stage with the codes that the layer read and wrote in the int8 network.
 Stage int8_stage(const Link& link, const Node& node, Run& run) {
   Stage stage = empty_stage(link);
   if (node.output.is_codes() || !link.layer) stage.codes = codes_of(node.output);
@@ -134,7 +135,7 @@ void record_column(Network& network, Tensor SideBySide::*column, const Recording
   }
 }
 
-// Takes the ReLUs out of the float network, which is of no use afterwards.
+// Fills in Stage::unrounded. This removes the ReLUs from the float network, so call it last.
 void record_unrounded(Graph& in_float, const Graph& int8, Run& run) {
   for (Stage& stage : run.stages) {
     if (!stage.layer || stage.sums || stage.kind->moves_values()) continue;
@@ -209,7 +210,7 @@ Run::Run(const FrozenModel& model, const Tensor& sample)
     if (i == 0) continue;
     const FrozenStep& step = graph.step(i);
     if (step.stands_for != link.name) stage.fused = step.stands_for;
-    // A frozen model keeps no more of a fused ReLU than a range that starts at 0.
+    // In a frozen model, the only sign of a fused ReLU is a range that starts at 0.
     if (!stage.fused.empty() && stage.codes->grid().range().min == 0) stage.relu = {0, infinity};
     if (stage.kind->clips) stage.unrounded = stages[link.inputs[0]].output.int8;
     for (const int from : link.inputs) stage.operands.push_back(*stages[from].codes);
@@ -239,15 +240,17 @@ Dims Run::dims_of(int index, Pass pass) const {
   if (frozen && results_of(stage, pass).int8.empty() &&
       (stage.sums || pass == Pass::input_gradient)) {
     fail(
-        "layer \"{}\" has no such gradient in integers, where one goes only from the loss to the "
-        "weights that are not held fixed, and a last softmax or sigmoid is a part of the loss",
+        "layer \"{}\" has no such gradient in a frozen model. Integer learning computes only the "
+        "gradients that the learning weights need, and a last softmax or sigmoid is part of the "
+        "loss",
         stage.name);
   }
   if (stage.gradient.empty() && !frozen) {
     fail("layer \"{}\" gets no gradient: the output does not depend on it", stage.name);
   }
   if (pass == Pass::input_gradient && index == 0) {
-    fail("the input's gradient is made by the layer that reads it; ask \"{}\"", stages[1].name);
+    fail("the input's gradient is made by the layer that reads the input; choose the layer \"{}\"",
+         stages[1].name);
   }
   if (pass == Pass::weight_gradient && !stage.sums) {
     std::vector<std::string_view> others;

@@ -1,5 +1,5 @@
-// What a Recording holds: each layer's operands and results, copied out of the ordinary tuned run.
-// Trainable and frozen models look alike from here on. Tensors are in N, C, H, W order.
+// What a Recording holds: the operands and the results of each layer, copied from an ordinary run.
+// Trainable and frozen models are recorded in the same form. Tensors are in N, C, H, W order.
 #pragma once
 
 #include "../../kernels/quantize/learning.h"
@@ -14,7 +14,7 @@ struct SideBySide {
   Tensor int8, simulated, in_float;
 };
 
-// A frozen layer's weights after a step of learning, and each filter's part in that step.
+// A frozen layer's weights after a step of learning. Each filter has one pace and one fraction.
 struct IntegerUpdate {
   QuantizedTensor codes;
   std::vector<int8_t> low_before, low_after;
@@ -30,7 +30,7 @@ struct WeightRecord {
   std::optional<IntegerUpdate> in_integers = {};
 };
 
-// A layer, together with those that are fused into it. Stage 0 is the input.
+// A layer, together with the layers that are fused into it. Stage 0 is the input.
 struct Stage {
   std::string name, kind_name;
   const LayerKind* kind = nullptr;
@@ -39,20 +39,20 @@ struct Stage {
   std::string fused = {};
   std::vector<int> inputs = {};  // earlier stages
   Options options = {};
-  std::optional<Range> relu = {};  // the bounds of the ReLU that it is, or that is fused into it
+  std::optional<Range> relu = {};  // the bounds, if it is a ReLU or has a fused ReLU
 
   std::vector<QuantizedTensor> operands = {};  // one for each input; none if the layer ran in float
   SideBySide output = {};
   std::optional<QuantizedTensor> codes = {};  // of the output
   std::optional<ReferenceSums> sums = {};     // for a layer that multiplies codes
   const IntegerOp* op = nullptr;              // for most others
-  // The output before its ReLU and its rounding, in float, from the inputs that it had in int8.
-  // Empty for a layer that has `sums` or does neither, and for most of a frozen model's.
+  // The output before the ReLU and the rounding, computed in float from the int8 inputs. It is
+  // empty if the layer has `sums`, or has no ReLU and no rounding, and for most frozen layers.
   Tensor unrounded = {};
 
   // Empty without a backward pass.
   Tensor gradient = {};            // for its output
-  SideBySide input_gradient = {};  // its own share, for its first input
+  SideBySide input_gradient = {};  // what this layer gives to its first input
   WeightRecord weights = {};
 
   std::string title() const { return fused.empty() ? name : name + " + " + fused; }
@@ -67,16 +67,17 @@ struct Run {
   int find(std::string_view layer) const;
   // Throws, with the reason, unless the stage has this pass. Returns the size of its result.
   Dims dims_of(int stage, Pass pass) const;
-  // A good place to look at first: the winning class, or else the result that is largest in size.
+  // The place to show first: the winning class, or else the result with the largest absolute value.
   Index liveliest(int stage, Pass pass) const;
-  int first_product(Pass pass = Pass::forward) const;  // that has this pass, if any has
+  // The first layer that multiplies. One that has this pass is preferred.
+  int first_product(Pass pass = Pass::forward) const;
 
   std::vector<Stage> stages;
   Tensor input, output;  // in the user's units
   ModelInfo info;
-  Scaling input_scaling, output_scaling;  // between those and the first and last stages
+  Scaling input_scaling, output_scaling;  // between the user's units and the layers
   std::optional<int> label;
-  bool takes_runner_up = false;  // as the label, since a frozen model's own answer has no gradient
+  bool takes_runner_up = false;  // whether the label is a frozen model's second choice
   double loss = 0, learning_rate = 0;
   std::string why_no_backward;  // empty if there was a backward pass
 

@@ -12,8 +12,8 @@ namespace {
 
 constexpr auto run_status_names = words("running", "finished", "stopped", "diverged");
 
-// Of so many steps or epochs, every n-th is kept, which makes 256 at most. As n only ever doubles,
-// none is needed again once it has been dropped.
+// A record keeps every n-th step or epoch, so that it has at most 256. This returns n. As a run
+// grows, n only doubles, so a step that was dropped is never needed again.
 int64_t thinning_for(int64_t count) {
   return static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(count / 256 + 1)));
 }
@@ -22,8 +22,8 @@ double real_or_unknown(const Json& number) {
   return number.is_null() ? RunRecord::unknown : number.get<double>();
 }
 
-// Adds to an empty history what `earlier` has up to record.step(). Returns the last step of that.
-// Throws if it is not the whole record of the same run.
+// Copies the history of `earlier`, up to record.step(), into a record that has none. Returns the
+// last step that it copied. Throws unless `earlier` is a complete record of the same run.
 int64_t read_history(const Json& earlier, RunRecord& record) {
   if (earlier.at("fingerprint") != record.fingerprint) fail("it is of another run");
   for (const auto& entry : earlier.at("points")) {
@@ -66,7 +66,8 @@ bool RunRecord::keeps(const Point& point) const {
 void RunRecord::add(Point point) {
   points.push_back(std::move(point));
   for (auto at = points.begin(); at + 1 != points.end();) {
-    Point& next = at[1];  // it takes over this one's batches, unless some are missing between
+    // A dropped point is merged into the next one, unless batches are missing between the two.
+    Point& next = at[1];
     if (keeps(*at) || next.step - next.batches > at->step) {
       ++at;
       continue;

@@ -13,18 +13,18 @@ namespace tiny::detail {
 
 enum class RunStatus { running, finished, stopped, diverged };
 
-// A step is a batch, counted from 1 over all epochs. However long the run, a record stays small:
-// it keeps the first step, the latest, and those between at even distances.
+// A step is a batch, counted from 1 over all epochs. A record stays small for a run of any length:
+// it keeps the first step, the latest step, and evenly spaced steps between them.
 struct RunRecord {
   static constexpr float unknown = std::numeric_limits<float>::quiet_NaN();  // null in JSON
 
   struct LayerState {
     float low = unknown, high = unknown;  // the tracked range
-    float lost = unknown;  // the share of gradients that were not 0, but whose code is
+    float lost = unknown;                 // the share of nonzero gradients that were rounded to 0
   };
   struct Point {
     int64_t step = 0;
-    int64_t batches = 1;  // up to that step, that `loss` is the mean of
+    int64_t batches = 1;  // `loss` is the mean of this many batches, up to `step`
     double loss = 0;
     std::vector<LayerState> layers = {};
   };
@@ -34,25 +34,25 @@ struct RunRecord {
     double score = unknown;  // on the test split: accuracy, RMSE or mean squared error, by the task
   };
   struct Resumption {
-    int64_t step = 0;      // the last before it
-    int64_t recorded = 0;  // the last that the earlier record had: less, if some are missing
+    int64_t step = 0;      // the last step before the run was resumed
+    int64_t recorded = 0;  // the last step in the earlier record; smaller if some are missing
   };
 
   // The plan.
   std::string title, arithmetic, loss_name;
-  uint32_t fingerprint = 0;  // tells it from other runs
+  uint32_t fingerprint = 0;  // identifies the run
   Task task = Task::classify;
   int planned_epochs = 0, epoch_batches = 0, patience = 0, test_samples = 0;
-  std::vector<std::string> layers;  // those that have a range of their own
+  std::vector<std::string> layers;  // the layers that have a range of their own
 
-  // Where it stands.
+  // The state of the run.
   RunStatus status = RunStatus::running;
   std::string message;
   int epochs_done = 0, batches_done = 0;
   double mean_loss = unknown;  // of the epoch under way
   int kept_epoch = 0;          // with patience: the best so far
 
-  // How it got there.
+  // The history.
   std::vector<Point> points;
   std::vector<Epoch> epochs;
   std::vector<Resumption> resumptions;
@@ -61,10 +61,10 @@ struct RunRecord {
 
   void add(Point point);
   void add(const Epoch& epoch);
-  bool keeps(const Point& point) const;  // once it is no longer the latest
+  bool keeps(const Point& point) const;  // whether it stays when a later point is added
 
-  // Notes that the run goes on from step(). Its history up to there is taken from the JSON of an
-  // earlier record, if that is of the same run.
+  // Notes that the run continues from step(). The history up to that step is copied from the JSON
+  // of an earlier record, if that record belongs to the same run.
   void resume(std::string_view earlier);
 
   std::string json() const;

@@ -22,7 +22,7 @@ class ErrorSums {
   void add(double output, double target) {
     squares_ += (output - target) * (output - target);
     sizes_ += std::abs(output - target);
-    // Welford's way, which keeps a small variance beside a large mean.
+    // Welford's method, which stays accurate when the variance is small and the mean is large.
     const double before = target - mean_;
     mean_ += before / ++count_;
     spread_ += before * (target - mean_);
@@ -139,7 +139,7 @@ bool has_fallen(const Scores& before, const Scores& after) {
     return loss > 0.0101 && (loss * samples > 1.5 || samples <= 20);
   }
   for (size_t i = 0; i < before.each_scaled.size(); ++i) {
-    // Codes cannot match an error of next to nothing, so it must also count beside the variance.
+    // Rounding always makes a tiny error much larger. So the rise must also lower R² noticeably.
     const Errors &then = before.each_scaled[i], &now = after.each_scaled[i];
     const double least = then.rmse == 0 ? 1e-2 : 1e-3;
     if (now.rmse > 1.1 * then.rmse && (then.r2 - now.r2 > least || then.r2 == 0)) return true;

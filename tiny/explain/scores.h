@@ -8,8 +8,8 @@ namespace tiny::detail {
 struct ClassScore {
   int samples = 0, answers = 0, right = 0;
 
-  std::optional<double> recall() const;     // of its samples, the share that is found
-  std::optional<double> precision() const;  // of the answers that name it, the share that is right
+  std::optional<double> recall() const;     // the share of its samples that get this class
+  std::optional<double> precision() const;  // the share of answers with this class that are right
 };
 
 struct Errors {
@@ -20,7 +20,7 @@ struct Errors {
 struct Mistake {
   int sample = 0;
   float size = 0;  // the probability of the wrong class, or the sample's largest error
-  float target = 0, output = 0;  // where that error is
+  float target = 0, output = 0;  // the two values with that error
 };
 
 struct Scores {
@@ -40,8 +40,8 @@ Scores score_in_detail(const FrozenModel& model, const Dataset& data, int batch_
 // "accuracy 96.67%" or "RMSE 2.92"
 std::string score_text(const Evaluation& score, Task task);
 
-// Whether accuracy fell by over a point and over one sample, or a scaled error rose by over a
-// tenth.
+// Whether the accuracy fell by more than one percentage point and by more than one sample, or a
+// scaled error rose by more than 10%.
 bool has_fallen(const Scores& before, const Scores& after);
 
 }  // namespace tiny::detail

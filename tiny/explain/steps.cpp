@@ -25,7 +25,7 @@ Formula code_in(const QuantizedTensor& codes) {
   return Formula::recorded([&codes](int64_t offset) { return codes.code(offset); });
 }
 
-// Lookups outlive this object, so they copy what they need, or point into the run.
+// The lookups live longer than this object, so they copy what they need, or point into the run.
 class StepList {
  public:
   StepList(const Run& run, int index, Pass pass, Working& working)
@@ -168,10 +168,10 @@ class StepList {
     } else {
       working_.unrounded = (sum * factor + (zero_point - grid.zero_point)) * grid.scale;
     }
-    say("rescale", "{} × {6g} = {3f} steps of the output scale {4g}",
+    say("rescale", "{} × {6g} = {3f} output steps of {4g} each",
         {sum, factor, sum * factor, grid.scale});
 
-    // These two lines are Rescale::apply.
+    // The same arithmetic as Rescale::apply.
     const Formula once = sum.shifted(multiplier, power / 2, shift);
     const Formula steps =
         sum.shifted(multiplier, power / 2 + twice * (sum < 0).pick(-0x1p30, 0x1p30), shift);
@@ -186,13 +186,14 @@ class StepList {
     to_code(steps, zero_point, grid.max_code);
   }
 
-  // The kernel rounds a float of its own. Very near a tie, its code says which way that went.
+  // The kernel's own float may differ a little from `real`. So very near a tie, the kernel's code
+  // decides which way to round.
   void quantize(const Formula& real) {
     const Quantization& grid = stage_.codes->grid();
     const Formula position = real / grid.scale, kernel_steps = working_.code - grid.zero_point;
     const Formula miss = position - kernel_steps;
     const Formula steps = (miss * miss < 0.51 * 0.51).pick(kernel_steps, position.rounded());
-    say("round", "real value {7g} / scale {6g} = {3f}, rounded: {}",
+    say("round", "value {7g} / scale {6g} = {3f}, which rounds to {}",
         {real, grid.scale, position, steps});
     to_code(steps, grid.zero_point, stage_.relu ? grid.code(stage_.relu->max) : grid.max_code);
   }

@@ -79,8 +79,8 @@ struct Trace {
   std::vector<Reading> readings;
   bool is_sum() const { return rule.empty(); }
 
-  // The traced number. For a sum, `result` comes from the plain reference kernel, and `tuned` comes
-  // from the fast kernel that the network used.
+  // The traced number. `result` is worked out by the steps of this trace. `tuned` comes from the
+  // fast kernel that the network used.
   struct Result {
     int code = 0;
     float real = 0;

@@ -1,4 +1,4 @@
-// One network in each of the three arithmetics, and what its layers hand on.
+// One network in each of the three arithmetics, and the outputs of its layers.
 #pragma once
 
 #include "../../layers/core/activations.h"
@@ -9,10 +9,10 @@ namespace tiny::detail {
 // A copy in `arithmetic`. A layer that its user has pinned to float stays in float.
 Network variant_of(ModelDescription description, Arithmetic arithmetic);
 
-// The codes that a batch holds or, if it is real, that its grid gives it.
+// The codes of a batch. A batch of real values is quantized on its grid.
 QuantizedTensor codes_of(const Activations& batch);
 
-// The float network's layer, on the input that the int8 network's got.
+// Runs one layer of the float network on the input that this layer had in the int8 network.
 Tensor local_output(const Graph& in_float, const Graph& int8, int index);
 
 }  // namespace tiny::detail

@@ -13,7 +13,8 @@ std::string place_read(const Trace& trace, const Trace::Reading& reading) {
 }
 
 Lines term_lines(const Trace& trace) {
-  if (trace.terms.empty()) return {"No window reaches this place, so the sum has no terms."};
+  if (trace.terms.empty())
+    return {"The stride makes every window skip this place, so the sum has no terms."};
   const Trace::Operand &first = trace.operands[0], &second = trace.operands[1];
   Lines lines = {fmt::format("{:>4}  {:<9}{:>10}  {:<11}{:>10}  {:^27}{:>8}{:>10}", "term",
                              first.role, "real", second.role, "real", "codes minus zero points",

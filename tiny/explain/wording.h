@@ -10,9 +10,9 @@ using Lines = std::vector<std::string>;
 std::string place_text(Trace::Place at, bool is_weight);  // as --at takes it
 std::string title_of(const Trace& trace);
 Lines grid_lines(const Trace& trace);  // range, scale and zero point of each operand and the result
-// Under a line of headings, the readings of a layer that is not a sum.
+// A line of headings, and a line for each value that was read. For a layer that has a rule.
 Lines reading_lines(const Trace& trace);
-Lines ending_lines(const Trace& trace);  // from the last term to the result, one step a line
+Lines ending_lines(const Trace& trace);  // the steps from the last term to the result
 Lines all_lines(const Trace& trace);
 
 }  // namespace tiny::detail

@@ -53,7 +53,7 @@ uint8_t MistakenModel::mistaken_code(const IntegerProduct& product, int channel,
   return std::clamp<int64_t>(grid.zero_point + steps, grid.min_code, grid.max_code);
 }
 
-// ProductOp::run, with the real kernel's sums and a step from there to the codes that is our own.
+// Like ProductOp::run. The sums come from the real kernel, and the mistake is made after that.
 void MistakenModel::run_linear(const LayerDamage& layer, int batch) {
   const auto& op = *graph_.product(layer.link);
   const Dims from = batch_of(batch, op.input), to = batch_of(batch, op.output);

@@ -1,5 +1,5 @@
 // Puts the lab into one file: the page, the command in WebAssembly, the bundled data, and a LeNet
-// that this very WebAssembly trains.
+// that is trained by this same WebAssembly.
 //
 //   node pack.js SHELL.html LOADER.js OUT.html
 import { readFileSync, readdirSync, writeFileSync } from "node:fs";

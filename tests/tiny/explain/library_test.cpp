@@ -141,7 +141,7 @@ TEST_CASE("a rule is worked out with the value's own numbers") {
   const Trace norm = recording.trace("norm", {1, 1, 2});
   says(norm, "round(real value");
   const double steps =
-      std::stod(norm.rule.substr(norm.rule.rfind(" = ", norm.rule.rfind(", rounded")) + 3));
+      std::stod(norm.rule.substr(norm.rule.rfind(" = ", norm.rule.rfind(", which")) + 3));
   CHECK(std::lround(steps) + norm.grid.value().zero_point == norm.result.code);
 }
 

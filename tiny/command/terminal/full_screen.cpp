@@ -13,7 +13,7 @@ namespace {
 
 std::atomic<bool> told_to_stop;
 
-// A byte, or `closed`, or `resized`, or `other` if none comes in time.
+// Returns the next byte, `closed` or `resized`. Returns `other` if no byte comes in time.
 int next_byte(int milliseconds) {
   pollfd input{STDIN_FILENO, POLLIN, 0};
   const int ready = told_to_stop ? 0 : poll(&input, 1, milliseconds);

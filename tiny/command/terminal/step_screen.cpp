@@ -78,7 +78,7 @@ class Plane {
     return is_list_ ? Cell(at.c / 16 + at.y, at.c % 16 + at.x) : Cell(at.y, at.x);
   }
 
-  // Centres what fits, and scrolls the rest as far as it takes to keep `focus` in view.
+  // A picture that fits is centred. A larger one is scrolled, so that `focus` stays in view.
   static int first_shown(int focus, int length, int room) {
     if (length > room)
       return std::clamp(focus - room / 2, std::min(focus, 0), std::max(focus + 1, length) - room);
@@ -95,7 +95,8 @@ class Plane {
     return {is_read ? window : plain, level};
   }
 
-  // Of the terminal's 256: yellow, a ramp of blues for the window, and greys for the rest.
+  // One of the terminal's 256 colours: yellow for the current value, blue for the window, else
+  // grey.
   static int colour(Dot dot) {
     constexpr std::array blues{18, 25, 32, 39, 81, 159};
     if (dot.mark == current) return 226;
@@ -164,7 +165,7 @@ Lines code_grids(const StepView& view) {
   return lines;
 }
 
-// Which part of the sum the grids show, and whether the left one lies as the picture does.
+// Says which channel the two tables show, and whether the left table is turned.
 std::string grids_caption(const StepView& view) {
   const Trace& trace = view.trace;
   const Dims dims = trace.operands[1].values.dims();
@@ -175,7 +176,7 @@ std::string grids_caption(const StepView& view) {
   // These sums walk up the picture as they walk down the kernel.
   const bool is_turned =
       trace.pass == (trace.kind == "deconv" ? Pass::forward : Pass::input_gradient);
-  return is_turned ? channel + "; left is turned by 180°" : channel;
+  return is_turned ? channel + "; left table turned 180°" : channel;
 }
 
 Lines recent_terms(const StepView& view, int rows) {
@@ -283,7 +284,7 @@ const Trace::Reading* StepView::reading() const {
 std::vector<std::string> draw_step(const StepView& view, Size terminal) {
   if (terminal.height < 20 || terminal.width < 80) {
     Lines lines(terminal.height);
-    lines[0] = "Needs 80 x 20. Press q, and use --print.";
+    lines[0] = "Needs 80 x 20. Enlarge the window, or press q and use --print.";
     return lines;
   }
   const int upper_rows = std::min(terminal.height - 9, 17);

@@ -98,7 +98,7 @@ class Stepper {
     if (from.layer.empty()) {
       throw Error(from.role == "input"
                       ? "This is the sample itself."
-                      : "This gradient is the loss's, a merge's, or a sum of several layers'.");
+                      : "This gradient comes from the loss, from a merge, or from several layers.");
     }
     Trace earlier = trace_at(from.layer, reading->at, from.pass);
     visited_.push_back(view_);
@@ -106,7 +106,8 @@ class Stepper {
   }
 
   void come_back() {
-    if (visited_.empty()) throw Error("There is nowhere to return to; p goes to the layer before.");
+    if (visited_.empty())
+      throw Error("There is nothing to return to. Press p first, to go to the layer before.");
     view_ = std::move(visited_.back());
     visited_.pop_back();
   }

@@ -12,7 +12,7 @@
 
 namespace tiny::command {
 
-// Takes the terminal over, key by key, and gives it back as it was.
+// Uses the whole terminal and reads single keys. The destructor restores the terminal.
 class FullScreen {
  public:
   // Other keys are their characters.
@@ -37,7 +37,7 @@ struct StepView {
   std::string message;
 
   int items() const;
-  // The value that the current step reads or, after the last, the one that mattered most.
+  // The term or reading of the current step. After the last of them, it is the largest one.
   int item() const;
   const Trace::Reading* reading() const;  // that item's, or null if there are none
 };

@@ -1,4 +1,4 @@
-// What the page shows, kept in its URL in the words of tiny step, and the way back to earlier views:
+// Keeps the current view in the URL, and returns to earlier views. The URL uses tiny step's words:
 // #layer=conv2&pass=forward&at=1,3,4&step=13
 import { contains, offsetOf, placeOf, recording } from "./data.js";
 
@@ -32,9 +32,9 @@ export function viewInAddress() {
   return { choice: { stage, pass, offset: offsetOf(dims, at) }, step };
 }
 
-/** Whether the browser allowed it. @type {(method: "pushState" | "replaceState", view: View, depth: number) => boolean} */
+/** Returns whether the browser allowed the change. @type {(method: "pushState" | "replaceState", view: View, depth: number) => boolean} */
 function writeAddress(method, view, depth) {
-  // The lab wants to know, and may not read its frame's URL if it was opened from a file.
+  // Tell the lab. A lab that was opened from a file is not allowed to read its frame's URL.
   if (parent !== window) parent.postMessage(fragmentOf(view), "*");
   try {
     history[method]({ depth }, "", location.href.split("#")[0] + fragmentOf(view));
@@ -44,8 +44,8 @@ function writeAddress(method, view, depth) {
   }
 }
 
-// The way back is the browser's history. A frame shares that with the page around it, and so keeps
-// a list of its own.
+// Earlier views are kept in the browser's history. A frame would share that history with the page
+// around it, so in a frame they are kept in a list.
 export class Trail {
   /** @type {View[]} */
   earlier = [];

@@ -117,8 +117,8 @@ function plotScale({ ends, isLog = false }, endsOnTicks) {
   };
 }
 
-// Unlike a Chart, which is a picture that shrinks as a whole, a Plot has titles on its axes, and its
-// text and lines keep their size. So all is placed by percentages. Its styles are in curves.css.
+// A Chart shrinks as a whole, like a picture. In a Plot, the text and the lines keep their size, so
+// everything is placed by percentages. A Plot also has titles on its axes. See curves.css.
 export class Plot {
   /**
    * @param {string} label for those who cannot see it

@@ -76,7 +76,7 @@ export function statusText({ status, epochs_done, batches_done, planned_epochs, 
     : `${verb} after epoch ${countText(epochs_done)} of ${planned}`;
 }
 
-/** The epoch whose model a run has: with patience the best, or else the latest. @param {RunRecord} record */
+/** The epoch whose model is kept: the best if the run has patience, otherwise the latest. @param {RunRecord} record */
 export function scoredEpoch({ epochs, kept_epoch, status }) {
   const keepsBest = kept_epoch > 0 && status !== "running";
   return keepsBest ? epochs.find(({ epoch }) => epoch === kept_epoch) : epochs.at(-1);
@@ -329,7 +329,7 @@ export function lostPlots(runs) {
         measure: "rounded to 0",
         isShare: true,
         curves: [shares.map(([x, y]) => [x, 100 * y])],
-        summary: `about ${percent(mean)} lately`,
+        summary: `about ${percent(mean)} in the latest batches`,
       };
     }),
   );

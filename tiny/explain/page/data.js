@@ -2,9 +2,9 @@
 import { byId, rounded } from "./dom.js";
 
 /** @typedef {Uint8Array | Int8Array | Int32Array | Float32Array | Float64Array} Numbers */
-/** @typedef {[n: number, c: number, y: number, x: number]} Place also serves for sizes */
+/** @typedef {[n: number, c: number, y: number, x: number]} Place also used for sizes */
 /** @typedef {{scale: number, zero: number, min: number, max: number}} Grid */
-/** @typedef {{dims: Place, grids: Grid[], codes: Numbers}} Codes one grid, or one a filter */
+/** @typedef {{dims: Place, grids: Grid[], codes: Numbers}} Codes one grid, or one for each filter */
 /** @typedef {{dims: Place, values: Numbers}} Field */
 /** @typedef {"forward" | "input" | "weight"} Pass */
 
@@ -131,7 +131,7 @@ export function realField(codes) {
   return { dims: codes.dims, values };
 }
 
-/** The offset of the value that is largest in size. @param {Numbers} values */
+/** The offset of the largest absolute value. @param {Numbers} values */
 export function liveliest(values, sizeOf = Math.abs) {
   let best = 0;
   values.forEach((value, i) => {

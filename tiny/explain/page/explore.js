@@ -49,7 +49,7 @@ const keys = {
   PageDown: () => explorer.nextSheet(1),
 };
 
-/** Anything stops an animation, and its own button does nothing else. @param {() => void} action */
+/** Every action stops an animation. The animation's own button only stops it. @param {() => void} action */
 function act(action) {
   const onlyStops = action === buttons[explorer.player.running];
   explorer.player.stop();
@@ -68,7 +68,7 @@ for (const [id, action] of Object.entries(buttons)) {
   byId(id).addEventListener("click", () => act(action));
 }
 document.addEventListener("click", ({ detail, target }) => {
-  // After the mouse, Space still means play.
+  // A clicked button gives up the focus, so that Space still means play.
   if (detail > 0 && target instanceof Element) target.closest("button")?.blur();
 });
 document.addEventListener("keydown", (event) => {

@@ -1,4 +1,4 @@
-// What is chosen, how far its story has got, and the ways to move on from there.
+// The chosen number, the current step of its explanation, and the ways to move to another number.
 import { Trail, viewInAddress } from "./address.js";
 import { contains, liveliest, offsetOf, recording } from "./data.js";
 import { byId } from "./dom.js";
@@ -11,7 +11,7 @@ import { busiestUseOf, Story } from "./story.js";
 /** @import {View} from "./address.js" */
 /** @import {Choice, Pass, Place, Sheet} from "./data.js" */
 
-/** The winning class, or else the value that is largest in size. @type {(stage: number, pass: Pass) => Choice} */
+/** The winning class, or else the largest absolute value. @type {(stage: number, pass: Pass) => Choice} */
 function firstLook(stage, pass) {
   const { int8 } = /** @type {Sheet} */ (recording.stages[stage].passes[pass]);
   const isScores = pass === "forward" && givesScores(stage);
@@ -23,7 +23,7 @@ function openingView() {
   return { choice: firstLook(Math.max(0, firstProduct), "forward"), step: Infinity };
 }
 
-/** Until the next step. @param {string} text */
+/** Shows a message until the next step. @param {string} text */
 function notify(text) {
   byId("notice").textContent = text;
 }
@@ -100,7 +100,7 @@ export class Explorer {
     if (!view && location.hash) notify("The link names a value that this page does not have.");
   }
 
-  /** For other colours, or another width. */
+  /** Call this when the colours or the width change. */
   redraw() {
     this.network = this.listLayers(this.network.backward);
     this.open(this.story.choice, this.step);
@@ -125,7 +125,8 @@ export class Explorer {
   /** @type {(stage: number, weight: Place) => void} */
   showAtWork(stage, weight) {
     const offset = busiestUseOf(recording.stages[stage], weight);
-    if (offset === null) return notify("The padding cuts off every output of that weight.");
+    if (offset === null)
+      return notify("No output uses that weight: the padding cuts off all of its products.");
     const choice = { stage, pass: /** @type {const} */ ("forward"), offset };
     const { terms } = new Story(choice);
     this.jump(
@@ -134,7 +135,7 @@ export class Explorer {
     );
   }
 
-  /** A long sum goes several terms at a time, so that none takes more than a few seconds. */
+  /** A long sum goes several terms at a time, so that it takes only a few seconds. */
   play() {
     if (this.isAtEnd) this.goTo(0);
     const count = this.story.terms.length;
@@ -162,11 +163,11 @@ export class Explorer {
       this.open({ ...choice, offset: offsetOf(results.dims, at) }, this.view.step);
     } else {
       this.open(choice, this.step);
-      notify(`Places along that side run from 0 to ${results.dims[axis] - 1}.`);
+      notify(`Choose a number from 0 to ${results.dims[axis] - 1}.`);
     }
   }
 
-  /** In a plain list, rows and columns are channels too. @type {(axis: number, by: number) => void} */
+  /** A list has no rows or columns, so all arrows change the channel. @type {(axis: number, by: number) => void} */
   move(axis, by) {
     const { at, results } = this.story;
     const side = axis > 1 && results.dims[2] * results.dims[3] === 1 ? 1 : axis;
@@ -205,6 +206,6 @@ export class Explorer {
   followWeight() {
     const update = this.story.updateAt(this.step);
     if (update) this.jump(update);
-    else notify("There is no weight here that has a gradient.");
+    else notify("This term has no weight with a gradient.");
   }
 }

@@ -1,4 +1,4 @@
-// The right half of the page: one story, up to one step.
+// The right half of the page: the explanation of the chosen number, up to the current step.
 import { Chart } from "./charts.js";
 import { byId, extent, figure, html, rounded } from "./dom.js";
 import {
@@ -55,7 +55,7 @@ export class Inspector {
     });
   }
 
-  /** The channel that holds the chosen value. Named values have their list instead. */
+  /** The channel that holds the chosen value. Values that have names are not drawn here. */
   result() {
     const { choice, results, at } = this.story;
     const owner = ownerOf(choice);

@@ -13,7 +13,7 @@ export const named = (name) => html("bdi", {}, name);
 export const listed = (items, separator) =>
   items.flatMap((item, i) => (i > 0 ? [separator, ...item] : item));
 
-/** Whether a layer gives the model's outputs, or what a last softmax makes them of. @param {number} index */
+/** Whether a layer gives the model's outputs, or the input of a last softmax. @param {number} index */
 export function givesOutputs(index) {
   const last = recording.stages.length - 1;
   const { kind, inputs } = recording.stages[last];
@@ -42,7 +42,7 @@ export function channelNames(index) {
 }
 
 /**
- * The layer whose outputs lie as a pass's results do. Those of the weights lie as no layer's.
+ * The layer whose outputs have the same places as a pass's results. Null for weights.
  * @param {Omit<Choice, "offset">} sheet
  */
 export const ownerOf = ({ stage, pass }) =>

@@ -49,7 +49,7 @@ function listCaption(index, pass, what) {
   if (pass !== "forward") return what;
   if (givesScores(index)) return "the classes: the highest score wins";
   const isScaled = index === 0 && recording.isScaled;
-  return isScaled ? `${what}; bars and codes are of the scaled values` : what;
+  return isScaled ? `${what}; the bars and the codes show the scaled values` : what;
 }
 
 /** @param {number} owner */
@@ -78,7 +78,7 @@ function lossSection() {
     "Gradients go back through the layers, from the last to the first.",
   );
   const hint =
-    "The model is nearly sure, so all gradients are tiny. Another label gives large ones.";
+    "The model is nearly sure, so all gradients are tiny. Another label gives larger gradients.";
   const isSure = label !== null && loss < 0.01;
   return html("section", {}, html("h2", {}, "loss"), text, isSure ? html("p", {}, hint) : null);
 }

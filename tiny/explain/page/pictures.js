@@ -1,4 +1,4 @@
-// Tensors as pictures, one dot a value: blue above 0, and orange with a minus sign below.
+// Tensors as pictures, one dot for each value: blue above 0, and orange with a minus sign below.
 import { offsetOf, placeOf } from "./data.js";
 import { extent, html } from "./dom.js";
 
@@ -37,7 +37,7 @@ export function mapsLayout(dims) {
   };
 }
 
-/** A column of kernels a filter, or a row if that is wider. @type {(dims: Place) => Layout} */
+/** Each filter is a column of kernels, or a row if that makes a wider picture. @type {(dims: Place) => Layout} */
 export function filtersLayout([filters, channels, height, width]) {
   const [across, down] = filters >= channels ? [0, 1] : [1, 0];
   return {
@@ -47,7 +47,7 @@ export function filtersLayout([filters, channels, height, width]) {
   };
 }
 
-/** A row of weights a unit, or a column if that is wider. @type {(dims: Place) => Layout} */
+/** Each unit is a row of weights, or a column if that makes a wider picture. @type {(dims: Place) => Layout} */
 export function matrixLayout(dims) {
   const [units, inputs] = [dims[0], dims[1] * dims[2] * dims[3]];
   return {

@@ -30,7 +30,7 @@ function resumedText({ step, recorded }) {
   const resumed = `${eventSigns.resumed} Resumed after ${placeOf(step)}.`;
   if (recorded === step) return resumed;
   return recorded === 0
-    ? `${resumed} What came before is missing: this file held no report of the same run.`
+    ? `${resumed} What came before is missing: this file did not contain a report of the same run.`
     : `${resumed} What came between is missing: the earlier report ended with ${placeOf(recorded)}.`;
 }
 
@@ -42,15 +42,15 @@ function patienceText() {
   if (status === "running") return `${best} so far.`;
   const kept = `${eventSigns.kept} ${best}, so its model is kept.`;
   const ranOut = epochs_done - kept_epoch >= patience;
-  return ranOut ? `${kept} The run ended when its patience of ${patience} ran out.` : kept;
+  return ranOut ? `${kept} The run ended because its patience of ${patience} ran out.` : kept;
 }
 
-// The page cannot tell a run that goes on from one that was killed, but the file's age can.
+// The page cannot know whether a run continues or was killed, so it shows the time of its file.
 function reloadLine() {
   const button = html("button", {}, "Reload");
   button.onclick = () => location.reload();
   const written = new Date(document.lastModified).toLocaleString();
-  const words = `As of ${written}. If this no longer changes, the run was killed. `;
+  const words = `As of ${written}. If reloading never changes this time, the run was killed. `;
   return html("p", {}, words, button);
 }
 

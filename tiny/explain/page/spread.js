@@ -89,7 +89,7 @@ export function spreadOf({ stage, choice, results }, room) {
   }
   const gradient = operands.find(({ role }) => role === "gradient")?.codes;
   if (!gradient) {
-    return histogram(int8, null, false, "The gradients that the layer hands back", room);
+    return histogram(int8, null, false, "The gradients for the layer's input", room);
   }
   const { codes, grids } = gradient;
   const scaled = Float32Array.from(codes, (code) => grids[0].scale * (code - grids[0].zero));
@@ -98,7 +98,7 @@ export function spreadOf({ stage, choice, results }, room) {
     scaled,
     grids[0],
     false,
-    `The arriving gradients × weight scale; ${zeros} are 0`,
+    `The gradients of the layer's output × weight scale; ${zeros} are 0`,
     room,
   );
 }

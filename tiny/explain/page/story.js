@@ -53,7 +53,7 @@ export class Story {
     return this.isSum ? "term" : "value";
   }
 
-  /** The term that a step shows: after the last, the one that mattered most. @param {number} step */
+  /** The term that a step shows. After the last term, it is the largest one. @param {number} step */
   termAt(step) {
     if (step < this.terms.length) return step;
     const weights = this.terms.map((term) =>
@@ -76,7 +76,7 @@ export class Story {
     return this.terms[this.termAt(step)]?.readings[1].at ?? null;
   }
 
-  /** That weight's gradient. @type {(step: number) => Choice | null} */
+  /** The gradient of the weight in a step's term. @type {(step: number) => Choice | null} */
   updateAt(step) {
     const at = this.weightAt(step);
     if (!at || !this.stage.passes.weight) return null;

@@ -1,5 +1,5 @@
-// The codes that a story reads, as tables whose cells can be clicked. Many terms are cut into parts,
-// and the part that holds the current term is shown.
+// The codes that a story reads, as tables whose cells can be clicked. A long sum is cut into parts,
+// and only the part with the current term is shown.
 import { gridOf, recording } from "./data.js";
 import { extent, figure, html, rounded } from "./dom.js";
 import { channelNames, named, placeText, valueNames } from "./names.js";
@@ -146,7 +146,7 @@ export class CodeTables {
     const { role, codes } = this.story.operands[operand];
     if (!codes) return "";
     const { scale, zero } = gridOf(codes, at[0]);
-    const holds = role === "gradient" ? ", of gradient × weight scale" : "";
+    const holds = role === "gradient" ? " (for gradient × weight scale)" : "";
     return `scale ${rounded(scale, 3)}, zero point\u00a0${zero}${holds}`;
   }
 

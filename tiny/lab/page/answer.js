@@ -1,4 +1,4 @@
-// What the chosen model makes of one sample.
+// The chosen model's answer for one sample.
 import { byId, figure, html, rounded } from "../../explain/page/dom.js";
 import { messageLines } from "./messages.js";
 import { filesOf } from "./models.js";
@@ -74,7 +74,7 @@ function shareBar(share) {
 function outputView({ task, names, output, mistaken }) {
   const readings = mistaken ? [output, mistaken] : [output];
   if (!Array.isArray(output)) {
-    const labels = ["What it gives back", "With the mistake"];
+    const labels = ["What the network gives back", "With the mistake"];
     return readings.map((one, i) => pictureFigure(/** @type {Picture} */ (one), labels[i]));
   }
   const lists = /** @type {number[][]} */ (readings);

@@ -28,7 +28,7 @@ function downloadLink(name, blob) {
   return html("a", { href, download: name }, name);
 }
 
-/** Freezes the model if need be, and offers its C. @param {Model} model */
+/** Freezes the model if it is not frozen yet, and offers its C. @param {Model} model */
 async function offerC(model) {
   const stem = model.path.replace(/\.[^.]*$/, "").replace(/[^A-Za-z0-9]+/g, "_");
   const name = /^[A-Za-z]/.test(stem) ? stem : "model";
@@ -67,7 +67,7 @@ export function modelCard(model, { choose, remove, learn }) {
   const makeC = actionButton("Make C", async () => {
     exported.replaceChildren(...(await offerC(model)));
   });
-  const goOn = actionButton("Learn on in integers", async () => learn());
+  const goOn = actionButton("Keep learning in integers", async () => learn());
   const buttons = [pause, step, save, makeC, goOn, actionButton("Remove", remove)];
 
   const command = html("code", { class: "command" }, commandLine(model.words));
@@ -87,7 +87,7 @@ export function modelCard(model, { choose, remove, learn }) {
   const update = () => {
     status.textContent = model.status;
     score.textContent = model.score;
-    pause.textContent = run?.isPaused ? "Go on" : "Pause";
+    pause.textContent = run?.isPaused ? "Continue" : "Pause";
     pause.hidden = step.hidden = !run || run.phase === "over" || run.phase === "needs table";
     save.disabled = makeC.disabled = goOn.disabled = !model.blob;
     log.textContent = model.log.join("\n");

@@ -17,7 +17,7 @@ addEventListener("message", ({ source, data }) => {
 export const isFollowing = () => explored !== null;
 
 /**
- * Asks for what the backward pass is to aim at, in the form that this model needs.
+ * Shows the field for the label or the target of the backward pass, whichever this model needs.
  * @param {import("./answer.js").Answer | null} answer
  * @param {boolean} isFrozen
  */
@@ -50,7 +50,7 @@ export async function showExplored(model, sample) {
   byId("explored").hidden = said.failure !== "";
   if (said.failure) return;
 
-  // It stays on the same number, which can so be watched from one step to the next.
+  // The new page opens on the same number, so the user can watch it change during training.
   const place = explored?.model === model ? explored.place : "";
   if (explored) URL.revokeObjectURL(explored.url);
   const url = URL.createObjectURL(new Blob([said.files["page.html"]], { type: "text/html" }));

@@ -1,4 +1,4 @@
-// The lab's state, and how its parts hang together.
+// The lab's state, and the connections between its parts.
 import { learningPlots, lostPlots, rangePlots } from "../../explain/page/curves.js";
 import { byId, html } from "../../explain/page/dom.js";
 import { showAnswer } from "./answer.js";
@@ -91,8 +91,8 @@ const updatePlots = coalesced(async () => {
 function updateRunControls() {
   const runs = unfinishedRuns();
   byId("all-runs").hidden = runs.length === 0;
-  byId("pause-all").textContent = runs.every((run) => run.isPaused) ? "All go on" : "Pause all";
-  // Its card may be out of sight.
+  byId("pause-all").textContent = runs.every((run) => run.isPaused) ? "Continue all" : "Pause all";
+  // The chosen model's card may be scrolled out of view, so its status is repeated here.
   const status = chosen instanceof Run ? [html("bdi", {}, `${chosen.name}: ${chosen.status}`)] : [];
   const problems = chosen?.failure ? [problemLine(chosen.failure)] : [];
   byId("chosen-status").replaceChildren(...status, ...problems);
@@ -177,7 +177,7 @@ function addRun(settings, isPaused = false, start = null) {
   updateSettings();
 }
 
-/** The chosen model's run again, and then with other settings. @param {Record<string, string>} changes */
+/** Starts the chosen model's run again, and a second run with changed settings. @param {Record<string, string>} changes */
 function addVariant(changes) {
   const settings = chosen instanceof Run && !chosen.start ? chosen.settings : readForm();
   addMissingRuns([settings, checkedSettings({ ...settings, ...changes })]);
@@ -264,12 +264,12 @@ async function openFile(file, open) {
     throw new Error(`${file.name}: it is over the lab's limit of ${mostBytes / 1e6} MB`);
   }
   byId("alert").hidden = true;
-  // A copy, as the file may change on the disk. A name that starts with a dash would be an option.
+  // Copy the file, because it may change on the disk. A name must not look like an option.
   const blob = new Blob([await file.arrayBuffer()]);
   await open({ path: file.name.replace(/^-/, "./-"), blob });
 }
 
-// The controls. Whatever one of them throws is shown in the page.
+// The controls. An error that a control throws is shown on the page.
 
 for (const kind of /** @type {const} */ (["error", "unhandledrejection"])) {
   addEventListener(kind, (event) => {

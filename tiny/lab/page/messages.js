@@ -17,7 +17,7 @@ export function messageLines({ notes, failure }) {
   return failure ? [...lines, problemLine(failure)] : lines;
 }
 
-/** For what belongs to no one part of the page. @param {unknown} problem */
+/** Shows a problem that does not belong to one part of the page. @param {unknown} problem */
 export function announce(problem) {
   const text = problem instanceof Error ? problem.message : String(problem);
   byId("alert-text").replaceChildren(problemLine(text));

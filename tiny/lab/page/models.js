@@ -4,7 +4,7 @@ import { RemoteCore } from "./remote.js";
 import { distinctWords, outputOf, trainWords } from "./settings.js";
 
 /**
- * A file as the command is told of it. The bundled ones are in every core, and have no blob.
+ * A file to give to the command. Every core already has the bundled files, so those have no blob.
  * @typedef {{path: string, blob?: Blob}} Input
  */
 
@@ -109,7 +109,7 @@ export class Run extends Model {
     this.#core.close();
   }
 
-  /** Does whatever there is to do, unless that is under way already. */
+  /** Does the work that is waiting, unless another call is already doing it. */
   async #work(first = async () => {}) {
     this.#changed();
     if (this.#isBusy) return;

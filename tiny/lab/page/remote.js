@@ -1,4 +1,4 @@
-// Cores in workers, so that the page never waits for one.
+// Runs each Core (see core.js) in a worker, so that the page never has to wait.
 import { byId } from "../../explain/page/dom.js";
 
 /** @typedef {import("./core.js").Core} Core */
@@ -49,7 +49,7 @@ export class RemoteCore {
     return result;
   }
 
-  /** Frees its memory. Another call would start afresh. */
+  /** Frees the worker's memory. The next call starts a new worker. */
   close(why = "it was closed") {
     this.#worker?.then((worker) => worker.terminate());
     this.#worker = null;
@@ -59,7 +59,7 @@ export class RemoteCore {
   async #start() {
     const { files, wasm, script } = await startingKit;
     const worker = new Worker(script);
-    // Bad input is an ordinary result. An error is a crash, after which nothing there is trusted.
+    // Bad input is an ordinary result. An error means a crash, so the worker is closed.
     /** @param {string} error */
     const crash = (error) => this.close(`the program stopped (${error})`);
     worker.onerror = ({ message }) => crash(message);

@@ -64,7 +64,7 @@ export function checkedSettings(given) {
   return Object.fromEntries(controls.flatMap(({ name }) => (all[name] ? [[name, all[name]]] : [])));
 }
 
-/** The network, and the flags that set this run apart. @param {Settings} settings */
+/** The network, and the flags that differ from the defaults. @param {Settings} settings */
 export function distinctWords({ net, ...flags }) {
   const words = Object.entries(flags).flatMap(([name, value]) =>
     isSwitch(controlNamed(name)) ? [`--${name}`] : [`--${name}`, value],
@@ -74,7 +74,7 @@ export function distinctWords({ net, ...flags }) {
 
 /** @param {Settings} settings */
 export function trainWords(settings) {
-  // Float sums depend on the instruction set and the threads. Every machine can give these.
+  // Float sums depend on the instruction set and the threads. These two flags work on any machine.
   const hasFloat = ["float", "simulated"].includes(settings.arithmetic);
   const machine = hasFloat ? ["--isa", "portable", "--threads", "1"] : [];
   return ["train", ...distinctWords(settings), ...machine, "--out", outputOf(settings)];
@@ -85,7 +85,7 @@ export const outputOf = ({ net }) =>
   net.includes(".") ? `${net.replace(/(-learned)?\.[^.]*$/, "")}-learned.tiny` : `${net}.tiny`;
 
 /**
- * For a model that goes on learning in integers, with those of the form's settings that apply.
+ * The settings for a model that keeps learning in integers. Some come from the form.
  * @param {string} path
  * @param {Settings} made the settings that made it, which know its table
  * @returns {Settings}

@@ -95,7 +95,7 @@ class Trace:
     rule: str
     readings: NDArray[np.void]
     grid: Quantization | None  # none where the result is real, and has no code
-    result: Result  # for a sum, from the reference kernel
+    result: Result  # worked out by the steps of the trace
     tuned: Result  # what the network gave
     in_float: float | None  # from the whole network in float
     update: Update | None
