@@ -3,7 +3,6 @@
 #include <cstdio>
 #include <new>
 
-#include "../../kernels/runtime/machine.h"
 #include "../version.h"
 #include "terminal/terminal.h"
 
@@ -19,10 +18,10 @@ constexpr Entry commands[] = {
     {"train", "Train a network, or fine-tune a model", make_train},
     {"eval", "Score a model on test data", make_eval},
     {"predict", "Classify pictures, or the rows of a table", make_predict},
-    {"quantize", "Freeze a model to integers", make_quantize},
+    {"quantize", "Turn a trained model into a frozen one, which has only integers", make_quantize},
     {"summary", "List a network's layers, with their shapes, ranges and sizes", make_summary},
     {"bench", "Time a network, layer by layer", make_bench},
-    {"compare", "Set the three arithmetics side by side, layer by layer", make_compare},
+    {"compare", "Compare float, simulated and int8 arithmetic, layer by layer", make_compare},
     {"step", "Follow one number through its kernel", make_step},
     {"explore", "Write a web page on which any number can be followed", make_explore},
     {"convert", "Convert a model between .tiny, JSON, ONNX and TFLite, or to C", make_convert},
@@ -47,17 +46,6 @@ const Entry& find_command(std::string_view name) try {
   throw UsageError(error.what());
 }
 
-void declare_common(Arguments& arguments, bool& json) {
-  arguments.heading("For every command");
-  arguments.flag("--json", json, "Print the result as one JSON value");
-  arguments.add({"--threads", "N", "How many threads (the cores that it may use)",
-                 [](const std::string& text) { set_threads(parse_integer(text, 1, 1024)); }});
-  std::string isas = "auto";
-  for (const std::string_view name : available_isas()) isas.append("|").append(name);
-  arguments.add({"--isa", isas, "The kernels' instruction set (auto: the fastest)",
-                 [](const std::string& name) { set_isa(name); }});
-}
-
 Status dispatch(const std::vector<std::string>& words) {
   if (words.empty()) {
     print_overview(stderr);
@@ -75,7 +63,7 @@ Status dispatch(const std::vector<std::string>& words) {
     return Status::done;
   }
   if (words[0].starts_with('-')) {
-    throw UsageError("the command comes before " + words[0] + "; tiny --help lists them");
+    throw UsageError("the command comes before " + words[0] + "; tiny --help lists the commands");
   }
   const Entry& entry = find_command(words[0]);
   const std::unique_ptr<Command> command = entry.make();
@@ -84,16 +72,6 @@ Status dispatch(const std::vector<std::string>& words) {
 }
 
 }  // namespace
-
-std::optional<bool> parse(Command& command, std::string_view purpose,
-                          const std::vector<std::string>& words) {
-  Arguments arguments;
-  bool json = false;
-  command.declare(arguments);
-  declare_common(arguments, json);
-  if (!arguments.parse(words[0], purpose, {words.begin() + 1, words.end()})) return std::nullopt;
-  return json;
-}
 
 Status reporting_errors(const std::function<Status()>& work) {
   try {

@@ -16,7 +16,16 @@ using exchange::Imported;
 
 constexpr Shape mnist_shape = {1, 28, 28};
 
-// Nothing in a graph tells a model of digits from one of clothes, but its answers do.
+// False if a sample surely has more values than a picture of MNIST. An open size counts as 1.
+bool may_take_digits(const exchange::Graph& graph) {
+  if (graph.inputs.empty()) return false;
+  const exchange::Ints& dims = graph.inputs[0].dims;
+  double values = 1;
+  for (size_t i = 1; i < dims.size(); ++i) values *= std::max<double>(dims[i], 1);
+  return values <= mnist_shape.size();
+}
+
+// A graph does not say whether its model reads digits or clothes, so this tries it on 100 digits.
 bool reads_digits(const ModelDescription& model, const std::string& digits) {
   const Dataset samples =
       load_data(digits.empty() ? bundled_sample() : digits, {.test_only = true}).test.first(100);
@@ -26,7 +35,8 @@ bool reads_digits(const ModelDescription& model, const std::string& digits) {
   return model.frozen ? passes(FrozenModel(model)) : passes(Network(model));
 }
 
-// The graph as a classifier of 1x28x28 pictures with MNIST's clean-up, if it reads digits.
+// Imports the graph as a classifier of 1x28x28 pictures that get MNIST's clean-up. Returns nothing
+// if the model does not read digits.
 std::optional<Imported> as_reader_of_digits(exchange::Graph graph, ImportOptions options,
                                             const std::string& digits) try {
   if (options.task.value_or(Task::classify) != Task::classify) return {};
@@ -36,7 +46,7 @@ std::optional<Imported> as_reader_of_digits(exchange::Graph graph, ImportOptions
   reader.model.options["prepare"] = std::string("digits");
   if (!reads_digits(reader.model, digits)) return {};
   return reader;
-} catch (const Error&) {  // it takes another shape
+} catch (const Error&) {  // the graph cannot take such pictures
   return {};
 }
 
@@ -51,16 +61,16 @@ std::optional<Foreign> foreign_format(const std::string& path) {
 
 ForeignModel open_foreign(Foreign format, const std::string& path, const ImportOptions& options,
                           const std::string& digits) {
-  const auto read = [&] {
-    return format == Foreign::onnx ? exchange::read_onnx(path, options)
-                                   : exchange::read_tflite(path, options);
-  };
-  exchange::Graph graph = read();
+  exchange::Graph graph = format == Foreign::onnx ? exchange::read_onnx(path, options)
+                                                  : exchange::read_tflite(path, options);
   std::vector<std::string> data_files = graph.data_files;
+  // Importing uses the graph up, and a model of digits is imported a second time.
+  exchange::Graph copy = may_take_digits(graph) ? graph : exchange::Graph();
   Imported imported = about(path, [&] { return import_graph(std::move(graph), options); });
   if (!imported.model.options.contains("prepare") &&
       imported.model.input.size() == mnist_shape.size()) {
-    if (auto reader = as_reader_of_digits(read(), options, digits)) imported = std::move(*reader);
+    if (auto reader = as_reader_of_digits(std::move(copy), options, digits))
+      imported = std::move(*reader);
   }
   for (const Message& note : imported.notes) {
     if (options.notes) options.notes->push_back({path, ": ", note});

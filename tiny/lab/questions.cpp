@@ -1,6 +1,7 @@
 #include "questions.h"
 
 #include "../command/flags/test_data.h"
+#include "../command/flags/values.h"
 #include "../command/terminal/json.h"
 #include "../data/pictures/picture.h"
 #include "../data/reading.h"
@@ -29,11 +30,11 @@ Json as_picture(const Tensor& sample, const ModelInfo& info) {
 
 class Answer : public Command {
  public:
-  void declare(Arguments& arguments) override {
-    arguments.positional("MODEL", model_path_, "A trained or frozen model");
-    arguments.positional("FILE", path_, "A picture, or a file of samples");
-    arguments.integer("--index", index_, 0, INT32_MAX, "Which sample of the file (0)");
-    arguments.choice<Mistake>("--mistake", mistake_, mistake_names, "Answer with it, too");
+  void declare(CLI::App& app) override {
+    app.add_option("MODEL", model_path_, "A trained or frozen model")->required();
+    app.add_option("FILE", path_, "A picture, or a file of samples")->required();
+    add_integer(app, "--index", index_, 0, INT32_MAX, "Which sample of the file (0)");
+    add_choice<Mistake>(app, "--mistake", mistake_, mistake_names, "Answer with it, too");
   }
 
   Status run(bool) override {
@@ -84,10 +85,10 @@ class Answer : public Command {
 
 class Damage : public Command {
  public:
-  void declare(Arguments& arguments) override {
-    arguments.positional("MODEL", model_path_, "A trained or frozen model");
-    arguments.text("--data", "PATH", path_, "A file or a folder (the MNIST sample)");
-    arguments.choice<Mistake>("--mistake", mistake_, mistake_names, "Which to make (padding)");
+  void declare(CLI::App& app) override {
+    app.add_option("MODEL", model_path_, "A trained or frozen model")->required();
+    app.add_option("--data", path_, "A file or a folder (the MNIST sample)")->type_name("PATH");
+    add_choice<Mistake>(app, "--mistake", mistake_, mistake_names, "Which to make (padding)");
   }
 
   Status run(bool) override {

@@ -72,7 +72,8 @@ TEST_CASE("convert: a file that the user did not name is replaced only if tiny w
   CHECK(test::has(shell().read(sketch), "my camera"));
 
   shell().write("state.tiny", "what a board has learned");
-  shell().refuses("convert frozen.tiny ./state.tiny --state state.tiny", 1, {"would be lost"});
+  shell().refuses("convert frozen.tiny ./state.tiny --state state.tiny", 1,
+                  {"would replace the state"});
 }
 
 TEST_CASE("convert: refusals") {
@@ -146,7 +147,7 @@ TEST_CASE("convert: one score becomes two classes, and flat rows keep the graph'
     CHECK(test::has(shell().run("predict pets.tiny row.csv").out, "dog (98.2%)"));
   }
   shell().refuses("convert logit.onnx a.tiny --input 2x1x2", 1, {"--input-order"});
-  shell().refuses("convert logit.onnx ./logit.onnx", 1, {"would be lost"});
+  shell().refuses("convert logit.onnx ./logit.onnx", 1, {"would replace the model"});
 }
 
 TEST_CASE("convert: another tool's MNIST model reads drawings" *

@@ -1,4 +1,4 @@
-// Options whose values went missing, as when a script's variable is not set.
+// Command lines that are wrong, as when a script's variable is not set.
 #include <fmt/format.h>
 
 #include <cctype>
@@ -39,6 +39,28 @@ TEST_CASE("a missing value is bad usage, whatever follows it") {
       test::Process({TINY_COMMAND, "train", "mlp", "--isa", "", "--json"}, shell / ".").wait();
   CHECK(empty.status == 2);
   CHECK(test::has(empty.err, "--isa: needs a value"));
+}
+
+TEST_CASE("an unknown option gets the nearest one as a suggestion, and no list") {
+  const test::Shell shell;
+  for (const char* wrong : {"--epoch 3", "--lrr=1"}) {
+    const std::string said = shell.run(std::string("train mlp ") + wrong, 2).err;
+    CHECK(test::has(said, "did you mean"));
+    CHECK(said.size() < 100);
+  }
+  shell.refuses("train mlp --weigth-bits=4", 2, {"did you mean \"--weight-bits\""});
+}
+
+TEST_CASE("a number is decimal, and the last value of an option counts") {
+  const test::Json result = test::Shell().json("train mlp --limit 8 --epochs 2 --epochs 010");
+  CHECK(result["epochs"].size() == 10);
+}
+
+TEST_CASE("the library's messages name flags, and leave the user's text as it is") {
+  const test::Shell shell;
+  shell.write("label_columns.csv", "a,label_columns,b\n0,0.5,1\n1,0.7,0\n0,0.1,1\n1,0.3,1\n");
+  shell.refuses("train mlp --data label_columns.csv", 1,
+                {"label_columns.csv: both", "with --label-column\n"});
 }
 
 TEST_CASE("a value may begin with a dash") {

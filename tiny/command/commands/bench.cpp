@@ -9,6 +9,7 @@
 #include "../../graph/frozen_graph.h"
 #include "../../graph/graph.h"
 #include "../flags/any_model.h"
+#include "../flags/values.h"
 #include "../terminal/json.h"
 #include "../terminal/terminal.h"
 #include "command.h"
@@ -183,12 +184,12 @@ void print(const TimedPass& pass) {
 
 class Bench : public Command {
  public:
-  void declare(Arguments& arguments) override {
-    arguments.positional("NET_OR_MODEL", name_, "A preset, a network file or a model");
-    arguments.integer("--batch", batch_, 1, INT32_MAX, "Samples at a time (64)");
-    arguments.choice<Arithmetic>("--arithmetic", arithmetic_, detail::arithmetic_names,
-                                 "How it computes (the model's own)");
-    arguments.real("--seconds", seconds_, 0, 3600, "How long to time each pass for (0.5)");
+  void declare(CLI::App& app) override {
+    app.add_option("NET_OR_MODEL", name_, "A preset, a network file or a model")->required();
+    add_integer(app, "--batch", batch_, 1, INT32_MAX, "How many samples to run at a time (64)");
+    add_choice<Arithmetic>(app, "--arithmetic", arithmetic_, detail::arithmetic_names,
+                           "Which arithmetic to compute in (the model's own)");
+    add_real(app, "--seconds", seconds_, 0, 3600, "How long to time each pass (0.5)");
   }
 
   Status run(bool json) override {

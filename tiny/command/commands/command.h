@@ -3,19 +3,19 @@
 
 #include <memory>
 
-#include "../flags/arguments.h"
+#include "../flags/app.h"
 
 namespace tiny::command {
 
 enum class Status { done = 0, failed = 1, bad_usage = 2, interrupted = 130 };
 
-// --help, --json, --threads and --isa are taken care of.
+// A command need not declare --help, --json, --threads and --isa; parse.cpp adds them.
 class Command {
  public:
   virtual ~Command() = default;
 
-  // Says which members the command line fills.
-  virtual void declare(Arguments& arguments) = 0;
+  // Adds its options to `app`, each with the member that gets its value.
+  virtual void declare(CLI::App& app) = 0;
   // With `json`, standard output must be one JSON value. A tiny::Error becomes one line and
   // status 1.
   virtual Status run(bool json) = 0;

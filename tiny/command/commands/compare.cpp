@@ -6,6 +6,7 @@
 #include "../../files/disk.h"
 #include "../flags/precision_flags.h"
 #include "../flags/test_data.h"
+#include "../flags/values.h"
 #include "../terminal/json.h"
 #include "../terminal/terminal.h"
 #include "command.h"
@@ -113,15 +114,16 @@ void print_diagnoses(const std::vector<LayerComparison>& layers,
 
 class Compare : public Command {
  public:
-  void declare(Arguments& arguments) override {
-    arguments.positional("MODEL", model_path_, "A trained model that is not frozen");
-    arguments.text("--data", "PATH", data_path_, "Its test split is used (the MNIST sample)");
-    arguments.integer("--limit", limit_, 1, INT32_MAX, "Use the first N test samples (1000)");
-    table_.declare(arguments);
-    declare_pixels(arguments, pixels_);
-    precision_.declare_for_freezing(arguments);
-    arguments.heading("To try new ranges, taken from the data's training split");
-    calibration_.declare(arguments);
+  void declare(CLI::App& app) override {
+    app.add_option("MODEL", model_path_, "A trained model that is not frozen")->required();
+    app.add_option("--data", data_path_, "Compare on this data's test split (the MNIST sample)")
+        ->type_name("PATH");
+    add_integer(app, "--limit", limit_, 1, INT32_MAX, "Use the first N test samples (1000)");
+    table_.declare(app);
+    declare_pixels(app, pixels_);
+    precision_.declare_for_freezing(app);
+    app.option_defaults()->group("To try new ranges, taken from the data's training split");
+    calibration_.declare(app);
   }
 
   Status run(bool json) override {

@@ -7,6 +7,7 @@
 #include "../../exchange/onnx/onnx.h"
 #include "../../exchange/tflite/tflite.h"
 #include "../../files/disk.h"
+#include "../../files/guard.h"
 #include "../../files/model_file.h"
 #include "../../graph/frozen_graph.h"
 #include "../../model/inputs.h"
@@ -15,6 +16,7 @@
 #include "../../model/presets.h"
 #include "../flags/any_model.h"
 #include "../flags/data_flags.h"
+#include "../flags/values.h"
 #include "../terminal/json.h"
 #include "../terminal/terminal.h"
 #include "command.h"
@@ -22,6 +24,7 @@
 namespace tiny::command {
 namespace {
 
+using detail::check_not_replaced;
 using detail::extension_of;
 using detail::fail;
 
@@ -34,7 +37,7 @@ std::vector<std::string> parse_class_names(const std::string& text) {
   return names;
 }
 
-// With two digits that count.
+// Rounded to two significant digits.
 std::string roughly(double number) {
   const double rounded = std::stod(fmt::format("{:.2g}", number));
   return rounded < 10 ? fmt::format("{:g}", rounded) : with_commas(std::llround(rounded));
@@ -42,42 +45,46 @@ std::string roughly(double number) {
 
 class Convert : public Command {
  public:
-  void declare(Arguments& arguments) override {
-    arguments.positional("IN", in_, "A .tiny, .json, .onnx or .tflite file, or a preset");
-    arguments.positional("OUT", out_, "A .tiny, .json, .onnx or .tflite file, or .c with its .h");
-    arguments.heading("What inputs and outputs mean, which another tool's file does not say");
-    arguments.shape("--input", input_,
-                    "One sample's shape: for a preset, or an open or flat graph");
-    arguments.choice<InputOrder>("--input-order", input_order_, detail::input_order_names,
-                                 "How a flat row holds the channels of that shape");
-    arguments.text("--output", "NAME", output_, "Which of a graph's outputs or values to give");
-    arguments.add({"--classes", "A,B,...", "The names of the classes",
-                   [this](const std::string& text) { classes_ = parse_class_names(text); }});
-    arguments.choice<Task>("--task", task_, detail::task_names,
-                           "What it is for (judged by the output's shape)");
-    arguments.choice<Prepare>("--prepare", prepare_, prepare_names,
-                              "How a picture is fitted to the input (auto)");
-    declare_pixels(arguments, pixels_);
-    arguments.real("--pixel-divisor", pixel_divisor_, 1e-6, 1e6,
-                   "A pixel enters as its value over this (255)");
-    scaling_.declare(arguments);
-    arguments.heading("For C");
-    arguments.text("--prefix", "NAME", prefix_, "Starts each public name (OUT's name)");
-    arguments.flag("--plain", c_options_.plain, "Slow loops that are meant to be read");
-    arguments.flag("--interleaved", c_options_.interleaved, "The input is in H, W, C order");
-    arguments.flag("--arduino", arduino_, "OUT is a folder, for a library with an example");
-    arguments.add({"--learn", "all|LAYER,...", "These layers go on learning on the device, in RAM",
-                   [this](const std::string& text) { c_options_.learn = split_at(text, ","); }});
-    arguments.text("--state", "FILE", state_, "What IN's C has learned, to put into OUT");
+  void declare(CLI::App& app) override {
+    app.add_option("IN", in_, "A .tiny, .json, .onnx or .tflite file, or a preset")->required();
+    app.add_option("OUT", out_, "A .tiny, .json, .onnx or .tflite file, or .c with its .h")
+        ->required();
+    app.option_defaults()->group(
+        "What the inputs and outputs mean, if another tool's file does not say");
+    add_shape(app, "--input", input_, "One sample's shape, if IN does not give it");
+    add_choice<InputOrder>(app, "--input-order", input_order_, detail::input_order_names,
+                           "The order of the values in a flat input");
+    app.add_option("--output", output_, "Which output or inner value of the graph to use")
+        ->type_name("NAME");
+    add_value(app, "--classes", "A,B,...", "The names of the classes",
+              [this](const std::string& text) { classes_ = parse_class_names(text); });
+    add_choice<Task>(app, "--task", task_, detail::task_names,
+                     "What the model does (judged by the output's shape)");
+    add_choice<Prepare>(app, "--prepare", prepare_, prepare_names,
+                        "How a picture is fitted to the input (auto)");
+    declare_pixels(app, pixels_);
+    add_real(app, "--pixel-divisor", pixel_divisor_, 1e-6, 1e6,
+             "Each pixel is divided by this (255)");
+    scaling_.declare(app);
+    app.option_defaults()->group("For C");
+    app.add_option("--prefix", prefix_, "Each public name starts with this (OUT's name)")
+        ->type_name("NAME");
+    app.add_flag("--plain", c_options_.plain, "Write slow loops that are easy to read");
+    app.add_flag("--interleaved", c_options_.interleaved, "The input is in H, W, C order");
+    app.add_flag("--arduino", arduino_, "Write an Arduino library into the folder OUT");
+    add_value(app, "--learn", "all|LAYER,...", "These layers go on learning on the device, in RAM",
+              [this](const std::string& text) { c_options_.learn = split_at(text, ","); });
+    app.add_option("--state", state_, "Put the weights that a device has learned into OUT")
+        ->type_name("FILE");
   }
 
   Status run(bool json) override {
     const std::string format = arduino_ ? ".c" : extension_of(out_);
     check_usage(format);
-    check_out_is_not(state_, "the state");
+    if (!state_.empty()) check_not_replaced(state_, out_, "the state");
     // A model of tiny's own can be given names or a task in place, since that loses nothing.
     if (is_foreign() || !state_.empty() || format != extension_of(in_)) {
-      check_out_is_not(in_, "the model");
+      check_not_replaced(in_, out_, "the model");
     }
     const detail::ModelFile file = read();
     Model model(file.model, in_);
@@ -111,8 +118,8 @@ class Convert : public Command {
     if (format == ".c" && model.frozen() &&
         !detail::graph_of(*model.frozen()).outer_input.empty()) {
       note(
-          "Note: each input has a grid of its own, so the header has no INPUT_SCALE; its function "
-          "input_code makes the codes.");
+          "Note: each input has a grid of its own, so the header has no INPUT_SCALE. Use the "
+          "function input_code to make the codes.");
     }
     if (model.info().pixels == detail::unknown_pixels) {
       note(
@@ -135,7 +142,8 @@ class Convert : public Command {
       throw UsageError(out_ + ": the name must end in .tiny, .json, .onnx, .tflite or .c");
     }
     if (extension_of(in_) == ".c") {
-      throw UsageError(in_ + ": C is only written; give the model that it was made from");
+      throw UsageError(in_ +
+                       ": C is only written, and never read; give the model that it was made from");
     }
     if (input_ && !is_foreign() && !is_preset(in_)) {
       throw UsageError("--input is for presets, and .onnx and .tflite files");
@@ -158,13 +166,6 @@ class Convert : public Command {
     }
   }
 
-  void check_out_is_not(const std::string& input, const char* what) const {
-    std::error_code missing;
-    if (!std::filesystem::equivalent(input, out_, missing)) return;
-    fail("{}: it holds {} that is being read, which would be lost; choose another name for OUT",
-         out_, what);
-  }
-
   // --pixel-divisor, --mean and --std describe the pixels in another way, in place of a range.
   bool scales_by_hand() const {
     return pixels_.empty() && (pixel_divisor_ || scaling_.are_given());
@@ -177,8 +178,9 @@ class Convert : public Command {
                                                      .input_order = input_order_,
                                                      .task = task_,
                                                      .classes = classes_});
-    for (const std::string& file : opened.data_files)
-      check_out_is_not(file, "the weights of the model");
+    for (const std::string& file : opened.data_files) {
+      check_not_replaced(file, out_, "the weights of the model");
+    }
     return std::move(opened.model);
   }
 
@@ -205,13 +207,13 @@ class Convert : public Command {
     if (scaling_.are_given()) set_scaling(file.model);
     if (!state_.empty()) {
       if (!file.model.frozen)
-        fail("{}: a state belongs to the frozen model that its C was made from", in_);
+        fail("{}: --state needs the frozen model that the C code was made from", in_);
       file = {with_learned_state(FrozenModel(file.model), state_).describe()};
     }
     return file;
   }
 
-  // It says what the layers were given in training, so their weights and ranges stay.
+  // The flags tell how the inputs were scaled in training, so the weights and ranges do not change.
   void set_scaling(ModelDescription& model) const {
     if (model.options.contains("input_scaled_by")) {
       fail("{}: its scaling is frozen into it; change the model that it was made from", in_);
@@ -219,10 +221,10 @@ class Convert : public Command {
     Recipe& recipe = model.recipe;
     const Scaling before = std::exchange(recipe.input, scaling_.for_input(model.input));
     if (recipe.trained_on && before != recipe.input) {
-      warn(in_ + ": it was trained with another scaling than this, so its answers change");
+      warn(in_ + ": it was trained with a different scaling, so its answers will change");
     }
     if (!recipe.trained_on && detail::is_picture(model.input)) {
-      recipe.kind = InputKind::unknown;  // its range only seemed to rule pixels out
+      recipe.kind = InputKind::unknown;  // with this scaling, the inputs may be pixels after all
     }
     if (model.frozen) model = detail::with_scaling_folded(FrozenModel(model)).describe();
   }
@@ -234,7 +236,7 @@ class Convert : public Command {
     export_tflite(*model.frozen(), out_);
   }
 
-  // Adds what the model needs to `result`, and returns that in words.
+  // Adds the memory and the time that the C code needs to `result`, and returns them as text too.
   std::string write_c(const Model& model, Json& result) const {
     if (!model.frozen()) {
       fail("{}: only a frozen model becomes C; make one with tiny quantize", in_);
@@ -242,10 +244,10 @@ class Convert : public Command {
     const auto write = arduino_ ? detail::c::write_arduino_library : detail::c::write_files;
     const detail::c::Exported made = write(*model.frozen(), out_, prefix_, c_options_);
     if (made.is_plain && !c_options_.plain) {
-      warn("its sums can pass 32 bits, so it has the plain, slow loops");
+      warn("its sums can need more than 32 bits, so the C code uses the plain, slow loops");
     }
     const Footprint needs = made.needs;
-    const int64_t flash = made.flash(), ram = made.ram();
+    const int64_t flash = needs.flash(), ram = needs.ram();
     const auto [m0, m4] = made.instructions;
     const std::filesystem::path out = out_;
     const std::string header = arduino_ ? out / "src" / (made.name + ".h")

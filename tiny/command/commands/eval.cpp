@@ -2,6 +2,7 @@
 #include "../../explain/answers.h"
 #include "../flags/precision_flags.h"
 #include "../flags/test_data.h"
+#include "../flags/values.h"
 #include "../terminal/json.h"
 #include "../terminal/score_tables.h"
 #include "../terminal/terminal.h"
@@ -66,18 +67,19 @@ std::string headline(const Scores& scores, Task task) {
 
 class Eval : public Command {
  public:
-  void declare(Arguments& arguments) override {
-    arguments.positional("MODEL", model_, "A trained or frozen model");
-    arguments.text("--data", "PATH", data_, "Its test split is scored (the MNIST sample)");
-    table_.declare(arguments);
-    declare_pixels(arguments, pixels_);
-    arguments.flag("--mistakes", lists_mistakes_,
-                   "List the samples that are wrong, the surest first");
-    arguments.integer("--batch", batch_, 1, INT32_MAX, "Samples run at a time (up to 64)");
-    arguments.heading("Arithmetic");
-    arguments.choice<Arithmetic>("--arithmetic", arithmetic_, detail::arithmetic_names,
-                                 "How it computes (the model's own)");
-    precision_.declare_for_freezing(arguments);
+  void declare(CLI::App& app) override {
+    app.add_option("MODEL", model_, "A trained or frozen model")->required();
+    app.add_option("--data", data_, "Score this data's test split (the MNIST sample)")
+        ->type_name("PATH");
+    table_.declare(app);
+    declare_pixels(app, pixels_);
+    app.add_flag("--mistakes", lists_mistakes_, "List the wrong answers, the most confident first");
+    add_integer(app, "--batch", batch_, 1, INT32_MAX,
+                "How many samples to run at a time (up to 64)");
+    app.option_defaults()->group("Arithmetic");
+    add_choice<Arithmetic>(app, "--arithmetic", arithmetic_, detail::arithmetic_names,
+                           "Which arithmetic to compute in (the model's own)");
+    precision_.declare_for_freezing(app);
   }
 
   Status run(bool json) override {

@@ -2,6 +2,7 @@
 #include "../../files/disk.h"
 #include "../flags/data_flags.h"
 #include "../flags/recording_setup.h"
+#include "../flags/values.h"
 #include "../terminal/json.h"
 #include "../terminal/terminal.h"
 #include "command.h"
@@ -11,10 +12,12 @@ namespace {
 
 class Explore : public Command {
  public:
-  void declare(Arguments& arguments) override {
-    setup_.declare_files(arguments);
-    arguments.text("--out", "PAGE.html", out_, "One file, which needs no network").required = true;
-    setup_.declare_options(arguments);
+  void declare(CLI::App& app) override {
+    setup_.declare_files(app);
+    app.add_option("--out", out_, "The page to write. It works offline")
+        ->type_name("PAGE.html")
+        ->required();
+    setup_.declare_options(app);
   }
 
   Status run(bool json) override {

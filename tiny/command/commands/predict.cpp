@@ -7,6 +7,7 @@
 #include "../../training/anomaly.h"
 #include "../flags/any_model.h"
 #include "../flags/data_flags.h"
+#include "../flags/values.h"
 #include "../terminal/predictions.h"
 #include "../terminal/terminal.h"
 #include "command.h"
@@ -18,17 +19,19 @@ namespace fs = std::filesystem;
 
 class Predict : public Command {
  public:
-  void declare(Arguments& arguments) override {
-    arguments.positional("MODEL", model_path_, "A trained or frozen model");
-    arguments.positional("FILE", paths_, "Pictures, files of samples such as a table, or folders");
-    arguments.text("--out", "FILE.csv", out_, "Write the answers as a table");
-    arguments.flag("--show", show_, "Draw what the network saw");
-    table_.declare(arguments);
-    declare_pixels(arguments, pixels_);
-    arguments.choice<Prepare>("--prepare", prepare_, prepare_names,
-                              "How a picture is fitted (as in training)");
-    arguments.choice<Arithmetic>("--arithmetic", arithmetic_, detail::arithmetic_names,
-                                 "How it computes (the model's own)");
+  void declare(CLI::App& app) override {
+    app.add_option("MODEL", model_path_, "A trained or frozen model")->required();
+    app.add_option("FILE", paths_, "Pictures, files of samples such as a table, or folders")
+        ->required()
+        ->take_all();
+    app.add_option("--out", out_, "Write the answers as a table")->type_name("FILE.csv");
+    app.add_flag("--show", show_, "Draw what the network saw");
+    table_.declare(app);
+    declare_pixels(app, pixels_);
+    add_choice<Prepare>(app, "--prepare", prepare_, prepare_names,
+                        "How a picture is fitted to the input (as in training)");
+    add_choice<Arithmetic>(app, "--arithmetic", arithmetic_, detail::arithmetic_names,
+                           "Which arithmetic to compute in (the model's own)");
   }
 
   Status run(bool json) override {
@@ -83,7 +86,7 @@ class Predict : public Command {
   void check_out() const {
     if (detail::extension_of(out_) != ".csv")
       throw UsageError("--out needs a name that ends in .csv");
-    // Earlier answers may lie among the samples, and be replaced.
+    // A file of earlier answers may be replaced, even if it is in a folder of samples.
     std::string first_line;
     std::getline(std::ifstream(out_), first_line);
     const bool holds_answers = first_line.starts_with("file,index,");
@@ -137,11 +140,11 @@ class Predict : public Command {
     }
   }
 
-  // JSON leaves one answer at a time, as a list of all would take twenty times the table's memory.
+  // JSON is printed one answer at a time, so that a large table needs no more memory.
   void write(const Prediction& one, bool is_one_of_many) {
     if (!out_.empty()) csv_ += (answers_ == 0 ? one.csv_header() : "") + one.as_csv();
     if (json_) {
-      fmt::print("{}{}", answers_ == 0 ? '[' : ',', json_text(one.as_json()));
+      fmt::print("{}{}", answers_ == 0 ? '[' : ',', one.as_json());
     } else if (out_.empty()) {
       fmt::print("{}{}: {}\n", printable(one.file),
                  is_one_of_many ? fmt::format("[{}]", one.index) : "", one.in_words());

@@ -5,6 +5,7 @@
 #include "../flags/data_flags.h"
 #include "../flags/precision_flags.h"
 #include "../flags/test_data.h"
+#include "../flags/values.h"
 #include "../terminal/json.h"
 #include "../terminal/terminal.h"
 #include "command.h"
@@ -29,17 +30,20 @@ Json score_as_json(const FreezeScore& score, Task task) {
 
 class Quantize : public Command {
  public:
-  void declare(Arguments& arguments) override {
-    arguments.positional("MODEL", model_, "A trained model, in any arithmetic");
-    arguments.text("--out", "FROZEN", out_, "The file to write, .tiny or .json").required = true;
-    precision_.declare_for_freezing(arguments);
-    arguments.integer("--flash", flash_, 1, INT32_MAX,
-                      "Narrow the weights until its C fits this many bytes");
-    arguments.heading("Calibration");
-    arguments.text("--data", "PATH", data_, "Take new ranges from it, and score before and after");
-    table_.declare(arguments);
-    declare_pixels(arguments, pixels_);
-    calibration_.declare(arguments);
+  void declare(CLI::App& app) override {
+    app.add_option("MODEL", model_, "A trained model, in any arithmetic")->required();
+    app.add_option("--out", out_, "The file to write, .tiny or .json")
+        ->type_name("FROZEN")
+        ->required();
+    precision_.declare_for_freezing(app);
+    add_integer(app, "--flash", flash_, 1, INT32_MAX,
+                "Give weights fewer bits until the C code fits N bytes");
+    app.option_defaults()->group("Calibration");
+    app.add_option("--data", data_, "Take new ranges from it, and score before and after")
+        ->type_name("PATH");
+    table_.declare(app);
+    declare_pixels(app, pixels_);
+    calibration_.declare(app);
   }
 
   Status run(bool json) override {

@@ -3,6 +3,7 @@
 #include "../../explain/wording.h"
 #include "../../files/disk.h"
 #include "../flags/recording_setup.h"
+#include "../flags/values.h"
 #include "../terminal/json.h"
 #include "../terminal/stepper.h"
 #include "../terminal/terminal.h"
@@ -101,19 +102,19 @@ Json json_of(const Trace& trace) {
 
 class Step : public Command {
  public:
-  void declare(Arguments& arguments) override {
-    setup_.declare_files(arguments);
-    arguments.text("--layer", "NAME", layer_, "Which layer (the first that multiplies)");
-    arguments.add({"--at", "C,Y,X", "Which value; O,C,Y,X for a weight (the largest)",
-                   [this](const std::string& text) {
-                     at_.emplace();
-                     for (const std::string& part : split_at(text, ",")) {
-                       at_->push_back(static_cast<int>(parse_integer(part, INT32_MIN, INT32_MAX)));
-                     }
-                   }});
-    arguments.choice<Pass>("--pass", pass_, pass_names, "Which kind of number (forward)");
-    arguments.flag("--print", print_, "Print the whole trace, even on a terminal");
-    setup_.declare_options(arguments);
+  void declare(CLI::App& app) override {
+    setup_.declare_files(app);
+    app.add_option("--layer", layer_, "Which layer (the first that multiplies)")->type_name("NAME");
+    add_value(app, "--at", "C,Y,X", "Which value; O,C,Y,X for a weight (the largest)",
+              [this](const std::string& text) {
+                at_.emplace();
+                for (const std::string& part : split_at(text, ",")) {
+                  at_->push_back(static_cast<int>(parse_integer(part, INT32_MIN, INT32_MAX)));
+                }
+              });
+    add_choice<Pass>(app, "--pass", pass_, pass_names, "Follow an output or a gradient (forward)");
+    app.add_flag("--print", print_, "Print the whole trace, even on a terminal");
+    setup_.declare_options(app);
   }
 
   Status run(bool json) override {

@@ -5,6 +5,7 @@
 #include "../../model/model_options.h"
 #include "../../model/presets.h"
 #include "../flags/any_model.h"
+#include "../flags/values.h"
 #include "../terminal/json.h"
 #include "../terminal/terminal.h"
 #include "command.h"
@@ -119,10 +120,10 @@ void print_as_table(const std::vector<Row>& rows) {
 
 class Summary : public Command {
  public:
-  void declare(Arguments& arguments) override {
-    arguments.positional("NET_OR_MODEL", name_, "A preset, a network file or a model");
-    arguments.shape("--input", input_, "For a preset: the shape of a sample (1x28x28)");
-    arguments.integer("--outputs", outputs_, 1, INT32_MAX, "For a preset: how many classes (10)");
+  void declare(CLI::App& app) override {
+    app.add_option("NET_OR_MODEL", name_, "A preset, a network file or a model")->required();
+    add_shape(app, "--input", input_, "For a preset: the shape of a sample (1x28x28)");
+    add_integer(app, "--outputs", outputs_, 1, INT32_MAX, "For a preset: how many classes (10)");
   }
 
   Status run(bool json) override {

@@ -12,6 +12,7 @@
 #include "../../training/names.h"
 #include "../../training/together.h"
 #include "../flags/data_flags.h"
+#include "../flags/values.h"
 #include "recipe_table.h"
 
 namespace tiny::command {
@@ -23,56 +24,66 @@ std::atomic<bool> interrupted;  // the signal may arrive on any of the kernels' 
 
 }  // namespace
 
-void Train::declare(Arguments& arguments) {
-  arguments.positional("NET", setup_.net,
-                       "A network file, a model to fine-tune (also a frozen one), or a preset:\n"
-                       "mlp, lenet, convnet, autoencoder, resnet, resnet20 or conv1d");
-  arguments.heading("The run");
-  arguments.text("--data", "PATH", setup_.data_path, "A file or a folder (the MNIST sample)");
-  arguments.text("--out", "MODEL", out_, "Saved after each epoch, and on Ctrl-C");
-  arguments.flag("--resume", options_.resume, "Go on from MODEL if it exists");
-  arguments.text("--report", "FILE.html", report_path_, "Plots of the run, written as it goes");
-  arguments.integer("--epochs", options_.epochs, 1, 1000000,
-                    "Passes over the data (5; a table, until it has learned)");
-  arguments.integer("--patience", options_.patience, 0, 1000000,
-                    "Stop after N epochs with no gain, and keep the best");
-  arguments.real("--validation", options_.validation, 0, 0.99,
-                 "The share to validate on if there is no such split");
-  arguments.integer("--batch", batch_size_, 1, INT32_MAX, "Samples a step (64; 1 in integers)");
-  arguments.integer("--seed", setup_.seed, 0, INT64_MAX, "Decides all that is random (1)");
+void Train::declare(CLI::App& app) {
+  app.add_option("NET", setup_.net,
+                 "A network file, a model to fine-tune (also a frozen one), or a preset:\n"
+                 "mlp, lenet, convnet, autoencoder, resnet, resnet20 or conv1d")
+      ->required();
+  app.option_defaults()->group("The run");
+  app.add_option("--data", setup_.data_path, "A file or a folder (the MNIST sample)")
+      ->type_name("PATH");
+  app.add_option("--out", out_, "The model is saved here after each epoch, and on Ctrl-C")
+      ->type_name("MODEL");
+  app.add_flag("--resume", options_.resume, "Continue the run that MODEL holds, if it exists")
+      ->needs("--out");
+  app.add_option("--report", report_path_, "Write a page with plots, during the run")
+      ->type_name("FILE.html");
+  add_integer(app, "--epochs", options_.epochs, 1, 1000000,
+              "Passes over the data (5; for a table, as many as it needs)");
+  add_integer(app, "--patience", options_.patience, 0, 1000000,
+              "Stop after N epochs with no gain, and keep the best model");
+  add_real(app, "--validation", options_.validation, 0, 0.99,
+           "The share of samples to validate on, if there is no such split");
+  add_integer(app, "--batch", batch_size_, 1, INT32_MAX,
+              "Samples in each step (64; 1 in integers)");
+  add_integer(app, "--seed", setup_.seed, 0, INT64_MAX, "The seed of all random numbers (1)");
 
-  arguments.heading("Learning");
-  arguments.choice<OptimizerKind>("--optimizer", optimizer_kind_, detail::optimizer_names,
-                                  "How gradients become updates (adam; sgd in integers)");
-  arguments.real("--lr", optimizer_.learning_rate, 1e-38, 1e38,
-                 "Learning rate (0.002 for adam; 0.005 in integers)");
-  arguments.real("--momentum", optimizer_.momentum, 0, 0.9999, "Also Adam's beta1 (0.9)");
-  arguments.real("--weight-decay", optimizer_.weight_decay, 0, 1e6,
-                 "Pulls weights towards 0 (0; 0.01 for adamw)");
+  app.option_defaults()->group("Learning");
+  add_choice<OptimizerKind>(app, "--optimizer", optimizer_kind_, detail::optimizer_names,
+                            "How gradients become updates (adam; sgd in integers)");
+  add_real(app, "--lr", optimizer_.learning_rate, 1e-38, 1e38,
+           "Learning rate (0.002 for adam; 0.005 in integers)");
+  add_real(app, "--momentum", optimizer_.momentum, 0, 0.9999,
+           "The momentum, or Adam's beta1 (0.9)");
+  add_real(app, "--weight-decay", optimizer_.weight_decay, 0, 1e6,
+           "Pulls weights towards 0 (0; 0.01 for adamw)");
   Schedule& schedule = options_.schedule;
-  arguments.choice<ScheduleKind>("--schedule", schedule.kind, detail::schedule_names,
-                                 "How the rate falls (linear, to 0)");
-  arguments.real("--warmup", schedule.warmup_epochs, 0, 1e6, "Epochs in which it first rises (0)");
-  arguments.integer("--step-epochs", step_epochs_, 1, 1000000, "For step: how often (2)");
-  arguments.real("--step-factor", step_factor_, 0, 1, "For step: by what factor (0.1)");
-  arguments.choice<LossKind>("--loss", options_.loss, detail::loss_names,
-                             "What to minimize (cross-entropy for classes, else mse)");
-  arguments.add({"--class-weights", "balanced|X,...", "How much each class counts in the loss (1)",
-                 [this](const std::string& text) {
-                   options_.balances_classes = text == "balanced";
-                   options_.class_weights = options_.balances_classes ? std::vector<float>{}
-                                                                      : parse_reals(text, 0, 1e30);
-                 }});
+  add_choice<ScheduleKind>(app, "--schedule", schedule.kind, detail::schedule_names,
+                           "How the learning rate falls (linear, to 0)");
+  add_real(app, "--warmup", schedule.warmup_epochs, 0, 1e6,
+           "The learning rate rises during the first X epochs (0)");
+  add_integer(app, "--step-epochs", step_epochs_, 1, 1000000,
+              "With --schedule step, the rate drops every N epochs (2)");
+  add_real(app, "--step-factor", step_factor_, 0, 1, "Each drop multiplies the rate by X (0.1)");
+  add_choice<LossKind>(app, "--loss", options_.loss, detail::loss_names,
+                       "What to minimize (cross-entropy for classes, else mse)");
+  add_value(app, "--class-weights", "balanced|X,...", "How much each class counts in the loss (1)",
+            [this](const std::string& text) {
+              options_.balances_classes = text == "balanced";
+              options_.class_weights =
+                  options_.balances_classes ? std::vector<float>{} : parse_reals(text, 0, 1e30);
+            });
 
-  arguments.heading("Data");
-  setup_.declare_data(arguments);
-  arguments.integer("--shift", options_.augmentation.shift, 0, INT32_MAX,
-                    "Move pictures at random by up to N pixels (0)");
-  arguments.flag("--flip", options_.augmentation.flip, "Mirror half of the pictures");
-  arguments.heading("Network and arithmetic");
-  setup_.declare_network(arguments);
-  arguments.add({"--no-master-weights", "", "A classic mistake: round the weights after each step",
-                 [this](const std::string&) { options_.master_weights = false; }});
+  app.option_defaults()->group("Data");
+  setup_.declare_data(app);
+  add_integer(app, "--shift", options_.augmentation.shift, 0, INT32_MAX,
+              "Move pictures at random by up to N pixels (0)");
+  app.add_flag("--flip", options_.augmentation.flip, "Mirror half of the pictures");
+  app.option_defaults()->group("Network and arithmetic");
+  setup_.declare_network(app);
+  app.add_flag_callback(
+      "--no-master-weights", [this] { options_.master_weights = false; },
+      "Make a classic mistake: round the weights after each step");
 }
 
 Status Train::run(bool json) {
@@ -84,7 +95,6 @@ Status Train::run(bool json) {
 
 void Train::begin(bool json) {
   json_ = json;
-  if (options_.resume && out_.empty()) throw UsageError("--resume needs --out, to resume from");
   settle_schedule();
   if (!team_.is_first()) report_path_.clear();
   if (!out_.empty() && team_.is_first()) setup_.check_output(out_);
@@ -152,7 +162,7 @@ Status Train::finish() {
     return Status::interrupted;
   }
   if (epochs.empty()) {
-    note(fmt::format("{} has had its epochs already.", out_));
+    note(fmt::format("{} has already been trained for all of its epochs.", out_));
     return Status::done;
   }
   if (best > 0)
@@ -229,7 +239,7 @@ void Train::start_run() {
 
 void Train::watch_run() {
   trainer_->after_batch = [this](const BatchResult& batch) {
-    // Only now is it certain that nothing is wrong with the input.
+    // The notes wait for the first batch, so that an error in the input is the only line printed.
     const bool is_first = !std::exchange(introduced_, true);
     if (is_first) introduce(batch);
     time_left_->count(batch);
@@ -249,7 +259,7 @@ void Train::watch_run() {
   for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { interrupted = true; });
 }
 
-// A run that stops when it has learned is allowed far more epochs than it will take.
+// A run that stops by itself will not use all of its epochs, so its time cannot be estimated.
 std::string Train::time_left(double at_least) const {
   return log_->is_open_ended() ? "" : time_left_->words(at_least);
 }
@@ -285,11 +295,11 @@ void Train::write_report(double unless_younger_than) {
 void Train::report_failure(RunStatus status, const std::string& message) try {
   if (report_) report_->end(status, message);
   write_report();
-} catch (const Error&) {  // the first failure is the one to tell of
+} catch (const Error&) {  // only the first failure is reported
 }
 
 std::string Train::stopped_words() const {
-  if (out_.empty()) return "Stopped. Nothing was saved, as there is no --out.";
+  if (out_.empty()) return "Stopped. Nothing was saved, because there is no --out.";
   const detail::Checkpoint& checkpoint = run_->checkpoint();
   return fmt::format("Stopped, and saved {}{}. The same command with --resume goes on.",
                      checkpoint.latest_path(),

@@ -16,7 +16,7 @@ class Train : public Command {
   // Of a team, only the first member writes files.
   explicit Train(detail::Team& team = detail::Team::alone()) : team_(team) {}
 
-  void declare(Arguments& arguments) override;
+  void declare(CLI::App& app) override;
   Status run(bool json) override;
 
   void begin(bool json);

@@ -2,6 +2,7 @@
 
 #include "../../files/disk.h"
 #include "../flags/sample_flags.h"
+#include "../flags/values.h"
 #include "../terminal/json.h"
 #include "../terminal/terminal.h"
 #include "command.h"
@@ -11,11 +12,11 @@ namespace {
 
 class Vectors : public Command {
  public:
-  void declare(Arguments& arguments) override {
-    arguments.positional("MODEL", model_path_, "A frozen model, or one that is frozen for this");
-    arguments.positional("SAMPLE", sample_path_, "A picture, or a file of samples");
-    arguments.text("--out", "DIR", out_, "The folder to write to").required = true;
-    sample_.declare(arguments);
+  void declare(CLI::App& app) override {
+    app.add_option("MODEL", model_path_, "A frozen model, or a trained one to freeze")->required();
+    app.add_option("SAMPLE", sample_path_, "A picture, or a file of samples")->required();
+    app.add_option("--out", out_, "The folder to write to")->type_name("DIR")->required();
+    sample_.declare(app);
   }
 
   Status run(bool json) override {

@@ -9,6 +9,7 @@
 #include "../../model/presets.h"
 #include "../../training/ranges.h"
 #include "../terminal/terminal.h"
+#include "values.h"
 
 namespace tiny::command {
 namespace {
@@ -39,13 +40,13 @@ detail::ForeignModel open_foreign(const std::string& path, ImportOptions options
   return opened;
 }
 
-void declare_pixels(Arguments& arguments, std::string& pixels) {
-  arguments.add({"--pixels", "0..1|-1..1|0..255|imagenet",
-                 "The pixel values that another tool's model was trained on",
-                 [&pixels](const std::string& text) {
-                   detail::pixel_ranges(text, 3);  // throws for any other text
-                   pixels = text;
-                 }});
+void declare_pixels(CLI::App& app, std::string& pixels) {
+  add_value(app, "--pixels", "0..1|-1..1|0..255|imagenet",
+            "The pixel values that another tool's model was trained on",
+            [&pixels](const std::string& text) {
+              detail::pixel_ranges(text, 3);  // throws if the text is no range
+              pixels = text;
+            });
 }
 
 bool is_preset(const std::string& name) {

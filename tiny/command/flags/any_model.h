@@ -11,7 +11,7 @@
 #include "../../explain/scores.h"
 #include "../../model/model.h"
 #include "../../training/check.h"
-#include "arguments.h"
+#include "app.h"
 
 namespace tiny::command {
 
@@ -23,7 +23,7 @@ bool is_preset(const std::string& name);
 ModelDescription open_description(const std::string& name, const std::string& pixels = {});
 
 // --pixels, for every command that reads another tool's picture model.
-void declare_pixels(Arguments& arguments, std::string& pixels);
+void declare_pixels(CLI::App& app, std::string& pixels);
 
 // A model of either kind, for the commands that do not mind which they get.
 class Model {

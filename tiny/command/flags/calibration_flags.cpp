@@ -2,6 +2,7 @@
 #include "../../training/check.h"
 #include "../../training/names.h"
 #include "test_data.h"
+#include "values.h"
 
 namespace tiny::command {
 
@@ -17,11 +18,12 @@ Data open_calibration_data(const Model& model, const std::string& path, const Ta
   return data;
 }
 
-void CalibrationFlags::declare(Arguments& arguments) {
-  arguments.choice<CalibrationMethod>("--method", method_, detail::calibration_names,
-                                      "Clip nothing, a share, or for least error (minmax)");
-  arguments.real("--percentile", percentile_, 50.1, 100, "That method, and what it keeps (99.99)");
-  arguments.integer("--samples", samples_, 1, INT32_MAX, "How many samples to look at (2048)");
+void CalibrationFlags::declare(CLI::App& app) {
+  add_choice<CalibrationMethod>(app, "--method", method_, detail::calibration_names,
+                                "Clip nothing, clip a fixed share, or minimize the error (minmax)");
+  add_real(app, "--percentile", percentile_, 50.1, 100,
+           "Keep this percentage of the values in the range (99.99)");
+  add_integer(app, "--samples", samples_, 1, INT32_MAX, "How many samples to calibrate on (2048)");
 }
 
 FreezeOptions CalibrationFlags::options() const {

@@ -1,5 +1,7 @@
 #include "data_flags.h"
 
+#include "values.h"
+
 namespace tiny::command {
 namespace {
 
@@ -14,25 +16,30 @@ std::vector<std::string> parse_columns(const std::string& text) {
 
 }  // namespace
 
-void TableFlags::declare(Arguments& arguments) {
+void TableFlags::declare(CLI::App& app) {
   const auto columns = [&](const char* name, std::vector<std::string>& target, const char* help) {
-    arguments.add({name, "C,...", help,
-                   [&target](const std::string& text) { target = parse_columns(text); }});
+    add_value(app, name, "C,...", help,
+              [&target](const std::string& text) { target = parse_columns(text); });
   };
   columns("--label-column", given_.label_columns,
-          "A table's labels: a name, a number from 1, first or last");
+          "The column of labels: a name, a number from 1, first or last");
   columns("--ignore", given_.ignored_columns, "Columns to leave out");
   columns("--categories", given_.category_columns,
           "Columns whose cells are names, such as postcodes");
-  columns("--numbers", given_.number_columns, "Inputs that look like a time or an id");
-  arguments.text("--time-column", "C", given_.time_column, "The latest rows are held out; or none");
-  arguments.text("--group-column", "C", given_.group_column, "Whole groups are held out; or none");
-  arguments.add({"--missing", "X,...", "The cells that mean missing; or none (NA, ?, null...)",
-                 [this](const std::string& text) {
-                   given_.missing =
-                       text == "none" ? std::vector<std::string>{} : parse_columns(text);
-                 }});
-  arguments.text("--thousands", "CHAR", given_.thousands, "The thousands separator, or none");
+  columns("--numbers", given_.number_columns,
+          "Columns that are inputs, though they look like a time or an id");
+  app.add_option("--time-column", given_.time_column,
+                 "Test on the latest rows by this column; or none")
+      ->type_name("C");
+  app.add_option("--group-column", given_.group_column,
+                 "Test on whole groups of this column; or none")
+      ->type_name("C");
+  add_value(app, "--missing", "X,...", "The cells that mean missing; or none (NA, ?, null...)",
+            [this](const std::string& text) {
+              given_.missing = text == "none" ? std::vector<std::string>{} : parse_columns(text);
+            });
+  app.add_option("--thousands", given_.thousands, "The thousands separator, or none")
+      ->type_name("CHAR");
 }
 
 LoadOptions TableFlags::applied_to(LoadOptions options) const {
@@ -47,10 +54,10 @@ LoadOptions TableFlags::applied_to(LoadOptions options) const {
   return options;
 }
 
-void ScalingFlags::declare(Arguments& arguments) {
-  arguments.reals("--mean", given_.mean, -1e30, 1e30,
-                  "Taken from each channel, after the pixel divisor");
-  arguments.reals("--std", given_.deviation, 1e-30, 1e30, "What each channel is then divided by");
+void ScalingFlags::declare(CLI::App& app) {
+  add_reals(app, "--mean", given_.mean, -1e30, 1e30,
+            "Subtracted from each channel, after pixels have been divided");
+  add_reals(app, "--std", given_.deviation, 1e-30, 1e30, "Each channel is then divided by this");
 }
 
 Scaling ScalingFlags::for_input(Shape input) const {

@@ -6,14 +6,14 @@
 #include "../../../layers/describe/names.h"
 #include "../../data/load.h"
 #include "../../model/model.h"
-#include "arguments.h"
+#include "app.h"
 
 namespace tiny::command {
 
 // The flags of every command that reads a table.
 class TableFlags {
  public:
-  void declare(Arguments& arguments);
+  void declare(CLI::App& app);
   LoadOptions applied_to(LoadOptions options) const;
 
  private:
@@ -23,7 +23,7 @@ class TableFlags {
 // --mean and --std, as torchvision's Normalize has them.
 class ScalingFlags {
  public:
-  void declare(Arguments& arguments);
+  void declare(CLI::App& app);
   bool are_given() const { return !given_.mean.empty() || !given_.deviation.empty(); }
   Scaling for_input(Shape input) const;
 

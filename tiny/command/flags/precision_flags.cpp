@@ -2,43 +2,44 @@
 
 #include "../../../layers/describe/names.h"
 #include "../../graph/widths.h"
+#include "values.h"
 
 namespace tiny::command {
 
-void PrecisionFlags::declare_for_freezing(Arguments& arguments) {
-  arguments.integer("--bits", bits_, 2, 8,
-                    "Of weights and activations, 2 to 8 (the model's, or 8)");
-  arguments.integer("--weight-bits", weight_bits_, 2, 8, "The width of weights alone");
-  arguments.add({"--layer-bits", "LAYER=N,...", "The width of some layers' weights",
-                 [this](const std::string& text) {
-                   for (const std::string& pair : split_at(text, ",")) {
-                     const size_t sign = pair.rfind('=');
-                     if (sign == pair.npos) detail::fail("expected LAYER=N, got \"{}\"", pair);
-                     layer_bits_[pair.substr(0, sign)] = parse_integer(pair.substr(sign + 1), 2, 8);
-                   }
-                 }});
-  arguments.integer("--activation-bits", activation_bits_, 2, 8, "The width of activations alone");
-  arguments.choice<WeightScheme>("--weights", weights_, detail::weight_scheme_names,
-                                 "A scale a filter, or a range a layer (per-channel)");
+void PrecisionFlags::declare_for_freezing(CLI::App& app) {
+  add_integer(app, "--bits", bits_, 2, 8,
+              "Bit width of weights and activations, 2 to 8 (the model's, or 8)");
+  add_integer(app, "--weight-bits", weight_bits_, 2, 8, "Bit width of the weights only");
+  add_value(app, "--layer-bits", "LAYER=N,...", "Bit width of the weights of these layers",
+            [this](const std::string& text) {
+              for (const std::string& pair : split_at(text, ",")) {
+                const size_t sign = pair.rfind('=');
+                if (sign == pair.npos) detail::fail("expected LAYER=N, got \"{}\"", pair);
+                layer_bits_[pair.substr(0, sign)] = parse_integer(pair.substr(sign + 1), 2, 8);
+              }
+            });
+  add_integer(app, "--activation-bits", activation_bits_, 2, 8,
+              "Bit width of the activations only");
+  add_choice<WeightScheme>(app, "--weights", weights_, detail::weight_scheme_names,
+                           "One scale for each filter, or one for the layer (per-channel)");
 }
 
-void PrecisionFlags::declare_for_training(Arguments& arguments) {
-  arguments.add({"--arithmetic", "float|simulated|int8|integer",
-                 "How it computes (the model's own, or int8);\ninteger has no float, and writes a "
-                 "frozen model",
-                 [this](const std::string& text) {
-                   constexpr auto names = detail::words("float", "simulated", "int8", "integer");
-                   const auto chosen =
-                       static_cast<Arithmetic>(detail::index_of("value", text, names));
-                   asks_for_integer_ = text == "integer";
-                   arithmetic_ = asks_for_integer_ ? std::nullopt : std::optional(chosen);
-                 }});
-  declare_for_freezing(arguments);
-  arguments.integer("--gradient-bits", gradient_bits_, 2, 8, "The width of gradients (8)");
-  arguments.choice<RangeRule>("--ranges", ranges_, detail::range_rule_names,
-                              "This batch's range, or a moving average (dynamic)");
-  arguments.choice<Rounding>("--rounding", rounding_, detail::rounding_names,
-                             "How gradients are rounded (stochastic)");
+void PrecisionFlags::declare_for_training(CLI::App& app) {
+  add_value(app, "--arithmetic", "float|simulated|int8|integer",
+            "Which arithmetic to train in (the model's own, or int8);\n"
+            "integer uses no float at all, and writes a frozen model",
+            [this](const std::string& text) {
+              constexpr auto names = detail::words("float", "simulated", "int8", "integer");
+              const auto chosen = static_cast<Arithmetic>(detail::index_of("value", text, names));
+              asks_for_integer_ = text == "integer";
+              arithmetic_ = asks_for_integer_ ? std::nullopt : std::optional(chosen);
+            });
+  declare_for_freezing(app);
+  add_integer(app, "--gradient-bits", gradient_bits_, 2, 8, "Bit width of the gradients (8)");
+  add_choice<RangeRule>(app, "--ranges", ranges_, detail::range_rule_names,
+                        "Use each batch's own range, or a moving average (dynamic)");
+  add_choice<Rounding>(app, "--rounding", rounding_, detail::rounding_names,
+                       "How gradients are rounded (stochastic)");
 }
 
 void PrecisionFlags::apply_to(Network& network) const {

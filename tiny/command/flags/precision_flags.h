@@ -4,15 +4,15 @@
 #include <optional>
 
 #include "../../graph/network.h"
-#include "arguments.h"
+#include "app.h"
 
 namespace tiny::command {
 
 // The flags that change a network's Precision. What is not given stays as the network has it.
 class PrecisionFlags {
  public:
-  void declare_for_freezing(Arguments& arguments);
-  void declare_for_training(Arguments& arguments);  // those, and more
+  void declare_for_freezing(CLI::App& app);
+  void declare_for_training(CLI::App& app);  // those, and more
 
   // Any of those for freezing.
   bool are_given() const {

@@ -8,6 +8,7 @@
 #include "../../training/check.h"
 #include "../terminal/terminal.h"
 #include "any_model.h"
+#include "values.h"
 
 namespace tiny::command {
 namespace {
@@ -25,19 +26,19 @@ int find_class(const Model& model, const std::string& label) {
 
 }  // namespace
 
-void RecordingSetup::declare_files(Arguments& arguments) {
-  arguments.positional("MODEL", model_path, "A trained or frozen model; it is run in int8");
-  arguments.positional("PICTURE", sample_path, "A picture, or a file of samples");
+void RecordingSetup::declare_files(CLI::App& app) {
+  app.add_option("MODEL", model_path, "A trained or frozen model; it is run in int8")->required();
+  app.add_option("PICTURE", sample_path, "A picture, or a file of samples")->required();
 }
 
-void RecordingSetup::declare_options(Arguments& arguments) {
-  sample_.declare(arguments);
-  arguments.heading("Backward");
-  arguments.text("--label", "CLASS", label_,
-                 "The right class's name or number (the model's answer)");
-  arguments.reals("--target", target_, -1e30, 1e30, "Or the right outputs, as regression needs");
-  arguments.real("--lr", learning_rate_, 1e-38, 1e38,
-                 "For one step of gradient descent (0.02; frozen, 0.005)");
+void RecordingSetup::declare_options(CLI::App& app) {
+  sample_.declare(app);
+  app.option_defaults()->group("The backward pass");
+  app.add_option("--label", label_, "The right class's name or number (the model's answer)")
+      ->type_name("CLASS");
+  add_reals(app, "--target", target_, -1e30, 1e30, "The right outputs, in place of a label");
+  add_real(app, "--lr", learning_rate_, 1e-38, 1e38,
+           "Learning rate of the one step (0.02; 0.005 if frozen)");
 }
 
 Recording RecordingSetup::record(bool frozen_learns) {

@@ -10,8 +10,8 @@ class RecordingSetup {
  public:
   std::string model_path, sample_path;
 
-  void declare_files(Arguments& arguments);
-  void declare_options(Arguments& arguments);
+  void declare_files(CLI::App& app);
+  void declare_options(CLI::App& app);
   // A frozen model gets a backward pass only if it learns.
   Recording record(bool frozen_learns = false);
 

@@ -1,15 +1,16 @@
 #include "sample_flags.h"
 
 #include "../../data/reading.h"
+#include "values.h"
 
 namespace tiny::command {
 
-void SampleFlags::declare(Arguments& arguments) {
-  arguments.integer("--index", index_, 0, INT32_MAX, "Which sample of the file (0)");
-  table_.declare(arguments);
-  arguments.choice<Prepare>("--prepare", prepare_, prepare_names,
-                            "How a picture is fitted (as in training)");
-  declare_pixels(arguments, pixels_);
+void SampleFlags::declare(CLI::App& app) {
+  add_integer(app, "--index", index_, 0, INT32_MAX, "Which sample of the file (0)");
+  table_.declare(app);
+  add_choice<Prepare>(app, "--prepare", prepare_, prepare_names,
+                      "How a picture is fitted to the input (as in training)");
+  declare_pixels(app, pixels_);
 }
 
 Tensor SampleFlags::read(const Model& model, const std::string& path) {

@@ -8,7 +8,7 @@ namespace tiny::command {
 // The flags that pick one sample from a file.
 class SampleFlags {
  public:
-  void declare(Arguments& arguments);
+  void declare(CLI::App& app);
 
   const std::string& pixels() const { return pixels_; }  // for Model::load
   Tensor read(const Model& model, const std::string& path);

@@ -24,7 +24,7 @@ void note_test_data(const Model& model, const std::string& path, const TestData&
 // The flags that say how a network gets new ranges from data.
 class CalibrationFlags {
  public:
-  void declare(Arguments& arguments);
+  void declare(CLI::App& app);
   bool are_given() const { return method_ || percentile_ || samples_; }
   FreezeOptions options() const;
 

@@ -9,33 +9,36 @@
 #include "../../training/fitting.h"
 #include "../../training/names.h"
 #include "any_model.h"
+#include "values.h"
 
 namespace tiny::command {
 
 using detail::fail;
 using detail::name_of;
 
-void TrainSetup::declare_data(Arguments& arguments) {
-  arguments.integer("--limit", limit_, 1, INT32_MAX, "Use only the first N training samples");
-  arguments.real("--hold-out", hold_out_, 1e-6, 0.99,
-                 "The share to test on if there is no test split (0.1)");
-  arguments.choice<Prepare>("--prepare", prepare_, prepare_names,
-                            "How pictures are fitted to the input (auto)");
-  arguments.shape("--input", input_, "For a preset: the shape to fit them to (their own)");
-  table_.declare(arguments);
-  arguments.choice<ScalingRule>("--scaling", scaling_rule_, detail::scaling_names,
-                                "What is standardized (auto: all but pixels)");
-  scaling_.declare(arguments);
-  declare_pixels(arguments, pixels_);
+void TrainSetup::declare_data(CLI::App& app) {
+  add_integer(app, "--limit", limit_, 1, INT32_MAX, "Use only the first N training samples");
+  add_real(app, "--hold-out", hold_out_, 1e-6, 0.99,
+           "The share of samples to test on, if there is no test split (0.1)");
+  add_choice<Prepare>(app, "--prepare", prepare_, prepare_names,
+                      "How a picture is fitted to the input (auto)");
+  add_shape(app, "--input", input_, "For a preset: the input's shape (that of the samples)");
+  table_.declare(app);
+  add_choice<ScalingRule>(app, "--scaling", scaling_rule_, detail::scaling_names,
+                          "Which inputs are scaled (auto: all except pixels)");
+  scaling_.declare(app);
+  declare_pixels(app, pixels_);
 }
 
-void TrainSetup::declare_network(Arguments& arguments) {
-  arguments.choice<Task>("--task", task_, detail::task_names, "What to learn (the network's own)");
-  arguments.choice<Initializer>("--init", init_, detail::initializer_names,
-                                "How fresh weights are drawn (he; xavier for mlp on a table)");
-  arguments.text("--fixed", "LAYER,...", fixed_, "Layers that keep their weights, or none");
-  precision_.declare_for_training(arguments);
-  arguments.real("--room", room_, 1, 32, "For integer: by how much the weights may grow (3)");
+void TrainSetup::declare_network(CLI::App& app) {
+  add_choice<Task>(app, "--task", task_, detail::task_names,
+                   "What to learn (the network's own task)");
+  add_choice<Initializer>(app, "--init", init_, detail::initializer_names,
+                          "How the first weights are drawn (he; xavier for mlp on a table)");
+  app.add_option("--fixed", fixed_, "Layers that keep their weights, or none")
+      ->type_name("LAYER,...");
+  precision_.declare_for_training(app);
+  add_real(app, "--room", room_, 1, 32, "In integers, the weights may grow X times larger (3)");
 }
 
 void TrainSetup::check_output(const std::string& out) const {

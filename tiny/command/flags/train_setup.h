@@ -4,7 +4,7 @@
 
 #include "../../../layers/describe/catalog.h"
 #include "../../training/train.h"
-#include "arguments.h"
+#include "app.h"
 #include "data_flags.h"
 #include "precision_flags.h"
 
@@ -17,8 +17,8 @@ class TrainSetup {
   std::string net, data_path;
   std::optional<int64_t> seed;
 
-  void declare_data(Arguments& arguments);
-  void declare_network(Arguments& arguments);
+  void declare_data(CLI::App& app);
+  void declare_network(CLI::App& app);
 
   struct Result {
     std::variant<Network, FrozenModel> model;  // the second learns in integers

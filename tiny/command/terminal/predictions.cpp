@@ -1,8 +1,11 @@
 #include "predictions.h"
 
+#include <cmath>
+
 #include "../../../kernels/base/format.h"
 #include "../../data/table/cells.h"
 #include "../../training/loss.h"
+#include "json.h"
 #include "terminal.h"
 
 namespace tiny::command {
@@ -34,6 +37,24 @@ std::string readings_text(const Prediction& one, const char* between,
   return detail::joined(texts, between);
 }
 
+// JSON has no NaN or infinity. A whole number gets ".0", so that it is still read as a real.
+std::string json_number(double value) {
+  if (!std::isfinite(value)) return "null";
+  std::string text = fmt::format("{}", value);
+  if (text.find_first_of(".e") == text.npos) text += ".0";
+  return text;
+}
+
+std::string json_list(std::span<const float> values, const detail::Offsets& offsets = {}) {
+  std::string text = "[";
+  for (int64_t i = 0; i < std::ssize(values); ++i) {
+    if (i > 0) text += ',';
+    text +=
+        json_number(offsets.empty() ? values[i] : values[i] + offsets.at(i, std::ssize(values)));
+  }
+  return text + ']';
+}
+
 // A spreadsheet would run a cell such as "=1+2", unless an apostrophe stands before it.
 std::string csv_cell(std::string_view text) {
   const bool is_formula = text.find_first_of("=+-@\t\r") == 0 && !detail::data::to_number(text);
@@ -58,24 +79,22 @@ std::string Prediction::in_words() const {
   return words + ", " + (*anomaly ? styled("an anomaly", Style::bold) : "normal");
 }
 
-Json Prediction::as_json() const {
-  Json json = {{"file", file}, {"index", index}};
+// It is written as text, because building a Json value for each of a million rows is slow.
+std::string Prediction::as_json() const {
+  std::string text = fmt::format(R"({{"file":{},"index":{})", json_text(file), index);
   if (info.task == Task::classify) {
-    json["label"] = detail::class_name(info, answer);
-    json["probabilities"] = copy_of(probabilities);
-    json["logits"] = copy_of(logits);
+    text += fmt::format(R"(,"label":{},"probabilities":{},"logits":{})",
+                        json_text(detail::class_name(info, answer)), json_list(probabilities),
+                        json_list(logits));
   }
-  if (output.size() != probabilities.size()) json["outputs"] = copy_of(output);
-  for (int64_t i = 0; !offsets.empty() && i < std::ssize(output); ++i) {
-    json["outputs"][i] = output[i] + offsets.at(i, std::ssize(output));
-  }
+  if (output.size() != probabilities.size()) text += R"(,"outputs":)" + json_list(output, offsets);
   if (info.task == Task::reconstruct) {
     const std::optional<bool> anomaly = is_anomaly(*this);
-    json["mse"] = reconstruction_error(*this);
-    json["score"] = anomaly_score;
-    json["anomaly"] = anomaly ? Json(*anomaly) : Json();
+    text += fmt::format(R"(,"mse":{},"score":{},"anomaly":{})",
+                        json_number(reconstruction_error(*this)), json_number(anomaly_score),
+                        anomaly ? fmt::format("{}", *anomaly) : "null");
   }
-  return json;
+  return text + '}';
 }
 
 std::string Prediction::csv_header() const {

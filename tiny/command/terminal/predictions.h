@@ -3,7 +3,6 @@
 
 #include "../../explain/answers.h"
 #include "../../model/offsets.h"
-#include "json.h"
 
 namespace tiny::command {
 
@@ -20,7 +19,7 @@ struct Prediction {
   std::span<const float> probabilities = {}, logits = {};
 
   std::string in_words() const;
-  Json as_json() const;
+  std::string as_json() const;
   std::string csv_header() const;
   std::string as_csv() const;
 };

@@ -6,7 +6,8 @@
 #include "exported.h"
 #include "text.h"
 
-namespace tiny::detail::c {
+namespace tiny {
+namespace detail::c {
 namespace {
 
 using fmt::arg;
@@ -115,8 +116,8 @@ Exported write_arduino_library(const FrozenModel& model, const std::string& fold
       {source, result.source, is_exported(present_text(source))},
       {header, result.header, is_exported(present_text(header))},
       {properties,
-       fmt::format(properties_text, arg("name", name), arg("flash", result.flash()),
-                   arg("ram", result.ram() + result.needs.buffers)),
+       fmt::format(properties_text, arg("name", name), arg("flash", result.needs.flash()),
+                   arg("ram", result.needs.ram() + result.needs.buffers)),
        present_text(properties).find("\nauthor=tiny convert") != std::string::npos}};
   // The sketch invites the user to add a sensor, so one that was changed is kept.
   const fs::path sketch = root / "examples" / (name + "_serial") / (name + "_serial.ino");
@@ -129,4 +130,11 @@ Exported write_arduino_library(const FrozenModel& model, const std::string& fold
   return result;
 }
 
-}  // namespace tiny::detail::c
+}  // namespace detail::c
+
+Footprint export_arduino(const FrozenModel& model, const std::string& folder,
+                         const std::string& prefix, const COptions& options) {
+  return detail::c::write_arduino_library(model, folder, prefix, options).needs;
+}
+
+}  // namespace tiny

@@ -9,30 +9,40 @@
 
 namespace tiny {
 
-// What the exported model needs, in bytes.
+// The memory that the exported model needs, in bytes.
 struct Footprint {
   int64_t constants = 0;  // flash: weights, multipliers and tables
   int64_t code = 0;       // flash: an upper estimate for a Cortex-M at -Os
   int64_t arena = 0;      // RAM: all that the model keeps, apart from `stack`
-  int64_t stack = 0;      // RAM: an upper estimate, likewise
+  int64_t stack = 0;      // RAM: an upper estimate for the same processor
   int64_t buffers = 0;    // RAM: the input and the output, which are the caller's
+
+  int64_t flash() const { return constants + code; }
+  int64_t ram() const { return arena + stack; }  // without the buffers
 };
 
 struct COptions {
-  bool plain = false;        // loops that are meant to be read, in place of the fast routines
+  bool plain = false;        // slow loops that are easy to read, in place of the fast ones
   bool interleaved = false;  // the input is in H, W, C order, as a camera gives it
-  // Adds NAME_learn, for these layers or for {"all"}. Their weights then lie in RAM.
+  // The layers that go on learning on the device, or {"all"}. Their weights are then in RAM, and
+  // the C code has the function NAME_learn.
   std::vector<std::string> learn = {};
   bool operator==(const COptions&) const = default;
 };
 
 // Writes `path` and the header beside it: lenet.c and lenet.h, which declares lenet_run. Every
 // public name starts with `prefix`, or with the file's name if that is empty.
-// It throws if a header of that name is there which tiny did not write.
+// It throws if the header exists already and tiny did not write it.
 Footprint export_c(const FrozenModel& model, const std::string& path,
                    const std::string& prefix = {}, const COptions& options = {});
 
-// The model with what its C has learned. The file holds the bytes of NAME_save_state.
+// Writes an Arduino library into `folder`: the same C code, and an example sketch. The prefix is
+// the folder's name if it is empty. A sketch that the user has changed is kept.
+Footprint export_arduino(const FrozenModel& model, const std::string& folder,
+                         const std::string& prefix = {}, const COptions& options = {});
+
+// Returns the model with the weights that its C code has learned on a device. The file holds the
+// bytes that NAME_save_state gave.
 FrozenModel with_learned_state(const FrozenModel& model, const std::string& path);
 
 }  // namespace tiny

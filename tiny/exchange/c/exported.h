@@ -19,9 +19,6 @@ struct Exported {
   bool is_plain;  // as was asked, or since the fast routines have only 32-bit sums
   // If it learns: the part of needs.arena that is weights, and the size of their saved state.
   int64_t learned_bytes = 0, state_bytes = 0;
-
-  int64_t flash() const { return needs.constants + needs.code; }
-  int64_t ram() const { return needs.arena + needs.stack; }
 };
 
 // Public names start with `name`. The source includes `header_file`.
@@ -33,11 +30,9 @@ inline bool is_exported(std::string_view text) {
   return text.starts_with("/* Written by tiny convert");
 }
 
-// export_c, with all that is known.
+// export_c and export_arduino, for a front end that also prints the estimates.
 Exported write_files(const FrozenModel& model, const std::string& path, const std::string& prefix,
                      const COptions& options);
-
-// arduino.cpp: a folder that the Arduino IDE takes for a library, with an example sketch.
 Exported write_arduino_library(const FrozenModel& model, const std::string& folder,
                                const std::string& prefix, const COptions& options);
 

@@ -1,5 +1,5 @@
-// Each layer is tried at each width alone. Their noises are taken to add up, which makes the choice
-// a knapsack problem.
+// Each layer is tried alone at each bit width, to measure the noise that this adds to the output.
+// We assume that the layers' noises add up. Choosing the widths is then a knapsack problem.
 #include "fit.h"
 
 #include <cmath>
@@ -24,9 +24,9 @@ double noise_of(const Tensor& outputs, const Tensor& wanted) {
   return errors / std::max(squares - sum * sum / static_cast<double>(wanted.size()), 1e-30);
 }
 
-// A grid reaches to the largest weight, and with few codes most of the others then round to 0. So a
-// filter may be clipped to the bound at which its codes point most nearly its own way. Rounding
-// also shortens it along that way, which a gain makes up for.
+// A grid normally covers a filter's largest weight. With few codes, most other weights then round
+// to 0. So this clips the filter, at the bound where the angle between the filter and its rounded
+// copy is smallest. Clipping and rounding also shorten the filter, and a gain corrects that.
 void clip_for(int bits, std::span<float> weights) {
   float largest = 0, best = 0, gain = 1;
   double squares = 0, closest = 0;
@@ -67,7 +67,7 @@ FrozenModel narrowed(const Network& network, const std::vector<WeightWidth>& wid
   return freeze(copy);
 }
 
-// Scores give the same classes whatever is added to all of a sample's, so that is taken out.
+// Adding one number to all scores of a sample does not change its class, so the mean is subtracted.
 Tensor answers_of(const FrozenModel& model, const Tensor& inputs) {
   Tensor outputs = model.run(inputs);
   const int size = model.output_shape().size();
@@ -113,7 +113,7 @@ struct Choice {
   std::vector<const WeightWidth*> widths = {};
 };
 
-// From the quietest to the smallest: every choice that no other beats in both.
+// The choices for which no other has both less noise and fewer bytes. The least noisy comes first.
 std::vector<Choice> best_choices(const std::vector<std::vector<WeightWidth>>& layers) {
   std::vector<Choice> best(1);
   for (const std::vector<WeightWidth>& widths : layers) {
@@ -139,7 +139,7 @@ Fit fit_of(const Network& network, const Choice& choice) {
   widths.reserve(choice.widths.size());
   for (const WeightWidth* width : choice.widths) widths.push_back(*width);
   const FrozenModel model = narrowed(network, widths);
-  return {model, widths, exported(model).flash()};
+  return {model, widths, exported(model).needs.flash()};
 }
 
 }  // namespace
@@ -147,10 +147,10 @@ Fit fit_of(const Network& network, const Choice& choice) {
 Fit fit_to_flash(const Network& network, int64_t flash, const Tensor& inputs) {
   const auto layers = try_widths(network, inputs);
   const std::vector<Choice> choices = best_choices(layers);
-  // Besides the weights there is the rest. It varies a little, as each width has its routine.
+  // `rest` is the flash that is not weights. It varies a little, as each width has its own routine.
   const int64_t least = fit_of(network, choices.back()).flash;
-  const int64_t rest =
-      std::min(least - choices.back().bytes, exported(freeze(network)).flash() - choices[0].bytes);
+  const int64_t rest = std::min(least - choices.back().bytes,
+                                exported(freeze(network)).needs.flash() - choices[0].bytes);
   int64_t smallest = least;
   for (const Choice& choice : choices) {
     if (choice.bytes + rest > flash) continue;

@@ -13,7 +13,8 @@ struct Fit {
   int64_t flash;
 };
 
-// Of the widths that fit, those that change the outputs for `inputs` least. Throws if none do.
+// Chooses the bit widths that fit `flash` and change the outputs for `inputs` least. Throws if no
+// widths fit.
 Fit fit_to_flash(const Network& network, int64_t flash, const Tensor& inputs);
 
 }  // namespace tiny::detail::c
