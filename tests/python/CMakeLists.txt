@@ -1,3 +1,5 @@
-# test_front_ends.py compares this program's models with Python's and the command's.
-add_executable(train_plainly program/train_plainly.cpp)
-target_link_libraries(train_plainly PRIVATE tiny::tiny)
+# test_front_ends.py compares these programs' files with Python's and the command's.
+foreach(program train_plainly export_plainly)
+  add_executable(${program} program/${program}.cpp)
+  target_link_libraries(${program} PRIVATE tiny::tiny)
+endforeach()

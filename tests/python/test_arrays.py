@@ -2,6 +2,8 @@
 
 import warnings
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -133,14 +135,30 @@ def test_a_dataset_is_a_copy_that_cannot_change():
     assert [len(batch.images) for batch in data.batches(2)] == [2, 1]
 
 
+def test_a_dataset_survives_pickling(cells, digits):
+    bytes_with_targets = tiny.Dataset(digits.test.inputs[:3], targets=[1, 2, 3])
+    for data in tiny.load_data(cells).train, digits.test, bytes_with_targets, tiny.Dataset():
+        copied = pickle.loads(pickle.dumps(data))
+        assert repr(copied) == repr(data)
+        for part in "inputs", "labels", "targets":
+            assert_array_equal(getattr(copied, part), getattr(data, part))
+        if len(data.labels):  # a table's rows also keep what decides their split
+            assert_array_equal(tiny.load_data(copied).test.inputs, tiny.load_data(data).test.inputs)
+
+
+def test_batches_have_the_pixel_range_of_the_model(digits):
+    batch = next(digits.test.batches(8, model=tiny.ModelInfo(pixels="-1..1")))
+    assert (batch.images.min(), batch.images.max()) == (-1, 1)
+
+
 @pytest.mark.parametrize(
     "arguments, message",
     [
-        ({"labels": [0, 1]}, "3 samples need as many labels, got 2"),
+        ({"labels": [0, 1]}, "3 samples needs as many labels, got 2"),
         ({"labels": []}, "got 0"),
         ({"labels": [0, 1, 0.5]}, "unlike targets"),
         ({"labels": np.eye(3)}, "one class number"),
-        ({"targets": [0, 1, np.nan]}, "finite"),
+        ({"targets": [0, 1, np.nan]}, "nan among its targets"),
         ({"labels": [0, 1, 1], "targets": [0, 1, 1]}, "not both"),
     ],
 )

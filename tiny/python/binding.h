@@ -71,6 +71,7 @@ void say(const std::vector<Message>& notes);
 void translate_error(const std::exception_ptr& thrown, void*);
 
 void bind_kernels(nb::module_& module);
+void bind_datasets(nb::module_& module);
 void bind_models(nb::module_& module);
 void bind_custom_layers(nb::module_& module);
 void bind_files(nb::module_& module);

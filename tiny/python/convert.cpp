@@ -34,16 +34,6 @@ Array as_model_array(nb::handle object) {
   return {{array.shape_ptr(), array.shape_ptr() + array.ndim()}, values_in(array)};
 }
 
-Dataset samples_of(nb::handle object) {
-  const nb::object inputs = object.attr("_inputs"), targets = object.attr("_targets");
-  if (nb::len(inputs) == 0) return {};
-  if (nb::len(targets) > 0) return {nb::cast<Tensor>(inputs), nb::cast<Tensor>(targets)};
-  std::vector<int> labels = values_in(as_array<int>(object.attr("_labels")));
-  if (!holds(inputs, "uint8")) return Dataset(nb::cast<Tensor>(inputs), std::move(labels));
-  const InArray<uint8_t> pixels = as_array<uint8_t>(inputs);
-  return {dims_in(pixels).sample(), values_in(pixels), std::move(labels)};
-}
-
 }  // namespace
 
 nb::object in_package(std::string_view name) {
@@ -141,28 +131,6 @@ OptionValue Convert<OptionValue>::from_python(nb::handle object) {
 
 nb::object Convert<OptionValue>::to_python(OptionValue value) {
   return std::visit([](const auto& held) { return nb::cast(held); }, value);
-}
-
-Dataset Convert<Dataset>::from_python(nb::handle object) {
-  if (!nb::isinstance(object, in_package("Dataset"))) refuse_type(name.text, object);
-  Dataset data = samples_of(object);
-  data.set_keys({nb::cast<SplitBy>(object.attr("_split_by")),
-                 values_in(as_array<double>(object.attr("_keys")))});
-  return data;
-}
-
-nb::object Convert<Dataset>::to_python(Dataset value) {
-  const auto data = std::make_shared<const Dataset>(std::move(value));
-  const auto view = [&](const auto* values, const std::vector<size_t>& shape) {
-    return nb::cast(array_in(data, values, shape));
-  };
-  const std::vector<size_t> shape = axes_of(batch_of(data->size(), data->shape()));
-  return in_package("Dataset._of")(data->pixels().empty() ? view(data->inputs().data(), shape)
-                                                          : view(data->pixels().data(), shape),
-                                   view(data->labels().data(), {data->labels().size()}),
-                                   view(data->targets().data(), axes_of(data->targets().dims())),
-                                   view(data->keys().values.data(), {data->keys().values.size()}),
-                                   data->keys().by);
 }
 
 }  // namespace tiny::python

@@ -104,6 +104,7 @@ struct Convert<Message> {
   static Message from_python(nb::handle object);
   static nb::object to_python(const Message& value);
 };
+// In datasets.cpp.
 template <>
 struct Convert<Dataset> {
   static constexpr auto name = const_name("tiny.Dataset");

@@ -4,10 +4,8 @@
 
 #include "../data/reading.h"
 #include "../data/table/table.h"
-#include "../exchange/foreign.h"
 #include "../files/model_file.h"
 #include "../model/model_options.h"
-#include "../model/pixels.h"
 #include "binding.h"
 
 namespace tiny::python {
@@ -38,20 +36,19 @@ void export_held(Held& held, const Path& path) {
   held.use([&](const auto& model) { export_onnx(model, path); });
 }
 
+template <auto write>
+Footprint export_with(const HeldFrozen& held, const Path& path, const std::string& prefix,
+                      bool plain, bool interleaved, const std::vector<std::string>& learn) {
+  return without_gil([&] { return write(held.model, path, prefix, {plain, interleaved, learn}); });
+}
+
 template <detail::Foreign format>
 std::pair<ModelDescription, std::vector<Message>> import_as(
     const Path& path, std::optional<Shape> input, const std::string& output,
-    const std::string& pixels, const std::string& order, const std::string& task,
+    const std::string& pixels, std::optional<InputOrder> order, std::optional<Task> task,
     const std::vector<std::string>& classes, const Path& digits) {
   std::vector<Message> notes;
-  ImportOptions options{input, output, pixels, {}, {}, classes, &notes};
-  if (!order.empty()) {
-    options.input_order =
-        static_cast<InputOrder>(detail::index_of("input_order", order, detail::input_order_names));
-  }
-  if (!task.empty()) {
-    options.task = static_cast<Task>(detail::index_of("task", task, detail::task_names));
-  }
+  const ImportOptions options{input, output, pixels, order, task, classes, &notes};
   auto model = without_gil([&] { return open_foreign(format, path, options, digits).model; });
   return {std::move(model), notes};
 }
@@ -59,22 +56,18 @@ std::pair<ModelDescription, std::vector<Message>> import_as(
 void bind_exchange(nb::module_& module) {
   module.def("import_onnx", import_as<detail::Foreign::onnx>);
   module.def("import_tflite", import_as<detail::Foreign::tflite>);
-  module.def("stretch_pixels", [](const std::string& pixels, Tensor pictures) {
-    detail::stretch_pixels(pixels, pictures);
-    return pictures;
-  });
   module.def("export_tflite", [](const HeldFrozen& held, const Path& path) {
     without_gil([&] { export_tflite(held.model, path); });
   });
   module.def("export_onnx", export_held<HeldNetwork>);
   module.def("export_onnx", export_held<HeldFrozen>);
-  module.def("export_c", [](const HeldFrozen& held, const Path& path, const std::string& prefix,
-                            bool plain, bool interleaved, const std::vector<std::string>& learn) {
-    const Footprint bytes = without_gil([&] {
-      return export_c(held.model, path, prefix, {plain, interleaved, learn});
-    });
-    return std::tuple(bytes.constants, bytes.code, bytes.arena, bytes.stack, bytes.buffers);
-  });
+  module.def("export_c", export_with<export_c>);
+  module.def("export_arduino", export_with<export_arduino>);
+  module.def("export_vectors",
+             [](const HeldFrozen& held, const Path& folder, const Tensor& sample) {
+               held.check(sample);
+               without_gil([&] { export_vectors(held.model, folder, sample); });
+             });
 }
 
 // A column of a DataFrame: its name, and either its numbers, or its different texts with each row's

@@ -13,9 +13,8 @@ namespace tiny::python {
 void HeldNetwork::require_idle() const {
   if (!is_busy) return;
   throw std::runtime_error(
-      "this network is in use, by another thread or by the layer or loss that is calling; give "
-      "each "
-      "thread a copy, or freeze it and share that");
+      "this network is in use, by another thread or by your own layer or loss; give each thread a "
+      "copy, or freeze the network and share the frozen model");
 }
 
 void HeldNetwork::require_no_training() const {
@@ -235,12 +234,16 @@ void bind_frozen(nb::module_& module) {
   module.def("freeze", using_network([](Network& network) { return HeldFrozen(freeze(network)); }));
   module.def("freeze_with_data",
              [](HeldNetwork& held, const Data& data, std::optional<CalibrationMethod> method,
-                std::optional<double> percentile, int samples) {
-               FreezeResult result = held.use([&](Network& network) {
-                 return freeze(network, data, {method, percentile, samples});
+                std::optional<double> percentile, int samples, std::optional<int64_t> flash) {
+               const FreezeResult result = held.use([&](Network& network) {
+                 return freeze(network, data, {method, percentile, samples, flash});
                });
-               if (result.score) result.notes.insert(result.notes.begin(), result.score->text);
-               return std::pair(HeldFrozen(result.model), result.notes);
+               if (result.score) say({result.score->text});
+               for (const WeightWidth& width : result.widths) {
+                 say({fmt::format("{} has {}-bit weights", width.layer, width.bits)});
+               }
+               say(result.notes);
+               return HeldFrozen(result.model);
              });
   module.def("anomaly_scores", anomaly_scores);
 }

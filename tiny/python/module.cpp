@@ -6,6 +6,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   nb::register_exception_translator(translate_error);
   module.def("version", tiny::version);
   bind_kernels(module);
+  bind_datasets(module);
   bind_models(module);
   bind_custom_layers(module);
   bind_files(module);

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "../exchange/foreign.h"
 #include "../explain/compare.h"
 #include "../model/inputs.h"
 #include "../model/model_options.h"
@@ -26,6 +27,7 @@ inline Words words_of(CalibrationMethod) { return {"method", detail::calibration
 inline Words words_of(CodeType) { return {"type", code_type_names}; }
 inline Words words_of(ColumnRole) { return {"role", detail::column_role_names}; }
 inline Words words_of(InputKind) { return {"kind of input", detail::input_kind_names}; }
+inline Words words_of(InputOrder) { return {"input_order", detail::input_order_names}; }
 inline Words words_of(LossKind) { return {"loss", detail::loss_names}; }
 inline Words words_of(Mode) { return {"mode", mode_names}; }
 inline Words words_of(OptimizerKind) { return {"optimizer", detail::optimizer_names}; }
@@ -129,6 +131,9 @@ inline auto fields(Evaluation& r) {
   };
   return record<const_name("Evaluation")>(r.samples, if_any(r.accuracy), if_any(r.mse),
                                           array_of(r.predictions, {r.predictions.size()}));
+}
+inline auto fields(Footprint& r) {
+  return record<const_name("Footprint")>(r.constants, r.code, r.arena, r.stack, r.buffers);
 }
 inline auto fields(BatchResult& r) {
   return record<const_name("BatchResult")>(r.epoch, r.batch, r.batches, r.loss, r.mean_loss,

@@ -92,6 +92,10 @@ Dataset::Dataset(Tensor inputs, std::vector<int> labels)
 }
 
 Dataset::Dataset(Tensor inputs, Tensor targets) : Dataset(std::move(inputs)) {
+  set_targets(std::move(targets));
+}
+
+void Dataset::set_targets(Tensor targets) {
   if (targets.dims().n != size_) {
     fail("a data set of {} samples needs as many targets, got {}", size_, targets.dims().n);
   }

@@ -50,6 +50,7 @@ class Dataset {
   const SplitKeys& keys() const { return keys_; }
   void set_keys(SplitKeys keys);
   void set_labels(std::vector<int> labels);
+  void set_targets(Tensor targets);
 
   // Fills `batch` with the samples at these indices, and reuses its memory. The last two arguments
   // are those of ModelInfo.

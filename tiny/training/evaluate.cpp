@@ -11,29 +11,11 @@
 namespace tiny {
 namespace {
 
-// The labels 1, 2 and 3 cannot be the indices of three outputs, so `train` takes such labels as the
-// names of the classes. For a model with such names, this returns the data with each label replaced
-// by the index of its class.
-std::optional<Dataset> with_labels_as_names(const Dataset& data,
-                                            const std::vector<std::string>& classes) {
-  std::vector<int> labels(data.labels().begin(), data.labels().end());
-  const auto is_place = [&](int label) { return label < std::ssize(classes); };
-  if (std::all_of(labels.begin(), labels.end(), is_place)) return std::nullopt;
-  for (int& label : labels) {
-    const auto named = std::find(classes.begin(), classes.end(), std::to_string(label));
-    if (named == classes.end()) return std::nullopt;
-    label = static_cast<int>(named - classes.begin());
-  }
-  Dataset renamed = data;
-  renamed.set_labels(std::move(labels));
-  return renamed;
-}
-
 // run(input, output) is the one thing that differs between the two kinds of model.
 template <class Model>
 Evaluation score(const Model& model, const Dataset& given, int batch_size,
                  const detail::WatchBatch& watch, const detail::RunBatch& run) {
-  const std::optional<Dataset> renamed = with_labels_as_names(given, model.info().classes);
+  const std::optional<Dataset> renamed = detail::with_labels_as_names(given, model.info().classes);
   const Dataset& data = renamed ? *renamed : given;
   const Task task = model.info().task;
   detail::check_split(data, model.input_shape(), detail::answer_shape(model), task);
@@ -69,6 +51,21 @@ Evaluation score(const Model& model, const Dataset& given, int batch_size,
 }
 
 }  // namespace
+
+std::optional<Dataset> detail::with_labels_as_names(const Dataset& data,
+                                                    const std::vector<std::string>& classes) {
+  std::vector<int> labels(data.labels().begin(), data.labels().end());
+  const auto is_place = [&](int label) { return label < std::ssize(classes); };
+  if (std::all_of(labels.begin(), labels.end(), is_place)) return std::nullopt;
+  for (int& label : labels) {
+    const auto named = std::find(classes.begin(), classes.end(), std::to_string(label));
+    if (named == classes.end()) return std::nullopt;
+    label = static_cast<int>(named - classes.begin());
+  }
+  Dataset renamed = data;
+  renamed.set_labels(std::move(labels));
+  return renamed;
+}
 
 Evaluation detail::evaluate_watching(Network& network, const Dataset& data, int batch_size,
                                      const WatchBatch& watch) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "../graph/frozen.h"
@@ -23,6 +24,12 @@ Evaluation evaluate(Network& network, const Dataset& data, int batch_size = 64);
 Evaluation evaluate(const FrozenModel& model, const Dataset& data, int batch_size = 64);
 
 namespace detail {
+// A model with three outputs has no class number 3. If the labels are 1, 2 and 3, `train` makes
+// them the names of the classes. For such a model, this returns the data with the labels 0, 1
+// and 2.
+std::optional<Dataset> with_labels_as_names(const Dataset& data,
+                                            const std::vector<std::string>& classes);
+
 // The same as evaluate, but `watch` is also called with each batch and the model's output for it.
 using WatchBatch = std::function<void(const Batch&, const Tensor& output)>;
 Evaluation evaluate_watching(Network& network, const Dataset& data, int batch_size,

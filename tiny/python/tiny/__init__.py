@@ -21,8 +21,9 @@ from ._description import (
 )
 from ._explain import Recording, Trace
 from ._files import (
-    Footprint, export_c, export_onnx, export_tflite, from_torch, import_onnx, import_tflite,
-    load_description, load_frozen, load_network, load_optimizer, save, save_with_optimizer,
+    Footprint, export_arduino, export_c, export_onnx, export_tflite, export_vectors, from_torch,
+    import_onnx, import_tflite, load_description, load_frozen, load_network, load_optimizer, save,
+    save_with_optimizer,
 )
 from ._freezing import anomaly_scores, freeze
 from ._frozen import FrozenModel
@@ -45,18 +46,18 @@ from ._training import Schedule, calibrate, evaluate, train
 
 __all__ = [
     "Accumulators", "Adagrad", "Adam", "AdamW", "Add", "AvgPool2d", "Batch", "BatchNorm",
-    "BatchResult", "Bend", "Clip", "Column", "Comparison", "Concat", "Conv2d", "CustomLayer", "Data",
-    "Dataset", "Deconv2d", "Divergence", "Dropout", "Elu", "EpochResult", "Error", "Evaluation",
-    "Flatten", "Footprint", "FrozenModel", "FullyConnected", "GlobalAvgPool", "Hardsigmoid",
-    "Hardswish", "LayerComparison", "LayerDescription", "LayerSummary", "LeakyRelu", "Learner",
-    "Loss", "MaxPool2d", "ModelDescription", "ModelInfo", "Mul", "Nesterov", "Network", "Note",
-    "Operation", "OperationGradients", "Optimizer", "Parameter", "Precision", "Quantization", "QuantizedTensor",
-    "Random", "Range", "Recipe", "Recording", "Relu", "Relu6", "Rescale", "Reshape", "RmsProp",
-    "Scaling", "Schedule", "Sgd", "Shape", "Sigmoid", "Slice", "Softmax", "SplitRule", "Tanh",
-    "TinyWarning", "Trace", "TrainingFile", "Transpose", "Upsample", "anomaly_scores", "available_isas",
-    "binary_cross_entropy",
-    "bundled_sample", "calibrate", "compare", "count_classes", "cross_entropy", "dequantize",
-    "evaluate", "export_c", "export_onnx", "export_tflite", "find_outgrown_grids", "freeze",
+    "BatchResult", "Bend", "Clip", "Column", "Comparison", "Concat", "Conv2d", "CustomLayer",
+    "Data", "Dataset", "Deconv2d", "Divergence", "Dropout", "Elu", "EpochResult", "Error",
+    "Evaluation", "Flatten", "Footprint", "FrozenModel", "FullyConnected", "GlobalAvgPool",
+    "Hardsigmoid", "Hardswish", "LayerComparison", "LayerDescription", "LayerSummary", "LeakyRelu",
+    "Learner", "Loss", "MaxPool2d", "ModelDescription", "ModelInfo", "Mul", "Nesterov", "Network",
+    "Note", "Operation", "OperationGradients", "Optimizer", "Parameter", "Precision",
+    "Quantization", "QuantizedTensor", "Random", "Range", "Recipe", "Recording", "Relu", "Relu6",
+    "Rescale", "Reshape", "RmsProp", "Scaling", "Schedule", "Sgd", "Shape", "Sigmoid", "Slice",
+    "Softmax", "SplitRule", "Tanh", "TinyWarning", "Trace", "TrainingFile", "Transpose", "Upsample",
+    "anomaly_scores", "available_isas", "binary_cross_entropy", "bundled_sample", "calibrate",
+    "compare", "count_classes", "cross_entropy", "dequantize", "evaluate", "export_arduino",
+    "export_c", "export_onnx", "export_tflite", "export_vectors", "find_outgrown_grids", "freeze",
     "freeze_for_learning", "from_torch", "import_onnx", "import_tflite", "isa", "load_data",
     "load_description", "load_frozen", "load_network", "load_optimizer", "load_picture",
     "load_samples", "mean_absolute_error", "mean_squared_error", "preset", "preset_names",

@@ -2,31 +2,27 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from math import prod
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._arrays import Floats, Numbers, as_batch, finite, floats, natural, numbers, whole
-from ._description import ModelInfo, Recipe, Shape, SplitBy
+from ._arrays import Floats, Numbers, floats, natural, numbers, whole
+from ._description import ModelInfo, Recipe, Shape
 from ._messages import Error, Note
 
 
 class Batch(NamedTuple):
-    """Real values, whether or not they are pictures, with their labels or their targets."""
+    """Some samples with their labels or targets. `images` holds real values, also for a table."""
 
     images: Floats
     labels: NDArray[np.int32]
     targets: Floats
 
 
-def pixel_divisor(info: ModelInfo, shape: Shape) -> float:
-    """What a model's bytes are divided by. Fewer than 8 x 8 are not taken for a picture."""
-    kind = info.recipe.kind
-    are_pixels = kind == "pixels" or (kind == "unknown" and prod(shape) >= 64)
-    return info.pixel_divisor if are_pixels else 1
+def batch_of(images: Floats, labels: list[int], targets: Floats) -> Batch:
+    return Batch(natural(images), np.array(labels, np.int32), natural(targets))
 
 
 def has_channels_last(shape: Sequence[int]) -> bool:
@@ -44,13 +40,24 @@ def _four_axes(samples: Numbers) -> Numbers:
     return samples.reshape(samples.shape + (1,) * (4 - samples.ndim))
 
 
+def held_samples(batch: Numbers) -> _core.Dataset:
+    """The library's Dataset with a copy of an N x C x H x W array. Bytes stay bytes."""
+    if batch.dtype == np.uint8:
+        return _core.dataset_of_bytes(Shape(*batch.shape[1:]), batch)
+    return _core.dataset_of_reals(floats(batch))
+
+
 class Dataset:
     """Samples of one shape, each with a class, with real-valued targets, or with neither.
 
     `inputs` is N x C x H x W, N x H x W or N x C. Grey and colour pictures may also have their
-    channels last. An array of uint8 holds pixels, which a model divides by 255; any other holds
-    values as they are. The arrays are copied, and then read-only.
+    channels last. An array of uint8 holds pixels, which a model divides by 255. The values of any
+    other array are used as they are. The arrays are copied, and the copies are read-only.
     """
+
+    # If the samples came from a file: the names of its classes and of its columns.
+    _classes: Sequence[str] = ()
+    _columns: Sequence[str] = ()
 
     def __init__(
         self,
@@ -61,50 +68,40 @@ class Dataset:
     ):
         if labels is not None and targets is not None:
             raise Error("samples have labels or targets, but not both")
-        given = numbers(inputs)
-        given = given if given.dtype == np.uint8 else finite(given, "inputs")
-        classes = whole(() if labels is None else labels, np.int32, "labels (unlike targets)")
-        answers = finite(() if targets is None else targets, "targets")
-        if classes.shape[1:] not in ((), (1,)):
-            raise Error(f"a label is one class number, but labels is {classes.shape}")
-        self._take(_four_axes(given.copy()), classes.ravel(), _four_axes(answers.copy()))
-        for name, part, kept in (
-            ("labels", labels, self._labels),
-            ("targets", targets, self._targets),
-        ):
-            if part is not None and len(kept) != len(self):
-                raise Error(f"{len(self)} samples need as many {name}, got {len(kept)}")
-
-    # The classes and columns that a file's words were numbered by, where it was one.
-    _classes: Sequence[str] = ()
-    _columns: Sequence[str] = ()
-    # For each sample, what decides whether it is held out. The library has the rules.
-    _keys: NDArray[np.float64] = np.zeros(0)
-    _split_by: SplitBy = "inputs"
-
-    def _take(self, inputs: Numbers, labels: NDArray[np.int32], targets: Floats) -> None:
-        self._inputs, self._labels, self._targets = inputs, labels, targets
+        self._held = held_samples(_four_axes(numbers(inputs)))
+        if targets is not None:
+            self._held.set_targets(floats(_four_axes(numbers(targets))))
+        if labels is not None:
+            classes = whole(labels, np.int32, "labels (unlike targets)")
+            if classes.shape[1:] not in ((), (1,)):
+                raise Error(f"a label is one class number, but labels is {classes.shape}")
+            if classes.size == 0 and len(self):  # for the library, that would mean no labels
+                raise Error(f"{len(self)} samples need labels, got 0")
+            self._held.set_labels(classes)
 
     @staticmethod
-    def _of(
-        inputs: Numbers,
-        labels: NDArray[np.int32],
-        targets: Floats,
-        keys: NDArray[np.float64],
-        split_by: SplitBy,
-    ) -> "Dataset":
+    def _holding(held: _core.Dataset, origin: "Dataset | None" = None) -> "Dataset":
         data = Dataset.__new__(Dataset)
-        data._take(inputs, labels, targets)
-        data._keys, data._split_by = keys, split_by
+        data._held = held
+        if origin is not None:
+            data._classes, data._columns = origin._classes, origin._columns
         return data
 
-    def _with(self, inputs: Numbers, labels: NDArray[np.int32], targets: Floats) -> "Dataset":
-        data = Dataset._of(inputs, labels, targets, self._keys, self._split_by)
-        data._classes, data._columns = self._classes, self._columns
-        return data
+    def __getstate__(self) -> tuple[Any, ...]:
+        held = self._held
+        arrays = held.inputs(), held.labels(), held.targets()
+        return *arrays, held.keys(), self._classes, self._columns
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        inputs, labels, targets, keys, self._classes, self._columns = state
+        self._held = held_samples(inputs)
+        self._held.set_labels(labels)
+        self._held.set_keys(*keys)
+        if len(targets):
+            self._held.set_targets(targets)
 
     def _fitted(self, shape: Shape, info: ModelInfo) -> "Dataset":
-        """As the library needs it for this model."""
+        """The samples in the form that the library needs for this model."""
         for what, ours, theirs in (
             ("classes", self._classes, info.classes),
             ("columns", self._columns, info.columns),
@@ -113,98 +110,64 @@ class Dataset:
                 raise Error(
                     f"the model and the data name their {what} differently; give load_data the model"
                 )
-        if len(self) == 0:
-            return self
-        inputs = as_batch(self._inputs, shape)
-        if len(inputs) != len(self):
-            raise Error(f"expected samples of {tuple(shape)}, got {tuple(self.shape)}")
-        divisor = pixel_divisor(info, shape)
-        if inputs.dtype == np.uint8 and (divisor != info.pixel_divisor or len(self._targets)):
-            inputs = _core.stretch_pixels(info.pixels, floats(inputs / np.float32(divisor)))
-        return self._with(inputs, self._places_among(info.classes), self._targets)
-
-    def _places_among(self, classes: Sequence[str]) -> NDArray[np.int32]:
-        """The labels 1, 2 and 3 are names, for a model whose three classes are called so."""
-        if self._classes or self._labels.max(initial=0) < len(classes):
-            return self._labels
-        labels, each = np.unique(self._labels, return_inverse=True)
-        if not all(str(label) in classes for label in labels):
-            return self._labels
-        return np.array([classes.index(str(label)) for label in labels], np.int32)[each]
+        return Dataset._holding(self._held.fitted_to(shape, info), self)
 
     def __len__(self) -> int:
-        return len(self._inputs)
+        return self._held.size()
 
     def __repr__(self) -> str:
-        answers = (
-            " with labels" if len(self._labels) else " with targets" * bool(len(self._targets))
-        )
-        return f"<Dataset of {len(self)} x {tuple(self.shape)} {self._inputs.dtype}{answers}>"
+        answers = " with labels" if len(self.labels) else " with targets" * bool(len(self.targets))
+        return f"<Dataset of {len(self)} x {tuple(self.shape)} {self.inputs.dtype}{answers}>"
 
     @property
     def shape(self) -> Shape:
-        """That of one sample."""
-        return Shape(*self._inputs.shape[1:])
+        """The shape of one sample."""
+        return self._held.shape()
 
     @property
     def inputs(self) -> Numbers:
         """uint8 for pixels, and otherwise float32."""
-        return _read_only(natural(self._inputs))
+        return natural(np.asarray(self._held.inputs()))
 
     @property
     def labels(self) -> NDArray[np.int32]:
         """Empty unless the samples have classes."""
-        return _read_only(self._labels)
+        return self._held.labels()
 
     @property
     def targets(self) -> Floats:
         """Empty unless the samples have real-valued targets."""
-        return _read_only(natural(self._targets))
+        return natural(self._held.targets())
 
     def subset(self, samples: ArrayLike | slice) -> "Dataset":
         """The samples at these indices, in this slice, or where this mask is true."""
         if not isinstance(samples, slice):
             chosen = numbers(samples).ravel()
             samples = chosen if chosen.dtype == bool else whole(chosen, np.intp, "indices")
-        parts: list[Numbers] = [self._inputs, self._labels, self._targets, self._keys]
-        inputs, labels, targets, keys = (part[samples] if len(part) else part for part in parts)
-        data = self._with(inputs, labels, targets)
-        data._keys = keys
-        return data
+        indices: Numbers = np.arange(len(self), dtype=np.int32)
+        return Dataset._holding(self._held.subset(indices[samples]), self)
 
     def first(self, count: int) -> "Dataset":
-        """All of them, if there are fewer."""
-        return self.subset(slice(count))
+        """The first `count` samples, or all of them if there are fewer."""
+        return Dataset._holding(self._held.first(count), self)
 
     def batches(
         self, batch_size: int, random: _core.Random | None = None, model: ModelInfo | None = None
     ) -> Iterator[Batch]:
         """One pass, shuffled if `random` is given. Pixels are divided as the model's info says."""
-        if batch_size < 1:
-            raise Error(f"a batch needs at least 1 sample, got {batch_size}")
-        order = np.arange(len(self)) if random is None else random.permutation(len(self))
-        divisor = pixel_divisor(model or ModelInfo(), self.shape)
-        for first in range(0, len(self), batch_size):
-            part = self.subset(order[first : first + batch_size])
-            images = part.inputs / np.float32(divisor if part.inputs.dtype == np.uint8 else 1)
-            yield Batch(floats(images), part.labels, part.targets)
-
-
-def _read_only(array: Numbers) -> Numbers:
-    view = array.view()
-    view.flags.writeable = False
-    return view
+        batches = self._held.batches(batch_size, random, model or ModelInfo())
+        for index in range(batches.size()):
+            yield batch_of(*batches.at(index))
 
 
 @dataclass
 class Data:
-    """A data set in its parts, any of which may be empty, and how its files were read."""
+    """The splits of a data set, and how its files were read. Any split may be empty."""
 
     train: Dataset = field(default_factory=Dataset)
     test: Dataset = field(default_factory=Dataset)
-    validation: Dataset = field(
-        default_factory=Dataset
-    )  # to choose on, so that the test split only judges
+    # For choosing settings and epochs, so that the test split is used only for the final score.
+    validation: Dataset = field(default_factory=Dataset)
     classes: Sequence[str] = field(default_factory=list)  # empty where there are only numbers
     columns: Sequence[str] = field(default_factory=list)
     recipe: Recipe = field(default=Recipe(), repr=False)

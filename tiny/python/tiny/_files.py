@@ -12,16 +12,17 @@ import numpy as np
 from . import _core
 from ._arrays import floats
 from ._description import ModelDescription, ShapeLike, Task, shape_of
-from ._frozen import FrozenModel, layer_names
+from ._frozen import FrozenModel, frozen, layer_names
 from ._loading import AnyPath, bundled_sample
 from ._messages import Error, Note, say, warn
+from ._model import Samples
 from ._network import Network
 from ._optimizers import Optimizer
 from ._tables import existing
 
 
 class Footprint(NamedTuple):
-    """What a model needs as C, in bytes: the first two in flash, and the others in RAM."""
+    """The bytes that a model needs as C. `constants` and `code` are in flash, the others in RAM."""
 
     constants: int
     code: int
@@ -79,7 +80,7 @@ def save_with_optimizer(network: Network, optimizer: Optimizer, path: AnyPath) -
 
 
 def load_optimizer(path: AnyPath) -> Optimizer:
-    """From such a file, or from a checkpoint of `train`."""
+    """Reads the optimizer from a file of save_with_optimizer, or from a checkpoint of `train`."""
     optimizer = Optimizer.__new__(Optimizer)
     optimizer._held = _core.load_optimizer(existing(path))
     return optimizer
@@ -98,10 +99,27 @@ def export_c(
 
     learn: "all", or the layers that go on learning on the device. Their RAM counts as `arena`.
     """
-    if not isinstance(model, FrozenModel):
-        raise TypeError("only a frozen model can become C; give freeze(network)")
     layers = layer_names(learn) or []
-    return Footprint(*_core.export_c(model._held, Path(path), prefix, plain, interleaved, layers))
+    return _core.export_c(frozen(model)._held, Path(path), prefix, plain, interleaved, layers)
+
+
+def export_arduino(
+    model: FrozenModel,
+    folder: AnyPath,
+    prefix: str = "",
+    *,
+    plain: bool = False,
+    interleaved: bool = False,
+    learn: str | Sequence[str] = (),
+) -> Footprint:
+    """Writes an Arduino library: the C code of export_c, and an example sketch."""
+    held, layers = frozen(model)._held, layer_names(learn) or []
+    return _core.export_arduino(held, Path(folder), prefix, plain, interleaved, layers)
+
+
+def export_vectors(model: FrozenModel, folder: AnyPath, sample: Samples) -> None:
+    """Writes every layer's numbers for one sample, to test a kernel or a circuit against."""
+    _core.export_vectors(frozen(model)._held, Path(folder), model._batch(sample))
 
 
 def export_onnx(model: Network | FrozenModel, path: AnyPath) -> None:
@@ -111,9 +129,7 @@ def export_onnx(model: Network | FrozenModel, path: AnyPath) -> None:
 
 def export_tflite(model: FrozenModel, path: AnyPath) -> None:
     """A full-int8 file, with only the operators of TensorFlow Lite Micro."""
-    if not isinstance(model, FrozenModel):
-        raise TypeError("only a frozen model can become a .tflite file; give freeze(network)")
-    _core.export_tflite(model._held, Path(path))
+    _core.export_tflite(frozen(model)._held, Path(path))
 
 
 InputOrder = Literal["channels-first", "channels-last"]
@@ -132,7 +148,7 @@ def _imported(
     """The model, and the library's notes on it."""
     shape = None if input is None else shape_of(input)
     model, notes = read(
-        existing(path), shape, output, pixels, input_order or "", task or "", list(classes),
+        existing(path), shape, output, pixels, input_order, task, list(classes),
         bundled_sample(),
     )  # fmt: skip
     return model, notes
@@ -172,7 +188,7 @@ def import_tflite(
     task: Task | None = None,
     classes: Sequence[str] = (),
 ) -> ModelDescription:
-    """As import_onnx. An 8-bit model gives the very codes of TensorFlow Lite's reference."""
+    """As import_onnx. An 8-bit model gives the same codes as TensorFlow Lite's reference."""
     model, notes = _imported(
         _core.import_tflite, path, input, output, pixels, input_order, task, classes
     )

@@ -7,7 +7,6 @@ from ._arrays import Floats, as_batch, floats
 from ._dataset import Data, Dataset
 from ._frozen import FrozenModel, trainable
 from ._loading import Source, load_data
-from ._messages import say
 from ._model import Samples
 from ._network import Network
 from ._training import fitted
@@ -20,22 +19,25 @@ def freeze(
     method: Literal["minmax", "percentile", "mse"] | None = None,
     percentile: float | None = None,
     samples: int = 2048,
+    flash: int | None = None,
 ) -> FrozenModel:
     """Folds batch norm, fuses ReLUs, fixes the ranges and quantizes the weights.
 
     Without data, the network needs ranges: it must have trained, or been calibrated. With data, it
     works as `tiny quantize --data` does. It calibrates a copy on the training split, scores the
-    test split before and after, and warns if the score falls. The options are those of `calibrate`.
+    test split before and after, and warns if the score falls.
+
+    method, percentile, samples: as for `calibrate`.
+    flash: gives the weights fewer bits until the model's C code fits this many bytes.
     """
     held = trainable(network)._held
-    if data is None and method is None and percentile is None:
+    if data is None and method is None and percentile is None and flash is None:
         return FrozenModel._holding(_core.freeze(held))
     if data is None:
         data = Data()
     elif not isinstance(data, Data | Dataset):
         data = load_data(data, model=network)
-    model, notes = _core.freeze_with_data(held, fitted(network, data), method, percentile, samples)
-    say(notes)
+    model = _core.freeze_with_data(held, fitted(network, data), method, percentile, samples, flash)
     return FrozenModel._holding(model)
 
 

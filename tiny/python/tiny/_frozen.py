@@ -17,7 +17,7 @@ from ._network import Network
 class FrozenModel(Model):
     """An integer-only model, from freeze or load_frozen. Threads may share one.
 
-    Only `train` changes it, and then in one stroke after each epoch.
+    Only `train` changes it, by replacing the whole model after each epoch.
     """
 
     _held: _core.FrozenModel
@@ -48,20 +48,20 @@ class FrozenModel(Model):
         return natural(self._held.run(self._batch(input)))
 
     def run_codes(self, input: ArrayLike) -> NDArray[np.uint8]:
-        """The output's codes, from the input's."""
+        """Runs the model on the input's codes, and returns the output's codes."""
         return natural(self._held.run_codes(as_batch(whole(input, np.uint8, "codes"), self._input)))
 
     def input_codes(self, input: Samples) -> NDArray[np.uint8]:
-        """Values in the user's units as the codes that run_codes takes."""
+        """Converts values in your own units to the codes that run_codes takes."""
         return natural(self._held.input_codes(self._batch(input)))
 
     def output_values(self, output: ArrayLike) -> Floats:
-        """The codes that run_codes gives as values in the user's units."""
+        """Converts the codes that run_codes gives to values in your own units."""
         codes = as_batch(whole(output, np.uint8, "codes"), self.output_shape)
         return natural(self._held.output_values(codes))
 
     def output_codes(self, output: ArrayLike) -> NDArray[np.uint8]:
-        """The nearest codes to outputs that are wanted, as a Learner takes them."""
+        """Converts the outputs that you want to their nearest codes, for a Learner."""
         return natural(self._held.output_codes(as_batch(floats(output), self.output_shape)))
 
     def codes(self, layer: str, input: Samples) -> QuantizedTensor:
@@ -74,11 +74,11 @@ class FrozenModel(Model):
         return self._held.quantization(layer)
 
     def input_quantization(self) -> Quantization:
-        """The one grid of the inputs. An error where each column has its own: use input_codes."""
+        """The grid of the inputs. If each column has its own, this raises; use input_codes."""
         return self._held.quantization("input")
 
     def output_quantization(self) -> Quantization:
-        """The one grid of the outputs. An error where each has its own: use output_values."""
+        """The grid of the outputs. If each has its own, this raises; use output_values."""
         return self._held.output_quantization()
 
     @property
@@ -89,7 +89,7 @@ class FrozenModel(Model):
 
 def frozen(model: object) -> FrozenModel:
     if not isinstance(model, FrozenModel):
-        raise TypeError(f"expected a tiny.FrozenModel, got a {type(model).__name__}")
+        raise TypeError(f"expected a frozen model, got a {type(model).__name__}; use tiny.freeze")
     return model
 
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from . import _core, _display, _tables
 from ._arrays import Floats, Numbers, as_batch, floats, numbers
-from ._dataset import Dataset, pixel_divisor
+from ._dataset import Dataset, held_samples
 from ._description import LayerSummary, ModelDescription, ModelInfo, Precision, Recipe, Shape
 from ._messages import Error, say
 
@@ -29,12 +29,12 @@ class Model:
 
     @property
     def input_shape(self) -> Shape:
-        """That of one sample."""
+        """The shape of one sample."""
         return self._input
 
     @property
     def output_shape(self) -> Shape:
-        """That of one sample."""
+        """The shape of one sample."""
         return self._held.output_shape()
 
     @property
@@ -43,11 +43,11 @@ class Model:
         return self._held.info()
 
     def layers(self) -> list[LayerSummary]:
-        """In the order in which they run."""
+        """A summary of each layer, in the order in which they run."""
         return self._held.layers()
 
     def describe(self) -> ModelDescription:
-        """A copy of the whole model as plain data, from which its class makes it again."""
+        """A copy of the whole model as plain data. Network or FrozenModel can rebuild it."""
         return self._held.describe()
 
     def _heading(self) -> str:
@@ -69,18 +69,16 @@ class Model:
             return samples if samples.flags.carray else floats(samples)
         if self._reads_by_name(samples):
             samples = self._load_samples(samples)
-        is_raw = not isinstance(samples, Dataset)
         if isinstance(samples, Dataset):
-            samples = samples._fitted(self._input, self.info)._inputs
+            return samples._fitted(self._input, self.info)._held.real_inputs(self.info)
         array = as_batch(numbers(samples), self._input)
-        if array.dtype == np.uint8:
-            divided = floats(array / np.float32(pixel_divisor(self.info, self._input)))
-            return floats(_core.stretch_pixels(self.info.pixels, divided))
-        has_more_digits = is_raw and array.dtype != np.float32 and self._input[1:] == (1, 1)
+        if array.dtype == np.uint8 and len(array):
+            return held_samples(array).real_inputs(self.info)
+        has_more_digits = array.dtype != np.float32 and self._input[1:] == (1, 1)
         return floats(self._without_offsets(array) if has_more_digits else array)
 
     def _without_offsets(self, batch: Numbers) -> Numbers:
-        """Where a float32 has too few digits for a column, the model takes what is left of it."""
+        """Subtracts the offset of each column whose values have too many digits for a float32."""
         offsets = [
             column.offset
             for column in self.info.recipe.table

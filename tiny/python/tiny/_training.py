@@ -6,12 +6,11 @@ from dataclasses import dataclass, replace
 from types import SimpleNamespace
 from typing import Literal, TypeAlias, TypeVar
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
 from ._arrays import Floats, as_batch, floats, natural
-from ._dataset import Batch, Data, Dataset
+from ._dataset import Batch, Data, Dataset, batch_of
 from ._files import model_path
 from ._frozen import FrozenModel, layer_names, trainable
 from ._loading import AnyPath, Source, dataset_for
@@ -134,8 +133,7 @@ def train(
         output: Floats, images: Floats, labels: list[int], targets: Floats
     ) -> tuple[float, Floats]:
         assert callable(loss)
-        batch = Batch(natural(images), np.array(labels, np.int32), natural(targets))
-        value, gradient = loss(natural(output), batch)
+        value, gradient = loss(natural(output), batch_of(images, labels, targets))
         return float(value), as_batch(floats(gradient), output.shape[1:])
 
     balances = isinstance(class_weights, str) and class_weights == "balanced"
