@@ -17,6 +17,7 @@ struct Option {
 
 // One line of text, which also knows where it mentions options. As a string, it spells the options
 // as C++ does. The command and Python call `worded` to put their own spelling in those places.
+// Converting it to a plain string forgets the options, so join Messages with braces, not with +.
 class Message : public std::string {
  public:
   // A note tells what was decided for the user. A warning tells that the result may be wrong.

@@ -1,8 +1,7 @@
 """Inputs as people have them."""
 
-import warnings
-
 import pickle
+import warnings
 
 import numpy as np
 import pandas as pd

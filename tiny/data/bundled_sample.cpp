@@ -6,8 +6,9 @@
 
 namespace tiny::detail {
 
-// An installed package may have been moved, so its PREFIX is known only by what lies in it: the
-// command PREFIX/bin/tiny, or PREFIX/include/tiny/tiny/data/load.h, as a program's compiler saw it.
+// An installed package may have been moved, so its PREFIX is found from a file inside it. That file
+// is the command, PREFIX/bin/tiny, or the header PREFIX/include/tiny/tiny/data/load.h, whose path
+// the program's compiler saw.
 std::string find_sample(const char* this_header) {
   namespace fs = std::filesystem;
   std::error_code error;

@@ -11,7 +11,7 @@
 namespace tiny::detail::data {
 namespace {
 
-// N x C x L, or N x L x C as Keras has it, with or without a side of 1.
+// Accepts signals of N x C x L, or of N x L x C as in Keras. Axes of length 1 are ignored.
 bool fit_to_signal(Array& array, Shape wanted) {
   const auto without_ones = [](std::vector<int64_t> sides) {
     std::erase(sides, 1);
@@ -42,7 +42,8 @@ Fitted fit_shape(Samples& samples, const std::optional<Shape>& wanted, bool has_
   if (wanted && is_signal(*wanted) && !is_row && fit_to_signal(inputs, *wanted)) return {*wanted};
   put_channels_first(inputs, wanted);
 
-  // A row has no shape of its own. It takes the model's, or else is a picture if it can be square.
+  // A flat row gets the model's input shape. Without a model, it is a square picture if its length
+  // is a square number.
   Shape shape = sample_shape(inputs);
   if (const auto side = square_side(shape.size()); side && is_row && !has_named_columns)
     shape = {1, *side, *side};
@@ -58,7 +59,8 @@ Fitted fit_shape(Samples& samples, const std::optional<Shape>& wanted, bool has_
   return {shape, is_picture(shape)};
 }
 
-// A few wrong pixels must not change the scale of all the others.
+// Refuses an array of pixels in which a few values are not bytes. Those few values would otherwise
+// change how all the others are scaled.
 void check_stray_values(const Array& array) {
   const std::vector<float>& reals = array.numbers.reals;
   const auto others = reals.size() - std::count_if(reals.begin(), reals.end(), is_byte);
@@ -79,7 +81,8 @@ InputKind learn_kind(const Array& array, bool is_table_of_measurements) {
   return kind_of_reals(reals, sample_shape(array));
 }
 
-// Judged by its own values alone, so that its answer does not depend on the other samples.
+// Whether a sample is on the scale from 0 to 255, and so must be divided. Each sample is judged
+// alone, so that the model's answer for it does not depend on the other samples.
 template <class Value>
 bool is_in_pixels(std::span<const Value> sample, const Recipe& recipe) {
   const float top = *std::max_element(sample.begin(), sample.end());
@@ -87,16 +90,16 @@ bool is_in_pixels(std::span<const Value> sample, const Recipe& recipe) {
       std::is_integral_v<Value> || std::all_of(sample.begin(), sample.end(), is_byte);
   if (recipe.kind == InputKind::unknown) return is_whole && top > 1;
   if (top > 1 || sample.size() < least_picture) return true;
-  // Values up to 1 are divided already, or black and white, unless the model learned from counts.
-  // Those stay under 64, so their deviation is under 32.
+  // No value is over 1. Usually the sample is then divided already, or is black and white. But the
+  // model may have learned from small counts. Those stay under 64, so their deviation is under 32.
   const std::vector<float>& deviations = recipe.input.deviation;
   const auto is_small = [](float deviation) { return deviation < 32.0F / 255 || deviation == 1; };
   return is_whole && (top == 0 || (!deviations.empty() &&
                                    std::all_of(deviations.begin(), deviations.end(), is_small)));
 }
 
-// Returns whether all samples are bytes that are still to be divided. Otherwise it divides those
-// that need it.
+// Returns true, and changes nothing, if all samples are bytes that must still be divided. Otherwise
+// it divides the samples that need it.
 bool divide_pixels_among(Array& array, const Recipe& recipe, float divisor) {
   Numbers& numbers = array.numbers;
   const int64_t size = sample_shape(array).size();
@@ -115,7 +118,7 @@ bool divide_pixels_among(Array& array, const Recipe& recipe, float divisor) {
   return false;
 }
 
-// Pictures are stretched, and other values only given the new shape.
+// Pictures are resized. Other values only get the new shape.
 void resize(InputValues& inputs, Shape wanted, const std::string& file) {
   const Shape shape = std::exchange(inputs.shape, wanted);
   if (!inputs.are_bytes) {
@@ -182,7 +185,7 @@ InputValues read_inputs(Samples& samples, const LoadOptions& options, Data& data
 
   bool are_bytes = false;
   if (const std::string& pixels = options.model.pixels; !pixels.empty()) {
-    // Another tool's model: real values enter as they are.
+    // The model comes from another tool. Real values enter it unchanged.
     are_bytes =
         samples.are_pictures ||
         (could_be_pixels &&
@@ -190,8 +193,8 @@ InputValues read_inputs(Samples& samples, const LoadOptions& options, Data& data
           are_beyond_white(pixels, options.input.value_or(shape).channels, array.numbers.bytes)));
     if (are_bytes) about(array.name, [&] { require_known_pixels(pixels); });
   } else if (teaches_recipe(options) && recipe.kind == InputKind::unknown) {
-    // A table that names its columns, or that is too narrow for a picture, only happens to hold
-    // bytes.
+    // A table of bytes holds measurements and not pixels if its columns have names, or if it has
+    // too few columns for a picture.
     const bool is_of_measurements = !recipe.fill.empty() && !recipe.divides_stored_bytes &&
                                     (!data.columns.empty() || shape.size() < least_picture);
     recipe.kind = could_be_pixels && !is_of_measurements

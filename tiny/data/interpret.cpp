@@ -59,7 +59,7 @@ void encode_table(Samples& samples, std::span<const int> labels, bool holds_out,
   cells = {};  // its memory is needed for what follows
 }
 
-// Whether a model that gives its input back is to learn these answers instead.
+// Whether a model whose task is to reconstruct should learn these answers in place of its input.
 bool are_targets_for_copier(const Samples& samples, const LoadOptions& options) {
   return options.model.task == Task::reconstruct && !options.test_only && samples.classes.empty() &&
          samples.answers.dims.size() > 1 &&

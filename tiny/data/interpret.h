@@ -5,13 +5,13 @@
 namespace tiny::detail::data {
 
 // Decides what the arrays mean: a sample's shape, whether its values are pixels, and whether the
-// answers are labels or targets. It goes by the classes and the recipe in `data`, and fills in what
-// those lack, from the training samples alone. With `holds_out`, those are the samples that
-// hold_out_test will keep. Notes go to `data.notes`.
+// answers are labels or targets. It follows the classes and the recipe in `data`. What they do not
+// yet say is learned from the training samples. With `holds_out`, the samples that hold_out_test
+// will move to the test split do not count as training samples. Notes go to `data.notes`.
 Dataset interpret(Samples samples, const LoadOptions& options, Data& data, bool holds_out = false);
 
-// labels.cpp: the samples' labels, as places among `data.classes` where classes have names. Those
-// are filled in if there are none yet.
+// labels.cpp: the samples' labels. If the classes have names, a label is an index into
+// `data.classes`. That list is filled in if it is empty.
 std::vector<int> number_classes(Samples& samples, const LoadOptions& options, Data& data);
 
 // input_values.cpp: the shape of a sample, and whether its values are pixels.
@@ -22,7 +22,7 @@ Shape sample_shape(const Array& array);
 void put_channels_first(Array& array, const std::optional<Shape>& wanted);
 void check_finite(const Array& array);
 
-// Pixels stay bytes, and other values are final.
+// Pixels stay bytes until a batch is made. Other values need no further change.
 struct InputValues {
   Shape shape;
   Numbers numbers;
@@ -31,7 +31,8 @@ struct InputValues {
   Tensor to_tensor(float pixel_divisor) &&;
 };
 
-// `data.recipe.kind` says whether they are pixels. The training split settles it, if it is unknown.
+// `data.recipe.kind` says whether the values are pixels. If that is not known yet, it is decided
+// from the training split.
 InputValues read_inputs(Samples& samples, const LoadOptions& options, Data& data);
 
 }  // namespace tiny::detail::data

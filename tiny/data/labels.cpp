@@ -13,7 +13,7 @@ namespace {
 
 using Names = std::vector<std::string>;
 
-// One number a sample, or a row of zeros with a single one.
+// A label is one number, or a row of zeros with a single one (one-hot).
 std::vector<int> to_labels(const Array& answers) {
   const int64_t width = answers.numbers.size() / answers.count();
   std::vector<int> labels(answers.count());
@@ -43,9 +43,9 @@ bool are_numbers(const Names& names) {
   return !names.empty() && std::all_of(names.begin(), names.end(), class_number);
 }
 
-// Whether whole numbers are names, and not the places of a model's outputs: 1, 2 and 3 for three
-// outputs, -1 and +1, or 100, 200 and 300. An odd one that is rare is rather a slip, and is refused
-// later.
+// Whether whole numbers are the names of classes, and not indices of a model's outputs. Examples
+// are 1, 2 and 3 for three outputs, -1 and +1, or 100, 200 and 300. An unusual number that is also
+// rare is more likely a mistake, and is refused later.
 bool are_rather_names(const std::map<float, int64_t>& uses, int64_t samples,
                       const LoadOptions& options) {
   const auto is_usual = [&](int64_t count) { return count * 4 * std::ssize(uses) >= samples; };
@@ -64,7 +64,7 @@ bool are_rather_names(const std::map<float, int64_t>& uses, int64_t samples,
   return lowest > 0 && !options.test_only;
 }
 
-// Turns labels that are numbers into names, if they are new ones or those of known classes.
+// Turns numeric labels into class names, if they are names of new classes or of known ones.
 void name_numbers(Samples& samples, const LoadOptions& options, const Names& classes) {
   Numbers& numbers = samples.answers.numbers;
   if (numbers.size() != samples.answers.count()) return;
@@ -153,7 +153,7 @@ std::vector<int> number_classes(Samples& samples, const LoadOptions& options, Da
   check_spellings(names, classes.empty() ? names : classes, file);
   std::vector<int> labels = to_labels(samples.answers);
   if (names.empty() && !are_numbers(classes)) return labels;
-  // The model's classes have no names, so the folder "7" means its class 7. Names are in order.
+  // The model's classes have no names, so the folder "7" means its class 7. `names` is sorted.
   if (classes.empty() && are_numbers(names) && samples.has_class_folders &&
       (options.outputs == 0 ? options.test_only : class_number(names.back()) < options.outputs)) {
     if (options.test_only) check_order(samples, options);

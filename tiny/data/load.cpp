@@ -16,7 +16,7 @@ namespace {
 using namespace detail::data;
 using detail::fail;
 
-// Tables one after another. The reader skips a header where it comes again.
+// Several tables, read as one file. The reader skips the header when it comes again.
 Source joined_files(const std::vector<fs::path>& files) {
   if (files.size() == 1) return Source(files[0], max_table_bytes);
   return {files[0].parent_path(), [files, next = size_t{0}, part = std::optional<Source>()](
@@ -61,7 +61,7 @@ std::optional<Samples> read_files(Format format, const std::vector<fs::path>& fi
   return std::nullopt;
 }
 
-// Nothing, if the data has no such split.
+// Returns nothing if the data has no such split.
 std::optional<Samples> read_split(const Layout& layout, Split split, const LoadOptions& options) {
   const std::vector<fs::path>& files = split == Split::train  ? layout.train
                                        : split == Split::test ? layout.test
@@ -85,7 +85,7 @@ bool lacks_answers(const Samples& samples, const LoadOptions& options) {
   return wants_answers(options) && !samples.has_answers();
 }
 
-// The samples as a data set. `file` becomes the name to blame for its labels.
+// Converts the samples to a Dataset. `file` is set to the name that errors about the labels show.
 Dataset take(Samples samples, Format format, const LoadOptions& options, Data& data,
              std::string& file, bool holds_out = false) {
   if (lacks_answers(samples, options)) {
@@ -152,7 +152,7 @@ void add_other_splits(const Layout& layout, LoadOptions options, Data& data) {
           "{}: expected samples of {}, as in the training data, found {}; get both from one source",
           name, to_string(data.train.shape()), to_string(part.shape()));
     }
-    // Without a test split, the validation split stands in for it.
+    // Without a test split, the validation split is used as the test split.
     if (data.test.empty()) data.test_file = file;
     (data.test.empty() ? data.test : data.validation) = std::move(part);
   }
@@ -215,14 +215,14 @@ Data from_samples(Samples samples, Format format, const LoadOptions& options) {
   return data;
 }
 
-// The options that read samples for a trained model, and ask for no labels.
+// Options for reading samples that a trained model is to predict, which need no labels.
 LoadOptions without_labels(LoadOptions options) {
   options.test_only = true;
   options.needs_answers = false;
   return options;
 }
 
-// Runs `load`, and turns the standard library's failures into ours.
+// Runs `load`, and turns the standard library's exceptions into a tiny::Error.
 Data with_plain_errors(const fs::path& path, const std::function<Data()>& load) {
   try {
     return load();
@@ -245,7 +245,7 @@ Data load_data(const std::string& path, const LoadOptions& options) {
         !options.number_columns.empty() ||
         (!options.ignored_columns.empty() && layout.format != Format::recordings);
     if (names_columns && layout.format != Format::csv) {
-      fail("{}: it is no table, so it has no columns to name", path);
+      fail("{}: it is not a table, so it has no columns to name", path);
     }
     return options.test_only ? load_test(path, layout, options) : load_all(path, layout, options);
   });
@@ -255,7 +255,7 @@ Data load_data(const Dataset& samples, const LoadOptions& options) {
   if (samples.empty()) fail("the data has no samples");
   const auto array_of = [&](const char* name, Shape shape, const auto& values) {
     detail::data::Array array{name, {samples.size(), shape.channels, shape.height, shape.width}};
-    // The sides of 1 that an array of fewer axes would not have.
+    // Removes the axes of length 1, as an array in a file would not have them.
     if (shape.pixels() == 1) array.dims.resize(2);
     if (shape.pixels() > 1 && shape.channels == 1) array.dims.erase(array.dims.begin() + 1);
     for (const auto value : values) array.numbers.push_back(static_cast<float>(value));
@@ -319,7 +319,7 @@ std::optional<Data> detail::divide_as_in_training(const std::string& path, LoadO
   if (!rule || rule->share == 0) return std::nullopt;
   options.test_only = false;
   Data data = load_data(path, options);
-  // Without the model's own rule, the samples that are held out now may be ones that it knows.
+  // If the split followed another rule than the model's, its test samples may have been trained on.
   const bool is_same_rule = data.recipe.split && data.recipe.split->by == rule->by;
   if (!is_same_rule || data.places.empty() || data.test.empty()) return std::nullopt;
   return data;

@@ -24,8 +24,8 @@ Tensor all_inputs(const Dataset& samples, const ModelInfo& info) {
   return samples.batches(samples.size(), info).at(0).images;
 }
 
-// The bundled digits, if the network reads such pictures. It has their labels if its classes are
-// the ten digits.
+// Returns the bundled digits, if the network reads such pictures. Their labels are included only if
+// the network's classes are the ten digits.
 Data digits_for(const Network& network) {
   const ModelInfo& info = network.info();
   if (info.prepare != Preparation::digits || network.input_shape() != Shape{1, 28, 28}) return {};
@@ -82,7 +82,7 @@ FreezeScore score_on(const Dataset& given, const char* kind, Network& network,
                         before.scaled.rmse, after.scaled.rmse)
           : "";
   const auto coarse = find_coarse_input(InputLimits(result.model), samples);
-  const Message cause = coarse ? *coarse + coarse_input_remedy
+  const Message cause = coarse ? Message{*coarse, coarse_input_remedy}
                                : Message{Option{"tiny compare"}, " shows in which layer"};
   result.notes.push_back(warning({"freezing made the model worse: ", text, scaled, "; ", cause}));
   return score;
@@ -114,8 +114,8 @@ Tensor trial_inputs(const Network& network, const Dataset& data, std::vector<Mes
   return noise;
 }
 
-// A stored threshold grows as the scores do by freezing. It is not simply learned again, because
-// these samples may hold anomalies.
+// Freezing raises the anomaly scores, so the stored threshold is raised by the same factor. It is
+// not simply learned again, because these samples may include anomalies.
 FrozenModel with_anomaly_threshold(const FrozenModel& model, Network& before, const Dataset& data) {
   ModelDescription description = model.describe();
   std::optional<float>& threshold = description.recipe.anomaly_threshold;
@@ -146,7 +146,7 @@ int calibrate_for_freezing(Network& network, const Data& data, const FreezeOptio
   if (const auto coarse = find_coarse_input(InputLimits(network), data.train, 1.0 / 8)) {
     if (std::optional<Network> scaled = with_input_scaling(network, data.train)) {
       notes.push_back(fmt::format(
-          "on one grid for all inputs, {}; so they are now scaled, each by itself", *coarse));
+          "on one grid for all inputs, {}; so each input now gets its own scaling", *coarse));
       network = std::move(*scaled);
       take_ranges();
     }

@@ -37,8 +37,8 @@ std::optional<Message> find_rare_class(const auto& network, const Dataset& data)
                   remedy});
 }
 
-// A model that guesses has a recall equal to the share of answers that name the class. The margin
-// allows for luck. Classes of a few samples count only where there are no others.
+// If a model guesses, a class's recall equals the share of all answers that name this class. The
+// margin allows for luck. Classes with under 10 samples count only if there are too few others.
 bool is_guessing(const Scores& scores) {
   if (scores.classes.empty()) return scores.scaled.r2 < 0.05;
   const auto has_enough = [](const ClassScore& one) { return one.samples >= 10; };
@@ -57,7 +57,7 @@ bool is_guessing(const Scores& scores) {
   return classes > 1 && recalls / classes < chance + std::clamp(1.5 * luck, 0.02, 0.15);
 }
 
-// What the remedies go by.
+// The facts from which a remedy is chosen.
 struct RunFacts {
   double rate, usual_rate;
   int64_t steps;
@@ -71,7 +71,7 @@ struct RunFacts {
 Message remedy_for_guessing(const RunFacts& run, bool fits_training_data) {
   const auto [rate, usual_rate, steps, fewest_bits, input, had_enough_epochs] = run;
   if (fits_training_data) {
-    return "it has only learned its training samples by heart; get more of them, or check that the "
+    return "it has only memorized its training samples; get more samples, or check that the "
            "labels follow from the inputs";
   }
   const Message rate_to_try = {Option{"learning_rate"}, fmt::format(", such as {}", usual_rate)};
@@ -128,8 +128,9 @@ std::vector<Message> advise_on(Model& network, const Data& data, const TrainOpti
   // Where one class has nearly all samples, naming it every time is a good way to a low loss.
   const bool is_swamped = !warnings.empty() && on_training.evaluation.accuracy > 0.85;
   const bool is_explained = is_swamped || (coarse && !run.is_rate_high());
-  warnings.push_back(warning(is_explained ? sign + ", most likely for that reason"
-                                          : Message{sign, ": ", remedy_for_guessing(run, fits)}));
+  const Message cause = is_explained ? ", most likely for that reason"
+                                     : Message{": ", remedy_for_guessing(run, fits)};
+  warnings.push_back(warning({sign, cause}));
   return warnings;
 }
 

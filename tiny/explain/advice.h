@@ -6,11 +6,12 @@
 
 namespace tiny::detail {
 
-// After a run, each with its remedy: a rare class, an input that gets too few codes, or a model
-// that does no better than guessing.
+// Checks a finished run for a rare class, an input that gets too few codes, and a model that does
+// no better than guessing. Each warning includes a remedy.
 std::vector<Message> advise_on_run(Network& network, const Data& data, const TrainOptions& options,
                                    bool had_enough_epochs);
-// Also of grids that have been outgrown, and of narrow weights that have widened since `before`.
+// This also checks for values that have outgrown their grids, and for weights that need more bits
+// than they did in `before`.
 std::vector<Message> advise_on_run(const FrozenModel& model, const FrozenModel& before,
                                    const Data& data, const TrainOptions& options,
                                    bool had_enough_epochs);
@@ -38,20 +39,20 @@ std::vector<Range> tolerated_ranges(const InputLimits& limits);
 // way round.
 void check_pixel_scale(const ModelInfo& info, const Tensor& pictures);
 
-// One warning for samples that lie far outside the input's range or deep in a gap of its map, which
-// names the worst value. Another is for pictures that are nearly black.
+// Warns if samples lie far outside the input's range, or deep in a gap between the training values,
+// and names the worst value. A second warning is for pictures that are nearly black.
 std::vector<Message> find_stray_samples(const InputLimits& limits, const Dataset& data);
 
 // A model that has learned its own maps has neither of the next two faults. One that came from
 // another tool, or that was given its scaling, may have them.
 
-// An unscaled column or channel whose values span less than this share of the input's codes.
+// Finds an unscaled column or channel whose values span less than this share of the input's codes.
 std::optional<std::string> find_coarse_input(const InputLimits& limits, const Dataset& data,
                                              double least_share = 12.0 / 255);
 inline constexpr const char* coarse_input_remedy =
     "; train it afresh, so that each column gets a map of its own";
 
-// A column with a straight map, whose few extreme values leave next to no codes for all its others.
+// Finds a column with a straight map in which a few outliers leave almost no codes for the rest.
 // The text ends with the remedy.
 std::optional<std::string> find_input_outliers(const InputLimits& limits, const Dataset& data);
 

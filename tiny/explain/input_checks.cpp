@@ -199,15 +199,17 @@ std::vector<Message> find_stray_samples(const InputLimits& limits, const Dataset
   };
   const auto others = [&](const std::vector<bool>& marks) {
     const auto count = std::count(marks.begin(), marks.end(), true);
-    return count > 1 ? fmt::format("; {} of the {} samples are so", count, data.size()) : "";
+    return count > 1 ? fmt::format("; {} of the {} samples have this problem", count, data.size())
+                     : "";
   };
   if (worst.excess > far_share) {
     const InputReach& reach = reaches[worst.part];
     const InputReach::InGap gap = reach.in_gap(worst.value);
     const std::string where =
         gap.depth > 0
-            ? fmt::format("but training had no value from {}, so the model cannot tell those apart",
-                          reach.text(gap.begin, gap.end))
+            ? fmt::format(
+                  "but training had no value from {}, so the model cannot tell such values apart",
+                  reach.text(gap.begin, gap.end))
             : fmt::format(
                   "far outside the input's range of {}, {}", reach.text(reach.low, reach.high),
                   limits.clips ? "so it is clipped" : "where the model has learned nothing");

@@ -1,4 +1,5 @@
-// `mpirun -np N tiny-mpi train ...`: every process runs `tiny train`, and one is heard.
+// `mpirun -np N tiny-mpi train ...`: every process runs `tiny train`, and only the first one
+// prints.
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -39,14 +40,14 @@ Status run_command(World& world, const std::vector<std::string>& words) {
   return json ? train.run(*json) : Status::done;
 }
 
-// mpirun answers Ctrl-C, and a process's death, with SIGTERM to all, and kills them a second later.
-// After a death they cannot stop as for Ctrl-C, since they wait for the dead one's sums.
+// After Ctrl-C, or when a process dies, mpirun sends SIGTERM to all processes and kills them a
+// second later. If one has died, the others cannot stop cleanly, because they wait for its sums.
 void watch_for_end(sigset_t ending, int member, int errors) {
   int signal = 0;
   sigwait(&ending, &signal);
   kill(getpid(), SIGINT);
   std::this_thread::sleep_for(std::chrono::milliseconds(700));
-  if (has_ended || member > 1) return;  // of the first two, one is left to tell
+  if (has_ended || member > 1) return;  // if one has died, 0 or 1 is still alive to print
   dprintf(
       errors,
       "Process %d is told to end, but is busy, or waits for one that has died. If it cannot save "
@@ -79,7 +80,8 @@ Status run_as_member(const std::vector<std::string>& words) {
   std::fflush(stdout);
   has_ended = true;
 
-  // A failure that several have in common is told once, and by process 0 if it is among them.
+  // If several processes fail in the same way, the error is printed once, by process 0 if it
+  // failed.
   const World::Ending end = world.meet_at_end(failure != nullptr);
   if (end.is_early || (end.first_failed == world.member && !world.is_first())) {
     dup2(own_errors, STDERR_FILENO);

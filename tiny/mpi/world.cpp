@@ -9,9 +9,9 @@
 namespace tiny::mpi {
 namespace {
 
-// One's end must not be taken for another's sum, so it has a channel of its own.
+// A separate channel for "I have ended", so that no process mistakes that message for a sum.
 MPI_Comm endings;
-bool has_combined = false;  // and so is at work with the others, which --help is not
+bool has_combined = false;  // whether it has worked with the others; after --help it has not
 
 template <class Integer>
 void combine(std::span<Integer> values, MPI_Datatype type, MPI_Op how) {
@@ -42,8 +42,9 @@ void World::add(std::span<int64_t> values) { combine(values, MPI_INT64_T, MPI_SU
 
 void World::keep_largest(std::span<int64_t> values) { combine(values, MPI_INT64_T, MPI_MAX); }
 
-// After a run, the first member still has its advice to work out. A failure that all have in
-// common, such as a bad option, comes to them at about the same time.
+// A process that has trained without failing waits with no time limit, because the first process
+// still has to work out its advice. Any other process waits two seconds. That is enough for an
+// error that all have, such as a bad option.
 World::Ending World::meet_at_end(bool has_failed) {
   using namespace std::chrono_literals;
   const bool is_patient = has_combined && !has_failed;

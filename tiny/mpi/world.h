@@ -18,7 +18,7 @@ class World final : public detail::Team {
   int members_on_this_machine() const { return neighbours_; }
 
   struct Ending {
-    bool is_early;     // the others seem to be going on, and so wait for this one in vain
+    bool is_early;     // the others seem to be still running, and would wait forever
     int first_failed;  // otherwise: the first member that has failed, or `members` if none has
   };
   // Waits for the others to end too.

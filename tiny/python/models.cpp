@@ -100,7 +100,7 @@ Tensor& part_of(Network& network, Name name, bool is_gradient) {
   return is_gradient ? parameter.gradient : parameter.value;
 }
 
-// As a model file has them: a bias is a plain list.
+// The array's shape as a model file has it. For example, a bias is a plain list.
 std::vector<int> listed_dims(const Network& network, Name name) {
   for (const detail::Link& link : detail::wiring_of(network)) {
     if (!link.layer) continue;
@@ -162,7 +162,7 @@ void bind_network(nb::module_& module) {
   });
 }
 
-// In parts, which keeps the memory small and lets Ctrl-C in.
+// Runs the samples in parts, so that little memory is needed and Ctrl-C is noticed.
 Tensor run_frozen(const HeldFrozen& held, const Tensor& input) {
   thread_local Workspace workspace;
   held.check(input);

@@ -107,7 +107,7 @@ class PythonRun {
     });
   }
 
-  // The plan is handed the model after each epoch, and at the end.
+  // Trains a frozen model. The plan gets the new model after each epoch, and at the end.
   std::vector<EpochResult> run(const HeldFrozen& held) {
     const auto fixed = get<FixedLayers>("fixed");
     FrozenModel model = fixed ? detail::with_fixed(held.model, *fixed) : held.model;
@@ -150,7 +150,8 @@ class PythonRun {
     value = get<std::optional<Value>>(name).value_or(value);
   }
 
-  // Between two steps, so the callback may use the network. Returns whether it asks to stop.
+  // Calls a method of the plan. This happens between two steps, so the method may use the network.
+  // Returns whether the method asks to stop.
   bool call(const char* method, const auto&... arguments) {
     return with_gil([&] {
       const struct Lent {
@@ -164,7 +165,8 @@ class PythonRun {
     });
   }
 
-  // Ctrl-C arrives as an exception of the callback. It waits until the checkpoint is saved.
+  // Ctrl-C arrives as an exception from the callback. It is raised again after the checkpoint is
+  // saved.
   std::vector<EpochResult> watch(detail::TrainingRun& run, Every often, const auto& ends_epoch) {
     detail::Trainer& trainer = run.begin(Interruption());
     call("begin", run.options().epochs, run.options().patience > 0, run.notes());

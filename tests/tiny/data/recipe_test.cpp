@@ -166,7 +166,7 @@ TEST_CASE("for a model that lists no columns, the label is the one end that can 
   check_refused([&] { load_samples(write(folder / "b.csv", "0,5,1\n0,6,2\n"), {2}); },
                 {"column 1 and column 3", "label_columns"});
   check_refused([&] { load_samples(write(folder / "c.csv", "?,1\n"), {2}); },
-                {"row 1", "stand-in"});
+                {"row 1", "no value to put in its place"});
 }
 
 TEST_CASE("the first row to predict is a sample, whatever it holds") {

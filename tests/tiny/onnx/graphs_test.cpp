@@ -227,7 +227,7 @@ TEST_CASE("one score with two class names is the logit of the second class") {
     CHECK(frozen.run({{1, 1}, {4}})[0] == doctest::Approx(0.982).epsilon(0.002));
   }
   CHECK(Network(to_model(graph)).info().task == Task::regress);
-  check_refused([&] { import_graph(graph, {.classes = {"a", "b", "c"}}); }, {"names 3"});
+  check_refused([&] { import_graph(graph, {.classes = {"a", "b", "c"}}); }, {"3 class names"});
 }
 
 TEST_CASE("several last sigmoids give every label, unless the task is classify") {

@@ -1,4 +1,5 @@
 // Freezing with data, and the anomaly threshold.
+#include "../../../tiny/files/disk.h"
 #include "../scaled.h"
 
 using namespace tiny;
@@ -99,5 +100,20 @@ TEST_CASE("a small column counts as much as a large one, in anomalies and in a f
       copy.parameter("fc2.weight").value[1] = 0;
     };
     CHECK(freeze(net, data, {.adjust = spoil_small_column}).score->fell);
+  }
+}
+
+TEST_CASE("an error keeps its options apart from the user's text") {
+  Network net(Shape{2});
+  net.add(FullyConnected({.units = 2}));
+  try {
+    detail::about("data", [&] { return freeze(net, Data()); });
+    FAIL("nothing was thrown");
+  } catch (const Error& error) {
+    CHECK(error.message().kind == Message::Kind::error);
+    CHECK(error.message().options().size() == 1);
+    CHECK(std::string(error.what()) == "data: it has no ranges yet; add data to calibrate it");
+    CHECK(error.message().worded([](const Option& option) { return "<" + option.name + ">"; }) ==
+          "data: it has no ranges yet; add <data> to calibrate it");
   }
 }

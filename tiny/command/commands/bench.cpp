@@ -32,7 +32,8 @@ struct TimedPass {
   std::vector<Timing> rows = {};
 };
 
-// Times laps under numbers of the caller's choosing, and gives each number's median.
+// Measures lap times. The caller gives each lap a number, and can ask for the median time of a
+// number.
 class Stopwatch {
  public:
   void start() { last_ = Clock::now(); }
@@ -54,13 +55,13 @@ class Stopwatch {
   std::map<int, std::vector<double>> laps_;
 };
 
-// At least five times, which lets a median ignore the first round's planning and cold caches.
+// Runs at least five rounds, so that the median ignores the first round's planning and cold caches.
 void repeat_for(double seconds, FunctionRef<void()> round) {
   const auto end = Clock::now() + std::chrono::duration<double>(seconds);
   for (int rounds = 0; rounds < 5 || Clock::now() < end; ++rounds) round();
 }
 
-// The whole is timed apart from the layers, whose laps cost a little time themselves.
+// The whole pass is timed separately, because timing each layer takes a little time itself.
 double median_time(double seconds, FunctionRef<void()> round) {
   Stopwatch watch;
   repeat_for(seconds, [&] {

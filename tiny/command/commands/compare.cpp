@@ -102,12 +102,12 @@ void print_diagnoses(const std::vector<LayerComparison>& layers,
                        [](const auto& a, const auto& b) { return a.own_snr < b.own_snr; });
   if (std::count(fallen.begin(), fallen.end(), "int8") == 0 && fallen.back() == "frozen") {
     fmt::print(
-        "The loss comes with freezing, which also rounds the outputs; if a few of them lie far "
+        "Freezing causes the loss, because it also rounds the outputs. If a few outputs lie far "
         "from the rest, try --method percentile.\n");
   } else {
     fmt::print(
-        "{} adds the most noise ({:.1f} dB), and this model's answers hang on differences as small "
-        "as that; fine-tune it in int8.\n",
+        "{} adds the most noise ({:.1f} dB), and such small differences change this model's "
+        "answers; fine-tune the model in int8.\n",
         printable(noisiest->name), noisiest->own_snr);
   }
 }

@@ -124,7 +124,7 @@ class Convert : public Command {
     if (model.info().pixels == detail::unknown_pixels) {
       note(
           "Its file does not say which pixel values it was trained on. Pictures are refused until "
-          "--pixels says so, here or in a later command.");
+          "you give --pixels, here or in a later command.");
     }
     if (is_foreign() && model.network() && format != ".onnx") {
       note(

@@ -129,17 +129,18 @@ class Eval : public Command {
   }
 
  private:
-  // Widths mean nothing in float, so they bring int8 with them.
+  // Bit widths have no effect in float, so giving one switches to int8.
   void set_precision(Model& model) const {
     if (arithmetic_) model.set_arithmetic(*arithmetic_);
     if (!precision_.are_given()) return;
     if (arithmetic_ == Arithmetic::float32) {
-      throw UsageError("float has no bits to choose; leave out --arithmetic float");
+      throw UsageError("bit widths have no effect in float; leave out --arithmetic float");
     }
     Network* network = model.network();
     if (!network) {
-      detail::fail("{}: a frozen model's widths are fixed; use the model that it was made from",
-                   model_);
+      detail::fail(
+          "{}: a frozen model's bit widths cannot change; use the model that it was made from",
+          model_);
     }
     if (network->precision().arithmetic == Arithmetic::float32) {
       model.set_arithmetic(Arithmetic::int8);

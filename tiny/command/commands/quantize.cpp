@@ -13,7 +13,7 @@
 namespace tiny::command {
 namespace {
 
-// 0 for what is no plain file, such as /dev/null.
+// Returns 0 if the path is not a regular file, such as /dev/null.
 int64_t bytes_in(const std::string& path) {
   return std::filesystem::is_regular_file(path) ? std::filesystem::file_size(path) : 0;
 }
@@ -129,7 +129,7 @@ class Quantize : public Command {
   CalibrationFlags calibration_;
   std::optional<int64_t> flash_;
 
-  std::vector<Message> remarks_;  // said at the end, so that an error stays the only line
+  std::vector<Message> remarks_;  // printed at the end, so that an error is the only line
 };
 
 }  // namespace

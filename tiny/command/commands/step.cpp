@@ -122,8 +122,8 @@ class Step : public Command {
     if (const detail::Run& run = detail::run_of(recording);
         run.takes_runner_up && pass_ != Pass::forward) {
       note(
-          fmt::format("It is so sure of its answer that it has no gradient, so the label is its "
-                      "second choice, {}.",
+          fmt::format("The model is so sure of its answer that there is no gradient. So the label "
+                      "is its second choice, {}.",
                       detail::class_name(run.info, *run.label)));
     }
     const Trace trace = detail::about(setup_.model_path, [&] { return first_trace(recording); });

@@ -13,7 +13,7 @@ namespace tiny::command {
 // `tiny train`. The lab calls the three parts of `run` itself, so that it can pause between steps.
 class Train : public Command {
  public:
-  // Of a team, only the first member writes files.
+  // If several processes train together, only the first one writes files.
   explicit Train(detail::Team& team = detail::Team::alone()) : team_(team) {}
 
   void declare(CLI::App& app) override;

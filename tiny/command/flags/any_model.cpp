@@ -86,7 +86,8 @@ Model::Model(const ModelDescription& description, std::string name)
   }
 }
 
-// A preset can only be refused here, so a file of the same name comes first.
+// A preset has no weights and would be refused, so a file with a preset's name is used if it
+// exists.
 Model Model::load(const std::string& path, const std::string& pixels) {
   const bool means_preset = names_a_preset(path) && !std::filesystem::exists(path);
   Model model(means_preset ? preset(path) : open_file(path, pixels), path);
@@ -153,7 +154,7 @@ LoadOptions Model::load_options() const {
                       .input = input_shape(),
                       .model = info(),
                       .outputs = detail::answer_shape(*this).size()};
-  // A model that was trained by a loop of its user's own has no recipe.
+  // A model that was trained by the user's own loop has no recipe.
   if (info().recipe == Recipe{}) options.model.recipe.kind = detail::implied_kind(describe());
   return options;
 }

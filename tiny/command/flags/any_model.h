@@ -18,14 +18,14 @@ namespace tiny::command {
 // True for a preset's name, and false for a file. Throws for a bare word that is neither.
 bool is_preset(const std::string& name);
 
-// A preset as it is for MNIST, or a .tiny, .json, .onnx or .tflite file.
-// `pixels` is the value of --pixels, here and below.
+// Opens a preset, with MNIST's shape, or a .tiny, .json, .onnx or .tflite file. Here and below,
+// `pixels` is the value of --pixels.
 ModelDescription open_description(const std::string& name, const std::string& pixels = {});
 
 // --pixels, for every command that reads another tool's picture model.
 void declare_pixels(CLI::App& app, std::string& pixels);
 
-// A model of either kind, for the commands that do not mind which they get.
+// A Network or a FrozenModel, for the commands that accept both.
 class Model {
  public:
   // `name` is for messages. Layers that come without weights get fresh ones.
@@ -54,7 +54,7 @@ class Model {
   ModelDescription describe() const;
   friend const detail::Wiring& wiring_of(const Model& model);
 
-  // Null for the other kind.
+  // These return null if the model is of the other kind.
   Network* network() { return std::get_if<Network>(&model_); }
   const FrozenModel* frozen() const { return std::get_if<FrozenModel>(&model_); }
 
@@ -66,10 +66,10 @@ class Model {
   std::variant<Network, FrozenModel> model_;
 };
 
-// Of samples from `file` that the model's input cannot hold.
+// Warns if samples from `file` lie far outside the range of the model's input.
 void warn_of_strays(const Model& model, const Dataset& samples, const std::string& file);
 
-// detail::open_foreign, with its notes said.
+// Calls detail::open_foreign, and prints its notes.
 detail::ForeignModel open_foreign(const std::string& path, ImportOptions options);
 
 }  // namespace tiny::command

@@ -6,7 +6,7 @@
 
 namespace tiny::command {
 
-// The training split, so that the test split can still judge the result.
+// Calibration uses the training split, so that the test split can still judge the result.
 Data open_calibration_data(const Model& model, const std::string& path, const TableFlags& flags,
                            const TestData* test) {
   const std::string file = path.empty() ? bundled_sample() : path;

@@ -41,7 +41,7 @@ inline ModelInfo overridden(ModelInfo info, Prepare prepare) {
   return info;
 }
 
-// The value of --data, or the bundled sample where that is empty.
+// Loads `path`, which is the value of --data. If it is empty, this loads the bundled sample.
 Data open_data(const std::string& path, const LoadOptions& options);
 // Says where the data came from. Call it once nothing can go wrong any more, so that an error stays
 // the only line.
@@ -50,7 +50,7 @@ void say_schema(const Recipe& recipe);
 
 // Throws unless a model can be saved there, and without replacing the data at `data_path`.
 void check_model_path(const std::string& path, const std::string& data_path);
-// The same for a page. Its name must end in .html, so that a slip cannot replace a model.
+// The same for a page. Its name must end in .html, so that a typing mistake cannot replace a model.
 void check_page_path(const std::string& path);
 
 }  // namespace tiny::command

@@ -41,9 +41,10 @@ void check_model_path(const std::string& path, const std::string& data_path) {
   }
   if (detail::data::names_samples(path) &&
       !detail::data::is_one_of(extension, {".tiny", ".json"})) {
-    fail("{}: that is a name for data; end a model's in .tiny or .json", path);
+    fail("{}: that is a name for data; a model's name should end in .tiny or .json", path);
   }
-  if (names_a_page(path)) fail("{}: that is a page's name; end a model's in .tiny or .json", path);
+  if (names_a_page(path))
+    fail("{}: that is a page's name; a model's name should end in .tiny or .json", path);
   detail::check_writable(path);
 }
 

@@ -45,7 +45,7 @@ void PrecisionFlags::declare_for_training(CLI::App& app) {
 void PrecisionFlags::apply_to(Network& network) const {
   if (!layer_bits_.empty()) network = detail::with_widths(network, layer_bits_);
   Precision precision = network.precision();
-  // Widths mean nothing in float, so they bring int8 with them.
+  // Bit widths have no effect in float, so giving one switches to int8.
   const bool leaves_float = are_any_given() && precision.arithmetic == Arithmetic::float32;
   precision.arithmetic =
       arithmetic_.value_or(leaves_float ? Arithmetic::int8 : precision.arithmetic);

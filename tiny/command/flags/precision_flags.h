@@ -12,9 +12,9 @@ namespace tiny::command {
 class PrecisionFlags {
  public:
   void declare_for_freezing(CLI::App& app);
-  void declare_for_training(CLI::App& app);  // those, and more
+  void declare_for_training(CLI::App& app);  // the flags for freezing, and more
 
-  // Any of those for freezing.
+  // Whether any of the flags for freezing was given.
   bool are_given() const {
     return bits_ || weight_bits_ || activation_bits_ || weights_ || !layer_bits_.empty();
   }

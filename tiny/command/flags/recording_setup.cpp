@@ -13,7 +13,7 @@
 namespace tiny::command {
 namespace {
 
-// By its name or, if no class has that name, by its number.
+// Finds a class by its name or, if no class has that name, by its number.
 int find_class(const Model& model, const std::string& label) {
   std::vector<std::string> names(detail::answer_shape(model).size());
   for (int i = 0; i < std::ssize(names); ++i) names[i] = detail::class_name(model.info(), i);

@@ -12,7 +12,7 @@ class SampleFlags {
 
   const std::string& pixels() const { return pixels_; }  // for Model::load
   Tensor read(const Model& model, const std::string& path);
-  // What there is to say of it. Call this once nothing can go wrong any more.
+  // Prints the notes and warnings about the sample. Call this once nothing can go wrong any more.
   void note(const Model& model, const std::string& path) const;
 
  private:

@@ -30,7 +30,7 @@ void note_test_data(const Model& model, const std::string& path, const TestData&
     const bool is_exact =
         share == 1 || (splits && recipe.split.value_or(SplitRule{}).by == SplitBy::place);
     const double learned = (is_exact ? 1 : share) * (splits ? splits->train : data.test).size();
-    warn(fmt::format("the model was trained on {}{} of these {}, so this score flatters it",
+    warn(fmt::format("the model was trained on {}{} of these {}, so this score is too good",
                      is_exact ? "" : "about ", with_commas(std::llround(learned)),
                      counted(data.test.size(), "sample")));
   }

@@ -18,7 +18,8 @@ struct TestData : Data {
 // `path` is the value of --data.
 TestData open_test_data(const Model& model, const std::string& path, const TableFlags& flags);
 
-// note_data, with warnings of training rows and of samples that the model's input cannot hold.
+// Calls note_data. It also warns if the model was trained on these samples, or if they lie far
+// outside the range of its input.
 void note_test_data(const Model& model, const std::string& path, const TestData& data);
 
 // The flags that say how a network gets new ranges from data.
@@ -34,8 +35,8 @@ class CalibrationFlags {
   std::optional<int> samples_;
 };
 
-// What `path`, the value of --data, has to calibrate on, as the `train` split. `test` is the same
-// data's test split, if it could be read.
+// Loads the samples to calibrate on, as the `train` split. `path` is the value of --data. `test` is
+// the same data's test split, or null if that could not be read.
 Data open_calibration_data(const Model& model, const std::string& path, const TableFlags& flags,
                            const TestData* test);
 

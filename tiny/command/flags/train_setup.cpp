@@ -133,7 +133,7 @@ std::vector<std::string> TrainSetup::fixed_layers() const {
   return fixed_.empty() || fixed_ == "none" ? std::vector<std::string>{} : split_at(fixed_, ",");
 }
 
-// The flags that must be in place before the weights are drawn, or the data is read.
+// Applies the flags that are needed before the weights are drawn and before the data is read.
 ModelDescription TrainSetup::with_flags(ModelDescription description) const {
   if (init_) detail::set_initializer(description, *init_);
   if (seed && !description.frozen) description.options["seed"] = *seed;
@@ -151,7 +151,7 @@ Network TrainSetup::make_network(const ModelDescription& description) const {
     precision_.apply_to(network);
     for (const std::string& layer : fixed_layers()) network.set_trainable(layer, false);
     if (network.parameters().empty()) {
-      fail("nothing is left to train; add or free a layer with weights");
+      fail("nothing is left to train; add a layer with weights, or hold fewer layers fixed");
     }
     return network;
   });

@@ -23,8 +23,8 @@ bool uses_colour(std::FILE* stream);    // on a terminal, unless NO_COLOR is set
 enum class Style { bold = 1, faint = 2, reversed = 7, red = 31, green = 32, yellow = 33 };
 std::string styled(std::string_view text, Style style, std::FILE* stream = stdout);
 
-// Names come from files. This spells out control characters, which could break a line or command
-// the terminal.
+// Escapes control characters. Names come from files, and such a character in a name could break a
+// line or send a command to the terminal.
 std::string printable(std::string_view text);
 
 using detail::counted;
@@ -53,7 +53,7 @@ class ProgressBar {
   ProgressBar(const ProgressBar&) = delete;
   ~ProgressBar() { clear(); }
 
-  // Ask before making the texts: it says yes ten times a second at most.
+  // Call this before building the texts. It returns true at most ten times a second.
   bool is_due() const;
   void show(std::string_view before, double done, std::string_view after);
   void clear();

@@ -7,7 +7,7 @@
 
 namespace tiny::command {
 
-// How long a run will go on, at its pace so far. Scoring and saving count, and pauses do not.
+// Estimates the time left from a run's speed so far. Scoring and saving count, and pauses do not.
 class TimeLeft {
  public:
   explicit TimeLeft(const TrainOptions& options)
@@ -17,7 +17,8 @@ class TimeLeft {
   void pause() { worked_ += Clock::now() - resumed_; }
   void count(const BatchResult& batch);
 
-  // While it is not paused. Empty if fewer seconds are left, or if it is too soon to tell.
+  // Call this while the run is not paused. The text is empty if fewer than `at_least` seconds are
+  // left, or if it is too soon to tell.
   std::string words(double at_least) const;
 
  private:

@@ -64,8 +64,8 @@ Array read_array(Source& source, const std::vector<int64_t>& dims, Element eleme
   const int64_t size = checked_size(source, dims);
   Array array{source.name(), dims, {}, element.kind == 'u' && element.size == 1};
   Numbers& numbers = array.numbers;
-  // Reserved memory costs nothing until it is written, and saves the copy that growing makes. The
-  // header may be wrong, so it is believed only so far.
+  // Reserved memory costs nothing until it is written, and saves copying when the list grows. The
+  // header may be wrong, so the reserved size has a limit.
   numbers.bytes.reserve(std::min<int64_t>(size, 1 << 27));
 
   while (numbers.size() < size) {
@@ -98,7 +98,7 @@ Array transposed(const Array& array, std::span<const int> order) {
   for (const int axis : order) result.dims.push_back(array.dims[axis]);
   result.numbers.bytes.reserve(array.numbers.size());
 
-  // An odometer over the result's indices, which keeps the matching place in `array`.
+  // Counts through the result's indices, last axis first. `from` is the matching place in `array`.
   std::vector<int64_t> index(order.size());
   for (int64_t from = 0; result.numbers.size() < array.numbers.size();) {
     result.numbers.push_back(array.numbers[from]);

@@ -14,8 +14,9 @@ inline bool is_byte(float value) {
   return value >= 0 && value <= 255 && value == static_cast<float>(static_cast<int>(value));
 }
 
-// A list of numbers, kept as bytes while all are whole and from 0 to 255, and else as floats. So
-// pixels take one byte each, even from a file of text or doubles. One of the two vectors is empty.
+// A list of numbers. They are kept as bytes while all are whole and from 0 to 255, and otherwise as
+// floats. So a pixel takes one byte, even from a file of text or doubles. One of the two vectors is
+// empty.
 struct Numbers {
   std::vector<uint8_t> bytes;
   std::vector<float> reals;

@@ -72,7 +72,7 @@ Layout by_split(Format format, const Paths& paths) {
   std::map<Split, Paths> splits;
   for (const fs::path& path : paths) {
     Paths& split = splits[split_named(path.filename().string())];
-    // A packed and an unpacked copy are one file.
+    // A gzip file and its unpacked copy count as one file.
     const auto is_copy = [&](const fs::path& other) {
       return plain_name(other) == plain_name(path);
     };
@@ -113,8 +113,9 @@ Paths sample_files_in(const fs::path& folder, Format format) {
   return files;
 }
 
-// Folders such as training/ and testing/ that hold files, and no folders of classes. The files'
-// names give the classes. Otherwise they are tables, which are read one after another.
+// Handles folders such as training/ and testing/ that hold files and have no subfolders for the
+// classes. Either the files' names give the classes, or the files are tables to read one after
+// another.
 std::optional<Layout> loose_files_in(const fs::path& folder, Format format) {
   Paths folders = list_folder(folder);
   std::erase_if(folders, [&](const fs::path& entry) {
@@ -132,8 +133,8 @@ std::optional<Layout> loose_files_in(const fs::path& folder, Format format) {
   if (classes.size() > 1 && classes.size() < files.size() && !classes.contains("")) return layout;
   if (format == Format::pictures) {
     fail(
-        "{}: it is a split, but its pictures have no classes; put them in a subfolder for each "
-        "class, or begin their names with it, as in cat.1.png",
+        "{}: the pictures in this split have no classes; put them in a subfolder for each "
+        "class, or begin their names with the class, as in cat.1.png",
         layout.train[0].string());
   }
   layout.format = Format::csv;
@@ -176,7 +177,8 @@ std::optional<Layout> layout_within(const fs::path& folder) {
   }
   files.erase(Format::npy);
 
-  // A table beside folders of pictures is about them. A "train" without subfolders is a class.
+  // A table beside folders of pictures only describes them, so the pictures are the data. A folder
+  // "train" without subfolders is a class.
   if (!files.contains(Format::idx) && !files.contains(Format::cifar)) {
     if (auto layout = class_folders_in(folder, Format::pictures)) return layout;
   }
@@ -205,7 +207,7 @@ Layout find_layout(const fs::path& path) {
     if (const auto layout = search(path, 0)) return *layout;
     if (count_class_folders(path, Format::pictures) == 1) return {Format::pictures, {path}};
     fail(
-        "{}: expected IDX, CSV, .npz or CIFAR-10 files, or one subfolder of samples a class, "
+        "{}: expected IDX, CSV, .npz or CIFAR-10 files, or a subfolder of samples for each class, "
         "found {}; see docs/data.md",
         path.string(),
         holds_samples(path, Format::pictures) ? "pictures outside any subfolder" : "none");
@@ -222,7 +224,7 @@ Layout find_layout(const fs::path& path) {
 
 std::optional<Format> format_of(const fs::path& file) {
   if (const auto format = format_named(file)) return format;
-  // Looking into a pipe would use its bytes up.
+  // A pipe can be read only once, so its contents are not looked at here.
   if (has_picture_name(file) || !is_regular_file(file)) return std::nullopt;
   Source source(file);
   const std::string_view start = source.peek(512), zeros("\0\0", 2);

@@ -1,4 +1,5 @@
-// Which files make up the data set at a path. This goes by names; the readers check the contents.
+// Finds which files make up the data set at a path. This uses only names; the readers check the
+// contents.
 #pragma once
 
 #include <filesystem>
@@ -10,8 +11,9 @@ namespace tiny::detail::data {
 
 enum class Format { idx, cifar, npz, csv, npy, pictures, recordings };
 
-// Only CIFAR-10 and tables have several files to a split. For IDX this is the file of images, and
-// for pictures and recordings the folder of classes. Data without splits is all in `train`.
+// Only CIFAR-10 and tables can have several files in a split. For IDX, a split is its file of
+// images. For pictures and recordings, it is the folder of classes. Data without splits is all in
+// `train`.
 struct Layout {
   Format format;
   std::vector<fs::path> train = {}, test = {}, validation = {};
@@ -19,7 +21,7 @@ struct Layout {
 
 Layout find_layout(const fs::path& path);
 
-// The format of a file. Nothing for one that is no data set, such as a picture.
+// The format of a file. Returns nothing for a file that is not a data set, such as a picture.
 std::optional<Format> format_of(const fs::path& file);
 
 // The IDX file of labels beside one of images, or the other way round.
@@ -39,9 +41,9 @@ bool is_sample_file(const fs::path& file, Format format);
 // The class that a file's name begins with: "idle" in idle.7.csv, idle_07.csv and idle7.csv.
 std::string class_in_name(const fs::path& file);
 
-// The samples in a folder with one subfolder a class, or with files that are named so, still
-// without inputs: `sources` lists their files. For training they are shuffled, so that the first
-// few are not all of one class.
+// Lists the samples in a folder that has a subfolder for each class, or whose files' names begin
+// with their class. The inputs are not read yet: `sources` lists their files. For training they are
+// shuffled, so that the first few are not all of one class.
 Samples list_class_folders(const fs::path& folder, Format format, const LoadOptions& options);
 
 }  // namespace tiny::detail::data

@@ -14,9 +14,9 @@ struct LoadOptions {
   double hold_out = 0.1;
   uint64_t seed = 1;
 
-  // The model that the data is for, as far as it is known. Picture files are brought to its `input`
-  // shape by its preparation, rows of a table take that shape and follow its recipe, named classes
-  // are numbered as its classes are, and its task says whether the answers are labels, real values
+  // The model that the data is for, as far as it is known. Pictures are fitted to its `input`
+  // shape. A table's rows take that shape, and follow the model's recipe. Classes with names get
+  // the model's numbers for them. The model's task says whether the answers are labels, real values
   // or not needed.
   std::optional<Shape> input = {};
   ModelInfo model = {};
@@ -31,7 +31,8 @@ struct LoadOptions {
   std::vector<std::string> ignored_columns = {};
   std::vector<std::string> category_columns = {};  // their numbers are names, such as postcodes
   std::vector<std::string> number_columns = {};    // inputs, though they look like an id or a time
-  // These decide the split, and are no inputs. "none" says that the table has no such column.
+  // These columns decide the split, and are not inputs. "none" says that the table has no such
+  // column.
   std::string time_column = {}, group_column = {};
   // The cells that mean "missing", in place of the usual words. An empty cell always does.
   std::optional<std::vector<std::string>> missing = {};

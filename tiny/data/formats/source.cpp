@@ -11,8 +11,8 @@
 namespace tiny::detail::data {
 namespace {
 
-// Only unpacking tells how large a gzip file is (the size at its end wraps at 4 GiB), so it is
-// judged by how much it has grown so far.
+// The size of a gzip file's contents is known only after unpacking, as the size at its end wraps at
+// 4 GiB. So the size is estimated from the part that has been unpacked so far.
 double foreseen_size(gzFile stream, double stored) {
   const auto given = static_cast<double>(gztell(stream));
   const auto taken = static_cast<double>(gzoffset(stream));  // -1 in a pipe

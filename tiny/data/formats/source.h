@@ -13,11 +13,11 @@ namespace tiny::detail::data {
 // Bytes that are read once, from front to back, and a name for messages about them.
 class Source {
  public:
-  // Fills the buffer as far as it can and returns how far that is.
+  // Fills as much of the buffer as it can, and returns the number of bytes.
   using Reader = std::function<size_t(char* buffer, size_t size)>;
 
-  // A file, unpacked on the way if it is gzip, whatever its name. One of more than `max_bytes`,
-  // unpacked, is refused as soon as that can be foreseen.
+  // Reads a file, and unpacks it if it is gzip, whatever its name. A file with more than
+  // `max_bytes` after unpacking is refused as soon as that can be foreseen.
   explicit Source(const std::filesystem::path& file, int64_t max_bytes = INT64_MAX);
   Source(std::string name, Reader reader) : name_(std::move(name)), reader_(std::move(reader)) {}
 
@@ -38,8 +38,8 @@ class Source {
   std::string peeked_;
 };
 
-// What a file that begins with these bytes is, for a refusal: "a web page", "a WebP picture"...
-// `otherwise` if it is none of the things that people mistake for data.
+// Names the kind of file that begins with these bytes, for an error: "a web page", "a WebP
+// picture"... Returns `otherwise` if it is not a kind that people often mistake for data.
 std::string_view recognize(std::string_view start, std::string_view otherwise = {});
 
 }  // namespace tiny::detail::data

@@ -29,8 +29,9 @@ struct Decoded {
   bool has_alpha() const { return channels % 2 == 0; }
 };
 
-// Cameras and scanners put 8-bit or 12-bit values into 16-bit files unscaled, where they would be
-// nearly black. Only the brightest colour value tells. A black picture is the same at any depth.
+// Cameras and scanners put 8-bit or 12-bit values into 16-bit files without scaling them, so the
+// picture would look nearly black. The brightest value shows how many bits are in use. A black
+// picture is the same at any depth.
 inline int bits_used_by(int brightest) {
   if (brightest == 0 || brightest >= 4096) return 16;
   return brightest < 256 ? 8 : 12;

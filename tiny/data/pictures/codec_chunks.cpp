@@ -1,4 +1,4 @@
-// What stb_image passes over in PNG and JPEG files: checksums, and EXIF.
+// Reads the parts of PNG and JPEG files that stb_image skips: checksums, and EXIF.
 #include "../../files/checksum.h"
 #include "../../model/text.h"
 #include "codec.h"

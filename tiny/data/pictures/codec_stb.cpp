@@ -1,4 +1,4 @@
-// stb_image and stb_image_write, kept from believing what a damaged file says.
+// Calls stb_image and stb_image_write, with extra checks for damaged files.
 #include <algorithm>
 #include <cstdlib>
 
@@ -38,7 +38,8 @@ void* bounded_realloc(void* memory, size_t size) {
 namespace tiny::detail::data {
 namespace {
 
-// stb_image makes up the pixels of a BMP or GIF that is cut short, so we watch it read.
+// stb_image invents the missing pixels of a BMP or GIF that is cut short. So we check whether it
+// tries to read past the end.
 struct Feed {
   std::string_view rest;
   // Its own buffer, which it fills first and may ask too much for.
@@ -70,7 +71,7 @@ bool read_stb_header(std::string_view file, Decoded& image) {
                                &image.height, &image.channels);
 }
 
-// The image's bytes hold 16-bit values. This puts in their place the top 8 of the bits in use.
+// The image holds 16-bit values. This replaces each with the top 8 of the bits that are in use.
 void narrow_to_bytes(Decoded& image) {
   const auto* values = reinterpret_cast<const uint16_t*>(image.bytes.get());
   const int64_t count = image.pixels() * image.channels;

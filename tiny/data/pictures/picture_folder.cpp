@@ -10,7 +10,7 @@
 namespace tiny::detail::data {
 namespace {
 
-// The middle size among some of the pictures. Photos are made small enough to train on.
+// The median size of some of the pictures. Photos are made small enough to train on.
 Shape choose_size(const std::vector<std::string>& files) {
   constexpr int largest_kept = 128, reduced = 64;
   const size_t count = std::min<size_t>(files.size(), 25);

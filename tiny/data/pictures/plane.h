@@ -8,7 +8,7 @@
 
 namespace tiny::detail::data {
 
-// Rows from `top` up to, but without, `bottom`, and columns likewise.
+// The rows from `top` to `bottom` - 1, and the columns from `left` to `right` - 1.
 struct Box {
   int top = 0, left = 0, bottom = 0, right = 0;
 

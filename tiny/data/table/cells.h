@@ -7,7 +7,7 @@
 
 namespace tiny::detail::data {
 
-// "1,234" is a little over one in Germany and over a thousand in Britain. Other cells may tell.
+// "1,234" means 1.234 in Germany and 1234 in Britain. Other cells may show which is meant.
 struct Number {
   double value = 0;        // a doubtful mark is taken as a decimal mark here
   char decimal_mark = 0;   // '.' or ',', if the cell shows which of the two its writer uses

@@ -39,19 +39,20 @@ Content content_of(const TableColumn& column) {
   const bool recurs = different > 1 && 2 * different <= numbers + words.cells;
   const int64_t others = words.different - blanks.different,
                 other_cells = words.cells - blanks.cells;
-  // A few values that recur are categories, even if they look like 08:00, 3+ or 4G.
+  // A column with a few values that repeat holds categories, even if they look like 08:00, 3+ or
+  // 4G.
   const bool is_one_unit = commonest_unit.different == others;
   if (recurs && different <= 10 && !is_one_unit && !has_days && 20 * other_cells >= numbers)
     return Content::categories;
   if (2 * dates.cells > words.cells + numbers) return Content::dates;
-  // Among numbers, a few other words are slips. They are refused when the column is read.
+  // A few words among many numbers are mistakes. They are refused when the column is read.
   if (2 * commonest_unit.different > others) return Content::numbers;
   if (numbers >= std::max<int64_t>(other_cells, 1) && (others <= 3 || 20 * other_cells < numbers)) {
     return Content::numbers;
   }
   if (recurs) return Content::categories;
-  // Such figures, and numbers in several units, are refused too, since leaving them out would lose
-  // data.
+  // Cells such as (5), and numbers in mixed units, also count as numbers. They are then refused
+  // when the column is read. As text, the column would be left out, and its data would be lost.
   int64_t with_units = figures.cells;
   for (const auto& [unit, count] : units) with_units += count.different > 1 ? count.cells : 0;
   return 2 * with_units > numbers + words.cells ? Content::numbers : Content::text;
@@ -60,7 +61,7 @@ Content content_of(const TableColumn& column) {
 bool numbers_the_rows(const TableColumn& column) {
   const std::string name = lowercase(column.name);
   if (is_one_of(name, {"", "#", "id", "imageid", "index", "unnamed: 0"})) return true;
-  // "humid" ends so too, but does not count up.
+  // The name "humid" also ends in "id", but that column does not count up.
   const int64_t last = column.rows() - 1;
   const bool counts_up = column.number(last) - column.number(0) == static_cast<double>(last);
   return name.ends_with("id") && last > 0 && (has_word(column.name, {"id"}) || counts_up) &&

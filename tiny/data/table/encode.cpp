@@ -40,7 +40,7 @@ class Encoder {
 
   size_t width() const { return std::max<size_t>(count_, 1); }
 
-  // False, with nothing written, for a missing value or an unknown category.
+  // Returns false, and writes nothing, for a missing value or an unknown category.
   bool write(int64_t row, float* values) const {
     if (count_ == 0 && column_.is_number(row)) {
       *values = static_cast<float>(column_.number(row) - offset_);
@@ -88,7 +88,8 @@ std::vector<int64_t> sample_dims(const TableInputs& from, int64_t values) {
   return {static_cast<int64_t>(sides[0]), static_cast<int64_t>(sides[1])};
 }
 
-// A model need not keep names that say no more than the columns' places do.
+// Whether the columns' names only number them in order, as "pixel0", "pixel1"... do. A model need
+// not keep such names.
 bool only_number_values(const Table& table, std::span<const size_t> inputs) {
   return are_one_series(table, inputs) &&
          std::is_sorted(inputs.begin(), inputs.end(), [&](size_t a, size_t b) {
@@ -107,7 +108,7 @@ bool holds_pictures(const TableInputs& from, const LoadOptions& options) {
          only_number_values(from.table, inputs);
 }
 
-// Adds the columns that are no inputs to the recipe.
+// Adds the columns that are not inputs to the recipe.
 void list_others(const Table& table, const Schema& schema, Recipe& recipe) {
   const auto add = [&](size_t i, ColumnRole role) {
     const TableColumn& column = table.columns[i];
@@ -137,7 +138,7 @@ void TableInputs::read_inputs(const LoadOptions& options) {
     if (known.categories.empty()) read_as_numbers(table, i, options, known);
     if (!is_new || !teaches_recipe(options) || !known.categories.empty()) continue;
     known.unit = table.columns[i].unit;
-    // A model that has learned, or that has a scaling, needs its inputs as they are.
+    // Only a fresh model gets an offset. A model with a recipe expects its inputs unchanged.
     if (options.model.recipe == Recipe{}) known.offset = offset_for(table.columns[i]);
   }
 }
@@ -155,8 +156,8 @@ SplitKeys TableInputs::keys() const {
   for (size_t n = 0; schema.group && n < rows.size(); ++n)
     keys.values.push_back(hash_of(*schema.group, rows[n]));
   if (differ(keys, 2)) return keys;
-  // The hash is of the cells, since what stands in for a missing one depends on the split. For a
-  // row of numbers it is the hash that the same sample has in an array.
+  // The cells are hashed before missing ones are filled in, since the fill value depends on the
+  // split. A row of numbers gets the same hash as that sample would get in an array.
   keys = {SplitBy::inputs};
   std::vector<float> cells(inputs.size());
   for (const int64_t row : rows) {
@@ -171,7 +172,8 @@ SplitKeys TableInputs::keys() const {
   }
   if (!schema.time) return keys;
   const std::vector<double> times = times_in(table, *schema.time);
-  // A column that counts the rows may be no time at all, so equal samples stay with the first.
+  // A column that only counts the rows may not be a real time. Equal samples then all get the time
+  // of the first one, so that they stay in the same split.
   const bool counts_rows = content_of(table.columns[*schema.time]) == Content::numbers &&
                            times.back() - times.front() == static_cast<double>(times.size() - 1);
   SplitKeys by_time{SplitBy::time};
@@ -189,7 +191,8 @@ void TableInputs::learn(std::span<const int> samples, const LoadOptions& options
   recipe.fill.clear();
   recipe.missing = missing_cells(options);
   if (holds_pictures(*this, options)) {
-    // A label that any reader finds needs no entry, so the model is the one that IDX files give.
+    // If the label is in its usual place, the recipe need not list it. The model is then the same
+    // as one trained on IDX files of the same pictures.
     const bool is_usual = options.label_columns.empty() && options.ignored_columns.empty() &&
                           !schema.time && !schema.group &&
                           (schema.labels.empty() || schema.labels[0] < schema.inputs[0] ||
@@ -241,7 +244,8 @@ Array TableInputs::encode(const Recipe& recipe) {
       const size_t i = schema.inputs[k];
       if (std::ssize(recipe.fill) != width) {
         table.fail_at(i, row,
-                      "expected a number, found none, and the model has no stand-in; fill it in");
+                      "expected a number, found none, and the model has no value to put in its "
+                      "place; fill it in");
       }
       std::copy_n(&recipe.fill[at], encoders[k].width(), &values[at]);
       const bool is_gap = table.columns[i].is_missing(row);

@@ -24,7 +24,8 @@ bool counts_columns(const Cells& cells) {
   return cells.size() - first > 3;
 }
 
-// Years or wavelengths, as the names of all columns but the first or the last.
+// Whether the cells rise in even steps, as column names that are years or wavelengths do. The first
+// or the last cell is skipped, as it may name the label.
 bool has_even_steps(std::span<const std::string> cells) {
   cells = to_number(cells[0]) ? cells.first(cells.size() - 1) : cells.subspan(1);
   const auto number = [&](size_t i) { return to_number(cells[i]).value_or(Number{NAN}).value; };
@@ -35,12 +36,12 @@ bool has_even_steps(std::span<const std::string> cells) {
   return cells.size() >= 3;
 }
 
-// How a row's words compare with the cells under them.
+// Evidence for whether a row is a header: how its words compare with the cells under them.
 struct Evidence {
   int numbers = 0, words = 0;
   int over_numbers = 0;  // words that stand above numbers
-  int recurring = 0;     // words that come again, as a category does
-  int novel = 0;         // words that do not, though those under them do
+  int recurring = 0;     // words that appear again below, as a category does
+  int novel = 0;         // words that do not appear again, in columns whose other words do
 
   Evidence(const Cells& cells, const std::deque<Row>& below) {
     for (size_t i = 0; i < cells.size(); ++i) {
@@ -78,7 +79,8 @@ struct Evidence {
   }
 };
 
-// A file to predict may have a single row, so what the model knows comes first.
+// Uses the names and categories that the model knows. A file to predict may have only one row,
+// which is too little for any other evidence.
 std::optional<bool> is_header_for(const ModelInfo& model, const Cells& cells) {
   std::set<std::string> names, categories;
   for (const std::string& name : model.columns) names.insert(lowercase(name));
@@ -94,7 +96,8 @@ std::optional<bool> is_header_for(const ModelInfo& model, const Cells& cells) {
   if (known > named) return false;
   if (named == cells.size() || 2 * named > std::max(cells.size(), names.size())) return true;
 
-  // If it learned without a header, only words where it takes numbers can be one.
+  // If the model learned from a table without a header, this row is a header only if it has words
+  // where the model takes numbers.
   const auto inputs = columns_in_role(model.recipe, ColumnRole::input);
   const auto takes_numbers = [](const Column& column) { return column.categories.empty(); };
   const bool could_be_names = std::none_of(cells.begin(), cells.end(), to_number) &&
@@ -116,7 +119,7 @@ Cells read_header(CsvRows& rows, std::optional<Row>& row, const ModelInfo& model
     const bool is_alone = std::count(cells.begin(), cells.end(), "") == std::ssize(cells) - 1 &&
                           kind_of_cell(cells.back()) == CellKind::word;
     if (!told && is_alone && (header.empty() || (header.size() > 1 && !cells[0].empty()))) continue;
-    // A line such as "Saved on,Monday" may pass for a header, until the real one comes.
+    // A line such as "Saved on,Monday" may be taken for the header, until the real header comes.
     const Evidence seen(cells, rows.ahead());
     const bool fits_header = cells.size() <= header.size() + 1 && header.size() <= row->width;
     if ((fits_header || named_label(header)) && !told && !(named_label(cells) && !seen.numbers)) {
@@ -124,7 +127,7 @@ Cells read_header(CsvRows& rows, std::optional<Row>& row, const ModelInfo& model
       if (seen.numbers > 0 || seen.words == 0 ||
           (!has_only_dashes && (seen.recurring > 0 || seen.over_numbers == 0)))
         break;
-      notes.note("row {} is taken for the units of the columns, and is no sample", row->number);
+      notes.note("row {} is read as the units of the columns, and not as a sample", row->number);
     } else if (told || seen.shows_header(cells)) {
       header = cells;
     } else {

@@ -7,8 +7,8 @@
 namespace tiny::detail::data {
 namespace {
 
-// Years, ages and codes such as 100, 200 and 300 are `possible`: they are the label only if no
-// other column is `likely`.
+// How much a column looks like a label. Years, ages and codes such as 100, 200 and 300 are
+// `possible`: they are the label only if no other column is `likely`.
 enum class Likeness { none, possible, likely };
 
 Likeness likeness_to_classes(const TableColumn& column) {
@@ -22,14 +22,15 @@ Likeness likeness_to_classes(const TableColumn& column) {
   }
   const auto is_whole = [](const auto& entry) { return entry.first == std::floor(entry.first); };
   if (uses.empty() || !std::all_of(uses.begin(), uses.end(), is_whole)) return Likeness::none;
-  // Classes are numbered from a single digit, and most numbers up to the highest are in use.
+  // Class numbers start between -1 and 9, and at least half of the numbers in their span are used.
   const double lowest = uses.begin()->first, span = uses.rbegin()->first - lowest + 1;
   const bool is_numbering = lowest >= -1 && lowest <= 9 && span <= 2.0 * std::ssize(uses);
   if (is_numbering && recurs) return Likeness::likely;
   return different <= 10 ? Likeness::possible : Likeness::none;
 }
 
-// A trained model may be given a few rows only, so each cell must be an answer that it can give.
+// A trained model may be given only a few rows. So the column is judged by whether each cell is an
+// answer that the model can give.
 Likeness likeness_to_answers(const TableColumn& column, const LoadOptions& options) {
   if (column.count_words() > 0 || column.is_empty()) return Likeness::likely;
   const auto uses = column.tally_numbers(max_classes);
@@ -51,7 +52,7 @@ Likeness likeness_of(const TableColumn& column, const LoadOptions& options) {
   }
   if (!teaches_recipe(options)) return likeness_to_answers(column, options);
   const Likeness likeness = likeness_to_classes(column);
-  // A model that reconstructs needs no label, so only a likely one is kept out of its inputs.
+  // A model that reconstructs needs no label, so a column is left out only if it is a likely label.
   return options.model.task == Task::reconstruct && likeness < Likeness::likely ? Likeness::none
                                                                                 : likeness;
 }

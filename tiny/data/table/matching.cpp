@@ -10,7 +10,8 @@ void give_role(ColumnRole role, size_t place, Schema& schema) {
   role == ColumnRole::ignored || own ? schema.ignored.push_back(place) : void(own = place);
 }
 
-// The training table's columns that are no inputs, if this table has them under their names.
+// Finds, by name, the columns that were not inputs in the training table, and gives them their
+// roles.
 void take_known_names(const Table& table, const Recipe& recipe, Schema& schema) {
   const bool needs_labels = schema.labels.empty();
   for (const Column& column : recipe.table) {
@@ -41,15 +42,15 @@ void match_by_name(Table& table, const Cells& wanted, const LoadOptions& options
   if (unknown.empty()) return;
   if (schema.labels.empty() && unknown.size() == 1 && wants_answers(options)) {
     schema.labels = unknown;
-    table.note("no column is named \"label\", so {} is taken as it", table.name(unknown[0]));
+    table.note("no column is named \"label\", so {} is used as the label", table.name(unknown[0]));
   } else {
     table.note("{} {} not in the training data, so left out", table.names(unknown),
                unknown.size() == 1 ? "was" : "were");
   }
 }
 
-// The training table's columns in its order. A picture's pixels, which the recipe does not list,
-// fill the gaps.
+// The training table's columns, in order. The recipe does not list a picture's pixels, so they are
+// put into the places that no listed column has.
 std::vector<Column> all_columns(const Recipe& recipe, const std::optional<Shape>& input) {
   std::vector<Column> columns = recipe.table;
   const bool lists_inputs = !columns_in_role(recipe, ColumnRole::input).empty();
@@ -62,24 +63,25 @@ std::vector<Column> all_columns(const Recipe& recipe, const std::optional<Shape>
   return columns;
 }
 
-// Whether the cells rule out that this column is the training table's `known` column.
+// Whether the cells show that this column cannot be the training table's column `known`.
 bool cannot_be(const TableColumn& column, const Column& known, const ModelInfo& model) {
   if (known.role == ColumnRole::label) {
     const auto is_word = [](const std::string& name) { return !to_number(category_key(name)); };
     return column.count_numbers() > 0 && !model.classes.empty() &&
            std::all_of(model.classes.begin(), model.classes.end(), is_word);
   }
-  // A first column that counts the rows has been added, if training saw no such numbers there.
+  // A first column that counts the rows is a new column, if training saw no such numbers there.
   const double last = static_cast<double>(column.rows()) - 1 + column.number(0);
   return known.role == ColumnRole::input && known.place == 0 && known.low < known.high &&
          column.number(0) <= 1 && column.number(column.rows() - 1) == last &&
          trend_of(column) == Trend::time && (column.number(0) < known.low || last > known.high);
 }
 
-// The table may be as the training table was, or lack its labels, its other columns, or both.
+// Matches the columns by their order. The table may have all of the training table's columns, or
+// lack the labels, the other columns that are not inputs, or both.
 void match_by_place(Table& table, const LoadOptions& options, Schema& schema) {
   take_known_names(table, options.model.recipe, schema);
-  // Empty columns at the end are missing values, or come from a separator too many.
+  // Empty columns at the end are missing values, or come from an extra separator.
   Places places = schema.free_columns(table);
   const size_t filled = places.size();
   for (size_t i = filled ? places.back() + 1 : 0; i < table.columns.size() && !table.has_header;
@@ -88,7 +90,8 @@ void match_by_place(Table& table, const LoadOptions& options, Schema& schema) {
   }
   const std::vector<Column> known = all_columns(options.model.recipe, options.input);
   std::vector<Schema> readings;
-  size_t best = 0;  // the width that is the table's own, or else the narrowest that fits
+  size_t best =
+      0;  // the table's own number of columns if that fits, or else the smallest that fits
   for (const auto& [with_labels, with_others] :
        {std::pair{true, true}, {true, false}, {false, true}, {false, false}}) {
     std::vector<int> layout;  // the places that its columns had in training

@@ -17,7 +17,8 @@ std::string read_words(Table& table, size_t place, const LoadOptions& options, s
     const std::string text = column.text(row);
     const auto plain = to_number(text);  // a program may have given it as a category
     const auto quantity = plain ? Quantity{*plain, unit} : to_quantity(text);
-    // A model that learned from plain numbers does not know what unit they had.
+    // Only training may choose a unit. A model that learned from plain numbers does not know
+    // theirs.
     if (quantity && unit.empty() && teaches_recipe(options)) unit = quantity->unit;
     if (!quantity || quantity->unit != unit) {
       table.fail_at(place, row,
@@ -30,7 +31,8 @@ std::string read_words(Table& table, size_t place, const LoadOptions& options, s
   return unit;
 }
 
-// Whether the mark in 1.234 or 1,234 separates thousands. Nothing if that cannot be told.
+// Whether the mark in 1.234 or 1,234 separates thousands. Returns nothing if the data does not
+// show.
 std::optional<bool> separates_thousands(const Table& table, const TableColumn& column, int64_t row,
                                         const LoadOptions& options, const Column& known) {
   const char mark = column.doubtful_mark(row);
@@ -50,7 +52,8 @@ std::optional<bool> separates_thousands(const Table& table, const TableColumn& c
   if (suits_thousands) return std::nullopt;
   if (!marks.empty() && marks.find_first_not_of(mark) == marks.npos) return false;
   if (mark == ',') return std::nullopt;
-  // Decimals would not all have three places, beside numbers that have none.
+  // If some numbers have no mark and the others all have three digits after it, the mark may well
+  // separate thousands.
   bool has_plain_number = false;
   for (int64_t i = 0; i < column.rows(); ++i) {
     has_plain_number |= column.is_number(i) && !column.doubtful_mark(i) && column.number(i) != 0;
@@ -114,7 +117,8 @@ void read_as_numbers(Table& table, size_t place, const LoadOptions& options, con
   }
 }
 
-// The middle half of the numbers should span 512 floats at least.
+// An offset to subtract from a column for which a float has too few digits. The middle half of the
+// numbers should span at least 512 different floats.
 double offset_for(const TableColumn& column) {
   std::vector<double> numbers;
   bool are_exact = true;
@@ -131,12 +135,13 @@ double offset_for(const TableColumn& column) {
   return spread > 0 && std::abs(middle) > 16384 * spread ? std::round(middle) : 0;
 }
 
-// Means and the like may follow the totals at the end.
+// Removes a row of totals. At the end of a table, rows of means and the like may follow it.
 void remove_totals(Table& table) {
   const int64_t rows = table.rows();
   const auto remove = [&](int64_t first, int64_t end) {
-    table.note("row {} holds the totals of the other rows, so it is no sample{}",
-               table.row_numbers[first], end > first + 1 ? ", and the rows after it are none" : "");
+    table.note("row {} holds the totals of the other rows, so it is left out{}",
+               table.row_numbers[first],
+               end > first + 1 ? ", together with the rows after it" : "");
     for (TableColumn& column : table.columns) column.remove_rows(first, end);
     table.row_numbers.erase(table.row_numbers.begin() + first, table.row_numbers.begin() + end);
   };
@@ -155,7 +160,7 @@ void check_targets(const Table& table, size_t place, const LoadOptions& options)
   const auto uses = column.tally_numbers(column.rows());
   const std::optional<Cells>& missing = missing_cells(options);
   if ((missing && (missing->empty() || contains(*missing, "none"))) || uses.size() < 10) return;
-  // Such a value comes again and again, and lies far from the others or is the only negative one.
+  // A value that means "missing" repeats, and lies far from the others or is the only negative one.
   const double lowest = uses.begin()->first, second = std::next(uses.begin())->first;
   const double highest = uses.rbegin()->first, second_highest = std::next(uses.rbegin())->first;
   const bool is_low = second - lowest > highest - second || (lowest < 0 && second >= 0);

@@ -15,7 +15,7 @@ Places judge_channels(Table& table, const LoadOptions& options, Schema& schema,
                       const std::optional<Shape>& input) {
   Places channels = schema.free_columns(table);
   if (std::ssize(channels) == (input ? input->channels : 1)) return channels;
-  // In a recording, a last column "y" is an axis.
+  // In a recording, a column "y" is an axis of the sensor, and not a label.
   const std::optional<size_t> label = named_label(table.header());
   if (label && lowercase(table.columns[*label].name) != "y") schema.ignored.push_back(*label);
   set_aside_identifiers(table, options, schema);
@@ -24,7 +24,8 @@ Places judge_channels(Table& table, const LoadOptions& options, Schema& schema,
                 [&](size_t i) { return content_of(table.columns[i]) != Content::numbers; });
   if (channels.empty()) table.fail("expected a column of numbers for each channel, found none");
   if (channels.size() == 1 || !options.time_column.empty()) return channels;
-  // Without a time by name, it is the first column that rises evenly. Others may do so by chance.
+  // If no column's name says that it is the time, the time is the first column that rises. Later
+  // columns may rise by chance.
   const auto is_named = [&](size_t i) { return names_time(table.columns[i].name); };
   const auto rises = [&](size_t i) { return trend_of(table.columns[i]) != Trend::none; };
   if (!std::all_of(channels.begin(), channels.end(), is_named) &&
@@ -37,7 +38,7 @@ Places judge_channels(Table& table, const LoadOptions& options, Schema& schema,
   return channels;
 }
 
-// The first recording's channels are stored in the recipe, and later recordings are read by that.
+// The first recording's channels are stored in the recipe. Later recordings must match them.
 Places find_channels(Table& table, const LoadOptions& options, Schema& schema, Recipe& recipe) {
   const std::vector<Column> known = columns_in_role(recipe, ColumnRole::input);
   Places channels;
@@ -136,7 +137,7 @@ class Recordings {
   }
 
  private:
-  // A missing reading repeats the one before it, as a sensor's register does.
+  // A missing reading repeats the one before it, as if the sensor had not been updated.
   std::vector<float> readings_of(const Table& table, size_t place) {
     const TableColumn& column = table.columns[place];
     std::vector<float> readings;

@@ -32,7 +32,7 @@ char separator_of(std::string_view start) {
   }
   // Numbers that are lined up with spaces may have a tab among those.
   if (counts[','] + counts[';'] + counts['|'] == 0 && gaps > counts['\t']) return ' ';
-  // Where commas are decimal marks, there are at most two of them to each separator.
+  // Commas may be decimal marks, so another separator wins if it is at least half as common.
   for (const uint8_t separator : {'\t', ';', '|'}) {
     if (counts[separator] > 0 && 2 * counts[separator] >= counts[',']) return separator;
   }

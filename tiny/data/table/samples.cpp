@@ -1,4 +1,4 @@
-// A table as samples: one a row, or a recording that is one sample.
+// Turns a table into samples. Each row is a sample, or the whole table is one recording.
 #include "../../training/splits.h"
 #include "../formats/limits.h"
 #include "steps.h"
@@ -6,7 +6,7 @@
 namespace tiny::detail::data {
 namespace {
 
-// "NA" is a missing value to R, and North America to others.
+// "NA" may mean a missing value, as in R, or be a class, such as North America.
 void settle_missing_labels(Table& table, size_t place, const LoadOptions& options) {
   TableColumn& column = table.columns[place];
   const Cells& classes = options.model.classes;
@@ -44,7 +44,7 @@ std::vector<int> labelled_rows(Table& table, const Places& labels) {
 void read_class_names(const TableInputs& from, bool are_names, Samples& samples) {
   const Table& table = from.table;
   const TableColumn& labels = table.columns[from.schema.labels[0]];
-  // A word among many numbers is a slip, which must not turn them all into names.
+  // One word among many numbers is a mistake. It must not turn all the numbers into class names.
   if (const int64_t words = labels.count_words();
       !are_names && ((words == 1 && from.rows.size() > 2) || 20 * words < std::ssize(from.rows))) {
     const int row =
@@ -109,12 +109,12 @@ void check_widths(const Table& table, const Places& used) {
 
 Samples samples_in(Table whole, const LoadOptions& options) {
   if (is_one_recording(whole, options)) return read_recording(std::move(whole), options);
-  // A split by place counts every row that the file had when the model first learned from it.
+  // A model that splits by row number counted the row of totals too, so that row must stay.
   if (options.model.recipe.split.value_or(SplitRule{}).by != SplitBy::place) remove_totals(whole);
   const auto from = std::make_shared<TableInputs>(TableInputs{std::move(whole), {}});
   Table& table = from->table;
   const Schema& schema = from->schema = choose_schema(table, options);
-  // Several labels beside a model that reconstructs are targets for it to learn.
+  // If several label columns are named for a model that reconstructs, it learns them as targets.
   const bool has_answers =
       !schema.labels.empty() &&
       (wants_answers(options) || (!options.test_only && schema.labels.size() > 1));

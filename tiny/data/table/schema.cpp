@@ -26,7 +26,7 @@ size_t find_column(const Table& table, const std::string& wanted) {
              count, header.empty() ? ", as it has no header" : ", or one of " + some_of(names, 12));
 }
 
-// The rows where the class or the group is another than in the row before.
+// Marks the rows whose class or group differs from that of the row before.
 std::vector<bool> where_recordings_begin(const Table& table, const Schema& schema, Task task) {
   Places columns = task == Task::classify ? schema.labels : Places{};
   if (schema.group) columns.push_back(*schema.group);
@@ -40,7 +40,7 @@ std::vector<bool> where_recordings_begin(const Table& table, const Schema& schem
       }
     }
   }
-  // Classes that change all the time are no recordings, and would leave no steps to judge by.
+  // If the class changes very often, the rows are not recordings, and no row is marked.
   return 4 * std::count(begins.begin(), begins.end(), true) > table.rows() ? std::vector<bool>{}
                                                                            : begins;
 }
@@ -53,8 +53,8 @@ bool is_rising_year(const TableColumn& column) {
   return column.number(0) < column.number(column.rows() - 1);
 }
 
-// The first time decides the split, and the others are ignored. Rising numbers are a time only if
-// `needed` other columns are left: alone, they are what the model is to learn from.
+// The first time column decides the split, and other time columns are ignored. A column of rising
+// numbers counts as a time only if `needed` other columns are left. Otherwise it is an input.
 void set_aside_times(const Table& table, const LoadOptions& options, const Places& inputs,
                      int64_t needed, Schema& schema) {
   if (options.time_column == "none") return;
@@ -68,7 +68,8 @@ void set_aside_times(const Table& table, const LoadOptions& options, const Place
   std::erase_if(times, [&](size_t i) {
     const TableColumn& column = table.columns[i];
     const Trend trend = contains(inputs, i) ? Trend::none : trend_of(column, restarts);
-    // If the classes come one after the other, a time among the inputs would give them away.
+    // If the classes come one after another, a model could read the class from a time among its
+    // inputs.
     if (trend == Trend::sorted && !restarts.empty() && !schema.labels.empty() && !schema.time &&
         options.model.task == Task::classify &&
         20 * std::count(restarts.begin(), restarts.end(), true) < table.rows()) {
@@ -98,7 +99,7 @@ Places Schema::free_columns(const Table& table) const {
   for (size_t i = 0; i < table.columns.size(); ++i) {
     if (!is_taken[i] && i != time && i != group) columns.push_back(i);
   }
-  // A separator at the end of each row makes no column.
+  // A separator at the end of each row does not add a column.
   while (!table.has_header && !columns.empty() && table.columns[columns.back()].is_empty()) {
     columns.pop_back();
   }

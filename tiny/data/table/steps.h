@@ -29,7 +29,7 @@ bool numbers_the_rows(const TableColumn& column);  // by its name: "id", "Passen
 // times.cpp
 
 bool names_time(std::string_view name);
-// `sorted` is for numbers that are in order, but in uneven steps. A time may start again in each
+// `sorted` means that the numbers are in order, but in uneven steps. A time may start again in each
 // row for which `restarts` is true.
 enum class Trend { none, sorted, time };
 Trend trend_of(const TableColumn& column, const std::vector<bool>& restarts = {});
@@ -47,7 +47,7 @@ void remove_totals(Table& table);              // a row at either end that sums 
 // Refuses targets that cannot be learned, such as a value that really means "missing".
 void check_targets(const Table& table, size_t column, const LoadOptions& options);
 
-// schema.cpp: what each column of a table is for. Columns that have no role here are ignored.
+// schema.cpp: what each column of a table is for. A column without a role here is ignored.
 
 struct Schema {
   Places labels = {}, inputs = {};  // the inputs are in the order in which a sample takes them
@@ -60,7 +60,8 @@ struct Schema {
 
 // The roles that the options give.
 Schema named_roles(const Table& table, const LoadOptions& options);
-// Those come first, and then what the model knows. What is left is judged from the cells.
+// Takes the roles that the options give, then those that the model knows. The remaining columns are
+// judged by their cells.
 Schema choose_schema(Table& table, const LoadOptions& options);
 // Finds the columns that only number the rows, and the group.
 void set_aside_identifiers(const Table& table, const LoadOptions& options, Schema& schema);
@@ -71,14 +72,15 @@ inline bool teaches_recipe(const LoadOptions& options) {
 }
 inline bool says_none(const Cells& option) { return option.size() == 1 && option[0] == "none"; }
 
-// label.cpp: the label among these columns, where nobody has named it. It refuses to guess.
+// label.cpp: finds the label among these columns, if the user has not named it. Throws if there is
+// no clear choice.
 std::optional<size_t> find_label(const Table& table, const Places& columns,
                                  const LoadOptions& options);
 
 // matching.cpp: finding a trained model's columns in another table.
 
-// Completes `schema` by the columns' names if both the table and the model have them, and otherwise
-// by their places. False if the model knows neither.
+// Completes `schema` by the columns' names if both the table and the model have names, and
+// otherwise by their order. Returns false if the model knows no columns.
 bool match_to_model(Table& table, const LoadOptions& options, Schema& schema);
 // The columns with these names, in any order and case. Those that share a name are taken in turn.
 Places find_by_name(const Table& table, const Cells& wanted, const Places& among);
@@ -86,8 +88,9 @@ Cells names_of(const std::vector<Column>& columns);
 
 // encode.cpp: a table's cells as input values, and the part of the recipe that says how.
 
-// A table of one sample a row, whose inputs are still cells: what they become is learned from the
-// training rows alone, and those are known only once the labels have been read.
+// A table with one sample in each row, whose inputs are still cells. How cells become values is
+// learned from the training rows only, and those rows are known only after the labels have been
+// read.
 struct TableInputs {
   Table table;
   Schema schema;
@@ -96,7 +99,7 @@ struct TableInputs {
 
   void read_inputs(const LoadOptions& options);
   SplitKeys keys() const;
-  // Fills in the recipe's table and stand-ins, from these samples.
+  // Learns the recipe's columns, and the values that fill in for missing cells, from these samples.
   void learn(std::span<const int> samples, const LoadOptions& options, Recipe& recipe);
   Array encode(const Recipe& recipe);
 };
@@ -104,9 +107,11 @@ struct TableInputs {
 // samples.cpp
 Samples samples_in(Table table, const LoadOptions& options);
 
-// recording.cpp: a table that is one signal, with a row for each step and a column a channel.
+// recording.cpp: a table that is one signal, with a row for each step and a column for each
+// channel.
 
-// Whether the model takes signals, and the table is too narrow to have one in each row.
+// Whether the model takes signals, and the table has too few columns for a whole signal in each
+// row.
 bool is_one_recording(const Table& table, const LoadOptions& options);
 Samples read_recording(Table table, const LoadOptions& options);
 

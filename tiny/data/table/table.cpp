@@ -132,7 +132,8 @@ Table read_table(Source source, const LoadOptions& options) {
   table.columns.resize(header.empty() ? row->width : header.size());
   for (size_t i = 0; i < header.size(); ++i) table.columns[i].name = header[i];
 
-  // Each row adds a cell to every column, so a few bytes must not stand for a great many.
+  // Short rows are filled up with empty cells. Their number is limited, so that a small file cannot
+  // take a huge amount of memory.
   int64_t absent_cells = 0;
   for (; row; row = rows.next()) {
     if (table.rows() > 0 && row->cells == header) continue;  // where files were joined

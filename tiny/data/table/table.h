@@ -29,7 +29,7 @@ class TableColumn {
   };
   std::vector<Word> words;
 
-  // `missing` lists the cells that mean so. Without it, the usual words do.
+  // `missing` lists the cells that mean "missing". If it is not given, the usual words do.
   void add(const std::string& cell, const std::optional<Cells>& missing);
   void add_word(const std::string& text, bool is_missing) { set_word(rows(), text, is_missing); }
   void set_number(int64_t row, const Number& number);  // the row may be one past the last
@@ -57,7 +57,8 @@ class TableColumn {
 
   std::vector<uint8_t> bytes_;  // pixels take a byte each; any other number moves all to `reals_`
   std::vector<double> reals_;
-  // A place in `words`, or -1 for a number, or minus its doubtful mark. Empty while all are -1.
+  // For each cell: an index into `words`, or -1 for a number, or minus the number's doubtful mark.
+  // The list is empty while all entries would be -1.
   std::vector<int> kinds_;
   std::unordered_map<std::string, int> word_places_;
   std::map<double, std::string> spellings_;  // of the first few numbers such as "+1" and "007"

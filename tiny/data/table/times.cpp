@@ -7,7 +7,7 @@
 namespace tiny::detail::data {
 namespace {
 
-// Seconds since 1970, or thousandths or less of them, from 2000 to 2039.
+// Whether this is a date from 2000 to 2039, in seconds, milli-, micro- or nanoseconds since 1970.
 bool is_unix_time(double value) {
   const auto units = {1.0, 1e3, 1e6, 1e9};
   return std::any_of(units.begin(), units.end(),
@@ -31,7 +31,8 @@ bool are_even(std::vector<double> steps) {
 
 enum class DateOrder { day_first, month_first, year_first };
 
-// The times, or nothing if that order gives no date. A time of day alone counts the rows.
+// Returns the times, or nothing if a cell is not a valid date in this order. If the cells have only
+// a time of day, the rows' order is used.
 std::vector<double> read_moments(const TableColumn& column, DateOrder order) {
   std::vector<double> times;
   for (int64_t row = 0; row < column.rows(); ++row) {
@@ -88,9 +89,9 @@ Trend trend_of(const TableColumn& column, const std::vector<bool>& restarts) {
     steps.push_back(step);
     ++(step > 0 ? ups : downs);
   }
-  // A few rows may be in order by chance, and a few values that repeat may be years or grades.
+  // A few rows may be in order by chance. A few values that repeat may be years or grades.
   if (steps.size() < (2 * steps.size() < values.size() ? 20 : 7)) return Trend::none;
-  // The day of the year seldom falls back too, but it falls by many steps at once.
+  // The day of the year also falls only seldom, but then by many steps at once.
   const auto [lowest, highest] = std::minmax_element(values.begin(), values.end());
   const auto falls_back = [&, range = *highest - *lowest](double step) {
     return (step > 0) != (ups > downs) && std::abs(step) > range / 2;
@@ -118,7 +119,7 @@ std::vector<double> times_in(const Table& table, size_t place) {
     }
     return times;
   }
-  // 01/02/25 is read in the way that keeps the rows in order.
+  // An unclear date such as 01/02/25 is read in the way that keeps the rows in order.
   times = read_moments(column, DateOrder::day_first);
   bool is_clear = true;
   for (const DateOrder order : {DateOrder::month_first, DateOrder::year_first}) {

@@ -15,7 +15,7 @@ CodeType: TypeAlias = Literal["uint8", "int8"]
 
 
 class Range(NamedTuple):
-    """The least and the greatest of some real values."""
+    """The minimum and the maximum of some real values."""
 
     min: float
     max: float
@@ -37,7 +37,7 @@ class Quantization:
 
     @staticmethod
     def symmetric(largest: float, bits: int = 8) -> "Quantization":
-        """int8 codes from -127 to 127 (at 8 bits) with zero point 0, as weights have."""
+        """A grid for weights: int8 codes with zero point 0, from -127 to 127 at 8 bits."""
         return _core.symmetric_grid(largest, bits)
 
     def code(self, real: ArrayLike) -> Numbers:
@@ -63,7 +63,7 @@ class Rescale:
 
     @staticmethod
     def of(real: float, largest_sum: int = 2**31 - 1) -> "Rescale":
-        """The nearest to `real` that cannot overflow on sums up to `largest_sum`."""
+        """The Rescale nearest to `real` that cannot overflow for sums up to `largest_sum`."""
         return _core.rescale_of(real, largest_sum)
 
     def apply(self, sum: ArrayLike) -> NDArray[np.int64]:
@@ -111,7 +111,7 @@ def _from_front(axis: int, array: Numbers) -> int:
 
 
 def range_of(values: ArrayLike) -> Range:
-    """The least and the greatest of the values and 0."""
+    """The minimum and the maximum of the values, widened to include 0."""
     return _core.range_of(floats(values).ravel())
 
 
@@ -123,7 +123,7 @@ def quantize(
     axis: int | None = None,
     bits: int = 8,
 ) -> QuantizedTensor:
-    """Codes over the values' own range, or over one range for each index along `axis`.
+    """Quantizes over the values' own range, or over one range for each index along `axis`.
 
     With `symmetric`, which needs int8, the zero point is 0.
     """
@@ -135,7 +135,7 @@ def quantize(
 def quantize_on(
     values: ArrayLike, grids: Quantization | Sequence[Quantization], axis: int = 0
 ) -> QuantizedTensor:
-    """Codes on a given grid, or on one for each index along `axis`."""
+    """Quantizes on a given grid, or on one grid for each index along `axis`."""
     array = finite(values, "the values to quantize")
     grids = [grids] if isinstance(grids, Quantization) else grids
     return _core.quantize_on(array, grids, _from_front(axis, array))._shaped(array.shape)

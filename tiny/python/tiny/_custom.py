@@ -26,7 +26,7 @@ class CustomLayer(ABC):
     """True if it applies one function to each value alone. It can then be frozen, as a table."""
 
     parameters: dict[str, Floats]
-    """What it learns. Fill this in `connect`. The network keeps the values up to date."""
+    """The arrays that it learns. Fill this in `connect`. The network keeps the values up to date."""
 
     gradients: dict[str, ArrayLike]
     """`backward` puts each parameter's gradient here."""
@@ -51,7 +51,7 @@ _kinds: dict[str, tuple[type[CustomLayer], dict[str, Any]]] = {}
 
 
 def register_layer(kind: str, layer: type[CustomLayer]) -> None:
-    """Makes a kind known to Network.add and to loading, also in place of a built-in one."""
+    """Registers a kind of layer for Network.add and for loading. It may replace a built-in kind."""
     if not (isinstance(layer, type) and issubclass(layer, CustomLayer)):
         raise TypeError(f"expected a subclass of tiny.CustomLayer, got {layer!r}")
     options = {name: option.default for name, option in inspect.signature(layer).parameters.items()}

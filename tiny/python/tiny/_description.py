@@ -12,7 +12,7 @@ Task: TypeAlias = Literal["classify", "reconstruct", "regress"]
 
 
 class Shape(NamedTuple):
-    """The size of one sample. Where one is asked for, 10 and (28, 28) will also do."""
+    """The size of one sample. Functions that take a shape also accept 10 or (28, 28)."""
 
     channels: int = 1
     height: int = 1
@@ -41,7 +41,7 @@ class Precision:
 
 @dataclass(frozen=True)
 class Bend:
-    """A rising, piecewise-linear function that takes from_[i] to to[i]. Empty, it is no bend."""
+    """A rising, piecewise-linear function from from_[i] to to[i]. If empty, it changes nothing."""
 
     from_: Sequence[float] = field(default_factory=list)
     to: Sequence[float] = field(default_factory=list)
@@ -49,7 +49,7 @@ class Bend:
 
 @dataclass(frozen=True)
 class Scaling:
-    """The layers work on (bend(value) - mean) / deviation: one map, or one a channel or value."""
+    """The layers work on (bend(value) - mean) / deviation: one map, or one per channel or value."""
 
     mean: Sequence[float] = field(default_factory=list)
     deviation: Sequence[float] = field(default_factory=list)
@@ -104,7 +104,7 @@ class Recipe:
     resized_from: Shape | None = None
     trained_on: TrainingFile | None = None
     split: SplitRule | None = None
-    missing: Sequence[str] | None = None  # the cells that mean so, if not the usual words
+    missing: Sequence[str] | None = None  # cells that mean "missing", if not the usual ones
     divides_stored_bytes: bool = False
     turns_emnist_upright: bool = True
     anomaly_threshold: float | None = None

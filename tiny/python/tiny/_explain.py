@@ -29,12 +29,12 @@ TERM = np.dtype(
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Trace:
-    """One number's working. It prints as `tiny step` does.
+    """How one number was computed. It prints as `tiny step` does.
 
     A convolution or a fully connected layer has `terms`, a structured array with the fields
     "first", "second", "product" and "sum". Other layers have a `rule` in words and the `readings`
-    that it was applied to. A reading, as "first" and "second" are, has the fields "operand" (its
-    place in `operands`), "at", "code", "real" and "is_padding".
+    that it was applied to. "first" and "second" are readings too. A reading has the fields "operand"
+    (an index into `operands`), "at", "code", "real" and "is_padding".
     """
 
     @dataclass(frozen=True, eq=False)
@@ -143,7 +143,7 @@ class Recording:
         return natural(self._held.values(layer))
 
     def codes(self, layer: str) -> QuantizedTensor:
-        """The same as codes, which logits and float layers do not have."""
+        """That output as codes. Logits and float layers have none."""
         codes = self._held.codes(layer)
         return codes._shaped(natural(codes.codes).shape)
 

@@ -57,14 +57,14 @@ def FullyConnected(
     init: Initializer = "he",
     output: OutputForm = "auto",
 ) -> LayerDescription:
-    """It flattens its input, all but the first `batch_dims` axes."""
+    """A dense layer. It flattens all axes of its input except the first `batch_dims`."""
     return _layer("fc", locals())
 
 
 def MaxPool2d(
     size: Size = 2, *, stride: Size | None = None, padding: Padding = 0
 ) -> LayerDescription:
-    """The greatest of each window. The stride is the size, unless given."""
+    """The maximum of each window. The stride is the size, unless given."""
     return _layer("maxpool", locals())
 
 
@@ -96,7 +96,7 @@ def Slice(first: Sequence[int], count: Sequence[int]) -> LayerDescription:
 
 
 def Transpose(order: Sequence[int]) -> LayerDescription:
-    """Exchanges the sides: (1, 2, 0) makes H x W x C of C x H x W."""
+    """Reorders the axes: (1, 2, 0) turns C x H x W into H x W x C."""
     return _layer("transpose", {"order": list(order)})
 
 
@@ -136,7 +136,7 @@ def Flatten() -> LayerDescription:
 
 
 def Softmax() -> LayerDescription:
-    """Over the channels. A classifier needs none: its loss has one."""
+    """Softmax over the channels. A classifier does not need it, because its loss includes one."""
     return LayerDescription("softmax")
 
 
@@ -171,7 +171,7 @@ def Add(layers: Sequence[str]) -> LayerDescription:
 
 
 def Mul(layers: Sequence[str]) -> LayerDescription:
-    """The product of two layers' outputs. One may have a single value a channel."""
+    """The product of two layers' outputs. One of them may have a single value per channel."""
     return LayerDescription("mul", inputs=layers)
 
 

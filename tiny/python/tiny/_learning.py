@@ -19,9 +19,9 @@ from ._training import fitted
 
 
 class Learner:
-    """One sample at a time, to the very bits of the C that export_c(learn=...) writes.
+    """Learns from one sample at a time, bit for bit as the C of export_c(learn=...) does.
 
-    `fixed` names the layers that keep their weights; unless given, those that the model has fixed.
+    `fixed` names the layers that keep their weights. By default, the model's own list is used.
     """
 
     def __init__(self, model: FrozenModel, fixed: str | Sequence[str] | None = None):
@@ -50,7 +50,7 @@ class Learner:
         self._held.learning_rate = rate
 
     def model(self) -> FrozenModel:
-        """As it is now, with all that a later Learner needs to go on."""
+        """The model as it is now. A new Learner can continue from it."""
         return FrozenModel._holding(self._held.model())
 
 
@@ -63,7 +63,7 @@ def freeze_for_learning(
 ) -> FrozenModel:
     """Freezes a network, fresh or not, on grids `room` times as wide as it needs on this data.
 
-    `train` then takes it to the model of `tiny train --arithmetic integer`.
+    Training the result gives the same model as `tiny train --arithmetic integer`.
     """
     data = fitted(trainable(network), data)
     held = _core.freeze_for_learning(network._held, data, room, scaling or "auto")
@@ -71,10 +71,10 @@ def freeze_for_learning(
 
 
 def find_outgrown_grids(model: FrozenModel, data: "Dataset | Source") -> list[Note]:
-    """A sentence each, if many weights, activations or targets lie at the ends of their grids."""
+    """Returns warnings if many weights, activations or targets lie at the ends of their grids."""
     return _core.find_outgrown_grids(frozen(model)._held, dataset_for(model, data, labelled=True))
 
 
 def with_learned_state(model: FrozenModel, path: AnyPath) -> FrozenModel:
-    """The model with what its C has learned. The file holds the bytes of NAME_save_state."""
+    """The model with the weights that a device has learned, as NAME_save_state gave them."""
     return FrozenModel._holding(_core.with_learned_state(frozen(model)._held, Path(path)))

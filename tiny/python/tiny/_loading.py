@@ -56,7 +56,7 @@ def load_data(
     test_only: bool = False,
     seed: int = 1,
 ) -> Data:
-    """Reads a DataFrame or a Dataset; IDX, CSV, .npz or CIFAR-10 files; or a folder a class.
+    """Reads a DataFrame or a Dataset; IDX, CSV, .npz or CIFAR-10 files; or a folder for each class.
 
     model: what the data is for. Pictures are fitted to it, and tables follow its recipe.
     label_columns, ignored_columns: by name, or in a file by number from 1, "first" or "last".
@@ -111,7 +111,7 @@ def load_picture(path: AnyPath, model: Network | FrozenModel) -> Floats:
 def dataset_for(
     model: Network | FrozenModel, data: "Dataset | Source", *, labelled: bool
 ) -> Dataset:
-    """For a call that takes a Dataset, and as a kindness also what one can be loaded from."""
+    """Returns `data` as a Dataset for this model. A path or a DataFrame is loaded first."""
     if isinstance(data, Data):
         raise TypeError("expected one split of the data, such as data.train or data.test")
     if isinstance(data, str | os.PathLike) or model._reads_by_name(data):

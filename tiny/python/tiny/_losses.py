@@ -12,7 +12,7 @@ from ._messages import Error
 
 
 class Loss(NamedTuple):
-    """A mean, and its gradient for each output, which is what Network.backward takes."""
+    """The mean loss, and its gradient for each output. Network.backward takes that gradient."""
 
     value: float
     gradient: Floats
@@ -47,15 +47,15 @@ def _compare(
 
 
 def mean_squared_error(output: ArrayLike, targets: ArrayLike) -> Loss:
-    """A mean over all values."""
+    """The mean of (output - target)**2 over all values."""
     return _compare(_core.mean_squared_error, output, targets)
 
 
 def mean_absolute_error(output: ArrayLike, targets: ArrayLike) -> Loss:
-    """A mean over all values."""
+    """The mean of abs(output - target) over all values."""
     return _compare(_core.mean_absolute_error, output, targets)
 
 
 def binary_cross_entropy(output: ArrayLike, targets: ArrayLike) -> Loss:
-    """The output is probabilities, as a sigmoid gives them."""
+    """The loss for outputs that are probabilities, such as those of a sigmoid."""
     return _compare(_core.binary_cross_entropy, output, targets)

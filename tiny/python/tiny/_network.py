@@ -140,16 +140,16 @@ class Network(Model):
         return natural(self._held.values(layer))
 
     def parameters(self) -> list[Parameter]:
-        """Those of all layers that are not held fixed."""
+        """The parameters of all layers that are not held fixed."""
         return [Parameter(self, name) for name in self._held.parameters()]
 
     def parameter(self, name: str) -> Parameter:
-        """Any one, as "conv1.weight" or "batchnorm1.mean"."""
+        """One array by its name, such as "conv1.weight" or "batchnorm1.mean"."""
         self._held.read(name, False)
         return Parameter(self, name)
 
     def clear_gradients(self) -> None:
-        """Sets all of them to 0."""
+        """Sets every parameter's gradient to 0."""
         self._held.clear_gradients()
 
     def set_trainable(self, layer: str, trainable: bool) -> None:
@@ -164,14 +164,15 @@ class Network(Model):
     def set_precision(self, **changes: Any) -> None:
         """Changes the named fields of Precision, and keeps the others.
 
-        Widths mean nothing in float. So a new width brings int8, unless `arithmetic` is given too.
+        Bit widths have no effect in float, so a new one switches to int8, unless you give
+        `arithmetic` too.
         """
         if self.precision.arithmetic == "float" and any(key.endswith("_bits") for key in changes):
             changes = {"arithmetic": "int8"} | changes
         self._held.set_precision(replace(self.precision, **changes))
 
     def set_arithmetic(self, arithmetic: Arithmetic | None, *, layer: str | None = None) -> None:
-        """For the network or for one layer, which None makes follow the network again."""
+        """Sets it for the network, or for one layer. None makes a layer follow the network again."""
         if layer is None:
             self.set_precision(arithmetic=arithmetic)
         elif arithmetic is None:
@@ -184,11 +185,11 @@ class Network(Model):
         self._held.set_info(replace(self.info, **changes))
 
     def range(self, layer: str) -> Range | None:
-        """What evaluation and freezing use for a layer, or "input", once trained or calibrated."""
+        """The range of a layer, or of "input". It is None before training or calibration."""
         return self._held.range(layer)
 
     def set_range(self, layer: str, range: tuple[float, float]) -> None:
-        """Values outside it will be clipped."""
+        """Sets a layer's range. Values outside it will be clipped."""
         self._held.set_range(layer, Range(*range))
 
     def range_owners(self) -> list[str]:

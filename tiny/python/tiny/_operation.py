@@ -17,14 +17,14 @@ Operand: TypeAlias = QuantizedTensor | ArrayLike
 
 
 class Accumulators(NamedTuple):
-    """For each output, the bias plus the sum of products of codes less their zero points."""
+    """For each output, the bias plus the sum of products of codes minus their zero points."""
 
     values: NDArray[np.int64]
     scales: NDArray[np.float64]  # what 1 is worth, for each output channel
 
 
 class OperationGradients(NamedTuple):
-    """Each has the shape of what it is the gradient for."""
+    """Each gradient has the shape of the array that it belongs to."""
 
     input: Floats
     weights: Floats
@@ -39,7 +39,7 @@ class Operation:
     """Weights and options, to be applied to batches of any size. Threads may share one.
 
     An operand is a QuantizedTensor, whose codes are used as they are, or an array of real values.
-    Those are quantized for you: weights to int8 with one scale an output channel, and anything
+    Those are quantized for you: weights to int8 with one scale per output channel, and anything
     else to uint8 over its own range.
     """
 
@@ -129,7 +129,7 @@ class Operation:
         return Accumulators(self._natural(values), np.array(scales))
 
     def gradients(self, input: Operand, output_gradient: Operand) -> OperationGradients:
-        """From the gradient for the output that `input` gives. These are integer sums too."""
+        """The backward pass for `input`, from its output's gradient. It also uses integer sums."""
         input = self._operand(input)
         back, weights, bias = self._held.gradients(input, self._operand(output_gradient))
         return OperationGradients(

@@ -8,9 +8,9 @@ from ._network import Parameter
 
 
 class Optimizer:
-    """It knows parameters by name, so each network needs its own. Make one of its subclasses.
+    """The base class of Adam, Sgd and the others. Each network needs its own optimizer.
 
-    An option that the optimizer has no use for is refused.
+    It tells parameters apart by their names. An option that it does not use is an error.
     """
 
     _kind: ClassVar[str]
@@ -60,7 +60,7 @@ class Optimizer:
 
 
 class Sgd(Optimizer):
-    """Gradient descent at 0.02, with a momentum of 0.9 (where PyTorch has 0)."""
+    """Gradient descent. The default rate is 0.02, and the momentum is 0.9 (0 in PyTorch)."""
 
     _kind = "sgd"
 
@@ -72,7 +72,7 @@ class Nesterov(Optimizer):
 
 
 class Adam(Optimizer):
-    """At 0.002. `momentum` is its beta1."""
+    """The default learning rate is 0.002. `momentum` is Adam's beta1."""
 
     _kind = "adam"
 
@@ -84,12 +84,12 @@ class AdamW(Optimizer):
 
 
 class RmsProp(Optimizer):
-    """At 0.001. Divides by a running mean of the gradient's size."""
+    """Divides by a running mean of the gradient's size. The default learning rate is 0.001."""
 
     _kind = "rmsprop"
 
 
 class Adagrad(Optimizer):
-    """At 0.02. Divides by the size of all gradients so far."""
+    """Divides by the size of all gradients so far. The default learning rate is 0.02."""
 
     _kind = "adagrad"

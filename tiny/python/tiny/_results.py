@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 @dataclass(frozen=True)
 class Evaluation:
-    """`accuracy` (0 to 1) and `predictions` are a classifier's, and `mse` any other model's.
+    """A classifier has `accuracy` (0 to 1) and `predictions`. Any other model has `mse`.
 
     Without samples there is no score, and both are None.
     """

@@ -84,7 +84,7 @@ def train(
     learning_rate: float | None = None,
     fixed: str | Sequence[str] | None = None,
 ) -> list[EpochResult]:
-    """Trains as `tiny train` does, to the same model, and returns the epochs that it finished.
+    """Trains the model exactly as `tiny train` does, and returns the epochs that it finished.
 
     A frozen model learns in integers alone, by plain gradient descent on one sample at a time. It
     takes `learning_rate` in place of an optimizer, and `fixed`, the layers that keep their weights.
@@ -97,14 +97,14 @@ def train(
     scaling: "auto" scales all but pixels, unless the network has learned already.
     validation: the share to validate on, where the data has no such split.
     patience: stops after so many epochs with no gain, and keeps the best.
-    seed: decides the order of the samples and their augmentation. It is the network's.
+    seed: decides the order of the samples and their augmentation. The default is the network's.
     checkpoint: a model file that is written after each epoch and on Ctrl-C. If it exists already,
         it is kept until the run has finished, and NAME.unfinished.tiny is written meanwhile.
     resume: goes on from the checkpoint if it exists, as if the run had never been stopped.
-    master_weights: False is a classic mistake, in which weights keep only their codes' values.
+    master_weights: False makes a classic mistake: the weights are rounded after each step.
     after_batch, after_epoch: are given the result and the network, which they may use.
     should_stop: is asked after each batch.
-    plot: in Jupyter, shows the loss as it falls. The logger "tiny" gets a line an epoch.
+    plot: in Jupyter, shows the loss as it falls. The logger "tiny" gets a line for each epoch.
     """
     is_frozen = isinstance(network, FrozenModel)
     data = fitted(network if is_frozen else trainable(network), data)

@@ -19,7 +19,8 @@ bool spans_picture(const Strokes& strokes) {
   return 10 * strokes.box.height() > 9 * strokes.mask.height;
 }
 
-// Whether a good part of the strokes went with the shadows, and is paler than the part that stayed.
+// Whether removing shadows took away a real shadow: a large part of the strokes is gone, and it was
+// paler than the part that stayed.
 bool lost_a_shadow(const Strokes& strokes, const Ink& before, const Ink& after) {
   std::vector<float> gone, stayed;
   for (size_t i = 0; i < strokes.mask.values.size(); ++i) {
@@ -48,7 +49,8 @@ std::optional<Strokes> look_at(const Picture& picture, Box part) {
   return more ? more : strokes;
 }
 
-// A small digit on a large page has lost its detail on the way, so it gets a second, closer look.
+// A small digit on a large page loses its detail when the page is scaled down. So the area around
+// it is looked at a second time.
 std::optional<Strokes> find_digit(const Picture& picture, Box page) {
   auto strokes = look_at(picture, page);
   if (!strokes || 3 * strokes->box.longer() > strokes->mask.box().longer()) return strokes;

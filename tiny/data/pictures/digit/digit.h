@@ -1,4 +1,4 @@
-// From a digit as people draw or photograph it to one as MNIST has it, in the order of the steps.
+// Turns a drawn or photographed digit into a picture like MNIST's. The steps are listed in order.
 #pragma once
 
 #include <cmath>
@@ -23,18 +23,19 @@ struct Ink {
   Plane slope;  // of the tone, which is steep at the edge of a stroke
   float noise;  // how far bare paper stands out, at most
 };
-// What lies along the border is taken to go on beyond it, as a shadow or a table does, unless the
-// picture is known to be cut close to the digit.
+// Whatever touches the border is assumed to continue beyond it, as a shadow or a table does. That
+// is not assumed if the picture is known to be cropped close to the digit.
 enum class Border { open, close };
 Ink find_ink(const Picture& picture, Box part, Border border);
 
-// 3. Takes the shadow of a hand away. Nothing if the ink is light, or itself reaches the border.
+// 3. Removes the shadow of a hand. Returns nothing if the ink is light, or reaches the border.
 std::optional<Ink> without_shadows(Ink ink);
 
 // 4. Takes the lines of ruled or squared paper away.
 void erase_rules(Ink& ink);
 
-// 5. One where the digit is, and zero on paper, specks and smudges. Nothing for a blank page.
+// 5. A mask that is 1 on the digit, and 0 on paper, specks and smudges. Returns nothing for a blank
+// page.
 struct Strokes {
   Plane mask;
   Box box;
@@ -44,7 +45,8 @@ std::optional<Strokes> find_strokes(const Ink& ink);
 // 6. Gives the strokes the width of MNIST's pens, fits them to a box and centres them by mass.
 Plane fit_digit(const Strokes& strokes, int height, int width);
 
-// People put the digit near the middle, and clutter lies at the edges: 1 falling to 0 there.
+// A weight that is 1 in the middle and falls to 0 at the edges. People put the digit near the
+// middle.
 inline float centrality(const Plane& plane, int y, int x) {
   const float down = (y + 0.5F) / plane.height, across = (x + 0.5F) / plane.width;
   return std::sqrt(16 * down * (1 - down) * across * (1 - across));

@@ -75,8 +75,9 @@ Ink find_ink(const Picture& picture, Box part, Border border) {
   }
   Plane strength = narrow_peaks(tone, border);
 
-  // Peaks are measured from the troughs of the noise. The lowest values are surely paper, and give
-  // its level and its spread: a normal distribution has 0.76 deviations between these two shares.
+  // Subtracts the paper's level from the strengths. The lowest values are surely paper, so they
+  // give its level and its noise. In a normal distribution, the 10% and 30% quantiles are 0.76
+  // standard deviations apart.
   const float low = quantile(strength.values, 0.1F), high = quantile(strength.values, 0.3F);
   const float deviation = (high - low) / 0.76F, level = high + deviation / 2;
   for (float& value : strength.values) value = std::max(value - level, 0.0F);

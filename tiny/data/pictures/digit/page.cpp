@@ -102,7 +102,8 @@ std::optional<Box> find_page(const Picture& picture) {
   const auto largest = std::max_element(blobs.begin(), blobs.end(),
                                         [&](auto& a, auto& b) { return area(a) < area(b); });
   if (blobs.empty() || 4 * largest->box.shorter() < mask.box().shorter()) return std::nullopt;
-  // A patch of shadow comes in from a side. Where a page does, find_ink copes with the rest.
+  // A blob that lies along the border may be a shadow, so it is not taken for a page. If it is a
+  // page after all, find_ink can still handle the picture.
   const auto on_border =
       std::count_if(largest->points.begin(), largest->points.end(),
                     [&](Point p) { return !mask.box().holds(p.box().grown(1)); });
@@ -116,7 +117,7 @@ std::optional<Box> find_page(const Picture& picture) {
   Plane enclosed = shape;
   for (const auto [y, x] : largest->points) enclosed(y, x) = 0;
   const bool is_frame = share_outside(enclosed, largest->box) < 0.75F;
-  // A narrow rectangle is rather the digit itself: a square 0, or a thick 1.
+  // A narrow rectangle is more likely the digit itself: a square 0, or a thick 1.
   if (box.width() < (is_frame ? 0.75F : 0.45F) * box.height()) return std::nullopt;
   if (is_frame) {
     const std::vector<Blob> holes = find_blobs(enclosed);

@@ -1,4 +1,5 @@
-// A rule is a thin line, perhaps a little tilted, that runs from one side of the page to the other.
+// Removes the lines of ruled paper. Such a line, called a rule, is thin, may be a little tilted,
+// and runs from one side of the page to the other.
 
 #include "digit.h"
 

@@ -7,7 +7,7 @@
 namespace tiny::detail::data {
 namespace {
 
-// Half the width of the narrowest, in pixels of the 256 that ink is found at.
+// Half the width of the narrowest arm and finger, in pixels of the picture scaled to 256.
 constexpr int arm_reach = 5, finger_reach = 2;
 constexpr float deepest_shadow = 0.62F;  // the share of the light that it takes
 

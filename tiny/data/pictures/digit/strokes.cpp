@@ -6,12 +6,12 @@ namespace tiny::detail::data {
 namespace {
 
 constexpr float faintest_ink = 8;  // of 255
-// In pixels, of the 256 that ink is found at.
+// In pixels of the picture scaled to 256.
 constexpr int smallest_digit = 6;
 constexpr int softest_edge = 24;
 
-// The strength at which edges are steepest, which is half the pen's. Weighing by edges rather than
-// by area keeps a soft smudge or a dark speck from deciding it.
+// The strength at which the edges are steepest, which is half of the pen's strength. It is measured
+// at the edges and not over the area, so that a soft smudge or a dark speck does not decide it.
 float edge_level(const Ink& ink) {
   const Plane& strength = ink.strength;
   double sum = 0, weights = 0;
@@ -44,7 +44,8 @@ struct Mark {
   bool at_border = false;
 };
 
-// Nothing for what no pen stroke looks like: something faint, a dot, or a soft patch of shadow.
+// Returns nothing if the blob is unlike a pen stroke: it is faint, a dot, or a soft patch of
+// shadow.
 std::optional<Mark> as_mark(Blob blob, const Ink& ink, const Plane& outline, float faintest) {
   float strongest = 0, length = 0, worth = 0;
   std::vector<float> edges;
@@ -116,7 +117,8 @@ std::optional<Strokes> find_strokes(const Ink& ink) {
     if (surrounds(one, other) || underlines(one, other)) marks.erase(marks.begin() + i);
   }
 
-  // The best mark is the digit. Any near it but specks belong to it, such as the bar of a 5.
+  // The best mark is the digit. Marks near it belong to it too, such as the bar of a 5, unless they
+  // are specks.
   const Mark& best = marks[0];
   Strokes strokes{{strength.height, strength.width}, best.blob.box};
   std::vector<bool> taken(marks.size());
