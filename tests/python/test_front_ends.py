@@ -78,8 +78,7 @@ def test_every_front_end_prepares_a_board_alike(trained, command, tmp_path, monk
         subprocess.run([EXPORTER, model, picture, "50000"], check=True)
 
     def by_python():
-        with pytest.warns(tiny.TinyWarning, match="random inputs; add data="):
-            frozen = tiny.freeze(tiny.load_network(model), flash=50_000)
+        frozen = tiny.freeze(tiny.load_network(model), flash=50_000)
         tiny.save(frozen, "frozen.tiny")
         needs = tiny.export_arduino(frozen, "Digits")
         assert needs.constants + needs.code <= 50_000

@@ -2,14 +2,20 @@
 
 #include "../../kernels/base/fail.h"
 #include "../../kernels/runtime/platform.h"
-#include "load.h"
+#include "reading.h"
 
 namespace tiny::detail {
+namespace {
+std::string told_sample_folder;
+}
+
+void set_sample_folder(const std::string& folder) { told_sample_folder = folder; }
 
 // An installed package may have been moved, so its PREFIX is found from a file inside it. That file
 // is the command, PREFIX/bin/tiny, or the header PREFIX/include/tiny/tiny/data/load.h, whose path
 // the program's compiler saw.
 std::string find_sample(const char* this_header) {
+  if (!told_sample_folder.empty()) return told_sample_folder;
   namespace fs = std::filesystem;
   std::error_code error;
   const fs::path command = program_path();

@@ -9,6 +9,10 @@ namespace data {
 struct Table;
 }
 
+// Tells bundled_sample where the digits are. The Python package calls this once, when it is
+// imported.
+void set_sample_folder(const std::string& folder);
+
 // load_data for a table whose columns a program has filled.
 Data load_table(data::Table table, const LoadOptions& options);
 

@@ -26,9 +26,8 @@ bool may_take_digits(const exchange::Graph& graph) {
 }
 
 // A graph does not say whether its model reads digits or clothes, so this tries it on 100 digits.
-bool reads_digits(const ModelDescription& model, const std::string& digits) {
-  const Dataset samples =
-      load_data(digits.empty() ? bundled_sample() : digits, {.test_only = true}).test.first(100);
+bool reads_digits(const ModelDescription& model) {
+  const Dataset samples = load_data(bundled_sample(), {.test_only = true}).test.first(100);
   const auto passes = [&](auto made) {
     return made.output_shape() == Shape{10} && evaluate(made, samples).accuracy >= 0.7;
   };
@@ -37,14 +36,13 @@ bool reads_digits(const ModelDescription& model, const std::string& digits) {
 
 // Imports the graph as a classifier of 1x28x28 pictures that get MNIST's clean-up. Returns nothing
 // if the model does not read digits.
-std::optional<Imported> as_reader_of_digits(exchange::Graph graph, ImportOptions options,
-                                            const std::string& digits) try {
+std::optional<Imported> as_reader_of_digits(exchange::Graph graph, ImportOptions options) try {
   if (options.task.value_or(Task::classify) != Task::classify) return {};
   options.task = Task::classify;
   options.input = options.input.value_or(mnist_shape);
   Imported reader = import_graph(std::move(graph), options);
   reader.model.options["prepare"] = std::string("digits");
-  if (!reads_digits(reader.model, digits)) return {};
+  if (!reads_digits(reader.model)) return {};
   return reader;
 } catch (const Error&) {  // the graph cannot take such pictures
   return {};
@@ -59,8 +57,7 @@ std::optional<Foreign> foreign_format(const std::string& path) {
   return {};
 }
 
-ForeignModel open_foreign(Foreign format, const std::string& path, const ImportOptions& options,
-                          const std::string& digits) {
+ForeignModel open_foreign(Foreign format, const std::string& path, const ImportOptions& options) {
   exchange::Graph graph = format == Foreign::onnx ? exchange::read_onnx(path, options)
                                                   : exchange::read_tflite(path, options);
   std::vector<std::string> data_files = graph.data_files;
@@ -69,8 +66,7 @@ ForeignModel open_foreign(Foreign format, const std::string& path, const ImportO
   Imported imported = about(path, [&] { return import_graph(std::move(graph), options); });
   if (!imported.model.options.contains("prepare") &&
       imported.model.input.size() == mnist_shape.size()) {
-    if (auto reader = as_reader_of_digits(std::move(copy), options, digits))
-      imported = std::move(*reader);
+    if (auto reader = as_reader_of_digits(std::move(copy), options)) imported = std::move(*reader);
   }
   for (const Message& note : imported.notes) {
     if (options.notes) options.notes->push_back({path, ": ", note});

@@ -20,9 +20,7 @@ struct ForeignModel {
   std::vector<std::string> data_files;  // other files that its weights were read from
 };
 
-// The work of import_onnx and import_tflite. `digits` is the folder of the bundled sample of MNIST,
-// if bundled_sample cannot find it.
-ForeignModel open_foreign(Foreign format, const std::string& path, const ImportOptions& options,
-                          const std::string& digits = {});
+// Does the work of import_onnx and import_tflite.
+ForeignModel open_foreign(Foreign format, const std::string& path, const ImportOptions& options);
 
 }  // namespace tiny::detail

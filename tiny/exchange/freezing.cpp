@@ -146,7 +146,7 @@ int calibrate_for_freezing(Network& network, const Data& data, const FreezeOptio
   if (const auto coarse = find_coarse_input(InputLimits(network), data.train, 1.0 / 8)) {
     if (std::optional<Network> scaled = with_input_scaling(network, data.train)) {
       notes.push_back(fmt::format(
-          "on one grid for all inputs, {}; so each input now gets its own scaling", *coarse));
+          "on one grid for all inputs, {}; so each input is now scaled separately", *coarse));
       network = std::move(*scaled);
       take_ranges();
     }

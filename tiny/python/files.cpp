@@ -46,10 +46,10 @@ template <detail::Foreign format>
 std::pair<ModelDescription, std::vector<Message>> import_as(
     const Path& path, std::optional<Shape> input, const std::string& output,
     const std::string& pixels, std::optional<InputOrder> order, std::optional<Task> task,
-    const std::vector<std::string>& classes, const Path& digits) {
+    const std::vector<std::string>& classes) {
   std::vector<Message> notes;
   const ImportOptions options{input, output, pixels, order, task, classes, &notes};
-  auto model = without_gil([&] { return open_foreign(format, path, options, digits).model; });
+  auto model = without_gil([&] { return open_foreign(format, path, options).model; });
   return {std::move(model), notes};
 }
 
@@ -135,6 +135,7 @@ void bind_loading(nb::module_& module) {
   module.def("load_to_predict", [](const Path& path, const LoadOptions& options) {
     return without_gil([&] { return detail::load_to_predict(path, options); });
   });
+  module.def("set_sample_folder", [](const Path& folder) { detail::set_sample_folder(folder); });
   module.def("implied_kind", detail::implied_kind);
   module.def("schema_in_words", detail::schema_in_words);
   module.def("count_classes", count_classes);

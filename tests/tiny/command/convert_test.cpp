@@ -81,7 +81,7 @@ TEST_CASE("convert: refusals") {
   shell().refuses("convert mlp.tiny net.pt", 2, {"net.pt", ".onnx"});
   shell().refuses("convert net.c back.tiny", 2, {"net.c", "only written"});
   shell().refuses("convert lost.tiny back.json", 1, {"lost.tiny"});
-  shell().refuses("convert mlp.tiny a.json --classes a,b", 1, {"10 outputs", "names 2"});
+  shell().refuses("convert mlp.tiny a.json --classes a,b", 1, {"10 outputs", "2 class names"});
   shell().refuses("convert mlp.tiny a.json --classes a,b,a", 2, {"a name of its own"});
   shell().refuses("convert mlp.tiny a.json --task reconstruct", 1, {"mlp.tiny", "10x1x1"});
   shell().refuses("convert examples/residual.json a.onnx", 1, {"no weights"});

@@ -26,7 +26,7 @@ class CustomLayer(ABC):
     """True if it applies one function to each value alone. It can then be frozen, as a table."""
 
     parameters: dict[str, Floats]
-    """The arrays that it learns. Fill this in `connect`. The network keeps the values up to date."""
+    """The arrays that it learns. Fill this in `connect`. The network updates the values."""
 
     gradients: dict[str, ArrayLike]
     """`backward` puts each parameter's gradient here."""

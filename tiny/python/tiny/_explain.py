@@ -33,8 +33,8 @@ class Trace:
 
     A convolution or a fully connected layer has `terms`, a structured array with the fields
     "first", "second", "product" and "sum". Other layers have a `rule` in words and the `readings`
-    that it was applied to. "first" and "second" are readings too. A reading has the fields "operand"
-    (an index into `operands`), "at", "code", "real" and "is_padding".
+    that it was applied to. "first" and "second" are readings too. A reading has the fields
+    "operand" (an index into `operands`), "at", "code", "real" and "is_padding".
     """
 
     @dataclass(frozen=True, eq=False)

@@ -13,8 +13,8 @@ from . import _core
 from ._arrays import floats
 from ._description import ModelDescription, ShapeLike, Task, shape_of
 from ._frozen import FrozenModel, frozen, layer_names
-from ._loading import AnyPath, bundled_sample
-from ._messages import Error, Note, say, warn
+from ._loading import AnyPath
+from ._messages import Error, say, warn
 from ._model import Samples
 from ._network import Network
 from ._optimizers import Optimizer
@@ -135,25 +135,6 @@ def export_tflite(model: FrozenModel, path: AnyPath) -> None:
 InputOrder = Literal["channels-first", "channels-last"]
 
 
-def _imported(
-    read: Any,
-    path: AnyPath,
-    input: ShapeLike | None = None,
-    output: str = "",
-    pixels: str = "",
-    input_order: InputOrder | None = None,
-    task: Task | None = None,
-    classes: Sequence[str] = (),
-) -> tuple[ModelDescription, list[Note]]:
-    """The model, and the library's notes on it."""
-    shape = None if input is None else shape_of(input)
-    model, notes = read(
-        existing(path), shape, output, pixels, input_order, task, list(classes),
-        bundled_sample(),
-    )  # fmt: skip
-    return model, notes
-
-
 def import_onnx(
     path: AnyPath,
     input: ShapeLike | None = None,
@@ -171,8 +152,9 @@ def import_onnx(
     pixels: what the model was trained on: "0..1", "-1..1", "0..255" or "imagenet".
     input_order: how a flat input holds the channels of `input`.
     """
-    model, notes = _imported(
-        _core.import_onnx, path, input, output, pixels, input_order, task, classes
+    shape = None if input is None else shape_of(input)
+    model, notes = _core.import_onnx(
+        existing(path), shape, output, pixels, input_order, task, classes
     )
     say(notes)
     return model
@@ -189,8 +171,9 @@ def import_tflite(
     classes: Sequence[str] = (),
 ) -> ModelDescription:
     """As import_onnx. An 8-bit model gives the same codes as TensorFlow Lite's reference."""
-    model, notes = _imported(
-        _core.import_tflite, path, input, output, pixels, input_order, task, classes
+    shape = None if input is None else shape_of(input)
+    model, notes = _core.import_tflite(
+        existing(path), shape, output, pixels, input_order, task, classes
     )
     say(notes)
     return model
@@ -215,7 +198,7 @@ def from_torch(module: Any, example: Any, *, pixels: str = "") -> Network:
         path = Path(folder, "module.onnx")
         torch.onnx.export(module, (example[:1],), path, verbose=False)
         try:
-            description, notes = _imported(_core.import_onnx, path, pixels=pixels)
+            description, notes = _core.import_onnx(path, None, "", pixels, None, None, [])
         except Error as error:
             raise Error(str(error).replace(str(path), name)) from None
     say(note.replace(str(path), name) for note in notes)

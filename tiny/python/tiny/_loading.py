@@ -26,6 +26,9 @@ def bundled_sample() -> Path:
     return Path(_core.__file__).parent / "share/tiny/sample"
 
 
+_core.set_sample_folder(bundled_sample())
+
+
 def _column_words(source: Any, columns: Columns) -> list[str]:
     listed = [columns] if isinstance(columns, str | int) else columns
     if not _tables.is_frame(source):
