@@ -61,7 +61,7 @@ TEST_CASE("the library's messages name flags, and leave the user's text as it is
   shell.write("label_columns.csv", "a,label_columns,b\n0,0.5,1\n1,0.7,0\n0,0.1,1\n1,0.3,1\n");
   shell.refuses("train mlp --data label_columns.csv", 1,
                 {"label_columns.csv: both", "with --label-column\n"});
-  CHECK(test::has(shell.run("train mlp --epochs 1 --limit 8").err,
+  CHECK(test::has(shell.run("train mlp --epochs 1 --limit 8 --lr 0.001").err,
                   "more --epochs, or a smaller --batch."));
 }
 
