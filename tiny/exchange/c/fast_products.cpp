@@ -1,13 +1,10 @@
 // A layer that multiplies, for routines/fast/: as convolutions, each with its weights in the order
 // in which its routine meets them.
-#include <fmt/format.h>
-
 #include <numeric>
 #include <utility>
 
 #include "../../../kernels/quantize/packing.h"
 #include "program.h"
-#include "text.h"
 
 namespace tiny::detail::c {
 namespace {
@@ -233,23 +230,21 @@ class FastProduct {
       const Rescale rescale =
           product_.rescale(o).multiplier == 0 ? Rescale{0, 62} : product_.rescale(o);
       program.least_shift = std::min(program.least_shift, rescale.shift);
-      filters[o] = fmt::format("{{{}, {}, {}, {}}}", bias, rescale.multiplier, shift_of(rescale),
-                               zero_point(o));
+      filters[o] = braced(bias, rescale.multiplier, shift_of(rescale), zero_point(o));
     }
     program.has_narrow_grids |= product_.output().min_code > 0 || product_.output().max_code < 255;
-    program.store(number_array("ALIGNED uint8_t " + name + "_weights", weights), weights.size());
-    program.store(array("struct filter " + name + "_filters", filters), 12 * filters.size());
-    program.store_struct("product", name,
-                         {{"in", braced(part.in)},
-                          {"out", braced(part.out)},
-                          {"window", braced(part.window)},
-                          {"groups", std::to_string(conv_.groups)},
-                          {"group_bytes", std::to_string(group_bytes)},
-                          {"in_zero_point", std::to_string(in_zero_point)},
-                          {"grid", braced(product_.output())},
-                          {"weights", name + "_weights"},
-                          {"filters", name + "_filters"}},
-                         100);
+    program.store_struct(
+        "product", name,
+        {{"in", part.in},
+         {"out", part.out},
+         {"window", part.window},
+         {"groups", conv_.groups},
+         {"group_bytes", group_bytes},
+         {"in_zero_point", in_zero_point},
+         {"grid", product_.output()},
+         {"weights", program.store_numbers("ALIGNED uint8_t", name + "_weights", weights)},
+         {"filters", program.store_structs("filter", name + "_filters", filters, 12)}},
+        100);
 
     const char* routine = std::array{"dense", "convolve", "convolve_gathered",
                                      "depthwise"}[static_cast<int>(routine_)];
@@ -262,9 +257,8 @@ class FastProduct {
     if (routine_ == Routine::depthwise || routine_ == Routine::convolve) {
       program.most_taps = std::max(program.most_taps, part.window.kernel.area());
     }
-    program.routines.use(fmt::format("fast/{}.c", routine));
-    program.state(fmt::format("{}(&{}, {}, {}, {})", routine, name, helpers, site_.inputs[0],
-                              moved_by(site_.output, part.out.first)));
+    program.state(program.call(fmt::format("fast/{}", routine), "&" + name, helpers,
+                               site_.inputs[0], moved_by(site_.output, part.out.first)));
   }
 
   void count_work(Work& work, const Part& part, int least_shift) const {

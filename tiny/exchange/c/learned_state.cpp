@@ -25,10 +25,6 @@ uint32_t take_word(std::string_view& bytes) {
   return word;
 }
 
-const QuantizedWeights& weights_at(const FrozenGraph& graph, int link) {
-  return graph.weights(link);
-}
-
 void put_codes(std::string& bytes, const QuantizedTensor& codes) {
   for (const uint8_t byte : codes.bytes) bytes += static_cast<char>(byte ^ flip_of(codes));
 }
@@ -45,7 +41,7 @@ uint32_t fingerprint(const FrozenGraph& graph, const std::vector<int>& links) {
     put_word(bytes, graph.wiring[i].shape.size());
     put_grid(graph.grid(i));
     if (!graph.product(i)) continue;
-    const QuantizedWeights& weights = weights_at(graph, i);
+    const QuantizedWeights& weights = graph.weights(i);
     for (int o = 0; o < weights.codes.dims.n; ++o) put_grid(weights.codes.grid(o));
     if (std::find(links.begin(), links.end(), i) != links.end()) continue;
     put_codes(bytes, weights.codes);
@@ -68,9 +64,9 @@ std::string state_of(const FrozenGraph& graph, const std::vector<int>& links) {
   std::string bytes = head_of_state(graph, links);
   put_word(bytes, graph.steps_learned);
   for (const int link : links) {
-    put_codes(bytes, weights_at(graph, link).codes);
+    put_codes(bytes, graph.weights(link).codes);
     for (const int8_t low : low_bytes_of(graph, link)) bytes += static_cast<char>(low);
-    for (const int32_t bias : weights_at(graph, link).bias) put_word(bytes, bias);
+    for (const int32_t bias : graph.weights(link).bias) put_word(bytes, bias);
   }
   put_word(bytes, crc32_of(bytes));
   return bytes;
@@ -106,7 +102,7 @@ FrozenModel with_state(const FrozenModel& model, std::string_view state) {
   ModelDescription description = model.describe();
   description.options["step"] = int64_t{take_word(rest)};
   for (const int link : links) {
-    QuantizedWeights weights = weights_at(graph, link);
+    QuantizedWeights weights = graph.weights(link);
     const size_t count = weights.codes.bytes.size();
     for (size_t i = 0; i < count; ++i) weights.codes.bytes[i] = rest[i] ^ flip_of(weights.codes);
     std::vector<int8_t> low_bytes(rest.begin() + count, rest.begin() + 2 * count);

@@ -1,10 +1,7 @@
 // The backward pass as C, and the functions that firmware calls.
 #include "learning.h"
 
-#include <fmt/format.h>
-
 #include "learned_state.h"
-#include "text.h"
 
 namespace tiny::detail::c {
 namespace {
@@ -76,54 +73,49 @@ enum ExtraBlock { output_block, sloped_block, first_gradient_block };
 std::string add_slopes(Program& program, const std::string& name, const Slopes& slopes,
                        uint32_t number, Clamp ends, const Site& site, const std::string& from,
                        const std::string& to) {
-  program.store(number_array("int16_t " + name + "_values", slopes.values),
-                2 * slopes.values.size());
-  program.store_struct("slopes", name,
-                       {{"out", braced(site.view)},
-                        {"layer", std::to_string(number)},
-                        {"values", name + "_values"},
-                        {"run, count", fmt::format("{}, {}", slopes.run, slopes.values.size())},
-                        {"shift", std::to_string(slopes.shift)},
-                        {"min_code, max_code, has_relu",
-                         fmt::format("{}, {}, {:d}", ends.min_code, ends.max_code, ends.relu)}},
-                       48);
-  program.routines.use("learn/slopes.c");
-  return fmt::format("through_slopes(&{}, {}, {}, &{}, &{})", name,
-                     slopes.run == 0 ? site.inputs[0] : "0", site.output, from, to);
+  program.store_struct(
+      "slopes", name,
+      {{"out", site.view},
+       {"layer", number},
+       {"values", program.store_numbers("int16_t", name + "_values", slopes.values)},
+       {"run, count", list_in_c(slopes.run, slopes.values.size())},
+       {"shift", slopes.shift},
+       {"min_code, max_code, has_relu", list_in_c(ends.min_code, ends.max_code, ends.relu)}},
+      48);
+  return program.call("learn/through_slopes", "&" + name, slopes.run == 0 ? site.inputs[0] : "0",
+                      site.output, "&" + from, "&" + to);
 }
 
 // Returns the struct's initializer.
 std::string store_walk(Program& program, const std::string& name, const Walk& walk) {
-  const auto place = [](Index at) { return fmt::format("{{{}, {}, {}}}", at.c, at.y, at.x); };
+  const auto place = [](Index at) { return braced(at.c, at.y, at.x); };
   std::vector<std::string> loops;
   for (const auto& [count, step] : walk.loops) {
-    loops.push_back(fmt::format("{{{}, {}}}", count, place(step)));
+    loops.push_back(braced(count, place(step)));
   }
-  if (!loops.empty()) program.store(array("struct loop " + name, loops), 16 * loops.size());
-  return fmt::format("{{{}, {}, {}}}", place(walk.first), loops.size(), loops.empty() ? "0" : name);
+  return braced(place(walk.first), loops.size(),
+                loops.empty() ? "0" : program.store_structs("loop", name, loops, 16));
 }
 
 // Returns the call that adds each output's gradient to the sums of the inputs that made it.
 std::string add_route(Program& program, const IntegerOp& op, const Hop& hop, const Site& site,
                       const std::string& name, const std::string& from) {
   if (op.as<ProductOp>()) {
-    program.routines.use("learn/input_gradient.c");
-    return fmt::format("input_gradient(&{}, {}, &{})", site.name, site.inputs[0], from);
+    return program.call("learn/input_gradient", "&" + site.name, site.inputs[0], "&" + from);
   }
   const bool multiplies = hop.route == Derivative::Route::times_other_input;
   const int other = multiplies ? 1 - hop.input : hop.input;
-  program.routines.use("learn/spread.c");
   program.store_struct("spreading", name,
-                       {{"in", braced(site.input_views[hop.input])},
-                        {"out", braced(View::interleaved(op.output))},
-                        {"other", braced(site.input_views[other].broadcast())},
+                       {{"in", site.input_views[hop.input]},
+                        {"out", View::interleaved(op.output)},
+                        {"other", site.input_views[other].broadcast()},
                         {"starts", store_walk(program, name + "_starts", hop.reach.starts)},
                         {"taps", store_walk(program, name + "_taps", hop.reach.taps)},
-                        {"other_zero_point", std::to_string(op.grids.inputs[other].zero_point)}},
+                        {"other_zero_point", op.grids.inputs[other].zero_point}},
                        116);
-  return fmt::format("spread(&{}, {}, {}, &{})", name,
-                     hop.route == Derivative::Route::to_largest ? site.inputs[hop.input] : "0",
-                     multiplies ? site.inputs[other] : "0", from);
+  return program.call("learn/spread", "&" + name,
+                      hop.route == Derivative::Route::to_largest ? site.inputs[hop.input] : "0",
+                      multiplies ? site.inputs[other] : "0", "&" + from);
 }
 
 std::string gradient_name(int link) { return fmt::format("gradient{}", link); }
@@ -143,15 +135,14 @@ std::string add_hop(Program& program, const FrozenGraph& graph, const Hop& hop, 
   }
   text += fmt::format("  if (!{}.is_zero) {{\n", from);
   if (hop.passes_on) {
-    program.routines.use("learn/pass_on.c");
-    text += fmt::format("    {};\n    pass_on({}, {}.exponent, &{});\n",
-                        add_route(program, graph.op(hop.link), hop, site, name, from), hop.number(),
-                        from, gradient_name(link.inputs[hop.input]));
+    const std::string pass_on = program.call("learn/pass_on", hop.number(), from + ".exponent",
+                                             "&" + gradient_name(link.inputs[hop.input]));
+    text += fmt::format("    {};\n    {};\n",
+                        add_route(program, graph.op(hop.link), hop, site, name, from), pass_on);
   }
   if (hop.paces) {
-    program.routines.use("learn/update.c");
-    text += fmt::format("    update(&{}, {}, {}, &{});\n", site.name, hop.number(), site.inputs[0],
-                        from);
+    text += fmt::format("    {};\n", program.call("learn/update", "&" + site.name, hop.number(),
+                                                  site.inputs[0], "&" + from));
   }
   program.calls += 4;
   return text + "  }\n";
@@ -247,17 +238,19 @@ std::string Learning::declarations() const {
 
 std::string Learning::add_loss(Program& program, const Site& site) const {
   const IntegerLoss& loss = plan_.loss;
-  std::string call = fmt::format("squares_errors({}, output, target", site.view.shape.channels);
-  if (classifies()) program.store(number_array("uint16_t loss_table", loss.table), 512);
+  if (classifies()) program.store_numbers("uint16_t", "loss_table", loss.table);
+  std::string call;
   if (loss.kind == IntegerLoss::Kind::sigmoid) {
-    call = fmt::format("sigmoid_errors(loss_table, {}, label", site.output);
+    call = program.call("learn/sigmoid_errors", "loss_table", site.output, "label, &sloped");
   } else if (loss.kind == IntegerLoss::Kind::softmax) {
-    program.store(
-        fmt::format("static const struct shape logits IN_FLASH = {};\n", braced(site.view)), 24);
-    call = fmt::format("softmax_errors(&logits, loss_table, {}, label", site.output);
+    program.store("static const struct shape logits IN_FLASH = " + as_c(site.view) + ";\n", 24);
+    call =
+        program.call("learn/softmax_errors", "&logits, loss_table", site.output, "label, &sloped");
+  } else {
+    call =
+        program.call("learn/squares_errors", site.view.shape.channels, "output, target, &sloped");
   }
-  program.routines.use("learn/" + call.substr(0, call.find('(')) + ".c");
-  return fmt::format("\n  /* the loss */\n  {}, &sloped);\n  {};\n", call,
+  return fmt::format("\n  /* the loss */\n  {};\n  {};\n", call,
                      add_slopes(program, "loss_slopes", loss.slopes, 0, no_ends, site, "sloped",
                                 gradient_name(loss.link)));
 }

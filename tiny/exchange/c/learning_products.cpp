@@ -1,8 +1,5 @@
 // A layer that multiplies and that a gradient reaches, for routines/learn/linear.c.
-#include <fmt/format.h>
-
 #include "learning.h"
-#include "text.h"
 
 namespace tiny::detail::c {
 namespace {
@@ -15,9 +12,7 @@ View in_rows(const View& view, int rows, bool by_channel) {
   return {{shape.width, shape.channels, shape.height}, {steps.width, steps.channels, steps.height}};
 }
 
-std::string braced_pace(Pace pace) {
-  return fmt::format("{{{}, {}}}", pace.multiplier, pace.shift);
-}
+std::string braced_pace(Pace pace) { return braced(pace.multiplier, pace.shift); }
 
 }  // namespace
 
@@ -27,39 +22,36 @@ void Learning::add_product(Program& program, int link, const Site& site) {
   const Convolution& conv = product.convolution();
   const QuantizedTensor& codes = product.weights.codes;
   const std::optional<Paces>& paces = hop_of(link).paces;
-  const int offset = flip_of(codes);
-  std::vector<int> weights(codes.bytes.size());
-  for (int i = 0; i < std::ssize(weights); ++i) weights[i] = codes.code(i) - offset;
+  const std::vector<int8_t> weights = signed_weights(codes);
   std::vector<std::string> channels(codes.dims.n);
   for (int o = 0; o < codes.dims.n; ++o) {
-    channels[o] = fmt::format("{{{}, {}, {}, {}, {}, {}}}", product.weights.bias[o],
-                              product.rescale(o).multiplier, shift_of(product.rescale(o)),
-                              codes.grid(o).zero_point - offset,
-                              braced_pace(paces ? paces->weights[o] : Pace{}),
-                              braced_pace(paces ? paces->biases[o] : Pace{}));
+    channels[o] = braced(product.weights.bias[o], product.rescale(o).multiplier,
+                         shift_of(product.rescale(o)), codes.grid(o).zero_point - flip_of(codes),
+                         braced_pace(paces ? paces->weights[o] : Pace{}),
+                         braced_pace(paces ? paces->biases[o] : Pace{}));
   }
   const std::string& name = site.name;
-  program.store(array("struct channel " + name + "_channels", channels), 20 * channels.size());
+  program.store_structs("channel", name + "_channels", channels, 20);
   // RAM's first values lie in flash, unless they are all 0.
-  const auto store_in_ram = [&](const std::string& declaration, const auto& values, size_t each) {
+  const auto store_in_ram = [&](const std::string& declaration, const auto& values) {
     const bool are_zero =
         std::all_of(values.begin(), values.end(), [](int one) { return one == 0; });
     if (are_zero)
       return program.store(fmt::format("static {}[{}];\n", declaration, values.size()), 0);
-    program.store(number_array(declaration, values, Memory::ram), each * values.size());
+    program.store(number_array(declaration, values, Memory::ram), values.size() * sizeof values[0]);
   };
   if (paces) {
-    store_in_ram("int8_t " + name + "_weights", weights, 1);
-    store_in_ram("int8_t " + name + "_low_bytes", low_bytes_of(graph_, link), 1);
-    store_in_ram("int32_t " + name + "_biases", product.weights.bias, 4);
+    store_in_ram("int8_t " + name + "_weights", weights);
+    store_in_ram("int8_t " + name + "_low_bytes", low_bytes_of(graph_, link));
+    store_in_ram("int32_t " + name + "_biases", product.weights.bias);
   } else {
-    program.store(number_array("int8_t " + name + "_weights", weights), weights.size());
+    program.store_numbers("int8_t", name + "_weights", weights);
   }
 
   const auto view = [&](const View& whole) {
-    if (op.rows == 0) return braced(whole);
+    if (op.rows == 0) return whole;
     const bool by_channel = graph_.wiring[link].options.at("batch_dims") == OptionValue(int64_t{2});
-    return braced(in_rows(whole, op.rows, by_channel));
+    return in_rows(whole, op.rows, by_channel);
   };
   const auto if_learns = [&](const char* part) { return paces ? name + part : "0"; };
   program.store_struct("linear", name,
@@ -67,11 +59,11 @@ void Learning::add_product(Program& program, int link, const Site& site) {
                         {"out", view(site.view)},
                         {"in_gradient", view(View::interleaved(op.input))},
                         {"out_gradient", view(View::interleaved(op.output))},
-                        {"window", braced(conv.window)},
-                        {"groups", std::to_string(conv.groups)},
-                        {"is_transposed", conv.transposed ? "1" : "0"},
-                        {"in_zero_point", std::to_string(product.input().zero_point)},
-                        {"grid", braced(product.output())},
+                        {"window", conv.window},
+                        {"groups", conv.groups},
+                        {"is_transposed", conv.transposed},
+                        {"in_zero_point", product.input().zero_point},
+                        {"grid", product.output()},
                         {"channels", name + "_channels"},
                         {"fixed_weights", paces ? "0" : name + "_weights"},
                         {"weights", if_learns("_weights")},

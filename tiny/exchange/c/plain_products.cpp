@@ -1,49 +1,48 @@
 // A layer that multiplies, for routines/plain/.
-#include <fmt/format.h>
-
+#include "../../../kernels/linear/learning_weights.h"
 #include "program.h"
-#include "text.h"
 
 namespace tiny::detail::c {
+
+// Subtracting 128 from uint8 weights and from their zero point changes no real value.
+std::vector<int8_t> signed_weights(const QuantizedTensor& codes) {
+  std::vector<int8_t> weights(codes.bytes.size());
+  for (int i = 0; i < std::ssize(weights); ++i)
+    weights[i] = static_cast<int8_t>(codes.code(i) - flip_of(codes));
+  return weights;
+}
 
 void add_plain_product(Program& program, const ProductOp& op, const Site& site) {
   const IntegerProduct& product = *op.product;
   const Convolution& conv = product.convolution();
   const QuantizedTensor& codes = product.weights.codes;
-  // uint8 weights become int8: taking 128 from them and from their zero point changes no value.
-  const int offset = codes.type == CodeType::uint8 ? 128 : 0;
-  std::vector<int> weights(codes.bytes.size());
-  for (int i = 0; i < std::ssize(weights); ++i) weights[i] = codes.code(i) - offset;
   std::vector<std::string> filters(codes.dims.n);
   for (int o = 0; o < codes.dims.n; ++o) {
-    filters[o] =
-        fmt::format("{{{}, {}, {}, {}}}", product.weights.bias[o], product.rescale(o).multiplier,
-                    shift_of(product.rescale(o)), codes.grid(o).zero_point - offset);
+    filters[o] = braced(product.weights.bias[o], product.rescale(o).multiplier,
+                        shift_of(product.rescale(o)), codes.grid(o).zero_point - flip_of(codes));
   }
-  program.store(number_array("int8_t " + site.name + "_weights", weights), weights.size());
-  program.store(array("struct filter " + site.name + "_filters", filters), 12 * filters.size());
 
   const bool in_rows = op.rows > 0 || is_dense(op);
   const Shape input = in_rows ? Shape{conv.input.size()} : conv.layer_input();
-  program.store_struct("product", site.name,
-                       {{"in", braced(View::planar(input))},
-                        {"out", braced(View::planar(conv.layer_output()))},
-                        {"window", braced(conv.window)},
-                        {"groups", std::to_string(conv.groups)},
-                        {"in_zero_point", std::to_string(product.input().zero_point)},
-                        {"grid", braced(product.output())},
-                        {"weights", site.name + "_weights"},
-                        {"filters", site.name + "_filters"}},
-                       96);
-  const std::string routine = in_rows           ? "fully_connect"
-                              : conv.transposed ? "deconvolve"
-                                                : "convolve";
-  const int rows = std::max(op.rows, 1);
-  program.routines.use("plain/" + routine + ".c");
-  program.state(fmt::format("{}(&{}, {}{}, {})", routine, site.name,
-                            in_rows ? fmt::format("{}, ", rows) : "", site.inputs[0], site.output));
-
-  if (!in_rows) return count_plain_convolution(program.work, conv, 1);
+  program.store_struct(
+      "product", site.name,
+      {{"in", View::planar(input)},
+       {"out", View::planar(conv.layer_output())},
+       {"window", conv.window},
+       {"groups", conv.groups},
+       {"in_zero_point", product.input().zero_point},
+       {"grid", product.output()},
+       {"weights", program.store_numbers("int8_t", site.name + "_weights", signed_weights(codes))},
+       {"filters", program.store_structs("filter", site.name + "_filters", filters, 12)}},
+      96);
+  const std::string layer = "&" + site.name;
+  if (!in_rows) {
+    const char* routine = conv.transposed ? "plain/deconvolve" : "plain/convolve";
+    program.state(program.call(routine, layer, site.inputs[0], site.output));
+    return count_plain_convolution(program.work, conv, 1);
+  }
+  program.state(program.call("plain/fully_connect", layer, std::max(op.rows, 1), site.inputs[0],
+                             site.output));
   program.work["plain output"] += site.view.shape.size();
   program.work["plain dense product"] += 1.0 * site.view.shape.size() * input.size();
 }

@@ -1,7 +1,5 @@
 #include "program.h"
 
-#include <fmt/format.h>
-
 namespace tiny::detail::c {
 
 void Program::store(const std::string& text, size_t bytes) {
@@ -12,10 +10,14 @@ void Program::store(const std::string& text, size_t bytes) {
 void Program::store_struct(const char* type, const std::string& name, const Members& members,
                            size_t bytes) {
   std::string text = fmt::format("static const struct {} {} IN_FLASH = {{\n", type, name);
-  for (const auto& [member, value] : members) {
-    text += fmt::format("  /* {} */ {},\n", member, value);
-  }
+  for (const Member& member : members) text += member.line;
   store(text + "};\n", bytes);
+}
+
+std::string Program::store_structs(const char* type, const std::string& name,
+                                   const std::vector<std::string>& items, size_t bytes) {
+  store(array(fmt::format("struct {} {}", type, name), items), bytes * items.size());
+  return name;
 }
 
 void Program::state(const std::string& call) {
@@ -30,22 +32,22 @@ std::vector<CopyLoop> same_places(const View& from, const View& to) {
   return {along(&Shape::channels), along(&Shape::height), along(&Shape::width)};
 }
 
-std::string braced(const View& view) {
+std::string as_c(const View& view) {
   const auto [shape, steps, first] = view;
-  return fmt::format("{{{}, {}, {}, {}, {}, {}}}", shape.channels, shape.height, shape.width,
-                     steps.channels, steps.height, steps.width);
+  return braced(shape.channels, shape.height, shape.width, steps.channels, steps.height,
+                steps.width);
 }
 
-std::string braced(Size size) { return fmt::format("{{{}, {}}}", size.height, size.width); }
+std::string as_c(Size size) { return braced(size.height, size.width); }
 
-std::string braced(const Window& window) {
-  return fmt::format("{{{}, /* stride */ {}, /* dilation */ {}, /* padding */ {}}}",
-                     braced(window.kernel), braced(window.stride), braced(window.dilation),
-                     braced(Size(window.padding.top, window.padding.left)));
+std::string as_c(const Window& window) {
+  return braced(window.kernel, "/* stride */ " + as_c(window.stride),
+                "/* dilation */ " + as_c(window.dilation),
+                "/* padding */ " + braced(window.padding.top, window.padding.left));
 }
 
-std::string braced(const Quantization& grid) {
-  return fmt::format("{{{}, {}, {}}}", grid.zero_point, grid.min_code, grid.max_code);
+std::string as_c(const Quantization& grid) {
+  return braced(grid.zero_point, grid.min_code, grid.max_code);
 }
 
 std::string shift_of(Rescale rescale) {

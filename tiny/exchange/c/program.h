@@ -1,14 +1,27 @@
 // The steps of a frozen model as C: their constants, and the statements that run them.
 #pragma once
 
+#include <concepts>
 #include <map>
 
+#include "../../../kernels/base/format.h"
 #include "../../../kernels/ops/gather.h"
 #include "exported.h"
 #include "memory.h"
 #include "routines.h"
+#include "text.h"
 
 namespace tiny::detail::c {
+
+// A value as C source. A struct becomes its initializer, in braces.
+inline std::string as_c(const std::string& text) { return text; }
+std::string as_c(std::integral auto number) { return std::to_string(+number); }
+std::string as_c(const View& view);
+std::string as_c(Size size);
+std::string as_c(const Window& window);
+std::string as_c(const Quantization& grid);
+std::string list_in_c(const auto&... values) { return joined(std::array{as_c(values)...}, ", "); }
+std::string braced(const auto&... values) { return "{" + list_in_c(values...) + "}"; }
 
 // Where a step stands. The texts are C expressions.
 struct Site {
@@ -44,27 +57,42 @@ struct Program {
   void spend(Instructions price, double times);
   Instructions instructions() const;  // for one run
 
+  // Each of these adds a constant. `bytes` is its size, or the size of one item of an array. The
+  // last two return `name`.
   void store(const std::string& text, size_t bytes);
-  // Each member is a name, which becomes a comment, and a value. C++ has no designators before
-  // C++20.
-  using Members = std::vector<std::pair<const char*, std::string>>;
+  // The member's name becomes a comment, because C++ has no designated initializers before C++20.
+  struct Member {
+    Member(const char* name, const auto& value)
+        : line(fmt::format("  /* {} */ {},\n", name, as_c(value))) {}
+    std::string line;
+  };
+  using Members = std::vector<Member>;
   void store_struct(const char* type, const std::string& name, const Members& members,
                     size_t bytes);
+  std::string store_structs(const char* type, const std::string& name,
+                            const std::vector<std::string>& items, size_t bytes);
+  std::string store_numbers(const std::string& type, const std::string& name, const auto& numbers) {
+    store(number_array(type + " " + name, numbers), numbers.size() * sizeof numbers[0]);
+    return name;
+  }
+
+  // Adds a routine such as "plain/convolve" to the program, and returns a call of its function.
+  std::string call(const std::string& routine, const auto&... arguments) {
+    routines.use(routine + ".c");
+    return routine.substr(routine.find('/') + 1) + "(" + list_in_c(arguments...) + ")";
+  }
   void state(const std::string& call);
 };
 
 // The loops that copy each code of one view to the same place in another.
 std::vector<CopyLoop> same_places(const View& from, const View& to);
 
-std::string braced(const View& view);
-std::string braced(Size size);
-std::string braced(const Window& window);
-std::string braced(const Quantization& grid);
 std::string shift_of(Rescale rescale);
 std::string moved_by(const std::string& pointer, int offset);
 
 // plain_products.cpp and fast_products.cpp
 void add_plain_product(Program& program, const ProductOp& op, const Site& site);
+std::vector<int8_t> signed_weights(const QuantizedTensor& codes);
 void count_plain_convolution(Work& work, const Convolution& conv, int times);
 void add_fast_product(Program& program, const ProductOp& op, const Site& site);
 Room room_for_fast_product(const ProductOp& op, const Site& site);

@@ -1,7 +1,4 @@
 // Each kind of step as a call of its routine. The byte counts are the sizes of the structs there.
-#include <fmt/format.h>
-
-#include "../../../kernels/base/format.h"
 #include "../../../layers/integer/add.h"
 #include "../../../layers/integer/concat.h"
 #include "../../../layers/integer/gather.h"
@@ -10,12 +7,9 @@
 #include "../../../layers/integer/softmax.h"
 #include "../../../layers/integer/table.h"
 #include "program.h"
-#include "text.h"
 
 namespace tiny::detail::c {
 namespace {
-
-using std::to_string;
 
 struct StepWriter {
   Program& program;
@@ -27,10 +21,8 @@ struct StepWriter {
     program.store_struct(type, site.name, members, bytes);
   }
 
-  void call(const std::string& function) {
-    program.routines.use(function + ".c");
-    program.state(fmt::format("{}(&{}, {}, {})", function, site.name, joined(site.inputs, ", "),
-                              site.output));
+  void call(const std::string& routine) {
+    program.state(program.call(routine, "&" + site.name, joined(site.inputs, ", "), site.output));
   }
 
   // A price is the instructions for one output, on a Cortex-M0 and on a Cortex-M4.
@@ -40,19 +32,12 @@ struct StepWriter {
     program.work[program.is_plain || is_slow ? "plain output" : "rescaled code"] += size;
   }
 
-  std::string store_table(const Table& table, const std::string& name) {
-    program.store(number_array("uint8_t " + name, table), table.size());
-    return name;
-  }
-
   void operator()(const ProductOp& op) {
     (program.is_plain ? add_plain_product : add_fast_product)(program, op, site);
   }
 
   void operator()(const MaxPoolOp& op) {
-    store_struct(
-        "pooling",
-        {{"in", braced(in)}, {"out", braced(site.view)}, {"window", braced(op.pool.window)}}, 80);
+    store_struct("pooling", {{"in", in}, {"out", site.view}, {"window", op.pool.window}}, 80);
     call("max_pool");
     count({9.5, 6.5}, op.pool.window.kernel.area());
   }
@@ -61,18 +46,17 @@ struct StepWriter {
     const IntegerAverage& average = op.average;
     std::vector<std::string> divisors;
     for (const Rescale rescale : average.rescales) {
-      divisors.push_back(fmt::format("{{{}, {}}}", rescale.multiplier, shift_of(rescale)));
+      divisors.push_back(braced(rescale.multiplier, shift_of(rescale)));
     }
-    program.store(array("struct divisor " + site.name + "_divisors", divisors),
-                  8 * divisors.size());
-    store_struct("average",
-                 {{"pool", fmt::format("{{{}, {},\n    {}}}", braced(in), braced(site.view),
-                                       braced(average.pool.window))},
-                  {"in_zero_point", to_string(average.input.zero_point)},
-                  {"grid", braced(average.output)},
-                  {"by_area", divisors.size() > 1 ? "1" : "0"},
-                  {"divisors", site.name + "_divisors"}},
-                 92);
+    store_struct(
+        "average",
+        {{"pool",
+          fmt::format("{{{}, {},\n    {}}}", as_c(in), as_c(site.view), as_c(average.pool.window))},
+         {"in_zero_point", average.input.zero_point},
+         {"grid", average.output},
+         {"by_area", divisors.size() > 1},
+         {"divisors", program.store_structs("divisor", site.name + "_divisors", divisors, 8)}},
+        92);
     call("average_pool");
     const int area = average.pool.window.kernel.area();
     count_rescaled({9.5 * area, 6.5 * area}, average.rescales.back().shift < 33);
@@ -93,22 +77,21 @@ struct StepWriter {
       const std::string name = fmt::format("{}_{}", site.name, i + 1);
       program.add_copy(name, same_places(site.input_views[i], site.view), site.inputs[i],
                        moved_by(site.output, site.view.place({.c = op.first_channel(i)})),
-                       store_table(op.tables[i], name + "_table"));
+                       program.store_numbers("uint8_t", name + "_table", op.tables[i]));
     }
   }
 
   void add_rounded_terms(const IntegerAdd& add) {
     const auto term = [&](int i) {
-      return fmt::format("{{{}, {}, {}}}", add.factors[i].multiplier, shift_of(add.factors[i]),
-                         add.inputs[i].zero_point);
+      return braced(add.factors[i].multiplier, shift_of(add.factors[i]), add.inputs[i].zero_point);
     };
     store_struct("fine_addition",
-                 {{"size", to_string(size)},
-                  {"multiplier", to_string(add.rescale.multiplier)},
+                 {{"size", size},
+                  {"multiplier", add.rescale.multiplier},
                   {"a", term(0)},
                   {"b", term(1)},
                   {"shift", shift_of(add.rescale)},
-                  {"grid", braced(add.output)}},
+                  {"grid", add.output}},
                  28);
     call("add_tflite");
     count_rescaled({213, 85});
@@ -118,22 +101,19 @@ struct StepWriter {
     if (op.add.rounds_terms) return add_rounded_terms(op.add);
     std::vector<std::string> terms(site.inputs.size());
     for (size_t i = 0; i < terms.size(); ++i) {
-      terms[i] =
-          fmt::format("{{{}, {}}}", op.add.factors[i].multiplier, op.add.inputs[i].zero_point);
+      terms[i] = braced(op.add.factors[i].multiplier, op.add.inputs[i].zero_point);
     }
-    program.store(array("struct term " + site.name + "_terms", terms), 8 * terms.size());
     store_struct("addition",
-                 {{"size", to_string(size)},
-                  {"count", to_string(terms.size())},
-                  {"shift", to_string(op.add.rescale.shift)},
-                  {"grid", braced(op.add.output)},
-                  {"terms", site.name + "_terms"}},
+                 {{"size", size},
+                  {"count", terms.size()},
+                  {"shift", op.add.rescale.shift},
+                  {"grid", op.add.output},
+                  {"terms", program.store_structs("term", site.name + "_terms", terms, 8)}},
                  16);
-    program.routines.use("add.c");
     // In a block of its own, so that the lists of several sums share their room on the stack.
     program.statements += fmt::format("  {{\n    const uint8_t *const terms[] = {{{}}};\n  ",
                                       joined(site.inputs, ", "));
-    program.state(fmt::format("add(&{}, terms, {})", site.name, site.output));
+    program.state(program.call("add", "&" + site.name, "terms", site.output));
     program.statements += "  }\n";
     program.calls += static_cast<int>(terms.size());
     count({5.6, 4}, 1.0 + std::ssize(terms));
@@ -141,37 +121,35 @@ struct StepWriter {
 
   void operator()(const MulOp& op) {
     store_struct("multiplication",
-                 {{"a", braced(in.broadcast())},
-                  {"b", braced(site.input_views[1].broadcast())},
-                  {"out", braced(site.view)},
-                  {"multiplier", to_string(op.mul.rescale.multiplier)},
+                 {{"a", in.broadcast()},
+                  {"b", site.input_views[1].broadcast()},
+                  {"out", site.view},
+                  {"multiplier", op.mul.rescale.multiplier},
                   {"shift", shift_of(op.mul.rescale)},
-                  {"a_zero_point", to_string(op.mul.a_zero_point)},
-                  {"b_zero_point", to_string(op.mul.b_zero_point)},
-                  {"grid", braced(op.grids.output)}},
+                  {"a_zero_point", op.mul.a_zero_point},
+                  {"b_zero_point", op.mul.b_zero_point},
+                  {"grid", op.grids.output}},
                  84);
     call("multiply");
     count_rescaled({23, 12});
   }
 
   void operator()(const TableOp& op) {
-    program.routines.use("look_up.c");
-    program.state(fmt::format("look_up({}, {}, {}, {})",
-                              store_table(op.table, site.name + "_table"), size, site.inputs[0],
-                              site.output));
+    const std::string table = program.store_numbers("uint8_t", site.name + "_table", op.table);
+    program.state(program.call("look_up", table, size, site.inputs[0], site.output));
     count({6, 5});
   }
 
   void operator()(const SoftmaxOp& op) {
     const IntegerSoftmax& softmax = op.softmax;
-    program.store(number_array("uint16_t " + site.name + "_exponentials", softmax.exponentials),
-                  512);
+    const std::string table =
+        program.store_numbers("uint16_t", site.name + "_exponentials", softmax.exponentials);
     store_struct("softening",
-                 {{"shape", braced(in)},
-                  {"multiplier", to_string(softmax.rescale.multiplier)},
-                  {"shift", to_string(softmax.rescale.shift)},
-                  {"grid", braced(softmax.output)},
-                  {"exponentials", site.name + "_exponentials"}},
+                 {{"shape", in},
+                  {"multiplier", softmax.rescale.multiplier},
+                  {"shift", softmax.rescale.shift},
+                  {"grid", softmax.output},
+                  {"exponentials", table}},
                  36);
     call("softmax");
     count_rescaled({151, 39});
@@ -194,13 +172,12 @@ void Program::add_copy(const std::string& name, std::vector<CopyLoop> loops,
   std::vector<std::string> texts;
   double codes = 1;
   for (const auto [count, from, to] : loops) {
-    texts.push_back(fmt::format("{{{}, {}, {}}}", count, from, to));
+    texts.push_back(braced(count, from, to));
     codes *= count;
   }
   store_struct("gathering", name, {{"loops", "{" + joined(texts, ", ") + "}"}, {"table", table}},
                64);
-  routines.use("gather.c");
-  state(fmt::format("gather(&{}, {}, {})", name, input, output));
+  state(call("gather", "&" + name, input, output));
   spend(table == "0" ? Instructions{8, 6} : Instructions{10, 7}, codes);
   spend({40, 20}, codes / loops.back().count);
 }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "../../../kernels/base/fail.h"
 #include "../../../layers/describe/names.h"
 
 namespace tiny::detail::exchange {

@@ -1,9 +1,13 @@
 // The tensors that a graph holds, and ways to rearrange them.
 #pragma once
 
+#include <bit>
 #include <cstdint>
+#include <cstring>
 #include <string>
 #include <vector>
+
+#include "../../../kernels/base/fail.h"
 
 namespace tiny::detail::exchange {
 
@@ -18,6 +22,35 @@ inline bool is_whole(Type type) {
   return is_code(type) || type == Type::int32 || type == Type::int64 || type == Type::flag;
 }
 std::string name_of(Type type);
+
+// tiny's activations are uint8. Adding this to codes and to their zero point changes no real value.
+inline int offset_to_uint8(Type type) { return type == Type::int8 ? 128 : 0; }
+
+// Calls use(a number of the C++ type in which a file stores this type).
+void with_type(Type type, const auto& use) {
+  if (type == Type::float32) use(float{});
+  if (type == Type::float64) use(double{});
+  if (type == Type::uint8 || type == Type::flag) use(uint8_t{});
+  if (type == Type::int8) use(int8_t{});
+  if (type == Type::int32) use(int32_t{});
+  if (type == Type::int64) use(int64_t{});
+}
+
+// Reads a tensor's data from a file. The bytes need not be aligned.
+template <class Number>
+std::vector<double> numbers_in(std::string_view bytes, uint64_t count) {
+  static_assert(std::endian::native == std::endian::little, "the bytes are copied unchanged");
+  if (const uint64_t size = count * sizeof(Number); bytes.size() != size) {
+    fail("it has {} bytes of data, but its size needs {}; the file is damaged", bytes.size(), size);
+  }
+  std::vector<double> values(count);
+  for (size_t i = 0; i < count; ++i) {
+    Number value;
+    std::memcpy(&value, bytes.data() + i * sizeof value, sizeof value);
+    values[i] = static_cast<double>(value);
+  }
+  return values;
+}
 
 using Ints = std::vector<int64_t>;
 

@@ -46,6 +46,10 @@ struct Survey {
     }
   }
 
+  bool is_shared(const std::string& name) const {
+    return readers.contains(name) && readers.at(name) > 1;
+  }
+
   std::set<std::string> varying;  // the values that depend on the model's input
   std::map<std::string, int> readers;
   bool is_quantized = false, transposes = false;
@@ -119,8 +123,7 @@ Value import_node(const Node& node, const Survey& survey, Scope& scope) {
     Activation output = known.to_layers(call);
     output.lacks_batch = stays_without_batch(call, output);
     output.is_in_rows |= in_rows;
-    output.is_shared |=
-        survey.readers.contains(node.outputs[0]) && survey.readers.at(node.outputs[0]) > 1;
+    output.is_shared |= survey.is_shared(node.outputs[0]);
     result = std::move(output);
   } else if (node.op == "Identity") {
     result = call.value(0);  // exporters share equal weights this way, many times over
@@ -208,7 +211,7 @@ class Importer {
   Scope begin(InputReading input, bool as_quantized) const {
     Scope scope{Draft(input.shape, as_quantized), graph_.opset, constants_, room_};
     const std::string& name = graph_.inputs[0].name;
-    input.value.is_shared = survey_.readers.contains(name) && survey_.readers.at(name) > 1;
+    input.value.is_shared = survey_.is_shared(name);
     scope.values[name] = input.value;
     return scope;
   }

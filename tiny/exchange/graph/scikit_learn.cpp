@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
-#include <utility>
 
 #include "../../model/text.h"
-#include "graph.h"
+#include "rewriter.h"
 
 namespace tiny::detail::exchange {
 namespace {
@@ -19,35 +18,29 @@ Value attribute_of(const Node& node, const char* name, Value otherwise = {}) {
   return given ? *given : otherwise;
 }
 
-class ScikitLearn {
+class ScikitLearn : Rewriter {
  public:
-  explicit ScikitLearn(Graph& graph) : graph_(graph), old_(std::exchange(graph.nodes, {})) {
-    for (const Node& node : old_) {
-      for (const std::string& output : node.outputs) makers_[output] = &node;
-    }
-  }
+  using Rewriter::Rewriter;
 
   void rewrite() {
-    for (const Node& node : old_) read_classes(node);
+    for (const Node& node : old) read_classes(node);
     // With several labels for a sample, a Binarizer says yes or no to each of them.
-    const bool is_multi_label = std::any_of(old_.begin(), old_.end(), [](const Node& node) {
+    const bool is_multi_label = std::any_of(old.begin(), old.end(), [](const Node& node) {
       return node.op == "ai.onnx.ml.Binarizer" && attribute_of(node, "threshold", 0.0F) == 0.5F;
     });
-    if ((is_multi_label || !classes_.empty()) && graph_.outputs.size() == 2) {
-      graph_.outputs.erase(graph_.outputs.begin());
+    if ((is_multi_label || !classes_.empty()) && graph.outputs.size() == 2) {
+      graph.outputs.erase(graph.outputs.begin());
     }
     if (!is_multi_label) {
-      graph_.metadata.emplace("tiny.task", classes_.empty() ? "regress" : "classify");
+      graph.metadata.emplace("tiny.task", classes_.empty() ? "regress" : "classify");
     }
     bool are_numbered = true;
     for (size_t i = 0; i < classes_.size(); ++i) are_numbered &= classes_[i] == std::to_string(i);
     for (size_t i = 0; i < classes_.size() && !are_numbered; ++i) {
-      graph_.metadata[fmt::format("tiny.class.{}", i)] = classes_[i];
+      graph.metadata[fmt::format("tiny.class.{}", i)] = classes_[i];
     }
-    graph_.recipe.kind = InputKind::measurements;
-    for (const Node& node : old_) {
-      if (node.outputs.empty() || !rewrite(node)) graph_.nodes.push_back(node);
-    }
+    graph.recipe.kind = InputKind::measurements;
+    apply([&](const Node& node) { replace(node); });
   }
 
  private:
@@ -66,55 +59,58 @@ class ScikitLearn {
     if (!names.empty()) classes_ = names;
   }
 
-  // Returns whether it has put other nodes in this one's place.
-  bool rewrite(const Node& node) {
-    const std::string& x = node.input(0);
-    if (node.op == "ai.onnx.ml.ZipMap") return pass_on(node, x);
+  void replace(const Node& node) {
     if (node.op == "ai.onnx.ml.Scaler") return scale(node);
-    if (node.op == "Div") return scale_in_float64(node) || (is_idle_norm(node) && pass_on(node, x));
     if (node.op == "ai.onnx.ml.LinearClassifier" || node.op == "ai.onnx.ml.LinearRegressor") {
       return add_linear(node);
     }
-    if (node.op == "ai.onnx.ml.Normalizer") {
-      return attribute_of<std::string>(node, "norm") == "L1" && sum_to_one_.contains(x) &&
-             pass_on(node, x);
+    if (const auto value = same_value(node)) finish("Identity", {*value});
+  }
+
+  // If the node is not needed, returns the earlier value that can be used in place of its output.
+  std::optional<std::string> same_value(const Node& node) {
+    const std::string& x = node.input(0);
+    if (node.op == "ai.onnx.ml.ZipMap") return x;
+    if (node.op == "ai.onnx.ml.Normalizer" && attribute_of<std::string>(node, "norm") == "L1" &&
+        sum_to_one_.contains(x)) {
+      return x;
     }
+    const Node* sub = maker(x, "Sub");
+    if (node.op == "Div" && sub && scale_in_float64(*sub, node)) return sub->input(0);
+    if (node.op == "Div" && is_idle_norm(node)) return x;
     // For two classes, the graph gives 1 - p and p. A classifier in tiny gives only p.
-    if (const Node* sub = maker(x, "Sub"); sub && node.op == "Concat" && classes_.size() == 2) {
-      const Constant* one = constant(sub->input(0));
-      return one && one->values == std::vector{1.0} &&
-             node.inputs == std::vector{x, sub->input(1)} && pass_on(node, sub->input(1));
+    if (node.op == "Concat" && sub && classes_.size() == 2 && holds(sub->input(0), {1}) &&
+        node.inputs == std::vector{x, sub->input(1)}) {
+      return sub->input(1);
     }
     // A regressor ends by putting all targets of all samples into one column.
-    const Constant* shape = constant(node.input(1));
-    return node.op == "Reshape" && shape && shape->values == std::vector{-1.0, 1.0} &&
-           graph_.outputs.size() == 1 && graph_.outputs[0].name == node.outputs[0] &&
-           pass_on(node, x);
+    const bool is_last = graph.outputs.size() == 1 && graph.outputs[0].name == node.outputs[0];
+    if (node.op == "Reshape" && is_last && holds(node.input(1), {-1, 1})) return x;
+    return {};
+  }
+
+  bool holds(const std::string& name, const std::vector<double>& values) const {
+    return constant(name) && constant(name)->values == values;
   }
 
   // (x - offset) * scale
-  bool scale(const Node& node) {
+  void scale(const Node& node) {
     const auto offset = attribute_of(node, "offset", std::vector{0.0F});
     const auto factors = attribute_of(node, "scale", std::vector{1.0F});
     std::vector<float> deviation = factors;
     for (float& value : deviation) value = 1 / value;
-    if (as_recipe(node.input(0), {offset, deviation})) return pass_on(node, node.input(0));
-    const std::string centred = derived(node.outputs[0], 0);
-    add(node, "Sub", {node.input(0), store(node, list_constant(Type::float32, offset))}, centred);
-    add(node, "Mul", {centred, store(node, list_constant(Type::float32, factors))},
-        node.outputs[0]);
-    return true;
+    if (as_recipe(node.input(0), {offset, deviation})) return finish("Identity", {node.input(0)});
+    const std::string centred =
+        add("Sub", {node.input(0), store(list_constant(Type::float32, offset))});
+    finish("Mul", {centred, store(list_constant(Type::float32, factors))});
   }
 
   // The operator Scaler supports only float32, so a float64 model has Sub and Div instead.
-  bool scale_in_float64(const Node& div) {
-    const Node* sub = maker(div.input(0), "Sub");
-    const Constant *mean = sub ? constant(sub->input(1)) : nullptr,
-                   *deviation = constant(div.input(1));
+  bool scale_in_float64(const Node& sub, const Node& div) {
+    const Constant *mean = constant(sub.input(1)), *deviation = constant(div.input(1));
     return mean && deviation &&
-           as_recipe(sub->input(0), {{mean->values.begin(), mean->values.end()},
-                                     {deviation->values.begin(), deviation->values.end()}}) &&
-           pass_on(div, sub->input(0));
+           as_recipe(sub.input(0), {{mean->values.begin(), mean->values.end()},
+                                    {deviation->values.begin(), deviation->values.end()}});
   }
 
   // In float64, the Normalizer of two classes is written as p / ReduceSum(Abs(p)). It does nothing
@@ -142,17 +138,17 @@ class ScikitLearn {
   bool as_recipe(const std::string& x, const Scaling& scaling) {
     const auto reads_x = [&](const Node& node) { return contains(node.inputs, x); };
     const auto is_positive = [](float value) { return value > 0 && std::isfinite(value); };
-    if (graph_.inputs.empty() || x != graph_.inputs[0].name || graph_.inputs[0].dims.size() != 2 ||
-        std::count_if(old_.begin(), old_.end(), reads_x) > 1 ||
+    if (graph.inputs.empty() || x != graph.inputs[0].name || graph.inputs[0].dims.size() != 2 ||
+        std::count_if(old.begin(), old.end(), reads_x) > 1 ||
         scaling.mean.size() != scaling.deviation.size() ||
         !std::all_of(scaling.deviation.begin(), scaling.deviation.end(), is_positive)) {
       return false;
     }
-    graph_.recipe.input = scaling;
+    graph.recipe.input = scaling;
     return true;
   }
 
-  bool add_linear(const Node& node) {
+  void add_linear(const Node& node) {
     const bool classifies = node.op == "ai.onnx.ml.LinearClassifier";
     Constant weights =
         list_constant(Type::float32, attribute_of<std::vector<float>>(node, "coefficients"));
@@ -164,7 +160,7 @@ class ScikitLearn {
                        : ending == "SOFTMAX"  ? "Softmax"
                        : ending == "LOGISTIC" ? "Sigmoid"
                                               : nullptr;
-    if (!last || rows < 1 || size == 0 || size % rows != 0) return false;
+    if (!last || rows < 1 || size == 0 || size % rows != 0) return;
     weights.dims = {rows, size / rows};
     const auto bias = attribute_of(node, "intercepts", std::vector{0.0F});
 
@@ -173,45 +169,14 @@ class ScikitLearn {
     const bool is_mirrored = rows == 2 && bias.size() == 2 && bias[0] == -bias[1] &&
                              std::equal(weights.values.begin(), middle, middle,
                                         [](double a, double b) { return a == -b; });
-    const std::string &output = node.outputs.back(), scores = derived(output, 0);
-    if (ending == "SOFTMAX" || (ending == "LOGISTIC" && is_mirrored)) sum_to_one_.insert(output);
-    add(node, "Gemm",
-        {node.input(0), store(node, weights), store(node, list_constant(Type::float32, bias))},
-        scores);
-    graph_.nodes.back().attributes["transB"] = 1;
-    add(node, last, {scores}, output);
-    return true;
+    if (ending == "SOFTMAX" || (ending == "LOGISTIC" && is_mirrored))
+      sum_to_one_.insert(node.outputs.back());
+    const std::string scores =
+        add("Gemm", {node.input(0), store(weights), store(list_constant(Type::float32, bias))},
+            {{"transB", 1}});
+    finish(last, {scores}, {}, node.outputs.size() - 1);
   }
 
-  const Constant* constant(const std::string& name) const {
-    const auto found = graph_.constants.find(name);
-    return found == graph_.constants.end() ? nullptr : &found->second;
-  }
-
-  const Node* maker(const std::string& name, std::string_view op) const {
-    const auto found = makers_.find(name);
-    return found != makers_.end() && found->second->op == op ? found->second : nullptr;
-  }
-
-  std::string store(const Node& node, Constant values) {
-    std::string name = derived(node.outputs.back(), graph_.constants.size() + 1);
-    graph_.constants[name] = std::move(values);
-    return name;
-  }
-
-  void add(const Node& node, const char* op, std::vector<std::string> inputs,
-           const std::string& output) {
-    graph_.nodes.push_back({op, std::move(inputs), {output}, {}, node.name, node.op});
-  }
-
-  bool pass_on(const Node& node, const std::string& value) {
-    add(node, "Identity", {value}, node.outputs[0]);
-    return true;
-  }
-
-  Graph& graph_;
-  const std::vector<Node> old_;
-  std::map<std::string, const Node*> makers_;
   std::vector<std::string> classes_;
   std::set<std::string> sum_to_one_;
 };

@@ -1,11 +1,10 @@
 // Rewrites a graph so that the importer has fewer forms to know.
 #include <algorithm>
 #include <set>
-#include <utility>
 
 #include "../../../kernels/ops/merging.h"
 #include "../../model/text.h"
-#include "graph.h"
+#include "rewriter.h"
 
 namespace tiny::detail::exchange {
 namespace {
@@ -81,12 +80,7 @@ const std::map<std::string_view, Compound>& compounds() {
   return table;
 }
 
-void spell_out(const Node& node, Compound form, std::vector<Node>& nodes) {
-  const auto add = [&](const char* op, std::vector<std::string> inputs, Attributes attributes) {
-    std::string output = derived(node.outputs[0], nodes.size());
-    nodes.push_back({op, std::move(inputs), {output}, std::move(attributes), node.name});
-    return output;
-  };
+void spell_out(Rewriter& to, const Node& node, Compound form) {
   const auto has = [&](const char* name, int64_t value) {
     return node.attributes.contains(name) && node.attributes.at(name) == Attribute(value);
   };
@@ -98,107 +92,85 @@ void spell_out(const Node& node, Compound form, std::vector<Node>& nodes) {
   const int64_t filter_axis = op == "Conv" || has("transB", 1) ? 0 : 1;
   std::vector<std::string> operands;
   for (const size_t at : form.operands) {
-    operands.push_back(add("DequantizeLinear",
-                           {node.input(at), node.input(at + 1), node.input(at + 2)},
-                           {{"axis", filter_axis}}));
+    operands.push_back(to.add("DequantizeLinear",
+                              {node.input(at), node.input(at + 1), node.input(at + 2)},
+                              {{"axis", filter_axis}}));
   }
   Attributes attributes = node.attributes;
   if (has("channels_last", 0)) attributes.erase("channels_last");
   if (form.bias > 0 && !node.input(form.bias).empty()) {
     // The bias is in the accumulator's units, which QGemm's alpha scales along with the products.
-    const std::string unit = add("Mul", {node.input(1), node.input(4)}, {});
-    operands.push_back(add("DequantizeLinear", {node.input(form.bias), unit}, {{"axis", -1}}));
+    const std::string unit = to.add("Mul", {node.input(1), node.input(4)});
+    operands.push_back(to.add("DequantizeLinear", {node.input(form.bias), unit}, {{"axis", -1}}));
     if (attributes.contains("alpha")) attributes["beta"] = attributes["alpha"];
   }
-  const std::string result = add(form.op, operands, attributes);
-  if (op != "Gemm" || !node.input(form.output_scale).empty()) {
-    add("QuantizeLinear",
-        {result, node.input(form.output_scale), node.input(form.output_scale + 1)}, {});
-  }
-  nodes.back().outputs = node.outputs;
+  const std::string& scale = node.input(form.output_scale);
+  if (op == "Gemm" && scale.empty()) return to.finish(form.op, operands, attributes);
+  to.finish("QuantizeLinear",
+            {to.add(form.op, operands, attributes), scale, node.input(form.output_scale + 1)});
 }
 
 // Split, one ConvTranspose for each part, and Concat are a grouped ConvTranspose (see export.cpp).
-// If `concat` ends such a pattern, this appends the joined form. `makers` has each value's node.
-bool join_groups(const Node& concat, const std::map<std::string, const Node*>& makers,
-                 std::vector<Node>& nodes) {
-  const auto maker = [&](const std::string& value, std::string_view op) {
-    const auto found = makers.find(value);
-    return found != makers.end() && found->second->op == op ? found->second : nullptr;
-  };
-  const Node* first = maker(concat.input(0), "ConvTranspose");
-  const Node* split = first ? maker(first->input(0), "Split") : nullptr;
-  const Attributes on_channels = {{"axis", 1}};
+// If `concat` ends such a pattern, it is replaced with one ConvTranspose.
+void join_groups(Rewriter& to, const Node& concat) {
+  const Node* first = to.maker(concat.input(0), "ConvTranspose");
+  const Node* split = first ? to.maker(first->input(0), "Split") : nullptr;
+  const Attributes on_channels = {{"axis", 1}}, on_first_axis = {{"axis", 0}};
   Attributes counted = on_channels;
   counted["num_outputs"] = std::ssize(concat.inputs);
   if (!split || (split->attributes != on_channels && split->attributes != counted) ||
       concat.attributes != on_channels || split->inputs.size() != 1 ||
       split->outputs.size() != concat.inputs.size() || first->attributes.contains("group")) {
-    return false;
+    return;
   }
-  const std::string& name = concat.outputs[0];
-  Node weights{"Concat", {}, {derived(name, 0)}, {{"axis", 0}}, first->name};
-  Node bias{"Concat", {}, {derived(name, 1)}, {{"axis", 0}}, first->name};
+  std::vector<std::string> weights, biases;
   for (size_t i = 0; i < concat.inputs.size(); ++i) {
-    const Node* part = maker(concat.inputs[i], "ConvTranspose");
+    const Node* part = to.maker(concat.inputs[i], "ConvTranspose");
     if (!part || part->input(0) != split->outputs[i] || part->attributes != first->attributes ||
         part->input(2).empty()) {
-      return false;
+      return;
     }
-    weights.inputs.push_back(part->input(1));
-    bias.inputs.push_back(part->input(2));
+    weights.push_back(part->input(1));
+    biases.push_back(part->input(2));
   }
-  Node whole{"ConvTranspose",
-             {split->input(0), weights.outputs[0], bias.outputs[0]},
-             concat.outputs,
-             first->attributes,
-             concat.name};
-  whole.attributes["group"] = std::ssize(concat.inputs);
-  nodes.insert(nodes.end(), {weights, bias, whole});
-  return true;
+  Attributes attributes = first->attributes;
+  attributes["group"] = std::ssize(concat.inputs);
+  to.finish("ConvTranspose",
+            {split->input(0), to.add("Concat", weights, on_first_axis),
+             to.add("Concat", biases, on_first_axis)},
+            attributes);
 }
 
-void split_up(const Node& split, std::vector<Node>& nodes) {
+void split_up(Rewriter& to, const Node& split) {
   if (split.outputs.size() > max_merged) fail("a Split is over the limit of {} parts", max_merged);
+  Attributes attributes = split.attributes;
+  attributes["parts"] = std::ssize(split.outputs);
   for (size_t i = 0; i < split.outputs.size(); ++i) {
-    Node& part = nodes.emplace_back(split);
-    part.own_op = std::exchange(part.op, "tiny.Part");
-    part.outputs = {split.outputs[i]};
-    part.attributes["part"] = static_cast<int64_t>(i);
-    part.attributes["parts"] = std::ssize(split.outputs);
+    attributes["part"] = static_cast<int64_t>(i);
+    to.finish("tiny.Part", split.inputs, attributes, i);
   }
 }
 
 // Dynamic quantization finds a new grid for each batch, which a frozen model cannot do. So it is
 // removed: the real values take the place of the codes, with the scale 1. The graph later
 // multiplies by the weights' scale, which gives the right result.
-bool undo_dynamic(const Node& node, const std::map<std::string, const Node*>& makers,
-                  std::vector<Node>& nodes) {
-  const auto add = [&](const char* op, std::vector<std::string> inputs, std::string output,
-                       Attributes attributes = {}) {
-    nodes.push_back(
-        {op, std::move(inputs), {std::move(output)}, std::move(attributes), node.name, node.op});
-  };
+bool undo_dynamic(Rewriter& to, const Node& node) {
   if (node.op == "DynamicQuantizeLinear" && node.outputs.size() == 3) {
-    add("Identity", node.inputs, node.outputs[0]);
-    add("Constant", {}, node.outputs[1], {{"value_float", 1.0F}});
+    to.finish("Identity", node.inputs);
+    to.finish("Constant", {}, {{"value_float", 1.0F}}, 1);
     return true;
   }
-  const auto maker = makers.find(node.input(0));
-  if ((node.op != "MatMulInteger" && node.op != "ConvInteger") || maker == makers.end() ||
-      maker->second->op != "DynamicQuantizeLinear") {
+  if ((node.op != "MatMulInteger" && node.op != "ConvInteger") ||
+      !to.maker(node.input(0), "DynamicQuantizeLinear")) {
     return false;
   }
-  const auto name = [&](size_t number) { return derived(node.outputs[0], number); };
-  const Attributes to_float = {{"to", static_cast<int>(Type::float32)}};
-  const bool has_zero_point = !node.input(3).empty();
-  add("Cast", {node.input(1)}, name(has_zero_point ? 1 : 0), to_float);
-  if (has_zero_point) {
-    add("Cast", {node.input(3)}, name(2), to_float);
-    add("Sub", {name(1), name(2)}, name(0));
-  }
-  add(node.op == "ConvInteger" ? "Conv" : "MatMul", {node.input(0), name(0)}, node.outputs[0],
-      node.attributes);
+  const auto as_float = [&](size_t input) {
+    return to.add("Cast", {node.input(input)}, {{"to", static_cast<int>(Type::float32)}});
+  };
+  std::string weights = as_float(1);
+  if (!node.input(3).empty()) weights = to.add("Sub", {weights, as_float(3)});  // the zero point
+  to.finish(node.op == "ConvInteger" ? "Conv" : "MatMul", {node.input(0), weights},
+            node.attributes);
   return true;
 }
 
@@ -246,25 +218,15 @@ void note_scores(Graph& graph, std::string_view left_out) {
 
 void simplify(Graph& graph) {
   sort_nodes(graph.nodes);
-  drop_unused(graph);  // every node has an output from here on
-  std::map<std::string, const Node*> makers;
-  for (const Node& node : graph.nodes) {
-    for (const std::string& output : node.outputs) makers[output] = &node;
-  }
-  std::vector<Node> nodes;
+  drop_unused(graph);
+  Rewriter to(graph);
   bool was_dynamic = false;
-  for (const Node& node : graph.nodes) {
-    if (const auto form = compounds().find(node.op); form != compounds().end()) {
-      spell_out(node, form->second, nodes);
-    } else if (node.op == "Split") {
-      split_up(node, nodes);
-    } else if (undo_dynamic(node, makers, nodes)) {
-      was_dynamic = true;
-    } else if (node.op != "Concat" || !join_groups(node, makers, nodes)) {
-      nodes.push_back(node);
-    }
-  }
-  graph.nodes = std::move(nodes);
+  to.apply([&](const Node& node) {
+    if (compounds().contains(node.op)) spell_out(to, node, compounds().at(node.op));
+    if (node.op == "Split") split_up(to, node);
+    if (node.op == "Concat") join_groups(to, node);
+    was_dynamic |= undo_dynamic(to, node);
+  });
   drop_unused(graph);
   if (was_dynamic) {
     graph.notes.emplace_back(

@@ -100,6 +100,10 @@ class Exporter {
     return name;
   }
 
+  std::string list(const std::string& role, const Ints& numbers) {
+    return constant(role, list_constant(Type::int64, numbers));
+  }
+
   // The node that does a layer's work has no role, and bears the layer's name.
   std::string add(const char* op, Names inputs, Attributes attributes = {},
                   const std::string& role = "") {
@@ -116,7 +120,7 @@ class Exporter {
   }
 
   std::string reshape(const std::string& value, const Ints& dims, const std::string& role) {
-    return add("Reshape", {value, constant("shape", list_constant(Type::int64, dims))}, {}, role);
+    return add("Reshape", {value, list("shape", dims)}, {}, role);
   }
 
   // Quantizes, unless `output` has its codes already, and dequantizes.
@@ -207,8 +211,7 @@ class Exporter {
       std::get<Ints>(attributes["pads"])[2 + axis] += zeros[6 + axis] * strides[axis] - extra[axis];
     }
     attributes.erase("output_padding");
-    const std::string padded =
-        add("Pad", {x, constant("pads", list_constant(Type::int64, zeros))}, {}, "padded");
+    const std::string padded = add("Pad", {x, list("pads", zeros)}, {}, "padded");
     return frozen_ ? on_grid({padded}, frozen_->grid(link().inputs[0]), "padded.").reals : padded;
   }
 
@@ -221,11 +224,8 @@ class Exporter {
       ends.push_back(first[i] + (count[i] - 1) * steps[i] + 1);
       axes.push_back(std::ssize(ends));
     }
-    const auto store = [&](const char* role, const Ints& numbers) {
-      return constant(role, list_constant(Type::int64, numbers));
-    };
-    return {add("Slice", {x, store("starts", first), store("ends", ends), store("axes", axes),
-                          store("steps", steps)})};
+    return {add("Slice", {x, list("starts", first), list("ends", ends), list("axes", axes),
+                          list("steps", steps)})};
   }
 
   Output add_transpose() {

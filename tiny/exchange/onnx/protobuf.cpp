@@ -1,28 +1,12 @@
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 #include <onnx/onnx_pb.h>
 
-#include <bit>
-#include <cstring>
-
 #include "../../../kernels/base/limits.h"
 #include "functions.h"
 #include "protobuf.h"
 
 namespace tiny::detail::exchange {
 namespace {
-
-static_assert(std::endian::native == std::endian::little, "raw_data is copied as it lies");
-
-// Calls use(a value of the C++ type that raw_data holds).
-template <class Use>
-void with_type(Type type, const Use& use) {
-  if (type == Type::float32) use(float{});
-  if (type == Type::float64) use(double{});
-  if (type == Type::uint8 || type == Type::flag) use(uint8_t{});
-  if (type == Type::int8) use(int8_t{});
-  if (type == Type::int32) use(int32_t{});
-  if (type == Type::int64) use(int64_t{});
-}
 
 // Two bytes of a file can ask for a message of two hundred. This feeds the parser piece by piece,
 // and stops once it has built too much.
@@ -74,20 +58,9 @@ std::vector<double> read_values(const proto::TensorProto& tensor, size_t count,
     if constexpr (std::is_same_v<Number, int64_t>) return from(tensor.int64_data());
     return from(tensor.int32_data());  // which holds the narrower types too
   }
-  const size_t size = count * sizeof(Number);
-  const std::string outside =
-      is_external ? read_external(folder, to_map(tensor.external_data()), size) : "";
-  const std::string& bytes = is_external ? outside : tensor.raw_data();
-  if (bytes.size() != size) {
-    fail("it has {} bytes of data, but its size needs {}; the file is damaged", bytes.size(), size);
-  }
-  std::vector<double> values(count);
-  for (size_t i = 0; i < count; ++i) {
-    Number value;
-    std::memcpy(&value, bytes.data() + i * sizeof value, sizeof value);
-    values[i] = static_cast<double>(value);
-  }
-  return values;
+  if (!is_external) return numbers_in<Number>(tensor.raw_data(), count);
+  return numbers_in<Number>(
+      read_external(folder, to_map(tensor.external_data()), count * sizeof(Number)), count);
 }
 
 Constant read_constant(const proto::TensorProto& tensor, const std::filesystem::path& folder) try {

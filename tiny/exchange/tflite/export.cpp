@@ -205,10 +205,8 @@ std::string to_bytes(const FrozenModel& model) {
   if (model.layers().empty()) fail("the model has no layers; add some");
   Steps steps;
   steps.name = "input";
-  // A list of values has no height or width in the file.
   const Shape shape = model.input_shape();
-  const int input = steps.activation(
-      shape.pixels() == 1 ? Indices{1, shape.channels} : channels_last(shape), graph.grid(0));
+  const int input = steps.activation(port_dims(shape), graph.grid(0));
   const int user_input = add_input_map(steps, graph, input);
   std::vector<Placed> outputs{{input, shape, graph.grid(0)}};
   if (shape.pixels() == 1) {
@@ -233,8 +231,7 @@ std::string to_bytes(const FrozenModel& model) {
 
   steps.name = "output";
   const Placed& last = outputs.back();
-  const Indices dims =
-      last.shape.pixels() == 1 ? Indices{1, last.shape.channels} : channels_last(last.shape);
+  const Indices dims = port_dims(last.shape);
   const int output =
       steps.add(Code::RESHAPE, {last.index, steps.list(dims)}, steps.activation(dims, last.grid));
   return steps.finish(user_input, add_output_map(steps, graph, output), metadata_of(graph));

@@ -1,6 +1,5 @@
 #include "file.h"
 
-#include <bit>
 #include <cmath>
 #include <cstring>
 
@@ -10,22 +9,12 @@
 namespace tiny::detail::tflite {
 namespace {
 
-static_assert(std::endian::native == std::endian::little, "buffers are copied as they lie");
-
 template <class Item>
 auto& item_of(const flatbuffers::Vector<Item>* list, int64_t index, const char* what) {
   if (!list || index < 0 || index >= list->size()) {
     fail("it refers to {} {}, which it does not have; the file is damaged", what, index);
   }
   return *list->Get(static_cast<uint32_t>(index));
-}
-
-// Old converters did not align their numbers.
-template <class Number>
-Number number_at(const void* list, size_t index) {
-  Number value;
-  std::memcpy(&value, static_cast<const char*>(list) + index * sizeof value, sizeof value);
-  return value;
 }
 
 // A sign, 5 bits of exponent and 10 of fraction.
@@ -35,20 +24,6 @@ double from_float16(uint16_t bits) {
                       : exponent == 0 ? std::ldexp(fraction, -24)
                                       : std::ldexp(fraction + 1024, exponent - 25);
   return bits >> 15 ? -size : size;
-}
-
-template <class Number>
-std::vector<double> numbers_in(std::string_view bytes, int64_t count) {
-  if (bytes.size() != static_cast<uint64_t>(count) * sizeof(Number)) {
-    fail("it has {} bytes of data for {} values; the file is damaged", bytes.size(), count);
-  }
-  std::vector<double> values(count);
-  for (size_t i = 0; i < values.size(); ++i) {
-    const auto value = number_at<Number>(bytes.data(), i);
-    values[i] = std::is_same_v<Number, uint16_t> ? from_float16(static_cast<uint16_t>(value))
-                                                 : static_cast<double>(value);
-  }
-  return values;
 }
 
 std::string text_of(const flatbuffers::String* text) {
@@ -175,13 +150,15 @@ Constant File::constant(int64_t index) try {
     fail("its size, {}, takes the model over the limit of {} stored values",
          exchange::shown(result.dims), max_parameters);
   }
-  const auto read = variable(index).element() == Element::float16 ? numbers_in<uint16_t>
-                    : result.type == Type::float32                ? numbers_in<float>
-                    : result.type == Type::int8                   ? numbers_in<int8_t>
-                    : result.type == Type::uint8                  ? numbers_in<uint8_t>
-                    : result.type == Type::int32                  ? numbers_in<int32_t>
-                                                                  : numbers_in<int64_t>;
-  result.values = read(buffer(variable(index).buffer()), count);
+  const std::string_view data = buffer(variable(index).buffer());
+  if (variable(index).element() == Element::float16) {
+    result.values = exchange::numbers_in<uint16_t>(data, count);
+    for (double& value : result.values) value = from_float16(static_cast<uint16_t>(value));
+  } else {
+    with_type(result.type, [&]<class Number>(Number) {
+      result.values = exchange::numbers_in<Number>(data, count);
+    });
+  }
   return result;
 } catch (const Error& error) {
   fail("tensor {}: {}", exchange::in_quotes(name(index)), error.what());
@@ -195,11 +172,12 @@ std::vector<Step> File::steps(int64_t index) const {
     throw Unsupported{"with a scale for each channel of an activation"};
   }
   const size_t zero_points = flatbuffers::VectorLength(grids->zero_points());
-  const int low = type(index) == Type::int8 ? -128 : 0;
+  const int low = -offset_to_uint8(type(index));
   std::vector<Step> all;
   for (size_t i = 0; i < count; ++i) {
-    const int64_t zero_point =
-        zero_points == 0 ? 0 : number_at<int64_t>(grids->zero_points()->Data(), i % zero_points);
+    int64_t zero_point = 0;  // it is copied, because old converters did not align their numbers
+    if (zero_points > 0)
+      std::memcpy(&zero_point, grids->zero_points()->Data() + i % zero_points * 8, 8);
     const float scale = grids->scales()->Get(static_cast<uint32_t>(i));
     if (zero_point < low || zero_point > low + 255 || !(scale > 0) || std::isinf(scale)) {
       fail("tensor {} has the scale {} and the zero point {}, which cannot be",
@@ -213,7 +191,7 @@ std::vector<Step> File::steps(int64_t index) const {
 std::optional<Quantization> File::grid(int64_t index) const {
   if (!is_code(type(index))) return {};
   const Step step = steps(index)[0];
-  return Quantization{step.scale, step.zero_point + (type(index) == Type::int8 ? 128 : 0)};
+  return Quantization{step.scale, step.zero_point + offset_to_uint8(type(index))};
 }
 
 }  // namespace tiny::detail::tflite

@@ -135,7 +135,7 @@ Name Translation::on_grid(const Name& value, const Quantization& grid, Requantiz
 Name Translation::look_up(const Name& value, const Table& table, const char* kind,
                           Attributes options) {
   options["kind"] = kind;
-  options["codes"] = Ints(table.begin(), table.end());
+  options["tiny.codes"] = Ints(table.begin(), table.end());
   return add("tiny.Lookup", {value}, std::move(options));
 }
 
@@ -151,8 +151,13 @@ void Translation::finish(Name value, Fused fused, size_t output) {
     bounds = {low > 0 ? grid->real(low) : -infinity, high < 255 ? grid->real(high) : infinity};
   }
   if (bounds != unbounded) value = add("Clip", {value}, {{"min", bounds.min}, {"max", bounds.max}});
+  define(outputs[output], value);
+}
+
+void Translation::define(int64_t index, const Name& value) {
+  const std::optional<Quantization> grid = file.grid(index);
   add("Identity", {grid ? on_grid(value, *grid) : value});
-  graph_.nodes.back().outputs = {name_of(outputs[output])};
+  graph_.nodes.back().outputs = {name_of(index)};
 }
 
 void Translation::finish_moving(const Name& value, size_t from, Fused fused, size_t output) {
@@ -162,15 +167,15 @@ void Translation::finish_moving(const Name& value, size_t from, Fused fused, siz
   finish(look_up(value, same), fused, output);
 }
 
-void Translation::add_input(int64_t index) try {
+void Translation::add_input(int64_t index) {
   label_ = file.name(index);
-  const std::optional<Quantization> grid = file.grid(index);
-  const Name port = "input " + name_of(index);
+  Name port = "input " + name_of(index);
+  try {
+    define(index, port);
+  } catch (const Unsupported&) {  // the operator that reads it is unsupported too, and is listed
+    port = name_of(index);
+  }
   graph_.inputs.push_back({port, Type::float32, file.open_dims(index)});
-  add("Identity", {grid ? on_grid(port, *grid) : port});
-  graph_.nodes.back().outputs = {name_of(index)};
-} catch (const Unsupported&) {  // and so is the operator that reads it
-  graph_.inputs.push_back({name_of(index), Type::float32, file.open_dims(index)});
 }
 
 void Translation::add_operator(const Operator& given) {

@@ -162,7 +162,7 @@ void limit(Translation& at) {
   const std::optional<Quantization> grid = at.input_grid(x);
   if (!grid) return at.finish(at.add(is_upper ? "Min" : "Max", {at.input(x), at.input(1 - x)}));
   if (!is_code(other.type)) throw Unsupported{"between floats and codes"};
-  const int bound = static_cast<int>(other.values[0]) + (other.type == Type::int8 ? 128 : 0);
+  const int bound = static_cast<int>(other.values[0]) + offset_to_uint8(other.type);
   Table table{};
   for (int code = 0; code < 256; ++code) {
     table[code] = static_cast<uint8_t>(is_upper ? std::min(code, bound) : std::max(code, bound));
@@ -189,7 +189,7 @@ void pad(Translation& at) {
   if (at.has_input(2)) {
     const std::optional<Quantization> grid = at.input_grid(2);
     const Constant filler = at.file.constant(at.tensor(2));
-    const double zero = !grid ? 0 : grid->zero_point - (filler.type == Type::int8 ? 128 : 0);
+    const double zero = !grid ? 0 : grid->zero_point - offset_to_uint8(filler.type);
     if (filler.values != std::vector{zero}) throw Unsupported{"with a value other than 0"};
   }
   if (at.input_grid() != at.output_grid()) throw Unsupported{"onto another grid"};
@@ -253,29 +253,27 @@ void enlarge(Translation& at) {
       at.add("Resize", {channels_first(at, at.input(0)), "", "", size}, {{"axes", Ints{2, 3}}})));
 }
 
-// In floats it is the graph's operator `real`, and on codes a layer of this kind with a table.
-template <class MakeTable>
-void activate(Translation& at, const char* real, Attributes attributes, const char* kind,
-              const Attributes& options, const MakeTable& make_table) {
-  const std::optional<Quantization> from = at.input_grid(), to = at.output_grid();
-  at.finish(from && to ? at.look_up(at.input(0), make_table(*from, *to), kind, options)
-                       : at.add(real, {at.input(0)}, std::move(attributes)));
+// make_table(the input's grid, the output's grid) is called only if the operator works on codes.
+void activate(Translation& at, const char* op, const auto& make_table, Attributes attributes = {}) {
+  if (const std::optional<Quantization> from = at.input_grid()) {
+    const Table table = make_table(*from, *at.output_grid());
+    attributes["tiny.codes"] = Ints(table.begin(), table.end());
+  }
+  at.finish(at.add(op, {at.input(0)}, std::move(attributes)));
 }
 
 void clip(Translation& at, const char* kind, Range bounds) {
   const Attributes ends = {{"min", bounds.min}, {"max", bounds.max}};
-  activate(at, "Clip", ends, kind, std::string_view(kind) == "clip" ? ends : Attributes{},
-           [&](const Quantization& from, const Quantization& to) {
-             return relu_table(from, to, bounds);
-           });
+  const std::optional<Quantization> from = at.input_grid();
+  if (!from) return at.finish(at.add("Clip", {at.input(0)}, ends));
+  at.finish(at.look_up(at.input(0), relu_table(*from, *at.output_grid(), bounds), kind,
+                       std::string_view(kind) == "clip" ? ends : Attributes{}));
 }
 
 void leak(Translation& at) {
   const float slope = at.options<LeakyOptions>().slope();
-  activate(at, "LeakyRelu", {{"alpha", slope}}, "leakyrelu", {{"slope", slope}},
-           [&](const Quantization& from, const Quantization& to) {
-             return leaky_relu_table(from, to, slope);
-           });
+  const auto make_table = [&](auto from, auto to) { return leaky_relu_table(from, to, slope); };
+  activate(at, "LeakyRelu", make_table, {{"alpha", slope}});
 }
 
 void quantize(Translation& at) {
@@ -329,10 +327,10 @@ void translate(Translation& at) {
     case Code::RELU_N1_TO_1: return clip(at, "clip", {-1, 1});
     case Code::RELU_0_TO_1: return clip(at, "clip", {0, 1});
     case Code::LEAKY_RELU: return leak(at);
-    case Code::ELU: return activate(at, "Elu", {}, "elu", {}, elu_table);
-    case Code::HARD_SWISH: return activate(at, "HardSwish", {}, "hardswish", {}, hardswish_table);
-    case Code::LOGISTIC: return activate(at, "Sigmoid", {}, "sigmoid", {}, sigmoid_table);
-    case Code::TANH: return activate(at, "Tanh", {}, "tanh", {}, tanh_table);
+    case Code::ELU: return activate(at, "Elu", elu_table);
+    case Code::HARD_SWISH: return activate(at, "HardSwish", hardswish_table);
+    case Code::LOGISTIC: return activate(at, "Sigmoid", sigmoid_table);
+    case Code::TANH: return activate(at, "Tanh", tanh_table);
     case Code::SOFTMAX: return soften(at);
 
     case Code::RESHAPE: return reshape(at);

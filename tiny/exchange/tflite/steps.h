@@ -49,5 +49,9 @@ class Steps : public Writer {
 int64_t room_in_bias(int64_t bias);
 
 inline Indices channels_last(Shape shape) { return {1, shape.height, shape.width, shape.channels}; }
+// The size of the file's input or output. A list of values has no height or width there.
+inline Indices port_dims(Shape shape) {
+  return shape.pixels() == 1 ? Indices{1, shape.channels} : channels_last(shape);
+}
 
 }  // namespace tiny::detail::tflite

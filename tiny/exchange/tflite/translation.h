@@ -70,6 +70,9 @@ class Translation {
                      size_t output = 0);
 
  private:
+  // Makes `value` the value of a tensor, after rounding it to that tensor's grid.
+  void define(int64_t index, const Name& value);
+
   exchange::Graph& graph_;
   std::set<int64_t> stored_;
   std::string label_, op_name_;

@@ -28,7 +28,7 @@ class MapWriter {
       : writer_(writer),
         scaling_(in_file_order(scaling, shape)),
         maps_(std::max(1, static_cast<int>(scaling.mean.size()))),
-        whole_(shape.pixels() == 1 ? Indices{1, shape.channels} : tflite::channels_last(shape)),
+        whole_(port_dims(shape)),
         parts_{1, shape.size() / maps_, maps_, 1} {}
 
   int to_codes(int codes) {

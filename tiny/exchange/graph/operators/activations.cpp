@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cfloat>
 
+#include "../../../../layers/describe/arrays.h"
 #include "../../../../layers/describe/catalog.h"
 #include "../activations.h"
 #include "operators.h"
@@ -9,6 +10,16 @@ namespace tiny::detail::exchange {
 namespace {
 
 constexpr Range relu = {0, infinity}, relu6 = {0, 6};
+
+// The attribute "tiny.codes" holds the layer's table, as TensorFlow Lite would compute it.
+Activation add_with_table(Call& call, LayerDescription layer) {
+  const Ints codes = call.attribute("tiny.codes", Ints());
+  if (call.has("tiny.codes") && call.draft.is_quantized) {
+    if (codes.size() != 256) fail("a table has 256 codes, got {}", codes.size());
+    layer.arrays["table"] = list_of(std::vector<uint8_t>(codes.begin(), codes.end()));
+  }
+  return call.draft.add_elementwise(layer, call.reals(0));
+}
 
 }  // namespace
 
@@ -33,7 +44,19 @@ Activation import_activation(Call& call) {
       layer.options[option] = call.attribute(attribute, std::get<std::string>(otherwise));
     }
   }
-  return call.draft.add_elementwise(layer, call.reals(0));
+  return add_with_table(call, layer);
+}
+
+// A table that moves codes to another grid, and may also clamp them.
+Activation import_lookup(Call& call) {
+  LayerDescription layer{call.text("kind", "table")};
+  index_of("activation", layer.kind, words("table", "relu", "relu6", "clip"));
+  for (const char* option : {"min", "max"}) {
+    if (call.has(option)) layer.options[option] = double{call.real(option, 0)};
+  }
+  call.disregard({"tiny.codes"});  // a float model has no use for them
+  return call.draft.is_quantized || layer.kind != "table" ? add_with_table(call, layer)
+                                                          : call.reals(0);
 }
 
 Activation clamped(Draft& draft, Activation x, Range bounds) {
@@ -69,7 +92,7 @@ Activation import_clamp(Call& call) {
   if (!is_code(x.type) || !grid) return clamped(draft, call.reals(0), bounds);
 
   // Between QuantizeLinear and DequantizeLinear, it narrows the codes to fewer bits.
-  const float zero_point = static_cast<float>(grid->zero_point - (x.type == Type::int8 ? 128 : 0));
+  const float zero_point = static_cast<float>(grid->zero_point - offset_to_uint8(x.type));
   bounds = {(bounds.min - zero_point) * grid->scale, (bounds.max - zero_point) * grid->scale};
   if (!x.is_shared) draft.grid_owner(x).grid.reset();  // so that the bounds can join it
   Activation y = clamped(draft, x, bounds);

@@ -41,13 +41,10 @@ Constant fold_constant(Call& call) {
     return {Type::int64, {}, {static_cast<double>(call.integer("value_int", 0))}};
   }
   if (call.has("value_float")) return {Type::float32, {}, {call.real("value_float", 0)}};
-  if (call.has("value_ints")) {
-    const Ints list = call.attribute("value_ints", Ints());
-    return {Type::int64, {std::ssize(list)}, {list.begin(), list.end()}};
-  }
+  if (call.has("value_ints"))
+    return list_constant(Type::int64, call.attribute("value_ints", Ints()));
   if (call.has("value_floats")) {
-    const auto list = call.attribute("value_floats", std::vector<float>());
-    return {Type::float32, {std::ssize(list)}, {list.begin(), list.end()}};
+    return list_constant(Type::float32, call.attribute("value_floats", std::vector<float>()));
   }
   if (!call.has("value")) fail("it holds no dense tensor of numbers");
   return call.attribute("value", Constant());

@@ -50,6 +50,7 @@ Padding sliding_padding(Call& call, Window window, Shape input);
 
 // activations.cpp
 Activation import_activation(Call& call);
+Activation import_lookup(Call& call);
 Activation import_clamp(Call& call);  // Relu, Clip, Min and Max
 Activation clamped(Draft& draft, Activation x, Range bounds);
 Range read_bounds(Call& call);
@@ -76,7 +77,6 @@ Activation import_quantize(Call& call);
 Activation import_dequantize(Call& call);
 Activation import_cast(Call& call);
 Activation import_table(Call& call);
-Activation import_lookup(Call& call);
 Constant fold_quantize(Call& call);
 Constant fold_dequantize(Call& call);
 

@@ -62,14 +62,13 @@ Type quantized_type(Call& call) {
   return type;
 }
 
-// Our activations are uint8. Adding 128 to int8 codes and to their zero point changes no value.
 Quantization read_grid(Call& call, Type type) {
   const std::vector<Step> steps = read_steps(call, type);
   if (steps.size() != 1 || !is_code(type)) {
     fail("a layer's output needs 8-bit codes with one scale, got {} with {}", name_of(type),
          steps.size());
   }
-  return {steps[0].scale, steps[0].zero_point + (type == Type::int8 ? 128 : 0)};
+  return {steps[0].scale, steps[0].zero_point + offset_to_uint8(type)};
 }
 
 }  // namespace
@@ -141,31 +140,12 @@ Activation import_table(Call& call) {
   return y;
 }
 
-// An activation function whose table of codes another tool has computed. The node's attributes are
-// the layer's options.
-Activation import_lookup(Call& call) {
-  LayerDescription layer{call.text("kind", "table")};
-  index_of(
-      "activation", layer.kind,
-      words("table", "relu", "relu6", "clip", "leakyrelu", "elu", "sigmoid", "tanh", "hardswish"));
-  for (const char* option : {"slope", "min", "max"}) {
-    if (call.has(option)) layer.options[option] = double{call.real(option, 0)};
-  }
-  const Ints codes = call.attribute("codes", Ints());
-  if (codes.size() != 256) fail("a table has 256 codes, got {}", codes.size());
-  if (!call.draft.is_quantized && layer.kind == "table") return call.reals(0);
-  if (call.draft.is_quantized) {
-    layer.arrays["table"] = list_of(std::vector<uint8_t>(codes.begin(), codes.end()));
-  }
-  return call.draft.add_elementwise(layer, call.reals(0));
-}
-
 // After quantization-aware training, a graph has float weights, followed by QuantizeLinear and
 // DequantizeLinear.
 Constant fold_quantize(Call& call) {
   const Constant& reals = call.constant(0);
   Constant codes{quantized_type(call), reals.dims};
-  const int low = codes.type == Type::int8 ? -128 : 0;
+  const int low = -offset_to_uint8(codes.type);
   const std::vector<Step> steps = step_for_each(call, reals, codes.type);
   for (size_t i = 0; i < steps.size(); ++i) {
     const Quantization grid{steps[i].scale, steps[i].zero_point, low, low + 255};

@@ -257,7 +257,7 @@ Activation import_pad(Call& call) {
   const size_t rank = x.dims.size();
   check_rank(rank);
   double filler = call.has_input(2) ? call.scalar(2) : call.real("value", 0);
-  if (grid) filler -= grid->zero_point - (x.type == Type::int8 ? 128 : 0);
+  if (grid) filler -= grid->zero_point - offset_to_uint8(x.type);
   if (call.text("mode", "constant") != "constant" || filler != 0 || call.has_input(3)) {
     fail("tiny pads only in the \"mode\" \"constant\", with the value 0 and without \"axes\"");
   }
