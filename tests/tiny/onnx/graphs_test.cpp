@@ -374,6 +374,28 @@ TEST_CASE("a mean may be over the second axis, as that is the height in Keras") 
   CHECK(answer(mean, {1, 2, 5, 8}) == std::vector<float>{3, 5});
 }
 
+TEST_CASE("GELU is found in the nodes that PyTorch's two exporters write below opset 20") {
+  const auto ending_in = [](Node first, Node second, double divisor = std::sqrt(2.0F)) {
+    return graph_of({1, 2},
+                    {{"Constant", {}, {"one"}, {{"value", scalar(1)}}},
+                     {"Div", {"x", "divisor"}, {"a"}},
+                     {"Erf", {"a"}, {"b"}},
+                     {"Add", {"b", "one"}, {"c"}},
+                     std::move(first),
+                     std::move(second)},
+                    {{"divisor", scalar(divisor)}, {"half", scalar(0.5)}});
+  };
+  const Node times_x{"Mul", {"x", "c"}, {"d"}}, halved{"Mul", {"d", "half"}, {"y"}};
+  for (const Graph& graph : {ending_in(times_x, halved), ending_in({"Mul", {"half", "c"}, {"d"}},
+                                                                   {"Mul", {"x", "d"}, {"y"}})}) {
+    const std::vector<float> outputs = answer(graph, {-1, 2});
+    CHECK(outputs[0] == doctest::Approx(-0.158655));
+    CHECK(outputs[1] == doctest::Approx(1.9545));
+  }
+  refuses(ending_in(times_x, halved, 2), {"Erf (node"});
+  refuses(ending_in({"Mul", {"a", "c"}, {"d"}}, halved), {"Erf (node"});
+}
+
 TEST_CASE("all unsupported operators are named at once, with their nodes") {
   refuses(graph_of({1, 4}, {{"Erf", {"x"}, {"a"}, {}, "one"},
                             {"Erf", {"a"}, {"b"}, {}, "two\nlines"},

@@ -51,6 +51,11 @@ def elu(batch=1):
     return keras.Model(x, layers.ELU()(x))
 
 
+def gelu(batch=1):
+    x = keras.Input((200,), batch)
+    return keras.Model(x, keras.ops.gelu(keras.ops.gelu(x * 4 - 2, False) * 3 - 2, True))
+
+
 def signal(batch=1):
     x = keras.Input((20, 3), batch)
     y = layers.MaxPooling1D()(layers.Conv1D(4, 3, activation="relu")(x))
@@ -200,6 +205,7 @@ def main():
         picture: ("int8", "float", "float16", "weights"),
         activations: ("int8-in-float", "float"),
         elu: ("int8",),
+        gelu: ("int8", "float"),
         signal: ("int8-in-uint8", "float"),
         shapes: ("int8", "float"),
         dilated: ("int8", "float"),

@@ -93,6 +93,7 @@ const std::array quantized = {"picture-int8",
                               "signal-int8-in-uint8",
                               "shapes-int8",
                               "elu-int8",
+                              "gelu-int8",
                               "old-uint8",
                               "dilated-int8",
                               "causal-int8"};
@@ -152,7 +153,7 @@ TEST_CASE("TensorFlow's rounding survives a file, and goes into C") {
 TEST_CASE("float models give TensorFlow's outputs, and train and freeze") {
   for (const std::string name :
        {"picture-float", "picture-float16", "picture-weights", "activations-float", "signal-float",
-        "shapes-float", "dilated-float", "causal-float"}) {
+        "shapes-float", "dilated-float", "causal-float", "gelu-float"}) {
     INFO(name);
     Network network(import_tflite(fixture(name)));
     const Tensor input = inputs_for(network.input_shape());

@@ -1,5 +1,7 @@
 // Rewrites a graph so that the importer has fewer forms to know.
 #include <algorithm>
+#include <cmath>
+#include <numbers>
 #include <set>
 
 #include "../../../kernels/ops/merging.h"
@@ -141,6 +143,37 @@ void join_groups(Rewriter& to, const Node& concat) {
             attributes);
 }
 
+// Whether the value is one constant number that is very near to `number`.
+bool is_number(const Rewriter& in, const std::string& value, double number) {
+  const Constant* given = in.constant(value);
+  if (const Node* node = in.maker(value, "Constant"); node && node->attributes.contains("value")) {
+    given = std::get_if<Constant>(&node->attributes.at("value"));
+  }
+  return given && given->dims.empty() && given->values.size() == 1 &&
+         std::abs(given->values[0] - number) < 1e-6;
+}
+
+// Before opset 20 there is no Gelu, and PyTorch writes 0.5 * x * (erf(x / sqrt(2)) + 1). Its two
+// exporters multiply the three factors in different orders.
+void join_gelu(Rewriter& to, const Node& mul) {
+  const auto is_half = [&](const std::string& value) { return is_number(to, value, 0.5); };
+  const auto is_erf_term = [&](const std::string& value, const std::string& x) {
+    const Node* add = to.maker(value, "Add");
+    const Node* erf = add ? to.maker(add->input(0), "Erf") : nullptr;
+    const Node* div = erf ? to.maker(erf->input(0), "Div") : nullptr;
+    return div && div->input(0) == x && is_number(to, div->input(1), std::numbers::sqrt2) &&
+           is_number(to, add->input(1), 1);
+  };
+  for (const size_t place : {0, 1}) {
+    const Node* inner = to.maker(mul.input(place), "Mul");
+    if (!inner) continue;
+    std::vector factors = {mul.input(1 - place), inner->input(0), inner->input(1)};
+    if (std::erase_if(factors, is_half) == 1 && is_erf_term(factors[1], factors[0])) {
+      return to.finish("Gelu", {factors[0]});
+    }
+  }
+}
+
 void split_up(Rewriter& to, const Node& split) {
   if (split.outputs.size() > max_merged) fail("a Split is over the limit of {} parts", max_merged);
   Attributes attributes = split.attributes;
@@ -225,6 +258,7 @@ void simplify(Graph& graph) {
     if (compounds().contains(node.op)) spell_out(to, node, compounds().at(node.op));
     if (node.op == "Split") split_up(to, node);
     if (node.op == "Concat") join_groups(to, node);
+    if (node.op == "Mul") join_gelu(to, node);
     was_dynamic |= undo_dynamic(to, node);
   });
   drop_unused(graph);

@@ -276,6 +276,11 @@ void leak(Translation& at) {
   activate(at, "LeakyRelu", make_table, {{"alpha", slope}});
 }
 
+void gelu(Translation& at) {
+  if (!at.options<GeluOptions>().uses_tanh()) return activate(at, "Gelu", gelu_table);
+  activate(at, "Gelu", tanh_gelu_table, {{"approximate", "tanh"}});
+}
+
 void quantize(Translation& at) {
   const std::optional<Quantization> from = at.file.grid(at.tensor(0)), to = at.output_grid();
   if (!to || from == to) return at.finish(at.input(0));
@@ -328,6 +333,7 @@ void translate(Translation& at) {
     case Code::RELU_0_TO_1: return clip(at, "clip", {0, 1});
     case Code::LEAKY_RELU: return leak(at);
     case Code::ELU: return activate(at, "Elu", elu_table);
+    case Code::GELU: return gelu(at);
     case Code::HARD_SWISH: return activate(at, "HardSwish", hardswish_table);
     case Code::LOGISTIC: return activate(at, "Sigmoid", sigmoid_table);
     case Code::TANH: return activate(at, "Tanh", tanh_table);

@@ -1,6 +1,7 @@
 #include "tables.h"
 
 #include <cmath>
+#include <numbers>
 
 #include "../../../kernels/base/exact_math.h"
 #include "../../../kernels/base/fail.h"
@@ -112,6 +113,20 @@ Table tanh_table(const Quantization& from, const Quantization& to) {
 Table elu_table(const Quantization& from, const Quantization& to) {
   return through_floats(from, to,
                         [](float x) { return x < 0 ? static_cast<float>(exact::exp(x) - 1) : x; });
+}
+
+// erfc is computed in double, so that its last bit, which depends on the system, is rounded away.
+Table gelu_table(const Quantization& from, const Quantization& to) {
+  return through_floats(from, to, [](float x) {
+    return x / 2 * static_cast<float>(std::erfc(double{x * -std::numbers::sqrt2_v<float> / 2}));
+  });
+}
+
+Table tanh_gelu_table(const Quantization& from, const Quantization& to) {
+  return through_floats(from, to, [](float x) {
+    constexpr auto factor = static_cast<float>(std::numbers::sqrt2 * std::numbers::inv_sqrtpi);
+    return x / 2 * (1 + static_cast<float>(exact::tanh(factor * (x + 0.044715F * x * x * x))));
+  });
 }
 
 }  // namespace tiny::detail::tflite

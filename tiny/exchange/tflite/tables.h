@@ -21,5 +21,7 @@ Table hardswish_table(const Quantization& from, const Quantization& to);
 Table sigmoid_table(const Quantization& from, const Quantization& to);
 Table tanh_table(const Quantization& from, const Quantization& to);
 Table elu_table(const Quantization& from, const Quantization& to);
+Table gelu_table(const Quantization& from, const Quantization& to);
+Table tanh_gelu_table(const Quantization& from, const Quantization& to);
 
 }  // namespace tiny::detail::tflite
