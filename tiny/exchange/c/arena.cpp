@@ -5,7 +5,8 @@
 namespace tiny::detail::c {
 namespace {
 
-// The largest blocks choose first. Each takes the lowest gap among those that live when it does.
+// Gives each block an offset, and returns the arena's size. The largest blocks are placed first.
+// Each gets the lowest offset where it overlaps no block that is in use at the same time.
 int64_t place(std::vector<Block*> blocks) {
   std::stable_sort(blocks.begin(), blocks.end(),
                    [](auto* a, auto* b) { return a->size > b->size; });

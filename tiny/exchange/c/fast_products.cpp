@@ -1,5 +1,5 @@
-// A layer that multiplies, for routines/fast/: as convolutions, each with its weights in the order
-// in which its routine meets them.
+// Writes a layer with weights as one or more convolutions, for routines/fast/. The weights are
+// stored in the order in which the routine reads them. A tap is one position in the kernel.
 #include <numeric>
 #include <utility>
 
@@ -11,7 +11,7 @@ namespace {
 
 enum class Routine { dense, convolve, convolve_gathered, depthwise };
 
-constexpr int filler = -1;  // for a tap or a place: a weight of 0 that the layer does not have
+constexpr int filler = -1;  // as an index, it stands for an extra weight of 0
 
 int in_fours(int count) { return (count + 3) / 4 * 4; }
 
@@ -19,11 +19,11 @@ int in_fours(int count) { return (count + 3) / 4 * 4; }
 struct Part {
   View in, out;
   Window window;
-  std::vector<int> taps;  // for each of the window's, which of the layer's it is
+  std::vector<int> taps;  // for each tap of `window`, its index in the layer's kernel
 };
 
-// Along one side, the outputs of a deconvolution that are a stride apart meet the same taps. So
-// each such phase is a convolution, with those taps backwards.
+// Along one side of a deconvolution, outputs that are one stride apart use the same taps. Such a
+// set of outputs is a phase. Each phase is an ordinary convolution with those taps, reversed.
 struct Phase {
   Phase(int first, int size, int kernel, int stride, int spread, int before)
       : outputs((size - first + stride - 1) / stride), dilation(spread / std::gcd(spread, stride)) {
@@ -59,7 +59,8 @@ Part phase_of(const Part& whole, int y, int x) {
   return part;
 }
 
-// The routines are quicker along a row, so a window one column wide is turned on its side.
+// The routines are faster along a row. So if a window is one column wide, rows and columns are
+// swapped.
 void lay_flat(Part& part) {
   auto& [kernel, stride, dilation, padding] = part.window;
   if (kernel.width != 1) return;
@@ -123,12 +124,14 @@ class FastProduct {
   }
 
  private:
-  // Few codes waste too much of their fours, and the caller's buffer may end with its last code.
+  // Whether this many codes are worth reading in place. A run is read four codes at a time. That
+  // wastes too much work on a short run, and it must not read past the end of the caller's buffer.
   bool makes_a_run(int codes) const {
     return codes % 4 == 0 ? codes >= 8 : codes >= 10 && !site_.reads_caller;
   }
 
-  // With no padding at its sides, a window's whole row lies side by side, as if it were one tap.
+  // Without padding at the left and right, each row of a window is contiguous in memory. It can
+  // then be treated as one tap with more channels.
   void join_columns(Part& whole) {
     auto& [kernel, stride, dilation, padding] = whole.window;
     if (conv_.transposed || conv_.groups > 1 || dilation.width > 1 ||
@@ -150,7 +153,8 @@ class FastProduct {
     return codes.code(int64_t{filter} * codes.dims.sample().size() + place) - packing_.lowest;
   }
 
-  // For each input that the routine meets, the place of its weight in a filter.
+  // For each input, in the order in which the routine reads them, the index of its weight in a
+  // filter.
   std::vector<int> order_of(const Part& part) const {
     const int own = channels_ / joined_, area = conv_.weight_dims().sample().size() / own;
     const int width = part.window.kernel.width;
@@ -179,7 +183,7 @@ class FastProduct {
     return order;
   }
 
-  // routines/fast/filters.c draws them.
+  // Packs the weights into tiles. routines/fast/filters.c has a drawing of the layout.
   std::vector<uint8_t> tiles_of(const std::vector<int>& order) const {
     const int bits = packing_.bits;
     std::vector<uint8_t> bytes;
@@ -311,7 +315,7 @@ class FastProduct {
   const Convolution& conv_;
   const Site& site_;
   int channels_, filters_;  // of a group
-  int joined_ = 1;          // columns of taps that count as channels
+  int joined_ = 1;          // how many columns of taps join_columns has made into one
   Routine routine_;
   std::vector<Part> parts_;
   Packing packing_;

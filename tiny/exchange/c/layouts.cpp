@@ -1,5 +1,6 @@
-// The fast routines want a pixel's channels side by side. The caller's buffers and a reshape want
-// C, H, W order. Most steps read and write either; those that do not pass the order on.
+// Chooses the order of each layer's codes. The fast routines work best with H, W, C order. The
+// caller's buffers and a reshape need C, H, W order. Most steps can read and write either order.
+// For the other steps, the input and the output must have the same order.
 #include <numeric>
 
 #include "../../../layers/integer/softmax.h"
@@ -26,7 +27,7 @@ Layouts plan_layouts(const FrozenGraph& graph, const COptions& options,
     for (const int from : wiring[i].inputs) only_dense_read[from] = false;
   }
 
-  std::vector<int> family(count);  // links of one family have one order
+  std::vector<int> family(count);  // links of one family must have the same order
   std::iota(family.begin(), family.end(), 0);
   for (int i = 1; i < count; ++i) {
     const IntegerOp& op = graph.op(i);

@@ -29,8 +29,8 @@ void put_codes(std::string& bytes, const QuantizedTensor& codes) {
   for (const uint8_t byte : codes.bytes) bytes += static_cast<char>(byte ^ flip_of(codes));
 }
 
-// Of all that a state does not hold: the shapes, the grids and the weights that are fixed. Saved
-// states depend on it, so it can never change.
+// A checksum of everything that a state does not hold: the shapes, the grids and the fixed weights.
+// Saved states contain it, so the way it is computed must never change.
 uint32_t fingerprint(const FrozenGraph& graph, const std::vector<int>& links) {
   std::string bytes;
   const auto put_grid = [&](const Quantization& grid) {
@@ -79,7 +79,7 @@ FrozenModel with_state(const FrozenModel& model, std::string_view state) {
     fail("it is not a learned state; give the bytes of NAME_save_state, as a binary file");
   }
   const auto refuse = [] {
-    fail("it was learned by another model; give the one that the C was written from");
+    fail("it was learned by another model; give the model from which the C code was exported");
   };
   std::string_view rest = state.substr(8);
   std::vector<int> links;

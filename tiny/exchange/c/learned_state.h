@@ -10,7 +10,7 @@ namespace tiny::detail::c {
 std::string head_of_state(const FrozenGraph& graph, const std::vector<int>& links);
 std::string state_of(const FrozenGraph& graph, const std::vector<int>& links);
 
-// Throws unless the state is whole, and of this model.
+// Throws unless the state is complete and belongs to this model.
 FrozenModel with_state(const FrozenModel& model, std::string_view state);
 
 }  // namespace tiny::detail::c

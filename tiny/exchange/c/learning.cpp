@@ -9,24 +9,26 @@ namespace {
 using fmt::arg;
 
 constexpr const char* learn_declaration = R"(
-/* One step of learning, with no float. It returns the class that the model gave before the step. A
- * label that is not from 0 to {last_class} teaches nothing, and gives -1. */
+/* Learns from one sample, without floats. Returns the class that the model predicted before it
+ * learned. If the label is not from 0 to {last_class}, it learns nothing and returns -1. */
 int {name}_learn(const uint8_t *input, int label);
 )";
 
 constexpr const char* learn_target_declaration = R"(
-/* One step of learning, with no float, towards the codes that {name}_run should have given. */
+/* Learns from one sample, without floats. `target` has the codes that {name}_run should have
+ * given. */
 void {name}_learn_target(const uint8_t *input, const uint8_t *target);
 )";
 
 constexpr const char* state_declarations = R"(
-/* The learning rate, in millionths. Until it is set, it is the usual one. */
+/* Sets the learning rate, in millionths. The default is {NAME}_USUAL_RATE. */
 #define {NAME}_USUAL_RATE {rate}
 void {name}_set_rate(uint32_t millionths);
 
-/* What has been learned lies in RAM. These hand it over a byte at a time, from `at` 0 on, so that it
- * can be kept in flash or EEPROM; tiny convert --state takes the same bytes. Restoring reads them
- * twice. If they are damaged, or of another model, it changes nothing and returns 0. */
+/* What the model has learned is in RAM. These functions save and restore it one byte at a time, so
+ * that you can keep it in flash or EEPROM. `at` counts the bytes from 0. tiny convert --state reads
+ * the same bytes. Restoring reads each byte twice. If the bytes are damaged, or belong to another
+ * model, it changes nothing and returns 0. */
 #define {NAME}_STATE_SIZE {size}
 void {name}_save_state(void (*put)(uint32_t at, uint8_t byte));
 int {name}_restore_state(uint8_t (*get)(uint32_t at));
@@ -69,7 +71,7 @@ int {name}_restore_state(uint8_t (*get)(uint32_t at)) {{
 // The blocks that Learning::afterwards asks for. A gradient for each link follows them.
 enum ExtraBlock { output_block, sloped_block, first_gradient_block };
 
-// Returns the call.
+// Stores a layer's slopes, and returns the call that multiplies a gradient by them.
 std::string add_slopes(Program& program, const std::string& name, const Slopes& slopes,
                        uint32_t number, Clamp ends, const Site& site, const std::string& from,
                        const std::string& to) {
@@ -120,7 +122,7 @@ std::string add_route(Program& program, const IntegerOp& op, const Hop& hop, con
 
 std::string gradient_name(int link) { return fmt::format("gradient{}", link); }
 
-// Returns its statements.
+// Returns the statements for one step of the backward pass.
 std::string add_hop(Program& program, const FrozenGraph& graph, const Hop& hop, const Site& site) {
   const Link& link = graph.wiring[hop.link];
   const std::string name = fmt::format("{}_back{}", site.name, hop.input + 1);
@@ -156,19 +158,18 @@ Learning::Learning(const FrozenGraph& graph, std::string name)
       plan_(plan_learning(graph)),
       most_sums_(size_of(plan_.loss.link)) {
   for (const Hop& hop : plan_.hops) {
-    most_sums_ = std::max<int64_t>(most_sums_,
-                                   size_of(hop.link));  // and so of each input that has a gradient
+    // This covers the inputs too, because each input that gets a gradient has its own hop.
+    most_sums_ = std::max<int64_t>(most_sums_, size_of(hop.link));
     if (!hop.paces) continue;
     links_.insert(links_.begin(), hop.link);
     const auto& op = *graph.product(hop.link);
     const Dims dims = op.product->weights.codes.dims;
     most_sums_ = std::max<int64_t>(most_sums_, dims.sample().size());
     if (const int terms = op.output.size() / dims.n; terms > most_terms) {
-      fail(
-          {fmt::format(
-               "layer \"{}\": the gradient of one weight would have {} terms, and C's sums hold {}",
-               graph.wiring[hop.link].name, terms, most_terms),
-           "; leave it out of ", Option{"learn"}});
+      fail({fmt::format("layer \"{}\": the gradient of one weight would have {} terms, but the "
+                        "exported C can add only {}",
+                        graph.wiring[hop.link].name, terms, most_terms),
+            "; leave it out of ", Option{"learn"}});
     }
   }
 }

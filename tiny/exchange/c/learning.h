@@ -11,17 +11,18 @@ class Learning {
   // The layers that the model holds fixed stay in flash. Public names start with `name`.
   Learning(const FrozenGraph& graph, std::string name);
 
-  const std::vector<int>& links() const { return links_; }  // that learn
-  // For each link, whether a gradient goes through it. If it multiplies, add_product then writes
-  // it.
+  const std::vector<int>& links() const { return links_; }  // the layers that learn
+  // For each link, whether a gradient goes through it. If such a link has weights, it must be
+  // written with add_product.
   std::vector<bool> reached() const;
-  // What the backward pass needs of the arena. Its hops follow the last link in time.
+  // The memory that the backward pass needs in the arena. The backward steps run after the last
+  // forward step.
   Afterwards afterwards() const;
 
   // For the top of the source, before the routines.
   std::string variables() const;
   void add_product(Program& program, int link, const Site& site);
-  // Once all the layers are in the program. Returns the definitions of the public functions.
+  // Call it after all layers have been added. Returns the definitions of the public functions.
   std::string add_functions(Program& program, const std::vector<Site>& sites, const Arena& arena);
   std::string declarations() const;
   int64_t ram() const { return learned_bytes() + 4 * most_sums_; }  // outside the arena

@@ -1,11 +1,12 @@
-// A layer that multiplies and that a gradient reaches, for routines/learn/linear.c.
+// Writes a layer with weights that the backward pass goes through, for routines/learn/linear.c.
 #include "learning.h"
 
 namespace tiny::detail::c {
 namespace {
 
-// A fully connected layer that cuts a sample into rows is a 1x1 convolution, once a row's values
-// count as the channels. A row is a channel's pixels, or else one row of them.
+// A fully connected layer that cuts a sample into rows is a 1x1 convolution, if the values of a row
+// are treated as channels. With `by_channel`, a row is all pixels of one channel. Otherwise it is
+// one row of pixels.
 View in_rows(const View& view, int rows, bool by_channel) {
   const auto [shape, steps, first] = view;
   if (by_channel) return {{shape.size() / rows, rows, 1}, {steps.width, steps.channels, 0}};
@@ -32,7 +33,7 @@ void Learning::add_product(Program& program, int link, const Site& site) {
   }
   const std::string& name = site.name;
   program.store_structs("channel", name + "_channels", channels, 20);
-  // RAM's first values lie in flash, unless they are all 0.
+  // The initial values of an array in RAM take flash too, unless they are all 0.
   const auto store_in_ram = [&](const std::string& declaration, const auto& values) {
     const bool are_zero =
         std::all_of(values.begin(), values.end(), [](int one) { return one == 0; });

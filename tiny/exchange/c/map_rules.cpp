@@ -49,7 +49,8 @@ std::optional<MapRules> input_rules(const std::vector<ReadingMap>& maps, const Q
           !map.unit.is_bent() && (piece.origin <= -reach || piece.reading(255) >= reach);
       if (shift < 4 || is_too_large) return std::nullopt;
       const double multiplier = std::round(std::ldexp(1 / piece.step, shift));
-      // The rule is exact at this reading. It is that of code 0, or the piece's nearest to that.
+      // The rule is exact at this reading. It is the reading for code 0, or the nearest reading
+      // within the piece.
       const double exact =
           std::clamp(piece.origin, std::max(piece.low, -reach), std::min(piece.high, reach));
       const double code = std::clamp(piece.code(exact), -256.0, 256.0);

@@ -9,8 +9,8 @@
 
 namespace tiny::detail::c {
 
-// The map of a run of values, whose readings are the user's values plus `fraction`. That is what is
-// left of a column's offset once its whole part has been subtracted.
+// The map of a run of values. `fraction` is the fractional part of the column's offset. It is added
+// to the map's values to give the readings.
 struct ReadingMap {
   Unit unit;
   double fraction = 0;
@@ -26,7 +26,7 @@ struct MapRules {
   bool has_pieces() const { return rules.size() > first.size(); }
 };
 
-// These give nothing if some values are too large or too fine for 32-bit integers.
+// These return std::nullopt if some values are too large or too fine for 32-bit integers.
 
 // From readings to codes. A key is the reading times 2^31.
 std::optional<MapRules> input_rules(const std::vector<ReadingMap>& maps, const Quantization& grid);

@@ -6,7 +6,7 @@
 
 namespace tiny::detail::c {
 
-// Codes in memory: `steps` leads to the next channel, row and column.
+// The layout of codes in memory. `steps` has the distances to the next channel, row and column.
 struct View {
   Shape shape, steps;
   int first = 0;
@@ -22,13 +22,14 @@ struct View {
 
 inline bool is_reshape(const IntegerOp& op) { return op.overlap() == Overlap::same_bytes; }
 
-// Whether each output reads the whole input, whose order then matters only to the weights.
+// Whether each output reads the whole input. The input may then be in any order, because the
+// weights can be reordered to match.
 bool is_dense(const ProductOp& op);
 
 struct Layouts {
   // For each link. A reshape that only dense layers read has the view of its input.
   std::vector<View> views;
-  bool copies_input = false;  // since it comes in another order than views[0]
+  bool copies_input = false;  // the caller's input is not in the order of views[0]
 };
 
 // `reached` has the links that a gradient goes through.
@@ -40,7 +41,7 @@ Layouts plan_layouts(const FrozenGraph& graph, const COptions& options,
 // What a step needs besides its output, in bytes.
 struct Room {
   int scratch = 0;
-  int beyond_input = 0;  // that it reads past the end of its input, and that must not change
+  int beyond_input = 0;  // bytes that it reads past the end of its input, and must not write
 };
 
 // Memory that is needed from the time that it is written to the last time that it is read. Link i
@@ -51,7 +52,7 @@ struct Block {
   int64_t offset = 0;
 };
 
-// What a backward pass needs, at the times after the last link.
+// The memory that a backward pass needs. It runs after the last link.
 struct Afterwards {
   std::vector<int> read_until = {};  // for each link's codes
   std::vector<Block> blocks = {};
@@ -60,12 +61,12 @@ struct Afterwards {
 struct Arena {
   static constexpr int64_t in_input = -1, in_output = -2;  // the caller's buffers
 
-  std::vector<int64_t> places, scratch;  // for each link: an offset, or one of those two
+  std::vector<int64_t> places, scratch;  // for each link: an offset, in_input or in_output
   std::vector<int64_t> extras;           // for each block of Afterwards
   int64_t size = 0;
 };
 
-// `rooms` has one for each link.
+// `rooms` has one entry for each link.
 Arena plan_arena(const FrozenGraph& graph, const std::vector<Room>& rooms, bool copies_input,
                  Afterwards afterwards);
 

@@ -1,4 +1,4 @@
-// A layer that multiplies, for routines/plain/.
+// Writes a layer with weights, for routines/plain/.
 #include "../../../kernels/linear/learning_weights.h"
 #include "program.h"
 

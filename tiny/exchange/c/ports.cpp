@@ -25,33 +25,35 @@ constexpr const char* one_grid_text = R"(#define {0}_SCALE {1:#.9g}f
 )";
 
 constexpr const char* own_grids_text =
-    R"(/* No one scale serves these values, so there is none. Use {function}, or
- * value = ORIGINS[i] + STEPS[i] * code, where i is {part}. */
+    R"(/* These values do not share one scale, so there is no SCALE macro. Use
+ * {function}, or compute value = ORIGINS[i] + STEPS[i] * code, where i is {part}. */
 #define {side}_ORIGINS {{{origins}f}}
 #define {side}_STEPS {{{steps}f}}
 )";
 
 constexpr const char* bent_text =
-    R"(/* Some of these values have a bent map or an offset, so there is no scale. Use {}. */
+    R"(/* There is no SCALE macro, because some of these values have a bent
+ * (piecewise-linear) map or an offset. Use {}. */
 )";
 
 constexpr const char* input_comment = R"(
-/* The code for input[index], from a reading that stands for reading / per_unit in the units of the
- * training data: 39.1 may be given as (391, 10), and a whole number as (n, 1). It uses no float. */
+/* Converts a reading to the code for input[index], without floats. The reading's real value is
+ * reading / per_unit, in the units of the training data. For example, give 39.1 as (391, 10), and a
+ * whole number n as (n, 1). */
 )";
 
 constexpr const char* target_comment = R"(
-/* The code for target[index] of {}_learn_target, from a reading that stands for
- * reading / per_unit. It uses no float. */
+/* Converts a reading to the code for target[index] of {}_learn_target, without floats. The
+ * reading's real value is reading / per_unit. */
 )";
 
 constexpr const char* output_comment = R"(
-/* What the code in output[index] stands for, times per_unit and rounded: 23.4 comes as 234 for a
- * per_unit of 10. It uses no float. */
+/* Converts the code in output[index] to its real value times per_unit, rounded, without floats. For
+ * example, if per_unit is 10, the value 23.4 is returned as 234. */
 )";
 
 constexpr const char* missing_declaration =
-    R"(/* As a reading, this gives the code of the training rows' average. */
+    R"(/* Give this for a missing reading. The average of the training rows is then used. */
 #define {}_MISSING (-2147483647 - 1)
 )";
 
@@ -75,7 +77,8 @@ constexpr const char* out_of_reach_text = R"(
  * Train on a table that has them in another unit, or use the macros above if there are any. */
 )";
 
-// The input or the output. Each run of values has one map and one offset.
+// The model's input or output. Its values come in runs of equal length, and each run has one map
+// and one offset.
 struct End {
   End(Shape its_shape, const Quantization& its_grid, const Scaling& scaling, const Offsets& offsets,
       bool interleaved)
@@ -114,7 +117,8 @@ struct End {
                        grid.max_code);
   }
 
-  // C expressions of `index`: its place in C, H, W order, and the run that it belongs to.
+  // These return C expressions. The first is the position of `index` in C, H, W order. The second
+  // is the number of the run that it belongs to.
   std::string planar_index() const {
     if (!is_reordered) return "index";
     return fmt::format("(index % {0} * {1} + index / {0})", shape.channels, shape.pixels());

@@ -23,7 +23,7 @@ std::string as_c(const Quantization& grid);
 std::string list_in_c(const auto&... values) { return joined(std::array{as_c(values)...}, ", "); }
 std::string braced(const auto&... values) { return "{" + list_in_c(values...) + "}"; }
 
-// Where a step stands. The texts are C expressions.
+// Where a step reads and writes its codes. The strings are C expressions.
 struct Site {
   std::string name;  // for its constants
   std::vector<View> input_views;
@@ -33,7 +33,8 @@ struct Site {
   std::string output = {}, scratch = {};
 };
 
-// How often the products do each kind of work in a run. instructions.cpp has the kinds.
+// How often the layers with weights do each kind of work for one sample. instructions.cpp lists the
+// kinds.
 using Work = std::map<std::string_view, double>;
 
 struct Program {
@@ -44,7 +45,8 @@ struct Program {
   Instructions other_work = {};  // of the layers that have no weights
   int64_t constant_bytes = 0;    // on a 32-bit processor
   int calls = 0;
-  // Of the fast products: the taps that one lists on the stack, and how its filters may rescale.
+  // Facts about all fast products: the longest list of taps on the stack, the smallest shift, and
+  // whether any output uses fewer than 256 codes.
   int most_taps = 0, least_shift = 62;
   bool has_narrow_grids = false;
 

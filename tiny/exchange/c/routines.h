@@ -1,9 +1,9 @@
-// The C that does the arithmetic, for one sample. routines/plain/ has the products as the loops of
-// kernels/reference/, routines/fast/ gives the same codes sooner, and the rest serves both. All is
-// C99 and C++ at once. Indices are int32_t, since an int may have only 16 bits.
+// The C routines that compute one sample. routines/plain/ has the layers with weights, as the loops
+// of kernels/reference/. routines/fast/ computes the same codes faster. Both use the other files.
+// Every file is valid C99 and valid C++. Indices are int32_t, because an int may have only 16 bits.
 //
-// A file's head, down to its first empty line, is not exported. It includes the files that it
-// needs, and gives its flash: a little over what GCC 12 makes of it for a Cortex-M0 at -Os.
+// The lines above a file's first empty line are not exported. They include the files that it needs,
+// and state its size in flash. That size is a little more than GCC 12 needs for a Cortex-M0 at -Os.
 #pragma once
 
 #include <set>
@@ -14,7 +14,7 @@ namespace tiny::detail::c {
 
 // The routines that one model uses.
 struct Routines {
-  std::set<std::string> files = {"types.h"};  // which is only for checking the others alone
+  std::set<std::string> files = {"types.h"};  // it is never exported
   std::string text = {};
   int bytes = 0;
   std::vector<std::string> after_rescale = {};  // files that change to_code for all its users

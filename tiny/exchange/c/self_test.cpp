@@ -46,7 +46,8 @@ constexpr const char* learning_check = R"(  {0}_save_state(take_byte);
   }}
 )";
 
-// A few steps, towards goals that differ.
+// Returns C code that learns four steps with different targets, and compares the result with the
+// library's.
 std::string check_learning(const FrozenModel& model, const std::string& name,
                            std::span<const uint8_t> input, const std::vector<int>& links) {
   Learner learner(model);
@@ -71,7 +72,8 @@ std::string check_learning(const FrozenModel& model, const std::string& name,
 
 std::string self_test(const FrozenModel& model, const std::string& name, bool interleaved,
                       const std::vector<int>& learning) {
-  // Noise leaves no weight idle, as the empty border of a picture would.
+  // The input is noise, so every weight affects the result. A picture's empty border would hide
+  // some.
   const Quantization grid = graph_of(model).grid(0);
   Random random;
   std::vector<uint8_t> input(model.input_shape().size()), output(model.output_shape().size());

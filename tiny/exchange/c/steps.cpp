@@ -1,4 +1,5 @@
-// Each kind of step as a call of its routine. The byte counts are the sizes of the structs there.
+// Writes each kind of step as a call of its C routine. The byte counts are the sizes of the
+// routine's structs.
 #include "../../../layers/integer/add.h"
 #include "../../../layers/integer/concat.h"
 #include "../../../layers/integer/gather.h"
@@ -110,7 +111,8 @@ struct StepWriter {
                   {"grid", op.add.output},
                   {"terms", program.store_structs("term", site.name + "_terms", terms, 8)}},
                  16);
-    // In a block of its own, so that the lists of several sums share their room on the stack.
+    // Each list of terms is in its own block, so that several additions can use the same stack
+    // space.
     program.statements += fmt::format("  {{\n    const uint8_t *const terms[] = {{{}}};\n  ",
                                       joined(site.inputs, ", "));
     program.state(program.call("add", "&" + site.name, "terms", site.output));
@@ -163,7 +165,8 @@ void Program::add(const IntegerOp& op, std::string_view kind, const Site& site) 
       op, kind, "C", StepWriter{*this, site});
 }
 
-// A microcontroller has no cache to care for, so the longest loop is simply made the innermost.
+// A microcontroller has no cache, so the order of memory accesses does not matter. The longest loop
+// is made the innermost.
 void Program::add_copy(const std::string& name, std::vector<CopyLoop> loops,
                        const std::string& input, const std::string& output,
                        const std::string& table) {

@@ -1,4 +1,5 @@
-// Numbers and names as C source. Names come from files, so none is ever copied as it is.
+// Writes numbers and names as C source. Names come from users' files, so they are always made safe
+// first.
 #pragma once
 
 #include <cstdint>
@@ -11,9 +12,9 @@ namespace tiny::detail::c {
 // Letters, digits and underscores, starting with a letter.
 std::string identifier(std::string_view name);
 std::string in_capitals(std::string name);
-// Safe between /* and */.
+// Makes the text safe to put inside a C comment.
 std::string comment(std::string_view text);
-// With its quotes, and the very same bytes.
+// A C string literal, with quotes, that holds exactly these bytes.
 std::string literal(std::string_view text);
 
 enum class Memory { flash, ram };

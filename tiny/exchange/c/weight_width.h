@@ -11,7 +11,8 @@ struct WeightWidth {
   int bits;
   int64_t bytes;  // of its weights
   bool is_clipped = false;
-  double noise = 0;  // what this width alone adds to the output, as a share of its variance
+  // the error that this width alone adds to the output, divided by the output's variance
+  double noise = 0;
 };
 
 }  // namespace tiny

@@ -1,5 +1,6 @@
-// The last step for a quantized graph. Tools leave some operators in float, but a frozen model has
-// codes everywhere, so those get grids from what they can possibly give.
+// The last step for a quantized graph. Other tools leave some operators in float, but every layer
+// of a frozen model needs a grid. Such a layer gets a grid that covers all outputs that it can
+// give.
 #include <algorithm>
 #include <cmath>
 
@@ -16,7 +17,8 @@ double bias_of(const DraftLayer& layer, int filter) {
   return layer.bias.empty() ? 0 : layer.bias[filter];
 }
 
-// A model that normalizes its input is quantized only after that. Undoing it gives the range.
+// Some graphs first normalize their input, and quantize only the result. The input's range is then
+// found by applying the inverse of that normalization.
 Quantization input_grid(const std::vector<DraftLayer>& layers) {
   const DraftLayer& first = layers[1];
   if (!first.is_line || !first.grid) throw LeftInFloat{layers[0].node};
@@ -34,7 +36,7 @@ Quantization input_grid(const std::vector<DraftLayer>& layers) {
 Range possible_range(const DraftLayer& layer, const std::vector<Quantization>& inputs) {
   if (layer.kind->gives_probabilities()) return {0, 1};
   if (const auto range = layer.layer->possible_range(inputs)) return *range;
-  // The worst case of a sum of products is far too wide to be of use.
+  // For a sum of many products, the widest possible range would give a grid that is far too coarse.
   if (!layer.is_line) throw LeftInFloat{layer.node};
   Range range;
   for (int c = 0; c < layer.shape.channels; ++c) {
@@ -56,7 +58,7 @@ Quantization implied_grid(const DraftLayer& layer, const std::vector<Quantizatio
       {std::max(range.min, layer.bounds.min), std::min(range.max, layer.bounds.max)});
 }
 
-// The graph's own codes and scales.
+// Stores weights that the graph gave as codes, with the graph's own scales.
 void store_codes(DraftLayer& layer, float input_scale) {
   const Dims dims = layer.weights.dims();
   std::vector<int> codes;
@@ -67,7 +69,8 @@ void store_codes(DraftLayer& layer, float input_scale) {
     for (const float weight : layer.weights.sample(o)) {
       codes.push_back(static_cast<int>(std::lrint(weight / scale)) + zero_point);
     }
-    // In float, as the graph has it: a bias that came as int32 then comes back exactly.
+    // The unit is computed in float, as in the graph. A bias that came as int32 then gets exactly
+    // its old value.
     const float unit = input_scale * scale;
     const double units = bias_of(layer, o) == 0 ? 0 : std::nearbyint(bias_of(layer, o) / unit);
     if (!(std::abs(units) <= largest_foreign_bias)) {
@@ -104,7 +107,7 @@ void store_arrays(DraftLayer& layer, const Quantization& input, const Quantizati
     freeze_weights({layer.weights, {layer.bias.begin(), layer.bias.end()}}, input.scale, {},
                    description);
   } else if (layer.kind == &table_kind && description.arrays.empty()) {
-    std::vector<uint8_t> table(256);  // the same values, on another grid or within bounds
+    std::vector<uint8_t> table(256);  // it only converts each code to the output's grid
     for (int code = 0; code < 256; ++code) table[code] = output.code(input.real(code));
     description.arrays["table"] = list_of(std::move(table));
   }

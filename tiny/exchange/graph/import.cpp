@@ -1,4 +1,4 @@
-// From a Graph to a model: what the graph is as a whole, and then its nodes one by one.
+// Turns a Graph into a model. It first checks the graph as a whole, and then imports each node.
 #include <algorithm>
 #include <cmath>
 
@@ -17,7 +17,7 @@ namespace {
 
 const std::string& op_of(const Node& node) { return node.own_op.empty() ? node.op : node.own_op; }
 
-// One look at all nodes, before any is imported.
+// Facts about the whole graph, which are collected before any node is imported.
 struct Survey {
   explicit Survey(const Graph& graph) {
     for (const Port& input : graph.inputs) varying.insert(input.name);
@@ -66,11 +66,12 @@ void refuse_unsupported(const Survey& survey, std::string_view manual) {
   const std::string remedy =
       survey.unsupported.size() == 1 && survey.unsupported.contains("LogSoftmax")
           ? "it is read only at the end of a classifier, so export the model without it"
-          : fmt::format("replace them with those that {} lists", manual);
+          : fmt::format("replace them with operators that {} lists", manual);
   fail("unsupported operators: {}; {}", list, remedy);
 }
 
-// Whether the node works on rows that were folded into the batch. Throws if it would mix them.
+// Whether the node's input has rows that were moved into the batch axis (Activation::is_in_rows).
+// Throws unless the operator treats each row separately.
 bool keeps_rows(const Call& call) {
   bool in_rows = false;
   int layers = 0;
@@ -88,8 +89,8 @@ bool keeps_rows(const Call& call) {
   return true;
 }
 
-// At a batch of 1, Squeeze can remove the batch axis. Returns whether the node's output lacks it
-// too. The views decide that for themselves.
+// If the batch size is 1, a Squeeze can remove the batch axis. Returns whether this node's output
+// lacks that axis. import_view has already decided this for its own operators.
 bool stays_without_batch(const Call& call, const Activation& output) {
   if (find_operator(call.op())->to_layers == import_view) return output.lacks_batch;
   if (!call.lacks_batch()) return false;
@@ -100,7 +101,7 @@ bool stays_without_batch(const Call& call, const Activation& output) {
   return true;
 }
 
-// These would take the first axis that is left for the batch.
+// Without a batch axis, these operators would mistake another axis for the batch.
 void check_batch_axis(const Call& call) {
   const auto need_it =
       words("Conv", "ConvTranspose", "BatchNormalization", "MaxPool", "AveragePool",
@@ -126,7 +127,7 @@ Value import_node(const Node& node, const Survey& survey, Scope& scope) {
     output.is_shared |= survey.is_shared(node.outputs[0]);
     result = std::move(output);
   } else if (node.op == "Identity") {
-    result = call.value(0);  // exporters share equal weights this way, many times over
+    result = call.value(0);  // not copied: exporters use many such nodes to share weights
   } else {
     result = std::make_shared<const Constant>(known.fold(call));
   }
@@ -134,7 +135,7 @@ Value import_node(const Node& node, const Survey& survey, Scope& scope) {
   return result;
 }
 
-// What the survey found holds only if each name stands for one value.
+// Throws if two values have the same name, because the Survey would then be wrong.
 void check_names(const Graph& graph) {
   std::set<std::string_view> names;
   for (const Port& input : graph.inputs) names.insert(input.name);
@@ -167,7 +168,7 @@ void check_ports(const Graph& graph, const Survey& survey) {
   }
 }
 
-// Keras's colour pictures are H x W x 3, also in a model that has no convolution to show it.
+// Keras takes colour pictures as H x W x 3. This detects them even in a model without convolutions.
 bool takes_colours_last(const Graph& graph) {
   const Ints& dims = graph.inputs[0].dims;
   return graph.has_channels_last && dims.size() == 4 && dims[3] == 3 && dims[1] > 3 && dims[2] > 3;
@@ -182,8 +183,9 @@ class Importer {
     }
   }
 
-  // A graph does not say where its channels are. The right guess moves the fewest values about on
-  // the way to the first layer with weights.
+  // A graph does not say which axis of its input holds the channels. This tries each reading. It
+  // chooses the one that needs the fewest transposes and reshapes before the first layer with
+  // weights.
   InputReading best_of(const std::vector<InputReading>& readings) const {
     size_t best = 0;
     int64_t fewest = INT64_MAX;
@@ -202,7 +204,8 @@ class Importer {
     const std::string& name = graph_.outputs[0].name;
     auto* output = std::get_if<Activation>(&scope.values[name]);
     if (!output) fail("its output {} is not a layer's first output", in_quotes(name));
-    if (output->is_in_rows) fail("its output has values that were moved into the batch axis");
+    if (output->is_in_rows)
+      fail("its output has values that were moved into the batch axis; reshape them back first");
     const Shape shape = output_shape(scope.draft, input, graph_.has_channels_last, *output);
     return scope.draft.describe(*output, shape);
   }
@@ -218,7 +221,8 @@ class Importer {
 
   void add(const Node& node, Scope& scope) const {
     scope.draft.node = fmt::format("{} node {}", op_of(node), node.label());
-    scope.draft.name = graph_.producer == "tiny" ? node.name : "";  // others' are hard to type
+    // Other tools' node names are hard to type, so they do not become layer names.
+    scope.draft.name = graph_.producer == "tiny" ? node.name : "";
     scope.draft.requantizing = node.requantizing;
     const Value& made = scope.values[node.outputs[0]] =
         about(scope.draft.node, [&] { return import_node(node, survey_, scope); });
@@ -243,7 +247,7 @@ class Importer {
   const Graph& graph_;
   const Survey& survey_;
   std::map<std::string, Value> constants_;
-  int64_t room_ = 1 << 20;  // a small file may not conjure up large constants
+  int64_t room_ = 1 << 20;  // limits the constants that a small file can make us compute
 };
 
 }  // namespace
@@ -274,11 +278,11 @@ Imported import_graph(Graph graph, const ImportOptions& options) {
   } catch (const LeftInFloat& left) {
     model = importer.describe(reading, false);
     result.notes.push_back(fmt::format(
-        "A frozen model has codes everywhere, but here {} is needed in float. So it is read as a "
-        "float model, which clips where the graph quantizes.",
+        "In this graph, {} is needed in float, but a frozen model has only integers. So the graph "
+        "is read as a float model, which clips its values wherever the graph quantizes them.",
         left.node));
   }
-  // Without a convolution, its users have little reason to hold a row in any but the graph's order.
+  // If the graph never transposes, its users most likely store flat rows in the graph's own order.
   const bool is_shuffled = !reading.value.shuffle.empty();
   std::optional<InputOrder> order = options.input_order;
   if (!order && is_shuffled && !survey.transposes) order = InputOrder::channels_last;

@@ -7,8 +7,9 @@
 namespace tiny::detail::exchange {
 namespace {
 
-// For each axis after the batch, the side that it is: 0 for the channels, 1 for the height, 2 for
-// the width. The first of each list is ONNX's own.
+// Lists the possible meanings of the input's axes after the batch, the most likely first. 0 is the
+// channels, 1 is the height and 2 is the width. ONNX's own order is first, unless the graph has its
+// channels last.
 std::vector<Ints> possible_sides(size_t rank, bool has_channels_last, bool may_shuffle) {
   std::vector<Ints> all = rank == 2   ? std::vector<Ints>{{0}}
                           : rank == 3 ? std::vector<Ints>{{0, 1}, {1, 2}, {2, 0}, {1, 0}}
@@ -30,7 +31,7 @@ InputReading reading_as(const Port& port, const Ints& sides, std::optional<Shape
   for (size_t i = 0; i < sides.size(); ++i) {
     if (dims[i + 1] == free_size) {
       if (!given) {
-        fail({fmt::format("its input leaves axis {} open", i + 1),
+        fail({fmt::format("its input has no fixed size for axis {}", i + 1),
               "; give a sample's channels, height and width with ", Option{"input"}});
       }
       dims[i + 1] = Ints{given->channels, given->height, given->width}[sides[i]];
@@ -45,12 +46,14 @@ InputReading reading_as(const Port& port, const Ints& sides, std::optional<Shape
           sides.size() > 1 && sides.back() == 0};
 }
 
-// The graph takes one long row, and nothing in it says how the channels lie in that row.
+// The graph takes one flat row. It does not say how the channels are ordered in that row, so the
+// user must.
 Shuffle order_in_row(Shape shape, std::optional<InputOrder> order) {
   if (!order) {
-    fail({"its input is flat, so ", to_string(shape), " can lie in it in two orders; give ",
-          Option{"input_order", {"channels-first"}}, " for x0, x1... y0, y1..., or ",
-          Option{"input_order", {"channels-last"}}, " for x0, y0, z0, x1..."});
+    fail({"its input is one flat row, which can hold a sample of ", to_string(shape),
+          " in two orders; give ", Option{"input_order", {"channels-first"}},
+          " for x0, x1... y0, y1..., or ", Option{"input_order", {"channels-last"}},
+          " for x0, y0, z0, x1..."});
   }
   if (order == InputOrder::channels_first) return {};
   return Shuffle::of({shape.pixels(), shape.channels}, {1, shape.pixels()});
@@ -95,7 +98,7 @@ Shape output_shape(Draft& draft, const InputReading& input, bool has_channels_la
   const size_t rank = output.dims.size();
   const bool is_like_input =
       rank > 2 && output.dims == input.value.dims && input.shape != shape_of(output.dims);
-  // An autoencoder gives its row in the order in which it takes it.
+  // An autoencoder's output row has the same order as its input row.
   if (output.dims == input.value.dims && rank == 2 && !input.value.shuffle.empty()) {
     output.dims = {output.dims[0], input.shape.pixels(), input.shape.channels};
     output = draft.with_axis_moved(output, 2, 1);

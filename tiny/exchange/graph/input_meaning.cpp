@@ -21,8 +21,8 @@ bool can_take_pictures(Shape input) {
   return input.pixels() == 1 && square_side(input.size());
 }
 
-// Quantizers that centre every grid on 0 waste the negative codes after a ReLU. With such a
-// quantizer, the negative half of the input's grid does not show that any pixel was negative.
+// Some quantizers centre every grid on 0, even after a ReLU, where no value is negative. If this
+// model comes from one, a negative input range does not show that any pixel was negative.
 bool has_centred_grids(const FrozenGraph& graph) {
   bool wastes_half = false;
   for (int i = 0; i < graph.wiring.size(); ++i) {
@@ -32,8 +32,8 @@ bool has_centred_grids(const FrozenGraph& graph) {
   return wastes_half;
 }
 
-// The input's grid was made to cover the pictures of the training set. Those may not have reached
-// white, so a grid that is near one of the usual ranges stands for that range.
+// The input's grid covers the pixels of the training pictures. Those pictures may contain no pure
+// white. So if the grid's range is near a usual pixel range, the usual range is chosen.
 PixelFinding pixels_by_grid(const FrozenGraph& graph) {
   if (has_centred_grids(graph)) return {std::string(unknown_pixels), ""};
   const Range range = graph.grid(0).range();
@@ -84,20 +84,22 @@ struct Opening {
   const LayerDescription* first_learning = nullptr;
 };
 
-// A model scales its input to values of about 1, around a grey that becomes 0. So the factor shows
-// how large a pixel is, and so does that grey. A factor of 1/58 or 1/255 is for pixels up to 255.
+// A model usually scales its input to values of about 1, and shifts it so that a middle grey
+// becomes 0. Both the factor and that grey show the range of the pixels. For example, a factor of
+// 1/58 or 1/255 means pixels up to 255.
 std::optional<PixelFinding> pixels_by_opening(const Opening& opening) {
   const double factor = opening.factor, grey = -opening.offset / factor;
   const bool divides = factor > 1.0 / 300 && factor < 1.0 / 32;
-  const std::string reason = "its first layer scales such values";
+  const std::string reason = "its first layer is made to scale values of that range";
   if (divides || (factor > 0 && factor <= 1 && grey > 16 && grey < 255))
     return {{"0..255", reason}};
   if (factor >= 1 && grey > 0.1 && grey < 0.9) return {{"0..1", reason}};
   return {};
 }
 
-// TensorFlow Lite's converter often folds a division by 255 into the first weights. The length of
-// a filter is from about 0.2 to 5 for inputs up to 1, and is then 255 times smaller.
+// TensorFlow Lite's converter often folds a division by 255 into the first weights. For inputs up
+// to 1, the Euclidean norm of a filter is usually from 0.2 to 5. After such a division it is 255
+// times smaller.
 bool has_divided_weights(const LayerDescription* layer) {
   if (!layer || (layer->kind != "conv" && layer->kind != "fc")) return false;
   double squares = 0;
@@ -112,7 +114,8 @@ PixelFinding find_pixels(const Graph& graph, const ModelDescription& model) {
   if (model.frozen) return pixels_by_grid(graph_of(FrozenModel(model)));
   const Opening opening(model);
   if (const auto found = pixels_by_opening(opening)) return *found;
-  // Colour models are trained on any of four ranges, and nearly all grey models on 0..1.
+  // Nearly all grey models are trained on 0..1. For colour models four ranges are common, so no
+  // guess is safe.
   if (is_picture(model.input) && model.input.channels == 3)
     return {std::string(unknown_pixels), ""};
   if (has_divided_weights(opening.first_learning)) {
@@ -121,7 +124,7 @@ PixelFinding find_pixels(const Graph& graph, const ModelDescription& model) {
   return {"0..1", is_picture(model.input) ? "that is usual for grey pictures" : ""};
 }
 
-// Whether the input's grid reaches well past the values of divided pixels.
+// Whether the input's range is clearly wider than 0 to 255 / pixel_divisor.
 bool is_beyond_pixels(const ModelDescription& model) {
   if (!model.frozen) return false;
   const FrozenModel frozen(model);
@@ -135,7 +138,8 @@ bool is_beyond_pixels(const ModelDescription& model) {
 void decide_inputs(const Graph& graph, const ImportOptions& options, Imported& imported) {
   auto& [model, notes] = imported;
   set_pixels(model, options.pixels);
-  // tiny's own files say it all, and scikit-learn's take measurements.
+  // A file that tiny wrote already describes its input, and a scikit-learn model takes
+  // measurements.
   if (graph.metadata.contains("tiny.pixel_divisor") || model.recipe != Recipe{}) return;
 
   const Shape input = model.input;
@@ -149,7 +153,7 @@ void decide_inputs(const Graph& graph, const ImportOptions& options, Imported& i
     const bool is_large = input.pixels() == 1 || std::min(input.height, input.width) >= least_side;
     if (!reason.empty() && is_large) {
       notes.push_back({fmt::format("A picture's pixels enter as {}, because {}. ", pixels, reason),
-                       Option{"pixels"}, " gives another range."});
+                       Option{"pixels"}, " sets another range."});
     }
   }
   const bool has_pixels =

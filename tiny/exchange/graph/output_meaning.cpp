@@ -7,7 +7,7 @@
 namespace tiny::detail::exchange {
 namespace {
 
-// What a model ends in.
+// A model's task, and the shape and meaning of its last layer's output.
 struct Ending {
   explicit Ending(const ModelDescription& model) {
     const auto look_at = [&](const auto& made) {
@@ -30,7 +30,9 @@ struct Ending {
 
 void append_sigmoid(ModelDescription& model) {
   if (!model.recipe.output.empty()) {
-    fail("its one output is a scaled quantity, not a class's score; keep the task regress");
+    fail(
+        "its only output is a quantity that was scaled, and not the score of a class; keep the "
+        "task regress");
   }
   LayerDescription sigmoid = Sigmoid();
   if (model.frozen) write_grid(Quantization::of({0, 1}), sigmoid.options);

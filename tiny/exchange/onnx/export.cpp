@@ -1,5 +1,6 @@
-// From a model to a Graph. A frozen model is the same float operators as a trainable one, with
-// QuantizeLinear and DequantizeLinear after each, and DequantizeLinear before their weights.
+// Turns a model into a Graph. A frozen model uses the same float operators as a trainable one. It
+// also has QuantizeLinear and DequantizeLinear after each operator, and DequantizeLinear between
+// each operator and its stored weights.
 #include <algorithm>
 #include <functional>
 #include <set>
@@ -104,7 +105,7 @@ class Exporter {
     return constant(role, list_constant(Type::int64, numbers));
   }
 
-  // The node that does a layer's work has no role, and bears the layer's name.
+  // Adds a node. A layer's main node has no `role`, and gets the layer's name.
   std::string add(const char* op, Names inputs, Attributes attributes = {},
                   const std::string& role = "") {
     std::string name = fresh(role.empty() ? link().name : link().name + "." + role);
@@ -200,8 +201,9 @@ class Exporter {
         {"kernel_shape", sizes(kernel)}, {"strides", sizes("stride")}, {"pads", sizes("padding")}};
   }
 
-  // ONNX Runtime goes wrong where the output padding reaches the stride. Zeros after the input add
-  // the same rows and columns, and what is too much of those is cut off.
+  // ONNX Runtime goes wrong if the output padding is as large as the stride. In that case, the
+  // input is padded with zeros instead, which adds rows and columns to the output. Any that are not
+  // wanted are cut off with "pads".
   std::string with_room_for_output_padding(const std::string& x, Attributes& attributes) {
     const Ints strides = sizes("stride"), extra = sizes("output_padding");
     if (extra[0] < strides[0] && extra[1] < strides[1]) return x;
@@ -253,7 +255,8 @@ class Exporter {
       const auto arrange = [&](const Constant& ours) { return swap_channels(ours, groups); };
       return {add("ConvTranspose", after(x, weights(arrange, 1)), attributes)};
     }
-    // Axis 1 of grouped weights counts only one group's filters, which is too few for a scale each.
+    // Axis 1 of grouped weights counts the filters of only one group, so it cannot have a scale for
+    // every filter. Each group becomes a ConvTranspose of its own.
     Names parts = {add("Split", {x}, {{"axis", 1}}, "part")};
     while (std::ssize(parts) < groups)
       parts.push_back(fresh(fmt::format("{}{}", parts[0], parts.size())));
@@ -429,7 +432,7 @@ void export_onnx(const Network& network, const std::string& path) {
   ModelDescription model = network.describe();
   const detail::Wiring& wiring = detail::graph_of(network).wiring;
   for (int i = 1; i < wiring.size(); ++i) {
-    // ONNX has no connection tables, so it gets the weights with theirs applied.
+    // ONNX has no connection tables, so the weights of missing connections are written as 0.
     if (const auto* product = dynamic_cast<const detail::LinearLayer*>(wiring[i].layer.get())) {
       const Tensor weights = product->real_weights().weights;
       model.layers[i - 1].arrays["weight"].values =

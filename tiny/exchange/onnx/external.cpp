@@ -19,7 +19,7 @@ uint64_t to_number(const std::string& text, uint64_t if_empty) {
   return number;
 }
 
-// Links are followed before the comparison, since one could lead anywhere.
+// Symbolic links are resolved before the comparison, because a link could lead out of the folder.
 bool is_inside(const fs::path& folder, const std::string& location) {
   std::error_code error;
   const fs::path base = fs::canonical(folder / ".", error);

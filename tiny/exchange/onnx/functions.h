@@ -1,4 +1,4 @@
-// For protobuf.cpp alone, as it needs the same slow headers.
+// Only protobuf.cpp includes this file, because protobuf's headers are slow to compile.
 #pragma once
 
 #include <google/protobuf/unknown_field_set.h>
@@ -11,7 +11,7 @@ namespace tiny::detail::exchange {
 namespace proto = ::onnx;
 namespace protobuf = google::protobuf;
 
-// Puts the body of each of a model's local functions in the place of the nodes that call it.
+// Replaces each call of one of the model's local functions with the nodes of that function.
 class Inliner {
  public:
   explicit Inliner(const proto::ModelProto& model) {
@@ -67,7 +67,8 @@ class Inliner {
     }
   }
 
-  // The call's, or else the function's defaults. Those are field 11, which ONNX 1.12 cannot name.
+  // The call's attributes, with the function's defaults for those that it lacks. The defaults are
+  // read as field 11, because ONNX 1.12 has no name for them.
   std::map<std::string, proto::AttributeProto> attributes_of(const proto::NodeProto& call,
                                                              const proto::FunctionProto& function) {
     std::map<std::string, proto::AttributeProto> all;

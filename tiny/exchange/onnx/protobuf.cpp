@@ -8,8 +8,8 @@
 namespace tiny::detail::exchange {
 namespace {
 
-// Two bytes of a file can ask for a message of two hundred. This feeds the parser piece by piece,
-// and stops once it has built too much.
+// Two bytes of a file can make the parser allocate two hundred. So this class gives the parser the
+// file in pieces, and stops when the parser has allocated too much.
 class MeteredInput : public protobuf::io::CopyingInputStream {
  public:
   MeteredInput(std::string_view bytes, const protobuf::Arena& arena)
@@ -119,7 +119,7 @@ Port read_port(const proto::ValueInfoProto& given) {
   return port;
 }
 
-// From what the file claims, before any of it is copied.
+// Checks the sizes that the file states, before any data is copied.
 void check_sizes(const proto::GraphProto& graph) {
   const int most = std::max({graph.node_size(), graph.initializer_size(), graph.input_size()});
   if (most > max_nodes) fail("its {} nodes or tensors are over the limit of {}", most, max_nodes);
@@ -151,7 +151,7 @@ void write_constant(const Constant& constant, proto::TensorProto& tensor) {
   });
 }
 
-// Of the kinds that export.cpp uses.
+// It supports only the types of attribute that export.cpp uses.
 void write_attribute(const Attribute& value, proto::AttributeProto& attribute) {
   if (const auto* whole = std::get_if<int64_t>(&value)) {
     attribute.set_type(proto::AttributeProto::INT);
@@ -233,7 +233,7 @@ Graph parse(std::string_view bytes, const std::filesystem::path& folder) {
 
 std::string serialize(const Graph& graph) {
   proto::ModelProto model;
-  model.set_ir_version(graph.opset < 15 ? 7 : 9);  // those that came with opsets 13 and 20
+  model.set_ir_version(graph.opset < 15 ? 7 : 9);  // the IR versions of opsets 13 and 20
   model.set_producer_name(graph.producer);
   model.add_opset_import()->set_version(graph.opset);
   for (const auto& [key, value] : graph.metadata) {

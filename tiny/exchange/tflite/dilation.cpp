@@ -56,8 +56,8 @@ void begin_dilation(Translation& at) {
   const Ints ending = next ? short_list(next->inputs()) : Ints();
   if (convolutions != 1 || ending.size() != 3) refuse_blocks();
 
-  // Both lists have a beginning and an end for each axis. The crops take back the padding that was
-  // added only to fill the last block.
+  // `pads` and `crops` have two numbers for each axis: its beginning and its end. The crops remove
+  // the padding that was added only to fill the last block.
   Ints steps = few_numbers(file, at.tensor(1)), pads = few_numbers(file, at.tensor(2));
   const Ints crops = few_numbers(file, ending[2]);
   if (steps.empty() || steps != few_numbers(file, ending[1]) || pads.size() != 2 * steps.size() ||

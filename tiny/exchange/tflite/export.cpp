@@ -1,4 +1,4 @@
-// A frozen model's layers, one by one, in the steps of steps.h.
+// Writes a frozen model layer by layer, with the steps of steps.h.
 #include "../../../layers/integer/add.h"
 #include "../../../layers/integer/concat.h"
 #include "../../../layers/integer/gather.h"
@@ -16,7 +16,7 @@ namespace tiny {
 namespace detail::tflite {
 namespace {
 
-// The only grids that these operators can give.
+// SOFTMAX and LOGISTIC must have the first of these output grids, and TANH must have the second.
 constexpr Quantization probabilities{1.0F / 256, 0}, minus_one_to_one{1.0F / 128, 128};
 
 struct LayerWriter {
@@ -36,7 +36,8 @@ struct LayerWriter {
     return static_cast<float>(std::get<double>(link.options.at(name)));
   }
 
-  // A fully connected layer is a CONV_2D too: older runtimes give FULLY_CONNECTED one scale in all.
+  // A fully connected layer is written as CONV_2D, because in older runtimes FULLY_CONNECTED has
+  // only one scale for all weights.
   Placed operator()(const ProductOp& op) const {
     const Convolution& conv = op.product->convolution();
     QuantizedWeights weights = op.product->weights;
@@ -73,12 +74,15 @@ struct LayerWriter {
       return within_grid(
           steps.summed(x, pool.window, 1 / static_cast<float>(kernel.area()), 0, grid));
     }
-    // Our windows are among those of "same" padding with a stride of 1.
+    // Average with "same" padding and a stride of 1, and then keep only the outputs that the layer
+    // has.
     const Index first{0, 0, (kernel.height - 1) / 2 - padding.top,
                       (kernel.width - 1) / 2 - padding.left};
     if (first.y < 0 || first.x < 0 || padding.bottom > kernel.height / 2 ||
         padding.right > kernel.width / 2) {
-      fail("TensorFlow Lite cannot leave so much padding out of an average; set \"count_padding\"");
+      fail(
+          "TensorFlow Lite can leave padding out of an average only up to half a window; set "
+          "\"count_padding\"");
     }
     const Placed all = steps.apply(Code::AVERAGE_POOL_2D, {x.index}, x.shape, x.grid,
                                    pooling(Border::same, {kernel}));
@@ -106,7 +110,8 @@ struct LayerWriter {
     return steps.transposed(x, {side(c), side(y), side(column)});
   }
 
-  // ADD takes two inputs. A sum on the way to more has room for whatever those two can give.
+  // ADD takes only two inputs. Each partial sum gets a grid that covers every sum of its two
+  // inputs.
   Placed operator()(const AddOp&) const {
     Placed sum = x;
     for (size_t i = 1; i < inputs.size(); ++i) {

@@ -120,7 +120,7 @@ Ints File::dims(int64_t index) const { return short_list(variable(index).shape()
 Ints File::open_dims(int64_t index) const {
   Ints sizes = dims(index);
   const Ints open = short_list(variable(index).open_shape());
-  // The batch is left as it is: the converter has built it into the graph.
+  // The batch size is never made free, because the converter has built it into the graph.
   for (size_t axis = 1; axis < std::min(sizes.size(), open.size()); ++axis) {
     if (open[axis] < 0 && sizes[axis] <= 1) sizes[axis] = exchange::free_size;
   }
@@ -180,7 +180,7 @@ std::vector<Step> File::steps(int64_t index) const {
       std::memcpy(&zero_point, grids->zero_points()->Data() + i % zero_points * 8, 8);
     const float scale = grids->scales()->Get(static_cast<uint32_t>(i));
     if (zero_point < low || zero_point > low + 255 || !(scale > 0) || std::isinf(scale)) {
-      fail("tensor {} has the scale {} and the zero point {}, which cannot be",
+      fail("tensor {} has an invalid scale or zero point, {} and {}; the file is damaged",
            exchange::in_quotes(name(index)), scale, zero_point);
     }
     all.push_back({scale, static_cast<int>(zero_point)});

@@ -1,5 +1,5 @@
-// Checked access to a file that may come from anyone. The verifier sees to it that every offset
-// lies inside the file; what is left is that the indices and sizes make sense.
+// Checked access to a file that may be damaged or hostile. FlatBuffers' verifier checks that every
+// offset lies inside the file. This class checks the indices and the sizes.
 #pragma once
 
 #include <tflite_schema.h>
@@ -13,7 +13,8 @@ using exchange::Ints;
 using exchange::Step;
 using exchange::Type;
 
-// Thrown for an operator that we have, but not in this form. It is listed with the unknown ones.
+// Thrown if tiny supports an operator, but not in this form. The error lists it with the unknown
+// operators.
 struct Unsupported {
   std::string how;  // "on int16"
 };
@@ -38,7 +39,7 @@ class File {
   bool is_constant(int64_t index) const { return !buffer(variable(index).buffer()).empty(); }
   Constant constant(int64_t index);
   std::vector<Step> steps(int64_t index) const;
-  // Of an activation, with the codes as uint8. Nothing for floats.
+  // An activation's grid, for uint8 codes. It is std::nullopt for a float tensor.
   std::optional<Quantization> grid(int64_t index) const;
 
  private:

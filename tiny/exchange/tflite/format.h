@@ -6,7 +6,7 @@
 
 namespace tiny::detail::tflite {
 
-// With those of graph/graph.h. An operator becomes up to a dozen nodes.
+// These limits add to those in graph/graph.h. One operator becomes up to a dozen nodes.
 inline constexpr int max_operators = 4096, max_variables = 4 * max_operators;
 
 exchange::Graph to_graph(std::string_view bytes, const ImportOptions& options = {});

@@ -141,7 +141,7 @@ Name Translation::look_up(const Name& value, const Table& table, const char* kin
 
 void Translation::finish(Name value, Fused fused, size_t output) {
   if (fused < Fused::none || fused > Fused::relu6) {
-    throw Unsupported{"with an odd fused activation"};
+    throw Unsupported{"with an unsupported fused activation"};
   }
   Range bounds =
       std::array<Range, 4>{unbounded, {0, infinity}, {-1, 1}, {0, 6}}[static_cast<int>(fused)];

@@ -1,4 +1,4 @@
-// Each of TensorFlow Lite's operators in those of the Graph.
+// Translates each TensorFlow Lite operator into operators of the Graph.
 #include "../../../layers/core/range_observer.h"
 #include "translation.h"
 
@@ -45,7 +45,8 @@ struct Product {
                        ? Requantizing::tflite_per_tensor
                        : Requantizing::tflite;
     if (!at.has_input(bias)) return;
-    // The kernels add the bias to the accumulator as it is, whatever scale it claims.
+    // TensorFlow's kernels add the bias directly to the accumulator, and ignore the bias's own
+    // scale.
     for (Step& unit : units) unit = {unit.scale * grid->scale};
     inputs.push_back(at.dequantized(at.file.constant(at.tensor(bias)), units));
   }
@@ -135,7 +136,8 @@ void reduce(Translation& at) {
   at.finish(at.add("ReduceMean", {at.input(0)}, attributes, if_quantized(at)));
 }
 
-// On codes it rounds both inputs alike, so a constant must be a layer as the other is.
+// ADD, SUB, MUL and DIV. On codes, TensorFlow rounds a constant input in the same way as a computed
+// one. So a constant is turned into a layer.
 void combine(Translation& at, const char* kind, Fused fused) {
   std::vector<Name> inputs = {at.input(0), at.input(1)};
   if (!at.output_grid()) return at.finish(at.add(kind, inputs), fused);
@@ -153,7 +155,8 @@ void combine(Translation& at, const char* kind, Fused fused) {
   at.finish(at.add(at.code == Code::MUL ? "Mul" : "Add", inputs, {}, Requantizing::tflite), fused);
 }
 
-// MINIMUM and MAXIMUM with one number. On codes they compare the bare codes.
+// MINIMUM and MAXIMUM with one number. On codes, TensorFlow compares the codes and ignores the
+// scales.
 void limit(Translation& at) {
   const size_t x = at.file.is_constant(at.tensor(0)) ? 1 : 0;
   const Constant other = at.file.constant(at.tensor(1 - x));
@@ -202,7 +205,8 @@ void pad(Translation& at) {
 }
 
 void reshape(Translation& at) {
-  // Where a free batch makes the graph compute the shape, the output's own is as good.
+  // With a free batch size, the graph may compute the shape. The output tensor's stored shape is
+  // then used.
   const bool is_stated = at.has_input(1) && at.file.is_constant(at.tensor(1));
   Ints shape = is_stated ? at.whole_numbers(1) : short_list(at.options<ReshapeOptions>().shape());
   if (shape.empty()) shape = at.file.open_dims(at.outputs[0]);

@@ -9,11 +9,13 @@
 namespace tiny::detail::tflite {
 namespace {
 
-// The format's weights have no zero point, and run from -127 to 127. Others are rounded to that.
+// TensorFlow Lite's weights have no zero point, and are from -127 to 127. Other weights are rounded
+// to that range.
 //
-// Narrow weights are spread over that range by a whole factor, which changes no value. The runtime
-// rounds a sum twice. With small codes the multiplier is large, so the first rounding is nearly as
-// coarse as the second, and the outputs come out too large on average.
+// Weights of fewer bits are multiplied by a whole factor to fill that range, and their scale is
+// divided by it, so no value changes. The reason is that the runtime rounds a sum twice. Small
+// codes need a large multiplier. The first rounding is then nearly as coarse as the second, and the
+// outputs are too large on average.
 struct SymmetricWeights {
   SymmetricWeights(const QuantizedWeights& given, float input_scale) : dims(given.codes.dims) {
     const int size = dims.sample().size();
@@ -40,7 +42,8 @@ struct SymmetricWeights {
     }
   }
 
-  // As a tensor of `sizes`, where place_of(a weight's place in ours) says where each goes.
+  // Writes the weights as a tensor of `sizes`. place_of(a weight's index in tiny) is its index in
+  // that tensor.
   template <class PlaceOf>
   int write(Writer& writer, Dims sizes, int axis, const PlaceOf& place_of) const {
     if (sizes.size() > max_parameters) fail("its weights are over the limit of {}", max_parameters);
@@ -139,8 +142,9 @@ Placed Steps::convolved(const Placed& x, const Convolution& conv, const Quantize
                              Fused::none, dilation.width, dilation.height));
 }
 
-// TRANSPOSE_CONV has no groups and no dilation, so zeros fill those in. Its output is made whole,
-// and the padding is cut off afterwards, unless that is its own "same".
+// TRANSPOSE_CONV has no groups and no dilation, so both are expressed with weights of 0. If the
+// padding is not the operator's "same", the whole output is computed, and the padding is cut off
+// afterwards.
 Placed Steps::deconvolved(const Placed& x, const Convolution& conv, const QuantizedWeights& given,
                           const Quantization& grid) {
   const SymmetricWeights ours(given, x.grid.scale);

@@ -25,7 +25,8 @@ class Steps : public Writer {
   Placed clamped(Placed x, int min_code, int max_code);
   Placed looked_up(const Placed& x, const Table& table, const Quantization& grid);
 
-  // Where the window's padding is neither of the two that an operator has, it is done first.
+  // An operator has only the paddings "same" and "valid". For any other padding, this adds a PAD
+  // operator first.
   std::pair<Placed, Border> padded_for(const Placed& x, const Window& window, uint8_t filler);
   Placed convolved(const Placed& x, const Convolution& conv, const QuantizedWeights& weights,
                    const Quantization& grid);
@@ -39,7 +40,7 @@ class Steps : public Writer {
   Placed concatenated(std::span<const Placed> parts, const Quantization& grid);
 
   Placed reshaped(const Placed& x, Shape shape);    // the same values in C, H, W order
-  Placed relabelled(const Placed& x, Shape shape);  // and in H, W, C order
+  Placed relabelled(const Placed& x, Shape shape);  // the same values in H, W, C order
   // Side i of the result is side order[i] of x, where 0 is the channels.
   Placed transposed(const Placed& x, std::array<int, 3> order);
   Placed cut(const Placed& x, Index first, Index step, Shape shape);

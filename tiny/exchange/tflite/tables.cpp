@@ -15,7 +15,8 @@ int code_of(double steps, const Quantization& grid) {
       static_cast<float>(steps));
 }
 
-// steps(the input's distance from its zero point) is the output's from its own.
+// `steps` is given the input code minus its zero point, and returns the output code minus its zero
+// point.
 template <class Steps>
 Table table_of(const Quantization& from, const Quantization& to, const Steps& steps) {
   Table table{};
@@ -88,7 +89,8 @@ Table leaky_relu_table(const Quantization& from, const Quantization& to, float s
 Table hardswish_table(const Quantization& from, const Quantization& to) {
   const float fine_scale = from.scale / 128;
   const ShortFactor to_output(fine_scale / to.scale), to_thirds(fine_scale / (3.0F / 32768));
-  if (to_output.exponent > 0) fail("its output's scale is far finer than its input's");
+  if (to_output.exponent > 0)
+    fail("its output's scale is too small compared with its input's scale");
   return table_of(from, to, [&](int distance) {
     const int64_t x = distance * 128;
     const int exponent = to_thirds.exponent;

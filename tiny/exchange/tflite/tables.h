@@ -1,6 +1,6 @@
-// TensorFlow Lite's 8-bit activations, as tables: the output's code for each of the input's. Each
-// is worked out with the steps and the types of its reference kernel, since a last bit can change a
-// code.
+// TensorFlow Lite's 8-bit activations, as tables of the output code for each input code. Each table
+// is computed with the same steps and types as the reference kernel, because a difference in the
+// last bit can change a code.
 #pragma once
 
 #include "../../../kernels/ops/elementwise.h"
@@ -12,7 +12,7 @@ int nearest_code(float real, const Quantization& grid);
 
 // The same values on another grid, where `ratio` is that of the two scales.
 Table requantizing_table(const Quantization& from, const Quantization& to, double ratio);
-// Likewise, as a uint8 concatenation has it.
+// The same conversion, with the rounding of a uint8 concatenation.
 Table concatenating_table(const Quantization& from, const Quantization& to);
 
 Table relu_table(const Quantization& from, const Quantization& to, Range bounds);

@@ -1,7 +1,8 @@
-// One of TensorFlow Lite's operators, while it is put into the Graph's.
+// Translates a TensorFlow Lite file into a Graph, one operator at a time.
 //
-// Each tensor becomes a value of real numbers in its own N, H, W, C order. A quantized one is
-// followed by QuantizeLinear and DequantizeLinear, and a window is run between two Transposes.
+// Each tensor becomes a value of real numbers, still in N, H, W, C order. A quantized tensor is
+// followed by QuantizeLinear and DequantizeLinear. A convolution or a pooling gets a Transpose node
+// on each side.
 #pragma once
 
 #include <map>
@@ -36,14 +37,16 @@ class Translation {
   Code code = {};
   Ints inputs, outputs;        // tensors
   bool keeps_softmax = false;  // the user wants a softmax's own values, even on codes
-  // The tensors that the file has in blocks along the batch, and that we keep whole.
+  // The tensors between such a pair. The file splits them into blocks along the batch, but tiny
+  // does not.
   std::map<int64_t, Dilation> in_blocks;
 
   bool has_input(size_t place) const { return place < inputs.size() && inputs[place] >= 0; }
   int64_t tensor(size_t place) const;
   Name input(size_t place);          // its real values
   Ints whole_numbers(size_t place);  // of a constant
-  // Nothing for floats. Throws Unsupported unless the input and the output are of one kind.
+  // Returns std::nullopt for floats. Throws Unsupported if only one of the input and the output is
+  // quantized.
   std::optional<Quantization> input_grid(size_t place = 0) const;
   std::optional<Quantization> output_grid() const { return file.grid(outputs[0]); }
 
@@ -63,9 +66,10 @@ class Translation {
   Name look_up(const Name& value, const Table& table, const char* kind = "table",
                Attributes options = {});
 
-  // Makes it an output, after the activation that is fused into the operator.
+  // Applies the operator's fused activation to the value, and makes the result one of its outputs.
   void finish(Name value, Fused fused = Fused::none, size_t output = 0);
-  // For one that only moves codes about, whatever grid its output claims.
+  // Like finish, for an operator that only moves codes. The codes stay the same, even if the output
+  // has another grid than the input `from`.
   void finish_moving(const Name& value, size_t from = 0, Fused fused = Fused::none,
                      size_t output = 0);
 

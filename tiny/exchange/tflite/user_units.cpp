@@ -102,8 +102,7 @@ int add_input_map(Writer& writer, const FrozenGraph& graph, int codes) {
     if (column.offset == 0 || column.role == ColumnRole::ignored) continue;
     fail(
         "the numbers of \"{}\" have more digits than TensorFlow Lite's floats; export the model as "
-        "C "
-        "or ONNX, or subtract {} from that column and train again",
+        "C or ONNX, or subtract {} from that column and train again",
         column_name(column), column.offset);
   }
   if (graph.outer_input.empty()) return codes;

@@ -8,12 +8,12 @@
 
 namespace tiny::detail::tflite {
 
-// Each is given the tensor of the layers' codes, and returns the tensor that the file takes or
-// gives in its place. The first must be called before any other operator is added.
+// Each function is given the tensor of codes at one end of the layers. It returns the tensor that
+// becomes the file's input or output. Call add_input_map before any other operator is added.
 int add_input_map(Writer& writer, const FrozenGraph& graph, int codes);
 int add_output_map(Writer& writer, const FrozenGraph& graph, int codes);
 
-// What is left of a file without the operators that do its recipe's scaling.
+// The part of a file that remains without the operators for its recipe's scaling.
 struct BetweenMaps {
   Ints inputs;
   int64_t output;

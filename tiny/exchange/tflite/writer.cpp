@@ -27,7 +27,7 @@ int version_of(Code code) {
 }  // namespace
 
 uint32_t Writer::buffer(std::span<const std::byte> bytes) {
-  builder.ForceVectorAlignment(bytes.size(), 1, 16);  // a board reads them where they lie
+  builder.ForceVectorAlignment(bytes.size(), 1, 16);  // a microcontroller reads them in place
   const auto data =
       builder.CreateVector(reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size());
   buffers_.push_back(CreateBytes(builder, data));

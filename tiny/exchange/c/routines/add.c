@@ -6,7 +6,8 @@ struct term {
   uint8_t zero_point;
 };
 
-/* The terms share one shift, so that their sum is rounded once. The sum stays under 2^30. */
+/* Adds layers. Each input has its own multiplier, but all share one shift, so the sum is rounded
+ * only once. The sum stays under 2^30. */
 struct addition {
   int32_t size, count;
   uint8_t shift;

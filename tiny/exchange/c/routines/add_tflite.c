@@ -7,7 +7,8 @@ struct fine_term {
   uint8_t shift, zero_point;
 };
 
-/* Each input is first rounded to a common, very fine scale. */
+/* Adds two layers as TensorFlow Lite does. Each input is first rounded to a common, very fine
+ * scale, and the sum is then rounded to the output's scale. */
 struct fine_addition {
   int32_t size, multiplier;
   struct fine_term a, b;

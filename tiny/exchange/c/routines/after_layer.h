@@ -1,8 +1,9 @@
 #pragma once
 #include "types.h"
 
-/* Define TINY_AFTER_LAYER(layer, codes, size) to see each layer's codes, in C, H, W order, or to
- * feed a watchdog. In the arena, a pixel's `innermost` channels lie side by side. */
+/* Define TINY_AFTER_LAYER(layer, codes, size) to see each layer's codes in C, H, W order, or to
+ * reset a watchdog timer. `innermost` is the number of channels if the layer stores its codes in H,
+ * W, C order, and is 1 otherwise. */
 #if defined(TINY_SELF_TEST)
 #include <stdio.h>
 static void check_layer(int layer, const uint8_t *codes, int32_t size, int32_t innermost);

@@ -2,7 +2,8 @@
 #include "patch.h"
 #include "rescale.h"
 
-/* The division is part of the multiplier. */
+/* To divide by the window's area, the sum is multiplied by multiplier / 2^shift. That factor also
+ * converts it to the output's scale. */
 struct divisor {
   int32_t multiplier;
   uint8_t shift;
@@ -12,7 +13,8 @@ struct average {
   struct pooling pool;
   uint8_t in_zero_point;
   struct grid grid;
-  uint8_t by_area; /* 0: there is one divisor. 1: one for each area of a patch, from 1 up. */
+  /* If this is 0, there is one divisor. If it is 1, a patch of n codes uses divisors[n - 1]. */
+  uint8_t by_area;
   const struct divisor *divisors;
 };
 

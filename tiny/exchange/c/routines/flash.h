@@ -1,7 +1,8 @@
 #pragma once
 
-/* An AVR reads its flash with instructions of its own, and would otherwise copy all constants to
- * RAM. FETCH declares `name`, a pointer to something constant that can be used like any other. */
+/* An AVR needs special instructions to read its flash. Without these macros it would copy all
+ * constants to RAM. FETCH declares `name` as an ordinary pointer to the constant at `from`. On an
+ * AVR, it points to a temporary copy in RAM. */
 #ifdef __AVR__
 #include <avr/pgmspace.h>
 #define IN_FLASH PROGMEM

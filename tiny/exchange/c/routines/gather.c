@@ -1,15 +1,15 @@
 /* Flash: 220 bytes. */
 #include "types.h"
 
-/* Five nested loops that copy codes. Their steps make this a slice, a transpose, an upsampling or
- * one part of a concatenation. The last loop is the innermost. */
+/* Five nested loops copy codes, and the last loop is the innermost. Depending on the steps, the
+ * result is a slice, a transpose, an upsampling or one part of a concatenation. */
 struct copy_loop {
   int32_t count, in_step, out_step;
 };
 
 struct gathering {
   struct copy_loop loops[5];
-  const uint8_t *table; /* to the output's grid, if that differs from the input's */
+  const uint8_t *table; /* converts each code to the output's scale, or is 0 */
 };
 
 static void copy_row(struct copy_loop row, const uint8_t *table, const uint8_t *in, uint8_t *out) {

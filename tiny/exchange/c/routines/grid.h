@@ -1,12 +1,13 @@
 #pragma once
 #include "types.h"
 
-/* The codes that a layer gives. */
+/* A layer's output codes: the code that means 0, and the lowest and the highest code. */
 struct grid {
   uint8_t zero_point, min_code, max_code;
 };
 
-/* C leaves >> of a negative number to the compiler. This rounds down on all of them. */
+/* In C, the result of >> on a negative number depends on the compiler. This macro always rounds
+ * down. */
 #define SHIFTED(value, bits) ((value) >= 0 ? (value) >> (bits) : ~(~(value) >> (bits)))
 
 #define CLAMPED(code, grid)                              \

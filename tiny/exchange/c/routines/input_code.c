@@ -1,7 +1,7 @@
 /* Flash: 192 bytes. */
 #include "types.h"
 
-/* code = (value * multiplier + offset) >> shift */
+/* code = (value * multiplier + offset) >> shift, where value = reading / per_unit */
 struct input_rule {
   int64_t offset;
   int32_t multiplier, shift;

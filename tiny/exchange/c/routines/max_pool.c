@@ -1,7 +1,7 @@
 /* Flash: 240 bytes. */
 #include "patch.h"
 
-/* A larger code is a larger value, so nothing needs rescaling. */
+/* A larger code always means a larger value, so the codes are compared without rescaling. */
 static void max_pool(const struct pooling *layer, const uint8_t *in, uint8_t *out) {
   FETCH(struct pooling, p, layer);
   for (int32_t y = 0; y < p->out.height; ++y) {

@@ -1,7 +1,7 @@
 /* Flash: 128 bytes. */
 #include "types.h"
 
-/* What is left of a reading without its column's offset, clamped to 32 bits. */
+/* Subtracts the column's offset from a reading, and clamps the result to 32 bits. */
 static int32_t minus_offset(const int64_t *stored, int64_t reading, int32_t per_unit) {
   FETCH(int64_t, offset, stored);
   const int64_t base = *offset * per_unit;

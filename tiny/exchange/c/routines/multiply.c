@@ -2,7 +2,8 @@
 #include "rescale.h"
 #include "shapes.h"
 
-/* An input's step is 0 along a side of length 1, whose one value meets all of the other's. */
+/* Multiplies two layers, value by value. If a side of an input has length 1, its step is 0, so the
+ * same value is used all along that side. */
 struct multiplication {
   struct shape a, b, out;
   int32_t multiplier;

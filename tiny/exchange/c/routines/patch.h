@@ -7,7 +7,7 @@ struct pooling {
   struct window window;
 };
 
-/* The part of a window that lies inside the input. `first` is the place of its corner. */
+/* The part of a window that lies inside the input. `first` is the index of its top left code. */
 struct patch {
   int32_t first, height, width;
 };

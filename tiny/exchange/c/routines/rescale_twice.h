@@ -2,8 +2,9 @@
 /* Flash: 200 bytes. */
 #include "rescale.h"
 
-/* This model is from TensorFlow Lite, which rounds twice. That comes to one more term, 2^30 with
- * the sum's sign. It is meant wherever a shift has TWICE added to it. */
+/* This model is from TensorFlow Lite, which rounds twice when it rescales. Rounding once gives the
+ * same result if 2^30 is first added to the product, or subtracted if the sum is negative. A shift
+ * that needs this is marked by adding TWICE to it. */
 #define TWICE 64
 
 static int64_t multiplied(int64_t sum, int32_t multiplier, int shift) {

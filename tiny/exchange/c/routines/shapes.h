@@ -1,7 +1,7 @@
 #pragma once
 #include "types.h"
 
-/* The steps say how far it is in memory to the code of the next channel, row and column. */
+/* The size of a tensor. Each step is the distance in memory to the next channel, row or column. */
 struct shape {
   int32_t channels, height, width;
   int32_t channel_step, row_step, column_step;

@@ -7,7 +7,7 @@ struct softening {
   int32_t multiplier;
   uint8_t shift;
   struct grid grid;
-  const uint16_t *exponentials; /* 2^15 * exp(-scale * distance under the largest code) */
+  const uint16_t *exponentials; /* 2^15 * exp(-scale * i), where i = largest code - code */
 };
 
 static uint32_t exponential(const struct softening *s, int distance) {

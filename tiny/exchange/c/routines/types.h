@@ -1,4 +1,5 @@
-/* What an exported model has above its routines. This file is only for checking them alone. */
+/* An exported model defines these names above its routines. This file is used only to compile the
+ * routines on their own, as a check. */
 #pragma once
 #include <stdint.h>
 #include <stdio.h>

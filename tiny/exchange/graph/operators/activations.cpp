@@ -30,7 +30,8 @@ Range read_bounds(Call& call) {
     return {call.has_input(1) ? input(1) : call.real("min", -infinity),
             call.has_input(2) ? input(2) : call.real("max", infinity)};
   }
-  if (call.inputs() != 2) fail("tiny has it only for a layer's output and one number");
+  if (call.inputs() != 2)
+    fail("tiny supports it only between a layer's output and one constant number");
   return call.op() == "Min" ? Range{-infinity, input(1)} : Range{input(1), infinity};
 }
 

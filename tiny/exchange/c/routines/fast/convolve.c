@@ -1,9 +1,10 @@
 /* Flash: 380 bytes. */
 #include "runs.h"
 
-/* The channels under each tap are a run, read where they lie. A tap outside the input reads
- * `padding` instead, which holds the zero point. Runs that touch are joined. One list of runs
- * serves all of a row's windows that need no padding. */
+/* A tap is one position in the kernel. The input's channels under each tap form a run, which is
+ * read without copying. A tap outside the input reads `padding` instead, which is filled with the
+ * zero point. Runs that are neighbours in memory are joined. The windows of a row that need no
+ * padding all use one list of runs, which is moved along the row. */
 static void convolve(const struct product *layer, filter_bank *filters, uint8_t *padding,
                      const uint8_t *in, uint8_t *out) {
   FETCH(struct product, p, layer);
@@ -11,7 +12,7 @@ static void convolve(const struct product *layer, filter_bank *filters, uint8_t 
   const int32_t length = (p->in.channels + 3) / 4 * 4;
   if (padding) memset(padding, p->in_zero_point, (size_t)length);
   const int32_t reach = (w->kernel.x - 1) * w->dilation.x - w->padding.x;
-  int32_t inside_end = p->out.width; /* of the windows that stay within the right edge */
+  int32_t inside_end = p->out.width; /* the windows before this x end inside the right edge */
   while ((inside_end - 1) * w->stride.x + reach >= p->in.width) --inside_end;
 
   for (int32_t group = 0; group < p->groups; ++group, in += p->in.channels) {

@@ -2,8 +2,8 @@
 #include "runs.h"
 #include "taps.h"
 
-/* For an input with few channels, or with those far apart. Each window is copied to `patch`, as
- * rows x channels x columns, and is then one run. */
+/* A convolution for an input that has few channels, or whose channels are far apart in memory. Each
+ * window is copied to `patch`, as rows x channels x columns, so that it is one run. */
 static void convolve_gathered(const struct product *layer, filter_bank *filters, uint8_t *patch,
                               const uint8_t *in, uint8_t *out) {
   FETCH(struct product, p, layer);

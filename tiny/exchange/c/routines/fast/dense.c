@@ -1,7 +1,8 @@
 /* Flash: 120 bytes. */
 #include "runs.h"
 
-/* The input is one run, but for its last few codes: nothing may be read beyond those. */
+/* A fully connected layer. A run is read four codes at a time, which could read past the end of the
+ * input. So the last one to three codes are copied to a run of their own. */
 static void dense(const struct product *layer, filter_bank *filters, const uint8_t *in,
                   uint8_t *out) {
   FETCH(struct product, p, layer);

@@ -1,17 +1,19 @@
 /* Flash: 900 bytes. */
 #include "taps.h"
 
-/* Where a tap that lies inside the input has its codes and its weights. */
+/* One position of the kernel that lies inside the input: the offsets of its codes and its
+ * weights. */
 struct tap {
   int32_t codes, weights;
 };
 
-/* The sums of four neighbouring channels, whose weights have one zero point. */
+/* Computes the sums of four neighbouring channels. Their weights must have the same zero point. */
 APART void sum_channels(const struct tap *tap, const struct tap *end, const uint8_t *in,
                         const uint8_t *weights, const uint8_t *zero_points, int32_t *sums) {
   int32_t a = 0, b = 0, c = 0, d = 0;
 #ifdef __ARM_FEATURE_SIMD32
-  /* UXTAB16 takes bytes 0 and 2 of a word, and adds the halves of another. */
+  /* UXTAB16 adds bytes 0 and 2 of one word to the two 16-bit halves of another. Here it subtracts
+   * the zero point from two codes at once. */
   const uint32_t less_x = (uint16_t)-zero_points[0] * 0x10001u;
   const uint32_t less_w = (uint16_t)-zero_points[1] * 0x10001u;
   for (; tap != end; ++tap) {
@@ -39,8 +41,8 @@ APART void sum_channels(const struct tap *tap, const struct tap *end, const uint
   sums[3] = d;
 }
 
-/* Each group is one input channel. The weights are taps x filters. The first `in_fours` filters are
- * done four at a time. */
+/* A convolution in which each filter reads only one input channel. The weights are stored as taps x
+ * filters. The first `in_fours` filters are computed four at a time. */
 static void depthwise(const struct product *layer, int32_t in_fours, const uint8_t *in,
                       uint8_t *out) {
   FETCH(struct product, p, layer);

@@ -8,9 +8,10 @@
  *   4 bits   ba0 ba1 ba2 ba3 | dc0 dc1 dc2 dc3
  *   2 bits   dcba0 dcba1 dcba2 dcba3
  *
- * Where fewer than four filters are left, a tile has only the words that those need. */
+ * The letters are filters. A tile of fewer than four filters has only the words that it needs. */
 #ifdef __ARM_FEATURE_SIMD32
-/* Inputs 0 and 2 are the halves of `even`. SMLAD multiplies two pairs of halves, and adds both. */
+/* `even` holds inputs 0 and 2 in its 16-bit halves, and `odd` holds inputs 1 and 3. SMLAD
+ * multiplies two pairs of halves, and adds both products to a sum. */
 INLINED uint32_t add_four_BITS(uint32_t sum, uint32_t even, uint32_t odd, uint32_t word,
                                int filter) {
   if (BITS < 8) word >>= filter * BITS & 7;
@@ -20,7 +21,8 @@ INLINED uint32_t add_four_BITS(uint32_t sum, uint32_t even, uint32_t odd, uint32
                            (int32_t)sum);
 }
 
-/* Adds four inputs times a tile to the sums of four filters, and returns the next tile. */
+/* Multiplies four inputs by one tile, and adds the products to the sums of four filters. Returns
+ * the next tile. */
 INLINED const uint8_t *add_tile_BITS(uint32_t *sums, const uint8_t *x, const uint8_t *tile) {
   const uint32_t codes = word_at(x), even = codes & 0x00ff00ff, odd = odd_bytes(codes);
   uint32_t one, other;
@@ -64,7 +66,8 @@ INLINED const uint8_t *add_tile_BITS(uint32_t *sums, const uint8_t *x, const uin
 }
 #endif
 
-/* The sums of bare codes times bare weights, for four filters. Returns the next filters' tiles. */
+/* For four filters, sums the products of codes and weights, without subtracting zero points.
+ * Returns the tiles of the next four filters. */
 HOT_LOOP const uint8_t *sum_four_BITS(uint32_t *result, const struct run *run,
                                       const struct run *end, const uint8_t *tile) {
   uint32_t sums[4] = {0, 0, 0, 0};
@@ -81,7 +84,8 @@ HOT_LOOP const uint8_t *sum_four_BITS(uint32_t *result, const struct run *run,
   return tile;
 }
 
-/* The same for one of the `left` filters after the last four. */
+/* If the number of filters is not a multiple of four, `left` filters remain. This computes the sum
+ * for one of them. */
 INLINED uint32_t sum_one_BITS(const struct run *run, const struct run *end, const uint8_t *tile,
                               int filter, int left) {
   uint32_t sum = 0;

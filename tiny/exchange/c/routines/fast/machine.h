@@ -9,7 +9,7 @@
 #define APART static
 #endif
 
-/* At -Os, GCC keeps a loop's sums in registers only if it has a function to itself. */
+/* At -Os, GCC keeps a loop's sums in registers only if the loop is in a function of its own. */
 #ifdef __OPTIMIZE_SIZE__
 #define HOT_LOOP APART
 #else
@@ -27,8 +27,9 @@ INLINED uint32_t word_at(const uint8_t *bytes) {
 }
 #endif
 
-/* odd_bytes gives bytes 1 and 3 of a word as halves. take_words reads two aligned words of
- * constants, and moves on. Each is one instruction, which GCC does not find by itself. */
+/* odd_bytes puts bytes 1 and 3 of a word into two 16-bit halves. take_words reads two aligned words
+ * of constants, and advances the pointer. Each is one instruction, but GCC does not find that
+ * instruction by itself. */
 #if defined(__ARM_FEATURE_SIMD32) && defined(__GNUC__) && defined(__thumb2__)
 #define ALIGNED __attribute__((aligned(4)))
 

@@ -4,14 +4,14 @@
 #include "../windows.h"
 #include "rescale.h"
 
-/* What belongs to one output channel. */
+/* The constants of one filter. Each filter computes one output channel. */
 struct filter {
   int32_t bias, multiplier;
   uint8_t shift, weight_zero_point;
 };
 
-/* A layer that multiplies, as a convolution. Its shapes have the channels of one group. Its weights
- * are unsigned, and lie in the order in which its routine needs them. */
+/* A layer with weights, written as a convolution. `in` and `out` count the channels of only one
+ * group. The weights are unsigned, and are stored in the order in which the routine reads them. */
 struct product {
   struct shape in, out;
   struct window window;
@@ -26,7 +26,8 @@ APART uint8_t any_code(int32_t sum, const struct filter *f, const struct grid *g
   return to_code(sum, f->multiplier, f->shift, grid);
 }
 
-/* What is known of all the model's filters costs nothing while it runs. */
+/* Converts a filter's sum to an output code. LEAST_SHIFT and HAS_NARROW_GRIDS are constants of the
+ * whole model, so the compiler removes the branches that this model does not need. */
 INLINED uint8_t filter_code(int32_t sum, const struct filter *f, struct grid grid) {
   if (LEAST_SHIFT <= 32) return any_code(sum, f, &grid);
   const int32_t low = HAS_NARROW_GRIDS ? grid.min_code : 0,

@@ -6,7 +6,7 @@
 /* The upper 32 bits of sum * multiplier + more * 2^16. */
 INLINED int32_t upper_word(int32_t sum, int32_t multiplier, int32_t more) {
 #if defined(__AVR__) || (defined(__thumb__) && !defined(__thumb2__))
-  /* These have no 64-bit product, so it is made of four of 16 x 16 bits. */
+  /* These processors have no 64-bit product, so it is built from four products of 16 x 16 bits. */
   const int32_t sum_high = SHIFTED(sum, 16), high = multiplier >> 16;
   const int32_t sum_low = sum & 0xffff, low = multiplier & 0xffff;
   const int32_t one = sum_high * low + (int32_t)((uint32_t)sum_low * (uint32_t)low >> 16);
@@ -18,8 +18,8 @@ INLINED int32_t upper_word(int32_t sum, int32_t multiplier, int32_t more) {
 #endif
 }
 
-/* zero_point + sum * multiplier / 2^shift, rounded. The shift is over 32, so the product's lower
- * word cannot count. */
+/* zero_point + sum * multiplier / 2^shift, rounded. The shift is greater than 32, so the lower 32
+ * bits of the product cannot change the result. */
 INLINED int32_t rescaled(int32_t sum, int32_t multiplier, int shift, int32_t zero_point) {
 #ifdef TWICE
   const int32_t upper = upper_word(sum, multiplier, shift < TWICE ? 0 : sum < 0 ? -16384 : 16384);

@@ -1,15 +1,16 @@
 #pragma once
 #include "product.h"
 
-/* Inputs that lie side by side, in whole fours. The inputs of one output pixel are a list of runs.
- * Any that only fill a four meet weights that equal their zero point, and so count for nothing. */
+/* A run is a stretch of input codes in memory, whose length is a multiple of four. One output pixel
+ * reads a list of runs. A run may end in extra codes, to reach that length. Their weights have the
+ * real value 0, so they do not change the sum. */
 struct run {
   const uint8_t *first, *end;
 };
 
-/* Writes the codes of one group's filters, for `pixels` neighbours in a row. The runs, of which
- * there is at least one, move along with them. There is such a function for each width of weights.
- */
+/* Computes the output codes of one group's filters, for `pixels` neighbouring pixels in a row.
+ * There must be at least one run. The runs are moved along from each pixel to the next. There is
+ * one such function for each bit width of the weights. */
 typedef void filter_bank(const struct product *p, int32_t group, struct run *runs,
                          const struct run *end, int32_t pixels, uint8_t *out);
 
@@ -28,8 +29,9 @@ INLINED uint32_t total_of(const struct run *run, const struct run *end) {
   return total;
 }
 
-/* sum (x - its zero point)(w - its zero point) = sum xw - w's zero point * sum x + a constant,
- * which is in the bias. The parts may wrap around, but the whole fits 32 bits. */
+/* sum (x - x_zero)(w - w_zero) = sum xw - w_zero * sum x + a constant. `total` is sum x, and the
+ * constant is already in the bias. The terms may overflow and wrap around, but the result is right,
+ * because it fits in 32 bits. */
 INLINED uint8_t code_of_sum(uint32_t sum, uint32_t total, const struct filter *stored,
                             struct grid grid) {
   FETCH(struct filter, f, stored);

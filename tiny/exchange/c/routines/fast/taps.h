@@ -2,8 +2,8 @@
 /* Flash: 120 bytes. */
 #include "product.h"
 
-/* The taps of a window that lie inside the input, along one side: from `first` to before `end`.
- * `at` is the row or column under the first. */
+/* A tap is one position in the kernel. Along one side of a window, the taps from `first` to `end` -
+ * 1 lie inside the input. `at` is the input's row or column under the tap `first`. */
 struct span {
   int32_t first, end, at;
 };

@@ -2,8 +2,9 @@
 /* Flash: 520 bytes. */
 #include "../grid.h"
 
-/* A gradient stands for codes * 2^exponent. Its codes are from -127 to 127, and a pixel's channels
- * lie side by side. Between two gradients, wider integers lie in `sums`. */
+/* The real values of a gradient are codes * 2^exponent. The codes are from -127 to 127, in H, W, C
+ * order. A new gradient is first computed as 32-bit integers in `sums`, and then rounded to
+ * codes. */
 struct gradient {
   int8_t *codes;
   int32_t size;
@@ -16,7 +17,7 @@ static void clear_sums(int32_t count) {
   for (int32_t i = 0; i < count; ++i) sums[i] = 0;
 }
 
-/* Random numbers are a hash of the step, the layer, the kind of rounding and the place. */
+/* A random number is a hash of the step, the layer, the kind of rounding and the value's index. */
 enum draw { DRAW_SLOPES, DRAW_INPUT, DRAW_MERGE, DRAW_WEIGHTS, DRAW_BIASES };
 
 static uint32_t random_bits(uint32_t key, uint32_t index) {
@@ -28,8 +29,8 @@ static uint32_t rounding_key(uint32_t layer, enum draw draw) {
   return random_bits(random_bits(steps_learned, 0x5BD1E995u), 8 * layer + (uint32_t)draw);
 }
 
-/* Shifts the sums until the largest is a code, by `shift` at least. Adding a random fraction first
- * makes each right on average. Returns the shift. */
+/* Shifts the sums right by at least `shift` bits, and further until the largest fits in a code. A
+ * random fraction is added first, so the rounding is right on average. Returns the shift. */
 static int narrow_sums(int32_t count, int shift, uint32_t key) {
   int32_t all_bits = 0;
   for (int32_t i = 0; i < count; ++i) all_bits |= sums[i] < 0 ? -sums[i] : sums[i];

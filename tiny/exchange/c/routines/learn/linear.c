@@ -3,12 +3,13 @@
 #include "../windows.h"
 #include "gradient.h"
 
-/* A positive factor, multiplier / 2^shift. */
+/* A pace is a positive factor, multiplier / 2^shift. */
 struct pace {
   int16_t multiplier, shift;
 };
 
-/* What belongs to one output channel. The paces turn its gradient into changes. */
+/* The constants of one output channel. A gradient times a pace and the learning rate is the change
+ * of a weight or of the bias. */
 struct channel {
   int32_t first_bias, multiplier;
   uint8_t shift;
@@ -16,8 +17,9 @@ struct channel {
   struct pace weight_pace, bias_pace;
 };
 
-/* A layer that multiplies, and that a gradient reaches. Its weights are filters x channels of a
- * group x height x width. If it learns they are in RAM, and if not in `fixed_weights`. */
+/* A layer with weights that the backward pass goes through. The size of its weights is filters x
+ * input channels of one group x height x width. If the layer learns, they are in `weights`, in RAM.
+ * Otherwise they are in `fixed_weights`. */
 struct linear {
   struct shape in, out, in_gradient, out_gradient;
   struct window window;
@@ -30,7 +32,8 @@ struct linear {
   int32_t *biases;
 };
 
-/* The input row or column that an output has under a tap, or else -1. */
+/* Returns the input row or column that the output `at` reads at one position of the kernel, or -1
+ * if there is none. */
 static int32_t under_tap(const struct linear *p, int32_t at, int32_t stride, int32_t offset,
                          int32_t size) {
   int32_t place = at * stride + offset;
@@ -41,8 +44,9 @@ static int32_t under_tap(const struct linear *p, int32_t at, int32_t stride, int
 
 enum pass { OUTPUT, INPUT_GRADIENT, WEIGHT_GRADIENT };
 
-/* The three passes meet the same pairs of an input and a weight. For one output, this returns the
- * sum of their products; or adds its gradient times the one to the sum of the other. */
+/* All three passes visit the same pairs of an input and a weight, for one output. OUTPUT returns
+ * the sum of their products. INPUT_GRADIENT adds gradient * weight to the input's entry in `sums`.
+ * WEIGHT_GRADIENT adds gradient * input to the weight's entry in `sums`. */
 static accumulator meet_pairs(const struct linear *p, enum pass pass, const uint8_t *in, int32_t o,
                               int32_t y, int32_t x, int32_t weight_zero_point, int32_t gradient) {
   const struct window *w = &p->window;
@@ -90,7 +94,8 @@ static void run_linear(const struct linear *layer, const uint8_t *in, uint8_t *o
   }
 }
 
-/* One of the backward passes, for one filter's gradients that are not 0. Returns their sum. */
+/* Runs one of the two backward passes for filter `o`. Outputs whose gradient is 0 are skipped.
+ * Returns the sum of the filter's output gradients, which is the gradient of its bias. */
 static int32_t go_back(const struct linear *p, enum pass pass, const uint8_t *in, int32_t o,
                        const struct gradient *from) {
   FETCH(struct channel, f, &p->channels[o]);

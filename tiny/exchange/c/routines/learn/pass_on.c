@@ -1,8 +1,9 @@
 /* Flash: 280 bytes. */
 #include "gradient.h"
 
-/* Adds the sums, which are times 2^exponent, to the gradient of a layer's input. That has some
- * already if a later layer read it too. One that is under 2^-22 of the other is left out. */
+/* Adds sums * 2^exponent to `to`, the gradient of a layer's input. `to` is not 0 if a later layer
+ * has read the same input. If the two exponents differ by more than 22, the smaller gradient is
+ * dropped. */
 static void pass_on(uint32_t layer, int exponent, struct gradient *to) {
   int32_t any = 0;
   exponent += narrow_sums(to->size, 0, rounding_key(layer, DRAW_INPUT));

@@ -2,8 +2,9 @@
 #include "../shapes.h"
 #include "gradient.h"
 
-/* Each class's probability, less 1 for the label. They are worked out in 2^-15 and rounded to 2^-7,
- * so a sample that is right by a wide margin mostly has no gradient at all. */
+/* The gradient of the loss: each class's probability, minus 1 for the right class. It is computed
+ * in units of 2^-15, and rounded to units of 2^-7. So a sample that the model gets right with high
+ * confidence usually has a gradient of 0. */
 static void softmax_errors(const struct shape *logits, const uint16_t *exponentials,
                            const uint8_t *codes, int32_t label, struct gradient *errors) {
   FETCH(struct shape, s, logits);

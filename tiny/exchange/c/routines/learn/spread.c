@@ -33,7 +33,8 @@ static int walk_on(const struct walk *walk, int32_t *turns, struct place *at) {
   return 0;
 }
 
-/* The outputs, in C, H, W order, have read the input at `starts`, plus each of the `taps`. */
+/* Describes which inputs each output has read. The outputs are counted in C, H, W order. Output i
+ * has read the places starts[i] + taps[t], for every t. */
 struct spreading {
   struct shape in, out, other;
   struct walk starts, taps;

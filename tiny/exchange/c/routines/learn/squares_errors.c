@@ -1,7 +1,8 @@
 /* Flash: 130 bytes. */
 #include "gradient.h"
 
-/* Each output's code less its target's. Both are in C, H, W order. */
+/* The gradient of the squared error: each output code minus its target code. The output and the
+ * target are in C, H, W order. */
 static void squares_errors(int32_t channels, const uint8_t *output, const uint8_t *target,
                            struct gradient *errors) {
   const int32_t pixels = errors->size / channels;

@@ -1,15 +1,16 @@
 /* Flash: 560 bytes. */
 #include "../types.h"
 
-/* What has been learned, as bytes that are the same on every processor: a head that names the
- * model, the number of steps, each layer's codes, low bytes and biases, and a CRC-32. */
+/* The arrays of one layer that learns. A saved state has the same bytes on every processor. It
+ * holds a head that identifies the model, the number of steps, each layer's weight codes, low bytes
+ * and biases, and a CRC-32. */
 struct learned {
   int8_t *weights, *low_bytes;
   int32_t *biases;
   int32_t weight_count, bias_count;
 };
 
-/* It has one of the two functions. Reading changes the model only if it `takes`. */
+/* To save, `put` is set. To read, `get` is set. Reading changes the model only if `takes` is 1. */
 struct transfer {
   void (*put)(uint32_t at, uint8_t byte);
   uint8_t (*get)(uint32_t at);
@@ -17,7 +18,7 @@ struct transfer {
   uint32_t at, crc;
 };
 
-/* Moves so many bytes of a value, the lowest first. Returns the bytes that were moved. */
+/* Saves or reads a value of this many bytes, the lowest byte first. Returns that value. */
 static uint32_t transfer_value(struct transfer *t, uint32_t value, int bytes) {
   uint32_t moved = 0;
   for (int i = 0; i < bytes; ++i, ++t->at) {
@@ -42,7 +43,7 @@ static void transfer_array(struct transfer *t, void *values, int32_t count, int 
   }
 }
 
-/* Returns whether the bytes are a whole state of this model. */
+/* Saves or reads a whole state. Returns whether it is complete and belongs to this model. */
 static int transfer_state(struct transfer t, const uint8_t *head, int32_t head_size,
                           const struct learned *layers, int32_t count) {
   t.crc = 0xFFFFFFFFu;

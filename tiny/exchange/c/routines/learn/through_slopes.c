@@ -2,21 +2,22 @@
 #include "../shapes.h"
 #include "gradient.h"
 
-/* How many codes a layer's output moves when the integer that it is made from moves by 1. */
+/* A layer computes each output code from an integer, such as an accumulator or an input code. The
+ * slope is how much the output code changes when that integer grows by 1. */
 struct slopes {
   struct shape out;
   uint32_t layer;
-  /* Each is over 2^shift. Output i has values[i / run % count]; with a run of 0, the one for its
-   * input's code. */
+  /* The slope of output i is values[i / run % count] / 2^shift. If `run` is 0, the index into
+   * `values` is the input's code instead. */
   const int16_t *values;
   int32_t run, count;
   int16_t shift;
   int16_t min_code, max_code, has_relu;
 };
 
-/* From the gradient for a layer's output to the one for those integers. An output at the end of its
- * grid cannot follow a gradient that pushes it further out, and one that a ReLU cut follows none.
- */
+/* Multiplies the gradient of a layer's output by the slopes. The result is 0 where an output has
+ * its lowest or highest code and learning would push it further out. It is also 0 where a ReLU has
+ * cut the output off. */
 static void through_slopes(const struct slopes *layer, const uint8_t *in, const uint8_t *out,
                            const struct gradient *from, struct gradient *to) {
   FETCH(struct slopes, s, layer);

@@ -1,9 +1,9 @@
 /* Flash: 900 bytes. */
 #include "linear.c"
 
-/* A pace times the learning rate times a gradient's 2^exponent. */
+/* Returns pace * learning rate * 2^exponent, as a new pace. */
 static struct pace in_this_step(struct pace pace, int exponent) {
-  uint32_t rate = learning_rate; /* brought to 15 bits */
+  uint32_t rate = learning_rate; /* it is scaled to exactly 15 bits */
   int shift = pace.shift - 15 - exponent;
   for (; rate >= 0x8000u; rate >>= 1) --shift;
   for (; rate != 0 && rate < 0x4000u; rate <<= 1) ++shift;
@@ -12,7 +12,8 @@ static struct pace in_this_step(struct pace pace, int exponent) {
   return pace;
 }
 
-/* value - sum * pace, rounded at random. It stays within the limits, or as far out as it was. */
+/* Returns value - sum * pace, rounded stochastically and clamped to low..high. A value that is
+ * already outside these limits may stay there, but does not move further out. */
 static int32_t lowered(int32_t value, int32_t sum, struct pace pace, uint32_t random, int32_t low,
                        int32_t high) {
   const int64_t raised =
@@ -23,8 +24,9 @@ static int32_t lowered(int32_t value, int32_t sum, struct pace pace, uint32_t ra
   return (int32_t)result;
 }
 
-/* A weight is 256 * its code + its low byte. Only the code is multiplied. The low byte gathers
- * updates that are too small to change it. */
+/* Updates a layer's weights and biases. A weight is stored as 256 * its code + its low byte. The
+ * forward pass uses only the code. The low byte collects updates that are too small to change the
+ * code. */
 static void update(const struct linear *layer, uint32_t number, const uint8_t *in,
                    const struct gradient *from) {
   FETCH(struct linear, p, layer);

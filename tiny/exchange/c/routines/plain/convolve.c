@@ -1,7 +1,7 @@
 /* Flash: 900 bytes. */
 #include "filters.h"
 
-/* Padding is the zero point, so it adds nothing, and is skipped. */
+/* Padding has the real value 0. It adds nothing to a sum, so it is skipped. */
 static void convolve(const struct product *layer, const uint8_t *in, uint8_t *out) {
   FETCH(struct product, p, layer);
   const struct window *w = &p->window;

@@ -1,7 +1,8 @@
 /* Flash: 950 bytes. */
 #include "filters.h"
 
-/* Each input stamps the kernel onto the output. Asking each output which stamps cover it instead
+/* In a deconvolution, each input adds the kernel, times its own value, to an area of the output.
+ * This loop goes the other way: for each output, it finds the inputs whose areas cover it. So it
  * needs no buffer of sums. */
 static void deconvolve(const struct product *layer, const uint8_t *in, uint8_t *out) {
   FETCH(struct product, p, layer);

@@ -2,15 +2,15 @@
 #include "../rescale.h"
 #include "../windows.h"
 
-/* What belongs to one output channel. */
+/* The constants of one filter. Each filter computes one output channel. */
 struct filter {
   int32_t bias, multiplier;
   uint8_t shift;
   int8_t weight_zero_point;
 };
 
-/* A layer that multiplies. Its codes are in C, H, W order, and its weights are filters x channels
- * of a group x height x width. */
+/* A layer with weights. Its codes are in C, H, W order. The size of its weights is filters x input
+ * channels of one group x height x width. */
 struct product {
   struct shape in, out;
   struct window window;

@@ -1,7 +1,7 @@
 /* Flash: 360 bytes. */
 #include "filters.h"
 
-/* The input is `rows` lists of in.channels codes; most layers have one. */
+/* The input has `rows` rows of in.channels codes. Most layers have only one row. */
 static void fully_connect(const struct product *layer, int32_t rows, const uint8_t *in,
                           uint8_t *out) {
   FETCH(struct product, p, layer);
