@@ -201,9 +201,9 @@ test("an average at the border has its own divisor, and a shared gradient no one
   exploreDigits("border", layers);
   await visit("border.html", async (page) => {
     await page.getByRole("img", { name: "mean: output" }).click({ position: { x: 1, y: 1 } });
-    assert.match(await page.textContent("#ending"), /an average of 4 values/);
+    assert.match(await page.textContent("#ending"), /the division by 4, for the average/);
     await page.keyboard.press("ArrowRight");
-    assert.match(await page.textContent("#ending"), /an average of 6 values/);
+    assert.match(await page.textContent("#ending"), /the division by 6, for the average/);
 
     await page.click("#backward");
     await page.getByRole("img", { name: "stem: gradient of the input" }).click();
