@@ -44,6 +44,8 @@ struct LayerKind {
   bool gives_probabilities() const {
     return gives == Gives::probability || gives == Gives::distribution;
   }
+  // Whether it only changes how an answer is shown: its shape, or logits into probabilities.
+  bool only_presents() const { return gives_probabilities() || gives == Gives::same_values; }
 };
 
 // The usual `make`, for a class that is constructed from its options, or from nothing.

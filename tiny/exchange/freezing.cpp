@@ -10,10 +10,10 @@
 #include "../graph/graph.h"
 #include "../model/scaling.h"
 #include "../model/text.h"
-#include "../training/anomaly.h"
 #include "../training/check.h"
 #include "../training/learn_scaling.h"
 #include "../training/ranges.h"
+#include "../training/scoring.h"
 #include "c/fit.h"
 
 namespace tiny {

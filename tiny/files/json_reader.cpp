@@ -92,7 +92,7 @@ Options read_options(const Json& object, std::span<const std::string_view> fixed
   return options;
 }
 
-Array read_array(const Json& object, std::string_view name) {
+Array read_json_array(const Json& object, std::string_view name) {
   expect(object.is_object(), name, R"(an object with "type", "dims" and "values")", object);
   for (const auto& item : object.items()) index_of("key", item.key(), array_keys);
   Array array{read_numbers<int>(required(object, "dims"), "dims"), {}};
@@ -111,7 +111,7 @@ Arrays read_arrays(const Json& owner) {
   if (!owner.contains("arrays")) return arrays;
   expect(owner["arrays"].is_object(), "arrays", "an object", owner["arrays"]);
   for (const auto& item : owner["arrays"].items()) {
-    arrays[item.key()] = read_array(item.value(), item.key());
+    arrays[item.key()] = read_json_array(item.value(), item.key());
   }
   return arrays;
 }

@@ -42,13 +42,9 @@ class Freezer {
   // that multiplies, and the probabilities that are made of them.
   bool ends_in_reals(int index) const {
     int logits = wiring_.size() - 1;
-    while (logits > 0 && only_presents(*wiring_[logits].kind)) logits = wiring_[logits].inputs[0];
+    while (logits > 0 && wiring_[logits].kind->only_presents()) logits = wiring_[logits].inputs[0];
     const auto* product = dynamic_cast<const LinearLayer*>(wiring_[logits].layer.get());
     return product && index >= logits && product->writes_reals({.precision = {}, .is_last = true});
-  }
-
-  static bool only_presents(const LayerKind& kind) {
-    return kind.gives_probabilities() || kind.gives == Gives::same_values;
   }
 
   // The batch norm that alone reads a linear layer, straight after it, if there is one.

@@ -12,31 +12,24 @@ namespace {
 
 using namespace detail;
 
-// The two options that every layer has, and that the graph keeps for it.
-struct Settings {
+// Calls before_adding(link) once the layer has been checked.
+template <class Prepare>
+void append_layer(Graph& graph, const LayerDescription& description, const Prepare& before_adding) {
+  // Every layer has these two options, and the graph keeps them for it.
   std::optional<Arithmetic> arithmetic;
   bool trainable = true;
-
-  void read(OptionReader& options) {
+  Link link = graph.wiring.connect(description, [&](OptionReader& options) {
     if (options.has("arithmetic")) {
       arithmetic = static_cast<Arithmetic>(options.choice("arithmetic", arithmetic_names));
     }
     trainable = options.flag("trainable", true);
-  }
-};
-
-// Calls before_adding(link) once the layer has been checked.
-template <class Prepare>
-void append_layer(Graph& graph, const LayerDescription& description, const Prepare& before_adding) {
-  Settings settings;
-  Link link =
-      graph.wiring.connect(description, [&](OptionReader& options) { settings.read(options); });
+  });
   link.options.erase("arithmetic");
   link.options.erase("trainable");
   before_adding(link);
   graph.append(std::move(link));
-  graph.nodes.back().arithmetic = settings.arithmetic;
-  graph.nodes.back().trainable = settings.trainable;
+  graph.nodes.back().arithmetic = arithmetic;
+  graph.nodes.back().trainable = trainable;
 }
 
 Node& node_of(Graph& graph, std::string_view layer) {

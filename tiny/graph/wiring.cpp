@@ -42,13 +42,8 @@ constexpr LayerKind input_kind{.name = "input"};
 }  // namespace
 
 Wiring::Wiring(Shape input, bool frozen) : frozen_(frozen) {
-  append({"input",
-          "input",
-          &input_kind,
-          {},
-          {},
-          checked_shape(input.channels, input.height, input.width),
-          {}});
+  const Shape shape = checked_shape(input.channels, input.height, input.width);
+  append({"input", "input", &input_kind, {}, {}, shape, {}});
 }
 
 std::string Wiring::fresh_name(const std::string& kind) const {

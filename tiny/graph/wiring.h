@@ -65,6 +65,15 @@ class Wiring {
 const Wiring& wiring_of(const Network& network);
 const Wiring& wiring_of(const FrozenModel& model);
 
+// What a Network and a FrozenModel have in common. A function that takes a view accepts both. The
+// model must outlive the view.
+struct ModelView {
+  ModelView(const auto& model) : wiring(wiring_of(model)), info(model.info()) {}
+
+  const Wiring& wiring;
+  const ModelInfo& info;
+};
+
 // Runs `action`, and puts the layer's name before the message of any error.
 template <class Action>
 auto in_layer(const std::string& name, const Action& action) {

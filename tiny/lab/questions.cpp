@@ -8,6 +8,7 @@
 #include "../explain/answers.h"
 #include "../model/inputs.h"
 #include "../model/model_options.h"
+#include "../training/scoring.h"
 #include "mistakes.h"
 
 namespace tiny::lab {
@@ -100,9 +101,8 @@ class Damage : public Command {
     MistakenModel mistaken(frozen, mistake_);
     const int batch = model.usual_batch();
     const Evaluation right = evaluate(frozen, samples, batch);
-    const Evaluation wrong = detail::evaluate_running(
-        frozen, samples, batch,
-        [&](const Tensor& input, Tensor& output) { output = mistaken.run(input); });
+    const auto run = [&](const Tensor& input, Tensor& output) { output = mistaken.run(input); };
+    const Evaluation wrong = detail::evaluate_watching({frozen, run}, samples, batch);
 
     const detail::FrozenGraph& graph = detail::graph_of(frozen);
     Json layers = Json::array();

@@ -2,11 +2,9 @@
 
 #include "../model/model_options.h"
 #include "../training/adopt.h"
-#include "../training/anomaly.h"
-#include "../training/check.h"
 #include "../training/names.h"
 #include "../training/ranges.h"
-#include "../training/start.h"
+#include "learning_graph.h"
 
 namespace tiny {
 namespace detail {
@@ -36,6 +34,57 @@ void check_plain(const TrainOptions& options, Task task) {
   checked_millionths(options.optimizer.learning_rate());
 }
 
+// A frozen model in the loop of `train`. Only the step itself is in integers. The samples, the
+// learning rate and the reported loss are floats, which this class converts.
+class FrozenTrainee final : public Trainee {
+ public:
+  FrozenTrainee(const FrozenModel& model, const Dataset& train)
+      : learning_(model), objective_(model), train_(train) {}
+
+  const ModelInfo& info() const override { return learning_->start.info(); }
+
+  double learn(const Batch& batch, Optimizer& optimizer) override {
+    const FrozenModel& start = learning_->start;  // its grids turn the samples into codes
+    std::vector<uint8_t> targets;
+    if (info().task != Task::classify) targets = start.output_codes(targets_of(batch, info().task));
+    learning_->step(batch.images.dims().n, start.input_codes(batch.images).data(),
+                    {batch.labels, targets.data()}, in_millionths(optimizer.learning_rate()));
+    return objective_.loss(start.output_values(learning_->output()), batch).value;
+  }
+
+  Evaluation score(const Dataset& data, double* mean_loss) override {
+    const FrozenModel model(describe());
+    return evaluate_watching(model, data, samples_at_once(model.layers()),
+                             objective_.averaging_into(mean_loss, data.size()));
+  }
+
+  void end_epoch() override {
+    if (info().task != Task::reconstruct) return;
+    anomaly_threshold_ = anomaly_threshold(FrozenModel(describe()), train_);
+  }
+
+  ModelDescription describe() const override {
+    ModelDescription model = learning_->describe();
+    if (anomaly_threshold_) model.recipe.anomaly_threshold = anomaly_threshold_;
+    return model;
+  }
+
+  void restore(const ModelDescription& model) override {
+    anomaly_threshold_.reset();
+    objective_ = Objective(learning_.emplace(FrozenModel(model)).start);
+  }
+
+  std::unique_ptr<Trainee> copy_for(const Data& data, const TrainOptions&) const override {
+    return std::make_unique<FrozenTrainee>(FrozenModel(describe()), data.train);
+  }
+
+ private:
+  std::optional<LearningGraph> learning_;
+  Objective objective_;
+  const Dataset& train_;
+  std::optional<float> anomaly_threshold_;
+};
+
 }  // namespace
 
 std::unique_ptr<Trainee> make_trainee(const FrozenModel& model, const Data& data,
@@ -52,42 +101,6 @@ std::unique_ptr<Trainee> make_trainee(const FrozenModel& model, const Data& data
   adopt_recipe(info, model.input_shape(), data, options.seed);
   write_info(info, description);
   return std::make_unique<FrozenTrainee>(FrozenModel(description), data.train);
-}
-
-FrozenTrainee::FrozenTrainee(FrozenModel model, const Dataset& train)
-    : first_(std::move(model)), objective_(first_), train_(train) {
-  learning_.emplace(first_);
-}
-
-double FrozenTrainee::learn(const Batch& batch, Optimizer& optimizer) {
-  const int samples = batch.images.dims().n;
-  std::vector<uint8_t> targets;
-  if (info().task != Task::classify) targets = first_.output_codes(targets_of(batch, info().task));
-  learning_->step(samples, first_.input_codes(batch.images).data(), {batch.labels, targets.data()},
-                  in_millionths(optimizer.learning_rate()));
-  return objective_.loss(first_.output_values(learning_->output()), batch).value;
-}
-
-Evaluation FrozenTrainee::score(const Dataset& data, double* mean_loss) {
-  return evaluate_watching(FrozenModel(describe()), data, samples_at_once(first_.layers()),
-                           objective_.averaging_into(mean_loss, data.size()));
-}
-
-void FrozenTrainee::end_epoch() {
-  if (info().task == Task::reconstruct)
-    anomaly_threshold_ = anomaly_threshold(FrozenModel(describe()), train_);
-}
-
-ModelDescription FrozenTrainee::describe() const {
-  ModelDescription model = learning_->describe();
-  if (anomaly_threshold_) model.recipe.anomaly_threshold = anomaly_threshold_;
-  return model;
-}
-
-void FrozenTrainee::restore(const ModelDescription& model) {
-  anomaly_threshold_.reset();
-  first_ = FrozenModel(model);  // its grids turn the samples into codes
-  learning_.emplace(first_);
 }
 
 Optimizer plain_descent(const FrozenModel& model, int batch, std::optional<double> rate) {

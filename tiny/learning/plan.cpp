@@ -7,6 +7,7 @@
 #include "../../kernels/ops/softmax.h"
 #include "../../layers/describe/arrays.h"
 #include "../model/scaling.h"
+#include "../model/text.h"
 #include "../training/check.h"
 
 namespace tiny::detail {
@@ -112,30 +113,6 @@ IntegerLoss cross_entropy_loss(const FrozenGraph& graph) {
   return loss;
 }
 
-FrozenModel with_flags(const FrozenModel& model, const std::vector<std::string>& layers,
-                       bool they_learn) {
-  const FrozenGraph& graph = graph_of(model);
-  std::vector<std::string_view> names;
-  for (int i = 1; i < graph.wiring.size(); ++i) {
-    if (can_learn(graph, i)) names.push_back(graph.wiring[i].name);
-  }
-  ModelDescription description = model.describe();
-  for (const std::string& name : layers) {
-    if (!they_learn) graph.wiring.find(name);  // throws if there is none
-    if (they_learn && std::find(names.begin(), names.end(), name) == names.end()) {
-      fail("the model has no layer \"{}\" with weights to learn (it has: {})", name,
-           joined(names, ", "));
-    }
-  }
-  for (int i = 1; i < graph.wiring.size(); ++i) {
-    LayerDescription& layer = description.layers[i - 1];
-    const bool is_named = std::find(layers.begin(), layers.end(), layer.name) != layers.end();
-    layer.options.erase("trainable");
-    if (can_learn(graph, i) && is_named != they_learn) layer.options["trainable"] = false;
-  }
-  return FrozenModel(description);
-}
-
 }  // namespace
 
 bool can_learn(const FrozenGraph& graph, int link) {
@@ -183,11 +160,29 @@ LearningPlan plan_learning(const FrozenGraph& graph) {
 }
 
 FrozenModel with_fixed(const FrozenModel& model, const std::vector<std::string>& layers) {
-  return with_flags(model, layers, false);
+  const FrozenGraph& graph = graph_of(model);
+  ModelDescription description = model.describe();
+  for (LayerDescription& layer : description.layers) layer.options.erase("trainable");
+  for (const std::string& name : layers) {
+    const int link = graph.wiring.find(name);
+    if (can_learn(graph, link)) description.layers[link - 1].options["trainable"] = false;
+  }
+  return FrozenModel(description);
 }
 
 FrozenModel with_learning(const FrozenModel& model, const std::vector<std::string>& layers) {
-  return with_flags(model, layers, true);
+  const FrozenGraph& graph = graph_of(model);
+  std::vector<std::string> names;
+  for (int i = 1; i < graph.wiring.size(); ++i) {
+    if (can_learn(graph, i)) names.push_back(graph.wiring[i].name);
+  }
+  for (const std::string& name : layers) {
+    if (contains(names, name)) continue;
+    fail("the model has no layer \"{}\" with weights to learn (it has: {})", name,
+         joined(names, ", "));
+  }
+  std::erase_if(names, [&](const std::string& name) { return contains(layers, name); });
+  return with_fixed(model, names);
 }
 
 std::vector<int8_t> low_bytes_of(const FrozenGraph& graph, int link) {

@@ -145,7 +145,8 @@ FrozenModel freeze_for_learning(const Network& network, const Data& given,
   std::vector<Message> notes;
   fit_to_data(copy, data, notes);
   check_run(copy, data, {});
-  adopt_data(copy, data, {.seed = seed_of(copy), .scaling = options.scaling});
+  adopt_recipe(copy.info(), copy.input_shape(), data, seed_of(copy));
+  if (gets_scaling(copy, options.scaling)) adopt_scaling(copy, data.train, options.scaling);
   Precision precision{.weights = network.precision().weights};
   copy.set_precision(precision);
   for (const LayerSummary& layer : copy.layers()) copy.set_arithmetic(layer.name, std::nullopt);

@@ -96,12 +96,9 @@ void adopt_recipe(ModelInfo& info, Shape input, const Data& data, uint64_t seed)
   check_recipe(recipe, input);
 }
 
-void adopt_data(Network& network, const Data& data, const TrainOptions& options) {
-  adopt_recipe(network.info(), network.input_shape(), data, options.seed);
-  if (gets_scaling(network, options.scaling)) {
-    check_digits(data.train);
-    learn_scaling(network, data.train, options.scaling == ScalingRule::standard);
-  }
+void adopt_scaling(Network& network, const Dataset& train, ScalingRule rule) {
+  check_digits(train);
+  learn_scaling(network, train, rule == ScalingRule::standard);
 }
 
 }  // namespace tiny::detail

@@ -17,8 +17,8 @@ bool gets_scaling(const Network& network, ScalingRule rule);
 // judged from their values.
 InputKind input_kind_of(const Data& data);
 
-void adopt_data(Network& network, const Data& data, const TrainOptions& options);
-// The same as adopt_data, but it learns no scaling.
 void adopt_recipe(ModelInfo& info, Shape input, const Data& data, uint64_t seed);
+// Call it after adopt_recipe, and only if the network gets a scaling.
+void adopt_scaling(Network& network, const Dataset& train, ScalingRule rule);
 
 }  // namespace tiny::detail

@@ -5,8 +5,8 @@
 
 #include "../../kernels/base/fail.h"
 #include "../model/scaling.h"
-#include "evaluate.h"
 #include "ranges.h"
+#include "scoring.h"
 
 namespace tiny {
 
@@ -33,44 +33,18 @@ std::vector<float> anomaly_scores(const ModelInfo& info, const Tensor& input,
   return scores;
 }
 
-namespace detail {
-namespace {
-
 // The threshold is 1.25 times the score that 99% of the samples stay under. The margin is needed
 // because a model reconstructs new samples a little worse than its training samples.
-template <class Model>
-float threshold_of(Model& model, const Dataset& normal) {
+float detail::anomaly_threshold(const RunningModel& model, const Dataset& normal) {
   std::vector<float> scores;
-  evaluate_watching(model, draw_samples(normal, 1024, false), samples_at_once(model.layers()),
+  evaluate_watching(model, draw_samples(normal, 1024, false),
+                    samples_at_once(model.view.wiring.summarize()),
                     [&](const Batch& batch, const Tensor& output) {
-                      const auto more = anomaly_scores(model.info(), batch.images, output);
+                      const auto more = anomaly_scores(model.view.info, batch.images, output);
                       scores.insert(scores.end(), more.begin(), more.end());
                     });
   std::sort(scores.begin(), scores.end());
   return std::min(1.25F * scores[scores.size() * 99 / 100], FLT_MAX);
 }
 
-}  // namespace
-
-float anomaly_threshold(Network& network, const Dataset& normal) {
-  return threshold_of(network, normal);
-}
-
-float anomaly_threshold(const FrozenModel& model, const Dataset& normal) {
-  return threshold_of(model, normal);
-}
-
-void learn_anomaly_threshold(Network& network, const Dataset& train) {
-  if (network.info().task != Task::reconstruct) return;
-  Network copy = network;
-  float threshold = threshold_of(copy, train);
-  // The model may be frozen later, and rounding must not turn normal samples into anomalies then.
-  if (copy.precision().arithmetic == Arithmetic::float32) {
-    copy.set_arithmetic(Arithmetic::int8);
-    threshold = std::max(threshold, threshold_of(copy, train));
-  }
-  network.info().recipe.anomaly_threshold = threshold;
-}
-
-}  // namespace detail
 }  // namespace tiny

@@ -1,9 +1,7 @@
 // Measures how unusual a sample is, with a model that reconstructs its input.
 #pragma once
 
-#include "../graph/frozen.h"
-#include "../graph/network.h"
-#include "dataset.h"
+#include "../model/model.h"
 
 namespace tiny {
 
@@ -12,14 +10,4 @@ namespace tiny {
 // Recipe::anomaly_threshold.
 std::vector<float> anomaly_scores(const ModelInfo& info, const Tensor& input, const Tensor& output);
 
-namespace detail {
-
-// Returns a threshold that the scores of nearly all `normal` samples stay under.
-float anomaly_threshold(Network& network, const Dataset& normal);
-float anomaly_threshold(const FrozenModel& model, const Dataset& normal);
-
-// If the task is `reconstruct`, stores such a threshold in the recipe. Called after each epoch.
-void learn_anomaly_threshold(Network& network, const Dataset& train);
-
-}  // namespace detail
 }  // namespace tiny

@@ -108,8 +108,8 @@ void detail::check_data(const Data& data, Shape input, Shape output, Task task) 
   }
 }
 
-void detail::check_run(const Wiring& wiring, const ModelInfo& info, Shape answers, const Data& data,
-                       const TrainOptions& options) {
+void detail::check_run(ModelView model, const Data& data, const TrainOptions& options) {
+  const ModelInfo& info = model.info;
   constexpr int open = TrainOptions::automatic;
   if (options.epochs < 1 && options.epochs != open)
     fail("training needs at least 1 epoch, got {}", options.epochs);
@@ -120,8 +120,8 @@ void detail::check_run(const Wiring& wiring, const ModelInfo& info, Shape answer
   if (options.balances_classes && !options.class_weights.empty()) {
     fail("class weights cannot be both balanced and given as numbers; choose one of the two");
   }
-  check_softmax(wiring);
-  check_data(data, wiring[0].shape, answers, info.task);
+  check_softmax(model.wiring);
+  check_data(data, model.wiring[0].shape, answer_shape(model), info.task);
   if (info.task == Task::classify && !info.classes.empty() && !data.classes.empty() &&
       info.classes != data.classes) {
     fail({"the network and the data name their classes differently; load the data with ",

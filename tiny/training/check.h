@@ -9,23 +9,18 @@
 namespace tiny::detail {
 
 // What the values of a model's output are: logits, say, or probabilities.
-template <class Model>
-Gives output_of(const Model& model) {
-  return wiring_of(model).last().kind->gives;
-}
+inline Gives output_of(ModelView model) { return model.wiring.last().kind->gives; }
 
 // A classifier that ends in a single sigmoid has two classes. Its output is the probability of the
 // second class.
-template <class Model>
-bool gives_one_probability(const Model& model) {
-  return model.info().task == Task::classify && model.output_shape().size() == 1 &&
+inline bool gives_one_probability(ModelView model) {
+  return model.info.task == Task::classify && model.wiring.last().shape.size() == 1 &&
          output_of(model) == Gives::probability;
 }
 
 // The shape that labels or targets must fit. It is the output's shape, or 2 for a single sigmoid.
-template <class Model>
-Shape answer_shape(const Model& model) {
-  return gives_one_probability(model) ? Shape{2} : model.output_shape();
+inline Shape answer_shape(ModelView model) {
+  return gives_one_probability(model) ? Shape{2} : model.wiring.last().shape;
 }
 
 // Refuses a softmax over a single value, because its result is always 1.
@@ -43,11 +38,6 @@ void check_split(const Dataset& data, Shape input, Shape output, Task task,
 void check_data(const Data& data, Shape input, Shape output, Task task = Task::classify);
 
 // Finds mistakes that the first training step would not notice, or would report less clearly.
-void check_run(const Wiring& wiring, const ModelInfo& info, Shape answers, const Data& data,
-               const TrainOptions& options);
-template <class Model>
-void check_run(const Model& model, const Data& data, const TrainOptions& options) {
-  check_run(wiring_of(model), model.info(), answer_shape(model), data, options);
-}
+void check_run(ModelView model, const Data& data, const TrainOptions& options);
 
 }  // namespace tiny::detail

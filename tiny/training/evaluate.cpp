@@ -9,26 +9,33 @@
 #include "objective.h"
 
 namespace tiny {
-namespace {
 
-// run(input, output) is the one thing that differs between the two kinds of model.
-template <class Model>
-Evaluation score(const Model& model, const Dataset& given, int batch_size,
-                 const detail::WatchBatch& watch, const detail::RunBatch& run) {
-  const std::optional<Dataset> renamed = detail::with_labels_as_names(given, model.info().classes);
+detail::RunningModel::RunningModel(Network& network) : view(network) {
+  run = [&network](const Tensor& in, Tensor& out) { network.forward(in, Mode::evaluate, out); };
+}
+
+detail::RunningModel::RunningModel(const FrozenModel& model) : view(model) {
+  const auto workspace = std::make_shared<Workspace>();
+  run = [&model, workspace](const Tensor& in, Tensor& out) { model.run(in, out, *workspace); };
+}
+
+Evaluation detail::evaluate_watching(const RunningModel& model, const Dataset& given,
+                                     int batch_size, const WatchBatch& watch) {
+  const auto& [wiring, info] = model.view;
+  const std::optional<Dataset> renamed = with_labels_as_names(given, info.classes);
   const Dataset& data = renamed ? *renamed : given;
-  const Task task = model.info().task;
-  detail::check_split(data, model.input_shape(), detail::answer_shape(model), task);
-  const bool is_one_probability = detail::gives_one_probability(model);
+  const Task task = info.task;
+  check_split(data, wiring[0].shape, answer_shape(model.view), task);
+  const bool is_one_probability = gives_one_probability(model.view);
   Evaluation result{.samples = data.size()};
   Tensor output;
   int correct = 0;
   double squares = 0;
-  for (const Batch& batch : data.batches(batch_size, model.info())) {
-    run(batch.images, output);
-    if (!detail::all_finite(output)) {
+  for (const Batch& batch : data.batches(batch_size, info)) {
+    model.run(batch.images, output);
+    if (!all_finite(output)) {
       throw Divergence(
-          fmt::format("layer \"{}\": NaN or infinity in the output", model.layers().back().name));
+          fmt::format("layer \"{}\": NaN or infinity in the output", wiring.last().name));
     }
     if (watch) watch(batch, output);
     if (task == Task::classify) {
@@ -38,7 +45,7 @@ Evaluation score(const Model& model, const Dataset& given, int batch_size,
         correct += result.predictions.back() == batch.labels[n];
       }
     } else {
-      const Tensor& targets = detail::targets_of(batch, task);
+      const Tensor& targets = targets_of(batch, task);
       for (int64_t i = 0; i < output.size(); ++i) {
         const double error = static_cast<double>(output[i]) - targets[i];
         squares += error * error;
@@ -46,11 +53,9 @@ Evaluation score(const Model& model, const Dataset& given, int batch_size,
     }
   }
   result.accuracy = 1.0 * correct / data.size();
-  result.mse = squares / data.size() / model.output_shape().size();
+  result.mse = squares / data.size() / wiring.last().shape.size();
   return result;
 }
-
-}  // namespace
 
 std::optional<Dataset> detail::with_labels_as_names(const Dataset& data,
                                                     const std::vector<std::string>& classes) {
@@ -67,36 +72,12 @@ std::optional<Dataset> detail::with_labels_as_names(const Dataset& data,
   return renamed;
 }
 
-Evaluation detail::evaluate_watching(Network& network, const Dataset& data, int batch_size,
-                                     const WatchBatch& watch) {
-  return score(network, data, batch_size, watch, [&](const Tensor& input, Tensor& output) {
-    network.forward(input, Mode::evaluate, output);
-  });
-}
-
-Evaluation detail::evaluate_watching(const FrozenModel& model, const Dataset& data, int batch_size,
-                                     const WatchBatch& watch) {
-  Workspace workspace;
-  return score(model, data, batch_size, watch,
-               [&](const Tensor& input, Tensor& output) { model.run(input, output, workspace); });
-}
-
-Evaluation detail::evaluate_running(const FrozenModel& model, const Dataset& data, int batch_size,
-                                    const RunBatch& run) {
-  return score(model, data, batch_size, {}, run);
-}
-
-Evaluation detail::evaluate_running(const Network& network, const Dataset& data, int batch_size,
-                                    const WatchBatch& watch, const RunBatch& run) {
-  return score(network, data, batch_size, watch, run);
-}
-
 Evaluation evaluate(Network& network, const Dataset& data, int batch_size) {
-  return detail::evaluate_watching(network, data, batch_size, {});
+  return detail::evaluate_watching(network, data, batch_size);
 }
 
 Evaluation evaluate(const FrozenModel& model, const Dataset& data, int batch_size) {
-  return detail::evaluate_watching(model, data, batch_size, {});
+  return detail::evaluate_watching(model, data, batch_size);
 }
 
 }  // namespace tiny

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <vector>
 
@@ -29,19 +28,6 @@ namespace detail {
 // and 2.
 std::optional<Dataset> with_labels_as_names(const Dataset& data,
                                             const std::vector<std::string>& classes);
-
-// The same as evaluate, but `watch` is also called with each batch and the model's output for it.
-using WatchBatch = std::function<void(const Batch&, const Tensor& output)>;
-Evaluation evaluate_watching(Network& network, const Dataset& data, int batch_size,
-                             const WatchBatch& watch);
-Evaluation evaluate_watching(const FrozenModel& model, const Dataset& data, int batch_size,
-                             const WatchBatch& watch);
-// The same, but the outputs are computed by `run`.
-using RunBatch = std::function<void(const Tensor& input, Tensor& output)>;
-Evaluation evaluate_running(const FrozenModel& model, const Dataset& data, int batch_size,
-                            const RunBatch& run);
-Evaluation evaluate_running(const Network& network, const Dataset& data, int batch_size,
-                            const WatchBatch& watch, const RunBatch& run);
 }  // namespace detail
 
 }  // namespace tiny

@@ -149,7 +149,7 @@ size_t renew_last_layer(ModelDescription& model, int outputs) {
   // works only for two classes.
   const auto only_presents = [](const LayerDescription& layer) {
     const LayerKind* kind = find_built_in(layer.kind);
-    return kind && (kind->gives_probabilities() || kind->gives == Gives::same_values);
+    return kind && kind->only_presents();
   };
   while (!layers.empty() && only_presents(layers.back())) layers.pop_back();
   const auto last = std::find_if(layers.rbegin(), layers.rend(), is_linear_layer);

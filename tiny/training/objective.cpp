@@ -24,27 +24,21 @@ std::vector<float> normalized(std::vector<float> weights, const Dataset& data, i
 
 }  // namespace
 
-Objective::Objective(const Network& network, const TrainOptions& options, const Dataset& data)
-    : Objective(network, options, data, 0) {}
-
-Objective::Objective(const FrozenModel& model) : Objective(model, {}, {}, 0) {}
-
-template <class Model>
-Objective::Objective(const Model& network, const TrainOptions& options, const Dataset& data, int)
-    : scaling_([&network]() -> const Scaling& { return network.info().recipe.output; }),
-      gives_one_probability_(gives_one_probability(network)),
-      ends_in_softmax_(output_of(network) == Gives::distribution),
-      task_(network.info().task),
+Objective::Objective(ModelView model, const TrainOptions& options, const Dataset& data)
+    : scaling_(model.info.recipe.output),
+      gives_one_probability_(gives_one_probability(model)),
+      ends_in_softmax_(output_of(model) == Gives::distribution),
+      task_(model.info.task),
       kind_(options.loss),
       custom_(options.custom_loss) {
-  const Link& last = wiring_of(network).last();
+  const Link& last = model.wiring.last();
   if (kind_ == LossKind::automatic) {
     kind_ = task_ == Task::classify ? LossKind::cross_entropy : LossKind::mean_squared_error;
   }
   if (kind_ == LossKind::cross_entropy && task_ != Task::classify) {
     fail("cross-entropy is for the task \"classify\"; choose another loss");
   }
-  if (kind_ == LossKind::cross_entropy && gives_one_probability(network)) {
+  if (kind_ == LossKind::cross_entropy && gives_one_probability_) {
     kind_ = LossKind::binary_cross_entropy;
   }
   if (kind_ == LossKind::binary_cross_entropy && !last.kind->gives_probabilities()) {
@@ -56,25 +50,24 @@ Objective::Objective(const Model& network, const TrainOptions& options, const Da
   }
   if (options.class_weights.empty()) return;
   if (task_ != Task::classify) fail("class weights are for the task \"classify\"; leave them out");
-  class_weights_ = normalized(options.class_weights, data, answer_shape(network).size());
+  class_weights_ = normalized(options.class_weights, data, answer_shape(model).size());
 }
 
 const Loss& Objective::loss(const Tensor& output, const Batch& batch) {
   if (custom_) return loss_ = custom_(output, batch);
-  const Scaling& scaling = scaling_();
   if (!class_weights_.empty()) {
     weigh_samples(output, batch.labels);
   } else if (task_ == Task::classify) {
     compare_with_labels(output, batch.labels, loss_);
-  } else if (scaling.empty()) {
+  } else if (scaling_.empty()) {
     compare_with_targets(output, targets_of(batch, task_), loss_);
   } else {
     targets_ = targets_of(batch, task_);
     if (targets_.size() != output.size()) compare_with_targets(output, targets_, loss_);  // throws
-    to_layer_units(scaling, output_ = output);
-    to_layer_units(scaling, targets_);
+    to_layer_units(scaling_, output_ = output);
+    to_layer_units(scaling_, targets_);
     compare_with_targets(output_, targets_, loss_);
-    divide_by_deviation(scaling, output, loss_.gradient);
+    divide_by_deviation(scaling_, output, loss_.gradient);
   }
   return loss_;
 }

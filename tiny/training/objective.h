@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "loss.h"
+#include "scoring.h"
 #include "train.h"
 
 namespace tiny::detail {
@@ -23,10 +23,7 @@ inline bool is_gain(double best, double loss, Task task) {
 class Objective {
  public:
   // The options choose the loss. Their class weights are normalized over `data`.
-  // The model must outlive it.
-  explicit Objective(const Network& network, const TrainOptions& options = {},
-                     const Dataset& data = {});
-  explicit Objective(const FrozenModel& model);
+  explicit Objective(ModelView model, const TrainOptions& options = {}, const Dataset& data = {});
 
   // The result is valid until the next call. If the targets have a scaling, the scaled values are
   // compared, so that all targets count equally.
@@ -36,15 +33,11 @@ class Objective {
   WatchBatch averaging_into(double* mean, int samples);
 
  private:
-  template <class Model>
-  Objective(const Model& model, const TrainOptions& options, const Dataset& data, int);
-
   void compare_with_targets(const Tensor& output, const Tensor& targets, Loss& loss) const;
   void compare_with_labels(const Tensor& output, std::span<const int> labels, Loss& loss);
   void weigh_samples(const Tensor& output, std::span<const int> labels);
 
-  // A function, because a run learns the scaling after it has made this object.
-  std::function<const Scaling&()> scaling_;
+  Scaling scaling_;  // of the targets
   bool gives_one_probability_, ends_in_softmax_;
   Task task_;
   LossKind kind_;

@@ -1,24 +1,26 @@
-#include "run_length.h"
-
+// Chooses the length of a run if the user has not given one. docs/training.md has the rules.
 #include <algorithm>
 #include <cmath>
 
+#include "../../kernels/base/format.h"
 #include "../model/inputs.h"
+#include "../model/text.h"
 #include "adopt.h"
 #include "splits.h"
-#include "trainer.h"
+#include "start.h"
 
 namespace tiny::detail {
 namespace {
 
+constexpr int epochs_for_pictures = 5;
 constexpr int least_to_divide = 30;  // the fewest samples from which a validation split is taken
 
 int epochs_for(int steps, const Data& data, int batch_size, int least, int most) {
   return std::clamp(steps / data.train.batches(batch_size).size(), least, most);
 }
 
-}  // namespace
-
+// True for tables and signals. No fixed number of epochs suits them all: on the small Iris data
+// set, five epochs are only 15 steps.
 bool trains_until_it_has_learned(const Data& data) {
   if (are_dim(data.train)) return true;
   return input_kind_of(data) == InputKind::measurements &&
@@ -37,6 +39,9 @@ double usual_validation(const Data& data) {
   return data.train.size() >= least_to_divide && !has_too_few_different(data.train) ? 0.2 : 0;
 }
 
+// If there are only a few hundred samples, a validation split takes too many away from training,
+// and it is still too small to show when to stop. So if runs are fast, trial runs on folds of the
+// training split find the length of the real run.
 bool suits_trial_runs(std::span<const LayerSummary> layers, const Data& data) {
   int64_t multiplies = 0;
   for (const LayerSummary& layer : layers) multiplies += layer.multiplies;
@@ -45,8 +50,48 @@ bool suits_trial_runs(std::span<const LayerSummary> layers, const Data& data) {
          usual_validation(data) > 0;
 }
 
-TrialResult find_epochs_by_trials(const Trainee& trainee, const Data& data, TrainOptions options,
-                                  const std::function<void()>& between_batches) {
+}  // namespace
+
+void TrainingRun::settle_length(std::span<const LayerSummary> layers) {
+  constexpr int open = TrainOptions::automatic;
+  int &epochs = options_.epochs, &patience = options_.patience;
+  const int batch = options_.batch_size;
+  const bool learns_until_done = epochs == open && trains_until_it_has_learned(*data_);
+  chose_epochs_ = learns_until_done || (epochs == open && patience > 0);
+
+  // A run that is resumed keeps what was chosen when it began.
+  const auto stored = [&](const char* name, int otherwise) {
+    return static_cast<int>(
+        std::clamp<int64_t>(checkpoint_.number(name).value_or(otherwise), otherwise, INT32_MAX));
+  };
+  if (epochs == open) epochs = stored("epochs", open);
+  if (patience == open && checkpoint_.model()) patience = stored("patience", 0);
+
+  const bool had_no_patience = patience == open || (patience == 0 && checkpoint_.model());
+  needs_trials_ = learns_until_done && epochs == open && had_no_patience && !options_.validation &&
+                  suits_trial_runs(layers, *data_);
+  if (needs_trials_) patience = 0;
+  const bool stops = patience == open ? learns_until_done : patience > 0;
+  if (epochs == open) {
+    epochs = stops || needs_trials_ ? usual_most_epochs(*data_, batch) : epochs_for_pictures;
+  }
+  const double share = options_.validation.value_or(stops ? usual_validation(*data_) : 0);
+  if (share != 0 && data_->validation.empty()) {
+    hold_out_validation(data_to_change(), share, split_seed_.value_or(options_.seed));
+  }
+  if (patience == open) patience = stops ? usual_patience(*data_, batch) : 0;
+  if (!stops) return;
+  const int watched = data_->validation.size();
+  notes_.push_back(
+      fmt::format("the run stops once the loss on {} has not fallen for {}",
+                  watched == 0 ? "the training samples" : counted(watched, "validation sample"),
+                  counted(patience, "epoch")));
+}
+
+// The trials work on copies of the trainee, and call `between_batches` unless it is empty.
+void TrainingRun::find_epochs_by_trials(const std::function<void()>& between_batches) {
+  const Data& data = *data_;
+  TrainOptions options = options_;
   options.should_stop = [&] {
     if (between_batches) between_batches();
     return false;
@@ -60,7 +105,7 @@ TrialResult find_epochs_by_trials(const Trainee& trainee, const Data& data, Trai
   std::vector<double> losses(options.epochs);
   for (const auto& [kept, held_out] : folds) {
     const Data fold{.train = data.train.subset(kept), .validation = data.train.subset(held_out)};
-    const std::unique_ptr<Trainee> copy = trainee.copy_for(fold, options);
+    const std::unique_ptr<Trainee> copy = trainee_->copy_for(fold, options);
     Checkpoint none;
     const std::vector<EpochResult> epochs = Trainer(*copy, fold, options, none).finish();
     const double weight = 1.0 * fold.validation.size() / data.train.size();
@@ -71,13 +116,16 @@ TrialResult find_epochs_by_trials(const Trainee& trainee, const Data& data, Trai
   // Take the first epoch whose loss is near the lowest. Later improvements may be only chance.
   const double lowest = *std::min_element(losses.begin(), losses.end());
   int best = 0;
-  while (is_gain(losses[best], lowest + std::abs(lowest) / 100, trainee.info().task)) ++best;
+  while (is_gain(losses[best], lowest + std::abs(lowest) / 100, trainee_->info().task)) ++best;
   // The trials stop long before their learning rate has fallen. The real run lowers its rate to 0,
   // so it needs twice as many steps to get as far.
   const ScheduleKind kind = options.schedule.kind;
   const int factor = kind == ScheduleKind::linear || kind == ScheduleKind::cosine ? 2 : 1;
   const auto warmup = static_cast<int>(std::ceil(options.schedule.warmup_epochs));
-  return {std::max(factor * (best + 1), warmup), static_cast<int>(folds.size())};
+  options_.epochs = std::max({factor * (best + 1), warmup, checkpoint_.epochs_begun()});
+  notes_.push_back(
+      fmt::format("the run needs {}, according to trial runs on {} folds of the training samples",
+                  counted(options_.epochs, "epoch"), folds.size()));
 }
 
 }  // namespace tiny::detail

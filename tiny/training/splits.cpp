@@ -5,9 +5,9 @@
 #include <cmath>
 #include <map>
 #include <numeric>
+#include <set>
 
 #include "../../kernels/base/fail.h"
-#include "../model/text.h"
 #include "fingerprint.h"
 
 namespace tiny::detail {
@@ -16,6 +16,15 @@ namespace {
 // Data with fewer different samples than this is taken as a truth table, such as XOR's. Training
 // needs every row of it.
 constexpr size_t least_different_samples = 10;
+
+// It stops counting at least_different_samples.
+size_t count_different(std::span<const double> keys) {
+  std::set<double> seen;
+  for (size_t i = 0; i < keys.size() && seen.size() < least_different_samples; ++i) {
+    seen.insert(keys[i]);
+  }
+  return seen.size();
+}
 
 SplitKeys keys_by_inputs(const Dataset& data) {
   const std::vector<uint32_t> hashes = hash_samples(data);
@@ -48,12 +57,7 @@ class KeyedSamples {
 
   int size() const { return static_cast<int>(keys_.size()); }
   size_t count_classes() const { return runs_.size(); }
-
-  size_t count_different() const {
-    std::vector<double> keys = keys_;
-    std::sort(keys.begin(), keys.end());
-    return std::unique(keys.begin(), keys.end()) - keys.begin();
-  }
+  std::span<const double> keys() const { return keys_; }
 
   // Returns a cut for each class that holds out about this share of the class, and never all of it.
   // If a class gives fewer samples than its share, the next class gives more. So samples are held
@@ -104,7 +108,7 @@ class KeyedSamples {
 };
 
 SplitRule new_rule(const KeyedSamples& samples, double share, uint64_t seed) {
-  const size_t different = samples.count_different();
+  const size_t different = count_different(samples.keys());
   const bool is_too_few = samples.by != SplitBy::group && different < least_different_samples &&
                           static_cast<double>(different) * share < 1;
   if (is_too_few) return {.seed = seed};
@@ -233,10 +237,7 @@ std::vector<int> in_order(int count) {
 }
 
 bool has_too_few_different(const Dataset& data) {
-  std::vector<uint32_t> hashes = hash_samples(data);
-  std::sort(hashes.begin(), hashes.end());
-  hashes.erase(std::unique(hashes.begin(), hashes.end()), hashes.end());
-  return hashes.size() < least_different_samples;
+  return count_different(keys_by_inputs(data).values) < least_different_samples;
 }
 
 std::vector<int> samples_to_keep(const SplitKeys& keys, std::span<const int> labels, double share,

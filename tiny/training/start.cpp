@@ -1,15 +1,11 @@
 #include "start.h"
 
 #include "../../kernels/base/fail.h"
-#include "../model/text.h"
-#include "run_length.h"
 #include "splits.h"
 
 namespace tiny {
 namespace detail {
 namespace {
-
-constexpr int epochs_for_pictures = 5;
 
 // Weights with which each class counts as much as any other.
 std::vector<float> balanced_weights(const Dataset& data, int classes) {
@@ -71,42 +67,6 @@ void TrainingRun::settle_options(std::span<const LayerSummary> layers, int outpu
   }
 }
 
-void TrainingRun::settle_length(std::span<const LayerSummary> layers) {
-  constexpr int open = TrainOptions::automatic;
-  int &epochs = options_.epochs, &patience = options_.patience;
-  const int batch = options_.batch_size;
-  const bool learns_until_done = epochs == open && trains_until_it_has_learned(*data_);
-  chose_epochs_ = learns_until_done || (epochs == open && patience > 0);
-
-  // A run that is resumed keeps what was chosen when it began.
-  const auto stored = [&](const char* name, int otherwise) {
-    return static_cast<int>(
-        std::clamp<int64_t>(checkpoint_.number(name).value_or(otherwise), otherwise, INT32_MAX));
-  };
-  if (epochs == open) epochs = stored("epochs", open);
-  if (patience == open && checkpoint_.model()) patience = stored("patience", 0);
-
-  const bool had_no_patience = patience == open || (patience == 0 && checkpoint_.model());
-  needs_trials_ = learns_until_done && epochs == open && had_no_patience && !options_.validation &&
-                  suits_trial_runs(layers, *data_);
-  if (needs_trials_) patience = 0;
-  const bool stops = patience == open ? learns_until_done : patience > 0;
-  if (epochs == open) {
-    epochs = stops || needs_trials_ ? usual_most_epochs(*data_, batch) : epochs_for_pictures;
-  }
-  const double share = options_.validation.value_or(stops ? usual_validation(*data_) : 0);
-  if (share != 0 && data_->validation.empty()) {
-    hold_out_validation(data_to_change(), share, split_seed_.value_or(options_.seed));
-  }
-  if (patience == open) patience = stops ? usual_patience(*data_, batch) : 0;
-  if (!stops) return;
-  const int watched = data_->validation.size();
-  notes_.push_back(
-      fmt::format("the run stops once the loss on {} has not fallen for {}",
-                  watched == 0 ? "the training samples" : counted(watched, "validation sample"),
-                  counted(patience, "epoch")));
-}
-
 void TrainingRun::note_preparation(Preparation before) {
   if (before == Preparation::digits || trainee_->info().prepare != Preparation::digits) return;
   notes_.emplace_back(
@@ -114,14 +74,7 @@ void TrainingRun::note_preparation(Preparation before) {
 }
 
 Trainer& TrainingRun::begin(const std::function<void()>& between_batches) {
-  if (needs_trials_) {
-    const auto [epochs, folds] =
-        find_epochs_by_trials(*trainee_, *data_, options_, between_batches);
-    options_.epochs = std::max(epochs, checkpoint_.epochs_begun());
-    notes_.push_back(
-        fmt::format("the run needs {}, according to trial runs on {} folds of the training samples",
-                    counted(options_.epochs, "epoch"), folds));
-  }
+  if (needs_trials_) find_epochs_by_trials(between_batches);
   if (options_.on_note) {
     for (const Message& note : notes_) options_.on_note(note);
   }

@@ -52,9 +52,11 @@ class TrainingRun {
   bool numbers_classes_for_checkpoint(int outputs);
   void fit_data(Shape input, int outputs, const Recipe& recipe);
   void settle_options(std::span<const LayerSummary> layers, int outputs, uint64_t models_seed);
-  void settle_length(std::span<const LayerSummary> layers);
   void note_preparation(Preparation before);
   Data& data_to_change();
+  // In run_length.cpp.
+  void settle_length(std::span<const LayerSummary> layers);
+  void find_epochs_by_trials(const std::function<void()>& between_batches);
 
   const Data* data_;
   std::optional<Data> changed_data_;  // a copy is made only if the run must change the data

@@ -56,7 +56,7 @@ bool Trainer::advance() {
     seconds_ += std::chrono::steady_clock::now() - start;
     if (after_batch) after_batch(result);
     if (options_.should_stop && options_.should_stop()) {
-      check_updates();
+      trainee_.check_finite(run_.optimizer);
       checkpoint_.save(trainee_, run_, false);
       return false;
     }
@@ -90,7 +90,7 @@ BatchResult Trainer::train_batch() {
 }
 
 void Trainer::finish_epoch() {
-  check_updates();
+  trainee_.check_finite(run_.optimizer);
   EpochResult result{.epoch = run_.epochs_done + 1,
                      .loss = run_.loss_sum / data_.train.size(),
                      .train_seconds = seconds_.count()};
@@ -117,19 +117,6 @@ void Trainer::validate(EpochResult& result) {
     run_.best = {trainee_.describe(), result.epoch, result.validation_loss};
   }
   result.best_epoch = run_.best->epoch;
-}
-
-// The next forward pass would notice a bad update, but a checkpoint may be written before that.
-void Trainer::check_updates() {
-  trainee_.check_finite();
-  const OptimizerState& state = state_of(run_.optimizer);
-  for (const Arrays* running : {&state.first, &state.second}) {
-    for (const auto& [name, array] : *running) {
-      if (const auto* values = std::get_if<std::vector<float>>(&array.values)) {
-        check_update(*values, name);
-      }
-    }
-  }
 }
 
 }  // namespace tiny::detail

@@ -30,7 +30,6 @@ class Trainer {
   BatchResult train_batch();
   void finish_epoch();
   void validate(EpochResult& result);
-  void check_updates();
 
   Trainee& trainee_;
   const Data& data_;
