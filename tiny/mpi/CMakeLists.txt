@@ -9,7 +9,7 @@ if(NOT MPI_FOUND)
   return()
 endif()
 
-tiny_add_part(mpi_main OPTIMIZE -O0 USES tiny::tiny tiny_json MPI::MPI_CXX)
+tiny_add_part(mpi_main OPTIMIZE -O1 USES tiny::tiny tiny_json MPI::MPI_CXX)
 add_executable(tiny_mpi ${objects})
 set_target_properties(tiny_mpi PROPERTIES OUTPUT_NAME tiny-mpi)
 target_link_libraries(tiny_mpi PRIVATE tiny::tiny MPI::MPI_CXX)
