@@ -26,6 +26,7 @@ def every_layer():
         *(tiny.Transpose((0, 2, 1)), tiny.Slice([0], [6]), tiny.Clip(-1, 2), tiny.Hardsigmoid()),
         *(tiny.AvgPool2d((4, 2)), tiny.Upsample(), tiny.Reshape((6, 8, 4)), tiny.Flatten()),
         *(tiny.Relu6(), tiny.Hardswish(), tiny.Elu(), tiny.LeakyRelu(np.float32(0.5)), tiny.Tanh()),
+        *(tiny.Gelu(), tiny.Gelu("tanh")),
         *(tiny.Dropout(), tiny.FullyConnected(np.int64(3)), tiny.Softmax()),
     ):
         net.add(layer)

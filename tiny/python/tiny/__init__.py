@@ -29,8 +29,8 @@ from ._freezing import anomaly_scores, freeze
 from ._frozen import FrozenModel
 from ._layers import (
     Add, AvgPool2d, BatchNorm, Clip, Concat, Conv2d, Deconv2d, Dropout, Elu, Flatten,
-    FullyConnected, GlobalAvgPool, Hardsigmoid, Hardswish, LeakyRelu, MaxPool2d, Mul, Relu, Relu6,
-    Reshape, Sigmoid, Slice, Softmax, Tanh, Transpose, Upsample,
+    FullyConnected, Gelu, GlobalAvgPool, Hardsigmoid, Hardswish, LeakyRelu, MaxPool2d, Mul, Relu,
+    Relu6, Reshape, Sigmoid, Slice, Softmax, Tanh, Transpose, Upsample,
 )
 from ._learning import Learner, find_outgrown_grids, freeze_for_learning, with_learned_state
 from ._loading import bundled_sample, load_data, load_picture, load_samples
@@ -48,7 +48,7 @@ __all__ = [
     "Accumulators", "Adagrad", "Adam", "AdamW", "Add", "AvgPool2d", "Batch", "BatchNorm",
     "BatchResult", "Bend", "Clip", "Column", "Comparison", "Concat", "Conv2d", "CustomLayer",
     "Data", "Dataset", "Deconv2d", "Divergence", "Dropout", "Elu", "EpochResult", "Error",
-    "Evaluation", "Flatten", "Footprint", "FrozenModel", "FullyConnected", "GlobalAvgPool",
+    "Evaluation", "Flatten", "Footprint", "FrozenModel", "FullyConnected", "Gelu", "GlobalAvgPool",
     "Hardsigmoid", "Hardswish", "LayerComparison", "LayerDescription", "LayerSummary", "LeakyRelu",
     "Learner", "Loss", "MaxPool2d", "ModelDescription", "ModelInfo", "Mul", "Nesterov", "Network",
     "Note", "Operation", "OperationGradients", "Optimizer", "Parameter", "Precision",

@@ -160,6 +160,11 @@ def Hardswish() -> LayerDescription:
     return LayerDescription("hardswish")
 
 
+def Gelu(approximate: Literal["none", "tanh"] = "none") -> LayerDescription:
+    """x times the probability that a standard normal number is less than x, as in PyTorch."""
+    return _layer("gelu", locals())
+
+
 def Tanh() -> LayerDescription:
     """tanh(x)."""
     return LayerDescription("tanh")
