@@ -3,10 +3,8 @@
 //
 // `Value` is uint8_t for codes, or float. Indexing a batch or the weights gives a Factor, whose
 // centred() is code - zero point; outside the picture that is 0, which is the padding. `Wide` is
-// the type of the sum, and a "tap" is one place (ky, kx) in the window. On a first reading, take
-// there to be one group, and `transposed` to be false.
-//
-// `observe(a, b, sum)` is called after each term, so that `tiny step` can show it.
+// the type of the sum, and a "tap" is one place (ky, kx) in the window. On a first reading, assume
+// that there is one group, and that `transposed` is false.
 #pragma once
 
 #include "../base/geometry.h"
@@ -14,15 +12,11 @@
 
 namespace tiny::detail::reference {
 
-struct Unobserved {
-  void operator()(const auto&...) const {}
-};
-
 // output[n, o, y, x] = sum over i, ky, kx of
 //     input[n, i, row(y, ky), column(x, kx)] * w[o, i, ky, kx]
-template <class Value, class Observer = Unobserved>
+template <class Value>
 Wide<Value> output_sum(const Convolution& conv, Images<Value> input, const Weights<Value>& weights,
-                       Index at, Observer&& observe = {}) {
+                       Index at) {
   const Window& window = conv.window;
   const int inputs = conv.group_inputs();
   const int group = at.c / conv.group_outputs(), o = at.c % conv.group_outputs();
@@ -34,7 +28,6 @@ Wide<Value> output_sum(const Convolution& conv, Images<Value> input, const Weigh
             input[{at.n, group * inputs + i, window.row(at.y, ky), window.column(at.x, kx)}];
         const auto b = weight(weights, conv.weight_at(group, o, i, ky, kx));
         sum += a.centred() * b.centred();
-        observe(a, b, sum);
       }
     }
   }
@@ -43,9 +36,9 @@ Wide<Value> output_sum(const Convolution& conv, Images<Value> input, const Weigh
 
 // d input[n, i, y, x] = sum of d output[n, o, oy, ox] * w[o, i, ky, kx], over every filter o and
 // every window (oy, ox) that had this input under its tap (ky, kx).
-template <class Value, class Observer = Unobserved>
+template <class Value>
 Wide<Value> input_gradient_sum(const Convolution& conv, Images<Value> gradient,
-                               const Weights<Value>& weights, Index at, Observer&& observe = {}) {
+                               const Weights<Value>& weights, Index at) {
   const Window& window = conv.window;
   const int outputs = conv.group_outputs();
   const int group = at.c / conv.group_inputs(), i = at.c % conv.group_inputs();
@@ -60,7 +53,6 @@ Wide<Value> input_gradient_sum(const Convolution& conv, Images<Value> gradient,
         const auto a = gradient[{at.n, group * outputs + o, oy, ox}];
         const auto b = weight(weights, conv.weight_at(group, o, i, ky, kx));
         sum += a.centred() * b.centred();
-        observe(a, b, sum);
       }
     }
   }
@@ -69,9 +61,9 @@ Wide<Value> input_gradient_sum(const Convolution& conv, Images<Value> gradient,
 
 // d w[o, i, ky, kx] = sum over n, y, x of
 //     input[n, i, row(y, ky), column(x, kx)] * d output[n, o, y, x]
-template <class Value, class Observer = Unobserved>
+template <class Value>
 Wide<Value> weight_gradient_sum(const Convolution& conv, int batch, Images<Value> input,
-                                Images<Value> gradient, Index at, Observer&& observe = {}) {
+                                Images<Value> gradient, Index at) {
   const Window& window = conv.window;
   const Dims dims = conv.weight_dims();
   const int filter = at.n, group = filter / (dims.n / conv.groups);
@@ -84,7 +76,6 @@ Wide<Value> weight_gradient_sum(const Convolution& conv, int batch, Images<Value
         const auto a = input[{n, i, window.row(y, at.y), window.column(x, at.x)}];
         const auto b = gradient[{n, o, y, x}];
         sum += a.centred() * b.centred();
-        observe(a, b, sum);
       }
     }
   }

@@ -16,16 +16,21 @@ void find_padding_errors(const IntegerProduct& product, LayerDamage& layer) {
   const Shape shape = conv.layer_output();
   layer.padding_errors.resize(shape.size());
   if (conv.transposed) return;  // a deconvolution reads no padding
+  layer.pads = conv.window.padding != Padding(0);
+  // On a picture whose bytes are all 0, the mistaken layer gives -zero_point * the weight for every
+  // tap. The right sum leaves out the padded taps, so the difference is the error.
+  const QuantizedTensor& weights = product.weights.codes;
+  const int zero_point = product.input().zero_point, taps = weights.dims.sample().size();
+  std::vector<int64_t> mistaken(shape.channels);
+  for (int i = 0; i < weights.dims.size(); ++i) {
+    mistaken[i / taps] -= zero_point * (weights.code(i) - weights.grid(i / taps).zero_point);
+  }
   const std::vector<uint8_t> codes(conv.input.size());
-  const Images<uint8_t> input{codes.data(), conv.input, product.input().zero_point};
+  const Images<uint8_t> input{codes.data(), conv.input, zero_point};
   for (int i = 0; i < shape.size(); ++i) {
     const int pixel = i / shape.channels;
     const Index at{0, i % shape.channels, pixel / shape.width, pixel % shape.width};
-    reference::output_sum(conv, input, product.weights.codes, at, [&](auto a, auto b, int64_t) {
-      if (!a.is_padding) return;
-      layer.pads = true;
-      layer.padding_errors[i] += (0 - a.zero_point) * b.centred();
-    });
+    layer.padding_errors[i] = mistaken[at.c] - reference::output_sum(conv, input, weights, at);
   }
 }
 

@@ -3,6 +3,7 @@
 #include "../command/flags/test_data.h"
 #include "../command/flags/values.h"
 #include "../command/terminal/json.h"
+#include "../command/terminal/terminal.h"
 #include "../data/pictures/picture.h"
 #include "../data/reading.h"
 #include "../explain/answers.h"
@@ -110,7 +111,7 @@ class Damage : public Command {
       const auto codes = static_cast<double>(layer.codes);
       layers.push_back({{"name", graph.wiring[layer.link].name},
                         {"pads", layer.pads},
-                        {"zero_point", graph.step(layer.link).grids.inputs[0].zero_point},
+                        {"zero_point", graph.op(layer.link).grids.inputs[0].zero_point},
                         {"changed", static_cast<double>(layer.changed) / codes},
                         {"mean_error", static_cast<double>(layer.error_sum) / codes}});
     }
