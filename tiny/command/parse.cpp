@@ -1,6 +1,5 @@
-#include "parse.h"
-
 #include "../../kernels/runtime/machine.h"
+#include "dispatch.h"
 #include "flags/values.h"
 
 namespace tiny::command {

@@ -1,6 +1,8 @@
 // Loading for a front end, where load.h has no call for it.
 #pragma once
 
+#include "../model/inputs.h"
+#include "../training/check.h"
 #include "load.h"
 
 namespace tiny::detail {
@@ -12,6 +14,21 @@ struct Table;
 // Tells bundled_sample where the digits are. The Python package calls this once, when it is
 // imported.
 void set_sample_folder(const std::string& folder);
+
+// The options that read data for this model.
+template <class Model>
+LoadOptions load_options_for(const Model& model, bool test_only) {
+  LoadOptions options{.test_only = test_only,
+                      .input = model.input_shape(),
+                      .model = model.info(),
+                      .outputs = answer_shape(model).size()};
+  // A model that was trained by the user's own loop has no recipe. Its input's shape and range then
+  // tell whether it takes pixels.
+  if (test_only && model.info().recipe == Recipe{}) {
+    options.model.recipe.kind = implied_kind(model.describe());
+  }
+  return options;
+}
 
 // load_data for a table whose columns a program has filled.
 Data load_table(data::Table table, const LoadOptions& options);

@@ -110,7 +110,6 @@ void bind_loading(nb::module_& module) {
       .def_rw("seed", &LoadOptions::seed)
       .def_rw("input", &LoadOptions::input)
       .def_rw("model", &LoadOptions::model)
-      .def_rw("outputs", &LoadOptions::outputs)
       .def_rw("validation", &LoadOptions::validation)
       .def_rw("label_columns", &LoadOptions::label_columns)
       .def_rw("ignored_columns", &LoadOptions::ignored_columns)
@@ -136,7 +135,6 @@ void bind_loading(nb::module_& module) {
     return without_gil([&] { return detail::load_to_predict(path, options); });
   });
   module.def("set_sample_folder", [](const Path& folder) { detail::set_sample_folder(folder); });
-  module.def("implied_kind", detail::implied_kind);
   module.def("schema_in_words", detail::schema_in_words);
   module.def("count_classes", count_classes);
 }

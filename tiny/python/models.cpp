@@ -1,5 +1,6 @@
 // Networks and frozen models.
 #include "../../layers/describe/arrays.h"
+#include "../data/reading.h"
 #include "../exchange/freezing.h"
 #include "../graph/graph.h"
 #include "../training/anomaly.h"
@@ -55,7 +56,11 @@ nb::class_<Held> bind_model(nb::module_& module, const char* name) {
   return nb::class_<Held>(module, name)
       .def("input_shape", asking([](auto& model) { return model.input_shape(); }))
       .def("output_shape", asking([](auto& model) { return model.output_shape(); }))
-      .def("answers", asking([](auto& model) { return detail::answer_shape(model).size(); }))
+      .def("load_options",
+           [](Held& held, bool test_only) {
+             return held.use(
+                 [&](auto& model) { return detail::load_options_for(model, test_only); });
+           })
       .def("info", asking([](auto& model) { return model.info(); }))
       .def("layers", asking([](auto& model) { return model.layers(); }))
       .def("describe", asking([](auto& model) { return model.describe(); }));

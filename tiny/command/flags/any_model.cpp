@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "../../data/reading.h"
 #include "../../files/disk.h"
 #include "../../files/save.h"
-#include "../../model/inputs.h"
 #include "../../model/pixels.h"
 #include "../../model/presets.h"
 #include "../../training/ranges.h"
@@ -149,15 +149,7 @@ detail::Scores Model::score(const Dataset& data, std::optional<int> batch_size) 
 
 int Model::usual_batch() const { return detail::samples_at_once(layers()); }
 
-LoadOptions Model::load_options() const {
-  LoadOptions options{.test_only = true,
-                      .input = input_shape(),
-                      .model = info(),
-                      .outputs = detail::answer_shape(*this).size()};
-  // A model that was trained by the user's own loop has no recipe.
-  if (info().recipe == Recipe{}) options.model.recipe.kind = detail::implied_kind(describe());
-  return options;
-}
+LoadOptions Model::load_options() const { return detail::load_options_for(*this, true); }
 
 detail::InputLimits Model::input_limits() const {
   return std::visit([](const auto& model) { return detail::InputLimits(model); }, model_);

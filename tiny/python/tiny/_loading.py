@@ -79,7 +79,7 @@ def load_data(
         if input is not None:
             options.input = shape_of(input)
     else:
-        options = model._load_options(test_only)
+        options = model._held.load_options(test_only)
     options.test_only, options.seed = test_only, seed
     options.hold_out, options.validation = hold_out, validation
     options.label_columns = _column_words(source, label_columns)

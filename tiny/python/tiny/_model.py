@@ -1,6 +1,5 @@
 """What trainable and frozen models have in common."""
 
-from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -9,7 +8,7 @@ from numpy.typing import ArrayLike
 from . import _core, _display, _tables
 from ._arrays import Floats, Numbers, as_batch, floats, numbers
 from ._dataset import Dataset, held_samples
-from ._description import LayerSummary, ModelDescription, ModelInfo, Precision, Recipe, Shape
+from ._description import LayerSummary, ModelDescription, ModelInfo, Precision, Shape
 from ._messages import Error, say
 
 Samples: TypeAlias = ArrayLike | Dataset
@@ -94,7 +93,7 @@ class Model:
     def _load_samples(self, source: Any) -> Dataset:
         if _tables.is_named_row(source):
             source = source.to_frame().T.infer_objects()
-        options = self._load_options(test_only=True)
+        options = self._held.load_options(True)
         options.needs_answers = False
         data = _tables.read(source, options, _core.load_to_predict)
         say(data.notes)
@@ -103,13 +102,3 @@ class Model:
                 f"only {len(data.test)} of the DataFrame's {len(source)} rows hold a sample"
             )
         return data.test
-
-    def _load_options(self, test_only: bool) -> _core.LoadOptions:
-        options, info = _core.LoadOptions(), self.info
-        # A model without a recipe has only its shape and range to tell whether it takes pixels.
-        if test_only and info.recipe == Recipe():
-            kind: Any = _core.implied_kind(self.describe())
-            info = replace(info, recipe=Recipe(kind))
-        options.input, options.model, options.outputs = self._input, info, self._held.answers()
-        options.test_only = test_only
-        return options
