@@ -4,7 +4,6 @@
 #include "../command/flags/values.h"
 #include "../command/terminal/json.h"
 #include "../command/terminal/terminal.h"
-#include "../command/terminal/terminal.h"
 #include "../data/pictures/picture.h"
 #include "../data/reading.h"
 #include "../explain/answers.h"
