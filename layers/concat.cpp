@@ -1,8 +1,6 @@
 // In int8 the inputs lie on different grids, so each goes through a table to the output's.
-#include <functional>
-
-#include "core/layer.h"
 #include "integer/concat.h"
+#include "core/layer.h"
 
 namespace tiny::detail {
 namespace {
@@ -29,7 +27,7 @@ class ConcatLayer final : public Layer {
       float* to = output.write_reals();
       for (const Activations* input : inputs) {
         copy_channels(input->reals.data(), input->dims.c, to, output.dims.c, input->dims.c,
-                      pixels(output), std::identity());
+                      pixels(output));
         to += input->dims.c;
       }
       return observer.observe_reals(output, context);
@@ -52,8 +50,7 @@ class ConcatLayer final : public Layer {
     for (size_t i = 0; i < inputs.size(); ++i) {
       const int channels = inputs[i]->dims.c;
       if (gradients.inputs[i]) {
-        copy_channels(from, output.dims.c, gradients.inputs[i], channels, channels, pixels(output),
-                      std::identity());
+        copy_channels(from, output.dims.c, gradients.inputs[i], channels, channels, pixels(output));
       }
       from += channels;
     }
@@ -71,6 +68,16 @@ class ConcatLayer final : public Layer {
 
  private:
   static int64_t pixels(const Activations& batch) { return batch.size() / batch.dims.c; }
+
+  // Copies `count` channels of each pixel.
+  static void copy_channels(const float* from, int from_channels, float* to, int to_channels,
+                            int count, int64_t pixels) {
+    Pieces(pixels, 1, count).run([&](int64_t first, int64_t length, int) {
+      for (int64_t pixel = first; pixel < first + length; ++pixel) {
+        std::copy_n(from + pixel * from_channels, count, to + pixel * to_channels);
+      }
+    });
+  }
 
   // For each code, the clip mask's byte.
   static Table mask_table(const Quantization& from, const Quantization& to) {

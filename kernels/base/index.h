@@ -24,6 +24,19 @@ inline int64_t planar_offset(Shape shape, Index at) {
   return ((int64_t{at.n} * shape.channels + at.c) * shape.height + at.y) * shape.width + at.x;
 }
 
+// The place that has this offset, with the channels innermost.
+inline Index place_at(Shape shape, int64_t offset) {
+  const auto within = static_cast<int>(offset % shape.size()), pixel = within / shape.channels;
+  return {static_cast<int>(offset / shape.size()), within % shape.channels, pixel / shape.width,
+          pixel % shape.width};
+}
+
+// The first channel of the next pixel, which may be in the next row or the next sample.
+inline Index next_pixel(Shape shape, Index at) {
+  if (at.x + 1 < shape.width) return {at.n, 0, at.y, at.x + 1};
+  return at.y + 1 < shape.height ? Index{at.n, 0, at.y + 1, 0} : Index{at.n + 1, 0, 0, 0};
+}
+
 inline bool is_inside(Shape shape, Index at) {
   return at.c >= 0 && at.y >= 0 && at.x >= 0 && at.c < shape.channels && at.y < shape.height &&
          at.x < shape.width;

@@ -108,11 +108,8 @@ void IntegerProduct::set_output(const Quantization& output, bool relu, Requantiz
   }
   multipliers_.repeat(channels);
   shifts_.repeat(channels);
-  narrow_requantize_ = rounds_twice_ ? sums_.isa->requantize_twice : sums_.isa->requantize;
-  if (!narrow_requantize_ || *std::min_element(shifts, shifts + channels) < 33) {
-    narrow_requantize_ =
-        rounds_twice_ ? reference::requantize<int32_t, true> : reference::requantize<int32_t>;
-  }
+  narrow_requantize_ =
+      requantize_kernel(*sums_.isa, rounds_twice_, *std::min_element(shifts, shifts + channels));
 }
 
 void IntegerProduct::sum(int batch, const uint8_t* input, Sink sink, Scratch& scratch) const {

@@ -97,10 +97,15 @@ void add_to(float* totals, const float* values, int64_t count) {
       [&](int64_t at, int64_t n, int) { vectorized<add_loop>(totals + at, values + at, n); });
 }
 
+void look_up_run(const Table& table, const uint8_t* codes, int64_t count, uint8_t* result) {
+  if (const auto tuned = current_isa().look_up) return tuned(table.data(), codes, count, result);
+  std::transform(codes, codes + count, result,
+                 [entries = table.data()](uint8_t code) { return entries[code]; });
+}
+
 void look_up(const Table& table, const uint8_t* codes, int64_t count, uint8_t* result) {
   Pieces(count).run([&](int64_t first, int64_t length, int) {
-    std::transform(codes + first, codes + first + length, result + first,
-                   [entries = table.data()](uint8_t code) { return entries[code]; });
+    look_up_run(table, codes + first, length, result + first);
   });
 }
 

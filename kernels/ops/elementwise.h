@@ -40,5 +40,7 @@ void add_to(float* totals, const float* values, int64_t count);
 // For each input code, the output code.
 using Table = std::array<uint8_t, 256>;
 void look_up(const Table& table, const uint8_t* codes, int64_t count, uint8_t* result);
+// The same, on the calling thread only.
+void look_up_run(const Table& table, const uint8_t* codes, int64_t count, uint8_t* result);
 
 }  // namespace tiny::detail

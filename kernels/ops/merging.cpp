@@ -5,6 +5,7 @@
 
 #include "../base/fail.h"
 #include "../runtime/per_channel.h"
+#include "requantizer.h"
 
 namespace tiny::detail {
 namespace {
@@ -29,20 +30,56 @@ void round_sums(const int32_t* __restrict sums, int shift, Clamp limits, uint8_t
   }
 }
 
+// IntegerAdd::term for TensorFlow Lite, in 32 bits. The 20 low bits of (code - zero point) * 2^20
+// are 0, so all of Rescale::apply can be divided by 2^20. The multiplier and the rounding term are
+// then cut at bit 11, and each half is small enough. The shift is at least 31, as a factor is at
+// most 1/2.
+struct RoundedTerm {
+  int32_t zero_point, high, low, half_high, half_low, second_rounding, shift;
+
+  RoundedTerm(const Quantization& grid, Rescale factor)
+      : zero_point(grid.zero_point),
+        high(factor.multiplier >> 11),
+        low(factor.multiplier & 2047),
+        half_high(factor.shift == 31 ? 0 : 1 << (factor.shift - 32)),
+        half_low(factor.shift == 31 ? 1024 : 0),
+        second_rounding(factor.rounds_twice ? 1024 : 0),
+        shift(factor.shift - 31) {}
+
+  int32_t of(int code) const {
+    const int32_t centred = code - zero_point;
+    const int32_t fine =
+        centred * low + half_low + (centred < 0 ? -second_rounding : second_rounding);
+    return (centred * high + half_high + (fine >> 11)) >> shift;
+  }
+};
+
+void rounded_terms_loop(RoundedTerm a_term, RoundedTerm b_term, const uint8_t* __restrict a,
+                        const uint8_t* __restrict b, int32_t* __restrict sums, int count) {
+  for (int i = 0; i < count; ++i) sums[i] = a_term.of(a[i]) + b_term.of(b[i]);
+}
+
 void add_rounded_terms(const IntegerAdd& add, const uint8_t* a, const uint8_t* b, int64_t count,
                        uint8_t* result) {
-  std::array<int32_t, 256> a_terms{}, b_terms{};
-  for (int code = 0; code < 256; ++code) {
-    a_terms[code] = add.term(0, code);
-    b_terms[code] = add.term(1, code);
+  const RoundedTerm a_term(add.inputs[0], add.factors[0]), b_term(add.inputs[1], add.factors[1]);
+  const Requantizer to_codes(add.rescale, add.output);
+  Pieces(count).run([&](int64_t first, int64_t length, int) {
+    Requantizer::Run sums{};
+    for_periods(first, length, Requantizer::run_length, [&](int64_t at, int n) {
+      vectorized<rounded_terms_loop>(a_term, b_term, a + at, b + at, sums.data(), n);
+      to_codes(sums, n, result + at, nullptr);
+    });
+  });
+}
+
+// Copies rows of `channels` codes that follow one another, to places that lie `pitch` apart.
+void spread_rows(const uint8_t* __restrict codes, int rows, int channels, uint8_t* __restrict to,
+                 int pitch) {
+  const int whole = channels - channels % 32;
+  for (int row = 0; row < rows; ++row, codes += channels, to += pitch) {
+    for (int c = 0; c < whole; c += 32) copy_vector(to + c, codes + c);
+    for (int c = whole; c < channels; ++c) to[c] = codes[c];
   }
-  Pieces(count).run(
-      [&, grid = add.output, rescale = add.rescale](int64_t first, int64_t length, int) {
-        for (int64_t i = first; i < first + length; ++i) {
-          const int64_t code = grid.zero_point + rescale.apply(a_terms[a[i]] + b_terms[b[i]]);
-          result[i] = static_cast<uint8_t>(saturate<int64_t>(code, grid.min_code, grid.max_code));
-        }
-      });
 }
 
 }  // namespace
@@ -122,12 +159,20 @@ void concatenate(std::span<const Shape> shapes, std::span<const Table> tables, i
                  std::span<const uint8_t* const> codes, uint8_t* result) {
   int total = 0;
   for (const Shape shape : shapes) total += shape.channels;
-  for (size_t i = 0; i < shapes.size(); ++i) {
-    const int channels = shapes[i].channels;
-    copy_channels(codes[i], channels, result, total, channels, int64_t{batch} * shapes[i].pixels(),
-                  [&table = tables[i]](uint8_t code) { return table[code]; });
-    result += channels;
-  }
+  // A few pixels at a time go through the table, into `moved`, and from there to their places.
+  Pieces(int64_t{batch} * shapes[0].pixels(), 1, total).run([&](int64_t first, int64_t count, int) {
+    std::array<uint8_t, 4096> moved;
+    uint8_t* to = result;
+    for (size_t i = 0; i < shapes.size(); to += shapes[i++].channels) {
+      const int channels = shapes[i].channels;
+      for_periods(first, count, std::max<int>(moved.size() / channels, 1), [&](int64_t at, int n) {
+        uint8_t* const place = to + at * total;
+        look_up_run(tables[i], codes[i] + at * channels, n * channels,
+                    n > 1 ? moved.data() : place);
+        if (n > 1) vectorized<spread_rows>(moved.data(), n, channels, place, total);
+      });
+    }
+  });
 }
 
 }  // namespace tiny::detail

@@ -38,18 +38,6 @@ struct IntegerAdd {
            uint8_t* mask = nullptr) const;
 };
 
-// Copies `count` channels of each pixel, through `convert`.
-template <class T, class Convert>
-void copy_channels(const T* from, int from_channels, T* to, int to_channels, int count,
-                   int64_t pixels, const Convert& convert) {
-  Pieces(pixels, 1, count).run([&](int64_t first, int64_t length, int) {
-    for (int64_t pixel = first; pixel < first + length; ++pixel) {
-      std::transform(from + pixel * from_channels, from + pixel * from_channels + count,
-                     to + pixel * to_channels, convert);
-    }
-  });
-}
-
 // Puts the inputs' channels one after another. Each input's codes go through its own table.
 void concatenate(std::span<const Shape> shapes, std::span<const Table> tables, int batch,
                  std::span<const uint8_t* const> codes, uint8_t* result);

@@ -5,7 +5,8 @@
 #include <bit>
 
 #include "../quantize/clip_mask.h"
-#include "../runtime/parallel.h"
+#include "../runtime/per_channel.h"
+#include "requantizer.h"
 
 namespace tiny::detail {
 namespace {
@@ -34,6 +35,29 @@ void for_window_sums(const Pooling& pool, int batch, Images<Value> input, const 
       }
     }
   });
+}
+
+// The same sums for `count` outputs in a row, from output `first` of the batch on. They must fit an
+// int32, and all have one divisor.
+void code_sums_loop(const Pooling& pool, Images<uint8_t> input, int64_t first, int count,
+                    int32_t* __restrict sums) {
+  const int channels = pool.input.channels;
+  Index at = place_at(pool.output, first);
+  while (count > 0) {
+    const int length = std::min(count, channels - at.c);
+    const Pooling::Patch patch = pool.patch(at.y, at.x);
+    std::fill_n(sums, length, -input.zero_point * patch.area());
+    for (int y = patch.top; y < patch.bottom; ++y) {
+      const uint8_t* __restrict codes =
+          input.data + interleaved_offset(pool.input, {at.n, at.c, y, patch.left});
+      for (int x = patch.left; x < patch.right; ++x, codes += channels) {
+        for (int c = 0; c < length; ++c) sums[c] += codes[c];
+      }
+    }
+    sums += length;
+    count -= length;
+    at = next_pixel(pool.output, at);
+  }
 }
 
 Rescale average_rescale(double ratio, int divisor, int64_t largest_sum, Requantizing rule) {
@@ -97,6 +121,19 @@ void IntegerAverage::plan(const Pooling& pooling, const Quantization& from, cons
 
 void IntegerAverage::run(int batch, const uint8_t* codes, uint8_t* result, uint8_t* mask) const {
   const Images<uint8_t> images{codes, pool.input, input.zero_point};
+  const int area = pool.window.kernel.area();
+  if (rescales.size() == 1 && area <= INT32_MAX / 255) {
+    const Requantizer to_codes(rescales[0], output);
+    Pieces(batch_of(batch, pool.output).size(), 32, area)
+        .run([&](int64_t first, int64_t count, int) {
+          Requantizer::Run sums{};
+          for_periods(first, count, Requantizer::run_length, [&](int64_t at, int n) {
+            vectorized<code_sums_loop>(pool, images, at, n, sums.data());
+            to_codes(sums, n, result + at, offset(mask, at));
+          });
+        });
+    return;
+  }
   for_window_sums(pool, batch, images, [&](int64_t at, int64_t sum, int divisor) {
     const int64_t code = output.zero_point + rescale(divisor).apply(sum);
     result[at] = static_cast<uint8_t>(saturate<int64_t>(code, output.min_code, output.max_code));

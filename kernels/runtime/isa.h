@@ -65,11 +65,17 @@ struct Isa {
   MicroKernel sparse_pairs = nullptr;
   RequantizeKernel requantize = nullptr;        // optional
   RequantizeKernel requantize_twice = nullptr;  // likewise, for frozen models: it writes no mask
+  // Optional: result[i] = table[codes[i]].
+  void (*look_up)(const uint8_t* table, const uint8_t* codes, int64_t count,
+                  uint8_t* result) = nullptr;
 
   bool is_reference() const { return lanes == 0; }
 };
 
 const Isa& current_isa();
+
+// The tuned kernel if the instruction set has one for these shifts, and otherwise the reference.
+RequantizeKernel requantize_kernel(const Isa& isa, bool rounds_twice, int least_shift);
 
 // Chooses one that machine.cpp does not list. Tests use it for emulated instruction sets.
 void use_isa(const Isa& isa);

@@ -8,6 +8,7 @@
 #include <atomic>
 
 #include "../base/fail.h"
+#include "../reference/requantize.h"
 #include "isa.h"
 #include "platform.h"
 
@@ -85,6 +86,12 @@ std::atomic<const Isa*>& chosen() {
 }  // namespace
 
 const Isa& current_isa() { return *chosen().load(std::memory_order_relaxed); }
+
+RequantizeKernel requantize_kernel(const Isa& isa, bool rounds_twice, int least_shift) {
+  const RequantizeKernel tuned = rounds_twice ? isa.requantize_twice : isa.requantize;
+  if (tuned && least_shift >= 33) return tuned;
+  return rounds_twice ? reference::requantize<int32_t, true> : reference::requantize<int32_t>;
+}
 
 void use_isa(const Isa& isa) { chosen() = &isa; }
 

@@ -1,4 +1,5 @@
 #include "../../tiled/micro_kernel.h"
+#include "look_up.h"
 #include "ops.h"
 
 namespace tiny::detail::avx2 {
@@ -40,6 +41,7 @@ extern const Isa isa{.name = "avx2",
                      .lanewise_pairs = tiled::Multiplier<PairOps, tiled::Form::lanewise>::run,
                      .sparse_pairs = tiled::Multiplier<PairOps, tiled::Form::sparse>::run,
                      .requantize = requantize,
-                     .requantize_twice = requantize_twice};
+                     .requantize_twice = requantize_twice,
+                     .look_up = look_up};
 
 }  // namespace tiny::detail::avx2

@@ -1,5 +1,6 @@
 // AVX-512 without VNNI (Intel's Skylake servers): AVX2's multiply, on sixteen words a vector.
 #include "../../tiled/micro_kernel.h"
+#include "../avx2/look_up.h"
 #include "ops.h"
 
 namespace tiny::detail::avx512 {
@@ -39,6 +40,7 @@ extern const Isa isa{.name = "avx512",
                      .lanewise_pairs = tiled::Multiplier<PairOps, tiled::Form::lanewise>::run,
                      .sparse_pairs = tiled::Multiplier<PairOps, tiled::Form::sparse>::run,
                      .requantize = requantize,
-                     .requantize_twice = requantize_twice};
+                     .requantize_twice = requantize_twice,
+                     .look_up = avx2::look_up};
 
 }  // namespace tiny::detail::avx512

@@ -1,5 +1,6 @@
 // AVX-512 with VNNI (Intel from Cascade Lake, AMD from Zen 4): sixteen words a vector.
 #include "../../tiled/micro_kernel.h"
+#include "../avx2/look_up.h"
 #include "../avx512/ops.h"
 
 namespace tiny::detail::avx512_vnni {
@@ -25,6 +26,7 @@ extern const Isa isa{.name = "avx512-vnni",
                      .lanewise_pairs = tiled::Multiplier<PairOps, tiled::Form::lanewise>::run,
                      .sparse_pairs = tiled::Multiplier<PairOps, tiled::Form::sparse>::run,
                      .requantize = avx512::requantize,
-                     .requantize_twice = avx512::requantize_twice};
+                     .requantize_twice = avx512::requantize_twice,
+                     .look_up = avx2::look_up};
 
 }  // namespace tiny::detail::avx512_vnni

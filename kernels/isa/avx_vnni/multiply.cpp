@@ -1,6 +1,7 @@
 // AVX-VNNI (Intel from Alder Lake, AMD from Zen 5) multiplies and accumulates in one instruction,
 // in 32 bits throughout, so its 8-bit form is exact where AVX2's is not.
 #include "../../tiled/micro_kernel.h"
+#include "../avx2/look_up.h"
 #include "../avx2/ops.h"
 
 namespace tiny::detail::avx_vnni {
@@ -26,6 +27,7 @@ extern const Isa isa{.name = "avx-vnni",
                      .lanewise_pairs = tiled::Multiplier<PairOps, tiled::Form::lanewise>::run,
                      .sparse_pairs = tiled::Multiplier<PairOps, tiled::Form::sparse>::run,
                      .requantize = avx2::requantize,
-                     .requantize_twice = avx2::requantize_twice};
+                     .requantize_twice = avx2::requantize_twice,
+                     .look_up = avx2::look_up};
 
 }  // namespace tiny::detail::avx_vnni
