@@ -114,6 +114,8 @@ std::vector<Specimen> specimens() {
       one("hardsigmoid", Hardsigmoid(0.9, 0.4)),
       one("sigmoid", Sigmoid()),
       one("tanh", Tanh()),
+      {"x * sigmoid(x)", picture, {Sigmoid(), Mul({"input", "sigmoid1"})}},
+      {"tanh(x) * x", picture, {Tanh(), Mul({"tanh1", "input"})}},
       one("gelu", Gelu()),
       one("gelu with tanh", Gelu("tanh")),
       {"hardswish", picture, {Add({"input", "input", "input"}), Hardswish()}},

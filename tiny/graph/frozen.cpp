@@ -123,13 +123,9 @@ QuantizedTensor FrozenModel::codes(std::string_view layer, const Workspace& work
   const int index = graph_->wiring.find(layer);
   const detail::FrozenBuffers& buffers = *workspace.buffers_;
   const Dims dims = batch_of(buffers.batch, graph_->wiring[index].shape);
-  if (buffers.graph != graph_.get() || index >= std::ssize(buffers.codes) ||
-      buffers.codes[index].size() != dims.size()) {
-    fail("this workspace holds no codes of this model; run the model on it first");
-  }
   QuantizedTensor result{
       dims, CodeType::uint8, std::vector<uint8_t>(dims.size()), {graph_->grid(index)}};
-  detail::to_planar(buffers.codes[index].data(), dims, result.bytes.data());
+  graph_->read_codes(index, buffers, result.bytes.data());
   return result;
 }
 

@@ -1,6 +1,7 @@
 // A FrozenModel at work: a list of integer steps.
 #pragma once
 
+#include "../../kernels/ops/elementwise.h"
 #include "../../layers/integer/product.h"
 #include "frozen.h"
 #include "wiring.h"
@@ -14,6 +15,12 @@ struct FrozenStep {
   // The layer of the trainable network whose output this is: the last one folded or fused in.
   std::string stands_for;
   bool trainable = true;  // false if it is held fixed while the model learns
+
+  // In x * f(x), the codes of both factors depend on x alone, so the product is one table of x. A
+  // run then uses that table, and skips the layer f.
+  std::optional<Table> joined = {};
+  int joined_input = 0;
+  bool is_skipped = false;
 };
 
 struct FrozenBuffers {
@@ -32,7 +39,11 @@ class FrozenGraph {
 
   // Both in N, C, H, W order. They may be the same memory.
   void run(int batch, const uint8_t* input, uint8_t* output, FrozenBuffers& buffers) const;
-  // One link of that, once its inputs are in `buffers`. The second form runs `op` in its place.
+  // One link's part in that run, once its inputs are in `buffers`.
+  void run_joined(int index, int batch, FrozenBuffers& buffers) const;
+  // A link's codes in the last run, in C, H, W order. Those of a skipped link are worked out now.
+  void read_codes(int index, const FrozenBuffers& buffers, uint8_t* codes) const;
+  // One link by itself, with nothing joined or skipped. The second form runs `op` in its place.
   void run_step(int index, int batch, FrozenBuffers& buffers) const;
   void run_step(int index, const IntegerOp& op, int batch, FrozenBuffers& buffers) const;
 
@@ -59,6 +70,7 @@ class FrozenGraph {
 
  private:
   void add(const LayerDescription& layer);
+  void join_tables();
 
   Quantization input_;
   std::vector<FrozenStep> steps_;
