@@ -11,6 +11,7 @@ target_precompile_headers(test_main PRIVATE <doctest/doctest.h> <fmt/format.h> <
 
 # Makes the program test_<name> from the calling folder's .cpp files, and a CTest test that runs it.
 # It links to the libraries named, and to the whole of tiny unless tiny_core is among them.
+# The caller may set suite_arguments, which the program then gets.
 function(tiny_add_suite name)
   if(NOT tiny_core IN_LIST ARGN)
     list(PREPEND ARGN tiny::tiny)
@@ -19,7 +20,7 @@ function(tiny_add_suite name)
   tiny_add_sources(test_${name})
   target_link_libraries(test_${name} PRIVATE test_main ${ARGN})
   target_precompile_headers(test_${name} REUSE_FROM test_main)
-  add_test(NAME ${name} COMMAND test_${name})
+  add_test(NAME ${name} COMMAND test_${name} ${suite_arguments})
 endfunction()
 
 # Every folder here that has a CMakeLists.txt is a suite. They mirror the library's folders.
