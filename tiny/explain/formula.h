@@ -3,6 +3,7 @@
 // page/working.js does the same in the browser.
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -28,9 +29,8 @@ class Formula {
     Lookup lookup = {};
   };
 
-  template <class Number>
-    requires std::is_arithmetic_v<Number>
-  Formula(Number constant) : Formula(Node{"constant", {}, static_cast<double>(constant)}) {}
+  Formula(double constant) : Formula(Node{"constant", {}, constant}) {}
+  Formula(std::integral auto constant) : Formula(static_cast<double>(constant)) {}
   // A recorded number that depends on the result, such as the bias of its filter.
   static Formula recorded(Lookup lookup) { return Node{"recorded", {}, 0, std::move(lookup)}; }
   static Formula sum_of_terms() { return Node{"sum"}; }
