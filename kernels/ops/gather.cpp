@@ -7,20 +7,27 @@
 namespace tiny::detail {
 namespace {
 
-// The output is written in order, so the innermost loop has a step of 1 there.
+template <class Value>
+void copy_row(CopyLoop loop, const Value* from, Value* to) {
+  if (loop.from == 1) return void(std::copy_n(from, loop.count, to));
+  for (int i = 0; i < loop.count; ++i) to[i] = from[i * loop.from];
+}
+
+// The output is written in order, so the innermost loop has a step of 1 there. The last three loops
+// run in one call, as a call for each pixel would cost more than its copy.
 template <class Value>
 void copy_along(std::span<const CopyLoop> loops, const Value* from, Value* to) {
-  const CopyLoop loop = loops[0];
-  if (loops.size() == 1) {
-    if (loop.from == 1) return void(std::copy_n(from, loop.count, to));
-    for (int i = 0; i < loop.count; ++i) to[i] = from[i * loop.from];
-    return;
-  }
-  for (int i = 0; i < loop.count; ++i) {
-    if (i > 0 && loop.from == 0) {
-      std::copy_n(to, loop.to, to + i * loop.to);  // this turn repeats the first one
+  const CopyLoop outer = loops[0], middle = loops[1], inner = loops[2];
+  for (int i = 0; i < outer.count; ++i, to += outer.to) {
+    const Value* source = from + i * outer.from;
+    if (i > 0 && outer.from == 0) {
+      std::copy_n(to - outer.to, outer.to, to);  // this turn repeats the one before
+    } else if (loops.size() > 3) {
+      copy_along(loops.subspan(1), source, to);
     } else {
-      copy_along(loops.subspan(1), from + i * loop.from, to + i * loop.to);
+      for (int j = 0; j < middle.count; ++j) {
+        copy_row(inner, source + j * middle.from, to + j * middle.to);
+      }
     }
   }
 }
@@ -43,7 +50,10 @@ Gather::Gather(Shape input, Shape output, Walk walk)
       output_(output),
       walk_(std::move(walk)),
       is_reshape_(walk_ == Walk::over(input)) {
-  if (!is_reshape_) loops_ = loops(interleaved_steps(input), interleaved_steps(output));
+  if (is_reshape_) return;
+  loops_ = loops(interleaved_steps(input), interleaved_steps(output));
+  // Threads share the first loop, and copy_along needs three more. A loop of one turn fills a gap.
+  while (loops_.size() < 4) loops_.insert(loops_.begin() + (loops_.size() > 1 ? 1 : 0), {1, 0, 0});
 }
 
 std::vector<CopyLoop> Gather::loops(Shape from, Shape to) const {
@@ -55,7 +65,6 @@ std::vector<CopyLoop> Gather::loops(Shape from, Shape to) const {
     result.push_back({count, offset_by(from, step), offset_by(to, Walk::over(output_)[outputs])});
   }
   std::sort(result.begin(), result.end(), [](CopyLoop a, CopyLoop b) { return a.to > b.to; });
-  while (result.size() < 2) result.insert(result.begin(), {1, 0, 0});
   return result;
 }
 

@@ -21,7 +21,7 @@ class Gather {
   const Walk& walk() const { return walk_; }
   bool is_reshape() const { return is_reshape_; }  // all values stay in their C, H, W order
 
-  // The loops of the copy, outermost first, and at least two. `from` and `to` say how far apart the
+  // The loops of the copy, outermost first. `from` and `to` say how far apart the
   // channels, the rows and the columns lie in the two memories. It is not for a reshape.
   std::vector<CopyLoop> loops(Shape from, Shape to) const;
 

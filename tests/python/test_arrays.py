@@ -196,3 +196,9 @@ def test_pixels_in_the_other_scale_are_refused(digits):
     tiny.train(net, floats, epochs=1)
     with pytest.raises(tiny.Error, match="0 to 1"):
         net.forward(digits.test.inputs[:4] / 255)
+
+
+def test_an_empty_subset_of_pixels_is_still_bytes():
+    pictures = tiny.Dataset(np.zeros((10, 1, 8, 8), np.uint8))
+    assert pictures.subset([]).inputs.dtype == np.uint8
+    assert len(pictures.first(-1)) == 9

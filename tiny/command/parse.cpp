@@ -37,8 +37,10 @@ void check_values_given(const CLI::App& app, const std::vector<std::string>& wor
 }
 
 [[noreturn]] void refuse_extra(const CLI::App& app, const std::string& word) {
-  if (!word.starts_with('-'))
-    throw CLI::ValidationError('"' + word + "\" is one argument too many");
+  if (!word.starts_with('-')) {
+    throw UsageError(
+        fmt::format("\"{}\" is one argument too many; see {} --help", word, app.get_name()));
+  }
   std::vector<std::string> names;
   for (const CLI::Option* option : app.get_options()) {
     if (option->nonpositional()) names.push_back(option->get_name());
@@ -67,17 +69,21 @@ std::optional<bool> parse(Command& command, std::string_view purpose,
   declare_common(app, json);
 
   check_values_given(app, words);
-  try {
-    app.parse(std::vector(words.rbegin(), words.rend() - 1));  // CLI11 takes them from the back
+  const auto refuse_extras = [&] {
     for (const std::string& word : app.remaining()) {
       if (word != "--") refuse_extra(app, word);
     }
+  };
+  try {
+    app.parse(std::vector(words.rbegin(), words.rend() - 1));  // CLI11 takes them from the back
   } catch (const CLI::CallForHelp&) {
     fmt::print("{}", app.help());
     return std::nullopt;
   } catch (const CLI::Error& error) {
+    if (error.get_name() == "RequiredError") refuse_extras();  // the option may only be misspelt
     throw UsageError(fmt::format("{}; see {} --help", error.what(), app.get_name()));
   }
+  refuse_extras();
   return json;
 }
 

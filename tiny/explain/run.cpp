@@ -241,8 +241,8 @@ Dims Run::dims_of(int index, Pass pass) const {
       (stage.sums || pass == Pass::input_gradient)) {
     fail(
         "layer \"{}\" has no such gradient in a frozen model. Integer learning computes only the "
-        "gradients that the learning weights need, and a last softmax or sigmoid is part of the "
-        "loss",
+        "gradients for weights that are not held fixed, and a last softmax or sigmoid is part of "
+        "the loss",
         stage.name);
   }
   if (stage.gradient.empty() && !frozen) {

@@ -9,6 +9,7 @@ namespace {
 // nanobind's class for a Dataset. A plain Dataset crosses as the package's tiny.Dataset.
 struct HeldDataset {
   Dataset data;
+  bool holds_bytes = !data.pixels().empty();  // an empty subset still has the type of its source
 };
 
 // NumPy's uint8 may hold pixels or small measurements. Only pixels are divided. If the model does
@@ -64,8 +65,8 @@ void bind_arrays(nb::class_<HeldDataset>& type) {
            [](Held held) {
              const Dataset& data = held.data;
              const std::vector<size_t> shape = axes_of(batch_of(data.size(), data.shape()));
-             return data.pixels().empty() ? nb::cast(view_of(held, data.inputs().data(), shape))
-                                          : nb::cast(view_of(held, data.pixels().data(), shape));
+             return !held.holds_bytes ? nb::cast(view_of(held, data.inputs().data(), shape))
+                                      : nb::cast(view_of(held, data.pixels().data(), shape));
            })
       .def("labels",
            [](Held held) {
@@ -113,9 +114,8 @@ void bind_datasets(nb::module_& module) {
       .def("shape", [](Held held) { return held.data.shape(); })
       .def("subset",
            [](Held held, const InArray<int>& samples) {
-             return HeldDataset{held.data.subset(values_in(samples))};
+             return HeldDataset{held.data.subset(values_in(samples)), held.holds_bytes};
            })
-      .def("first", [](Held held, int count) { return HeldDataset{held.data.first(count)}; })
       .def("fitted_to",
            [](Held held, Shape input, const ModelInfo& model) {
              return HeldDataset{fitted_to(held.data, input, model)};
@@ -131,7 +131,7 @@ void bind_datasets(nb::module_& module) {
   module.def("dataset_of_reals",
              [](Tensor inputs) { return HeldDataset{Dataset(std::move(inputs))}; });
   module.def("dataset_of_bytes", [](Shape shape, const InArray<uint8_t>& bytes) {
-    return HeldDataset{Dataset(shape, values_in(bytes))};
+    return HeldDataset{Dataset(shape, values_in(bytes)), true};
   });
 }
 

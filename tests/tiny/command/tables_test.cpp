@@ -214,7 +214,7 @@ TEST_CASE("columns of unlike units survive freezing, or else the loss is named")
 
   CHECK(has(shell.run(train + " --scaling none").err, "column \"small\""));
   const test::Outcome freezing = shell.run("quantize a.tiny --data a.csv --out b.tiny --json");
-  CHECK(has(freezing.err, "now scaled, each by itself"));
+  CHECK(has(freezing.err, "now scaled separately"));
   CHECK(accuracy_of(shell, "b.tiny --data a.csv") == 1);
   CHECK(Json::parse(freezing.out)["score"]["accuracy"]["frozen"] ==
         accuracy_of(shell, "b.tiny --data a.csv"));
@@ -340,7 +340,7 @@ TEST_CASE("--mean and --std are part of the model, and eval tries other widths")
   CHECK(narrow["arithmetic"] == "int8");
   CHECK(narrow["accuracy"] < accuracy_of(shell, "a.json --bits 8") - 0.02);
   shell.run("quantize a.json --out frozen.tiny");
-  shell.refuses("eval frozen.tiny --bits 4", 1, {"fixed"});
+  shell.refuses("eval frozen.tiny --bits 4", 1, {"bit widths cannot change"});
 
   shell.write("dark.pgm", "P5 28 28 255\n" + std::string(784, 3));
   CHECK(has(shell.run("predict frozen.tiny dark.pgm --prepare resize").err, "nearly black"));

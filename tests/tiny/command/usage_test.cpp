@@ -48,6 +48,7 @@ TEST_CASE("an unknown option gets the nearest one as a suggestion, and no list")
     CHECK(test::has(said, "did you mean"));
     CHECK(said.size() < 100);
   }
+  shell.refuses("quantize a.tiny --ot b.tiny", 2, {"did you mean \"--out\""});
   shell.refuses("train mlp --weigth-bits=4", 2, {"did you mean \"--weight-bits\""});
 }
 

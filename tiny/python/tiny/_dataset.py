@@ -149,12 +149,12 @@ class Dataset:
 
     def first(self, count: int) -> "Dataset":
         """The first `count` samples, or all of them if there are fewer."""
-        return Dataset._holding(self._held.first(count), self)
+        return self.subset(slice(count))
 
     def batches(
         self, batch_size: int, random: _core.Random | None = None, model: ModelInfo | None = None
     ) -> Iterator[Batch]:
-        """One pass, shuffled if `random` is given. Pixels are divided as the model's info says."""
+        """One pass, shuffled if `random` is given. Pixels get the range that `model` takes."""
         batches = self._held.batches(batch_size, random, model or ModelInfo())
         for index in range(batches.size()):
             yield batch_of(*batches.at(index))
