@@ -4,6 +4,7 @@
 
 #include "../kernels/base/exact_math.h"
 #include "core/elementwise_layer.h"
+#include "describe/names.h"
 
 namespace tiny::detail {
 namespace {

@@ -31,7 +31,7 @@ Message Convert<Message>::from_python(nb::handle object) { return nb::str(object
 nb::object Convert<Message>::to_python(const Message& value) {
   // A message may quote a file's name or bytes, which need not be UTF-8.
   const std::string text = value.worded(keyword_for);
-  const nb::object decoded = nb::bytes(text.data(), text.size()).attr("decode")("utf-8", "replace");
+  nb::object decoded = nb::bytes(text.data(), text.size()).attr("decode")("utf-8", "replace");
   if (value.kind == Message::Kind::error) return decoded;
   nb::object note = in_package("Note")(decoded);
   note.attr("is_warning") = value.kind == Message::Kind::warning;

@@ -1,6 +1,7 @@
 #include "sample_flags.h"
 
 #include "../../data/reading.h"
+#include "../terminal/terminal.h"
 #include "values.h"
 
 namespace tiny::command {
