@@ -23,7 +23,12 @@ std::unique_ptr<WeightedSums<Value>> WeightedSums<Value>::plan(
   if constexpr (std::is_same_v<Value, float>) {
     return plan_direct<tiled::Floats>(conv, direction, isa);
   } else {
-    if (conv.is_depthwise()) return plan_direct<PixelPairs>(conv, direction, isa);
+    if (conv.is_depthwise()) {
+      const bool has_own_kernel = isa.depthwise && direction == Direction::forward &&
+                                  depth_of(conv, direction) <= narrow_depth;
+      return has_own_kernel ? plan_depthwise(conv, isa)
+                            : plan_direct<PixelPairs>(conv, direction, isa);
+    }
     const bool symmetric = is_symmetric(weights);
     const bool suits_quads = symmetric && depth_of(conv, direction) <= narrow_depth;
     if (suits_quads && changes == Changes::each_sample && conv.is_dense()) {

@@ -41,6 +41,25 @@ struct Tile {
 
 using MicroKernel = void (*)(const Tile&);
 
+// One row of a depthwise convolution's outputs, with the channels innermost. tiled/depthwise.cpp
+// lays the weights out.
+//
+//   sums[i] = sum over tap of  (codes[start of i + taps[tap]] - zero_point) * weight(i % period,
+//   tap) start of i = i / period * codes_step + i % period
+//
+// The kernel works on whole vectors of codes, so it reads and writes up to one past the end.
+struct DepthwiseRow {
+  const uint8_t* codes;
+  int codes_step;
+  const int32_t* taps;
+  int pairs;  // of taps
+  const int16_t* weights;
+  const int32_t* weight_sums;
+  int32_t zero_point;
+  int period, count;
+  int32_t* sums;
+};
+
 // reference::requantize for int32 sums and shifts of 33 or more.
 using RequantizeKernel = void (*)(const int32_t* sums, const int32_t* bias,
                                   const int32_t* multiplier, const int32_t* shift, Clamp clamp,
@@ -61,6 +80,7 @@ struct Isa {
   // For depthwise layers: each column reads a word of its own, at a + ... + 4 * column.
   MicroKernel lanewise_floats = nullptr;
   MicroKernel lanewise_pairs = nullptr;
+  void (*depthwise)(const DepthwiseRow&) = nullptr;  // optional; for their forward pass on codes
   // For sparse gradients: each row reads a vector of words, and b has just one word for each step.
   MicroKernel sparse_pairs = nullptr;
   RequantizeKernel requantize = nullptr;        // optional

@@ -12,6 +12,9 @@ std::unique_ptr<WeightedSums<typename Format::Value>> plan_direct(const Convolut
                                                                   Direction direction,
                                                                   const Isa& isa);
 
+// The forward pass of a depthwise convolution, where the instruction set has Isa::depthwise.
+std::unique_ptr<WeightedSums<uint8_t>> plan_depthwise(const Convolution& conv, const Isa& isa);
+
 // Whether Winograd's method fits this convolution, and is faster than the direct one.
 bool suits_winograd(const Convolution& conv, Direction direction);
 

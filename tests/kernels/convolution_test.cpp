@@ -146,7 +146,7 @@ Convolution random_convolution(Random& random) {
   };
   for (;;) {
     const bool depthwise = random.below(6) == 0;
-    const int groups = depthwise ? pick({2, 7, 8, 17, 40}) : pick({1, 1, 1, 2, 3});
+    const int groups = depthwise ? pick({2, 7, 8, 17, 40, 64, 130}) : pick({1, 1, 1, 2, 3});
     const auto channels = [&] {
       return groups * (depthwise ? 1 : pick({1, 2, 3, 6, 7, 8, 9, 15, 16, 17, 33}));
     };

@@ -1,3 +1,4 @@
+#include "../../tiled/depthwise_kernel.h"
 #include "../../tiled/micro_kernel.h"
 #include "look_up.h"
 #include "ops.h"
@@ -39,6 +40,7 @@ extern const Isa isa{.name = "avx2",
                      .saturating_quads = tiled::Multiplier<QuadOps>::run,
                      .lanewise_floats = multiply_lanewise_floats,
                      .lanewise_pairs = tiled::Multiplier<PairOps, tiled::Form::lanewise>::run,
+                     .depthwise = tiled::DepthwiseMultiplier<PairOps>::run,
                      .sparse_pairs = tiled::Multiplier<PairOps, tiled::Form::sparse>::run,
                      .requantize = requantize,
                      .requantize_twice = requantize_twice,

@@ -1,4 +1,5 @@
 // AVX-512 without VNNI (Intel's Skylake servers): AVX2's multiply, on sixteen words a vector.
+#include "../../tiled/depthwise_kernel.h"
 #include "../../tiled/micro_kernel.h"
 #include "../avx2/look_up.h"
 #include "ops.h"
@@ -38,6 +39,7 @@ extern const Isa isa{.name = "avx512",
                      .saturating_quads = tiled::Multiplier<QuadOps>::run,
                      .lanewise_floats = multiply_lanewise_floats,
                      .lanewise_pairs = tiled::Multiplier<PairOps, tiled::Form::lanewise>::run,
+                     .depthwise = tiled::DepthwiseMultiplier<PairOps>::run,
                      .sparse_pairs = tiled::Multiplier<PairOps, tiled::Form::sparse>::run,
                      .requantize = requantize,
                      .requantize_twice = requantize_twice,

@@ -1,4 +1,5 @@
 // AVX-512 with VNNI (Intel from Cascade Lake, AMD from Zen 4): sixteen words a vector.
+#include "../../tiled/depthwise_kernel.h"
 #include "../../tiled/micro_kernel.h"
 #include "../avx2/look_up.h"
 #include "../avx512/ops.h"
@@ -24,6 +25,7 @@ extern const Isa isa{.name = "avx512-vnni",
                      .quads = tiled::Multiplier<QuadOps>::run,
                      .lanewise_floats = avx512::multiply_lanewise_floats,
                      .lanewise_pairs = tiled::Multiplier<PairOps, tiled::Form::lanewise>::run,
+                     .depthwise = tiled::DepthwiseMultiplier<PairOps>::run,
                      .sparse_pairs = tiled::Multiplier<PairOps, tiled::Form::sparse>::run,
                      .requantize = avx512::requantize,
                      .requantize_twice = avx512::requantize_twice,

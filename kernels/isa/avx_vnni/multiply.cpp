@@ -1,5 +1,6 @@
 // AVX-VNNI (Intel from Alder Lake, AMD from Zen 5) multiplies and accumulates in one instruction,
 // in 32 bits throughout, so its 8-bit form is exact where AVX2's is not.
+#include "../../tiled/depthwise_kernel.h"
 #include "../../tiled/micro_kernel.h"
 #include "../avx2/look_up.h"
 #include "../avx2/ops.h"
@@ -25,6 +26,7 @@ extern const Isa isa{.name = "avx-vnni",
                      .quads = tiled::Multiplier<QuadOps>::run,
                      .lanewise_floats = avx2::multiply_lanewise_floats,
                      .lanewise_pairs = tiled::Multiplier<PairOps, tiled::Form::lanewise>::run,
+                     .depthwise = tiled::DepthwiseMultiplier<PairOps>::run,
                      .sparse_pairs = tiled::Multiplier<PairOps, tiled::Form::sparse>::run,
                      .requantize = avx2::requantize,
                      .requantize_twice = avx2::requantize_twice,
