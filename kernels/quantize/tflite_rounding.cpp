@@ -14,7 +14,7 @@ Rescale tflite_rescale(double real) {
     multiplier /= 2;
     ++exponent;
   }
-  if (exponent < -31) return {0, 31};
+  if (exponent < -31) return {0, 62};  // any shift gives 0, and the tuned kernels need a large one
   return {static_cast<int32_t>(multiplier), 31 - exponent, exponent < 0};
 }
 

@@ -11,20 +11,26 @@ namespace {
 
 __m256i load(const int32_t* at) { return _mm256_loadu_si256(reinterpret_cast<const __m256i*>(at)); }
 
-// Of the even lanes, in 64 bits. Rounding twice adds 2^30 with the accumulator's sign.
-template <bool twice>
+// Rounding twice adds 2^30 with the accumulator's sign. After a ReLU, every negative accumulator
+// gets the lowest code anyway, so its sign need not be looked at.
+enum class Rounding { once, twice, twice_with_relu };
+
+// Of the even lanes, in 64 bits.
+template <Rounding rounding>
 __m256i products(__m256i accumulator, __m256i multiplier) {
   const __m256i product = _mm256_mul_epi32(accumulator, multiplier);
-  if (!twice) return product;
+  if (rounding == Rounding::once) return product;
+  const __m256i term = _mm256_set1_epi64x(1 << 30);
+  if (rounding == Rounding::twice_with_relu) return _mm256_add_epi64(product, term);
   const __m256i sign = _mm256_and_si256(accumulator, _mm256_set1_epi64x(int64_t{1} << 31));
-  return _mm256_add_epi64(product, _mm256_sub_epi64(_mm256_set1_epi64x(1 << 30), sign));
+  return _mm256_add_epi64(product, _mm256_sub_epi64(term, sign));
 }
 
-template <bool twice>
+template <Rounding rounding>
 __m256i rescale(__m256i accumulator, __m256i multiplier, __m256i shift) {
-  const __m256i even = products<twice>(accumulator, multiplier);
+  const __m256i even = products<rounding>(accumulator, multiplier);
   const __m256i odd =
-      products<twice>(_mm256_srli_epi64(accumulator, 32), _mm256_srli_epi64(multiplier, 32));
+      products<rounding>(_mm256_srli_epi64(accumulator, 32), _mm256_srli_epi64(multiplier, 32));
   const __m256i high = _mm256_blend_epi32(_mm256_shuffle_epi32(even, 0xF5), odd, 0xAA);
   // Stops one bit short: adding 1 and dropping that bit is the rounding, done on int16 below.
   return _mm256_srav_epi32(high, _mm256_sub_epi32(shift, _mm256_set1_epi32(33)));
@@ -37,7 +43,7 @@ void store_in_order(uint8_t* at, __m256i bytes, int count) {
   __builtin_memcpy(at, &bytes, count);
 }
 
-template <bool with_mask, bool twice = false>
+template <bool with_mask, Rounding rounding = Rounding::once>
 void requantize_all(const int32_t* sums, const int32_t* bias, const int32_t* multiplier,
                     const int32_t* shift, Clamp clamp, uint8_t* codes, uint8_t* mask, int count) {
   const __m256i offset = _mm256_set1_epi16(static_cast<int16_t>(2 * clamp.zero_point + 1));
@@ -53,8 +59,8 @@ void requantize_all(const int32_t* sums, const int32_t* bias, const int32_t* mul
       const __m256i b = _mm256_add_epi32(load(sums + j), load(bias + j));
       // Saturating to int16 keeps a value that is far out of range far out of range.
       const __m256i doubled =
-          _mm256_packs_epi32(rescale<twice>(a, load(multiplier + i), load(shift + i)),
-                             rescale<twice>(b, load(multiplier + j), load(shift + j)));
+          _mm256_packs_epi32(rescale<rounding>(a, load(multiplier + i), load(shift + i)),
+                             rescale<rounding>(b, load(multiplier + j), load(shift + j)));
       const __m256i code = _mm256_srai_epi16(_mm256_adds_epi16(doubled, offset), 1);
       clamped[half] = _mm256_min_epi16(_mm256_max_epi16(code, low), high);
       const __m256i positive = _mm256_cmpgt_epi16(_mm256_packs_epi32(a, b), _mm256_setzero_si256());
@@ -79,7 +85,10 @@ void requantize(const int32_t* sums, const int32_t* bias, const int32_t* multipl
 
 void requantize_twice(const int32_t* sums, const int32_t* bias, const int32_t* multiplier,
                       const int32_t* shift, Clamp clamp, uint8_t* codes, uint8_t*, int count) {
-  requantize_all<false, true>(sums, bias, multiplier, shift, clamp, codes, nullptr, count);
+  const auto kernel = clamp.zero_point <= clamp.min_code
+                          ? requantize_all<false, Rounding::twice_with_relu>
+                          : requantize_all<false, Rounding::twice>;
+  kernel(sums, bias, multiplier, shift, clamp, codes, nullptr, count);
 }
 
 }  // namespace tiny::detail::avx2
