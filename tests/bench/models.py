@@ -102,6 +102,7 @@ class Bench:
     def network(self, name):
         import onnxruntime
 
+        onnxruntime.set_default_logger_severity(3)  # errors only
         real, int8, frozen = (self.folder / (name + end) for end in (".onnx", "-8.onnx", ".tiny"))
         if not frozen.exists():
             self.make_files(name, real, int8, frozen)
