@@ -137,10 +137,9 @@ void check_order(const Samples& samples, const LoadOptions& options) {
     return Option{"classes", names};
   };
   fail({samples.answers.name,
-        ": the model's classes have no names, and the folders may be numbered in two orders; name "
-        "the classes with ",
-        classes_option(samples.classes), ". If torchvision or Keras trained the model, use ",
-        classes_option(in_bytes)});
+        ": the model's classes have no names, and the folders may be numbered in two orders",
+        "; name the classes with ", classes_option(samples.classes),
+        ". If torchvision or Keras trained the model, use ", classes_option(in_bytes)});
 }
 
 }  // namespace

@@ -289,8 +289,8 @@ Imported import_graph(Graph graph, const ImportOptions& options) {
   if (is_shuffled && !order) {
     result.notes.push_back({"Its input of ", joined(without_batch(reading.value.dims), "x"), " is ",
                             to_string(model.input),
-                            " here, with the channels first. An array may have either shape. For "
-                            "flat rows with the channels last, convert it with ",
+                            " here, with the channels first. An array may have either shape.",
+                            " For flat rows with the channels last, convert it with ",
                             Option{"input_order", {"channels-last"}}, "."});
   }
   read_metadata(graph, model);
