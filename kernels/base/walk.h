@@ -61,7 +61,7 @@ struct Walk {
 // the places starts[o] + taps[t], for every t. Places outside the input are padding.
 struct Reach {
   Walk starts;
-  Walk taps = {};  // these begin at 0; with no loops, an output reads one value
+  Walk taps = {};  // from 0, never backwards; with no loops, an output reads one value
 };
 
 }  // namespace tiny::detail

@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "plan.h"
+#include "reads.h"
 
 namespace tiny::detail {
 
@@ -34,6 +35,7 @@ class LearningGraph {
     IntegerGradient sloped = {};                             // for the layer's accumulators
     std::optional<ProductGradients<uint8_t>> products = {};  // if it passes a gradient on
     std::optional<LearningWeights> weights = {};             // if it learns
+    Reads reads = {}, other_reads = {};  // if it is no product: of this input, and of a second factor
   };
   const std::deque<HopState>& hops() const { return hops_; }
   const IntegerGradient& gradient(int link) const { return gradients_[link]; }  // for its output
@@ -52,7 +54,7 @@ class LearningGraph {
  private:
   void find_errors(Goal goal);
   void go_back(HopState& state, Pace rate);
-  void spread(const Hop& hop, const IntegerGradient& gradient);
+  void spread(const HopState& state, const IntegerGradient& gradient);
   void go_back_through(const ProductOp& op, HopState& state, Pace rate);
   uint32_t key(uint32_t layer, Draw draw) const {
     return rounding_key(static_cast<uint32_t>(steps), layer, draw);

@@ -76,7 +76,6 @@ void derive(const IntegerOp& op, std::string_view kind, Hop& hop) {
   }
   if (!derivative->slopes.empty()) hop.slopes = slopes_of(derivative->slopes, derivative->run);
   hop.route = derivative->route;
-  hop.reach = op.reach(hop.input);
 }
 
 // The mean squared error, of scaled values if the recipe scales them.

@@ -78,7 +78,7 @@ void LearningGraph::go_back(HopState& state, Pace rate) {
   if (const auto* product = op(hop.link).as<ProductOp>()) {
     go_back_through(*product, state, rate);
   } else {
-    spread(hop, *gradient);
+    spread(state, *gradient);
   }
   if (!hop.passes_on) return;
   if (watch_input_sums) watch_input_sums(hop, sums_, gradient->exponent());
@@ -87,45 +87,35 @@ void LearningGraph::go_back(HopState& state, Pace rate) {
 }
 
 // Adds each output's gradient to the sums of the input values that the output has read.
-void LearningGraph::spread(const Hop& hop, const IntegerGradient& gradient) {
-  using enum Derivative::Route;
+void LearningGraph::spread(const HopState& state, const IntegerGradient& gradient) {
+  const Hop& hop = state.hop;
   const IntegerOp& layer = op(hop.link);
   const std::vector<int>& sources = graph.wiring[hop.link].inputs;
-  const Shape shape = layer.inputs[hop.input];
-  const uint8_t* input = codes(sources[hop.input]);
-  int32_t* sums = sums_.resize(int64_t{batch_} * shape.size());
-  std::fill_n(sums, sums_.size(), 0);
-
-  const auto times_other = [&](int code, int n, int pixel, int c) {
-    const Shape other = layer.inputs[1 - hop.input];
-    const Index at{n, c % other.channels, pixel / layer.output.width % other.height,
-                   pixel % layer.output.width % other.width};
-    return code * (codes(sources[1 - hop.input])[interleaved_offset(other, at)] -
-                   layer.grids.inputs[1 - hop.input].zero_point);
-  };
-  const auto pass = [&](int code, Index corner) {
-    int64_t winner = -1;
-    hop.reach.taps.for_each([&](Index tap) {
-      if (!is_inside(shape, corner + tap)) return;
-      const int64_t at = interleaved_offset(shape, corner + tap);
-      if (hop.route != to_largest) sums[at] += code;
-      if (hop.route == to_largest && (winner < 0 || input[at] > input[winner])) winner = at;
-    });
-    if (winner >= 0) sums[winner] += code;
-  };
-  // The walk follows the output's C, H, W order, but a gradient has its channels innermost.
-  const int pixels = layer.output.pixels(), channels = layer.output.channels;
-  for (int n = 0; n < batch_; ++n) {
-    int c = 0, pixel = 0;
-    hop.reach.starts.for_each([&](Index corner) {
-      if (const int code = gradient[(int64_t{n} * pixels + pixel) * channels + c]; code != 0) {
-        pass(hop.route == times_other_input ? times_other(code, n, pixel, c) : code,
-             corner + Index{.n = n});
+  const int size = layer.inputs[hop.input].size(), outputs = layer.output.size();
+  std::fill_n(sums_.resize(int64_t{batch_} * size), int64_t{batch_} * size, 0);
+  for (int64_t n = 0; n < batch_; ++n) {
+    const uint8_t* input = codes(sources[hop.input]) + n * size;
+    int32_t* sums = &sums_[n * size];
+    for (int i = 0; i < outputs; ++i) {
+      int code = gradient[n * outputs + i];
+      if (code == 0) continue;
+      if (hop.route == Derivative::Route::times_other_input) {
+        const int other = 1 - hop.input;
+        const uint8_t* factors = codes(sources[other]) + n * layer.inputs[other].size();
+        const int zero_point = layer.grids.inputs[other].zero_point;
+        state.other_reads.for_each(i, [&](int at) { code *= factors[at] - zero_point; });
       }
-      if (++pixel < pixels) return;
-      pixel = 0;
-      ++c;
-    });
+      if (hop.route != Derivative::Route::to_largest) {
+        state.reads.for_each(i, [&](int at) { sums[at] += code; });
+        continue;
+      }
+      int largest = -1, winner = 0;
+      state.reads.for_each(i, [&](int at) {
+        winner = input[at] > largest ? at : winner;
+        largest = std::max<int>(largest, input[at]);
+      });
+      sums[winner] += code;
+    }
   }
 }
 

@@ -105,14 +105,15 @@ std::string add_route(Program& program, const IntegerOp& op, const Hop& hop, con
   if (op.as<ProductOp>()) {
     return program.call("learn/input_gradient", "&" + site.name, site.inputs[0], "&" + from);
   }
+  const Reach reach = op.reach(hop.input);
   const bool multiplies = hop.route == Derivative::Route::times_other_input;
   const int other = multiplies ? 1 - hop.input : hop.input;
   program.store_struct("spreading", name,
                        {{"in", site.input_views[hop.input]},
                         {"out", View::interleaved(op.output)},
                         {"other", site.input_views[other].broadcast()},
-                        {"starts", store_walk(program, name + "_starts", hop.reach.starts)},
-                        {"taps", store_walk(program, name + "_taps", hop.reach.taps)},
+                        {"starts", store_walk(program, name + "_starts", reach.starts)},
+                        {"taps", store_walk(program, name + "_taps", reach.taps)},
                         {"other_zero_point", op.grids.inputs[other].zero_point}},
                        116);
   return program.call("learn/spread", "&" + name,
