@@ -29,9 +29,12 @@ LearningGraph::LearningGraph(FrozenModel model)
     if (hop.slopes) state.slopes = hop.slopes->spelt_out(graph.wiring[hop.link].shape.size());
     const ProductOp* op = graph.product(hop.link);
     if (const IntegerOp& layer = graph.op(hop.link); !op) {
-      const auto reads_of = [&](int i) { return Reads(layer.reach(i), layer.inputs[i], layer.output); };
+      const auto reads_of = [&](int i) {
+        return Reads(layer.reach(i), layer.inputs[i], layer.output);
+      };
       state.reads = reads_of(hop.input);
-      if (hop.route == Derivative::Route::times_other_input) state.other_reads = reads_of(1 - hop.input);
+      if (hop.route == Derivative::Route::times_other_input)
+        state.other_reads = reads_of(1 - hop.input);
     }
     if (op && hop.passes_on) {
       state.products.emplace(op->product->convolution(),

@@ -35,7 +35,8 @@ class LearningGraph {
     IntegerGradient sloped = {};                             // for the layer's accumulators
     std::optional<ProductGradients<uint8_t>> products = {};  // if it passes a gradient on
     std::optional<LearningWeights> weights = {};             // if it learns
-    Reads reads = {}, other_reads = {};  // if it is no product: of this input, and of a second factor
+    Reads reads = {},
+          other_reads = {};  // if it is no product: of this input, and of a second factor
   };
   const std::deque<HopState>& hops() const { return hops_; }
   const IntegerGradient& gradient(int link) const { return gradients_[link]; }  // for its output

@@ -36,7 +36,7 @@ struct Hop {
   std::optional<Slopes> slopes = {};  // none where the layer only moves codes
   Clamp ends = {};                    // of the output
   std::optional<Paces> paces = {};    // if the layer learns
-  Derivative::Route route = {};  // to the input, unless the layer is a ProductOp
+  Derivative::Route route = {};       // to the input, unless the layer is a ProductOp
 
   uint32_t number() const { return link * max_merged + input; }  // for its random numbers
 };

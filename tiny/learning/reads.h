@@ -21,6 +21,11 @@ class Reads {
     }
   }
 
+  // Whether each output reads just the value at its own place.
+  bool is_same_place() const {
+    return input_ == output_ && taps_.size() == 1 && reach_.starts == Walk::over(output_);
+  }
+
   // Calls use(offset) for each value of one sample's input that this output reads.
   template <class Use>
   void for_each(int output, const Use& use) const {
@@ -28,7 +33,8 @@ class Reads {
       for (const int tap : taps_) use(corner + tap);
     } else if (taps_.size() > 1) {
       reach_.taps.for_each([&, start = start_of(output)](Index tap) {
-        if (is_inside(input_, start + tap)) use(static_cast<int>(interleaved_offset(input_, start + tap)));
+        if (is_inside(input_, start + tap))
+          use(static_cast<int>(interleaved_offset(input_, start + tap)));
       });
     }
   }
@@ -42,7 +48,8 @@ class Reads {
 
   Reach reach_;
   Shape input_, output_;
-  std::vector<int> corners_, taps_;  // the offset of each output's first tap, and of each tap from it
+  std::vector<int> corners_,
+      taps_;  // the offset of each output's first tap, and of each tap from it
 };
 
 }  // namespace tiny::detail

@@ -92,10 +92,16 @@ void LearningGraph::spread(const HopState& state, const IntegerGradient& gradien
   const IntegerOp& layer = op(hop.link);
   const std::vector<int>& sources = graph.wiring[hop.link].inputs;
   const int size = layer.inputs[hop.input].size(), outputs = layer.output.size();
-  std::fill_n(sums_.resize(int64_t{batch_} * size), int64_t{batch_} * size, 0);
+  const int64_t all = int64_t{batch_} * size;
+  int32_t* const all_sums = sums_.resize(all);
+  if (hop.route == Derivative::Route::to_each && state.reads.is_same_place()) {
+    for (int64_t i = 0; i < all; ++i) all_sums[i] = gradient[i];
+    return;
+  }
+  std::fill_n(all_sums, all, 0);
   for (int64_t n = 0; n < batch_; ++n) {
     const uint8_t* input = codes(sources[hop.input]) + n * size;
-    int32_t* sums = &sums_[n * size];
+    int32_t* sums = all_sums + n * size;
     for (int i = 0; i < outputs; ++i) {
       int code = gradient[n * outputs + i];
       if (code == 0) continue;
