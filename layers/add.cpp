@@ -1,4 +1,4 @@
-// In int8 the inputs lie on different grids, so each is rescaled on its way into the sum.
+// In int8 the inputs have different grids, so each input is rescaled before it is added.
 #include "integer/add.h"
 #include "core/layer.h"
 

@@ -51,9 +51,10 @@ void BatchNormLayer::forward(Inputs inputs, Activations& output, const Context& 
                 output.write_clip_mask(observer.needs_clip_mask(context)));
 }
 
-// With z = (input - mean) / deviation:   d weight += sum of g * z;   d bias += sum of g;
-// d input = weight / deviation * (g - average of g - z * average of g * z).
-// The two averages are how the batch's statistics move with the input; fixed statistics do not.
+// With g = d output and z = (input - mean) / deviation:
+//   d weight += sum of g * z;   d bias += sum of g;
+//   d input = weight / deviation * (g - average of g - z * average of g * z).
+// The two averages are there because a batch's statistics depend on the input. Fixed ones do not.
 void BatchNormLayer::backward(Inputs inputs, const Activations&, Gradients gradients,
                               const Context& context) {
   const Dims dims = inputs[0]->dims;
@@ -79,13 +80,13 @@ void BatchNormLayer::backward(Inputs inputs, const Activations&, Gradients gradi
   });
 }
 
-// One value has no spread: it would be normalized to 0, whatever it was. A lone sample, as may end
-// an epoch, therefore takes the running statistics after a fully connected layer.
+// A single value has no variance, and would always be normalized to 0. So it uses the running
+// statistics. This happens after a fully connected layer, if a batch has only one sample.
 bool BatchNormLayer::uses_batch(Dims dims, const Context& context) {
   return context.learning() && context.trainable && values_per_channel(dims, context) > 1;
 }
 
-// The batch's own while learning, which also moves the running ones; otherwise the running ones.
+// Training uses the batch's statistics and updates the running ones. Otherwise those are used.
 void BatchNormLayer::choose_statistics(const Activations& input, const Context& context) {
   const Dims dims = input.dims;
   statistics_.resize(dims.c);
@@ -138,8 +139,8 @@ LinearLayer::RealWeights BatchNormLayer::folded_into(LinearLayer::RealWeights be
   return before;
 }
 
-// With nothing before it to fold into, it is folded into a depthwise 1x1 convolution of ones: an
-// integer rescale for each channel.
+// If no layer before can take the batch norm, it is folded into a depthwise 1x1 convolution whose
+// weights are 1. That convolution rescales each channel in integers.
 void BatchNormLayer::freeze(LayerDescription& frozen, const Grids& grids, const Precision&) const {
   const int channels = output_shape.channels;
   const Tensor ones({channels}, std::vector<float>(channels, 1));

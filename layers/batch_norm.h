@@ -20,7 +20,7 @@ class BatchNormLayer final : public Layer {
               const Precision& precision) const override;
   OpPointer integer_form(const Grids& grids, const Arrays& arrays) const override;
 
-  // The weights of the layer before this one, changed so that they do this one's work too.
+  // Returns the weights of the layer before, changed so that they do the batch norm's work too.
   LinearLayer::RealWeights folded_into(LinearLayer::RealWeights before) const;
 
  private:

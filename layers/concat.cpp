@@ -1,4 +1,4 @@
-// In int8 the inputs lie on different grids, so each goes through a table to the output's.
+// In int8 the inputs have different grids, so a table converts each to the output's grid.
 #include "integer/concat.h"
 #include "core/layer.h"
 

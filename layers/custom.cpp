@@ -42,11 +42,11 @@ class Adapter final : public Layer {
     const Tensor result = checked("backward", layer_->backward(input_, gradient), input_.dims());
     if (gradients.inputs[0]) to_interleaved(result.data(), result.dims(), gradients.inputs[0]);
     if (context.trainable) return;
-    // The user's code does not know that it is held fixed, and no optimizer will clear these.
+    // The user's code adds to its gradients even if it is held fixed. No optimizer clears them.
     for (const Slot& slot : slots) slot.tensor->gradient = Tensor(slot.dims);
   }
 
-  // Shows the layer every code's value, several times over to catch one that is not element-wise.
+  // Runs the layer on each code's value several times, to check that it is element-wise.
   void freeze(LayerDescription& frozen, const Grids& grids, const Precision&) const override {
     if (!layer_->is_elementwise()) {
       fail(

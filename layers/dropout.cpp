@@ -22,8 +22,8 @@ class DropoutLayer final : public Layer {
   explicit DropoutLayer(OptionReader& options)
       : rate_(static_cast<float>(options.real("rate", 0.5, 0, 0.999))) {}
 
-  // In training, output = 0 for a random share, and input / (1 - rate) for the rest. Codes need no
-  // multiplying: their scale takes the factor.
+  // In training, output = 0 for a random fraction `rate`, and input / (1 - rate) for the rest.
+  // Codes are not divided; their scale is divided instead.
   void forward(Inputs inputs, Activations& output, const Context& context) override {
     const Activations& input = *inputs[0];
     input.visit([&]<class Value>(const Value* values) {

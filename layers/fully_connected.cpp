@@ -21,8 +21,8 @@ class FullyConnectedLayer final : public LinearLayer {
   int units_;
 };
 
-// With batch_dims 2 each channel is a sample of its own, C x H x W to C x units x 1. With 3 each
-// row is, C x H x W to C x H x units. The layer reshapes to a batch of such rows, and back.
+// With batch_dims 2, each channel counts as a sample: C x H x W becomes C x units x 1. With 3, each
+// row does: C x H x W becomes C x H x units. The layer reshapes to such a batch, and back.
 class RowwiseLayer final : public LinearLayer {
  public:
   RowwiseLayer(OptionReader& options, int units, int batch_dims)

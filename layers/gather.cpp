@@ -1,5 +1,5 @@
-// The layers that only copy values: reshape, flatten, slice, transpose and upsample. Each says, as
-// a walk over its input, where its outputs come from, and the rest is the same for all.
+// The layers that only copy values: reshape, flatten, slice, transpose and upsample. Each gives a
+// walk over its input, which says where each output comes from. All other code is shared.
 #include "integer/gather.h"
 
 #include "core/layer.h"
@@ -27,12 +27,12 @@ class GatherLayer : public Layer {
   }
 
  protected:
-  // For the end of `connect`.
+  // `connect` ends with this call, which stores the walk and returns the output's shape.
   Shape gathering(Shape output, Walk walk) {
     gather_ = Gather(input_shapes[0], output, std::move(walk));
     return output;
   }
-  // The output has one side for each of the walk's three loops.
+  // The output has one axis for each of the walk's three loops.
   Shape gathering(const Walk& walk) {
     return gathering({walk.loops[0].count, walk.loops[1].count, walk.loops[2].count}, walk);
   }

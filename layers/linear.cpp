@@ -1,5 +1,5 @@
-// The forward and backward passes of the linear layers. The int8 ones are kernels/reference/layer.h
-// with tuned kernels, and the "parts" named below are that file's.
+// The forward and backward passes of the linear layers. The int8 passes compute the same as
+// kernels/reference/layer.h, with tuned kernels. "Part 1" and so on are the parts of that file.
 #include "linear.h"
 
 namespace tiny::detail {
@@ -11,7 +11,7 @@ std::span<const float> all_of(const Tensor& tensor) { return {tensor.begin(), te
 
 // output = input x weights + bias
 void LinearLayer::forward(Inputs inputs, Activations& output, const Context& context) {
-  cut_connections(weights.value);  // zeroes those that a connection table leaves out, if any
+  cut_connections(weights.value);  // sets weights that `connections` leaves out to 0
   switch (context.arithmetic()) {
     case Arithmetic::float32:
       return forward_float(*inputs[0], output, context);
@@ -36,8 +36,8 @@ void LinearLayer::backward(Inputs inputs, const Activations& output, Gradients g
 void LinearLayer::forward_int8(const Activations& input, Activations& output,
                                const Context& context) {
   IntegerProduct& product = kernels_->integer;
-  // Part 1 was done by the layer before. This is part 2, and a copy in the order that the kernel
-  // reads.
+  // The layer before has done part 1. Here we do part 2, and copy the weights' codes into the order
+  // in which the kernel reads them.
   quantize_weights_for(*input.grid, context.precision);
   product.pack_weights();
   product.set_input(*input.grid);
@@ -45,7 +45,7 @@ void LinearLayer::forward_int8(const Activations& input, Activations& output,
   const uint8_t* codes = input.codes.data();
   Scratch& scratch = *context.scratch;
 
-  // The last layer's sums go to the loss as floats, since no layer needs codes of them.
+  // The last layer gives floats to the loss, because no later layer needs codes.
   if (writes_reals(context)) {
     product.to_reals(batch, codes, output.write_reals(), scratch);
     return observer.observe_reals(output, context.in_float());
@@ -130,11 +130,11 @@ void LinearLayer::backward_float(const Activations& input, Dims dims, Gradients 
   if (has_bias_) add_bias_gradient(gradient.data, dims, bias_totals_, bias.gradient.data());
 }
 
-// The optimizer moves the float weights, so every step quantizes them afresh. The bias is counted
-// in units of the sums, and so depends on the input's scale.
+// The optimizer changes the float weights, so every step quantizes them again. The bias is stored
+// in units of the sums, so it depends on the input's scale.
 void LinearLayer::quantize_weights_for(const Quantization& input, const Precision& precision) {
   WeightRule rule = weight_rule(precision);
-  rule.close_scales = true;  // part 2's floor of 1/16
+  rule.close_scales = true;  // no scale under 1/16 of the largest, as in part 2
   quantize_weights(weights.value, all_of(bias.value), input.scale, rule, kernels_->integer.weights);
 }
 

@@ -34,7 +34,7 @@ class LinearLayer : public Layer {
   // Whether a batch norm after this layer scales the same channels as its filters.
   virtual bool can_fold() const { return true; }
 
-  // What the last passes worked with, for those who explain or time them.
+  // The values that the last passes used, for traces and benchmarks.
   const Convolution& convolution() const { return kernels_->integer.convolution(); }
   const IntegerProduct& integer() const { return kernels_->integer; }
   const GradientCodes& gradient_codes() const { return kernels_->integer_backward.codes(); }

@@ -1,5 +1,5 @@
-// The life of a linear layer's weights outside training: their shape, their first values,
-// their connection table, and their frozen form.
+// What a linear layer does with its weights outside training: it finds their shape, gives them
+// their first values, applies the connection table, and freezes them.
 #include <cmath>
 
 #include "../kernels/ops/quantize.h"
@@ -92,7 +92,7 @@ Shape LinearLayer::connect_as(const Convolution& conv, const IntegerLists& conne
 void LinearLayer::initialize(Random& random) {
   const Convolution& conv = convolution();
   const Dims dims = conv.weight_dims();
-  // In a deconvolution, one output meets only one in every stride x stride of a filter's taps.
+  // In a deconvolution, each output uses only 1 / (stride * stride) of a filter's taps.
   const double taps = conv.transposed
                           ? std::max(1.0, 1.0 * dims.h * dims.w / conv.window.stride.height /
                                               conv.window.stride.width)

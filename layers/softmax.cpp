@@ -19,7 +19,7 @@ class SoftmaxLayer final : public Layer {
   }
 
   // d input = p * (d output - the sum of d output * p), where p is the output before rounding.
-  // Rounded, a small probability is 0, and a confident mistake would teach nothing.
+  // Rounding would turn a small p into 0, and a very wrong answer would then get no gradient.
   void backward(Inputs inputs, const Activations& output, Gradients gradients,
                 const Context&) override {
     softmax(output.dims, inputs[0]->as_reals(spare_), unrounded_.resize(output.size()));

@@ -19,11 +19,11 @@ constexpr Integer round_up(Integer value, int multiple) {
 }
 
 // Memory for the kernels. It starts on a cache line, and has one spare line at its end so that a
-// vector load may run past the last element. It never shrinks: a steady loop allocates nothing.
+// vector load may run past the last element. It never shrinks, so repeated steps allocate nothing.
 template <class T>
 class Buffer {
  public:
-  // The contents are unspecified afterwards, unless the size stays within what it has been.
+  // The contents are kept if the buffer has had this size before. Otherwise they are unspecified.
   T* resize(int64_t size) {
     if (size > capacity_) {
       const size_t bytes = size * sizeof(T) + line;

@@ -52,7 +52,7 @@ double log(double x) {
 double sigmoid(double x) { return 1 / (1 + exp(-x)); }
 
 double tanh(double x) {
-  if (std::abs(x) < 1e-5) return x;  // the formula below would cancel its own digits
+  if (std::abs(x) < 1e-5) return x;  // the formula below loses precision near 0
   return 1 - 2 / (exp(2 * x) + 1);
 }
 

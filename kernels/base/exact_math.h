@@ -1,6 +1,6 @@
-// Transcendental functions built from + - * / alone, in one fixed order, so that they give the same
-// bits everywhere. The standard library's differ between platforms in the last place, and one such
-// bit is enough to send a training run elsewhere. (std::sqrt is exactly rounded, and safe.)
+// Functions such as exp and log, built from + - * / in a fixed order, so that they give the same
+// bits everywhere. The standard library's versions differ between platforms in the last bit, which
+// is enough to change a training run. (std::sqrt is exactly rounded, so it is safe.)
 #pragma once
 
 namespace tiny::detail::exact {

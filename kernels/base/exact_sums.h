@@ -17,7 +17,7 @@ class ExactSums {
  public:
   void start(int64_t sums) { std::fill_n(digits.resize(sums * places), sums * places, 0); }
 
-  // Up to 2^31 times for each sum.
+  // Adds `value` to sum number `sum`. Each sum can take up to 2^31 values.
   void add(int64_t sum, float value) {
     int64_t* own = &digits[sum * places];
     const auto bits = std::bit_cast<uint32_t>(value);
@@ -45,7 +45,7 @@ class ExactSums {
   Buffer<int64_t> digits;
 
  private:
-  static constexpr int not_finite = 9, places = 10;  // after the digits, a count of such terms
+  static constexpr int not_finite = 9, places = 10;  // place 9 counts the non-finite terms
 };
 
 }  // namespace tiny::detail

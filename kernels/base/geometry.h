@@ -26,9 +26,9 @@ Shape checked_shape(int64_t channels, int64_t height, int64_t width);
 
 // A convolution from `input` to `output`. It describes all three layers that multiply:
 //
-//  - A fully connected layer is one whose kernel covers the whole input.
-//  - A deconvolution is one run backwards: the layer reads `output` and writes `input`. That is
-//    `transposed`. Its forward pass is this convolution's input gradient, and the other way round.
+//  - A fully connected layer is a convolution whose kernel covers the whole input.
+//  - A deconvolution (`transposed`) is a convolution run backwards: it reads `output` and writes
+//    `input`. Its forward pass is the convolution's input gradient, and the other way round.
 //
 // Either way the weights are O, C / groups, H, W, where O counts the *layer's* output channels.
 struct Convolution {

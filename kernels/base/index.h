@@ -51,7 +51,7 @@ inline int offset_by(Shape steps, Index at) {
   return at.c * steps.channels + at.y * steps.height + at.x * steps.width;
 }
 
-// With a step of 0, the one value of a side of length 1 serves for any place along that side.
+// An axis of length 1 gets a step of 0, so every place along that axis reads the same value.
 inline Shape broadcast_steps(Shape shape, Shape steps) {
   const auto step = [&](int Shape::*side) { return shape.*side == 1 ? 0 : steps.*side; };
   return {step(&Shape::channels), step(&Shape::height), step(&Shape::width)};

@@ -1,5 +1,5 @@
-// Bounds on what a network may ask for. They sit far above real use, and let every index within
-// one sample or one weight tensor be an int, even when it counts bytes.
+// Limits on a network's sizes, far above what real networks need. With them, every index within one
+// sample or one weight tensor fits an int, even if it counts bytes.
 #pragma once
 
 #include <cstdint>

@@ -9,7 +9,7 @@
 namespace tiny::detail {
 namespace {
 
-// A sample that the network gets right soon has no gradient left. Seeing that is cheap.
+// A correctly classified sample often has a gradient of all zeros. It is cheap to check for that.
 bool has_no_gradient(const float* gradient, int count) {
   if (gradient[0] != 0 || gradient[count / 2] != 0) return false;
   uint32_t bits = 0;

@@ -19,20 +19,20 @@ namespace tiny::detail {
 struct GradientRule {
   int bits = 8;
   std::optional<uint32_t> noise_key = {};  // for stochastic rounding; without one, to nearest
-  // A grid for the gradient as it is, without the weights' scales. Otherwise one is found.
+  // If this is set, the gradient is quantized on this grid, without the weights' scales.
   std::optional<Quantization> grid = {};
   Share share = {};  // the grid and the random numbers are those of the whole batch
 };
 
 class GradientCodes {
  public:
-  // Applies the clip mask on the way. Throws Divergence on NaN. With `winners`, the gradient is
-  // that of a max pool, and `mask` and `dims` are its input's (unpooling.h).
+  // Applies the clip mask too. Throws Divergence on NaN. With `winners`, `gradient` is for a max
+  // pool's output, while `mask` and `dims` are for that pool's input (unpooling.h).
   void quantize(const float* gradient, const uint8_t* mask, Dims dims,
                 const QuantizedTensor& weights, const GradientRule& rule,
                 const uint8_t* winners = nullptr);
 
-  // The values that were last rounded, for as long as the caller keeps them.
+  // The arguments of the last call. The pointers are valid only while the caller keeps the values.
   struct Given {
     const float* gradient = nullptr;
     const uint8_t* mask = nullptr;

@@ -10,7 +10,7 @@ void IntegerBackward::run(const BackwardCall& call, const GradientRule& rule, Sc
   codes_.quantize(call.gradient, call.clip_mask, dims, weights, rule, call.winners);
 
   if (call.input_gradient) {
-    // On a given grid the codes lack the weights' scale, so all filters must have the same one.
+    // With a given grid, the codes do not include the weights' scale. All filters must share one.
     const float scale = codes_.grid().scale * (rule.grid ? weights.grid().scale : 1);
     products_.of_input(dims.n, codes_.images(), weights, scale, call.input_gradient, scratch);
   }
@@ -19,7 +19,7 @@ void IntegerBackward::run(const BackwardCall& call, const GradientRule& rule, Sc
     weight_gradient_scales_.resize(dims.c);
     for (int o = 0; o < dims.c; ++o) weight_gradient_scales_[o] = codes_.step(o) * input.scale;
     if (rule.share.is_partial()) {
-      // Narrow sums are half as much to send.
+      // Use int32 sums if they fit, because the team then sends half as many bytes.
       const int64_t samples = rule.share.in_batch(dims.n);
       const int64_t largest = samples * std::max<int64_t>(largest_product * conv.output.pixels(),
                                                           255LL * dims.h * dims.w);
@@ -34,7 +34,7 @@ void IntegerBackward::run(const BackwardCall& call, const GradientRule& rule, Sc
   }
 }
 
-// The same for the weights and the bias, with the other shares' sums added before they are scaled.
+// The gradients of the weights and the bias in a team. All members' sums are added, then scaled.
 template <class Sum>
 void IntegerBackward::add_with_team(const BackwardCall& call, const Share& share,
                                     Scratch& scratch) {

@@ -29,7 +29,7 @@ class IntegerBackward {
 
   void run(const BackwardCall& call, const GradientRule& rule, Scratch& scratch);
 
-  // From the last run, for those who explain or time it.
+  // The values of the last run, for traces and benchmarks.
   const GradientCodes& codes() const { return codes_; }
   std::span<const float> weight_gradient_scales() const { return weight_gradient_scales_; }
   std::string kernel_names() const { return products_.kernel_names(); }
@@ -41,7 +41,7 @@ class IntegerBackward {
   const IntegerProduct& forward_;
   GradientCodes codes_;
   ProductGradients<uint8_t> products_;
-  std::vector<float> weight_gradient_scales_;  // what 1 is worth in each filter's sums
+  std::vector<float> weight_gradient_scales_;  // the real value of 1 in each filter's sums
   std::tuple<Buffer<int32_t>, Buffer<int64_t>> team_sums_;
 };
 

@@ -5,7 +5,7 @@
 namespace tiny::detail {
 namespace {
 
-// It has as many bits as the largest.
+// Returns the OR of all absolute values, which has the same bit width as the largest of them.
 uint32_t all_bits_loop(const int32_t* __restrict sums, int64_t count) {
   uint32_t bits = 0;
   for (int64_t i = 0; i < count; ++i) bits |= std::abs(sums[i]);
@@ -52,7 +52,7 @@ void IntegerGradient::narrow(const Buffer<int32_t>& sums, int exponent, uint32_t
   exponent_ = exponent + shift;
 }
 
-// The sum is exact, unless one of the two is under 2^-22 of the other. That one is then left out.
+// The sum is exact. But if the exponents differ by more than 22, the smaller gradient is skipped.
 void IntegerGradient::merge(IntegerGradient& other, uint32_t key, Buffer<int32_t>& sums) {
   constexpr int most_apart = 22;
   if (other.is_zero_) return;

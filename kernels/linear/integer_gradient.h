@@ -10,15 +10,15 @@
 
 namespace tiny::detail {
 
-// How many codes a layer's output moves when the integer that it is made from moves by 1.
+// A slope is the change of an output's code, if the integer that it is computed from grows by 1.
 struct Slopes {
-  std::vector<int16_t> values;  // each over 2^shift
+  std::vector<int16_t> values;  // a real slope is value / 2^shift
   int shift = 0;
-  // Value i of a sample, channels innermost, has values[i / run % size]. With a run of 0 the values
-  // are a table, by the input's code.
+  // Value i of a sample, with the channels innermost, has the slope values[i / run % size]. If
+  // `run` is 0, `values` is a table with one slope for each input code.
   int run = 1;
 
-  // The slopes of a whole sample, one after another; or else the table.
+  // Returns one slope for each of a sample's `size` values. If `run` is 0, it returns the table.
   std::vector<int16_t> spelt_out(int size) const;
 };
 
@@ -27,18 +27,19 @@ class IntegerGradient {
  public:
   static constexpr int zero_point = 128;
 
-  // Sums of up to 2^31 - 2^24 in size, times 2^exponent. The shift is `least_shift` or more.
+  // Sets the gradient to sums * 2^exponent, shifted right by at least `least_shift` to fit the
+  // codes. The absolute value of a sum may be up to 2^31 - 2^24.
   void narrow(const Buffer<int32_t>& sums, int exponent, uint32_t key, int least_shift = 0);
-  // Adds another, and may take its memory. `sums` is room to work in.
+  // Adds `other` to this gradient, and may take its memory. `sums` is working memory.
   void merge(IntegerGradient& other, uint32_t key, Buffer<int32_t>& sums);
   void clear() { is_zero_ = true; }
 
-  // sums = the codes times their slopes, and 0 where `outputs` cannot follow them. `slopes` are
-  // spelt out, and are a table by `inputs` unless that is null.
+  // sums = codes * slopes, or 0 where follows() stops the gradient. `slopes` comes from
+  // spelt_out(). If `inputs` is not null, `slopes` is a table that the input's code indexes.
   void times_slopes(const std::vector<int16_t>& slopes, const uint8_t* inputs,
                     const uint8_t* outputs, Clamp ends, Buffer<int32_t>& sums) const;
 
-  // The rest means nothing if it is zero.
+  // If is_zero() is true, the functions after it have no meaning.
   bool is_zero() const { return is_zero_; }
   int exponent() const { return exponent_; }
   int64_t size() const { return codes_.size(); }

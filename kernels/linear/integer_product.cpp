@@ -81,7 +81,7 @@ int64_t IntegerProduct::largest_sum(int channel) const {
   return largest;
 }
 
-// Where a sum could pass 32 bits, TensorFlow Lite has no answer to match.
+// If a sum could overflow 32 bits, TensorFlow Lite has no correct result that we must match.
 Rescale IntegerProduct::tflite_rescale_of(int channel, Requantizing rule) const {
   const Quantization& grid = weights.codes.grid(channel);
   const int64_t largest = largest_sum(channel);

@@ -20,19 +20,19 @@ class IntegerProduct {
   void set_input(const Quantization& input);
   // Finds the multipliers and shifts.
   void set_output(const Quantization& output, bool relu, Requantizing rule = Requantizing::once);
-  // For new codes and biases on the same grids. It needs no float.
+  // Call this if the codes and biases have changed, but not their grids. It uses no float.
   void take_changed_weights();
 
   // The whole layer in one pass. The clip mask and `seen`, the real outputs' range, may be null.
   void to_codes(int batch, const uint8_t* input, uint8_t* output, uint8_t* mask, Range* seen,
                 Scratch& scratch) const;
 
-  // The same in two passes, for an output grid that is to fit this very batch. The first keeps the
-  // sums and returns their real range. Then comes set_output, and then the second.
+  // The same in two passes, for an output grid that fits this batch. `accumulate` keeps the sums
+  // and returns their real range. Then call `set_output`, and then `requantize`.
   Range accumulate(int batch, const uint8_t* input, Scratch& scratch);
   void requantize(uint8_t* output, uint8_t* mask) const;
 
-  // These need no output grid: real values, or the bare sums without the bias.
+  // These need no output grid. They give the sums without the bias, or the real values.
   void sum(int batch, const uint8_t* input, Sink sink, Scratch& scratch) const;
   void to_reals(int batch, const uint8_t* input, float* output, Scratch& scratch) const;
 
@@ -42,7 +42,7 @@ class IntegerProduct {
   Rescale rescale(int channel) const {
     return {multipliers_[channel], shifts_[channel], rounds_twice_ && shifts_[channel] > 31};
   }
-  int64_t largest_sum(int channel) const;  // in size, with the bias, whatever the input
+  int64_t largest_sum(int channel) const;  // bounds the absolute value, with the bias
   std::string kernel_name() const { return sums_.plan->name(); }
 
  private:

@@ -32,7 +32,7 @@ void LearningWeights::update_filter(int filter, const Sum* sums, int factor,
                                          pace.shift, flip_of(codes), &codes.bytes[first],
                                          &low_bytes_[first], count);
   };
-  // One product of two codes has 15 bits, and so has the multiplier: an int32 will do.
+  // A product of two codes has 15 bits, and the multiplier has 15 too, so an int32 is enough.
   if constexpr (std::is_same_v<Sum, int16_t>) {
     if (pace.shift <= 30) return lower(factor * pace.multiplier);
   }

@@ -8,13 +8,13 @@
 
 namespace tiny::detail {
 
-// For each filter: what 1 of its gradient's sums takes from a fine weight and from the bias, at a
-// rate of one millionth.
+// For each filter: how far a fine weight and the bias fall if their gradient's sum is 1, at a
+// learning rate of one millionth.
 struct Paces {
   std::vector<Pace> weights, biases;
 };
 
-// The int8 code of a byte is int8_t(byte ^ flip): a uint8 weight learns as if it were 128 less.
+// The int8 code of a byte is int8_t(byte ^ flip). So a uint8 weight learns as its code minus 128.
 inline uint8_t flip_of(const QuantizedTensor& codes) {
   return codes.type == CodeType::uint8 ? 0x80 : 0;
 }
@@ -30,7 +30,7 @@ struct UpdateCall {
 
 class LearningWeights {
  public:
-  // It changes the weights of `product`. That and `paces` must outlive it.
+  // Updates change the weights of `product`. Both `product` and `paces` must outlive this object.
   LearningWeights(IntegerProduct& product, const Paces& paces, std::vector<int8_t> low_bytes)
       : product_(product),
         paces_(paces),

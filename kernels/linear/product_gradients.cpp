@@ -18,7 +18,7 @@ void sum_loop(const float* __restrict values, float* __restrict sums, int count)
   for (int i = 0; i < count; ++i) sums[i] += values[i];
 }
 
-// An estimate, from up to 1,536 codes, of the share of pairs of codes that are not both zero.
+// Estimates the fraction of pairs of codes that are not both zero. It reads up to 1,536 codes.
 double share_of_nonzero_words(int batch, Images<uint8_t> gradient) {
   const int64_t size = int64_t{batch} * gradient.shape.size();
   const int length = static_cast<int>(std::min<int64_t>(size, 32));
@@ -26,7 +26,7 @@ double share_of_nonzero_words(int batch, Images<uint8_t> gradient) {
   const auto zero = static_cast<uint8_t>(gradient.zero_point);
   int zeros = 0;
   for (int64_t look = 0; look < looks; ++look) {
-    // Even steps could meet the same corner of every picture; a large prime's do not.
+    // Equal steps could read the same corner of every picture. Steps of a large prime avoid that.
     const uint8_t* run = gradient.data + look * 2'654'435'761 % runs * length;
     for (int i = 0; i < length; ++i) zeros += run[i] == zero;
   }
@@ -49,7 +49,7 @@ Kind& DenseOrSparse<Kind>::choose(int batch, Images<Value> gradient, Scratch& sc
   last = dense.get();
   if constexpr (std::is_same_v<Value, uint8_t>) {
     if (!sparse.kernel || sparse.pays_below <= 0) return *last;
-    if (batch > largest_batch) {  // both get their memory now, so that a steady step needs none
+    if (batch > largest_batch) {  // both kernels allocate now, so that later steps need not
       largest_batch = batch;
       sparse.kernel->reserve(batch, scratch);
     } else if (share_of_nonzero_words(batch, gradient) < sparse.pays_below) {

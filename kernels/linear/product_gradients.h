@@ -17,7 +17,7 @@ struct DenseOrSparse {
   int largest_batch = 0;
   bool dense_has_weights = false, sparse_has_weights = false;
 
-  // The one that will be faster on this gradient.
+  // Returns the kernel that will be faster on this gradient.
   template <class Value>
   Kind& choose(int batch, Images<Value> gradient, Scratch& scratch);
   std::string name() const { return last ? last->name() : ""; }
@@ -29,7 +29,7 @@ class ProductGradients {
   explicit ProductGradients(const Convolution& conv, Changes changes = Changes::each_batch)
       : conv_(conv), changes_(changes) {}
 
-  // The bare sums. The sink gets those of the weights a filter at a time.
+  // The sums, without any scale. The sink gets the weights' sums one filter at a time.
   void input_sums(int batch, Images<Value> gradient, const Weights<Value>& weights, Sink sink,
                   Scratch& scratch);
   void weight_sums(int batch, Images<Value> input, Images<Value> gradient, Sink sink,
@@ -43,7 +43,7 @@ class ProductGradients {
   void of_weights(int batch, Images<Value> input, Images<Value> gradient,
                   std::span<const float> scales, float* result, Scratch& scratch);
 
-  // Of whichever has run, the input gradient first.
+  // The names of the kernels that have run, with the input gradient's kernel first.
   std::string kernel_names() const;
 
  private:

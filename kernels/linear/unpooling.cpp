@@ -26,7 +26,7 @@ void pick_winners(Shape pooled, const uint8_t* winners, const uint8_t* from, uin
   }
 }
 
-// It writes in the order of memory, since each vector may spill.
+// Writes in the order of memory, because each vector may overwrite the start of the next place.
 void place_winners(Shape pooled, const uint8_t* winners, const uint8_t* from, uint8_t zero,
                    uint8_t* to) {
   const int channels = pooled.channels, row = pooled.width * channels, size = 4 * pooled.size();

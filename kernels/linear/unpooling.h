@@ -1,6 +1,6 @@
-// Behind a 2x2 max pool, three gradients in four are 0. It is quicker to round the pool's own
-// gradient and to spread the codes than to spread the floats and round those. The codes are the
-// same, if each value takes the clip mask and the random number of the place that it goes to.
+// In the input of a 2x2 max pool, three of every four gradients are 0. So it is faster to round the
+// gradient of the pool's output first, and then to copy the codes to their places in the input. The
+// codes are the same, if each value uses the clip mask and the random number of that place.
 #pragma once
 
 #include "../base/buffer.h"
@@ -8,8 +8,8 @@
 
 namespace tiny::detail {
 
-// `winners` has a byte for each of the pool's outputs: 0 and 1 for its window's upper row, 2 and 3
-// for the lower. The windows tile the pool's input.
+// `winners` has a byte for each output of the pool, which says where the maximum was: 0 or 1 in the
+// window's upper row, and 2 or 3 in its lower row. Each input lies in exactly one window.
 class Unpooling {
  public:
   // Returns the size of the pool's output.
@@ -17,8 +17,8 @@ class Unpooling {
 
   const uint8_t* mask_of_winners(const uint8_t* mask);
 
-  // The winners' numbers in the pool's input, in N, C, H, W order, for one sample's outputs from
-  // `first` on. Where the input is a share of a batch, `before` values lie before it.
+  // The index of each maximum in the pool's input, in N, C, H, W order, for one sample's outputs
+  // from `first` on. If the input is a share of a batch, `before` values of the batch precede it.
   struct Numbers {
     uint32_t base, width;
     const uint32_t* corners;

@@ -21,9 +21,9 @@ struct QuantizedWeights {
 struct WeightRule {
   bool per_channel = true;  // symmetric int8; otherwise uint8 with one range
   int bits = 8;
-  // Backward multiplies each channel's gradient by its scale, and quantizes them all together. A
-  // channel with a far smaller scale would be left with no codes, so training keeps every scale at
-  // 1/16 of the largest or more.
+  // Backward multiplies each channel's gradient by its scale, and quantizes all channels together.
+  // The gradient of a channel with a far smaller scale would be lost in the rounding. So training
+  // keeps every scale at 1/16 of the largest or more.
   bool close_scales = false;
 };
 

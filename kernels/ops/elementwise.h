@@ -18,7 +18,7 @@ Range range_over_pieces(int64_t count, const Find& find_in) {
   return found[0].range();
 }
 
-// Of the values and 0. Not checked: either end may be NaN or infinite.
+// The range of the values and 0. It is not checked, so either end may be NaN or infinite.
 Range find_range(const float* values, int64_t count);
 
 void to_codes(const float* values, int64_t count, const Quantization& grid, uint8_t* codes,

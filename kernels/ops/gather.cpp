@@ -58,7 +58,7 @@ Gather::Gather(Shape input, Shape output, Walk walk)
 
 std::vector<CopyLoop> Gather::loops(Shape from, Shape to) const {
   std::vector<CopyLoop> result;
-  int outputs = output_.size();  // that one turn of a loop makes
+  int outputs = output_.size();  // how many outputs one turn of the current loop makes
   for (const auto& [count, step] : walk_.loops) {
     outputs /= count;
     if (count == 1) continue;

@@ -1,5 +1,5 @@
 // Copies values to new places. A walk over the input names the source of each output, in the
-// output's C, H, W order. That one idea is reshape, slice, transpose and upsample.
+// output's C, H, W order. Reshape, slice, transpose and upsample are all such copies.
 #pragma once
 
 #include "../base/buffer.h"

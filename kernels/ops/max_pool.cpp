@@ -133,8 +133,8 @@ void load_winners(const uint8_t* winners, Words& taps) {
 }
 
 // scatter_sample for 2x2 windows that tile the input, eight channels at a time. A last, partial
-// vector overlaps the one before it. With 4 to 7 channels it spills into the next pixel instead,
-// which is written later, except at the end of a row: so the last window goes value by value.
+// vector overlaps the vector before it. With 4 to 7 channels, it overwrites the next pixel instead,
+// which is written later. A row's last window has no next pixel, so it is done value by value.
 template <class Value>
 void spread_sample(Shape output, const Value* winners, const float* gradient, float* to) {
   const int channels = output.channels, row = 2 * output.width * channels;

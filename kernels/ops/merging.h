@@ -1,4 +1,4 @@
-// Codes on different grids, brought onto one.
+// Combines codes from different grids into codes on one grid.
 #pragma once
 
 #include <array>
@@ -21,7 +21,7 @@ Table rescaling_table(const Quantization& from, const Quantization& to);
 // rounded once. All of it fits an int32: each of n multipliers is at most 2^22 / n, so the sum is
 // under 2^30, and the shift is at most 30.
 //
-// TensorFlow Lite rounds each of its two terms too, to 2^-19 of the coarser input's step. Its term
+// TensorFlow Lite also rounds each of its two terms, to 2^-19 of the larger input scale. Its term
 // is rescale((code - zero point) * 2^20).
 struct IntegerAdd {
   std::vector<Quantization> inputs;

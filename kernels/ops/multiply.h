@@ -1,6 +1,6 @@
-// The product of two tensors, value by value. A side of length 1 is "broadcast": its one value
-// meets all of the other tensor's values along that side. So Cx1x1 scales each channel, and 1xHxW
-// scales each pixel.
+// The product of two tensors, value by value. An axis of length 1 is "broadcast": its one value is
+// multiplied by all of the other tensor's values along that axis. So Cx1x1 scales each channel, and
+// 1xHxW scales each pixel.
 #pragma once
 
 #include "../quantize/tflite_rounding.h"

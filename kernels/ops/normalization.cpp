@@ -20,7 +20,7 @@ void statistics_loop(const float* __restrict values, const float* __restrict cen
   }
 }
 
-// Lanes start at 0, so the lowest code is kept as its depth below 255.
+// Lanes start at 0, so the lowest code is found as the largest value of 255 - code.
 void code_statistics_loop(const uint8_t* __restrict codes, int32_t* __restrict sums,
                           int32_t* __restrict squares, int32_t* __restrict depths,
                           int32_t* __restrict highs, int count) {
@@ -38,7 +38,7 @@ void affine_to_reals_loop(const float* __restrict values, const float* __restric
   for (int i = 0; i < count; ++i) output[i] = factors[i] * values[i] + offsets[i];
 }
 
-// A value whose gradient stops is first put one code outside the grid. The rest then fits 16 bits.
+// A value whose gradient stops is first set to one code outside the grid, so that it fits 16 bits.
 void affine_to_codes_loop(const uint8_t* __restrict values, const float* __restrict factors,
                           const float* __restrict offsets, Clamp limits, uint8_t* __restrict output,
                           uint8_t* __restrict mask, int count) {
@@ -93,7 +93,7 @@ void input_gradient_loop(const Value* __restrict values, const float* __restrict
 
 void Normalization::measure(Dims dims, const float* values,
                             std::vector<ChannelStatistics>& channels) {
-  // Distances from one of the values themselves keep the sum of squares from cancelling.
+  // Subtract each channel's first value, so that a large mean does not cost the variance precision.
   centres_.assign(dims.c, [&](int c) { return values[c]; });
   totals_.accumulate(dims, 4, [&](int64_t at, int count, int slot) {
     vectorized<statistics_loop>(values + at, centres_.data(), totals_.lanes(slot, 0),

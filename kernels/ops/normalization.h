@@ -1,6 +1,6 @@
-// Batch norm's passes over a batch. They work on the stored values, floats or codes alike; what a
-// code is worth goes into the per-channel constants. On codes, no result depends on how a batch
-// is shared out: its sums are integers, or are taken a sample at a time and added exactly.
+// Batch norm's passes over a batch. They work on the stored values, which are floats or codes. The
+// constants of each channel include the codes' scale and zero point. On codes, no result depends on
+// how a team shares the batch: sums are integers, or are made for each sample and added exactly.
 #pragma once
 
 #include <vector>
@@ -24,13 +24,13 @@ struct Affine {
 class Normalization {
  public:
   void measure(Dims dims, const float* values, std::vector<ChannelStatistics>& channels);
-  // The mean and the variance are the whole batch's. `low` and `high` are the share's.
+  // The mean and the variance are of the whole batch. `low` and `high` are of this share only.
   void measure(Dims dims, const uint8_t* codes, const Share& share,
                std::vector<ChannelStatistics>& channels);
 
   // output = factor * value + offset, with one Affine for each channel.
   void apply(Dims dims, const float* values, const std::vector<Affine>& affines, float* output);
-  // The same, where they give steps of the output's grid, which are then rounded and clamped.
+  // The same for codes. The affines give steps of the output's grid, which are rounded and clamped.
   void apply(Dims dims, const uint8_t* values, const std::vector<Affine>& affines, Clamp limits,
              uint8_t* output, uint8_t* mask);
 

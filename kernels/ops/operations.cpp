@@ -102,7 +102,8 @@ struct detail::PackedKernels {
   Tensor largest_weights;  // of each filter, if the weights came as floats
 };
 
-// A call takes the kernels out and puts them back, so a second thread packs its own meanwhile.
+// A call takes the kernels out of the cache, and puts them back when it ends. A second thread that
+// calls in that time packs its own kernels.
 struct Operation::Cache {
   std::mutex mutex;
   std::unique_ptr<PackedKernels> kernels;
@@ -315,8 +316,8 @@ OperationGradients Operation::gradients(const Operand& input,
     result.bias[i % to.c] += masked(gradient.data(), mask.data(), i);
   }
 
-  // A network keeps its weight scales close together, so that one set of gradient codes serves both
-  // products. The caller's may lie far apart, so the weight gradient uses the gradient's own grid.
+  // A network keeps its weight scales close together, so both gradients can use the same codes. A
+  // caller's scales may differ greatly, so here the weight gradient uses the gradient's own grid.
   const Quantization own{codes.grid().scale, codes.grid().zero_point + shift_of(codes.type)};
   IntegerBackward& backward = call.kernels->backward;
   BackwardCall pass{to.n, call.source.data(), gradient.data(), mask.data()};

@@ -68,7 +68,7 @@ Rescale average_rescale(double ratio, int divisor, int64_t largest_sum, Requanti
     return {static_cast<int32_t>((int64_t{whole.multiplier} << more) / divisor), whole.shift + more,
             whole.shift + more > 31};
   }
-  // Its pools divide in integers. A hair more than 1 / divisor gives the same, halves included.
+  // TensorFlow Lite's pools divide in integers. A factor just over 1 / divisor rounds the same way.
   Rescale division = Rescale::of(1.0 / divisor, largest_sum);
   ++division.multiplier;
   return division;
@@ -108,7 +108,7 @@ void IntegerAverage::plan(const Pooling& pooling, const Quantization& from, cons
   pool = pooling;
   input = from;
   output = to;
-  // TensorFlow Lite's pools take no notice of the grids, and count from its code 0.
+  // TensorFlow Lite's pools ignore the zero points, and add up their int8 or uint8 codes directly.
   if (rule == Requantizing::tflite_pool) input.zero_point = output.zero_point = 128;
   if (rule == Requantizing::tflite_uint8_pool) input.zero_point = output.zero_point = 0;
   const int area = pool.window.kernel.area();

@@ -11,7 +11,7 @@
 namespace tiny::detail {
 
 // A larger code is a larger value, so codes are pooled as they are, and keep their range. If
-// `winners` is not null, the tuned kernel notes there which tap won, for the gradient.
+// `winners` is not null, the tuned kernel stores there which tap was largest, for the gradient.
 template <class Value>
 void max_pool(const Pooling& pool, int batch, const Value* input, Value* output,
               Buffer<Value>* winners = nullptr);
@@ -24,7 +24,7 @@ template <class Value>
 void max_pool_gradient(const Pooling& pool, int batch, const Value* input,
                        const Buffer<Value>& winners, const float* gradient, float* input_gradient);
 
-// Real averages; `scale` is the input's, or 1 for floats.
+// Gives the averages as real values. `scale` is the input's scale, or 1 for floats.
 template <class Value>
 void average_pool(const Pooling& pool, int batch, Images<Value> input, float scale, float* output);
 

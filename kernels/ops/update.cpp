@@ -10,8 +10,8 @@ namespace {
 
 using Rule = Update::Rule;
 
-// The averages of a weight that gets no gradient decay into the denormals, where some processors
-// are a hundred times slower. Ending them here needs no processor mode, so it is the same on all.
+// If a weight gets no gradient, its averages decay into denormal floats, on which some processors
+// are a hundred times slower. Setting them to 0 here works in the same way on every processor.
 float flushed(float value) { return std::abs(value) < 1e-30F ? 0 : value; }
 
 template <Rule rule>
@@ -44,7 +44,7 @@ template <Rule rule>
 void update_all(const Update& with, std::span<const UpdateTarget> targets) {
   int64_t total = 0;
   for (const UpdateTarget& target : targets) total += target.size;
-  // As if the targets lay end to end, so that many small ones cost one wake-up of the threads.
+  // All targets are treated as one long array, so the threads wake up only once for all of them.
   Pieces(total).run([&](int64_t begin, int64_t count, int) {
     for (const UpdateTarget& one : targets) {
       vectorized<update_loop<rule>>(with, one.correction1, one.correction2, one.value, one.gradient,

@@ -1,6 +1,7 @@
 // A value that was clipped to the end of its range would not change if its input moved a little, so
-// its gradient is 0. Whatever clips in the forward pass therefore writes a clip mask: one byte a
-// value, 1 where the gradient passes and 0 where it stops. A null mask lets all of it pass.
+// its gradient is 0. A layer that clips in the forward pass therefore writes a clip mask. The mask
+// has one byte for each value: 1 if the gradient passes, and 0 if it stops. A null mask lets the
+// whole gradient pass.
 #pragma once
 
 #include <limits>
@@ -19,8 +20,9 @@ inline Clamp clamp_of(const Quantization& grid, bool relu) {
   return {grid.zero_point, grid.min_code, grid.max_code, relu};
 }
 
-// The mask's byte for one value, from its code before the clamp. A ReLU goes by the value before
-// rounding, since a small positive one must pass its gradient even if it gets the code of 0.
+// Returns the mask's byte for one value. `unclamped` is its code before the clamp. A ReLU looks at
+// the value before rounding, because a small positive value must pass its gradient even if it is
+// rounded to 0.
 template <class Code, class Number>
 bool passes_gradient(Code unclamped, Number before_rounding, Clamp limits) {
   const Number lowest = limits.relu ? 0 : std::numeric_limits<Number>::lowest();
@@ -33,7 +35,7 @@ inline float masked(const float* gradient, const uint8_t* mask, int64_t i) {
   return mask ? value * static_cast<float>(mask[i]) : value;
 }
 
-// A later part of a mask, which stays null if the mask is null.
+// Returns mask + by, or null if the mask is null.
 template <class T>
 T* offset(T* mask, int64_t by) {
   return mask ? mask + by : nullptr;

@@ -8,12 +8,12 @@
 
 namespace tiny::detail {
 
-// Far enough above the denormals that quotients by a scale stay finite.
+// The smallest scale. It is large enough that dividing by a scale gives a finite result.
 inline constexpr float smallest_scale = 0x1p-100F;
 
-// A running minimum and maximum of floats, which both start at 0. It compares bit patterns: as
-// signed integers these order the positive floats, and as unsigned ones the negative floats by
-// size. A float comparison would skip NaN; here it lies beyond infinity, and so is noticed.
+// A running minimum and maximum of floats, which both start at 0. It compares their bits as
+// integers: signed for positive floats, and unsigned for the absolute values of negative floats. A
+// float comparison would skip NaN. Here NaN is beyond infinity, so it is noticed.
 struct Extremes {
   int32_t high = 0;
   uint32_t low = 0x80000000;

@@ -14,9 +14,9 @@ Number saturate(Number value, Number low, Number high) {
   return value < high ? value : high;
 }
 
-// std::nearbyint, which not every processor has for vectors. From 2^23 up a float has no bits left
-// for a fraction, so adding 1.5 * 2^23 rounds to a whole number, which then stands in the float's
-// low bits. Values beyond 2^22 in size come out wrong, but still far outside any grid.
+// Replaces std::nearbyint, which not every processor has for vectors. From 2^23 up, a float has no
+// bits left for a fraction. So adding 1.5 * 2^23 rounds to a whole number, which is then in the
+// float's low bits. An absolute value over 2^22 gives a wrong result, but far outside any grid.
 inline int round_to_even(float value) {
   constexpr float shifter = 12582912;
   const float shifted = value + shifter;

@@ -8,7 +8,7 @@
 
 namespace tiny::detail {
 
-// Wide enough that no sum of products can overflow: 2^31 of 255 * 255 need 47 bits.
+// The type of a sum. It cannot overflow: 2^31 products of 255 * 255 need only 47 bits.
 template <class Value>
 using Wide = std::conditional_t<std::is_same_v<Value, float>, float, int64_t>;
 
@@ -41,7 +41,7 @@ struct Images {
   }
 };
 
-// As the gradient is of a sample that the network gets right.
+// Whether all codes are `zero`. That is common in the gradient of a correctly classified sample.
 inline bool is_all_zero(const uint8_t* codes, int count, uint8_t zero) {
   uint8_t differences = 0;
   for (int i = 0; i < count; ++i) differences |= codes[i] ^ zero;

@@ -17,7 +17,7 @@ struct Packing {
   int64_t bytes(int64_t count) const { return (count * bits + 7) / 8; }
 };
 
-// The narrowest that holds these codes and their zero points.
+// Returns the packing with the fewest bits that holds these codes and their zero points.
 inline Packing packing_of(const QuantizedTensor& codes) {
   int low = codes.grids[0].zero_point, high = low;
   const auto include = [&](int code) {

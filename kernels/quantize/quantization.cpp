@@ -13,7 +13,7 @@ void check_bits(int bits) {
   if (bits < 2 || bits > 8) detail::fail("codes cannot have {} bits; choose 2 to 8", bits);
 }
 
-// The step that cuts a width into so many. If all values are 0, any step will do.
+// The scale that divides `width` into `steps` equal steps. If all values are 0, any scale will do.
 float scale_for(double width, int steps) {
   return std::max(static_cast<float>((width > 0 ? width : 1) / steps), detail::smallest_scale);
 }
@@ -27,7 +27,7 @@ Quantization Quantization::of(Range range, int bits, CodeType type) {
   const int steps = (1 << bits) - 1;
   const int first = type == CodeType::int8 ? -(1 << (bits - 1)) : 0;
   const float scale = scale_for(double{high} - low, steps);
-  // Real 0 must have a code of its own, so the grid slides by up to half a step.
+  // Real 0 must have an exact code, so the whole grid moves by up to half a step.
   const int below_zero = std::min(static_cast<int>(std::nearbyint(-low / scale)), steps);
   return {scale, first + below_zero, first, first + steps};
 }
@@ -44,8 +44,8 @@ int Quantization::code(float real) const {
   return rounded > min_code ? static_cast<int>(std::min<float>(rounded, max_code)) : min_code;
 }
 
-// Starts from the usual grid, moves the zero point off an end if there are values beyond it, and
-// then widens the step until both ends of the range fit.
+// Starts from the usual grid. If the range has negative values, at least one code must be below the
+// zero point, and likewise above it. The scale then grows until both ends of the range fit.
 Quantization detail::enclosing_grid(Range range, int bits) {
   Quantization grid = Quantization::of(range, bits);
   if (range.min < 0) grid.zero_point = std::max(grid.zero_point, 1);

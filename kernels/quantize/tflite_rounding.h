@@ -1,5 +1,5 @@
-// A model from TensorFlow Lite keeps its rounding, and so gives its very codes. docs/tflite.md
-// works an example out.
+// A model from TensorFlow Lite keeps that tool's rounding, so it gives exactly the same codes.
+// docs/tflite.md has an example.
 //
 // We round sum * multiplier / 2^shift once. TensorFlow Lite first rounds at bit 31, halves upwards,
 // and then again at bit `shift`, halves away from zero. Together that is our formula with one more

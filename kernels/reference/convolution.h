@@ -1,8 +1,8 @@
-// The specification of convolution, deconvolution and fully connected layers: three sums, each for
-// one value. Every tuned integer kernel returns these same bits.
+// The specification of convolution, deconvolution and fully connected layers. Each of the three
+// sums computes one value. Every tuned integer kernel returns exactly the same bits.
 //
 // `Value` is uint8_t for codes, or float. Indexing a batch or the weights gives a Factor, whose
-// centred() is code - zero point; outside the picture that is 0, which is the padding. `Wide` is
+// centred() is code - zero point. Outside the picture, in the padding, centred() is 0. `Wide` is
 // the type of the sum, and a "tap" is one place (ky, kx) in the window. On a first reading, assume
 // that there is one group, and that `transposed` is false.
 #pragma once
@@ -67,7 +67,7 @@ Wide<Value> weight_gradient_sum(const Convolution& conv, int batch, Images<Value
   const Window& window = conv.window;
   const Dims dims = conv.weight_dims();
   const int filter = at.n, group = filter / (dims.n / conv.groups);
-  const int channel = group * dims.c + at.c;  // the one that this weight reads
+  const int channel = group * dims.c + at.c;  // the channel that this weight reads
   const int o = conv.transposed ? channel : filter, i = conv.transposed ? filter : channel;
   Wide<Value> sum = 0;
   for (int n = 0; n < batch; ++n) {

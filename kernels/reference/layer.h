@@ -1,11 +1,11 @@
-// One fully connected layer in 8 bits, forward and backward, with nothing added for speed. The real
-// layer gives these very bits when it trains with the default settings and writes codes
-// (tests/layers/reference_test.cpp). In real numbers it is
+// One fully connected layer in 8 bits, forward and backward, with nothing added for speed. The
+// library's layer gives exactly the same bits when it trains with the default settings and writes
+// codes (tests/layers/reference_test.cpp). In real numbers, the layer is
 //
 //   y[n, o] = b[o] + sum over i of x[n, i] * w[o, i]        n: sample, i: input, o: output
 //
-// In 8 bits, each real is scale * (code - zero_point). The scales can be taken out of the sum, so
-// what is left to multiply and add are small integers.
+// In 8 bits, each real value is scale * (code - zero_point). The scales can be taken out of the
+// sum, so only small integers are multiplied and added.
 //
 // A Tensor holds floats. Here each is a matrix, with dims().n rows and dims().c columns.
 #pragma once
@@ -29,7 +29,7 @@ inline Range widened(Range range, float value) {
   return {std::min(range.min, value), std::max(range.max, value)};
 }
 
-// What forward works out. Backward reuses the codes of x and w.
+// The results of forward. Backward reuses the codes of x and w.
 struct Forward {
   Integers x, w, y;  // codes
   Quantization x_grid, y_grid;
@@ -48,9 +48,9 @@ inline Forward forward(const Tensor& x, const Tensor& w, const Tensor& b) {
     for (int i = 0; i < inputs; ++i) f.x[n][i] = f.x_grid.code(x(n, i));
   }
 
-  // 2. The weights become codes from -127 to 127. Their zero point is 0, which leaves nothing to
-  // subtract in the sums. Each output has a scale of its own, so that small weights keep their
-  // detail beside another output's large ones. No scale is under 1/16 of the largest (part 6).
+  // 2. The weights become codes from -127 to 127. Their zero point is 0, so the sums need not
+  // subtract it. Each output has its own scale, so an output with small weights still gets many
+  // different codes. No scale is less than 1/16 of the largest scale; part 6 says why.
   float largest_of_all = 0;
   for (const float value : w) largest_of_all = std::max(largest_of_all, std::abs(value));
   for (int o = 0; o < outputs; ++o) {
@@ -61,7 +61,7 @@ inline Forward forward(const Tensor& x, const Tensor& w, const Tensor& b) {
   }
 
   // 3. The sums, or "accumulators", are exact integers. A sum stands for sum * unit, where the unit
-  // is x's scale * w's scale, so the bias is rounded to whole units. Only y's range needs floats.
+  // is x's scale * w's scale. So the bias is rounded to whole units. Only y's range needs floats.
   const auto unit = [&](int o) { return double{f.x_grid.scale} * f.w_grids[o].scale; };
   Integers sums = zeros(samples, outputs);
   Range y_range;
@@ -73,8 +73,8 @@ inline Forward forward(const Tensor& x, const Tensor& w, const Tensor& b) {
     }
   }
 
-  // 4. Requantizing: y's code = its zero point + sum * (unit / y's scale). The grid has slid a
-  // little to hit 0, so the value at one end may round to just outside it, and is clamped.
+  // 4. Requantizing: y's code = its zero point + sum * (unit / y's scale). The grid has moved a
+  // little so that 0 has an exact code. So a value may fall just outside it, and is clamped.
   f.y_grid = Quantization::of(y_range);
   for (int o = 0; o < outputs; ++o) {
     const Rescale to_steps = Rescale::of(unit(o) / f.y_grid.scale);
@@ -89,9 +89,9 @@ struct Backward {
   Tensor dx, dw, db;  // the loss's gradients
 };
 
-// Rounding has a slope of 0 nearly everywhere, which would stop all learning, so backward takes it
-// to be 1 (the "straight-through estimator"). That leaves the usual formulas, in which x and w are
-// the rounded values that forward used. `noise_key` seeds the random numbers of part 6.
+// Rounding has a slope of 0 nearly everywhere, which would stop all learning. So backward treats
+// that slope as 1 (the "straight-through estimator"). We get the usual formulas, in which x and w
+// are the rounded values that forward used. `noise_key` seeds the random numbers of part 6.
 //
 //   dx[n, i] = sum over o of dy[n, o] * w[o, i]
 //   dw[o, i] = sum over n of dy[n, o] * x[n, i]
@@ -100,8 +100,8 @@ inline Backward backward(const Forward& f, const Tensor& dy, uint32_t noise_key)
   const int samples = dy.dims().n, outputs = dy.dims().c, inputs = int(f.x[0].size());
   Backward d{Tensor({samples, inputs}), Tensor({outputs, inputs}), Tensor({outputs})};
 
-  // 5. dx sums over o, and the weights' scale changes with o, so it cannot be taken out of that
-  // sum. It joins the other factor instead, and that is what we quantize:
+  // 5. dx is a sum over o. The weights' scale changes with o, so it cannot be taken out of that
+  // sum. We multiply dy by that scale instead, and quantize the product g:
   //
   //   dx[n, i] = sum over o of g[n, o] * w's code[o, i]        g[n, o] = dy[n, o] * w's scale[o]
   Range g_range;
@@ -111,8 +111,9 @@ inline Backward backward(const Forward& f, const Tensor& dy, uint32_t noise_key)
   const Quantization g_grid = enclosing_grid(g_range, 8);
 
   // 6. g / its scale is rounded stochastically. We keep code - zero point, the number of steps from
-  // 0. All outputs share this grid. One with a tiny weight scale would have a g far under one step,
-  // and its dw would be mostly noise. Hence the floor in part 2: 1/16 costs 4 bits at most.
+  // 0. All outputs share this grid. If an output had a tiny weight scale, its g would be far less
+  // than one step, and its dw would be mostly noise. That is why part 2 keeps each scale at 1/16 of
+  // the largest or more: an output then loses at most 4 bits.
   Integers g_steps = zeros(samples, outputs);
   for (int n = 0; n < samples; ++n) {
     for (int o = 0; o < outputs; ++o) {
@@ -122,7 +123,7 @@ inline Backward backward(const Forward& f, const Tensor& dy, uint32_t noise_key)
     }
   }
 
-  // 7. The input's gradient. The weights' scale is in g already, so only g's own is left.
+  // 7. The input's gradient. g already includes the weights' scale, so only g's scale is needed.
   for (int n = 0; n < samples; ++n) {
     for (int i = 0; i < inputs; ++i) {
       int64_t sum = 0;
@@ -131,8 +132,8 @@ inline Backward backward(const Forward& f, const Tensor& dy, uint32_t noise_key)
     }
   }
 
-  // 8. The weights' and the bias's gradients. They need plain dy, so the weights' scale is divided
-  // out again. The optimizer uses them to move the float weights, and forward quantizes those anew.
+  // 8. The gradients of the weights and the bias. They need dy and not g, so we divide by the
+  // weights' scale. The optimizer then updates the float weights, and forward quantizes them again.
   for (int o = 0; o < outputs; ++o) {
     const float dy_scale = g_grid.scale / f.w_grids[o].scale;
     for (int i = 0; i < inputs; ++i) {

@@ -1,8 +1,8 @@
 // One step of one fully connected layer that learns with no float, on one sample. The library and
-// its exported C give these very bits (tests/tiny/learning). Lesson 16 derives it.
+// its exported C give the same bits (tests/tiny/learning). Lesson 16 of the course derives it.
 //
-// A frozen layer is y[o] = (b[o] + sum over i of x[i] * w[o, i]) * slope[o], all in codes less
-// their zero points. The grids never change, so backward is the chain rule through that line.
+// A frozen layer is y[o] = (b[o] + sum over i of x[i] * w[o, i]) * slope[o], where x, w and y are
+// codes minus their zero points. The grids never change, so backward is that formula's chain rule.
 #pragma once
 
 #include <vector>
@@ -16,7 +16,7 @@ struct Gradient {  // stands for codes * 2^exponent
   int exponent;
 };
 
-// Integers of any size become codes again. Their exponent makes up for the shift.
+// Shifts the sums right until they fit gradient codes, and adds that shift to the exponent.
 inline Gradient narrowed(std::vector<int> sums, int exponent, uint32_t key) {
   int largest = 0;
   for (const int sum : sums) largest = std::max(largest, std::abs(sum));
@@ -31,12 +31,12 @@ struct LearningLayer {
   std::vector<std::vector<int>> w;  // fine weights: 256 * code + low byte
   std::vector<int> b;
   // Constants, one for each output. A pace turns a gradient into a change of w or of b.
-  std::vector<int> slopes;  // each over 2^slope_shift
+  std::vector<int> slopes;  // the real slope is slopes[o] / 2^slope_shift
   int slope_shift;
   std::vector<Pace> w_paces, b_paces;
   Clamp y_ends;
 
-  // Takes the gradient for y's codes, and returns the one for x's. key(draw) seeds a rounding.
+  // Takes the gradient for y's codes, and returns the gradient for x's. key(draw) seeds a rounding.
   Gradient learn(std::vector<int> x, std::vector<int> y, Gradient dy, Pace rate, auto key) {
     // 1. The gradient for the accumulators.
     for (size_t o = 0; o < y.size(); ++o) {

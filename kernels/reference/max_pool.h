@@ -4,7 +4,7 @@
 
 namespace tiny::detail::reference {
 
-// Where the first largest value of the window for output `at` lies. Padding never wins.
+// Finds the first largest value in the window of output `at`. The padding is ignored.
 template <class Value>
 Index max_pool_winner(const Pooling& pool, const Value* input, Index at) {
   const Pooling::Patch patch = pool.patch(at.y, at.x);

@@ -12,9 +12,9 @@ namespace tiny::detail {
 //
 //   c[row][column] (+)= sum over step of  word(a + rows[row] + steps[step]) . b[step][column]
 //
-// A word is four bytes: one float, two int16 or four 8-bit codes, and "." is their dot product.
-// With `rows` pointing at windows and `steps` walking through one, this is a convolution; with the
-// two exchanged, its weight gradient. All offsets are in bytes.
+// A word is four bytes: one float, two int16 or four 8-bit codes. "." is the dot product of two
+// words. In a convolution, `rows` points at the windows and `steps` walks through one window. For
+// the weight gradient, the two tables are exchanged. All offsets are in bytes.
 //
 // b is packed in panels two vectors wide (the last may be one), so that it is read straight
 // through:
@@ -44,10 +44,11 @@ using MicroKernel = void (*)(const Tile&);
 // One row of a depthwise convolution's outputs, with the channels innermost. tiled/depthwise.cpp
 // lays the weights out.
 //
-//   sums[i] = sum over tap of  (codes[start of i + taps[tap]] - zero_point) * weight(i % period,
-//   tap) start of i = i / period * codes_step + i % period
+//   sums[i] = sum over tap of
+//             (codes[start(i) + taps[tap]] - zero_point) * weight(i % period, tap)
+//   start(i) = i / period * codes_step + i % period
 //
-// The kernel works on whole vectors of codes, so it reads and writes up to one past the end.
+// The kernel works on whole vectors of codes, so it reads and writes up to a vector past the end.
 struct DepthwiseRow {
   const uint8_t* codes;
   int codes_step;
@@ -75,7 +76,7 @@ struct Isa {
   MicroKernel floats = nullptr;
   MicroKernel pairs = nullptr;
   MicroKernel quads = nullptr;             // optional; b holds int8
-  bool signed_quads = false;               // whether a does too, rather than uint8
+  bool signed_quads = false;               // whether a holds int8 too, and not uint8
   MicroKernel saturating_quads = nullptr;  // optional; see tiled/saturating_pairs.h
   // For depthwise layers: each column reads a word of its own, at a + ... + 4 * column.
   MicroKernel lanewise_floats = nullptr;
@@ -97,7 +98,7 @@ const Isa& current_isa();
 // The tuned kernel if the instruction set has one for these shifts, and otherwise the reference.
 RequantizeKernel requantize_kernel(const Isa& isa, bool rounds_twice, int least_shift);
 
-// Chooses one that machine.cpp does not list. Tests use it for emulated instruction sets.
+// Chooses an instruction set that machine.cpp does not list. Tests use this for emulated ones.
 void use_isa(const Isa& isa);
 
 }  // namespace tiny::detail

@@ -4,8 +4,8 @@
 
 namespace tiny::detail {
 
-// Sixteen bytes of channels at a time, in the compiler's generic vectors. With fewer channels the
-// spare lanes spill into the next pixel's place, which is written next.
+// Sixteen bytes of channels at a time, in the compiler's generic vectors. With fewer channels, the
+// spare lanes overwrite the next pixel. That is harmless, because that pixel is written next.
 template <class Value>
 struct Lanes {
   typedef Value Vector __attribute__((vector_size(16)));

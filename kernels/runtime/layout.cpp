@@ -9,7 +9,7 @@ using Bytes = uint8_t __attribute__((vector_size(16)));
 using Floats = float __attribute__((vector_size(16)));
 typedef uint8_t Anywhere __attribute__((vector_size(16), aligned(1), may_alias));
 
-// Deals two vectors together, like two halves of a pack of cards.
+// Interleaves two vectors: a0, b0, a1, b1 and so on.
 void zip(Bytes a, Bytes b, Bytes& low, Bytes& high) {
   low = __builtin_shufflevector(a, b, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
   high =
@@ -21,9 +21,8 @@ void zip(Floats a, Floats b, Floats& low, Floats& high) {
   high = __builtin_shufflevector(a, b, 2, 6, 3, 7);
 }
 
-// Transposes a square of one vector's length by zipping its two halves log2(side) times. Of a
-// smaller block it reads and writes whole vectors all the same; what spills is written over by the
-// next.
+// Transposes a square whose side is one vector long, by zipping its two halves log2(side) times. It
+// reads and writes whole vectors even for a smaller block. The next block overwrites the excess.
 template <class T>
 [[gnu::always_inline]] inline void transpose_square(const T* from, int from_pitch, int rows,
                                                     int columns, T* to, int to_pitch) {

@@ -23,7 +23,7 @@ void to_planar(const T* interleaved, Dims dims, T* planar) {
   transpose(interleaved, dims.n, dims.h * dims.w, dims.c, planar);
 }
 
-// Gives the same values in C, H, W order another shape. `spare` holds them on the way.
+// Gives the values another shape, and keeps their C, H, W order. `spare` is working memory.
 template <class T>
 void reshape(const T* from, Dims dims, Shape shape, T* to, Scratch& spare) {
   spare.prepare(1, dims.size() * sizeof(T));

@@ -1,6 +1,6 @@
-// A thread pool in which nobody waits for a worker that has not turned up. OpenMP ends every loop
-// with a barrier for all its threads, so one that has lost its core holds up each of the fifty
-// short loops in a training step. Here the caller takes over an absent worker's share.
+// A thread pool that never waits for a worker which has not started. OpenMP ends every loop with a
+// barrier for all its threads. So a thread that has lost its core delays each of the fifty short
+// loops in a training step. Here, the calling thread does the share of such a worker.
 #include "parallel.h"
 
 #include <pthread.h>
@@ -112,8 +112,8 @@ class Pool {
   std::array<Share, max_threads> shares_;
 };
 
-// Never destroyed: its threads sleep until the process ends. The child of a fork has none of them,
-// and may have copied a lock that one was holding, so it gets a new pool.
+// The pool is never destroyed: its threads sleep until the process ends. The child of a fork gets a
+// new pool, because it has none of these threads, and may have copied a lock that one of them held.
 Pool& the_pool() {
   static Pool* pool = [] {
     pthread_atfork(nullptr, nullptr, [] { pool = new Pool; });

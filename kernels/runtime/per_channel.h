@@ -3,7 +3,7 @@
 //   values:  r g b r g b r g b r g b ...
 //   scales:  R G B R G B R G B R G B      one period, of a length that suits vectors
 //
-// Written out for a whole period, they let a flat loop serve any number of channels at full width.
+// With the constants repeated for a whole period, one loop fills its vectors for any channel count.
 #pragma once
 
 #include <algorithm>
@@ -63,8 +63,8 @@ void for_periods(Dims dims, const Work& work) {
   });
 }
 
-// Walks a batch as it lies in memory, a period at a time, and tells each value's number in N, C, H,
-// W order. Random numbers are a hash of that, so they do not depend on the layout.
+// Goes through a batch in memory order, one period at a time, and gives each value's index in N, C,
+// H, W order. Random numbers are a hash of that index, so they do not depend on the layout.
 class PlanarIndices {
  public:
   static Pieces pieces(Dims dims) { return Pieces(dims.n, 1, dims.sample().size()); }

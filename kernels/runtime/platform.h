@@ -14,9 +14,9 @@ inline constexpr bool has_threads = true;
 // The cores that this process may run on, within its quota.
 int usable_cores();
 
-// A container often sees all of its host's cores, but may use only so much time on them. This gives
-// `cores` or, if that is less, the cores' worth of time that Linux's control groups (cgroups)
-// allow, rounded up. It reads proc/ and sys/ under `root`.
+// A container often sees all of its host's cores, but Linux's control groups (cgroups) may limit
+// its time on them. This returns that limit as a number of cores, rounded up, but at most `cores`.
+// It reads proc/ and sys/ under `root`.
 int cores_within_quota(int cores, const std::filesystem::path& root);
 
 // Whether this is an ARM processor with the dot-product instructions.

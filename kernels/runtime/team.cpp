@@ -20,7 +20,7 @@ Share Share::of(Team& team, int batch) {
   return {&team, first, std::max(count, 1), batch, count == 0};
 }
 
-// As Extremes, the ends are integers, and a NaN in one share reaches all members.
+// The ends of the range are sent as the integers of Extremes, so a NaN reaches all members.
 Range Share::cover(Range own) const {
   if (!is_partial()) return own;
   Extremes extremes;
@@ -31,7 +31,7 @@ Range Share::cover(Range own) const {
   return Extremes{static_cast<int32_t>(ends[0]), static_cast<uint32_t>(ends[1])}.range();
 }
 
-// Each member puts its floats' bits among zeros, so that their sum is a copy.
+// Each member writes its floats' bits at its own place and zeros elsewhere. The sum has all floats.
 void Share::gather(Tensor& samples, Buffer<int32_t>& room) const {
   if (!is_partial()) return;
   const int64_t size = samples.size();

@@ -1,6 +1,6 @@
-// Several processes can train one network, each on its share of every batch. All that they must
-// combine is an integer sum or a maximum, whose result no order changes. So they end on the same
-// bits as one process would. docs/mpi.md lists what is combined.
+// Several processes can train one network, each on its share of every batch. They combine only
+// integer sums and maxima, which are the same in any order. So they get the same bits as one
+// process would. docs/mpi.md lists what is combined.
 #pragma once
 
 #include <algorithm>
@@ -13,7 +13,7 @@
 
 namespace tiny::detail {
 
-// This class is a team of one. tiny/mpi has one of many.
+// This base class is a team with one member. tiny/mpi has a subclass with many members.
 class Team {
  public:
   static Team& alone();
@@ -22,8 +22,8 @@ class Team {
   Team(const Team&) = delete;
   virtual ~Team() = default;
 
-  // All members make the same calls, in the same order and with as many values. Each value is
-  // replaced by its sum, or its largest, over the members.
+  // All members make the same calls, in the same order and with the same number of values. Each
+  // value is replaced by its sum, or its maximum, over all members.
   virtual void add(std::span<int32_t>) {}
   virtual void add(std::span<int64_t>) {}
   virtual void keep_largest(std::span<int64_t>) {}
@@ -39,17 +39,17 @@ struct Share {
 
   Team* team = &Team::alone();
   int first = 0, count = 1, batch = 1;  // in samples
-  // A batch may have fewer samples than the team has members. A spare one repeats another's
-  // sample, which changes no maximum, and counts for nothing in a sum.
+  // A batch may have fewer samples than the team has members. A spare member repeats another
+  // member's sample. That changes no maximum, and a spare member adds only zeros to a sum.
   bool is_spare = false;
 
   bool is_partial() const { return team->members > 1; }
 
-  // Given how many values or rows the share has: how many the batch has, and how many before it.
+  // `own` counts this share's values or rows. These count them in the batch, and before the share.
   int64_t in_batch(int64_t own) const { return own / count * batch; }
   int64_t before(int64_t own) const { return own / count * first; }
 
-  // Each of these turns what holds for the share into what holds for the batch.
+  // Each of these combines the share's values with those of the other members.
   template <class Integer>
   void add(Buffer<Integer>& sums) const {
     if (is_spare) std::fill_n(sums.data(), sums.size(), 0);

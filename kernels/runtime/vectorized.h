@@ -1,6 +1,6 @@
-// vectorized<loop>(arguments...) runs a plain loop as the compiler vectorizes it for the current
-// instruction set. Element-wise work thus has one text, which is also its specification. The copies
-// agree bit for bit, since each lane does the same IEEE operations, and none is fused or reordered.
+// vectorized<loop>(arguments...) runs a plain loop, which the compiler has vectorized for the
+// current instruction set. So an element-wise loop is written only once. All copies give the same
+// bits, because each lane does the same IEEE operations, and none is fused or reordered.
 #pragma once
 
 #include <cstdint>
@@ -35,8 +35,8 @@ auto vectorized(const Arguments&... arguments) {
 }
 
 // The compiler's generic 32-byte vectors, for the few loops that it cannot vectorize by itself.
-// Under vectorized<> each is one AVX2 register, and elsewhere two of 16 bytes. They may lie
-// anywhere.
+// Under vectorized<> each is one AVX2 register, and elsewhere two registers of 16 bytes. They need
+// no alignment.
 typedef uint16_t Shorts __attribute__((vector_size(32), aligned(1), may_alias));  // may wrap around
 typedef uint32_t Words __attribute__((vector_size(32), aligned(1), may_alias));
 typedef int32_t SignedWords __attribute__((vector_size(32), aligned(1), may_alias));
@@ -52,8 +52,8 @@ inline void carry(const int32_t* __restrict sums, int64_t* __restrict totals, in
   for (int64_t i = 0; i < count; ++i) totals[i] = (first ? 0 : totals[i]) + sums[i];
 }
 
-// Asks for `count` values to be brought into the cache, `ahead` values after `from`. The processor
-// follows a stream by itself, but loses it at every page. A hint cannot fault, wherever it points.
+// Prefetches `count` values into the cache, `ahead` values after `from`. The processor's own
+// prefetcher stops at the end of every page. A prefetch is safe even if its address is invalid.
 template <class T>
 void prefetch(const T* from, int64_t ahead, int64_t count) {
   const auto first = reinterpret_cast<uintptr_t>(from) + ahead * sizeof(T);

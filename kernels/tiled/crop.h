@@ -1,5 +1,5 @@
 // Copies a rectangle of an image into the packed form that micro-kernels read. The rectangle may
-// reach outside the image: that is the padding, and after this no kernel has to think of borders.
+// reach outside the image. That part is filled with padding, so no kernel has to handle borders.
 #pragma once
 
 #include <algorithm>

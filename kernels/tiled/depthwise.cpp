@@ -113,8 +113,8 @@ class Depthwise final : public WeightedSums<uint8_t> {
   const Isa& isa_;
   int width_;  // the outputs of one block of the kernel
   int row_size_;
-  int sink_rows_;  // that are handed on together; their sums stay in the first-level cache
-  int band_rows_;  // that share one padded copy of their input
+  int sink_rows_;  // rows that go to the sink together, from the first-level cache
+  int band_rows_;  // rows that share one padded copy of their input
   int period_ = 0;
   Shape band_;  // the padded input of one band
   std::vector<int32_t> taps_;

@@ -1,8 +1,10 @@
 // The inner loop of a depthwise convolution (see DepthwiseRow in ../runtime/isa.h), written once.
 // It reads the codes as bytes, and pairs two taps in registers:
 //
-//   tap a:  a0 a1 a2 ...        zip:  a0 b0 a1 b1 ...        zip with 0:  int16 (a0, b0) (a1, b1)
-//   ... tap b:  b0 b1 b2 ...
+//   tap a:       a0 a1 a2 ...
+//   tap b:       b0 b1 b2 ...
+//   zip:         a0 b0 a1 b1 ...
+//   zip with 0:  int16 (a0, b0) (a1, b1) ...
 //
 // Each pair is then one word for `Ops::multiply_add`, as in micro_kernel.h. That file also says why
 // this one may call no shared inline function.
@@ -48,7 +50,7 @@ class DepthwiseMultiplier {
   using Words = typename VectorsOf<width>::Words;
   typedef int32_t FourWords __attribute__((vector_size(16), aligned(4), may_alias));
 
-  // As x86 does it: within each piece of 16 bytes, the first or the second halves take turns.
+  // Interleaves a and b as x86 does: the first or the second halves of each piece of 16 bytes.
   template <int half, size_t... i>
   static Bytes zip(Bytes a, Bytes b, std::index_sequence<i...>) {
     return __builtin_shufflevector(a, b, (i / 16 * 16 + 8 * half + i % 16 / 2 + i % 2 * width)...);

@@ -20,7 +20,7 @@ void column_sums_loop(const uint8_t* __restrict codes, int depth, int width,
   }
 }
 
-// `codes` holds the padded images on the way, and has room for one pixel more.
+// `codes` is working memory for the padded images. It must have room for one more pixel.
 void pack_pixel_pairs(Images<uint8_t> images, int first, int count, Rectangle part,
                       uint8_t* __restrict codes, int16_t* __restrict words) {
   const int64_t size = part.height * part.width * images.shape.channels;
@@ -115,8 +115,8 @@ class DirectConvolution final : public WeightedSums<typename Format::Value> {
     int images, rows;
     const std::byte* packed;
     std::byte* sums;
-    int zero_point;  // what packing has not taken off
-    int shares;      // a block that is alone, as in a product at batch 1, shares out its columns
+    int zero_point;  // the part of the zero point that packing has not subtracted
+    int shares;      // threads that split the columns, if there is only one block
   };
 
   void finish_quads() {
@@ -155,7 +155,7 @@ class DirectConvolution final : public WeightedSums<typename Format::Value> {
     Workers(shares).run([&](int share, int) {
       const int first = panels * share / shares * 2 * isa_.lanes;
       const int end = std::min(panels * (share + 1) / shares * 2 * isa_.lanes, plan_.columns);
-      // In this order: a group's last vector may spill into the next group's place.
+      // The order matters: a group's last vector may overwrite the start of the next group.
       for (int group = 0; group < plan_.groups; ++group) {
         for (size_t phase = 0; phase < plan_.phases.size(); ++phase) {
           Tile tile = tile_for(block, phase, group, first, end);

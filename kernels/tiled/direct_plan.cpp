@@ -9,8 +9,8 @@
 namespace tiny::detail::tiled {
 namespace {
 
-// One direction of the picture. Target first + j * target_step reads, for each of its phase's
-// taps, source tap.source + j * source_step.
+// One axis of the picture. The target at first + j * target_step reads the source at tap.source + j
+// * source_step, for each tap of its phase.
 struct Axis {
   struct Tap {
     int k, source;
@@ -44,9 +44,9 @@ struct Slot {
   int step, within_word, channel, ky, kx;
 };
 
-// Covers a window with words. Values that are neighbours in memory share one: along the channels,
-// and on into the next pixel, so that a layer with one or three channels wastes little. A depthwise
-// layer's window has one channel, whose neighbours are whole pixels apart.
+// Covers a window with words. Values that are neighbours in memory share a word, even across two
+// pixels. So a layer with one or three channels wastes little. A depthwise layer's window has one
+// channel, whose neighbouring values are a whole pixel apart.
 std::vector<Slot> cover_window(const DirectPlan& plan, const Axis& down, const Axis& across,
                                int first_y, int first_x, int per_word, int apart,
                                std::vector<int32_t>& steps) {
@@ -69,8 +69,8 @@ std::vector<Slot> cover_window(const DirectPlan& plan, const Axis& down, const A
   return slots;
 }
 
-// Near the top and bottom, whole rows of taps fall on padding. Backward through an unpadded 5x5
-// convolution that is over a quarter of the work.
+// Near the top and bottom, whole rows of taps fall on padding, and can be skipped. In the backward
+// pass of an unpadded 5x5 convolution, they are over a quarter of the work.
 std::vector<DirectPlan::Run> runs_without_padding(const DirectPlan& plan, const Axis& down,
                                                   const DirectPlan::Phase& phase) {
   const auto& taps = down.phases[phase.first_y];
@@ -102,8 +102,8 @@ bool covers_input(const Convolution& conv) {
 }
 
 // A layer with few filters leaves lanes empty, and reads a word for each vector that it multiplies.
-// Two or four neighbouring pixels can then count as one, with all their channels and a wider
-// window.
+// So we "fold" two or four neighbouring pixels into one pixel, with all their channels and a wider
+// window. This returns how many pixels to fold.
 int choose_fold(const Convolution& conv, int lanes, int per_word) {
   const Window& window = conv.window;
   if (per_word == 1 || conv.groups > 1 || window.dilation.width > 1) return 1;
@@ -142,8 +142,8 @@ DirectPlan::DirectPlan(const Convolution& conv, Direction direction, int lanes, 
   const bool forward = direction == Direction::forward, depthwise = conv.is_depthwise();
   source = forward ? conv.input : conv.output;
   target = forward ? conv.output : conv.input;
-  // Backward through a fully connected layer, each target pixel meets just one tap. As one pixel
-  // with all their channels, they make a plain matrix product.
+  // In the backward pass of a fully connected layer, each target pixel uses only one tap. We treat
+  // all pixels as one pixel with many channels, which gives a plain matrix product.
   const int channels = target.channels;
   const bool is_dense = !forward && covers_input(conv);
   if (is_dense) target = {target.size()};
@@ -161,7 +161,7 @@ DirectPlan::DirectPlan(const Convolution& conv, Direction direction, int lanes, 
                     fold * stride.width, dilation.width, padding.left);
   phase_step = down.target_step;
   source_step = down.source_step;
-  // Where pixels are written in order and once, what spills from one is overwritten by the next.
+  // If pixels are written once and in order, each overwrites the excess lanes of the one before.
   const bool in_order =
       groups == 1 && columns <= 2 * lanes && down.target_step * across.target_step == 1;
   pitch = target.channels + (in_order ? 0 : columns - group_targets);

@@ -14,7 +14,7 @@
 namespace tiny::detail::tiled {
 
 struct DirectPlan {
-  // Rows of one image that can leave out the same taps, because these only meet padding.
+  // Rows of one image that can skip the same taps, because those taps read only padding.
   struct Run {
     int first_row, row_count, first_step, end_step;
   };
@@ -25,7 +25,7 @@ struct DirectPlan {
     std::vector<int32_t> rows;      // for each of its pixels in a block: where the window starts
     std::vector<int32_t> sum_rows;  // ... and where the sums go
     std::vector<int32_t> steps;     // the words of a window
-    std::vector<Run> runs;          // empty unless leaving out padding pays
+    std::vector<Run> runs;          // empty unless skipping the padding saves time
     int64_t first_weight = 0;       // its part of the packed weights, in words
   };
 

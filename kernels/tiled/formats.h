@@ -1,4 +1,4 @@
-// The ways to fill the four-byte words that micro-kernels multiply (see Tile in ../isa.h).
+// The ways to fill the four-byte words that micro-kernels multiply (see Tile in ../runtime/isa.h).
 #pragma once
 
 #include <cstdint>
@@ -23,8 +23,8 @@ struct Floats {
   }
 };
 
-// Two codes less their zero point, -255 to 255, as int16. Nothing can saturate: a word's two
-// products come to 130,050 at most. (AVX2's 8-bit multiply adds its pair in 16 bits, and does.)
+// Two codes minus their zero point, -255 to 255, as int16. Nothing can saturate: a word's two
+// products add up to 130,050 at most. (AVX2's 8-bit multiply adds them in 16 bits, and saturates.)
 struct Pairs {
   using Value = uint8_t;
   using Packed = int16_t;

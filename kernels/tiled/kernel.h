@@ -1,6 +1,6 @@
-// What every convolution kernel offers. One is planned once for a shape and an instruction set. It
-// produces raw sums block by block, and hands each block to a callback, the "sink", which can
-// requantize it while it is still in the cache.
+// The interface of every convolution kernel. A kernel is planned once for a shape and an
+// instruction set. It computes raw sums block by block, and passes each block to a callback, the
+// "sink". The sink can requantize the block while it is still in the cache.
 #pragma once
 
 #include <memory>
@@ -37,9 +37,9 @@ using Sink = FunctionRef<void(const Sums&)>;
 
 inline constexpr int64_t largest_product = 255 * 255;
 inline constexpr int32_t largest_bias = 1 << 30;
-// TensorFlow's converter aims at the same limit, but in float, and so lands a little beyond it.
+// TensorFlow's converter has the same limit, but computes in float, so a bias can be a little over.
 inline constexpr int32_t largest_foreign_bias = largest_bias + (1 << 15);
-// Narrow sums of weights times values leave room for a bias: they have up to 16,512 products.
+// The most products that an int32 ("narrow") sum may have, with room left for a bias: 16,512.
 inline constexpr int narrow_depth = (INT32_MAX - largest_foreign_bias) / largest_product;
 
 enum class Direction {
@@ -68,7 +68,7 @@ class Kernel {
  public:
   virtual ~Kernel() = default;
   virtual std::string name() const = 0;
-  // A sparse kernel may get its first turn late in training. With this it allocates nothing then.
+  // Allocates the working memory now, because a sparse kernel may first run late in training.
   virtual void reserve(int /*batch*/, Scratch&) const {}
 };
 
@@ -76,13 +76,13 @@ class Kernel {
 template <class Value>
 class WeightedSums : public Kernel {
  public:
-  // For weights of this kind: some instructions need symmetric ones, int8 with zero point 0. If
-  // they never change, their values count too.
+  // Chooses a kernel for weights of this kind. Some instructions need symmetric weights, which are
+  // int8 with zero point 0. If the weights never change, their values affect the choice too.
   static std::unique_ptr<WeightedSums> plan(const Convolution& conv, Direction direction,
                                             const Weights<Value>& weights, Changes changes = {});
 
-  // Packs the weights, which must outlive the runs. If they are the last that it will get,
-  // `is_final` lets it free the tables that only packing needs.
+  // Packs the weights, which must outlive the runs. `is_final` says that no other weights will
+  // follow, so the kernel can free the tables that only packing needs.
   virtual void set_weights(const Weights<Value>& weights, bool is_final) = 0;
   virtual void run(int batch, Images<Value> source, Sink sink, Scratch& scratch) const = 0;
   virtual bool is_wide() const = 0;  // whether the sink will get Sums::wide
@@ -102,7 +102,7 @@ class WeightGradient : public Kernel {
 template <class Kind>
 struct Sparse {
   std::unique_ptr<Kind> kernel;  // null if there is none for this convolution
-  double pays_below = 0;         // it is the faster where a smaller share of words is not zero
+  double pays_below = 0;         // it is faster if the fraction of nonzero words is below this
 };
 Sparse<WeightedSums<uint8_t>> sparse_input_gradient(const Convolution& conv);
 Sparse<WeightGradient<uint8_t>> sparse_weight_gradient(const Convolution& conv);

@@ -1,14 +1,16 @@
-// The inner loop of every tuned product (see Tile in ../isa.h), written once. An instruction set
-// supplies `Ops`:
+// The inner loop of every tuned product (see Tile in ../runtime/isa.h), written once. An
+// instruction set supplies `Ops`:
 //
-//   lanes, tall, short_rows      words in a vector; rows in a tile one vector wide, and two
-//   Sum, zero, store             a vector of accumulators; store can add to what is there
-//   load, broadcast              a vector of words; one word in every lane
-//   multiply_add                 sum += a . b, lane by lane
-//   start (quads only)           -zero_point * column_sums
+//   lanes                  the words in a vector
+//   tall, short_rows       the rows of a tile that is one vector wide, and two vectors wide
+//   Sum, zero, store       a vector of accumulators; store can add to what is there
+//   load, broadcast        a vector of words; one word in every lane
+//   multiply_add           sum += a . b, lane by lane
+//   start (quads only)     -zero_point * column_sums
 //
 // This file is compiled with each instruction set's flags. It must call no inline function that
-// other files share, not even std::min: the linker keeps one copy, and might keep this one.
+// other files share, not even std::min. The linker keeps only one copy of such a function, and this
+// file's copy might use instructions that the processor lacks.
 #pragma once
 
 #include "../runtime/isa.h"
@@ -42,7 +44,7 @@ class Multiplier {
 
   static void all_panels(const Tile& tile) {
     int column = 0;
-    if (tile.row_count == 1) {  // a matrix-vector product: go wide, as there is no height
+    if (tile.row_count == 1) {  // a matrix-vector product has one row, so use wider tiles
       for (; column + 8 * lanes <= tile.columns; column += 8 * lanes)
         blocks<1, 8>(tile, 0, 1, column);
       for (; column + 4 * lanes <= tile.columns; column += 4 * lanes)
@@ -58,7 +60,7 @@ class Multiplier {
   static void panel(const Tile& tile, int column) {
     const int row = tile.row_count < 2 * height ? 0 : (tile.row_count / height - 1) * height;
     if (row > 0) blocks<height, vectors>(tile, 0, row, column);
-    // What is left goes in two even halves, since a very low tile is a slow one.
+    // The remaining rows are split into two halves, because a tile with very few rows is slow.
     const int left = tile.row_count - row, half = left > height ? left / 2 : 0;
     lower_block<height, vectors>(tile, row, column, left - half);
     lower_block<height, vectors>(tile, row + left - half, column, half);

@@ -33,11 +33,11 @@ std::unique_ptr<WeightGradient<uint8_t>> plan_winograd_weight_gradient(const Con
 
 // Backward kernels that spend nothing on a gradient's zeros.
 //
-// In 8 bits most of a gradient is exactly zero: max pooling clears three values in four, a ReLU
-// half of the rest, and a sample that the network already gets right rounds to nothing at all.
-// These kernels list what is left, and add one multiple of a window, or of a filter, for each.
-// Their sums are the dense kernels', so the choice between the two affects only the time. They need
-// one group, and a window whose rows have no holes.
+// In 8 bits, most of a gradient is exactly zero. Max pooling clears three values in four, and a
+// ReLU clears half of the rest. A correctly classified sample's gradient often rounds to all zeros.
+// These kernels list the nonzero values. For each, they add a multiple of a window or of a filter.
+// They give the same sums as the dense kernels, so the choice affects only the time. They need one
+// group, and no dilation along a row.
 inline bool suits_sparse(const Convolution& conv) {
   return conv.groups == 1 && conv.window.dilation.width == 1;
 }

@@ -38,7 +38,7 @@ void SecondPass::run(Tile tile, int column, const Isa& isa) const {
   tile.columns = isa.lanes;
   tile.c += column * word_bytes;
   tile.add = true;
-  tile.zero_point = 0;  // the first pass has made up for it, with all the weights
+  tile.zero_point = 0;  // the first pass has subtracted its part, for all the weights
   isa.saturating_quads(tile);
 }
 
@@ -49,7 +49,7 @@ bool has_few_unsafe_pairs(const QuantizedTensor& weights, int lanes) {
   for (int64_t i = next; i < size; ++i) {
     unsafe += can_saturate(weights.bytes[i - next], weights.bytes[i]);
   }
-  return 2 * lanes * unsafe * 3 <= size;  // a third of one in each vector
+  return 2 * lanes * unsafe * 3 <= size;  // at most 1/3 of an unsafe pair per vector
 }
 
 }  // namespace tiny::detail::tiled

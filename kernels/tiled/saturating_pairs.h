@@ -1,10 +1,10 @@
 // Without VNNI, x86 multiplies four codes by four weights in two steps. The first, vpmaddubsw, adds
 // the products two by two in 16 bits, and saturates: 255 * 100 + 255 * 100 gives 32,767.
 //
-// Whether that can happen depends on the weights alone. A pair is safe if its sum lies within
-// +-128, since 255 * 128 fits, and so is any weight that stands alone. So where a pair is not safe,
-// its second weight waits for a second pass, which visits only the steps that have such a weight.
-// Trained weights are mostly small, and those of 7 bits or fewer are always safe.
+// Whether that can happen depends only on the weights. A pair is safe if its sum lies within +-128,
+// because 255 * 128 fits. A single weight is safe too. So the second weight of an unsafe pair is
+// moved to a second pass, which visits only the steps that have such a weight. Trained weights are
+// mostly small, and weights of 7 bits or fewer are always safe.
 #pragma once
 
 #include <vector>
@@ -26,7 +26,7 @@ struct SecondPass {
   void run(Tile tile, int column, const Isa& isa) const;
 };
 
-// Whether so few of these int8 weights would need a second pass that it beats int16.
+// Whether so few of these int8 weights need a second pass that this method is faster than int16.
 bool has_few_unsafe_pairs(const QuantizedTensor& weights, int lanes);
 
 }  // namespace tiny::detail::tiled

@@ -48,7 +48,7 @@ class SparseInputGradient final : public WeightedSums<uint8_t> {
     const int size = static_cast<int>(place_of_weight_.size());
     const int flip = weights.type == CodeType::int8 ? 128 : 0;  // makes signed codes unsigned
     for_samples(pairs_, int64_t{scattered_cost} * size, [&](int64_t pair) {
-      // An odd last filter stands in for its missing partner, whose gradient is 0.
+      // If the last filter has no partner, it is used twice. The partner's gradient is 0.
       const int first = 2 * static_cast<int>(pair),
                 second = std::min(first + 1, weights.dims.n - 1);
       uint32_t* packed = &weights_[pair * filter_words_];
@@ -126,7 +126,7 @@ class SparseInputGradient final : public WeightedSums<uint8_t> {
         const auto append_unless_zero = [&](int pair, int32_t word) {
           steps[count] = pair * filter_bytes;
           words[count] = word;
-          count += word != 0;  // a branch here would be a coin toss for the processor
+          count += word != 0;  // the processor could not predict a branch here
         };
         for (int pair = 0; pair < channels / 2; ++pair) {
           int32_t word = 0;

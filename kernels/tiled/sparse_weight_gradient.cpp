@@ -10,7 +10,7 @@ namespace tiny::detail::tiled {
 namespace {
 
 // Bit 8 * i + j tells whether either of two runs of 64 codes differs from `zero` at 8 * j + i. That
-// order costs least, and sums may be taken in any.
+// order is the fastest to compute, and the order of a sum's terms does not matter.
 uint64_t nonzero_bits(const uint8_t* first, const uint8_t* second, uint8_t zero) {
   typedef uint8_t Bytes __attribute__((vector_size(32)));
   typedef uint64_t Eights __attribute__((vector_size(32)));
@@ -62,8 +62,8 @@ class SparseWeightGradient final : public TiledWeightGradient<Pairs> {
   SparseWeightGradient(const Convolution& conv, const Isa& isa) : TiledWeightGradient(conv, isa) {
     const Size kernel = conv.window.kernel;
     const int channels = conv.input.channels;
-    // Every output channel sweeps over the input again. So that it finds it in the first-level
-    // cache, the input is stored in slabs of a few channels, and taken one slab at a time.
+    // Every output channel reads the whole input again. To keep the input in the first-level cache,
+    // we store it in "slabs" of a few channels, and work on one slab at a time.
     slab_ = isa.lanes * divide_up(8, kernel.area());
     if (channels % slab_ != 0 || conv.output.pixels() == 1) slab_ = channels;
     const int run = round_up(kernel.width * slab_, isa.lanes);  // words in a row of the window

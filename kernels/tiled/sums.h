@@ -16,8 +16,8 @@ namespace tiny::detail::tiled {
 // many, and each is carried into an int64.
 inline constexpr int products_in_int32 = INT32_MAX / largest_product;
 
-// Moving 32 bytes at a time spills into the next pixel's place, which is written next, but must not
-// reach sums that are still to be read.
+// A copy of 32 bytes may overwrite the start of the next pixel, which is written next. But it must
+// not overwrite sums that have not been read yet.
 inline void close_gaps_loop(std::byte* sums, int pixels, int channels, int pitch) {
   const int bytes = channels * word_bytes, spill = round_up(bytes, 32) - bytes;
   for (int pixel = 1; pixel < pixels; ++pixel) {

@@ -30,7 +30,7 @@ class TiledWeightGradient : public WeightGradient<typename Format::Value> {
     std::byte *own, *sums;
   };
 
-  // Pairs of samples that are packed at a time. Its steps are theirs, end to end.
+  // The pairs of samples that are packed at one time. `steps` counts the steps of all these pairs.
   struct Chunk {
     int first_pair, pairs, steps;
   };
@@ -80,7 +80,7 @@ class TiledWeightGradient : public WeightGradient<typename Format::Value> {
   int64_t own_bytes_ = 0, sum_count_ = 0;
 
  private:
-  // Sums are shared out in `parts` of the batch if they are long, and else in `slices` of columns.
+  // Threads split long sums into `parts` of the batch, and short sums into `slices` of columns.
   struct Shares {
     int parts, slices, deliveries;
     bool is_wide;

@@ -10,7 +10,7 @@
 namespace tiny::detail::tiled {
 namespace {
 
-// A byte is an int8 code, and a float may be a code less its zero point.
+// A byte is an int8 code, and a float may be a code minus its zero point.
 template <class Packed, class Source>
 Packed packed_weight(Source weight) {
   if constexpr (std::is_same_v<Source, uint8_t>) {
@@ -38,7 +38,7 @@ void deal_runs(std::span<const Run> runs, const Source* __restrict turned,
     // With a length that is known, the loop is a few vector instructions.
     if (run.count < WeightOrder::run_length) {
       deal(run.count);
-    } else if constexpr (per_word == 1) {  // of which GCC would make a call to memmove
+    } else if constexpr (per_word == 1) {  // GCC would turn deal() into a call to memmove
       for (int i = 0; i < WeightOrder::run_length; i += 8)
         copy_vector(words + i, turned + run.from[0] + i);
     } else {
@@ -49,7 +49,7 @@ void deal_runs(std::span<const Run> runs, const Source* __restrict turned,
 
 }  // namespace
 
-// Filters are transposed a run's length at a time, which threads can share.
+// Filters are transposed in groups of run_length, so that threads can share the work.
 int32_t WeightOrder::place_of(Index weight) const {
   const Shape filter = dims_.sample();
   if (!by_filters_) return static_cast<int32_t>(interleaved_offset(filter, weight));
@@ -58,7 +58,7 @@ int32_t WeightOrder::place_of(Index weight) const {
   return first * filter.size() + within * width + (weight.n - first);
 }
 
-// They follow the weights.
+// The zeros are stored after the last weight.
 WeightOrder::Places WeightOrder::zeros() const {
   const auto end = static_cast<int32_t>(dims_.size());
   return {end, end, end, end};

@@ -8,8 +8,8 @@
 // winograd_transforms.h has the three arrows, and says why the result is exact.
 //
 // A larger window is cut into "parts" of 3x3, filled up with zeros. Each part reads the picture
-// three pixels further on, and counts as so many more channels. 5x5 thus takes 144 multiplies for
-// 400.
+// three pixels further on, and is treated as extra channels. So a 5x5 window needs 144 multiplies
+// instead of 400.
 #include <cstdlib>
 #include <vector>
 
@@ -112,7 +112,7 @@ class Winograd final : public WeightedSums<uint8_t> {
     const int blocks =
         static_cast<int>(least > 1 ? std::min(round_up(least, threads()), strips) : 1);
     const Memory at = lay_out();
-    // A block that is alone shares out its chunks of columns.
+    // If there is only one block, the threads split its chunks of columns.
     const int shares = blocks == 1 ? Workers(divide_up(columns_, chunk)).count() : 1;
     const Workers workers(blocks);
     scratch.prepare(workers.count() * shares, at.end);
@@ -264,7 +264,7 @@ class Winograd final : public WeightedSums<uint8_t> {
   int depth_, columns_;  // of each of the 36 products
   int across_;           // tiles in a strip
   winograd::Strips strips_;
-  Shape strip_;  // the pixels that one reads
+  Shape strip_;  // the pixels that one strip reads
   int stretch_, block_strips_;
   Strides factors_{}, products_{};
   std::vector<int32_t> rows_, product_rows_, steps_;
@@ -279,7 +279,7 @@ bool suits_winograd(const Convolution& conv, Direction direction) {
   const int depth = depth_of(conv, direction), taps = window.kernel.area();
   const int64_t parts = parts_of(window.kernel).area();
   const int64_t tiles = divide_up(target.height, tile_side) * divide_up(target.width, tile_side);
-  // Parts save less, so they need more channels, and tiles that are mostly full.
+  // A window of several parts saves less, so it needs more channels, and mostly full tiles.
   const bool saves =
       parts == 1 ? taps == 9 && depth >= 8 * taps
                  : 7 * tiles * parts * positions <= int64_t{4} * conv.output.pixels() * taps &&

@@ -1,8 +1,8 @@
 // How Winograd's method cuts a batch into "strips", which are rows of tiles.
 //
-// The images stand one below another, `period` rows apart. As a rule each starts a new strip. But
-// 13 rows would then cost 16, so where it is shorter, only the padding lies between two images, and
-// serves both. A strip may then reach from one into the next.
+// The images are stacked, `period` rows apart. Usually each image starts a new strip. But an image
+// of 13 rows would then cost 16 rows. So if it saves rows, two images are separated only by their
+// padding, which they share. A strip may then cover parts of two images.
 #pragma once
 
 #include <algorithm>

@@ -1,10 +1,11 @@
 // The three transforms of Winograd's F(4x4, 3x3), a vector of channels at a time. Each is one
 // formula, applied down the columns and then along the rows.
 //
-// The textbook's weight transform divides by 4, 6 and 24. Ours does not divide, so all stays whole,
-// and a sum comes out multiplied by up to 24 * 24 = 9 * 64. Factors reach 100 * 255 and 49 * 255,
-// which fit int16. Products may wrap around, but every step is exact modulo 2^32. There 9 has an
-// inverse, which undoes it, and a shift undoes the 64. Only 64 * sum has to fit int32.
+// The textbook's weight transform divides by 4, 6 and 24. Ours does not divide, so all numbers stay
+// whole, and a sum comes out multiplied by up to 24 * 24 = 9 * 64. Factors reach 100 * 255 and
+// 49 * 255, which fit int16. Products may wrap around, but every step is exact modulo 2^32.
+// Multiplying by the inverse of 9 modulo 2^32 removes the 9, and a shift removes the 64. So only
+// 64 * sum has to fit int32.
 #pragma once
 
 #include <array>

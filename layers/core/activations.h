@@ -8,15 +8,16 @@
 
 namespace tiny::detail {
 
-// What one layer hands to the next: a batch of values, channels innermost. In float32 they are
-// `reals`. In simulated they are `reals` that lie on `grid`. In int8 they are `codes` on `grid`.
+// What one layer passes to the next: a batch of values. The channels are "innermost", so the
+// channels of one pixel lie together in memory. In float32 the values are `reals`. In simulated
+// they are `reals` that lie on `grid`. In int8 they are `codes` on `grid`.
 struct Activations {
   Dims dims;
   Arithmetic form = Arithmetic::float32;
   Buffer<float> reals;
   Buffer<uint8_t> codes;
-  // The grid that the values lie on. In float32 they lie on none, and it is the one that a
-  // quantized reader should use, if the writer has seen a range yet.
+  // The grid that the values lie on. Values in float32 lie on no grid. There, this is the grid that
+  // a later quantized layer should use. It is empty until a range has been observed.
   std::optional<Quantization> grid;
   Buffer<uint8_t> mask;  // see kernels/quantize/clip_mask.h; empty if nothing can have been clipped
 
@@ -39,7 +40,7 @@ struct Activations {
     mask.resize(is_needed ? size() : 0);
     return is_needed ? mask.data() : nullptr;
   }
-  // For a layer that only moves values about, and so keeps their form and grid.
+  // For a layer that only copies values, and so keeps the form and the grid of `source`.
   template <class Value>
   Value* write_like(const Activations& source) {
     form = source.form;
@@ -51,22 +52,22 @@ struct Activations {
     }
   }
 
-  // Calls use(const float*) or use(const uint8_t*), whichever is held.
+  // Calls use(codes) in int8, and otherwise use(reals).
   template <class Use>
   void visit(const Use& use) const {
     is_codes() ? use(codes.data()) : use(reals.data());
   }
 
-  // What a stored value is worth: scale * (value - zero_point). For reals that is 1 and 0.
+  // A stored value stands for scale * (value - zero_point). Reals have scale 1 and zero point 0.
   Quantization units() const { return is_codes() ? *grid : Quantization{}; }
 
-  // The real values, worked out in `spare` if they are not held.
+  // Returns the real values. Codes are first dequantized into `spare`.
   const float* as_reals(Buffer<float>& spare) const;
   Tensor to_tensor() const;
   void to_tensor(Tensor& tensor, Buffer<float>& spare) const;
 
-  // These very activations if a layer in `arithmetic` can read them as they are. Otherwise a
-  // converted copy in `spare`, which on request has a clip mask for the conversion.
+  // Returns *this if a layer in `arithmetic` can read the values as they are. Otherwise it converts
+  // them into `spare`. With `with_mask`, that copy has a mask of what the conversion clipped.
   const Activations& in_form(Arithmetic arithmetic, Activations& spare,
                              bool with_mask = false) const;
 };

@@ -14,10 +14,11 @@ struct Context {
   bool is_last = false;
   uint32_t noise_key = 0;  // a hash of the seed, the step and the layer
   Scratch* scratch = nullptr;
-  // Set where Mode::train is used only to get ranges or gradients, with evaluation's numbers.
+  // Set if Mode::train is used only to get ranges or gradients. Dropout and batch norm then behave
+  // as in evaluation.
   bool imitates_evaluation = false;
-  // The batch's size, if it is so small that an average of its ranges would miss the data's
-  // extremes. Otherwise 0.
+  // The batch size, if batches are so small that the average of their ranges would miss the data's
+  // smallest and largest values. Otherwise 0.
   int small_batch = 0;
   Share share = {};  // the samples that this process has, if others have the rest of the batch
 
@@ -26,14 +27,14 @@ struct Context {
   bool learning() const { return training() && !imitates_evaluation; }
   Arithmetic arithmetic() const { return precision.arithmetic; }
 
-  // Whether backward needs to know which values fell off their grid. A dynamic range holds the
-  // whole batch, but a tracked one may not.
+  // Whether backward needs to know which values were clipped. A dynamic range covers the whole
+  // batch, but a tracked range may not.
   bool may_clip() const {
     return training() && arithmetic() != Arithmetic::float32 &&
            precision.ranges == RangeRule::tracked;
   }
 
-  // For a result that stays real, whatever the arithmetic.
+  // The same context in float32, for an output that is never quantized.
   Context in_float() const {
     Context copy = *this;
     copy.precision.arithmetic = Arithmetic::float32;

@@ -1,4 +1,4 @@
-// What a built-in layer is. docs/architecture.md walks through adding one.
+// The base class of the built-in layers. docs/architecture.md shows how to add a layer.
 #pragma once
 
 #include <memory>
@@ -23,7 +23,7 @@ using Inputs = std::span<const Activations* const>;
 
 // The gradients around one layer. They are floats in every arithmetic, channels innermost.
 struct Gradients {
-  std::span<float* const> inputs;  // for the layer to write; null where nobody needs one
+  std::span<float* const> inputs;  // the layer writes these; null if one is not needed
 
   // The gradient for the output, which is 0 wherever the forward pass clipped that output.
   const float* output() const {
@@ -31,12 +31,13 @@ struct Gradients {
     return unmasked;
   }
 
-  // The same in its parts, for a kernel that saves a pass by applying the mask as it reads.
+  // The parts of output(). A kernel that applies the mask while it reads saves one pass.
   float* unmasked;
   const uint8_t* clip_mask;
   int64_t size;
-  // Only for a linear layer in int8. If set, `unmasked` belongs to the max pool that follows, and
-  // the layer spreads it itself (kernels/linear/unpooling.h).
+  // Only for a linear layer in int8. If this is set, `unmasked` is the gradient for the output of
+  // the next layer, a max pool. The linear layer then does that pool's backward pass too
+  // (kernels/linear/unpooling.h).
   const uint8_t* winners = nullptr;
 };
 
@@ -67,15 +68,15 @@ class Layer {
   virtual void backward(Inputs inputs, const Activations& output, Gradients gradients,
                         const Context& context) = 0;
 
-  // For a max pool on codes whose backward pass a linear layer can take over: see Gradients.
+  // A max pool on codes returns where each maximum was, if a linear layer can do its backward pass.
   virtual const uint8_t* winners() const { return nullptr; }
 
-  // Freezing has two halves, with the model file between them. The first changes the layer's
-  // description where it must, as by quantizing weights. The second makes the op that runs it.
+  // Freezing has two steps. `freeze` changes the layer's description, for example by quantizing its
+  // weights. A model file stores that description. `integer_form` then makes the op that runs it.
   virtual void freeze(LayerDescription&, const Grids&, const Precision&) const {}
   virtual OpPointer integer_form(const Grids& grids, const Arrays& arrays) const = 0;
 
-  // The output's range for any input on these grids. Nothing if that is too wide to be of use.
+  // A range that holds the output for any input on these grids. Empty if it is too wide to be used.
   virtual std::optional<Range> possible_range(std::span<const Quantization>) const { return {}; }
 
   std::vector<Shape> input_shapes;
@@ -85,7 +86,7 @@ class Layer {
   RangeObserver observer;  // of its output
 
  protected:
-  // For `integer_form`: an op with this layer's shapes, these grids, and its own further arguments.
+  // For `integer_form`: makes an op from this layer's shapes, these grids and any more arguments.
   template <class Op, class... More>
   std::unique_ptr<Op> make_op(const Grids& grids, More&&... more) const {
     return std::make_unique<Op>(OpEnds{input_shapes, output_shape, grids},
@@ -93,7 +94,7 @@ class Layer {
   }
 };
 
-// From the array "table", which must be the only one.
+// Reads the array "table", which must be the only array.
 Table read_table(const Arrays& arrays);
 
 // The inputs' codes, as an IntegerOp takes them.

@@ -31,7 +31,7 @@ Quantization RangeObserver::observe(Range seen, const Context& context) {
   return earlier ? *earlier : Quantization::of(seen, context.precision.activation_bits);
 }
 
-// Over the last 512 to 1,024 samples.
+// Returns the smallest and the largest value of the last 512 to 1,024 samples.
 Range RangeObserver::recent_extremes(Range seen, int samples) {
   if (recent_samples_ >= 512) {
     earlier_ = std::exchange(recent_, {});

@@ -1,5 +1,5 @@
-// Before a layer can write codes it needs a grid, and so the range of its output. In training that
-// is the range of the batch at hand ("dynamic"), or a moving average over earlier batches
+// A layer needs a grid before it can write codes, so it must know the range of its output. Training
+// uses the range of the current batch ("dynamic"), or a moving average of earlier batches' ranges
 // ("tracked"). Evaluation and freezing always use the average.
 #pragma once
 
@@ -30,9 +30,9 @@ class RangeObserver {
   }
 
   Quantization stored_grid(int bits) const;
-  // The grid for this batch, unless it depends on the batch's own range.
+  // The grid for this batch. It is empty if the grid depends on the batch's own range.
   std::optional<Quantization> grid_in_advance(const Context& context) const;
-  // Takes a training batch's range into the average, and returns the grid for that batch.
+  // Updates the average with a training batch's range, and returns the grid for that batch.
   Quantization observe(Range seen, const Context& context);
 
   // The grid for this batch's codes. It calls find_range() only in training.

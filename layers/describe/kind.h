@@ -17,10 +17,10 @@ class Layer;
 // What a layer's output values are.
 enum class Gives {
   other,
-  same_values,   // its input's, in the same order
-  some_values,   // some of its input's, chosen or repeated
-  averages,      // of its input's
-  any_value,     // with no bounds, as it learns a factor and an offset
+  same_values,   // the input's values, in the same order
+  some_values,   // some of the input's values, chosen or repeated
+  averages,      // averages of the input's values
+  any_value,     // unbounded values, because the layer learns a factor and an offset
   probability,   // each from 0 to 1
   distribution,  // probabilities that add up to 1 over the channels
 };
@@ -30,7 +30,7 @@ struct LayerKind {
   // Only reads the options. Checking them against the input is for Layer::connect.
   std::unique_ptr<Layer> (*make)(OptionReader& options) = nullptr;
   Gives gives = Gives::other;
-  int most_inputs = 1;              // a kind that takes more than one takes two at least
+  int most_inputs = 1;              // if this is over 1, the layer needs at least two inputs
   bool is_linear = false;           // multiplies codes by weights (linear.h)
   bool fuses_relu = false;          // can do the work of a ReLU that follows it
   std::optional<Range> clips = {};  // for a ReLU: it does nothing but clip to these bounds
@@ -39,7 +39,7 @@ struct LayerKind {
   bool has_frozen_arrays = false;
 
   bool moves_values() const { return gives == Gives::same_values || gives == Gives::some_values; }
-  // Whether its output stays on its input's grid. A plain ReLU's does: it only raises codes.
+  // Whether the output keeps the input's grid. A plain ReLU does, as it only raises some codes.
   bool keeps_grid() const { return moves_values() || (clips && std::isinf(clips->max)); }
   bool gives_probabilities() const {
     return gives == Gives::probability || gives == Gives::distribution;

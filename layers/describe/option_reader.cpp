@@ -69,7 +69,7 @@ const OptionValue* OptionReader::find(std::string_view name, bool required) {
   if (std::find(known_.begin(), known_.end(), name) == known_.end()) known_.emplace_back(name);
   const auto found = given_.find(name);
   if (found != given_.end()) return &found->second;
-  // Reported by finish(), since the likelier cause is a misspelling, which is known only then.
+  // finish() reports this, because only then is it known whether the option was misspelt.
   if (required && missing_.empty()) missing_ = name;
   return nullptr;
 }

@@ -44,7 +44,7 @@ inline constexpr std::array built_in_kinds{&add_kind,
                                            &transpose_kind,
                                            &upsample_kind};
 
-// Every kind that a program has registered has these facts, and no name.
+// The facts that hold for every kind which a program has registered. Its name is empty.
 extern const LayerKind custom_kind;
 
 // register_layer, for a factory that has a state.
@@ -55,7 +55,7 @@ void register_custom(const std::string& kind, MakeCustom factory);
 const LayerKind* find_built_in(std::string_view name);
 MakeCustom find_custom(std::string_view name);
 
-// The program's own kind comes before a built-in one, so that no kind which we add can break it.
+// A program's own kind wins over a built-in kind, so a new built-in kind cannot break the program.
 // Throws on an unknown name.
 const LayerKind& find_kind(std::string_view name);
 

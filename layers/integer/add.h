@@ -1,4 +1,4 @@
-// The sum of several inputs of one shape. Each has its own grid, so each is rescaled on its way in.
+// The sum of several inputs of one shape. Each has its own grid, so each is rescaled first.
 #pragma once
 
 #include "../../kernels/ops/merging.h"

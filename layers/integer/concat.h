@@ -24,7 +24,7 @@ struct ConcatOp final : IntegerOp {
     return channel;
   }
 
-  // The channels of the other inputs fall outside this one, and so read nothing from it.
+  // The output channels of the other inputs get places outside this input, so they read nothing.
   Reach reach(int input) const override {
     return {{Walk::over(output).loops, {.c = -first_channel(input)}}};
   }

@@ -18,7 +18,7 @@ struct MulOp final : IntegerOp {
     mul.run(call.batch, call.inputs[0], call.inputs[1], call.output);
   }
 
-  // Along a side of length 1, every output reads the same value.
+  // Along an axis of length 1, every output reads the same value.
   Reach reach(int input) const override {
     const Shape shape = inputs[input];
     return {{{{output.channels, {.c = shape.channels > 1}},

@@ -41,8 +41,8 @@ struct OpCall {
 struct OpRule {
   std::string forward, backward;
   bool reads_other_input = false;  // in the backward pass
-  Shape varies_over = {};          // the sides along which the forward text or the rescale differs
-  // For a sum of codes minus their zero points: what the terms of each input are multiplied by.
+  Shape varies_over = {};          // the axes along which the forward text or the rescale changes
+  // If the operation adds up codes minus their zero points: the multiplier for each input's terms.
   std::vector<int32_t> multipliers = {};
 };
 
@@ -51,12 +51,12 @@ struct CodeRead {
   int input, code;
 };
 
-// The integer that an operation makes of the codes that it read, and how it becomes a code.
+// The integer that an operation computes from its codes, and the rescale that turns it into a code.
 struct RuleSum {
-  const char* name;  // in the rule's text
+  const char* name;  // what the rule's text calls this integer
   int64_t value;
   Rescale rescale;
-  std::optional<int> zero_point = {};  // that is added after rescaling, if not the output's
+  std::optional<int> zero_point = {};  // added after rescaling; by default, the output's
 };
 
 // How learning in integers passes a gradient back to one input. Each output's gradient is first
@@ -73,7 +73,7 @@ struct Derivative {
   std::vector<double> slopes = {};
   int run = 1;
   Route route = Route::to_each;
-  int64_t products = 0;  // of two codes, that are added up in the gradient of one value
+  int64_t products = 0;  // how many products of codes one value's gradient adds up
 };
 
 // The numbers that another implementation needs to give the same codes, as test vectors list them.
@@ -82,7 +82,7 @@ struct OpConstants {
   std::vector<std::vector<int>> tables = {};  // of 256 entries each
 };
 
-// Whether the output may lie where the first input does, for one sample in C, H, W order.
+// Whether the output may share memory with the first input, for one sample in C, H, W order.
 enum class Overlap {
   none,
   in_place,    // the output may overwrite an input that no later layer needs
@@ -98,7 +98,7 @@ class IntegerOp : public OpEnds {
   virtual void run(const OpCall& call) const = 0;
   virtual OpRule rule(Index at) const = 0;  // for the output at this place
 
-  // Which values of an input each output reads. By default it reads the one at its own place.
+  // Which values of an input each output reads. By default, only the value at the same place.
   virtual Reach reach(int /*input*/) const { return {Walk::over(output)}; }
   // The plain form of `run` for one output. It gets the codes that `reach` names, without the
   // padding. An operation that rescales nothing returns nothing.
@@ -115,7 +115,7 @@ class IntegerOp : public OpEnds {
   }
 
  protected:
-  // How many of the output's steps make one step of an input.
+  // The input's scale divided by the output's scale.
   double ratio(int input) const { return double{grids.inputs[input].scale} / grids.output.scale; }
   int minus_zero_point(CodeRead read) const {
     return read.code - grids.inputs[read.input].zero_point;
@@ -126,8 +126,8 @@ class IntegerOp : public OpEnds {
   fail("tiny cannot write a \"{}\" layer as {}", kind, format);
 }
 
-// For an exporter, which lists the operations that it has as `Ops`. This calls write(op) with the
-// op as its own class. Any other operation is refused, so a new one needs no change in an exporter.
+// Calls write(op), with the op cast to its own class. An exporter lists the classes that it
+// supports as `Ops`. Any other operation is refused, so a new one needs no change in an exporter.
 template <class... Ops, class Write>
 void export_op(const IntegerOp& op, std::string_view kind, std::string_view format, Write&& write) {
   const auto is_written = [&](const auto* own) {

@@ -40,7 +40,8 @@ struct ProductOp final : IntegerOp {
 
   OpRule rule(Index) const override { return {}; }
 
-  // One slope for each filter. The filters of a row lie along the row, and not along the channels.
+  // One slope for each filter. If there are `rows`, the filters lie along a row of the output, and
+  // not along its channels.
   std::optional<Derivative> derivative(int) const override {
     const Convolution& conv = product->convolution();
     const QuantizedTensor& codes = product->weights.codes;

@@ -58,7 +58,7 @@ struct OffsetOps : IntegerOps<Owner> {
   }
 };
 
-// What later x86 instruction sets take over unchanged.
+// The parts that later x86 instruction sets use unchanged.
 void multiply_floats(const Tile& tile);
 void multiply_lanewise_floats(const Tile& tile);
 void requantize(const int32_t* sums, const int32_t* bias, const int32_t* multiplier,

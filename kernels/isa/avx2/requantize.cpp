@@ -15,7 +15,7 @@ __m256i load(const int32_t* at) { return _mm256_loadu_si256(reinterpret_cast<con
 // gets the lowest code anyway, so its sign need not be looked at.
 enum class Rounding { once, twice, twice_with_relu };
 
-// Of the even lanes, in 64 bits.
+// The products of the even lanes, in 64 bits.
 template <Rounding rounding>
 __m256i products(__m256i accumulator, __m256i multiplier) {
   const __m256i product = _mm256_mul_epi32(accumulator, multiplier);
@@ -32,7 +32,7 @@ __m256i rescale(__m256i accumulator, __m256i multiplier, __m256i shift) {
   const __m256i odd =
       products<rounding>(_mm256_srli_epi64(accumulator, 32), _mm256_srli_epi64(multiplier, 32));
   const __m256i high = _mm256_blend_epi32(_mm256_shuffle_epi32(even, 0xF5), odd, 0xAA);
-  // Stops one bit short: adding 1 and dropping that bit is the rounding, done on int16 below.
+  // Shifts by one bit too few. The code below rounds in int16: it adds 1 and drops that bit.
   return _mm256_srav_epi32(high, _mm256_sub_epi32(shift, _mm256_set1_epi32(33)));
 }
 

@@ -51,7 +51,7 @@ struct OffsetOps : IntegerOps<Owner> {
   }
 };
 
-// What the instruction set with VNNI takes over unchanged.
+// The parts that the instruction set with VNNI uses unchanged.
 void multiply_floats(const Tile& tile);
 void multiply_lanewise_floats(const Tile& tile);
 void requantize(const int32_t* sums, const int32_t* bias, const int32_t* multiplier,

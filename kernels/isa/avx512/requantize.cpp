@@ -8,7 +8,7 @@ namespace {
 using Ints = int32_t __attribute__((vector_size(64)));
 using Longs = int64_t __attribute__((vector_size(64)));
 
-// Of the even lanes, in 64 bits. Rounding twice adds 2^30 with the accumulator's sign.
+// The even lanes' products, in 64 bits. Rounding twice adds 2^30 with the accumulator's sign.
 template <bool twice>
 __m512i products(Longs accumulator, Longs multiplier) {
   const auto product =
@@ -30,7 +30,7 @@ void requantize_all(const int32_t* sums, const int32_t* bias, const int32_t* mul
     const auto a = Longs(accumulator), b = Longs(load(multiplier));
     const __m512i even = products<twice>(a, b), odd = products<twice>(a >> 32, b >> 32);
     const __m512i upper = _mm512_permutex2var_epi32(even, __m512i(high_halves), odd);
-    // Stops one bit short: adding 1 and dropping that bit is the rounding.
+    // Shifts by one bit too few. Adding 1 and dropping that bit then rounds the result.
     const auto doubled = Ints(_mm512_maskz_srav_epi32(lanes, upper, __m512i(load(shift) - 33)));
     const Ints code = (doubled + (2 * clamp.zero_point + 1)) >> 1;
     const Ints raised = code < low ? low : code, clamped = raised > high ? high : raised;

@@ -1,5 +1,5 @@
 // NEON with the dot-product instructions (Cortex-A55 and A75 on, Apple M1, Raspberry Pi 5). sdot
-// wants both operands signed, so packing takes 128 off each code, and off the zero point.
+// needs both operands signed, so packing subtracts 128 from each code and from the zero point.
 #include "../../tiled/micro_kernel.h"
 #include "../neon/ops.h"
 
