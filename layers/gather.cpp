@@ -81,8 +81,8 @@ class SliceLayer final : public GatherLayer {
   Shape connect(Options&) override {
     if (first_.size() != count_.size() || first_.size() > 3 || step_.size() > first_.size()) {
       fail(
-          "\"first\", \"count\" and \"step\" must each be [channels], or that with rows and "
-          "columns");
+          "\"first\", \"count\" and \"step\" must be lists of the same length: [channels], "
+          "[channels, rows] or [channels, rows, columns]");
     }
     step_.resize(3, 1);
     Walk walk = Walk::over(input_shapes[0]);

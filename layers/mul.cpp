@@ -11,7 +11,7 @@ class MulLayer final : public Layer {
     const Shape a = input_shapes[0], b = input_shapes[1];
     const auto longer = [&](int one, int other) {
       if (one != other && one != 1 && other != 1) {
-        fail("each side of its inputs must be the same in both, or 1 in one; got {} and {}",
+        fail("its inputs must have the same shape, except for sides of length 1; got {} and {}",
              to_string(a), to_string(b));
       }
       return std::max(one, other);

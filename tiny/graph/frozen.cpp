@@ -30,10 +30,14 @@ void write_output_values(const detail::FrozenGraph& graph, const uint8_t* codes,
 
 Quantization grid_over_user_values(const detail::FrozenGraph& graph, int link) {
   if (link == 0 && !graph.outer_input.empty()) {
-    fail("no one grid serves this model's inputs, so each has its own; use input_codes");
+    fail(
+        "each input of this model has its own scaling, so there is no single grid; use "
+        "input_codes");
   }
   if (link == graph.wiring.size() - 1 && !graph.outer_output.empty()) {
-    fail("no one grid serves this model's outputs, so each has its own; use output_values");
+    fail(
+        "each output of this model has its own scaling, so there is no single grid; use "
+        "output_values");
   }
   return graph.grid(link);
 }

@@ -72,7 +72,7 @@ Learner::~Learner() = default;
 int Learner::learn(std::span<const uint8_t> input, int label) {
   const FrozenModel& model = graph_->start;
   if (model.info().task != Task::classify) {
-    detail::fail("this model is no classifier, so it learns from a target and not from a label");
+    detail::fail("this model is not a classifier, so it learns from a target and not from a label");
   }
   detail::check_codes_of_sample(input, model.input_shape(), "sample");
   const int classes = detail::answer_shape(model).size();

@@ -36,7 +36,9 @@ void check_learnable(const Network& network) {
       if (OptionReader(link.options).integer("weight_bits", 8, 2, 8) < 8) refuse_bits();
       const auto table = link.options.find("connections");
       if (table == link.options.end() || table->second == OptionValue(IntegerLists{})) return;
-      fail("a frozen layer keeps no connection table, so its gaps would fill; train it in int8");
+      fail(
+          "a frozen layer keeps no connection table, so learning would add the missing "
+          "connections; train it in int8");
     });
   }
 }
