@@ -16,9 +16,9 @@ std::string keyword_for(const Option& option) {
       {"tiny compare", "tiny.compare"},
   };
   if (whole.contains(option.name)) return whole.at(option.name);
-  const std::string name = option.name == "category_columns" ? "categories"
-                           : option.name == "number_columns" ? "numbers"
-                                                             : option.name;
+  std::string name = option.name == "category_columns" ? "categories"
+                     : option.name == "number_columns" ? "numbers"
+                                                       : option.name;
   const std::string values = detail::joined(option.values, ", ", "{:?}");
   if (option.values.empty()) return name;
   return name + "=" + (option.values.size() > 1 ? "[" + values + "]" : values);
