@@ -9,18 +9,22 @@ std::string keyword_for(const Option& option) {
   static const std::map<std::string, std::string> whole = {
       {"Mode::train", "mode=\"train\""},
       {"balances_classes", "class_weights=\"balanced\""},
+      {"batch_size", "batch_size"},
       {"calibrate", "tiny.calibrate"},
       {"classes", "set_info(classes=...)"},
+      {"epochs", "epochs"},
       {"freeze_for_learning", "tiny.freeze_for_learning"},
+      {"learning_rate", "learning_rate"},
       {"model", "model=network"},
+      {"room", "room"},
       {"tiny compare", "tiny.compare"},
+      {"warmup_epochs", "warmup_epochs"},
   };
   if (whole.contains(option.name)) return whole.at(option.name);
-  std::string name = option.name == "category_columns" ? "categories"
-                     : option.name == "number_columns" ? "numbers"
-                                                       : option.name;
+  const std::string name = option.name == "category_columns" ? "categories"
+                           : option.name == "number_columns" ? "numbers"
+                                                             : option.name;
   const std::string values = detail::joined(option.values, ", ", "{:?}");
-  if (option.values.empty()) return name;
   return name + "=" + (option.values.size() > 1 ? "[" + values + "]" : values);
 }
 
