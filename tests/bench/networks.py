@@ -38,6 +38,30 @@ def convnet():
     )  # fmt: skip
 
 
+class Residual(nn.Module):
+    def __init__(self, inputs, filters):
+        super().__init__()
+        stride = filters // inputs
+        self.main = nn.Sequential(
+            nn.Conv2d(inputs, filters, 3, stride, 1, bias=False), nn.BatchNorm2d(filters),
+            nn.ReLU(), nn.Conv2d(filters, filters, 3, 1, 1, bias=False), nn.BatchNorm2d(filters),
+        )  # fmt: skip
+        match = nn.Conv2d(inputs, filters, 1, stride, bias=False), nn.BatchNorm2d(filters)
+        self.shortcut = nn.Sequential(*match) if stride > 1 else nn.Identity()
+
+    def forward(self, x):
+        return (self.shortcut(x) + self.main(x)).relu()
+
+
+def resnet20():
+    widths = [16] * 4 + [32] * 3 + [64] * 3
+    return nn.Sequential(
+        nn.Conv2d(3, 16, 3, padding=1, bias=False), nn.BatchNorm2d(16), nn.ReLU(),
+        *map(Residual, widths, widths[1:]),
+        nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(64, 10),
+    )  # fmt: skip
+
+
 def read_idx(folder, name, header):
     packed = folder / f"{name}.gz"
     raw = gzip.decompress(packed.read_bytes()) if packed.exists() else (folder / name).read_bytes()
@@ -56,39 +80,65 @@ class Bench:
         pixels = read_idx(options.data, "train-images-idx3-ubyte", 16).reshape(-1, 1, 28, 28)
         self.images = torch.from_numpy(pixels).float() / 255
         self.labels = torch.from_numpy(read_idx(options.data, "train-labels-idx1-ubyte", 8)).long()
+        # resnet20 is made for CIFAR-10, so it gets the digits in that data set's shape, 3x32x32.
+        border = [(0, 0), (0, 0), (2, 2), (2, 2)]
+        colour = np.pad(pixels[: options.samples + 500], border).repeat(3, axis=1)
+        self.colour_images = torch.from_numpy(colour).float() / 255
+        self.colour_file = self.folder / "colour.npz"
+        labels = self.labels[: len(colour)].numpy()
+        splits = {"x_train": colour[:-500], "y_train": labels[:-500]}
+        np.savez(self.colour_file, **splits, x_test=colour[-500:], y_test=labels[-500:])
 
     def tiny(self, *words):
         command = [self.options.tiny, *map(str, words), "--json"]
         return json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
 
     def our_epoch(self, preset, arithmetic, samples):
+        data = self.colour_file if preset == "resnet20" else self.options.data
         epoch = self.tiny(
-            "train", preset, "--data", self.options.data, "--out", self.folder / f"{preset}.tiny",
+            "train", preset, "--data", data, "--out", self.folder / f"{preset}.tiny",
             "--epochs", 1, "--limit", samples, "--arithmetic", arithmetic, "--threads", 2,
         )["epochs"][0]  # fmt: skip
         assert epoch["test_mse"] < 0.08 if "test_mse" in epoch else epoch["test_accuracy"] > 0.7
         return epoch["train_seconds"]
 
-    def torch_epoch(self, make, samples):
+    def torch_epoch(self, make, samples, in_bfloat16):
+        """Returns the seconds of the epoch, and whether the loss fell."""
         torch.set_num_threads(2)
         net = make().to(memory_format=torch.channels_last)
         adam = torch.optim.Adam(net.parameters(), 0.002, fused=True)
+        all_images = self.colour_images if make is resnet20 else self.images
 
         def train(batches):
             for batch in batches:
-                images = self.images[batch].contiguous(memory_format=torch.channels_last)
-                loss = nn.functional.cross_entropy(net(images), self.labels[batch])
+                images = all_images[batch].contiguous(memory_format=torch.channels_last)
+                with torch.autocast("cpu", torch.bfloat16, enabled=in_bfloat16):
+                    loss = nn.functional.cross_entropy(net(images), self.labels[batch])
                 adam.zero_grad()
                 loss.backward()
                 adam.step()
             return loss.item()
 
-        first_loss = train(torch.arange(192).split(64))  # PyTorch's planning is not timed
+        first_loss = train(torch.arange(128).split(64))  # PyTorch's planning is not timed
         start = time.perf_counter()
         last_loss = train(torch.randperm(samples).split(64))
-        seconds = time.perf_counter() - start
-        assert last_loss < first_loss
-        return seconds
+        return time.perf_counter() - start, last_loss < first_loss
+
+    def torch_peer(self, make, samples):
+        """Returns the name of PyTorch's faster form, and a function that times an epoch in it.
+
+        A short trial chooses the form, because bfloat16 is very slow on a processor that has no
+        instructions for it.
+        """
+        trial = samples // 50 // 64 * 64 + 64
+        in_bfloat16 = min(False, True, key=lambda form: self.torch_epoch(make, trial, form)[0])
+
+        def run():
+            seconds, has_learned = self.torch_epoch(make, samples, in_bfloat16)
+            assert has_learned
+            return seconds
+
+        return "PyTorch's " + ("bfloat16" if in_bfloat16 else "float32"), run
 
     def medians(self, *runs, repeats=1):
         rounds = [[run() for run in runs] for _ in range(repeats * self.options.rounds)]
@@ -96,23 +146,31 @@ class Bench:
 
     def lenet(self):
         samples = len(self.labels)
+        peer, run_peer = self.torch_peer(lenet, samples)
         ours, in_integers, theirs = self.medians(
             lambda: self.our_epoch("lenet", "int8", samples),
             lambda: self.our_epoch("lenet", "integer", samples),
-            lambda: self.torch_epoch(lenet, samples),
+            run_peer,
         )
-        row("`lenet` `int8` epoch, beside PyTorch", 2, ours, theirs, "s")
-        row("`lenet` `integer` first epoch, at batch 1, beside PyTorch", 2, in_integers, theirs, "s")
+        row(f"`lenet` `int8` epoch, beside {peer}", 2, ours, theirs, "s")
+        row(f"`lenet` `integer` first epoch, at batch 1, beside {peer}", 2, in_integers, theirs, "s")
+
+    def beside_torch(self, make, samples):
+        preset = make.__name__
+        peer, run_peer = self.torch_peer(make, samples)
+        int8, real, theirs = self.medians(
+            lambda: self.our_epoch(preset, "int8", samples),
+            lambda: self.our_epoch(preset, "float", samples),
+            run_peer,
+        )
+        row(f"`{preset}` `int8`, {samples:,} samples, beside {peer}", 2, int8, theirs, "s")
+        row(f"`{preset}` `float`, {samples:,} samples, beside {peer}", 2, real, theirs, "s")
 
     def convnet(self):
-        samples = self.options.samples
-        int8, real, theirs = self.medians(
-            lambda: self.our_epoch("convnet", "int8", samples),
-            lambda: self.our_epoch("convnet", "float", samples),
-            lambda: self.torch_epoch(convnet, samples),
-        )
-        row(f"`convnet` `int8`, {samples:,} samples, beside PyTorch", 2, int8, theirs, "s")
-        row(f"`convnet` `float`, {samples:,} samples, beside PyTorch", 2, real, theirs, "s")
+        self.beside_torch(convnet, self.options.samples)
+
+    def resnet20(self):
+        self.beside_torch(resnet20, self.options.samples)
 
     def mlp(self):
         samples = len(self.labels)
@@ -187,12 +245,12 @@ class Bench:
 
 
 def main():
-    parts = ["lenet", "convnet", "mlp", "inference", "presets"]
+    parts = ["lenet", "convnet", "resnet20", "mlp", "inference", "presets"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tiny", default="build/bin/tiny")
     parser.add_argument("--data", type=Path, default="data/mnist", help="all of MNIST")
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--samples", type=int, default=6400, help="of a convnet epoch")
+    parser.add_argument("--samples", type=int, default=6400, help="for convnet and resnet20")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
