@@ -37,13 +37,7 @@ class AddLayer final : public Layer {
 
   // d input = d output, for each of them
   void backward(Inputs, const Activations& output, Gradients gradients, const Context&) override {
-    const float* given = gradients.output();
-    for (float* gradient : gradients.inputs) {
-      if (!gradient) continue;
-      Pieces(output.size()).run([&](int64_t first, int64_t count, int) {
-        std::copy_n(given + first, count, gradient + first);
-      });
-    }
+    copy_gradient(gradients.unmasked, output.size(), gradients.clip_mask, gradients.inputs);
   }
 
   OpPointer integer_form(const Grids& grids, const Arrays&) const override {
@@ -65,6 +59,6 @@ class AddLayer final : public Layer {
 }  // namespace
 
 const LayerKind add_kind{
-    .name = "add", .make = make<AddLayer>, .most_inputs = max_merged, .fuses_relu = true};
+    .name = "add", .make = make<AddLayer>, .most_inputs = max_merged, .fuses_relu = true, .backward_in_place = true};
 
 }  // namespace tiny::detail

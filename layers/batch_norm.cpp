@@ -75,8 +75,7 @@ void BatchNormLayer::backward(Inputs inputs, const Activations&, Gradients gradi
                      -gains_[c] * sums.plain[c] * weight_of_one};
     }
     if (!gradients.inputs[0]) return;
-    kernel_.input_gradient(dims, values, gradients.unmasked, gradients.clip_mask, gains_, affines_,
-                           gradients.inputs[0]);
+    kernel_.input_gradient(dims, values, gradients.in_place(), gradients.clip_mask, gains_, affines_);
   });
 }
 
@@ -157,6 +156,7 @@ OpPointer BatchNormLayer::integer_form(const Grids&, const Arrays&) const {
 const LayerKind batch_norm_kind{.name = "batchnorm",
                                 .make = make<BatchNormLayer>,
                                 .gives = Gives::any_value,
-                                .fuses_relu = true};
+                                .fuses_relu = true,
+.backward_in_place = true};
 
 }  // namespace tiny::detail

@@ -72,6 +72,8 @@ void LinearLayer::backward_int8(const Activations& input, Dims dims, Gradients g
                                 const Context& context) {
   GradientRule rule{.bits = context.precision.gradient_bits, .share = context.share};
   if (context.precision.rounding == Rounding::stochastic) rule.noise_key = context.noise_key;
+  if (!gradients.keeps_codes) rule.room = context.scratch->keep<uint8_t>(dims.size());
+  rule.counts_lost = gradients.counts_lost;
   const BackwardCall call{
       .batch = dims.n,
       .input = input.codes.data(),
@@ -80,7 +82,8 @@ void LinearLayer::backward_int8(const Activations& input, Dims dims, Gradients g
       .input_gradient = gradients.inputs[0],
       .weight_gradient = context.trainable ? weights.gradient.data() : nullptr,
       .bias_gradient = context.trainable && has_bias_ ? bias.gradient.data() : nullptr,
-      .winners = gradients.winners};
+      .winners = gradients.winners,
+.adds = gradients.adds};
   kernels_->integer_backward.run(call, rule, *context.scratch);
 }
 
@@ -122,7 +125,7 @@ void LinearLayer::backward_float(const Activations& input, Dims dims, Gradients 
   if (gradients.inputs[0]) {
     const bool simulated = context.arithmetic() == Arithmetic::simulated;
     products.of_input(dims.n, gradient, simulated ? rounded_.weights : weights.value, 1,
-                      gradients.inputs[0], *context.scratch);
+                      gradients.inputs[0], *context.scratch, gradients.adds);
   }
   if (!context.trainable) return;
   products.of_weights(dims.n, {input.reals.data(), input.dims.sample()}, gradient, {},

@@ -66,11 +66,18 @@ class Scratch {
     return reinterpret_cast<T*>(memory_.data() + index * slot_bytes_ + byte_offset);
   }
 
+  // Other memory, which a layer keeps across several kernel calls of one pass. All layers take turns
+  // with it, so it is more likely to be in the cache than memory of their own.
+  template <class T>
+  T* keep(int64_t count) {
+    return reinterpret_cast<T*>(kept_.resize(count * sizeof(T)));
+  }
+
   // Room for `bytes`, and for a vector that runs past them, in whole cache lines.
   static int64_t padded(int64_t bytes) { return round_up(bytes, 64) + 64; }
 
  private:
-  Buffer<std::byte> memory_;
+  Buffer<std::byte> memory_, kept_;
   int64_t slot_bytes_ = 0;
 };
 

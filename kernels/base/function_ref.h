@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+
 namespace tiny::detail {
 
 template <class Signature>
@@ -21,5 +23,9 @@ class FunctionRef<void(Arguments...)> {
   const void* callable_;
   void (*call_)(const void*, Arguments...);
 };
+
+// Is called with the first output and the length of each run of codes, as soon as the run has been
+// written. Several threads call it at once.
+using AfterRun = FunctionRef<void(int64_t first, int count)>;
 
 }  // namespace tiny::detail

@@ -6,6 +6,50 @@
 #include "reference_kernels.h"
 
 namespace tiny::detail {
+namespace {
+
+using CodeKernel = std::unique_ptr<WeightedSums<uint8_t>>;
+
+// For a frozen layer whose best kernel depends on the size of the batch.
+class ByBatch final : public WeightedSums<uint8_t> {
+ public:
+  ByBatch(CodeKernel small, CodeKernel large, int least_large)
+      : small_(std::move(small)), large_(std::move(large)), least_large_(least_large) {}
+
+  void set_weights(const QuantizedTensor& weights, bool is_final) override {
+    small_->set_weights(weights, is_final);
+    large_->set_weights(weights, is_final);
+  }
+  void run(int batch, Images<uint8_t> source, Sink sink, Scratch& scratch) const override {
+    (batch < least_large_ ? small_ : large_)->run(batch, source, sink, scratch);
+  }
+  bool is_wide() const override { return false; }
+  std::string name() const override {
+    return small_->name() + "; from batch " + std::to_string(least_large_) + ", " + large_->name();
+  }
+
+ private:
+  CodeKernel small_, large_;
+  int least_large_;
+};
+
+// For an instruction set that multiplies quads exactly, and symmetric weights.
+CodeKernel plan_with_quads(const Convolution& conv, Direction direction, Changes changes,
+                           const Isa& isa) {
+  using namespace tiled;
+  // On ARM, pairs take four times as long as quads, so Winograd's method cannot win.
+  const int from = isa.signed_quads ? 0 : winograd_beats_quads_from(conv, direction);
+  constexpr int usual_batch = 4;  // or larger
+  if (from == 1 || (from > 0 && from <= usual_batch && changes == Changes::each_batch)) {
+    return plan_winograd(conv, direction, true, isa);
+  }
+  CodeKernel direct = plan_direct<Quads>(conv, direction, isa);
+  if (from == 0 || from > usual_batch || changes != Changes::never) return direct;
+  return std::make_unique<ByBatch>(std::move(direct), plan_winograd(conv, direction, true, isa),
+                                   from);
+}
+
+}  // namespace
 
 bool is_symmetric(const QuantizedTensor& weights) {
   return weights.type == CodeType::int8 &&
@@ -23,18 +67,18 @@ std::unique_ptr<WeightedSums<Value>> WeightedSums<Value>::plan(
   if constexpr (std::is_same_v<Value, float>) {
     return plan_direct<tiled::Floats>(conv, direction, isa);
   } else {
+    const bool symmetric = is_symmetric(weights);
     if (conv.is_depthwise()) {
-      const bool has_own_kernel = isa.depthwise && direction == Direction::forward &&
+      const bool has_own_kernel = isa.depthwise_pairs && direction == Direction::forward &&
                                   depth_of(conv, direction) <= narrow_depth;
-      return has_own_kernel ? plan_depthwise(conv, isa)
+      return has_own_kernel ? plan_depthwise(conv, symmetric, isa)
                             : plan_direct<PixelPairs>(conv, direction, isa);
     }
-    const bool symmetric = is_symmetric(weights);
     const bool suits_quads = symmetric && depth_of(conv, direction) <= narrow_depth;
     if (suits_quads && changes == Changes::each_sample && conv.is_dense()) {
       return plan_matrix_vector(conv, direction);
     }
-    if (suits_quads && isa.quads) return plan_direct<Quads>(conv, direction, isa);
+    if (suits_quads && isa.quads) return plan_with_quads(conv, direction, changes, isa);
     if (suits_winograd(conv, direction)) return plan_winograd(conv, direction, symmetric, isa);
     if (suits_quads && isa.saturating_quads && changes == Changes::never &&
         has_few_unsafe_pairs(weights, isa.lanes)) {
@@ -52,8 +96,9 @@ std::unique_ptr<WeightGradient<Value>> WeightGradient<Value>::plan(const Convolu
   if constexpr (std::is_same_v<Value, float>) {
     return plan_weight_gradient<tiled::Floats>(conv, isa);
   } else {
-    return suits_winograd_weight_gradient(conv) ? plan_winograd_weight_gradient(conv, isa)
-                                                : plan_weight_gradient<Pairs>(conv, isa);
+    if (suits_winograd_weight_gradient(conv, isa)) return plan_winograd_weight_gradient(conv, isa);
+    return isa.quads && conv.groups == 1 ? plan_weight_gradient<Quads>(conv, isa)
+                                         : plan_weight_gradient<Pairs>(conv, isa);
   }
 }
 

@@ -18,7 +18,7 @@ void FloatProduct::run(int batch, const float* input, const Tensor& weights,
   bias_.assign(weights.dims().n, [&](int c) { return bias.empty() ? 0 : bias[c]; });
   const auto finish = [&](const Sums& block) {
     for_periods(0, block.count, bias_.period(), [&](int64_t at, int count) {
-      vectorized<add_bias>(block.reals + at, bias_.data(), output + block.first + at, count);
+      vectorized<add_bias>(block.reals + at, bias_.data() + block.channel, output + block.first + at, count);
     });
   };
   sums->run(batch, {input, conv_.layer_input()}, finish, scratch);

@@ -1,6 +1,7 @@
 #include "gradient_codes.h"
 
 #include <array>
+#include <atomic>
 
 #include "../quantize/extremes.h"
 #include "../quantize/stochastic.h"
@@ -46,46 +47,86 @@ void gradient_codes_loop(const float* __restrict gradient, const uint8_t* __rest
   }
 }
 
-}  // namespace
-
-Quantization GradientCodes::find_grid(const GradientRule& rule) const {
-  std::array<Extremes, Pieces::most> found;
-  Pieces(given_.dims.size(), scales_.period()).run([&](int64_t first, int64_t count, int piece) {
-    found[piece] =
-        vectorized<scaled_extremes_loop>(given_.gradient + first, offset(given_.mask, first), count,
-                                         scales_.data(), scales_.period());
-  });
-  for (const Extremes one : found) found[0].merge(one);
-  const Range range = require_finite(rule.share.cover(found[0].range()), "the gradient");
-  return rule.noise_key ? enclosing_grid(range, rule.bits) : Quantization::of(range, rule.bits);
+// How many gradients are not 0, before and after rounding.
+std::array<int64_t, 2> nonzero_loop(const float* __restrict gradient,
+                                    const uint8_t* __restrict mask,
+                                    const uint8_t* __restrict codes, int zero_point, int count) {
+  int before = 0, after = 0;
+  for (int i = 0; i < count; ++i) {
+    before += masked(gradient, mask, i) != 0;
+    after += codes[i] != zero_point;
+  }
+  return {before, after};
 }
+
+}  // namespace
 
 void GradientCodes::quantize(const float* gradient, const uint8_t* mask, Dims dims,
                              const QuantizedTensor& weights, const GradientRule& rule,
                              const uint8_t* winners) {
   shape_ = dims.sample();
-  given_ = {gradient, mask, winners ? unpooling_.start(dims, winners) : dims};
-  if (winners) given_.mask = unpooling_.mask_of_winners(mask);
+  size_ = dims.size();
+  codes_ = rule.room ? rule.room : own_codes_.resize(size_);
+  Given given{gradient, mask, dims, winners != nullptr};
+  if (winners) {
+    given.dims = unpooling_.start(dims, winners, mask);
+    given.mask = unpooling_.pooled_mask();
+  }
   scales_.assign(dims.c, [&](int c) { return rule.grid ? 1 : weights.grid(c).scale; });
-  grid_ = rule.grid ? *rule.grid : find_grid(rule);
+  if (rule.grid) {
+    grid_ = *rule.grid;
+  } else {
+    const Range range = require_finite(rule.share.cover(find_range(given)), "the gradient");
+    grid_ = rule.noise_key ? enclosing_grid(range, rule.bits) : Quantization::of(range, rule.bits);
+  }
   to_steps_.assign(dims.c, [&](int c) { return std::min(scales_[c] / grid_.scale, 1e38F); });
-
-  uint8_t* codes = codes_.resize(dims.size());
-  round(rule, winners != nullptr, winners ? unpooling_.pooled_codes() : codes);
-  if (winners) unpooling_.spread_codes(grid_.zero_point, codes);
+  round(given, rule);
+  lost_.reset();
+  if (rule.counts_lost) lost_ = count_lost(given, winners ? unpooling_.pooled_codes() : codes_);
 }
 
-void GradientCodes::round(const GradientRule& rule, bool is_pooled, uint8_t* codes) {
-  const Dims dims = given_.dims;
-  const int64_t before = rule.share.before(codes_.size());
+// After a max pool, this pass also picks each sample's mask.
+Range GradientCodes::find_range(const Given& given) {
+  std::array<Extremes, Pieces::most> found;
+  const int64_t size = given.dims.sample().size();
+  PlanarIndices::pieces(given.dims).run([&](int64_t first, int64_t samples, int piece) {
+    for (int64_t n = first; given.is_pooled && n < first + samples; ++n) unpooling_.pick_mask(n);
+    found[piece] = vectorized<scaled_extremes_loop>(given.gradient + first * size,
+                                                    offset(given.mask, first * size),
+                                                    samples * size, scales_.data(), scales_.period());
+  });
+  for (const Extremes one : found) found[0].merge(one);
+  return found[0].range();
+}
+
+float GradientCodes::count_lost(const Given& given, const uint8_t* codes) const {
+  std::atomic<int64_t> before = 0, after = 0;
+  Pieces(given.dims.size()).run([&](int64_t first, int64_t count, int) {
+    const auto found =
+        vectorized<nonzero_loop>(given.gradient + first, offset(given.mask, first), codes + first,
+                                 grid_.zero_point, static_cast<int>(count));
+    before += found[0];
+    after += found[1];
+  });
+  return before > 0 ? static_cast<float>(before - after) / static_cast<float>(before) : 0;
+}
+
+// After a max pool, this pass also spreads each sample's codes, as soon as it has them all.
+void GradientCodes::round(const Given& given, const GradientRule& rule) {
+  const Dims dims = given.dims;
+  const int64_t before = rule.share.before(size_), size = dims.sample().size();
+  uint8_t* const codes = given.is_pooled ? unpooling_.pooled_codes() : codes_;
   const auto slot = ChannelTotals<int32_t>::slot_of;
   totals_.start(slot(PlanarIndices::pieces(dims).count(), dims.size()), 1, dims.c);
   indices_.run(
       dims, before, [&](int64_t at, int count, uint32_t base, const uint32_t* offsets, int piece) {
         const auto round_with = [&]<class Round>(const Round& round) {
-          vectorized<gradient_codes_loop<Round>>(given_.gradient + at, offset(given_.mask, at),
+          vectorized<gradient_codes_loop<Round>>(given.gradient + at, offset(given.mask, at),
                                                  grid_.zero_point, round, codes + at,
                                                  totals_.lanes(slot(piece, at), 0), count);
+          if (given.is_pooled && (at + count) % size == 0) {
+            unpooling_.spread_codes(at / size, grid_.zero_point, codes_);
+          }
         };
         if (!rule.noise_key) {
           return round_with([scales = scales_.data(), grid = grid_](float value, int i) {
@@ -100,7 +141,7 @@ void GradientCodes::round(const GradientRule& rule, bool is_pooled, uint8_t* cod
             return static_cast<int>(raised < max_code ? raised : max_code);
           });
         };
-        if (is_pooled) return round_at_random(unpooling_.numbers(at, before));
+        if (given.is_pooled) return round_at_random(unpooling_.numbers(at, before));
         round_at_random([=](int i) { return base + offsets[i]; });
       });
   totals_.add_up(0, channel_sums_.resize(dims.c));

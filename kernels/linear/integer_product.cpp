@@ -36,18 +36,19 @@ class RangeByWorker {
   template <class Sum>
   void add(const Sums& block, const Sum* sums, const PerChannel<int32_t>& bias,
            const PerChannel<float>& scales, Sum* kept = nullptr) {
-    found_[block.worker].merge(vectorized<measure_loop<Sum>>(sums, block.count, bias.data(),
-                                                             scales.data(), bias.period(), kept));
+    found_[block.worker].merge(vectorized<measure_loop<Sum>>(sums, block.count, bias.data() + block.channel, scales.data() + block.channel, bias.period(), kept));
   }
 
   Range range() const {
     Extremes all;
-    for (const Extremes one : found_) all.merge(one);
+    for (const Extremes& one : found_) all.merge(one);
     return all.range();
   }
 
  private:
-  std::array<Extremes, max_threads> found_;
+  // Threads that shared a cache line would take it from each other at every block.
+  struct alignas(64) Line : Extremes {};
+  std::array<Line, max_threads> found_;
 };
 
 }  // namespace
@@ -108,8 +109,9 @@ void IntegerProduct::set_output(const Quantization& output, bool relu, Requantiz
   }
   multipliers_.repeat(channels);
   shifts_.repeat(channels);
-  narrow_requantize_ =
-      requantize_kernel(*sums_.isa, rounds_twice_, *std::min_element(shifts, shifts + channels));
+  const int least_shift = *std::min_element(shifts, shifts + channels);
+  has_long_shifts_ = least_shift >= least_tuned_shift;
+  narrow_requantize_ = requantize_kernel(*sums_.isa, rounds_twice_, least_shift);
 }
 
 void IntegerProduct::sum(int batch, const uint8_t* input, Sink sink, Scratch& scratch) const {
@@ -117,10 +119,10 @@ void IntegerProduct::sum(int batch, const uint8_t* input, Sink sink, Scratch& sc
 }
 
 void IntegerProduct::requantize(const Sums& block, uint8_t* output, uint8_t* mask) const {
+  const int c = block.channel;
   const auto apply = [&](auto kernel, const auto* sums) {
     for_periods(block.first, block.count, bias_.period(), [&](int64_t at, int count) {
-      prefetch(sums + (at - block.first), 2 * count, count);
-      kernel(sums + (at - block.first), bias_.data(), multipliers_.data(), shifts_.data(), clamp_,
+      kernel(sums + (at - block.first), bias_.data() + c, multipliers_.data() + c, shifts_.data() + c, clamp_,
              output + at, offset(mask, at), count);
     });
   };
@@ -130,41 +132,48 @@ void IntegerProduct::requantize(const Sums& block, uint8_t* output, uint8_t* mas
 }
 
 void IntegerProduct::to_codes(int batch, const uint8_t* input, uint8_t* output, uint8_t* mask,
-                              Range* seen, Scratch& scratch) const {
-  if (!seen) {
-    return sum(
-        batch, input, [&](const Sums& block) { requantize(block, output, mask); }, scratch);
+                              Range* seen, Scratch& scratch, const AfterRun* after) const {
+  if (seen) {
+    RangeByWorker found;
+    const auto measure_and_requantize = [&](const Sums& block) {
+      block.integers([&](const auto* sums) { found.add(block, sums, bias_, scales_); });
+      requantize(block, output, mask);
+    };
+    sum(batch, input, measure_and_requantize, scratch);
+    *seen = found.range();
+    return;
   }
-  RangeByWorker found;
-  const auto measure_and_requantize = [&](const Sums& block) {
-    block.integers([&](const auto* sums) { found.add(block, sums, bias_, scales_); });
-    requantize(block, output, mask);
+  const auto finish = [&](const Sums& block) {
+    if (block.narrow || block.wide) requantize(block, output, mask);
+    if (after) (*after)(block.first, block.count);
   };
-  sum(batch, input, measure_and_requantize, scratch);
-  *seen = found.range();
+  const Requantization target{bias_.data(), multipliers_.data(), shifts_.data(),
+                              clamp_,       rounds_twice_,       output};
+  Sink sink = finish;
+  if (!mask && has_long_shifts_) sink.requantization = &target;
+  sum(batch, input, sink, scratch);
 }
 
 Range IntegerProduct::accumulate(int batch, const uint8_t* input, Scratch& scratch) {
-  const int64_t size = batch_of(batch, conv_.layer_output()).size();
-  kept_narrow_.resize(sums_.plan->is_wide() ? 0 : size);
-  kept_wide_.resize(sums_.plan->is_wide() ? size : 0);
+  kept_count_ = batch_of(batch, conv_.layer_output()).size();
+  const bool is_wide = sums_.plan->is_wide();
+  kept_narrow_ = is_wide ? nullptr : scratch.keep<int32_t>(kept_count_);
+  kept_wide_ = is_wide ? scratch.keep<int64_t>(kept_count_) : nullptr;
   RangeByWorker found;
   const auto measure_and_keep = [&](const Sums& block) {
-    if (block.wide) return found.add(block, block.wide, bias_, scales_, &kept_wide_[block.first]);
-    found.add(block, block.narrow, bias_, scales_, &kept_narrow_[block.first]);
+    if (block.wide) return found.add(block, block.wide, bias_, scales_, kept_wide_ + block.first);
+    found.add(block, block.narrow, bias_, scales_, kept_narrow_ + block.first);
   };
   sum(batch, input, measure_and_keep, scratch);
   return found.range();
 }
 
 void IntegerProduct::requantize(uint8_t* output, uint8_t* mask) const {
-  Pieces(kept_narrow_.size() + kept_wide_.size(), bias_.period())
-      .run([&](int64_t first, int64_t count, int) {
-        const Sums place{first, static_cast<int>(count)};
-        requantize(sums_.plan->is_wide() ? place.with(&kept_wide_[first])
-                                         : place.with(&kept_narrow_[first]),
-                   output, mask);
-      });
+  Pieces(kept_count_, bias_.period()).run([&](int64_t first, int64_t count, int) {
+    const Sums place{first, static_cast<int>(count)};
+    requantize(kept_wide_ ? place.with(kept_wide_ + first) : place.with(kept_narrow_ + first),
+               output, mask);
+  });
 }
 
 void IntegerProduct::to_reals(int batch, const uint8_t* input, float* output,
@@ -172,7 +181,7 @@ void IntegerProduct::to_reals(int batch, const uint8_t* input, float* output,
   const auto convert = [&](const Sums& block) {
     block.integers([&]<class Sum>(const Sum* sums) {
       for_periods(0, block.count, bias_.period(), [&](int64_t at, int count) {
-        vectorized<reals_loop<Sum>>(sums + at, bias_.data(), scales_.data(),
+        vectorized<reals_loop<Sum>>(sums + at, bias_.data() + block.channel, scales_.data() + block.channel,
                                     output + block.first + at, count);
       });
     });

@@ -25,10 +25,10 @@ class IntegerProduct {
 
   // The whole layer in one pass. The clip mask and `seen`, the real outputs' range, may be null.
   void to_codes(int batch, const uint8_t* input, uint8_t* output, uint8_t* mask, Range* seen,
-                Scratch& scratch) const;
+                Scratch& scratch, const AfterRun* after = nullptr) const;
 
-  // The same in two passes, for an output grid that fits this batch. `accumulate` keeps the sums
-  // and returns their real range. Then call `set_output`, and then `requantize`.
+  // The same in two passes, for an output grid that fits this batch. `accumulate` keeps the sums in
+  // `scratch`, and returns their real range. Then call `set_output`, and then `requantize`.
   Range accumulate(int batch, const uint8_t* input, Scratch& scratch);
   void requantize(uint8_t* output, uint8_t* mask) const;
 
@@ -56,11 +56,13 @@ class IntegerProduct {
   Clamp clamp_{};
   PerChannel<int32_t> bias_, multipliers_, shifts_;
   PerChannel<float> scales_;
-  bool rounds_twice_ = false;
+  bool rounds_twice_ = false, has_long_shifts_ = false;
   RequantizeKernel narrow_requantize_ = nullptr;
 
-  Buffer<int32_t> kept_narrow_;  // between accumulate and requantize
-  Buffer<int64_t> kept_wide_;
+  // Between accumulate and requantize. One pointer is set.
+  int64_t kept_count_ = 0;
+  int32_t* kept_narrow_ = nullptr;
+  int64_t* kept_wide_ = nullptr;
 };
 
 }  // namespace tiny::detail

@@ -99,8 +99,8 @@ void ProductGradients<Value>::weight_sums(int batch, Images<Value> input, Images
 template <class Value>
 void ProductGradients<Value>::of_input(int batch, Images<Value> gradient,
                                        const Weights<Value>& weights, float scale, float* result,
-                                       Scratch& scratch) {
-  const auto store = [&](const Sums& block) { store_scaled(block, scale, false, result); };
+                                       Scratch& scratch, bool add) {
+  const auto store = [&](const Sums& block) { store_scaled(block, scale, add, result); };
   input_sums(batch, gradient, weights, store, scratch);
 }
 

@@ -35,9 +35,8 @@ class ProductGradients {
   void weight_sums(int batch, Images<Value> input, Images<Value> gradient, Sink sink,
                    Scratch& scratch);
 
-  // result = scale * (gradient x weights)
-  void of_input(int batch, Images<Value> gradient, const Weights<Value>& weights, float scale,
-                float* result, Scratch& scratch);
+  // result = scale * (gradient x weights), or with `add`, result += the same
+  void of_input(int batch, Images<Value> gradient, const Weights<Value>& weights, float scale, float* result, Scratch& scratch, bool add = false);
 
   // result += scales[output channel] * (input x gradient). No scales means 1.
   void of_weights(int batch, Images<Value> input, Images<Value> gradient,

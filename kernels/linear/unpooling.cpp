@@ -2,7 +2,6 @@
 
 #include "../quantize/operands.h"
 #include "../runtime/lanes.h"
-#include "../runtime/parallel.h"
 #include "../runtime/vectorized.h"
 
 namespace tiny::detail {
@@ -55,7 +54,7 @@ void place_winners(Shape pooled, const uint8_t* winners, const uint8_t* from, ui
 
 }  // namespace
 
-Dims Unpooling::start(Dims input, const uint8_t* winners) {
+Dims Unpooling::start(Dims input, const uint8_t* winners, const uint8_t* mask) {
   const Dims pooled{input.n, input.c, input.h / 2, input.w / 2};
   if (pooled.sample() != pooled_.sample() || corners_.size() == 0) {
     uint32_t* corner = corners_.resize(pooled.sample().size());
@@ -66,18 +65,16 @@ Dims Unpooling::start(Dims input, const uint8_t* winners) {
     }
   }
   winners_ = winners;
+  input_mask_ = mask;
+  mask_.resize(mask ? pooled.size() : 0);
+  codes_.resize(pooled.size());
   return pooled_ = pooled;
 }
 
-const uint8_t* Unpooling::mask_of_winners(const uint8_t* mask) {
-  if (!mask) return nullptr;
-  const int64_t size = corners_.size();
-  uint8_t* picked = mask_.resize(pooled_.size());
-  for_samples(pooled_.n, size, [&](int64_t n) {
-    vectorized<pick_winners>(pooled_.sample(), winners_ + n * size, mask + 4 * n * size,
-                             picked + n * size);
-  });
-  return picked;
+void Unpooling::pick_mask(int64_t sample) {
+  if (!input_mask_) return;
+  const int64_t at = sample * corners_.size();
+  vectorized<pick_winners>(pooled_.sample(), winners_ + at, input_mask_ + 4 * at, &mask_[at]);
 }
 
 Unpooling::Numbers Unpooling::numbers(int64_t first, int64_t before) const {
@@ -86,12 +83,10 @@ Unpooling::Numbers Unpooling::numbers(int64_t first, int64_t before) const {
           static_cast<uint32_t>(2 * pooled_.w), &corners_[within], winners_ + first};
 }
 
-void Unpooling::spread_codes(int zero_point, uint8_t* codes) const {
-  const int64_t size = corners_.size();
-  for_samples(pooled_.n, size, [&](int64_t n) {
-    vectorized<place_winners>(pooled_.sample(), winners_ + n * size, &codes_[n * size],
-                              static_cast<uint8_t>(zero_point), codes + 4 * n * size);
-  });
+void Unpooling::spread_codes(int64_t sample, int zero_point, uint8_t* codes) const {
+  const int64_t at = sample * corners_.size();
+  vectorized<place_winners>(pooled_.sample(), winners_ + at, &codes_[at],
+                            static_cast<uint8_t>(zero_point), codes + 4 * at);
 }
 
 }  // namespace tiny::detail

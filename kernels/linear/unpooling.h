@@ -12,10 +12,12 @@ namespace tiny::detail {
 // window's upper row, and 2 or 3 in its lower row. Each input lies in exactly one window.
 class Unpooling {
  public:
-  // Returns the size of the pool's output.
-  Dims start(Dims input, const uint8_t* winners);
+  // `mask` is the clip mask of the pool's input, or null. Returns the size of the pool's output.
+  Dims start(Dims input, const uint8_t* winners, const uint8_t* mask);
 
-  const uint8_t* mask_of_winners(const uint8_t* mask);
+  // The mask's bytes at the maxima. `pick_mask` fills in those of one sample.
+  const uint8_t* pooled_mask() const { return input_mask_ ? mask_.data() : nullptr; }
+  void pick_mask(int64_t sample);
 
   // The index of each maximum in the pool's input, in N, C, H, W order, for one sample's outputs
   // from `first` on. If the input is a share of a batch, `before` values of the batch precede it.
@@ -30,12 +32,12 @@ class Unpooling {
   };
   Numbers numbers(int64_t first, int64_t before) const;
 
-  uint8_t* pooled_codes() { return codes_.resize(pooled_.size()); }
-  void spread_codes(int zero_point, uint8_t* codes) const;
+  uint8_t* pooled_codes() { return codes_.data(); }
+  void spread_codes(int64_t sample, int zero_point, uint8_t* codes) const;
 
  private:
   Dims pooled_;
-  const uint8_t* winners_ = nullptr;
+  const uint8_t *winners_ = nullptr, *input_mask_ = nullptr;
   Buffer<uint32_t> corners_;  // for one sample
   Buffer<uint8_t> mask_, codes_;
 };

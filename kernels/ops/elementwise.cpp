@@ -1,6 +1,6 @@
 #include "elementwise.h"
 
-#include "../runtime/vectorized.h"
+#include "../runtime/per_channel.h"
 
 namespace tiny::detail {
 namespace {
@@ -90,6 +90,18 @@ void apply_clip_mask(float* gradient, int64_t count, const uint8_t* mask) {
   if (!mask) return;
   Pieces(count).run(
       [&](int64_t at, int64_t n, int) { vectorized<mask_loop>(gradient + at, n, mask + at); });
+}
+
+void copy_gradient(float* gradient, int64_t count, const uint8_t* mask,
+                   std::span<float* const> targets) {
+  Pieces(count).run([&](int64_t first, int64_t length, int) {
+    for_periods(first, length, 256, [&](int64_t at, int n) {  // the copy then reads from the cache
+      if (mask) vectorized<mask_loop>(gradient + at, n, mask + at);
+      for (float* target : targets) {
+        if (target && target != gradient) std::copy_n(gradient + at, n, target + at);
+      }
+    });
+  });
 }
 
 void add_to(float* totals, const float* values, int64_t count) {

@@ -3,6 +3,7 @@
 #include <array>
 #include <bit>
 #include <cstring>
+#include <utility>
 
 #include "../runtime/isa.h"
 #include "../runtime/lanes.h"
@@ -24,14 +25,20 @@ template <class Value, class Use>
 void for_winners(const Pooling& pool, int batch, const Value* input, const Use& use) {
   for_samples(batch, pool.input.size(), [&](int64_t n) {
     for (int i = 0; i < pool.output.size(); ++i) {
-      const int pixel = i / pool.output.channels;
-      const Index at{static_cast<int>(n), i % pool.output.channels, pixel / pool.output.width,
-                     pixel % pool.output.width};
+      const Index at = place_at(pool.output, n * pool.output.size() + i);
       use(n * pool.output.size() + i,
           interleaved_offset(pool.input, reference::max_pool_winner(pool, input, at)));
     }
   });
 }
+
+// Some rows of one sample's output. `winners` is null unless `with_winners`.
+template <class Value>
+struct PooledRows {
+  const Value* input;
+  Value *output, *winners;
+  int first, end;
+};
 
 // The largest value so far in each lane, and the first tap that had it.
 template <class Value>
@@ -47,54 +54,74 @@ struct RunningMax {
     winner = values > best ? Vector{} + static_cast<Value>(tap) : winner;
     best = values > best ? values : best;
   }
+
+  template <bool with_winners>
+  void store(const PooledRows<Value>& rows, int at, int end) const {
+    Lanes<Value>::store(rows.output + at, best, end - at);
+    if (with_winners) Lanes<Value>::store(rows.winners + at, winner, end - at);
+  }
 };
 
-template <class Value>
-void pool_sample(Pooling pool, const Value* input, Value* output, Value* winners) {
+template <class Value, bool with_winners>
+void pool_rows(Pooling pool, PooledRows<Value> rows) {
   using L = Lanes<Value>;
   const int channels = pool.input.channels, pitch = pool.input.width * channels;
-  const int size = pool.output.size(), kernel_width = pool.window.kernel.width;
-  for (int y = 0, at = 0; y < pool.output.height; ++y) {
+  const int row_size = pool.output.width * channels, size = rows.end * row_size;
+  const int kernel_width = pool.window.kernel.width;
+  for (int y = rows.first, at = y * row_size; y < rows.end; ++y) {
     for (int x = 0; x < pool.output.width; ++x, at += channels) {
       const int top = pool.window.row(y, 0), left = pool.window.column(x, 0);
       const auto patch = pool.patch(y, x);
       const int first_tap = (patch.top - top) * kernel_width + patch.left - left;
-      for (int c = 0; c < channels; c += L::count) {
-        const Value* corner = input + patch.top * pitch + patch.left * channels + c;
-        RunningMax<Value> running(corner, first_tap);
+      // One vector for each `way`, from channel c on. Several share the cost of the two loops.
+      const auto pool_vectors = [&]<int... way>(int c, std::integer_sequence<int, way...>) {
+        const Value* corner = rows.input + patch.top * pitch + patch.left * channels + c;
+        std::array running{RunningMax<Value>(corner + way * L::count, first_tap)...};
         for (int ky = 0; ky < patch.bottom - patch.top; ++ky) {
           for (int kx = ky == 0 ? 1 : 0; kx < patch.right - patch.left; ++kx) {
-            running.update(corner + ky * pitch + kx * channels, first_tap + ky * kernel_width + kx);
+            const Value* values = corner + ky * pitch + kx * channels;
+            (running[way].update(values + way * L::count, first_tap + ky * kernel_width + kx), ...);
           }
         }
-        L::store(output + at + c, running.best, size - at - c);
-        if (winners) L::store(winners + at + c, running.winner, size - at - c);
+        (running[way].template store<with_winners>(rows, at + c + way * L::count, size), ...);
+      };
+      int c = 0;
+      for (; c + 4 * L::count <= channels; c += 4 * L::count) {
+        pool_vectors(c, std::make_integer_sequence<int, 4>());
       }
+      for (; c < channels; c += L::count) pool_vectors(c, std::make_integer_sequence<int, 1>());
     }
   }
 }
 
 // The same for the usual unpadded 2x2 window.
-template <class Value>
-void pool_2x2(Pooling pool, const Value* input, Value* output, Value* winners) {
+template <class Value, bool with_winners>
+void pool_2x2(Pooling pool, PooledRows<Value> rows) {
   using L = Lanes<Value>;
   const int channels = pool.input.channels, pitch = pool.input.width * channels;
-  const int size = pool.output.size(), step = pool.window.stride.width * channels;
+  const int row_size = pool.output.width * channels, size = rows.end * row_size;
+  const int step = pool.window.stride.width * channels;
   const auto pool_vector = [=](const Value* corner, int at) {
     RunningMax<Value> running(corner, 0);
     running.update(corner + channels, 1);
     running.update(corner + pitch, 2);
     running.update(corner + pitch + channels, 3);
-    L::store(output + at, running.best, size - at);
-    if (winners) L::store(winners + at, running.winner, size - at);
+    running.template store<with_winners>(rows, at, size);
   };
-  for (int y = 0, at = 0; y < pool.output.height; ++y) {
-    const Value* corner = input + pool.window.row(y, 0) * pitch;
+  for (int y = rows.first, at = y * row_size; y < rows.end; ++y) {
+    const Value* corner = rows.input + pool.window.row(y, 0) * pitch;
     for (int x = 0; x < pool.output.width; ++x, at += channels, corner += step) {
       pool_vector(corner, at);
       for (int c = L::count; c < channels; c += L::count) pool_vector(corner + c, at + c);
     }
   }
+}
+
+template <class Value, bool with_winners>
+void pool_tuned(const Pooling& pool, PooledRows<Value> rows) {
+  const bool is_usual = pool.window.kernel == Size(2) && pool.window.padding == Padding(0);
+  is_usual ? vectorized<pool_2x2<Value, with_winners>>(pool, rows)
+           : pool_rows<Value, with_winners>(pool, rows);
 }
 
 template <class Value>
@@ -181,12 +208,16 @@ void max_pool(const Pooling& pool, int batch, const Value* input, Value* output,
     return for_winners(pool, batch, input,
                        [&](int64_t at, int64_t from) { output[at] = input[from]; });
   }
-  const bool is_usual = pool.window.kernel == Size(2) && pool.window.padding == Padding(0);
-  for_samples(batch, in, [&](int64_t n) {
-    const Value* from = input + n * in;
-    Value *to = output + n * out, *taps = winners ? winners->data() + n * out : nullptr;
-    is_usual ? vectorized<pool_2x2<Value>>(pool, from, to, taps)
-             : pool_sample(pool, from, to, taps);
+  const int height = pool.output.height;
+  Pieces(int64_t{batch} * height, 1, in / height).run([&](int64_t row, int64_t count, int) {
+    for (const int64_t end = row + count; row < end; row += height - row % height) {
+      const int64_t n = row / height;
+      const PooledRows<Value> rows{input + n * in, output + n * out,
+                                   winners ? winners->data() + n * out : nullptr,
+                                   static_cast<int>(row % height),
+                                   static_cast<int>(std::min<int64_t>(end - n * height, height))};
+      winners ? pool_tuned<Value, true>(pool, rows) : pool_tuned<Value, false>(pool, rows);
+    }
   });
 }
 

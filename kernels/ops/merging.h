@@ -2,11 +2,13 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "../quantize/tflite_rounding.h"
 #include "elementwise.h"
+#include "requantizer.h"
 
 namespace tiny::detail {
 
@@ -36,7 +38,18 @@ struct IntegerAdd {
   Range range(std::span<const uint8_t* const> codes, int64_t count) const;  // of the real sums
   void run(std::span<const uint8_t* const> codes, int64_t count, uint8_t* result,
            uint8_t* mask = nullptr) const;
+  // The same for `count` values from value `first` on, on the calling thread.
+  void run_part(std::span<const uint8_t* const> codes, int64_t first, int64_t count,
+                uint8_t* result, uint8_t* mask = nullptr) const;
+
+ private:
+  std::optional<Requantizer> to_codes_;  // if the terms are rounded
 };
+
+// Puts the codes of some pixels through a table, and then into a result whose pixels lie `pitch`
+// apart. It works on the calling thread.
+void place_channels(const Table& table, const uint8_t* codes, int64_t pixels, int channels,
+                    uint8_t* result, int pitch);
 
 // Puts the inputs' channels one after another. Each input's codes go through its own table.
 void concatenate(std::span<const Shape> shapes, std::span<const Table> tables, int batch,

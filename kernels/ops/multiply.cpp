@@ -64,17 +64,6 @@ void products_loop(const IntegerMul& mul, const uint8_t* a, const uint8_t* b, in
   }
 }
 
-// Calls use(products, count, first output) for each run of the given outputs.
-template <class Use>
-void for_products(const IntegerMul& mul, const uint8_t* a, const uint8_t* b, int64_t first,
-                  int64_t count, const Use& use) {
-  Requantizer::Run products{};
-  for_periods(first, count, Requantizer::run_length, [&](int64_t at, int length) {
-    vectorized<products_loop>(mul, a, b, at, length, products.data());
-    use(products, length, at);
-  });
-}
-
 Extremes real_products_loop(const int32_t* products, int count, float unit) {
   Extremes extremes;
   for (int i = 0; i < count; ++i) extremes.add(unit * static_cast<float>(products[i]));
@@ -109,7 +98,9 @@ Range IntegerMul::range(int batch, const uint8_t* a, const uint8_t* b) const {
   return range_over_pieces(batch_of(batch, shapes.output).size(), [&](int64_t first,
                                                                       int64_t count) {
     Extremes extremes;
-    for_products(*this, a, b, first, count, [&](const Requantizer::Run& products, int n, int64_t) {
+    Requantizer::Run products;
+    for_periods(first, count, Requantizer::run_length, [&](int64_t at, int n) {
+      vectorized<products_loop>(*this, a, b, at, n, products.data());
       extremes.merge(vectorized<real_products_loop>(products.data(), n, unit));
     });
     return extremes;
@@ -120,10 +111,9 @@ void IntegerMul::run(int batch, const uint8_t* a, const uint8_t* b, uint8_t* res
                      uint8_t* mask) const {
   const Requantizer to_codes(rescale, output);
   Pieces(batch_of(batch, shapes.output).size()).run([&](int64_t first, int64_t count, int) {
-    for_products(*this, a, b, first, count,
-                 [&](const Requantizer::Run& products, int n, int64_t at) {
-                   to_codes(products, n, result + at, offset(mask, at));
-                 });
+    to_codes.run(first, count, result, mask, [&](int64_t at, int n, int32_t* products) {
+      vectorized<products_loop>(*this, a, b, at, n, products);
+    });
   });
 }
 

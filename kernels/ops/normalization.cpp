@@ -79,13 +79,13 @@ void empty_lanes(float* __restrict lanes, int period, int channels, float* __res
 }
 
 template <class Value>
-void input_gradient_loop(const Value* __restrict values, const float* __restrict gradient,
+void input_gradient_loop(const Value* __restrict values, float* __restrict gradient,
                          const uint8_t* __restrict mask, const float* __restrict means,
                          const float* __restrict gains, const float* __restrict factors,
-                         const float* __restrict offsets, float* __restrict result, int count) {
+                         const float* __restrict offsets, int count) {
   for (int i = 0; i < count; ++i) {
     const float away = static_cast<float>(values[i]) - means[i];
-    result[i] = gains[i] * masked(gradient, mask, i) + (factors[i] * away + offsets[i]);
+    gradient[i] = gains[i] * masked(gradient, mask, i) + (factors[i] * away + offsets[i]);
   }
 }
 
@@ -194,15 +194,15 @@ Normalization::GradientSums Normalization::sum_gradient(
 }
 
 template <class Value>
-void Normalization::input_gradient(Dims dims, const Value* values, const float* gradient,
+void Normalization::input_gradient(Dims dims, const Value* values, float* gradient,
                                    const uint8_t* mask, const std::vector<float>& gains,
-                                   const std::vector<Affine>& affines, float* result) {
+                                   const std::vector<Affine>& affines) {
   spread(affines);
   gains_.assign(dims.c, [&](int c) { return gains[c]; });
   for_periods(dims, [&](int64_t at, int count) {
     vectorized<input_gradient_loop<Value>>(values + at, gradient + at, offset(mask, at),
                                            centres_.data(), gains_.data(), factors_.data(),
-                                           offsets_.data(), result + at, count);
+                                           offsets_.data(), count);
   });
 }
 
@@ -213,11 +213,7 @@ template Normalization::GradientSums Normalization::sum_gradient(Dims, const flo
 template Normalization::GradientSums Normalization::sum_gradient(Dims, const uint8_t*, const float*,
                                                                  const uint8_t*, const Statistics&,
                                                                  const Share&);
-template void Normalization::input_gradient(Dims, const float*, const float*, const uint8_t*,
-                                            const std::vector<float>&, const std::vector<Affine>&,
-                                            float*);
-template void Normalization::input_gradient(Dims, const uint8_t*, const float*, const uint8_t*,
-                                            const std::vector<float>&, const std::vector<Affine>&,
-                                            float*);
+template void Normalization::input_gradient(Dims, const float*, float*, const uint8_t*, const std::vector<float>&, const std::vector<Affine>&);
+template void Normalization::input_gradient(Dims, const uint8_t*, float*, const uint8_t*, const std::vector<float>&, const std::vector<Affine>&);
 
 }  // namespace tiny::detail

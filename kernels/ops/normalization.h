@@ -43,11 +43,9 @@ class Normalization {
                             const uint8_t* mask, const std::vector<ChannelStatistics>& channels,
                             const Share& share);
 
-  // input gradient = gain * gradient + affine(value - mean), after sum_gradient.
+  // Replaces the gradient with the input's: gain * gradient + affine(value - mean). Call sum_gradient first.
   template <class Value>
-  void input_gradient(Dims dims, const Value* values, const float* gradient, const uint8_t* mask,
-                      const std::vector<float>& gains, const std::vector<Affine>& affines,
-                      float* result);
+  void input_gradient(Dims dims, const Value* values, float* gradient, const uint8_t* mask, const std::vector<float>& gains, const std::vector<Affine>& affines);
 
  private:
   void spread(const std::vector<Affine>& affines);

@@ -11,15 +11,17 @@
 namespace tiny::detail {
 namespace {
 
-// Calls use(output offset, sum of the window minus its zero points, divisor) for every output.
+// Calls use(output offset, sum of the window minus its zero points, divisor) for every output, unless
+// its divisor is `skipped`.
 template <class Value, class Use>
-void for_window_sums(const Pooling& pool, int batch, Images<Value> input, const Use& use) {
+void for_window_sums(const Pooling& pool, int batch, Images<Value> input, int skipped, const Use& use) {
   constexpr int group = 32;  // channels that are summed side by side
   const int channels = pool.input.channels;
   for_samples(batch, pool.input.size(), [&](int64_t n) {
     const Value* image = input.data + n * pool.input.size();
     for (int pixel = 0; pixel < pool.output.pixels(); ++pixel) {
       const auto patch = pool.patch(pixel / pool.output.width, pixel % pool.output.width);
+      if (pool.divisor(patch) == skipped) continue;
       const auto zeros = static_cast<Wide<Value>>(int64_t{input.zero_point} * patch.area());
       for (int first = 0; first < channels; first += group) {
         const int count = std::min(group, channels - first);
@@ -38,7 +40,7 @@ void for_window_sums(const Pooling& pool, int batch, Images<Value> input, const 
 }
 
 // The same sums for `count` outputs in a row, from output `first` of the batch on. They must fit an
-// int32, and all have one divisor.
+// int32.
 void code_sums_loop(const Pooling& pool, Images<uint8_t> input, int64_t first, int count,
                     int32_t* __restrict sums) {
   const int channels = pool.input.channels;
@@ -78,7 +80,7 @@ Rescale average_rescale(double ratio, int divisor, int64_t largest_sum, Requanti
 
 template <class Value>
 void average_pool(const Pooling& pool, int batch, Images<Value> input, float scale, float* output) {
-  for_window_sums(pool, batch, input, [&](int64_t at, Wide<Value> sum, int divisor) {
+  for_window_sums(pool, batch, input, 0, [&](int64_t at, Wide<Value> sum, int divisor) {
     output[at] = static_cast<float>(sum) * scale / static_cast<float>(divisor);
   });
 }
@@ -122,19 +124,20 @@ void IntegerAverage::plan(const Pooling& pooling, const Quantization& from, cons
 void IntegerAverage::run(int batch, const uint8_t* codes, uint8_t* result, uint8_t* mask) const {
   const Images<uint8_t> images{codes, pool.input, input.zero_point};
   const int area = pool.window.kernel.area();
-  if (rescales.size() == 1 && area <= INT32_MAX / 255) {
-    const Requantizer to_codes(rescales[0], output);
+  const bool fits_int32 = area <= INT32_MAX / 255;
+  if (fits_int32) {
+    const Requantizer to_codes(rescale(area), output);
     Pieces(batch_of(batch, pool.output).size(), 32, area)
         .run([&](int64_t first, int64_t count, int) {
-          Requantizer::Run sums{};
-          for_periods(first, count, Requantizer::run_length, [&](int64_t at, int n) {
-            vectorized<code_sums_loop>(pool, images, at, n, sums.data());
-            to_codes(sums, n, result + at, offset(mask, at));
+          to_codes.run(first, count, result, mask, [&](int64_t at, int n, int32_t* sums) {
+            vectorized<code_sums_loop>(pool, images, at, n, sums);
           });
         });
-    return;
+    if (rescales.size() == 1) return;
   }
-  for_window_sums(pool, batch, images, [&](int64_t at, int64_t sum, int divisor) {
+  // Windows at the border may have another divisor. Those are done again.
+  const int done = fits_int32 ? area : 0;
+  for_window_sums(pool, batch, images, done, [&](int64_t at, int64_t sum, int divisor) {
     const int64_t code = output.zero_point + rescale(divisor).apply(sum);
     result[at] = static_cast<uint8_t>(saturate<int64_t>(code, output.min_code, output.max_code));
     if (mask) mask[at] = code == result[at];

@@ -1,10 +1,10 @@
-// Turns runs of int32 sums into codes, with one rescale for all of them. It lets the layers without
-// weights use the same tuned rounding as the linear layers.
+// Turns int32 sums into codes, with one rescale for all of them. It lets the layers without weights
+// use the same tuned rounding as the linear layers.
 #pragma once
 
 #include <array>
 
-#include "../runtime/isa.h"
+#include "../runtime/per_channel.h"
 
 namespace tiny::detail {
 
@@ -14,22 +14,25 @@ class Requantizer {
   // The tuned kernels read up to 16 values past the end of a run.
   using Run = std::array<int32_t, run_length + 16>;
 
-  Requantizer(Rescale rescale, const Quantization& grid)
-      : clamp_(clamp_of(grid, false)),
-        kernel_(requantize_kernel(current_isa(), rescale.rounds_twice, rescale.shift)) {
-    multipliers_.fill(rescale.multiplier);
-    shifts_.fill(rescale.shift);
-  }
+  Requantizer(Rescale rescale, const Quantization& grid);
 
-  void operator()(const Run& sums, int count, uint8_t* codes, uint8_t* mask) const {
-    static constexpr Run no_bias{};
-    kernel_(sums.data(), no_bias.data(), multipliers_.data(), shifts_.data(), clamp_, codes, mask,
-            count);
+  // Writes `count` codes from output `first` on, on the calling thread. make(first, count, sums)
+  // must write the sums of each run. `mask` may be null.
+  template <class Make>
+  void run(int64_t first, int64_t count, uint8_t* codes, uint8_t* mask, const Make& make) const {
+    alignas(64) Run sums;
+    for_periods(first, count, run_length, [&](int64_t at, int length) {
+      make(at, length, sums.data());
+      round(sums, length, codes + at, offset(mask, at));
+    });
   }
 
  private:
+  void round(Run& sums, int count, uint8_t* codes, uint8_t* mask) const;
+
   Clamp clamp_;
-  RequantizeKernel kernel_;
+  bool rounds_twice_;
+  int lift_ = 0;  // bits by which both the sums and the shift are made longer
   Run multipliers_, shifts_;
 };
 

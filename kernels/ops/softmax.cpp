@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 #include "../base/exact_math.h"
-#include "../quantize/clip_mask.h"
-#include "../runtime/parallel.h"
+#include "requantizer.h"
 
 namespace tiny::detail {
 namespace {
@@ -46,17 +46,36 @@ IntegerSoftmax::IntegerSoftmax(Shape sample, const Quantization& from, const Qua
   }
 }
 
+// A share is (exponential << 16) / sum. If the sum is under 2^32, multiplying by 2^63 / sum, rounded
+// up, and shifting by 47 gives the same quotient: its error is under 2^15 / 2^47, so under 1 / sum.
 void IntegerSoftmax::run(int batch, const uint8_t* codes, uint8_t* result) const {
-  for_pixels(batch_of(batch, shape), [&](int64_t at) {
-    const int64_t end = at + shape.channels;
-    const int largest = *std::max_element(codes + at, codes + end);
-    int64_t sum = 0;
-    for (int64_t i = at; i < end; ++i) sum += exponentials[largest - codes[i]];
-    for (int64_t i = at; i < end; ++i) {
-      const int64_t share = (int64_t{exponentials[largest - codes[i]]} << 16) / sum;
-      result[i] = static_cast<uint8_t>(saturate<int64_t>(output.zero_point + rescale.apply(share),
-                                                         output.min_code, output.max_code));
-    }
+  const Requantizer to_codes(rescale, output);
+  const int channels = shape.channels;
+  Pieces(int64_t{batch} * shape.pixels(), 1, channels).run([&](int64_t first, int64_t pixels, int) {
+    int64_t pixel_end = first * channels;
+    int largest = 0;
+    uint64_t sum = 0, inverse = 0;
+    const auto start_pixel = [&] {
+      const std::span all(codes + pixel_end, channels);
+      pixel_end += channels;
+      uint8_t most = 0;
+      for (const uint8_t code : all) most = std::max(most, code);
+      uint64_t total = 0;
+      for (const uint8_t code : all) total += exponentials[most - code];
+      largest = most;
+      sum = total;
+      inverse = total >> 32 == 0 ? (uint64_t{1} << 63) / total + 1 : 0;
+    };
+    const auto make_shares = [&](int64_t at, int count, int32_t* shares) {
+      for (const int64_t end = at + count; at < end;) {
+        if (at == pixel_end) start_pixel();
+        for (const int64_t stop = std::min(end, pixel_end); at < stop; ++at) {
+          const uint64_t power = exponentials[largest - codes[at]];
+          *shares++ = static_cast<int32_t>(inverse ? power * inverse >> 47 : (power << 16) / sum);
+        }
+      }
+    };
+    to_codes.run(pixel_end, pixels * channels, result, nullptr, make_shares);
   });
 }
 

@@ -8,6 +8,21 @@
 
 namespace tiny::detail {
 
+// What turns sums into codes, as in reference::requantize. Every shift is 33 or more. The arrays
+// have an entry for each channel, and go on repeating for at least 65 more entries.
+struct Requantization {
+  const int32_t *bias, *multiplier, *shift;
+  Clamp clamp;
+  bool rounds_twice;
+  uint8_t* codes;
+
+  // The same for the outputs from `first` on, of which the first is in this channel.
+  Requantization from(int64_t first, int channel) const {
+    return {bias + channel, multiplier + channel, shift + channel, clamp, rounds_twice,
+            codes + first};
+  }
+};
+
 // One call of a micro-kernel: a matrix product whose left operand is read in place.
 //
 //   c[row][column] (+)= sum over step of  word(a + rows[row] + steps[step]) . b[step][column]
@@ -37,31 +52,37 @@ struct Tile {
   // -zero_point * (the sum of its column of b).
   const int32_t* column_sums = nullptr;
   int32_t zero_point = 0;
+  // If this is set, the sums never leave the registers. Each is requantized there, and its code
+  // goes to codes[c_rows[row] / 4 + column]. Only where Isa::requantizes_tiles.
+  const Requantization* requantization = nullptr;
 };
 
 using MicroKernel = void (*)(const Tile&);
 
-// One row of a depthwise convolution's outputs, with the channels innermost. tiled/depthwise.cpp
-// lays the weights out.
+// Some rows of a depthwise convolution's outputs, with the channels innermost. tiled/depthwise.cpp
+// lays the weights out. In each row,
 //
 //   sums[i] = sum over tap of
 //             (codes[start(i) + taps[tap]] - zero_point) * weight(i % period, tap)
 //   start(i) = i / period * codes_step + i % period
 //
-// The kernel works on whole vectors of codes, so it reads and writes up to a vector past the end.
-struct DepthwiseRow {
+// The kernel works on whole vectors of codes, so it reads codes and writes sums up to a vector past
+// their end.
+struct DepthwiseBand {
   const uint8_t* codes;
-  int codes_step;
+  int codes_step, row_step;
   const int32_t* taps;
-  int pairs;  // of taps
-  const int16_t* weights;
+  int words;  // of taps
+  const std::byte* weights;
   const int32_t* weight_sums;
   int32_t zero_point;
-  int period, count;
+  int channels, period, count, rows;  // `count` outputs make a row
   int32_t* sums;
+  const Requantization* requantization;  // if this is set, the kernel writes codes and no sums
 };
 
 // reference::requantize for int32 sums and shifts of 33 or more.
+inline constexpr int least_tuned_shift = 33;
 using RequantizeKernel = void (*)(const int32_t* sums, const int32_t* bias,
                                   const int32_t* multiplier, const int32_t* shift, Clamp clamp,
                                   uint8_t* codes, uint8_t* mask, int count);
@@ -81,12 +102,15 @@ struct Isa {
   // For depthwise layers: each column reads a word of its own, at a + ... + 4 * column.
   MicroKernel lanewise_floats = nullptr;
   MicroKernel lanewise_pairs = nullptr;
-  void (*depthwise)(const DepthwiseRow&) = nullptr;  // optional; for their forward pass on codes
+  // Optional: for their forward pass on codes.
+  void (*depthwise_pairs)(const DepthwiseBand&) = nullptr;
+  void (*depthwise_quads)(const DepthwiseBand&) = nullptr;
   // For sparse gradients: each row reads a vector of words, and b has just one word for each step.
   MicroKernel sparse_pairs = nullptr;
   RequantizeKernel requantize = nullptr;        // optional
   RequantizeKernel requantize_twice = nullptr;  // likewise, for frozen models: it writes no mask
-  // Optional: result[i] = table[codes[i]].
+  bool requantizes_tiles = false;               // see Tile::requantization
+  // Optional: result[i] = table[codes[i]]. `result` may be `codes`.
   void (*look_up)(const uint8_t* table, const uint8_t* codes, int64_t count,
                   uint8_t* result) = nullptr;
 

@@ -89,7 +89,7 @@ const Isa& current_isa() { return *chosen().load(std::memory_order_relaxed); }
 
 RequantizeKernel requantize_kernel(const Isa& isa, bool rounds_twice, int least_shift) {
   const RequantizeKernel tuned = rounds_twice ? isa.requantize_twice : isa.requantize;
-  if (tuned && least_shift >= 33) return tuned;
+  if (tuned && least_shift >= least_tuned_shift) return tuned;
   return rounds_twice ? reference::requantize<int32_t, true> : reference::requantize<int32_t>;
 }
 

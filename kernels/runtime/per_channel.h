@@ -31,18 +31,19 @@ class PerChannel {
   }
 
   // The same in two steps: write one value for each channel at start(), then call repeat().
-  T* start(int channels) { return values_.resize(period_of(channels)); }
+  T* start(int channels) { return values_.resize(period_of(channels) + spare); }
   void repeat(int channels) {
-    for (int done = channels; done < period(); done *= 2) {
-      std::copy_n(data(), std::min(done, period() - done), values_.data() + done);
+    for (int64_t done = channels; done < values_.size(); done *= 2) {
+      std::copy_n(data(), std::min(done, values_.size() - done), values_.data() + done);
     }
   }
 
-  int period() const { return static_cast<int>(values_.size()); }
+  int period() const { return static_cast<int>(values_.size()) - spare; }
   const T* data() const { return values_.data(); }
   T operator[](int channel) const { return values_[channel]; }
 
  private:
+  static constexpr int spare = 65;  // so that a kernel can read four vectors from any channel on
   Buffer<T> values_;
 };
 

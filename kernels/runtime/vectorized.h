@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "isa.h"
+#include "lanes.h"
 
 namespace tiny::detail {
 
@@ -34,16 +35,29 @@ auto vectorized(const Arguments&... arguments) {
   return loop(arguments...);
 }
 
-// The compiler's generic 32-byte vectors, for the few loops that it cannot vectorize by itself.
-// Under vectorized<> each is one AVX2 register, and elsewhere two registers of 16 bytes. They need
-// no alignment.
-typedef uint16_t Shorts __attribute__((vector_size(32), aligned(1), may_alias));  // may wrap around
+// The same for a loop that is written with generic vectors. AVX-512 runs `wide_loop`.
+template <auto loop, auto wide_loop, class... Arguments>
+void vectorized_by_width(const Arguments&... arguments) {
+#ifdef __x86_64__
+  const Loops loops = current_isa().loops;
+  if (loops == Loops::avx512) return compiled_for_avx512<wide_loop>(arguments...);
+  if (loops == Loops::avx2) return compiled_for_avx2<loop>(arguments...);
+#endif
+  loop(arguments...);
+}
+
+// The compiler's generic vectors, for the few loops that it cannot vectorize by itself. Under
+// vectorized<>, 32 bytes are one AVX2 register, and elsewhere two registers of 16 bytes. They need no
+// alignment.
 typedef uint32_t Words __attribute__((vector_size(32), aligned(1), may_alias));
 typedef int32_t SignedWords __attribute__((vector_size(32), aligned(1), may_alias));
 
 // GCC would do std::memcpy(to, from, 32) in two halves.
-inline void copy_vector(void* to, const void* from) {
-  *static_cast<Words*>(to) = *static_cast<const Words*>(from);
+template <int bytes = 32>
+void copy_vector(void* to, const void* from) {
+  using Vector = typename VectorsOf<bytes>::Anywhere;
+  static_assert(sizeof(Vector) == bytes && alignof(Vector) == 1);
+  *static_cast<Vector*>(to) = *static_cast<const Vector*>(from);
 }
 
 // Adds sums to wider totals, which the `first` call starts afresh.

@@ -20,17 +20,21 @@ void crop(Shape shape, Rectangle part, Word padding, Word* target, const Copy& c
   const int top = std::max(part.top, 0), bottom = std::min(part.top + part.height, shape.height);
   const int left = std::max(part.left, 0), right = std::min(part.left + part.width, shape.width);
   const int channels = shape.channels, pitch = part.width * channels;
-  if (bottom - top != part.height || right - left != part.width) {
-    std::fill_n(target, part.height * pitch, padding);
-  }
-  if (top >= bottom || left >= right) return;
-  target += (top - part.top) * pitch + (left - part.left) * channels;
+  Word* const end = target + part.height * pitch;
+  if (top >= bottom || left >= right) return std::fill(target, end, padding);
   const bool whole_rows = part.width == shape.width && part.left == 0;
   const int runs = whole_rows ? 1 : bottom - top;
   const int count = (right - left) * channels * (whole_rows ? bottom - top : 1);
+  // Filling everything at once is faster than filling the gaps between short runs.
+  const bool fills_gaps = runs == 1 || count * sizeof(Word) >= 512 || count == pitch;
+  if (!fills_gaps) std::fill(target, end, padding);
+  Word* const first = target + (top - part.top) * pitch + (left - part.left) * channels;
   for (int y = 0; y < runs; ++y) {
-    copy(((top + y) * shape.width + left) * channels, target + y * pitch, count);
+    if (fills_gaps) std::fill(target, first + y * pitch, padding);
+    copy(((top + y) * shape.width + left) * channels, first + y * pitch, count);
+    target = first + y * pitch + count;
   }
+  if (fills_gaps) std::fill(target, end, padding);
 }
 
 template <class Format>

@@ -15,117 +15,141 @@
 namespace tiny::detail::tiled {
 namespace {
 
+// A band is the rows that share one padded copy of their input. It should fit the first-level
+// cache, but a band of very few rows would copy most rows several times.
+int bands_of(Shape output) {
+  const int rows = std::max(16384 / (output.width * output.channels), 4);
+  return output.size() < 2 * Pieces::worthwhile
+             ? 1
+             : std::min(round_up(divide_up(output.height, rows), 2), output.height);
+}
+
+template <class Format>
 class Depthwise final : public WeightedSums<uint8_t> {
+  static constexpr int per_word = Format::per_word;
+
  public:
   Depthwise(const Convolution& conv, const Isa& isa)
       : conv_(conv),
         isa_(isa),
         width_(word_bytes * isa.lanes),
         row_size_(conv.output.width * conv.output.channels),
-        sink_rows_(std::max(4096 / row_size_, 1)),
-        band_rows_(std::min(4 * sink_rows_, conv.output.height)) {
+        bands_(bands_of(conv.output)),
+        band_(input_under(divide_up(conv.output.height, bands_))) {
     const auto& [kernel, stride, dilation, padding] = conv.window;
     const int channels = conv.input.channels;
     const int64_t whole_vectors = std::lcm<int64_t>(channels, width_);
     const bool is_one_list = stride.width == 1 && 2 * whole_vectors <= row_size_;
     period_ = is_one_list ? static_cast<int>(whole_vectors) : channels;
-    const auto extent = [](int64_t outputs, int step, int64_t taps, int apart) {
-      return (outputs - 1) * step + (taps - 1) * apart + 1;
-    };
-    band_ =
-        checked_shape(channels, extent(band_rows_, stride.height, kernel.height, dilation.height),
-                      extent(conv.output.width, stride.width, kernel.width, dilation.width));
     for (int ky = 0; ky < kernel.height; ++ky) {
       for (int kx = 0; kx < kernel.width; ++kx) {
         taps_.push_back((ky * dilation.height * band_.width + kx * dilation.width) * channels);
       }
     }
-    if (taps_.size() % 2 == 1) taps_.push_back(0);  // with a weight of 0
+    taps_.resize(round_up(taps_.size(), per_word));  // the extra taps have a weight of 0
     weights_.resize(round_up(period_, width_) * std::ssize(taps_));
     weight_sums_.resize(round_up(period_, width_));
   }
 
-  // The weights lie block after block, and within a block one pair of taps after another.
+  // The weights lie block after block, and within a block one word of taps after another.
   void set_weights(const QuantizedTensor& weights, bool) override {
     const int channels = conv_.input.channels, area = conv_.window.kernel.area();
     for (int i = 0; i < period_; ++i) {
       const int c = i % channels, first = i - i % width_, output = i % width_;
       // Where the kernel's zips put this output: in which of four vectors, and where within it.
       const int word = output % 16 / 4 * isa_.lanes + output / 16 * 4 + output % 4;
-      int16_t* pairs = &weights_[first * std::ssize(taps_) + 2 * word];
+      auto* words = &weights_[first * std::ssize(taps_) + per_word * word];
       int32_t& sum = weight_sums_[first + word] = 0;
       for (int tap = 0; tap < area; ++tap) {
-        const int16_t weight =
-            Pairs::pack(weights.code(int64_t{c} * area + tap), weights.grid(c).zero_point);
-        pairs[tap / 2 * 2 * width_ + tap % 2] = weight;
+        const int weight = weights.code(int64_t{c} * area + tap) - weights.grid(c).zero_point;
+        words[tap / per_word * per_word * width_ + tap % per_word] = Format::pack(weight, 0);
         sum += weight;
       }
     }
   }
 
   void run(int batch, Images<uint8_t> source, Sink sink, Scratch& scratch) const override {
-    const Shape output = conv_.output;
-    const Window& window = conv_.window;
-    const int bands = divide_up(output.height, band_rows_);
-    const int64_t sums_at = Scratch::padded(band_.size());
-    const Pieces pieces(int64_t{batch} * bands, 1, int64_t{band_rows_} * row_size_);
-    const Workers workers(pieces.count());
-    scratch.prepare(workers.count(),
-                    sums_at + (int64_t{sink_rows_} * row_size_ + width_) * word_bytes);
-
-    const auto run_band = [&](int n, int y, int worker) {
-      auto* const codes = scratch.slot<uint8_t>(worker);
-      auto* const sums = scratch.slot<int32_t>(worker, sums_at);
-      const Rectangle part{window.row(y, 0), window.column(0, 0), band_.height, band_.width};
-      vectorized<pack_images<Quads>>(source, n, 1, part, 0, codes, 0);  // this adds the padding
-      const int rows = std::min(band_rows_, output.height - y);
-      for (int row = 0; row < rows; ++row) {
-        isa_.depthwise(
-            {.codes = codes + interleaved_offset(band_, {.y = row * window.stride.height}),
-             .codes_step = output.width > 1 ? period_ * window.stride.width : 0,
-             .taps = taps_.data(),
-             .pairs = static_cast<int>(taps_.size() / 2),
-             .weights = weights_.data(),
-             .weight_sums = weight_sums_.data(),
-             .zero_point = source.zero_point,
-             .period = period_,
-             .count = row_size_,
-             .sums = sums + row % sink_rows_ * row_size_});
-        const int done = row % sink_rows_ + 1;
-        if (done < sink_rows_ && row + 1 < rows) continue;
-        const int64_t first = interleaved_offset(output, {n, 0, y + row + 1 - done, 0});
-        sink(Sums{first, done * row_size_, worker}.with(sums));
-      }
-    };
-    workers.run([&, all = int64_t{batch} * bands](int piece, int worker) {
-      const int count = pieces.count();
-      for (int64_t i = all * piece / count; i < all * (piece + 1) / count; ++i) {
-        run_band(static_cast<int>(i / bands), static_cast<int>(i % bands) * band_rows_, worker);
+    const int64_t all = int64_t{batch} * bands_;
+    const int64_t most_sums = int64_t{divide_up(conv_.output.height, bands_)} * row_size_;
+    const int pieces = static_cast<int>(std::min<int64_t>(all, Pieces(all * most_sums).count()));
+    const Workers workers(pieces);
+    scratch.prepare(workers.count(), sums_at() + (most_sums + width_) * word_bytes);
+    workers.run([&](int piece, int worker) {
+      for (int64_t i = all * piece / pieces; i < all * (piece + 1) / pieces; ++i) {
+        run_band(static_cast<int>(i / bands_), i % bands_, source, sink, worker, scratch);
       }
     });
   }
 
   bool is_wide() const override { return false; }
-  std::string name() const override { return std::string(isa_.name) + " depthwise, 8-bit codes"; }
+  std::string name() const override {
+    return std::string(isa_.name) + " depthwise, " + Format::name;
+  }
 
  private:
+  // The padded input that so many rows of the output read.
+  Shape input_under(int rows) const {
+    const auto& [kernel, stride, dilation, padding] = conv_.window;
+    const auto extent = [](int64_t outputs, int step, int64_t taps, int apart) {
+      return (outputs - 1) * step + (taps - 1) * apart + 1;
+    };
+    return checked_shape(conv_.input.channels,
+                         extent(rows, stride.height, kernel.height, dilation.height),
+                         extent(conv_.output.width, stride.width, kernel.width, dilation.width));
+  }
+
+  int64_t sums_at() const { return Scratch::padded(band_.size()); }
+
+  void run_band(int n, int64_t band, Images<uint8_t> source, Sink sink, int worker,
+                Scratch& scratch) const {
+    const Shape output = conv_.output;
+    const Window& window = conv_.window;
+    const int y = static_cast<int>(output.height * band / bands_);
+    const int rows = static_cast<int>(output.height * (band + 1) / bands_) - y;
+    auto* const codes = scratch.slot<uint8_t>(worker);
+    auto* const sums = scratch.slot<int32_t>(worker, sums_at());
+    const Rectangle part{window.row(y, 0), window.column(0, 0), input_under(rows).height,
+                         band_.width};
+    vectorized<pack_images<Quads>>(source, n, 1, part, 0, codes, 0);  // this adds the padding
+
+    const Sums place{interleaved_offset(output, {n, 0, y, 0}), rows * row_size_, worker};
+    const Requantization target =
+        sink.requantization ? sink.requantization->from(place.first, 0) : Requantization{};
+    (per_word == 4 ? isa_.depthwise_quads : isa_.depthwise_pairs)(
+        {.codes = codes,
+         .codes_step = output.width > 1 ? period_ * window.stride.width : 0,
+         .row_step = rows > 1 ? window.stride.height * band_.width * band_.channels : 0,
+         .taps = taps_.data(),
+         .words = static_cast<int>(taps_.size() / per_word),
+         .weights = reinterpret_cast<const std::byte*>(weights_.data()),
+         .weight_sums = weight_sums_.data(),
+         .zero_point = source.zero_point,
+         .channels = output.channels,
+         .period = period_,
+         .count = row_size_,
+         .rows = rows,
+         .sums = sums,
+         .requantization = sink.requantization ? &target : nullptr});
+    sink(sink.requantization ? place : place.with(sums));
+  }
+
   Convolution conv_;
   const Isa& isa_;
   int width_;  // the outputs of one block of the kernel
-  int row_size_;
-  int sink_rows_;  // rows that go to the sink together, from the first-level cache
-  int band_rows_;  // rows that share one padded copy of their input
+  int row_size_, bands_;
+  Shape band_;  // the padded input of the highest band
   int period_ = 0;
-  Shape band_;  // the padded input of one band
   std::vector<int32_t> taps_;
-  Buffer<int16_t> weights_;
+  Buffer<typename Format::Packed> weights_;
   Buffer<int32_t> weight_sums_;
 };
 
 }  // namespace
 
-std::unique_ptr<WeightedSums<uint8_t>> plan_depthwise(const Convolution& conv, const Isa& isa) {
-  return std::make_unique<Depthwise>(conv, isa);
+std::unique_ptr<WeightedSums<uint8_t>> plan_depthwise(const Convolution& conv, bool symmetric,
+                                                      const Isa& isa) {
+  if (symmetric && isa.depthwise_quads) return std::make_unique<Depthwise<Quads>>(conv, isa);
+  return std::make_unique<Depthwise<Pairs>>(conv, isa);
 }
 
 }  // namespace tiny::detail::tiled

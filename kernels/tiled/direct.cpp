@@ -44,7 +44,7 @@ class DirectConvolution final : public WeightedSums<typename Format::Value> {
 
  public:
   DirectConvolution(const Convolution& conv, Direction direction, const Isa& isa)
-      : plan_(conv, direction, isa.lanes, Format::per_word, !is_quads),
+      : plan_(conv, direction, isa.lanes, Format::per_word),
         isa_(isa),
         depthwise_(conv.is_depthwise()),
         depth_(depth_of(conv, direction)),
@@ -58,48 +58,36 @@ class DirectConvolution final : public WeightedSums<typename Format::Value> {
   }
 
   void run(int batch, Images<Value> source, Sink sink, Scratch& scratch) const override {
-    const Shape target = plan_.target;
-    const bool is_large = int64_t{batch} * target.size() * depth_ > 400'000;
-    const int shares = is_large ? threads() : 1;
-    const int images = std::min(plan_.block_images, divide_up(batch, shares));
-    const int bands = divide_up(target.height, plan_.band_rows);
-    const int blocks = divide_up(batch, images) * bands;
+    const Cuts cuts = cut(batch);
+    const Memory at = lay_out(cuts);
+    const Workers workers(cuts.blocks * cuts.slices);
+    scratch.prepare(workers.count(), at.end);
+    if (!can_requantize()) sink.requantization = nullptr;
 
-    const int64_t most_sums = int64_t{images} * plan_.band_rows * target.width * plan_.pitch;
-    const int64_t values = int64_t{images} * plan_.packed_image_size;
-    const int64_t codes_at = Scratch::padded(values * plan_.element_bytes);
-    const int64_t sums_at =
-        codes_at + (pairs_pixels ? Scratch::padded(values + target.channels) : 0);
-    const int64_t totals_at = sums_at + Scratch::padded(most_sums * word_bytes);
-    const Workers workers(blocks);
-    scratch.prepare(workers.count(), totals_at + (is_wide_ ? most_sums * 8 : 0));
-
-    workers.run([&](int index, int worker) {
-      const int n = index / bands * images, y = index % bands * plan_.band_rows;
-      const int offset = !is_quads ? source.zero_point : isa_.signed_quads ? 128 : 0;
-      const Block block{.images = std::min(images, batch - n),
-                        .rows = std::min(plan_.band_rows, target.height - y),
-                        .packed = scratch.slot<std::byte>(worker),
-                        .sums = scratch.slot<std::byte>(worker, sums_at),
-                        .zero_point = source.zero_point - offset,
-                        .shares = blocks == 1 ? shares : 1};
-      if constexpr (pairs_pixels) {
-        vectorized<pack_pixel_pairs>(source, n, block.images, plan_.source_of_band(y),
-                                     scratch.slot<uint8_t>(worker, codes_at),
-                                     scratch.slot<Packed>(worker));
-      } else {
-        vectorized<pack_images<Format>>(source, n, block.images, plan_.source_of_band(y), offset,
-                                        scratch.slot<Packed>(worker), plan_.packed_image_size);
-      }
-      const Sums place{interleaved_offset(target, {n, 0, y, 0}),
-                       block.images * block.rows * target.width * target.channels, worker};
+    workers.run([&](int task, int worker) {
+      const int index = task % cuts.blocks;
+      const int n = index / cuts.bands * cuts.images, y = index % cuts.bands * cuts.rows;
+      Block block{.first = interleaved_offset(plan_.target, {n, 0, y, 0}),
+                  .images = std::min(cuts.images, batch - n),
+                  .rows = std::min(cuts.rows, plan_.target.height - y),
+                  .slice = Slice::of(task / cuts.blocks, cuts.slices, plan_.columns, panel()),
+                  .sums = scratch.slot<std::byte>(worker, at.sums),
+                  .requantization = sink.requantization};
+      pack(source, n, y, scratch.slot<Packed>(worker), scratch.slot<uint8_t>(worker, at.codes),
+           block);
+      const int channels = plan_.target.channels;
+      const Sums place{block.first, pixels_of(block) * channels, worker};
+      const auto deliver = [&](const auto* sums) {
+        if (is_sliced(block)) return sink_slice(sink, place, channels, block.slice, sums, plan_.pitch);
+        sink(place.with(sums));
+      };
       if (is_wide_) {
-        auto* totals = scratch.slot<int64_t>(worker, totals_at);
-        multiply_in_stretches(block, totals, place.count);
-        sink(place.with(totals));
+        auto* totals = scratch.slot<int64_t>(worker, at.totals);
+        multiply_in_stretches(block, totals);
+        deliver(totals);
       } else {
         multiply(block, 0, plan_.most_steps);
-        sink(place.with(scratch.slot<Sum>(worker, sums_at)));
+        deliver(block.requantization ? nullptr : scratch.slot<Sum>(worker, at.sums));
       }
     });
   }
@@ -111,13 +99,90 @@ class DirectConvolution final : public WeightedSums<typename Format::Value> {
   }
 
  private:
-  struct Block {
-    int images, rows;
-    const std::byte* packed;
-    std::byte* sums;
-    int zero_point;  // the part of the zero point that packing has not subtracted
-    int shares;      // threads that split the columns, if there is only one block
+  // A task is one slice of one block. A block is `images` whole images, or one of the `bands` of an
+  // image, with `rows` rows.
+  struct Cuts {
+    int images, bands, rows, blocks, slices;
   };
+
+  // Byte offsets in a worker's slot, which starts with the block's packed input.
+  struct Memory {
+    int64_t codes, sums, totals, end;
+  };
+
+  struct Block {
+    int64_t first;  // its place in the result
+    int images, rows;
+    Slice slice;
+    std::byte* sums;
+    const Requantization* requantization;
+    const std::byte* packed = nullptr;
+    int zero_point = 0;  // the part of the zero point that packing has not subtracted
+  };
+
+  int panel() const { return 2 * isa_.lanes; }
+  int pixels_of(const Block& block) const { return block.images * block.rows * plan_.target.width; }
+  bool is_sliced(const Block& block) const {
+    return block.slice.end - block.slice.first < plan_.columns;
+  }
+
+  // Threads split the pixels, so each keeps its own samples from layer to layer. But where the
+  // weights are the larger operand, they split the columns, so that each reads only its own weights.
+  Cuts cut(int batch) const {
+    const Shape target = plan_.target;
+    const int64_t pixels = int64_t{batch} * target.pixels();
+    const int workers = pixels * target.channels * depth_ > 200'000 ? threads() : 1;
+    const int most_slices = plan_.groups == 1 ? divide_up(plan_.columns, panel()) : 1;
+    const bool has_many_weights = pixels < std::min(depth_, plan_.columns);
+    const int parts = divide_up(workers, has_many_weights ? std::min(workers, most_slices) : 1);
+
+    Cuts cuts{};
+    cuts.images = std::min(plan_.block_images, divide_up(batch, parts));
+    const int bands = round_up(divide_up(target.height, plan_.band_rows), divide_up(parts, batch));
+    cuts.rows =
+        std::min(round_up(divide_up(target.height, bands), plan_.phase_step), plan_.band_rows);
+    cuts.bands = divide_up(target.height, cuts.rows);
+    cuts.blocks = divide_up(batch, cuts.images) * cuts.bands;
+    cuts.slices =
+        std::min(has_many_weights ? workers : divide_up(workers, cuts.blocks), most_slices);
+    return cuts;
+  }
+
+  Memory lay_out(Cuts cuts) const {
+    const int64_t most_sums = int64_t{cuts.images} * cuts.rows * plan_.target.width * plan_.pitch;
+    const int64_t values = int64_t{cuts.images} * plan_.packed_image_size;
+    Memory at{};
+    at.codes = Scratch::padded(values * plan_.element_bytes);
+    at.sums = at.codes + (pairs_pixels ? Scratch::padded(values + plan_.target.channels) : 0);
+    at.totals = at.sums + Scratch::padded(most_sums * word_bytes);
+    at.end = at.totals + (is_wide_ ? most_sums * 8 : 0);
+    return at;
+  }
+
+  // The micro-kernel can write codes if it makes each sum in one call, and no vector spills.
+  bool can_requantize() const {
+    return isa_.requantizes_tiles && !is_float && !depthwise_ && !is_wide_ && !has_second_pass_ &&
+           plan_.columns == plan_.group_targets;
+  }
+
+  // Fills in the block's `packed` and `zero_point`. `codes` is for pack_pixel_pairs.
+  void pack(Images<Value> source, int n, int y, Packed* packed, uint8_t* codes,
+            Block& block) const {
+    const int offset = !is_quads ? source.zero_point : isa_.signed_quads ? 128 : 0;
+    const Rectangle part = plan_.source_of_band(y, block.rows);
+    block.zero_point = source.zero_point - offset;
+    block.packed = reinterpret_cast<const std::byte*>(packed);
+    if constexpr (pairs_pixels) {
+      vectorized<pack_pixel_pairs>(source, n, block.images, part, codes, packed);
+    } else if (std::is_same_v<Packed, Value> && offset == 0 && plan_.has_source_layout &&
+               plan_.group_sources % Format::per_word == 0 && !depthwise_) {
+      block.packed = reinterpret_cast<const std::byte*>(
+          source.data + interleaved_offset(source.shape, {n, 0, part.top, 0}));
+    } else {
+      vectorized<pack_images<Format>>(source, n, block.images, part, offset, packed,
+                                      plan_.packed_image_size);
+    }
+  }
 
   void finish_quads() {
     column_sums_.assign(plan_.phases.size() * plan_.groups * plan_.columns, 0);
@@ -138,39 +203,40 @@ class DirectConvolution final : public WeightedSums<typename Format::Value> {
         }
       }
     }
+    has_second_pass_ = std::any_of(second_passes_.begin(), second_passes_.end(),
+                                   [](const SecondPass& pass) { return !pass.steps.empty(); });
   }
 
-  void multiply_in_stretches(const Block& block, int64_t* totals, int count) const {
+  void multiply_in_stretches(const Block& block, int64_t* totals) const {
     constexpr int stretch = products_in_int32 / Format::per_word;
+    const int count = pixels_of(block) * (is_sliced(block) ? plan_.pitch : plan_.target.channels);
     for (int first = 0; first < plan_.most_steps; first += stretch) {
       multiply(block, first, first + stretch);
       carry(reinterpret_cast<const int32_t*>(block.sums), totals, count, first == 0);
     }
   }
 
-  // Leaves the block's sums over the given steps, pixel after pixel without gaps.
+  // Makes the block's sums over the given steps. Whole pixels are left without gaps between them.
   void multiply(const Block& block, int first_step, int end_step) const {
-    const int panels = divide_up(plan_.columns, 2 * isa_.lanes);
-    const int shares = plan_.groups == 1 ? std::min(block.shares, panels) : 1;
-    Workers(shares).run([&](int share, int) {
-      const int first = panels * share / shares * 2 * isa_.lanes;
-      const int end = std::min(panels * (share + 1) / shares * 2 * isa_.lanes, plan_.columns);
-      // The order matters: a group's last vector may overwrite the start of the next group.
-      for (int group = 0; group < plan_.groups; ++group) {
-        for (size_t phase = 0; phase < plan_.phases.size(); ++phase) {
-          Tile tile = tile_for(block, phase, group, first, end);
-          tile.first_step = std::min(first_step, tile.panel_depth);
-          tile.end_step = std::min(end_step, tile.panel_depth);
-          multiply_phase(block, plan_.phases[phase], tile);
-          for (int column = 0; saturates && column < tile.columns; column += isa_.lanes) {
-            const size_t place = (phase * plan_.groups + group) * plan_.columns + first + column;
-            second_passes_[place / isa_.lanes].run(tile, column, isa_);
-          }
+    const auto [first, end] = block.slice;
+    // The order matters: a group's last vector may overwrite the start of the next group.
+    for (int group = 0; group < plan_.groups; ++group) {
+      const int channel = group * plan_.group_targets + first;
+      Requantization target{};
+      if (block.requantization) target = block.requantization->from(block.first + channel, channel);
+      for (size_t phase = 0; phase < plan_.phases.size(); ++phase) {
+        Tile tile = tile_for(block, phase, group, first, end);
+        tile.first_step = std::min(first_step, tile.panel_depth);
+        tile.end_step = std::min(end_step, tile.panel_depth);
+        if (block.requantization) tile.requantization = &target;
+        multiply_phase(block, plan_.phases[phase], tile);
+        for (int column = 0; has_second_pass_ && column < tile.columns; column += isa_.lanes) {
+          const size_t place = (phase * plan_.groups + group) * plan_.columns + first + column;
+          second_passes_[place / isa_.lanes].run(tile, column, isa_);
         }
       }
-    });
-    close_gaps(block.sums, block.images * block.rows * plan_.target.width, plan_.target.channels,
-               plan_.pitch);
+    }
+    if (!is_sliced(block)) close_gaps(block.sums, pixels_of(block), plan_.target.channels, plan_.pitch);
   }
 
   Tile tile_for(const Block& block, size_t index, int group, int first_column,
@@ -197,7 +263,10 @@ class DirectConvolution final : public WeightedSums<typename Format::Value> {
 
   void multiply_phase(const Block& block, const DirectPlan::Phase& phase, const Tile& whole) const {
     const MicroKernel kernel = Format::kernel(isa_, depthwise_);
-    if (phase.runs.empty()) return kernel(whole);
+    // Padding can be skipped only if it is packed as 0.
+    if (phase.runs.empty() || block.rows < plan_.band_rows || block.zero_point != 0) {
+      return kernel(whole);
+    }
     Tile tile = whole;
     for (int n = 0; n < block.images; ++n) {
       for (const DirectPlan::Run& run : phase.runs) {
@@ -215,7 +284,7 @@ class DirectConvolution final : public WeightedSums<typename Format::Value> {
   const Isa& isa_;
   bool depthwise_;
   int depth_;
-  bool is_wide_;
+  bool is_wide_, has_second_pass_ = false;
   Buffer<Packed> weights_;
   std::vector<int32_t> column_sums_;       // by phase, group and column
   std::vector<SecondPass> second_passes_;  // likewise, but one for each vector

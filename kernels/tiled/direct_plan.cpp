@@ -91,7 +91,9 @@ std::vector<DirectPlan::Run> runs_without_padding(const DirectPlan& plan, const 
     work += int64_t{end - first} * phase.width;
   }
   const int64_t all = static_cast<int64_t>(phase.steps.size()) * phase.image_rows;
-  if (work * 8 > all * 7 || phase.width < 6) runs.clear();
+  // A run has few rows, which costs a little time. In a deep sum, a small saving makes up for that.
+  const int least_share = phase.steps.size() >= 256 ? 24 : 8;
+  if ((all - work) * least_share < all || phase.width < 6) runs.clear();
   return runs;
 }
 
@@ -133,12 +135,13 @@ void choose_block(DirectPlan& plan, const Axis& down, const Axis& across) {
   plan.packed_image_size = part.size();
   const int images_in_cache = std::max(1, (1 << 19) / plan.element_bytes / part.size());
   plan.block_images = std::clamp(pixels / plan.target.pixels(), 1, images_in_cache);
+  plan.has_source_layout = down.low == 0 && across.low == 0 && part.width == plan.source.width &&
+                           down.extent(plan.target.height) == plan.source.height;
 }
 
 }  // namespace
 
-DirectPlan::DirectPlan(const Convolution& conv, Direction direction, int lanes, int per_word,
-                       bool skip_padding) {
+DirectPlan::DirectPlan(const Convolution& conv, Direction direction, int lanes, int per_word) {
   const bool forward = direction == Direction::forward, depthwise = conv.is_depthwise();
   source = forward ? conv.input : conv.output;
   target = forward ? conv.output : conv.input;
@@ -230,7 +233,7 @@ DirectPlan::DirectPlan(const Convolution& conv, Direction direction, int lanes, 
         add_weights(slots, static_cast<int>(phase.steps.size()), group);
       }
       most_steps = std::max(most_steps, static_cast<int>(phase.steps.size()));
-      if (skip_padding && band_rows == target.height) {
+      if (band_rows == target.height) {
         phase.runs = runs_without_padding(*this, down, phase);
       }
     }

@@ -29,14 +29,13 @@ struct DirectPlan {
     int64_t first_weight = 0;       // its part of the packed weights, in words
   };
 
-  // `per_word` values make a word. `skip_padding` allows Runs.
-  DirectPlan(const Convolution& conv, Direction direction, int lanes, int per_word,
-             bool skip_padding);
+  // `per_word` values make a word.
+  DirectPlan(const Convolution& conv, Direction direction, int lanes, int per_word);
 
-  // The part of the source that the band from target row `y` on needs.
-  Rectangle source_of_band(int y) const {
-    return {source_part.top + y / phase_step * source_step, source_part.left, source_part.height,
-            source_part.width};
+  // The part of the source that `rows` target rows from row `y` on need.
+  Rectangle source_of_band(int y, int rows) const {
+    return {source_part.top + y / phase_step * source_step, source_part.left,
+            source_part.height - (band_rows - rows) / phase_step * source_step, source_part.width};
   }
 
   Shape source, target;
@@ -51,6 +50,7 @@ struct DirectPlan {
   // A block is what one worker does at a time: several small images, or a band of a large one.
   int block_images, band_rows;
   Rectangle source_part;
+  bool has_source_layout;  // whether packing moves no value, and adds no padding
   int packed_image_size;  // elements,
   int element_bytes;      // and the size of one
 

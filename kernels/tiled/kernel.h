@@ -14,18 +14,22 @@
 
 namespace tiny::detail {
 
-// A run of finished sums: whole pixels, or one output channel's weights. One pointer is set.
+// A run of finished sums: whole pixels, some channels of one pixel, or one output channel's weights.
+// One pointer is set, unless the kernel has written the codes itself (see Sink).
 struct Sums {
   int64_t first = 0;  // where the run lies in the whole result
   int count = 0;
   int worker = 0;                   // below max_threads; sinks are called in parallel
+  int channel = 0;                  // of the first sum
   const float* reals = nullptr;     // from floats
   const int32_t* narrow = nullptr;  // from codes, where int32 is certain to hold them
   const int64_t* wide = nullptr;    // from codes otherwise
 
-  Sums with(const float* sums) const { return {first, count, worker, sums, nullptr, nullptr}; }
-  Sums with(const int32_t* sums) const { return {first, count, worker, nullptr, sums, nullptr}; }
-  Sums with(const int64_t* sums) const { return {first, count, worker, nullptr, nullptr, sums}; }
+  Sums with(const float* sums) const { return {first, count, worker, channel, sums}; }
+  Sums with(const int32_t* sums) const { return {first, count, worker, channel, nullptr, sums}; }
+  Sums with(const int64_t* sums) const {
+    return {first, count, worker, channel, nullptr, nullptr, sums};
+  }
 
   template <class Use>
   void integers(const Use& use) const {
@@ -33,7 +37,13 @@ struct Sums {
   }
 };
 
-using Sink = FunctionRef<void(const Sums&)>;
+struct Sink : FunctionRef<void(const Sums&)> {
+  using FunctionRef::FunctionRef;
+
+  // If this is set, a kernel may requantize the sums in its registers. The sink then gets only the
+  // places of the codes that have been written.
+  const Requantization* requantization = nullptr;
+};
 
 inline constexpr int64_t largest_product = 255 * 255;
 inline constexpr int32_t largest_bias = 1 << 30;

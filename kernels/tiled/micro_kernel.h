@@ -8,12 +8,14 @@
 //   multiply_add           sum += a . b, lane by lane
 //   start (quads only)     -zero_point * column_sums
 //
+// It may also supply multiply_add_both, for the two sums of a row, and what requantize_kernel.h lists.
+//
 // This file is compiled with each instruction set's flags. It must call no inline function that
 // other files share, not even std::min. The linker keeps only one copy of such a function, and this
 // file's copy might use instructions that the processor lacks.
 #pragma once
 
-#include "../runtime/isa.h"
+#include "requantize_kernel.h"
 
 namespace tiny::detail::tiled {
 
@@ -33,6 +35,7 @@ class Multiplier {
  private:
   static constexpr int lanes = Ops::lanes;
   static constexpr int vector_bytes = 4 * lanes;
+  static constexpr bool can_requantize = form == Form::plain && requires { &Ops::pack_words; };
 
   static auto load_b(const std::byte* at) {
     if constexpr (form == Form::sparse) {
@@ -75,13 +78,20 @@ class Multiplier {
   template <int height, int vectors>
   [[gnu::noinline]] static void blocks(const Tile& given, int row, int end_row, int column) {
     const Tile tile = given;  // a copy cannot be changed by the stores, so it is read only once
-    for (; row < end_row; row += height) block<height, vectors>(tile, row, column);
+    if constexpr (can_requantize) {
+      TileWriter<Ops, vectors> writer;
+      if (tile.requantization) writer.prepare(*tile.requantization, column);
+      for (; row < end_row; row += height) block<height, vectors>(tile, row, column, &writer);
+    } else {
+      for (; row < end_row; row += height) block<height, vectors>(tile, row, column, nullptr);
+    }
   }
 
   // height x vectors accumulators stay in registers for the whole depth. GCC 12 spills them if it
   // is asked to unroll the steps.
   template <int height, int vectors>
-  [[gnu::always_inline]] static void block(const Tile& tile, int row, int column) {
+  [[gnu::always_inline]] static void block(const Tile& tile, int row, int column,
+[[maybe_unused]] auto writer) {
     constexpr int step_bytes = form == Form::sparse ? 4 : (vectors == 1 ? 1 : 2) * vector_bytes;
     const ptrdiff_t panel_bytes = ptrdiff_t{tile.panel_depth} * 2 * vector_bytes;
     const std::byte* b =
@@ -95,6 +105,7 @@ class Multiplier {
 #pragma GCC unroll 16
     for (int r = 0; r < height; ++r) {
       a[r] = tile.a + rows[r] + (form == Form::lanewise ? column * 4 : 0);
+      asm("" : "+r"(a[r]));  // otherwise GCC adds tile.a in every step, which costs 7% of the speed
 #pragma GCC unroll 16
       for (int v = 0; v < vectors; ++v) {
         if constexpr (requires { &Ops::start; }) {
@@ -117,6 +128,10 @@ class Multiplier {
 #pragma GCC unroll 16
       for (int r = 0; r < height; ++r) {
         [[maybe_unused]] const auto word = Ops::broadcast(a[r] + offset);
+        if constexpr (form == Form::plain && vectors == 2 && requires { &Ops::multiply_add_both; }) {
+          Ops::multiply_add_both(sums[r], word, weights);
+          continue;
+        }
 #pragma GCC unroll 16
         for (int v = 0; v < vectors; ++v) {
           if constexpr (form == Form::plain) {
@@ -128,6 +143,9 @@ class Multiplier {
       }
     }
 
+    if constexpr (can_requantize) {
+      if (tile.requantization) return writer->write(sums, c_rows);
+    }
     const bool add = tile.add;
 #pragma GCC unroll 16
     for (int r = 0; r < height; ++r) {

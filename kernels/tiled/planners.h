@@ -12,21 +12,25 @@ std::unique_ptr<WeightedSums<typename Format::Value>> plan_direct(const Convolut
                                                                   Direction direction,
                                                                   const Isa& isa);
 
-// The forward pass of a depthwise convolution, where the instruction set has Isa::depthwise.
-std::unique_ptr<WeightedSums<uint8_t>> plan_depthwise(const Convolution& conv, const Isa& isa);
+// The forward pass of a depthwise convolution, where the instruction set has Isa::depthwise_pairs.
+std::unique_ptr<WeightedSums<uint8_t>> plan_depthwise(const Convolution& conv, bool symmetric, const Isa& isa);
 
 // Whether Winograd's method fits this convolution, and is faster than the direct one.
 bool suits_winograd(const Convolution& conv, Direction direction);
 
+// The least batch at which Winograd's method is faster than VNNI's quads, or 0 if there is none.
+int winograd_beats_quads_from(const Convolution& conv, Direction direction);
+
 std::unique_ptr<WeightedSums<uint8_t>> plan_winograd(const Convolution& conv, Direction direction,
                                                      bool symmetric, const Isa& isa);
 
-// The tuned weight gradient of any convolution. `Format` is Floats or Pairs.
+// The tuned weight gradient of any convolution. `Format` is Floats or Pairs, or for a convolution of one group also Quads.
 template <class Format>
 std::unique_ptr<WeightGradient<typename Format::Value>> plan_weight_gradient(
     const Convolution& conv, const Isa& isa);
 
-bool suits_winograd_weight_gradient(const Convolution& conv);
+// Whether Winograd's method fits, and is faster than the direct one on this instruction set.
+bool suits_winograd_weight_gradient(const Convolution& conv, const Isa& isa);
 
 std::unique_ptr<WeightGradient<uint8_t>> plan_winograd_weight_gradient(const Convolution& conv,
                                                                        const Isa& isa);

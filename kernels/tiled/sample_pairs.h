@@ -44,6 +44,8 @@ struct SamplePair {
     }
   }
 
+  Word<Format> padding() const { return 0; }
+
   void pack(int at, Word<Format>* __restrict words, int count) const {
     const Value* __restrict low = first + at;
     const Value* __restrict high = second + at;
@@ -51,10 +53,16 @@ struct SamplePair {
   }
 };
 
-template <class Format>
-void pack_pair(SamplePair<Format> pair, Shape shape, Rectangle part, Word<Format>* words) {
-  crop(shape, part, Word<Format>{}, words,
-       [&](int at, Word<Format>* to, int count) { pair.pack(at, to, count); });
+template <class Samples, class Packed>
+void pack_samples_loop(Samples samples, Shape shape, Rectangle part, Packed* words) {
+  crop(shape, part, samples.padding(), words,
+       [&](int at, Packed* to, int count) { samples.pack(at, to, count); });
+}
+
+// Packs a rectangle of a SamplePair, or of a SampleQuad.
+template <class Samples, class Packed>
+void pack_samples(Samples samples, Shape shape, Rectangle part, Packed* words) {
+  vectorized<pack_samples_loop<Samples, Packed>>(samples, shape, part, words);
 }
 
 // Copies `width` words out of every pixel, in whole vectors. Where that is more than the channels

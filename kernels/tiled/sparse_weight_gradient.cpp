@@ -95,7 +95,7 @@ class SparseWeightGradient final : public TiledWeightGradient<Pairs> {
   // Costs are in multiply-adds of a vector, for one output pixel.
   double pays_below() const {
     const int outputs = conv_.output.channels, window = conv_.weight_dims().size() / outputs;
-    const double saving = suits_winograd_weight_gradient(conv_) ? 2.3 : 1;
+    const double saving = suits_winograd_weight_gradient(conv_, isa_) ? 2.3 : isa_.quads ? 1.8 : 1;
     const double dense = 1.0 * window * divide_up(outputs, isa_.lanes) / saving + 0.5 * outputs;
     return dense / (outputs * (1.25 * filter_sums_ / isa_.lanes + 14));
   }
@@ -108,7 +108,7 @@ class SparseWeightGradient final : public TiledWeightGradient<Pairs> {
     for (int i = 0; i < chunk.pairs; ++i) {
       std::byte* slabs = job.own + int64_t{i} * pixels * slab_ * word_bytes;
       std::byte* whole = slab_ == channels ? slabs : job.own + pair_at_;
-      vectorized<pack_pair<Pairs>>(SamplePair<Pairs>(job.input, chunk.first_pair + i, job.batch),
+      pack_samples(SamplePair<Pairs>(job.input, chunk.first_pair + i, job.batch),
                                    conv_.input, part_, reinterpret_cast<uint32_t*>(whole));
       if (whole == slabs) continue;
       for (int c = 0; c < channels; c += slab_, slabs += slab_bytes_) {

@@ -36,4 +36,26 @@ inline void close_gaps(std::byte* sums, int pixels, int channels, int pitch) {
   if (pitch != channels) vectorized<close_gaps_loop>(sums, pixels, channels, pitch);
 }
 
+// One thread's part of the columns of a product, which is cut between whole `units`.
+struct Slice {
+  int first, end;
+
+  static Slice of(int index, int slices, int columns, int unit) {
+    const int64_t units = divide_up(columns, unit);
+    return {static_cast<int>(units * index / slices * unit),
+            static_cast<int>(std::min<int64_t>(units * (index + 1) / slices * unit, columns))};
+  }
+};
+
+// Passes one slice of a block to the sink, pixel by pixel. `block` is the place of the whole pixels,
+// whose sums lie `pitch` apart. `sums` is null if the kernel has written the codes.
+template <class Sum>
+void sink_slice(Sink sink, Sums block, int channels, Slice slice, const Sum* sums, int pitch) {
+  const int count = std::min(slice.end, channels) - slice.first;
+  for (int pixel = 0; pixel < block.count / channels; ++pixel) {
+    const Sums place{block.first + pixel * channels + slice.first, count, block.worker, slice.first};
+    sink(sums ? place.with(sums + int64_t{pixel} * pitch + slice.first) : place);
+  }
+}
+
 }  // namespace tiny::detail::tiled

@@ -1,6 +1,7 @@
 // The weight gradient uses the forward pass's micro-kernel with two tables exchanged: its rows are
 // the places in a window, and its steps walk over the windows.
 #include "planners.h"
+#include "sample_quads.h"
 #include "sums.h"
 #include "weight_gradient_base.h"
 
@@ -12,6 +13,8 @@ class DenseWeightGradient final : public TiledWeightGradient<Format> {
   using Base = TiledWeightGradient<Format>;
   using Base::conv_, Base::isa_, Base::part_, Base::steps_, Base::columns_;
   using typename Base::Chunk, typename Base::Job;
+  using Value = typename Format::Value;
+  static constexpr bool is_quads = std::is_same_v<Format, Quads>;
 
  public:
   DenseWeightGradient(const Convolution& conv, const Isa& isa)
@@ -44,6 +47,11 @@ class DenseWeightGradient final : public TiledWeightGradient<Format> {
     gradient_at_ = Scratch::padded(int64_t{this->chunk_pairs_} * pair_words_ * word_bytes);
     panels_at_ = gradient_at_ + Scratch::padded(int64_t{conv.output.size()} * word_bytes);
     this->own_bytes_ = panels_at_ + std::ssize(steps_) * groups_ * columns_ * word_bytes;
+    if constexpr (is_quads) {  // `finish` uses the same memory afterwards
+      const int64_t totals = std::max(conv.input.size(), conv.output.size());
+      this->own_bytes_ = std::max(this->own_bytes_, (totals + inputs + group_outputs_) * 8);
+      no_offsets_.resize(columns_);
+    }
   }
 
   std::string name() const override {
@@ -51,15 +59,27 @@ class DenseWeightGradient final : public TiledWeightGradient<Format> {
   }
 
  private:
+  int input_offset() const { return isa_.signed_quads ? 128 : 0; }
+
+  // The last two arguments are for quads only.
+  static auto samples_of(const Job& job, Images<Value> images, int index,
+                         [[maybe_unused]] int offset, [[maybe_unused]] int missing) {
+    if constexpr (is_quads) {
+      return SampleQuad(images, index, job.batch, offset, missing);
+    } else {
+      return SamplePair<Format>(images, index, job.batch);
+    }
+  }
+
   void pack(const Job& job, Chunk chunk) const override {
     const Shape output = conv_.output;
     std::byte* gradient = job.own + gradient_at_;
     for (int i = 0; i < chunk.pairs; ++i) {
-      vectorized<pack_pair<Format>>(SamplePair<Format>(job.input, chunk.first_pair + i, job.batch),
+      pack_samples(samples_of(job, job.input, chunk.first_pair + i, input_offset(), job.input.zero_point),
                                     conv_.input, part_,
                                     reinterpret_cast<Word<Format>*>(job.own) + i * pair_words_);
-      vectorized<pack_pair<Format>>(
-          SamplePair<Format>(job.gradient, chunk.first_pair + i, job.batch), output,
+      pack_samples(
+          samples_of(job, job.gradient, chunk.first_pair + i, 128, 128), output,
           Rectangle{0, 0, output.height, output.width}, reinterpret_cast<Word<Format>*>(gradient));
       for (int group = 0; group < groups_; ++group) {
         for (int column = job.first_column; column < job.end_column; column += 2 * isa_.lanes) {
@@ -92,7 +112,8 @@ class DenseWeightGradient final : public TiledWeightGradient<Format> {
                                   .columns = job.end_column - job.first_column,
                                   .c = job.sums + column * word_bytes,
                                   .c_rows = sum_rows_.data(),
-                                  .add = add});
+                                  .add = add,
+.column_sums = no_offsets_.data()});
     }
   }
 
@@ -106,10 +127,43 @@ class DenseWeightGradient final : public TiledWeightGradient<Format> {
     }
   }
 
+  // Subtracts the two terms of the zero points (see sample_quads.h).
+  void finish(const Job& job, int first_sample, int end_sample, int64_t* wide) const override {
+    if constexpr (is_quads) {
+      const Shape input = conv_.input, output = conv_.output;
+      auto* const of_columns = reinterpret_cast<int64_t*>(job.own);
+      int64_t *const of_rows = of_columns + output.channels, *const totals = of_rows + input.channels;
+      const int za = job.input.zero_point - input_offset(), zb = job.gradient.zero_point - 128;
+      std::fill_n(of_columns, output.channels, 0);
+      if (za != 0) {
+        vectorized<add_up_samples>(job.gradient, first_sample, end_sample, 128, totals);
+        vectorized<add_up_tap>(totals, output, Window{}, output, 0, 0, of_columns);
+        for (int o = 0; o < output.channels; ++o) of_columns[o] *= za;
+      }
+      vectorized<add_up_samples>(job.input, first_sample, end_sample, job.input.zero_point, totals);
+
+      const Size kernel = conv_.window.kernel;
+      const int count = std::min(job.end_column, output.channels) - job.first_column;
+      for (int tap = 0; tap < kernel.area(); ++tap) {
+        vectorized<add_up_tap>(totals, input, conv_.window, output, tap / kernel.width,
+                               tap % kernel.width, of_rows);
+        for (int c = 0; c < input.channels; ++c) {
+          const int at = sum_rows_[tap * input.channels + c] / word_bytes + job.first_column;
+          const auto subtract = [&]<class Total>(Total* sums) {
+            vectorized<subtract_offsets<Total>>(sums + at, zb * of_rows[c],
+                                                of_columns + job.first_column, count);
+          };
+          wide ? subtract(wide) : subtract(reinterpret_cast<int32_t*>(job.sums));
+        }
+      }
+    }
+  }
+
   bool depthwise_;
   int groups_, group_outputs_;  // as in DirectPlan
   int pair_words_;
   std::vector<int32_t> rows_, sum_rows_;
+  std::vector<int32_t> no_offsets_;  // zeros, for Tile::column_sums
   int64_t gradient_at_, panels_at_;  // in a job's own memory, after the chunk's packed input
 };
 
@@ -123,5 +177,6 @@ std::unique_ptr<WeightGradient<typename Format::Value>> plan_weight_gradient(
 
 template decltype(plan_weight_gradient<Floats>) plan_weight_gradient<Floats>;
 template decltype(plan_weight_gradient<Pairs>) plan_weight_gradient<Pairs>;
+template decltype(plan_weight_gradient<Quads>) plan_weight_gradient<Quads>;
 
 }  // namespace tiny::detail::tiled

@@ -87,14 +87,14 @@ void TiledWeightGradient<Format>::run(int batch, Images<Value> input, Images<Val
                                       Sink sink, Scratch& scratch) const {
   const Shares shares = share_out(batch, scratch);
   const int64_t pairs = divide_up(batch, Format::per_word);
-  const int panel = 2 * isa_.lanes, panels = divide_up(columns_, panel);
   Workers(shares.parts * shares.slices).run([&](int task, int) {
-    const int part = task / shares.slices, slice = task % shares.slices;
+    const int part = task / shares.slices;
+    const Slice slice = Slice::of(task % shares.slices, shares.slices, columns_, 2 * isa_.lanes);
     const Job job{.batch = batch,
                   .input = input,
                   .gradient = gradient,
-                  .first_column = panels * slice / shares.slices * panel,
-                  .end_column = std::min(panels * (slice + 1) / shares.slices * panel, columns_),
+                  .first_column = slice.first,
+                  .end_column = slice.end,
                   .own = scratch.slot<std::byte>(task),
                   .sums = scratch.slot<std::byte>(part, shares.sums_at)};
     accumulate(job, static_cast<int>(pairs * part / shares.parts),
@@ -125,6 +125,7 @@ void TiledWeightGradient<Format>::accumulate(const Job& job, int first_pair, int
     }
   }
   if (totals) carry_sums(job, totals, first_carry);
+  finish(job, first_pair * Format::per_word, std::min(end_pair * Format::per_word, job.batch), totals);
 }
 
 // Adds up the parts' sums for each filter, in the weights' own order.
@@ -149,5 +150,6 @@ void TiledWeightGradient<Format>::deliver(const Shares& shares, int64_t from, Si
 
 template class TiledWeightGradient<Floats>;
 template class TiledWeightGradient<Pairs>;
+template class TiledWeightGradient<Quads>;
 
 }  // namespace tiny::detail::tiled

@@ -1,5 +1,6 @@
 // What the tuned weight gradients share: cutting the batch into chunks of pairs for
-// the threads, carrying long sums into int64, and handing over the result filter by filter.
+// the threads, carrying long sums into int64, and handing over the result filter by filter. A
+// "pair" is the samples that share a word: two as int16, but one in float and four as quads.
 #pragma once
 
 #include <vector>
@@ -39,6 +40,9 @@ class TiledWeightGradient : public WeightGradient<typename Format::Value> {
   virtual void multiply(const Job& job, Chunk chunk, int first_step, int end_step,
                         bool add) const = 0;
   virtual void carry_sums(const Job& job, int64_t* totals, bool first) const = 0;
+  // Is called when the job's samples have been added up. `totals` is null if the sums are int32.
+  virtual void finish(const Job&, int /*first_sample*/, int /*end_sample*/,
+                      int64_t* /*totals*/) const {}
 
   // Fills steps_, for packed input with this many words a pixel.
   void plan_steps(int pitch);

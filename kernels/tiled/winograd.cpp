@@ -32,23 +32,30 @@ struct Strides {
   int tile, position;
 };
 
-// `packed` holds the rows of pixels that the strip reads.
+// `packed` holds the rows of pixels that the strip reads. Vectors of `bytes` bytes take as many
+// channels as they can, and vectors of 32 bytes take the rest.
+template <int bytes>
 void factors_of_strip(const int16_t* packed, int tiles, int row_pitch, int pitch, int channels,
                       int16_t* factors, Strides at) {
-  for (int tile = 0; tile < tiles; ++tile) {
-    for (int c = 0; c < channels; c += 16) {
-      winograd::input_factors(packed + tile * tile_side * pitch + c, row_pitch, pitch,
-                              factors + tile * at.tile + c, at.position);
+  for (int tile = 0; tile < tiles; ++tile, packed += tile_side * pitch, factors += at.tile) {
+    int c = 0;
+    for (; bytes > 32 && c + bytes / 2 <= channels; c += bytes / 2) {
+      winograd::input_factors<bytes>(packed + c, row_pitch, pitch, factors + c, at.position);
+    }
+    for (; c < channels; c += 16) {
+      winograd::input_factors<32>(packed + c, row_pitch, pitch, factors + c, at.position);
     }
   }
 }
 
-// `pitch` sums lie between pixels, of which `columns` are made here.
+// `pitch` sums lie between pixels, of which `columns` are made here. They fill whole vectors.
+template <int bytes>
 void sums_of_strip(const int32_t* products, Strides at, std::array<int, tile_side> rows, int width,
                    int columns, int pitch, bool add, int32_t* sums) {
   for (int x = 0; x < width; x += tile_side, products += at.tile) {
-    for (int c = 0; c < columns; c += 8) {
-      winograd::sums(products + c, at.position, rows, width - x, add, sums + x * pitch + c, pitch);
+    for (int c = 0; c < columns; c += bytes / word_bytes) {
+      winograd::sums<bytes>(products + c, at.position, rows, width - x, add, sums + x * pitch + c,
+                            pitch);
     }
   }
 }
@@ -73,6 +80,7 @@ class Winograd final : public WeightedSums<uint8_t> {
         parts_(parts_of(conv.window.kernel)),
         depth_(divide_up(parts_.area() * source_.channels, 2)),
         columns_(round_up(target_.channels, isa.lanes)),
+        chunk_(columns_ > 64 ? 32 : 64),
         across_(divide_up(target_.width, tile_side)),
         strips_(strips_of(conv, forward_)),
         strip_{source_.channels, tile_side + 3 * parts_.height - 1,
@@ -87,7 +95,7 @@ class Winograd final : public WeightedSums<uint8_t> {
 
     const int tiles = block_strips_ * across_;
     const int factor_pitch = 2 * stretch_ + (parts_.area() > 1 ? 16 : 0);  // a part's vector spills
-    const int product_pitch = std::min(columns_, chunk);
+    const int product_pitch = std::min(columns_, chunk_);
     // An odd number of cache lines between positions keeps them out of one cache set.
     factors_ = {factor_pitch, round_up(tiles * factor_pitch, 64) + 32};
     products_ = {product_pitch, round_up(tiles * product_pitch, 32) + 16};
@@ -109,15 +117,19 @@ class Winograd final : public WeightedSums<uint8_t> {
 
   void run(int batch, Images<uint8_t> source, Sink sink, Scratch& scratch) const override {
     const int64_t strips = strips_.count(batch), least = divide_up(strips, block_strips_);
+    // Threads split the strips. But with few tiles, most of the time goes into reading the weights.
+    // They then split the columns, although each of them has to make all the factors.
+    const bool has_few_tiles = strips * across_ < 16 * threads() && columns_ > chunk_;
     const int blocks =
-        static_cast<int>(least > 1 ? std::min(round_up(least, threads()), strips) : 1);
+        static_cast<int>(has_few_tiles ? least : std::min(round_up(least, threads()), strips));
+    const int slices = std::min(divide_up(threads(), blocks), divide_up(columns_, chunk_));
     const Memory at = lay_out();
-    // If there is only one block, the threads split its chunks of columns.
-    const int shares = blocks == 1 ? Workers(divide_up(columns_, chunk)).count() : 1;
-    const Workers workers(blocks);
-    scratch.prepare(workers.count() * shares, at.end);
+    const Workers workers(blocks * slices);
+    scratch.prepare(workers.count(), at.end);
 
-    workers.run([&](int index, int worker) {
+    workers.run([&](int task, int worker) {
+      const int index = task % blocks;
+      const Slice slice = Slice::of(task / blocks, slices, columns_, chunk_);
       const int64_t first = strips * index / blocks, end = strips * (index + 1) / blocks;
       const Block block{batch,
                         first,
@@ -127,17 +139,16 @@ class Winograd final : public WeightedSums<uint8_t> {
                         scratch.slot<int32_t>(worker, at.sums)};
       for (int step = 0; step < depth_; step += stretch_) {
         make_factors(block, source, step, scratch.slot<int16_t>(worker));
-        Workers(shares).run([&](int share, int) {
-          for (int column = share * chunk; column < columns_; column += shares * chunk) {
-            make_sums(block, piece_at(step, column),
-                      scratch.slot<int32_t>(worker + share, at.products));
-          }
-        });
+        for (int column = slice.first; column < slice.end; column += chunk_) {
+          make_sums(block, piece_at(step, column), scratch.slot<int32_t>(worker, at.products));
+        }
       }
       const int pixels = static_cast<int>(strips_.first_pixel(end, batch) - block.first_pixel);
-      close_gaps(reinterpret_cast<std::byte*>(block.sums), pixels, target_.channels, columns_);
-      sink(Sums{block.first_pixel * target_.channels, pixels * target_.channels, worker}.with(
-          block.sums));
+      const int channels = target_.channels;
+      const Sums place{block.first_pixel * channels, pixels * channels, worker};
+      if (slices > 1) return sink_slice(sink, place, channels, slice, block.sums, columns_);
+      close_gaps(reinterpret_cast<std::byte*>(block.sums), pixels, channels, columns_);
+      sink(place.with(block.sums));
     });
   }
 
@@ -145,8 +156,6 @@ class Winograd final : public WeightedSums<uint8_t> {
   std::string name() const override { return std::string(isa_.name) + " Winograd, " + Pairs::name; }
 
  private:
-  static constexpr int chunk = 64;  // columns
-
   // Strips are counted through the whole batch, so a block may span several images.
   struct Block {
     int batch;
@@ -171,9 +180,9 @@ class Winograd final : public WeightedSums<uint8_t> {
   };
 
   Piece piece_at(int step, int column) const {
-    const int first_step = step - step % stretch_, first_column = column - column % chunk;
+    const int first_step = step - step % stretch_, first_column = column - column % chunk_;
     const int steps = std::min(stretch_, depth_ - first_step);
-    return {first_step, steps, first_column, std::min(chunk, columns_ - first_column),
+    return {first_step, steps, first_column, std::min(chunk_, columns_ - first_column),
             (int64_t{first_step} * columns_ + int64_t{steps} * first_column) * 2 * positions};
   }
 
@@ -190,23 +199,26 @@ class Winograd final : public WeightedSums<uint8_t> {
   // each filter turned round.
   void pack_filters(const QuantizedTensor& weights, int step, int first_column) {
     const Size kernel = conv_.window.kernel;
+    const int flip = weights.type == CodeType::int8 ? 128 : 0;  // makes signed codes unsigned
     winograd::Filters filters{};
     for (int half = 0; half < 2; ++half) {
       const auto [part, from] = std::div(2 * step + half, source_.channels);
       const int top = part / parts_.width * 3, left = part % parts_.width * 3;
       const int height = std::min(3, kernel.height - top), width = std::min(3, kernel.width - left);
+      if (height <= 0) continue;  // the second half of the last word, if the depth is odd
+      const int corner = top * kernel.width + left, onward = forward_ ? 1 : -1;
       for (int i = 0; i < std::min(8, target_.channels - first_column); ++i) {
         const int to = first_column + i;
         const Index filter =
             forward_ ? conv_.weight_at(0, to, from, 0, 0) : conv_.weight_at(0, from, to, 0, 0);
-        const int64_t first = planar_offset(weights.dims.sample(), filter);
-        const int zero_point = weights.grid(filter.n).zero_point;
-        for (int y = 0; y < height; ++y) {
-          for (int x = 0; x < width; ++x) {
-            const int tap = (top + y) * kernel.width + left + x;
-            const int code = weights.code(first + (forward_ ? tap : kernel.area() - 1 - tap));
-            filters[3 * y + x][2 * i + half] = Pairs::pack(code, zero_point);
-          }
+        const uint8_t* codes = &weights.bytes[planar_offset(weights.dims.sample(), filter) +
+                                              (forward_ ? corner : kernel.area() - 1 - corner)];
+        const int zero_point = weights.grid(filter.n).zero_point + flip;
+#pragma GCC unroll 9
+        for (int tap = 0; tap < 9; ++tap) {
+          if (tap / 3 >= height || tap % 3 >= width) continue;
+          const int code = codes[onward * (tap / 3 * kernel.width + tap % 3)] ^ flip;
+          filters[tap][2 * i + half] = Pairs::pack(code, zero_point);
         }
       }
     }
@@ -227,7 +239,7 @@ class Winograd final : public WeightedSums<uint8_t> {
         const auto [part, channel] = std::div(at, channels);
         const Index corner{0, channel, part / parts_.width * 3, part % parts_.width * 3};
         count = std::min(channels - channel, end - at);
-        vectorized<factors_of_strip>(
+        vectorized_by_width<factors_of_strip<32>, factors_of_strip<64>>(
             packed + interleaved_offset(strip_, corner), across_, strip_.width * channels, channels,
             count, block.factors + i * across_ * factors_.tile + at - first, factors_);
       }
@@ -249,7 +261,7 @@ class Winograd final : public WeightedSums<uint8_t> {
                   .c_rows = product_rows_.data()});
     }
     for (int i = 0; i < block.strips; ++i) {
-      vectorized<sums_of_strip>(products + i * across_ * products_.tile, products_,
+      vectorized_by_width<sums_of_strip<32>, sums_of_strip<64>>(products + i * across_ * products_.tile, products_,
                                 strips_.rows(block.first_strip + i, block.batch, block.first_pixel),
                                 target_.width, piece.columns, columns_, piece.first_step > 0,
                                 block.sums + piece.first_column);
@@ -262,6 +274,7 @@ class Winograd final : public WeightedSums<uint8_t> {
   Shape source_, target_;
   Size parts_;
   int depth_, columns_;  // of each of the 36 products
+  int chunk_;  // the columns whose products are made at one time
   int across_;           // tiles in a strip
   winograd::Strips strips_;
   Shape strip_;  // the pixels that one strip reads
@@ -292,6 +305,22 @@ bool suits_winograd(const Convolution& conv, Direction direction) {
   return saves && fits && window.stride == Size(1) && window.dilation == Size(1) &&
          conv.groups == 1 && depth <= narrow_depth && target.channels >= 8 && target.height >= 4 &&
          target.width >= 4;
+}
+
+// VNNI multiplies quads twice as fast as pairs, so Winograd's method can at best halve the time, and
+// the transforms take some of that back. Costs are in multiply-adds of one word.
+int winograd_beats_quads_from(const Convolution& conv, Direction direction) {
+  if (!suits_winograd(conv, direction)) return 0;
+  const Shape target = direction == Direction::forward ? conv.output : conv.input;
+  const int64_t depth = depth_of(conv, direction), taps = conv.window.kernel.area();
+  const int64_t inputs = parts_of(conv.window.kernel).area() * depth / taps;
+  const int tiles = divide_up(target.height, tile_side) * divide_up(target.width, tile_side);
+  constexpr int transform = 450;  // of one tile, for one channel of the input or of the output
+  const int64_t own = tiles * (positions * inputs * target.channels / 2 +
+                               transform * (inputs + target.channels));
+  // Its weights are eight times as large, so they must serve enough tiles to be worth reading.
+  constexpr int enough_tiles = 48;
+  return own < depth * target.size() / 4 ? divide_up(enough_tiles, tiles) : 0;
 }
 
 std::unique_ptr<WeightedSums<uint8_t>> plan_winograd(const Convolution& conv, Direction direction,

@@ -17,7 +17,8 @@ namespace tiny::detail::tiled::winograd {
 inline constexpr int tile_side = 4, patch_side = 6, positions = patch_side * patch_side;
 inline constexpr int largest_sum = INT32_MAX / 64;
 
-inline void input_line(const Shorts (&d)[6], Shorts (&out)[6]) {
+template <class Shorts>
+void input_line(const Shorts (&d)[6], Shorts (&out)[6]) {
   const Shorts even1 = d[4] - 4 * d[2], odd1 = d[3] - 4 * d[1];
   const Shorts even2 = d[4] - d[2], odd2 = 2 * (d[3] - d[1]);
   out[0] = 4 * (d[0] - d[2]) + even2;
@@ -29,7 +30,8 @@ inline void input_line(const Shorts (&d)[6], Shorts (&out)[6]) {
 }
 
 // Weights as a polynomial, at 0, 1, -1, 2, -2 and infinity.
-inline void weight_line(const Shorts (&w)[3], Shorts (&out)[6]) {
+template <class Shorts>
+void weight_line(const Shorts (&w)[3], Shorts (&out)[6]) {
   out[0] = 6 * w[0];
   out[1] = w[0] + w[1] + w[2];
   out[2] = w[0] - w[1] + w[2];
@@ -40,7 +42,8 @@ inline void weight_line(const Shorts (&w)[3], Shorts (&out)[6]) {
 
 // Gives the four sums times 24, 12, 6 and 6: that is, times 3 << sum_shifts[i].
 inline constexpr std::array sum_shifts{3, 2, 1, 1};
-inline void product_line(const Words (&m)[6], Words (&out)[4]) {
+template <class Words>
+void product_line(const Words (&m)[6], Words (&out)[4]) {
   const Words even1 = m[1] + m[2], odd1 = m[1] - m[2], even2 = m[3] + m[4], odd2 = m[3] - m[4];
   out[0] = m[0] - 4 * even1 + even2;
   out[1] = odd2 - 2 * odd1;
@@ -69,41 +72,55 @@ void both_ways(void (&line)(const Vector (&)[from], Vector (&)[to]), const Read&
   }
 }
 
-// The 36 positions lie `stride` apart, in factors and in products.
-inline void input_factors(const int16_t* patch, int row_pitch, int pixel_pitch, int16_t* factors,
-                          ptrdiff_t stride) {
+// The 36 positions lie `stride` apart, in factors and in products. A vector has `bytes` bytes.
+template <int bytes>
+void input_factors(const int16_t* patch, int row_pitch, int pixel_pitch, int16_t* factors,
+                   ptrdiff_t stride) {
+  using Shorts = typename VectorsOf<bytes>::Halves;
   both_ways(
-      input_line,
-      [&](int y, int x, Shorts& d) { copy_vector(&d, patch + y * row_pitch + x * pixel_pitch); },
+      input_line<Shorts>,
+      [&](int y, int x, Shorts& d) {
+        copy_vector<bytes>(&d, patch + y * row_pitch + x * pixel_pitch);
+      },
       [&](int, int, const Shorts& factor) {
-        copy_vector(factors, &factor);
+        copy_vector<bytes>(factors, &factor);
         factors += stride;
       });
 }
 
 using Filters = std::array<std::array<int16_t, 16>, 9>;  // [tap][filter]
 inline void weight_factors(const Filters& filters, int16_t* factors, ptrdiff_t stride) {
+  using Shorts = VectorsOf<32>::Halves;
   both_ways(
-      weight_line, [&](int y, int x, Shorts& w) { copy_vector(&w, &filters[3 * y + x]); },
+      weight_line<Shorts>, [&](int y, int x, Shorts& w) { copy_vector(&w, &filters[3 * y + x]); },
       [&](int y, int x, const Shorts& factor) {
         copy_vector(factors + (patch_side * y + x) * stride, &factor);
       });
 }
 
 // Writes, or adds, the first `width` sums of those rows of a tile whose first pixel is not -1.
-inline void sums(const int32_t* products, ptrdiff_t stride, const std::array<int, tile_side>& rows,
+template <int bytes>
+void sums(const int32_t* products, ptrdiff_t stride, const std::array<int, tile_side>& rows,
                  int width, bool add, int32_t* pixels, int pixel_pitch) {
+  using Products = typename VectorsOf<bytes>::Words;
+  using Ints = typename VectorsOf<bytes>::Ints;
   constexpr uint32_t one_ninth = 0x38E38E39;
   static_assert(9 * one_ninth == 1);
   both_ways(
-      product_line,
-      [&](int y, int x, Words& m) { copy_vector(&m, products + (patch_side * y + x) * stride); },
-      [&](int y, int x, const Words& multiple) {
+      product_line<Products>,
+      [&](int y, int x, Products& m) {
+        copy_vector<bytes>(&m, products + (patch_side * y + x) * stride);
+      },
+      [&](int y, int x, const Products& multiple) {
         if (rows[y] < 0 || x >= width) return;
-        auto& place = *reinterpret_cast<SignedWords*>(pixels + (rows[y] + x) * pixel_pitch);
-        const SignedWords sum =
-            reinterpret_cast<SignedWords>(multiple * one_ninth) >> (sum_shifts[y] + sum_shifts[x]);
-        place = add ? place + sum : sum;
+        int32_t* place = pixels + (rows[y] + x) * pixel_pitch;
+        Ints sum = reinterpret_cast<Ints>(multiple * one_ninth) >> (sum_shifts[y] + sum_shifts[x]);
+        if (add) {
+          Ints before;
+          copy_vector<bytes>(&before, place);
+          sum += before;
+        }
+        copy_vector<bytes>(place, &sum);
       });
 }
 
@@ -113,36 +130,39 @@ inline void sums(const int32_t* products, ptrdiff_t stride, const std::array<int
 inline constexpr int largest_weight_sum = INT32_MAX / 16;
 
 // Six factors of a 4x6 patch of inputs: those of d0 - d2, d1 + d2, d2 - d1 or d3 - d1.
-inline void patch_factors(const uint32_t* patch, int row_pitch, int pixel_pitch, int row,
+template <int bytes>
+void patch_factors(const uint32_t* patch, int row_pitch, int pixel_pitch, int row,
                           uint32_t* factors, ptrdiff_t stride) {
   const uint32_t *first = patch + row * row_pitch, *second = patch + (row < 2 ? 2 : 1) * row_pitch;
-  Shorts in[6], out[6], other;
+  typename VectorsOf<bytes>::Halves in[6], out[6], other;
 #pragma GCC unroll 6
   for (int x = 0; x < 6; ++x) {
-    copy_vector(&in[x], first + x * pixel_pitch);
-    copy_vector(&other, second + x * pixel_pitch);
+    copy_vector<bytes>(&in[x], first + x * pixel_pitch);
+    copy_vector<bytes>(&other, second + x * pixel_pitch);
     in[x] = row == 1 ? in[x] + other : in[x] - other;
   }
   input_line(in, out);
 #pragma GCC unroll 6
-  for (int x = 0; x < 6; ++x) copy_vector(factors + x * stride, &out[x]);
+  for (int x = 0; x < 6; ++x) copy_vector<bytes>(factors + x * stride, &out[x]);
 }
 
 // Six factors of a 2x4 tile of gradients: those of g0, g0 + g1, g0 - g1 or g1.
-inline void gradient_factors(const uint32_t* tile, int row_pitch, int pixel_pitch, int row,
+template <int bytes>
+void gradient_factors(const uint32_t* tile, int row_pitch, int pixel_pitch, int row,
                              uint32_t* factors, ptrdiff_t stride) {
+  using Shorts = typename VectorsOf<bytes>::Halves;
   Shorts g[4], top, bottom;
 #pragma GCC unroll 4
   for (int x = 0; x < 4; ++x) {
-    copy_vector(&top, tile + x * pixel_pitch);
-    copy_vector(&bottom, tile + row_pitch + x * pixel_pitch);
+    copy_vector<bytes>(&top, tile + x * pixel_pitch);
+    copy_vector<bytes>(&bottom, tile + row_pitch + x * pixel_pitch);
     g[x] = row == 0 ? top : row == 1 ? top + bottom : row == 2 ? top - bottom : bottom;
   }
   const Shorts even1 = g[0] + g[2], odd1 = g[1] + g[3];
   const Shorts even2 = g[0] + 4 * g[2], odd2 = 2 * g[1] + 8 * g[3];
   const Shorts out[6]{g[0], even1 + odd1, even1 - odd1, even2 + odd2, even2 - odd2, g[3]};
 #pragma GCC unroll 6
-  for (int x = 0; x < 6; ++x) copy_vector(factors + x * stride, &out[x]);
+  for (int x = 0; x < 6; ++x) copy_vector<bytes>(factors + x * stride, &out[x]);
 }
 
 // Writes, or adds, the nine taps' sums.

@@ -33,15 +33,27 @@ struct TileOperand {
   int position_pitch, tile_pitch;
 };
 
-// One of the four rows of factors, for `width` channels.
-template <auto transform>
-void factor_row(TileOperand from, int row, int width) {
+// One of the four rows of factors, for `width` channels. `wide` takes `lanes` channels at a time,
+// and `narrow` takes the rest, eight at a time.
+template <auto narrow, auto wide, int lanes>
+void factor_row_loop(TileOperand from, int row, int width) {
   for (int tile = 0; tile < from.tiles; ++tile) {
-    for (int c = 0; c < width; c += 8) {
-      transform(from.packed + from.corners[tile] + c, from.row_pitch, from.pixel_pitch, row,
-                from.factors + tile * from.tile_pitch + c, from.position_pitch);
+    const uint32_t* packed = from.packed + from.corners[tile];
+    uint32_t* factors = from.factors + tile * from.tile_pitch;
+    int c = 0;
+    for (; lanes > 8 && c + lanes <= width; c += lanes) {
+      wide(packed + c, from.row_pitch, from.pixel_pitch, row, factors + c, from.position_pitch);
+    }
+    for (; c < width; c += 8) {
+      narrow(packed + c, from.row_pitch, from.pixel_pitch, row, factors + c, from.position_pitch);
     }
   }
+}
+
+template <auto narrow, auto wide>
+void factor_row(TileOperand from, int row, int width) {
+  vectorized_by_width<factor_row_loop<narrow, narrow, 8>, factor_row_loop<narrow, wide, 16>>(
+      from, row, width);
 }
 
 // Products and sums have a row for each input channel, `pitch` apart.
@@ -114,9 +126,9 @@ class WinogradWeightGradient final : public TiledWeightGradient<Pairs> {
   void pack(const Job& job, Chunk chunk) const override {
     for (int64_t i = 0; i < chunk.pairs; ++i) {
       const int pair = chunk.first_pair + static_cast<int>(i);
-      vectorized<pack_pair<Pairs>>(SamplePair<Pairs>(job.input, pair, job.batch), conv_.input,
+      pack_samples(SamplePair<Pairs>(job.input, pair, job.batch), conv_.input,
                                    part_, words_at(job, input_at_) + i * padded_.size());
-      vectorized<pack_pair<Pairs>>(SamplePair<Pairs>(job.gradient, pair, job.batch), conv_.output,
+      pack_samples(SamplePair<Pairs>(job.gradient, pair, job.batch), conv_.output,
                                    Rectangle{0, 0, tiled_.height, tiled_.width},
                                    words_at(job, gradient_at_) + i * tiled_.size());
     }
@@ -136,7 +148,7 @@ class WinogradWeightGradient final : public TiledWeightGradient<Pairs> {
                            odd_lines(band_ * channel_pitch_),
                            channel_pitch_};
     for (int row = 0; row < factor_rows; ++row) {
-      vectorized<factor_row<winograd::patch_factors>>(left, row, channels);
+      factor_row<winograd::patch_factors<32>, winograd::patch_factors<64>>(left, row, channels);
       for (int column = job.first_column; column < job.end_column; column += 2 * isa_.lanes) {
         const int width = std::min(2 * isa_.lanes, columns_ - column);
         const TileOperand right{words_at(job, gradient_at_) + column,
@@ -147,7 +159,7 @@ class WinogradWeightGradient final : public TiledWeightGradient<Pairs> {
                                 words_at(job, right_at_),
                                 odd_lines(band_ * 2 * isa_.lanes),
                                 width};
-        vectorized<factor_row<winograd::gradient_factors>>(right, row, width);
+        factor_row<winograd::gradient_factors<32>, winograd::gradient_factors<64>>(right, row, width);
         for (int p = 0; p < row_positions; ++p) {
           const int at = (row * row_positions + p) * product_pitch + column;
           isa_.pairs({.a = reinterpret_cast<std::byte*>(left.factors + p * left.position_pitch),
@@ -185,14 +197,16 @@ class WinogradWeightGradient final : public TiledWeightGradient<Pairs> {
 }  // namespace
 
 // Each thread keeps 24 products for each pair of channels, which must stay near its caches.
-bool suits_winograd_weight_gradient(const Convolution& conv) {
+// With few channels the transforms take so long that quads are faster, and on ARM they always are.
+bool suits_winograd_weight_gradient(const Convolution& conv, const Isa& isa) {
+  if (isa.signed_quads) return false;
   const Window& window = conv.window;
   const int inputs = conv.input.channels, outputs = conv.output.channels;
   const bool fits = int64_t{std::max(inputs, outputs)} * (conv.output.height + tile_rows + 1) *
                         (conv.output.width + tile_columns + 1) <=
                     max_sample_size;  // in whole tiles, with their border
   return fits && window.kernel == Size(3) && window.stride == Size(1) &&
-         window.dilation == Size(1) && conv.groups == 1 && std::min(inputs, outputs) >= 8 &&
+         window.dilation == Size(1) && conv.groups == 1 && std::min(inputs, outputs) >= (isa.quads ? 32 : 8) &&
          int64_t{inputs} * outputs <= 256 * 256 && conv.output.height >= 4 &&
          conv.output.width >= 4;
 }

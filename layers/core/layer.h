@@ -31,6 +31,12 @@ struct Gradients {
     return unmasked;
   }
 
+  // For a kind with `backward_in_place`: the first input's gradient, which now holds `unmasked`.
+  float* in_place() const {
+    if (inputs[0] != unmasked) std::copy_n(unmasked, size, inputs[0]);
+    return inputs[0];
+  }
+
   // The parts of output(). A kernel that applies the mask while it reads saves one pass.
   float* unmasked;
   const uint8_t* clip_mask;
@@ -39,6 +45,10 @@ struct Gradients {
   // the next layer, a max pool. The linear layer then does that pool's backward pass too
   // (kernels/linear/unpooling.h).
   const uint8_t* winners = nullptr;
+  // These three are only for a linear layer too.
+  bool adds = false;         // inputs[0] already holds a gradient, which the layer adds to
+  bool keeps_codes = true;   // whether the gradient's codes are still wanted after the pass
+  bool counts_lost = false;  // see GradientCodes::lost
 };
 
 using OpPointer = std::unique_ptr<IntegerOp>;

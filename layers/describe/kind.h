@@ -37,6 +37,7 @@ struct LayerKind {
   bool training_only = false;       // does nothing in evaluation, so freezing leaves it out
   bool always_float = false;        // whatever the network's arithmetic
   bool has_frozen_arrays = false;
+  bool backward_in_place = false;  // an input's gradient may have the memory of the output's
 
   bool moves_values() const { return gives == Gives::same_values || gives == Gives::some_values; }
   // Whether the output keeps the input's grid. A plain ReLU does, as it only raises some codes.

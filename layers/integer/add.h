@@ -18,6 +18,11 @@ struct AddOp final : IntegerOp {
     add.run(call.inputs, batch_of(call.batch, output).size(), call.output);
   }
 
+  Parts parts() const override { return Parts::of_all_inputs; }
+  void run_part(const OpCall& call, int, int64_t first, int count) const override {
+    add.run_part(call.inputs, first, count, call.output);
+  }
+
   std::optional<RuleSum> sum(std::span<const CodeRead> codes, Index) const override {
     int64_t total = 0;
     for (const CodeRead read : codes) total += add.term(read.input, read.code);

@@ -17,6 +17,15 @@ struct ConcatOp final : IntegerOp {
     concatenate(inputs, tables, call.batch, call.inputs, call.output);
   }
 
+  Parts parts() const override { return Parts::of_each_input; }
+  void run_part(const OpCall& call, int input, int64_t first, int count) const override {
+    const int channels = inputs[input].channels, length = std::min(count, channels);
+    uint8_t* to =
+        call.output + first / channels * output.channels + first_channel(input) + first % channels;
+    place_channels(tables[input], call.inputs[input] + first, count / length, length, to,
+                   output.channels);
+  }
+
   // The channel of the output at which an input begins.
   int first_channel(int input) const {
     int channel = 0;

@@ -10,6 +10,7 @@
 
 #include "../../kernels/base/buffer.h"
 #include "../../kernels/base/fail.h"
+#include "../../kernels/base/function_ref.h"
 #include "../../kernels/base/walk.h"
 #include "../../kernels/quantize/tflite_rounding.h"
 
@@ -35,6 +36,7 @@ struct OpCall {
   std::span<const uint8_t* const> inputs;
   uint8_t* output;
   Scratch &scratch, &spare;
+  const AfterRun* after = nullptr;  // only for a linear layer
 };
 
 // An operation in words, with the layer's numbers filled in. A line break separates two steps.
@@ -89,6 +91,13 @@ enum class Overlap {
   same_bytes,  // the output is the input, unchanged
 };
 
+// Whether an operation can work on a run of values, before the rest of its input has been written.
+enum class Parts {
+  none,
+  of_all_inputs,  // it reads the same run in every input
+  of_each_input,  // a run of one input is enough for some outputs
+};
+
 class IntegerOp : public OpEnds {
  public:
   explicit IntegerOp(OpEnds ends) : OpEnds(std::move(ends)) {}
@@ -107,6 +116,11 @@ class IntegerOp : public OpEnds {
   virtual std::optional<Derivative> derivative(int /*input*/) const { return {}; }
   virtual OpConstants constants() const { return {}; }
   virtual Overlap overlap() const { return Overlap::none; }
+
+  // The work for `count` values of one input, from value `first` of the batch on. They are whole
+  // pixels, or lie within one pixel. It runs on the calling thread.
+  virtual Parts parts() const { return Parts::none; }
+  virtual void run_part(const OpCall&, int /*input*/, int64_t /*first*/, int /*count*/) const {}
 
   // Null unless the operation is of this class.
   template <class Op>

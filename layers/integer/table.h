@@ -17,6 +17,11 @@ struct TableOp final : IntegerOp {
     look_up(table, call.inputs[0], batch_of(call.batch, output).size(), call.output);
   }
 
+  Parts parts() const override { return Parts::of_all_inputs; }
+  void run_part(const OpCall& call, int, int64_t first, int count) const override {
+    look_up_run(table, call.inputs[0] + first, count, call.output + first);
+  }
+
   OpRule rule(Index) const override {
     return {
         "a code has only 256 values, so the function is a table\n"

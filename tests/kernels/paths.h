@@ -28,11 +28,10 @@ void on_every_path(const Check& check) {
 #ifdef TINY_EMULATED_VNNI
   if (tiny::detail::current_isa().loops != tiny::detail::Loops::baseline) {
     paths.push_back(&tiny::detail::emulated_avx_vnni::isa);
-    // Only its products are emulated, so the rest is AVX2's or left out.
+    // Its own kernels are emulated. The plain loops are AVX2's.
     static const tiny::detail::Isa wide = [] {
       tiny::detail::Isa isa = tiny::detail::emulated_avx512_vnni::isa;
       isa.loops = tiny::detail::Loops::avx2;
-      isa.requantize = isa.requantize_twice = nullptr;
       return isa;
     }();
     paths.push_back(&wide);
@@ -41,6 +40,7 @@ void on_every_path(const Check& check) {
       tiny::detail::Isa isa = wide;
       isa.name = "emulated avx512";
       isa.saturating_quads = std::exchange(isa.quads, nullptr);
+      isa.depthwise_quads = nullptr;
       return isa;
     }();
     paths.push_back(&older);

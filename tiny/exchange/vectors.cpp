@@ -64,7 +64,7 @@ class Writer {
     const FrozenGraph& graph = graph_of(model_);
     const Link& link = graph.wiring[index];
     LayerVectors layer{
-        buffers_of(workspace_).codes[link.inputs[0]].data(),
+        graph.codes(link.inputs[0], buffers_of(workspace_)).data(),
         {{"name", link.name}, {"kind", link.kind_name}, {"options", Json::object()}}};
     for (const auto& option : graph.description.layers[index - 1].options) {
       std::visit([&](const auto& value) { layer.json["options"][option.first] = value; },

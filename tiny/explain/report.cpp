@@ -11,22 +11,6 @@
 namespace tiny::detail {
 namespace {
 
-// A gradient that a ReLU or a max pool has already made 0 is not counted as rounded to 0.
-float share_rounded_to_zero(const GradientCodes& rounded) {
-  const Images<uint8_t> codes = rounded.images();
-  const int size = static_cast<int>(rounded.given().dims.size());
-  const float* gradient = rounded.given().gradient;
-  int before = 0, after = 0;  // how many gradients are not 0, before and after rounding
-  if (const uint8_t* mask = rounded.given().mask) {  // a test inside the loop would slow it
-    for (int i = 0; i < size; ++i) before += (gradient[i] != 0) & mask[i];
-  } else {
-    for (int i = 0; i < size; ++i) before += gradient[i] != 0;
-  }
-  for (int64_t i = 0, end = rounded.size(); i < end; ++i)
-    after += codes.data[i] != codes.zero_point;
-  return before > 0 ? static_cast<float>(before - after) / static_cast<float>(before) : 0;
-}
-
 std::string loss_in_words(LossKind loss, const ModelInfo& info) {
   if (loss == LossKind::automatic) {
     loss = info.task == Task::classify ? LossKind::cross_entropy : LossKind::mean_squared_error;
@@ -51,6 +35,7 @@ TrainingReport::TrainingReport(std::string title, const Trainee& trainee, const 
   record_.test_samples = data.test.size();
   if (!network_) return;
   const Graph& graph = graph_of(*network_);
+  graph.counts_lost_gradients = true;
   for (int i = 0; i < graph.wiring.size(); ++i) {
     if (graph.range_owner(i) != i) continue;
     nodes_.push_back(i);
@@ -77,14 +62,14 @@ void TrainingReport::after_batch(const BatchResult& batch) {
   record_.add(RunRecord::Point{.step = record_.step(), .loss = batch.loss});
   RunRecord::Point& point = record_.points.back();
   for (const int node : nodes_) {
-    RunRecord::LayerState& layer = point.layers.emplace_back();
-    if (const auto& range = graph_of(*network_).observer(node).average) {
-      layer = {range->min, range->max};
+    const Graph& graph = graph_of(*network_);
+    RunRecord::LayerState& state = point.layers.emplace_back();
+    if (const auto& range = graph.observer(node).average) state = {range->min, range->max};
+    const auto* layer = dynamic_cast<const LinearLayer*>(graph.wiring[node].layer.get());
+    if (layer && graph.nodes[node].has_gradient && graph.arithmetic_of(node) == Arithmetic::int8) {
+      state.lost = layer->gradient_codes().lost().value_or(RunRecord::unknown);
     }
   }
-  // After an epoch's last batch the model is scored, and that overwrites the gradients.
-  owes_gradients_ = !record_.keeps(point) && batch.batch < batch.batches;
-  if (!owes_gradients_) measure_gradients(point);
 }
 
 void TrainingReport::after_epoch(const EpochResult& epoch) {
@@ -101,33 +86,12 @@ void TrainingReport::after_epoch(const EpochResult& epoch) {
   record_.add(entry);
 }
 
-void TrainingReport::before_stopping() {
-  if (std::exchange(owes_gradients_, false)) measure_gradients(record_.points.back());
-}
-
 void TrainingReport::end(RunStatus status, std::string message) {
   record_.status = status;
   record_.message = std::move(message);
-  owes_gradients_ = false;  // a batch that diverged has overwritten the gradients
 }
 
-void TrainingReport::measure_gradients(RunRecord::Point& point) const {
-  for (size_t i = 0; i < nodes_.size(); ++i) {
-    const Graph& graph = graph_of(*network_);
-    const Node& node = graph.nodes[nodes_[i]];
-    if (!node.has_gradient || node.context.arithmetic() != Arithmetic::int8) continue;
-    if (const auto* layer = dynamic_cast<const LinearLayer*>(graph.wiring[nodes_[i]].layer.get())) {
-      point.layers[i].lost = share_rounded_to_zero(layer->gradient_codes());
-    }
-  }
-}
-
-std::string TrainingReport::json() const {
-  if (!owes_gradients_) return record_.json();
-  RunRecord whole = record_;
-  measure_gradients(whole.points.back());
-  return whole.json();
-}
+std::string TrainingReport::json() const { return record_.json(); }
 
 std::string TrainingReport::page() const { return with_json(report_html, json()); }
 

@@ -19,7 +19,6 @@ class TrainingReport {
   void resume(const RunState& run, const std::filesystem::path& earlier_page);
   void after_batch(const BatchResult& batch);
   void after_epoch(const EpochResult& epoch);
-  void before_stopping();  // while the model is still as the last batch left it
   void end(RunStatus status, std::string message = {});
 
   // The record so far, and the page that plots it.
@@ -27,13 +26,9 @@ class TrainingReport {
   std::string page() const;
 
  private:
-  void measure_gradients(RunRecord::Point& point) const;
-
   const Network* network_;  // null for a frozen model, whose ranges never change
   RunRecord record_;
   std::vector<int> nodes_;  // of the record's layers
-  // Measuring gradients takes time, so the latest batch is measured only when someone asks.
-  bool owes_gradients_ = false;
 };
 
 }  // namespace tiny::detail

@@ -41,7 +41,7 @@ Tensor planar(const float* interleaved, Dims dims) {
 Tensor own_input_gradient(Graph& graph, int index) {
   Node& node = graph.nodes[index];
   Buffer<float> given, share;
-  std::copy_n(node.gradient.data(), node.output.size(), given.resize(node.output.size()));
+  std::copy_n(node.gradient, node.output.size(), given.resize(node.output.size()));
   std::vector<float*> targets(node.operands.size());
   targets[0] = share.resize(node.operands[0]->size());
   Context context = node.context;
@@ -63,7 +63,7 @@ Stage empty_stage(const Link& link) {
 Stage int8_stage(const Link& link, const Node& node, Run& run) {
   Stage stage = empty_stage(link);
   if (node.output.is_codes() || !link.layer) stage.codes = codes_of(node.output);
-  if (node.has_gradient) stage.gradient = planar(node.gradient.data(), node.output.dims);
+  if (node.has_gradient) stage.gradient = planar(node.gradient, node.output.dims);
   if (!link.layer || node.context.arithmetic() != Arithmetic::int8) return stage;
 
   Grids grids{{}, node.output.units()};

@@ -125,11 +125,11 @@ void FrozenModel::run_codes(std::span<const uint8_t> input, std::span<uint8_t> o
 
 QuantizedTensor FrozenModel::codes(std::string_view layer, const Workspace& workspace) const {
   const int index = graph_->wiring.find(layer);
-  const detail::FrozenBuffers& buffers = *workspace.buffers_;
-  const Dims dims = batch_of(buffers.batch, graph_->wiring[index].shape);
+  const detail::Buffer<uint8_t>& codes = graph_->codes(index, *workspace.buffers_);
+  const Dims dims = batch_of(workspace.buffers_->batch, graph_->wiring[index].shape);
   QuantizedTensor result{
       dims, CodeType::uint8, std::vector<uint8_t>(dims.size()), {graph_->grid(index)}};
-  graph_->read_codes(index, buffers, result.bytes.data());
+  detail::to_planar(codes.data(), dims, result.bytes.data());
   return result;
 }
 

@@ -63,7 +63,8 @@ class FrozenModel {
   std::vector<uint8_t> output_codes(const Tensor& output) const;
 
   // Returns the codes that a layer gave in the last run on this workspace. The name "input" gives
-  // the input codes.
+  // the input codes. A run normally reuses the memory of earlier layers, so the first call repeats
+  // the run. From then on, this workspace keeps the codes of every layer, and its runs are slower.
   QuantizedTensor codes(std::string_view layer, const Workspace& workspace) const;
 
   // The grids of the input and the output. If the model scales each column separately, there is no

@@ -1,10 +1,7 @@
 #include "frozen_graph.h"
 
-#include <numeric>
-
 #include "../../kernels/base/fail.h"
 #include "../../layers/describe/arrays.h"
-#include "../../layers/integer/mul.h"
 #include "../../layers/integer/table.h"
 #include "../model/model_options.h"
 #include "../model/scaling.h"
@@ -47,7 +44,7 @@ FrozenGraph::FrozenGraph(const ModelDescription& model) : wiring(model.input, tr
   if (options.has("step")) steps_learned = options.integer("step", 0, 0, INT64_MAX);
   description = {true, model.input, model.classes, {}, {}, {}, model.columns, model.recipe};
   for (const LayerDescription& layer : model.layers) add(layer);
-  join_tables();
+  plan = FrozenPlan(*this);
 
   const auto link_named_by = [&](const char* option) {
     return options.has(option) ? wiring.find(options.text(option, "")) : 0;
@@ -98,60 +95,39 @@ void FrozenGraph::add(const LayerDescription& layer) {
   }
 }
 
-void FrozenGraph::join_tables() {
-  std::vector<int> readers(wiring.size());
-  for (const Link& link : wiring) {
-    for (const int input : link.inputs) ++readers[input];
-  }
-  for (int i = 1; i < wiring.size(); ++i) {
-    const MulOp* product = op(i).as<MulOp>();
-    for (int side = 0; product && side < 2; ++side) {
-      const int gate = wiring[i].inputs[side], x = wiring[i].inputs[1 - side];
-      const TableOp* f = gate > 0 ? op(gate).as<TableOp>() : nullptr;
-      if (!f || wiring[gate].inputs[0] != x || readers[gate] > 1) continue;
-      Table codes{};
-      std::iota(codes.begin(), codes.end(), 0);
-      IntegerMul of_all_codes = product->mul;
-      of_all_codes.shapes = {{256}, {256}, {256}};
-      of_all_codes.run(1, (side == 0 ? f->table : codes).data(),
-                       (side == 0 ? codes : f->table).data(),
-                       steps_[i - 1].joined.emplace().data());
-      steps_[i - 1].joined_input = x;
-      steps_[gate - 1].is_skipped = true;
-    }
-  }
-}
-
 void FrozenGraph::run(int batch, const uint8_t* input, uint8_t* output,
                       FrozenBuffers& buffers) const {
   buffers.graph = nullptr;
   if (std::ssize(buffers.codes) < wiring.size()) buffers.codes.resize(wiring.size());
   const Dims dims = batch_of(batch, wiring[0].shape);
   to_interleaved(input, dims, buffers.codes[0].resize(dims.size()));
-  for (int i = 1; i < wiring.size(); ++i) run_joined(i, batch, buffers);
-  to_planar(buffers.codes[wiring.size() - 1].data(), batch_of(batch, wiring.last().shape), output);
+  const int last = wiring.size() - 1;
+  if (buffers.keeps_every_layer) {
+    for (int i = 1; i <= last; ++i) run_step(i, batch, buffers);
+  } else {
+    plan.start(batch, buffers);
+    for (int i = 1; i <= last; ++i) plan.run_task(i, batch, buffers);
+  }
+  to_planar(buffers.keeps_every_layer ? buffers.codes[last].data() : plan.codes(last, buffers),
+            batch_of(batch, wiring.last().shape), output);
   buffers.graph = this;
   buffers.batch = batch;
 }
 
-void FrozenGraph::run_joined(int index, int batch, FrozenBuffers& buffers) const {
-  const FrozenStep& own = step(index);
-  if (own.is_skipped) return;
-  if (!own.joined) return run_step(index, batch, buffers);
-  const Buffer<uint8_t>& input = buffers.codes[own.joined_input];
-  look_up(*own.joined, input.data(), input.size(), buffers.codes[index].resize(input.size()));
-}
-
-void FrozenGraph::read_codes(int index, const FrozenBuffers& buffers, uint8_t* codes) const {
-  const Dims dims = batch_of(buffers.batch, wiring[index].shape);
-  const bool is_skipped = index > 0 && step(index).is_skipped;
-  const int source = is_skipped ? wiring[index].inputs[0] : index;
-  if (buffers.graph != this || source >= std::ssize(buffers.codes) ||
-      buffers.codes[source].size() != dims.size()) {
+const Buffer<uint8_t>& FrozenGraph::codes(int index, FrozenBuffers& buffers) const {
+  const auto holds = [&](int link) {
+    return buffers.graph == this && std::ssize(buffers.codes) >= wiring.size() &&
+           buffers.codes[link].size() == batch_of(buffers.batch, wiring[link].shape).size();
+  };
+  if (!buffers.keeps_every_layer && holds(0)) {
+    for (int i = 1; i < wiring.size(); ++i) run_step(i, buffers.batch, buffers);
+    buffers.keeps_every_layer = true;
+    buffers.slots.clear();
+  }
+  if (!holds(0) || !holds(index)) {
     fail("this workspace holds no codes of this model; run the model on it first");
   }
-  to_planar(buffers.codes[source].data(), dims, codes);
-  if (is_skipped) look_up(op(index).as<TableOp>()->table, codes, dims.size(), codes);
+  return buffers.codes[index];
 }
 
 void FrozenGraph::run_step(int index, int batch, FrozenBuffers& buffers) const {

@@ -4,6 +4,7 @@
 #include "../../kernels/ops/elementwise.h"
 #include "../../layers/integer/product.h"
 #include "frozen.h"
+#include "frozen_plan.h"
 #include "wiring.h"
 
 namespace tiny::detail {
@@ -15,16 +16,12 @@ struct FrozenStep {
   // The layer of the trainable network whose output this is: the last one folded or fused in.
   std::string stands_for;
   bool trainable = true;  // false if it is held fixed while the model learns
-
-  // In x * f(x), the codes of both factors depend on x alone, so the product is one table of x. A
-  // run then uses that table, and skips the layer f.
-  std::optional<Table> joined = {};
-  int joined_input = 0;
-  bool is_skipped = false;
 };
 
 struct FrozenBuffers {
   std::vector<Buffer<uint8_t>> codes;  // for each link, channels innermost
+  std::vector<Buffer<uint8_t>> slots;  // for a FrozenPlan, which keeps only the input in `codes`
+  bool keeps_every_layer = false;      // is set when a layer's codes are first asked for
   Buffer<uint8_t> planar;
   Tensor scaled;  // the input, on its way to codes
   Scratch scratch, spare;
@@ -39,11 +36,10 @@ class FrozenGraph {
 
   // Both in N, C, H, W order. They may be the same memory.
   void run(int batch, const uint8_t* input, uint8_t* output, FrozenBuffers& buffers) const;
-  // One link's part in that run, once its inputs are in `buffers`.
-  void run_joined(int index, int batch, FrozenBuffers& buffers) const;
-  // A link's codes in the last run, in C, H, W order. Those of a skipped link are worked out now.
-  void read_codes(int index, const FrozenBuffers& buffers, uint8_t* codes) const;
-  // One link by itself, with nothing joined or skipped. The second form runs `op` in its place.
+  // A link's codes in the last run, with the channels innermost. If that run has not kept them, it
+  // is repeated, and later runs on these buffers keep the codes of every link.
+  const Buffer<uint8_t>& codes(int index, FrozenBuffers& buffers) const;
+  // One link by itself, from and to buffers.codes. The second form runs `op` in its place.
   void run_step(int index, int batch, FrozenBuffers& buffers) const;
   void run_step(int index, const IntegerOp& op, int batch, FrozenBuffers& buffers) const;
 
@@ -67,10 +63,10 @@ class FrozenGraph {
   bool rounds_input_away = false;           // from zero, at a half, as TensorFlow Lite does
   int64_t steps_learned = 0;                // in integers
   const Isa& isa = current_isa();
+  FrozenPlan plan;
 
  private:
   void add(const LayerDescription& layer);
-  void join_tables();
 
   Quantization input_;
   std::vector<FrozenStep> steps_;

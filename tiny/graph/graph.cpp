@@ -1,5 +1,7 @@
 #include "graph.h"
 
+#include <utility>
+
 #include "../model/scaling.h"
 
 namespace tiny::detail {
@@ -9,7 +11,6 @@ void Graph::append(Link link) {
   node.operands.resize(link.inputs.size());
   node.converted.resize(link.inputs.size());
   for (const int input : link.inputs) ++nodes[input].readers;
-  further_gradients_.resize(std::max(further_gradients_.size(), link.inputs.size()));
   wiring.append(std::move(link));
 }
 
@@ -154,8 +155,11 @@ void Graph::backward(const Tensor& gradient, Tensor* input_gradient) {
   }
   if (!recipe.output.empty())
     multiply_by_deviation(recipe.output, last_output_, scaled_ = gradient);
+  slots_.clear();
+  last.slot = slots_.take();
+  last.gradient = gradient_buffer(last.slot, own.size());
   to_interleaved((recipe.output.empty() ? gradient : scaled_).data() + share_.before(own.size()),
-                 own, last.gradient.resize(own.size()));
+                 own, last.gradient);
   last.has_gradient = true;
 
   for (int i = wiring.size() - 1; i > 0; --i) {
@@ -165,7 +169,7 @@ void Graph::backward(const Tensor& gradient, Tensor* input_gradient) {
   }
   if (input_gradient) {
     input_gradient->resize(nodes[0].output.dims);
-    to_planar(nodes[0].gradient.data(), input_gradient->dims(), input_gradient->data());
+    to_planar(nodes[0].gradient, input_gradient->dims(), input_gradient->data());
     divide_by_deviation(recipe.input, last_input_, *input_gradient);
   }
 }
@@ -183,33 +187,56 @@ bool Graph::leaves_to_input(int index) {
   return writer.has_gradient = true;
 }
 
+float* Graph::gradient_buffer(int slot, int64_t size) {
+  if (slot == std::ssize(gradients_)) gradients_.emplace_back();
+  return gradients_[slot].resize(size);
+}
+
+// A layer that is read twice gets the sum of two gradients. A linear layer can add its gradient to
+// the sum by itself. Any other layer writes to a buffer of its own, which is added afterwards.
 void Graph::backward_node(int index) {
   const Link& link = wiring[index];
   Node& node = nodes[index];
-  // A layer that is read twice gets the sum of two gradients. The first is written in place.
+  const Node& given = nodes[node.pooled_by > 0 ? node.pooled_by : index];
+  const size_t count = link.inputs.size();
+  const auto source = [&](size_t i) -> Node& { return nodes[nodes[link.inputs[i]].source]; };
+  const auto is_converted = [&](size_t i) { return node.operands[i] == &node.converted[i]; };
+
   std::array<float*, max_merged> targets{};
-  for (size_t i = 0; i < link.inputs.size(); ++i) {
-    Node& input = nodes[nodes[link.inputs[i]].source];
-    if (!input.wants_gradient) continue;
-    targets[i] =
-        (input.has_gradient ? further_gradients_[i] : input.gradient).resize(input.output.size());
-    input.has_gradient = true;
+  Gradients gradients{.inputs = {targets.data(), count},
+                      .unmasked = given.gradient,
+                      .clip_mask = node.output.clip_mask(),
+                      .size = node.output.size(),
+                      .winners = node.pooled_by > 0 ? wiring[node.pooled_by].layer->winners() : nullptr,
+                      .adds = link.kind->is_linear && source(0).has_gradient && !is_converted(0),
+                      .keeps_codes = keeps_gradients,
+                      .counts_lost = counts_lost_gradients};
+  bool frees_given = !keeps_gradients;
+  std::array<int, max_merged> target_slots{};
+  if (gradients.adds) targets[0] = source(0).gradient;
+  for (size_t i = 0; i < count && !gradients.adds; ++i) {
+    if (!source(i).wants_gradient) continue;
+    const bool in_place = link.kind->backward_in_place && std::exchange(frees_given, false);
+    target_slots[i] = in_place ? given.slot : slots_.take();
+    targets[i] = gradient_buffer(target_slots[i], source(i).output.size());
   }
-  const Gradients gradients{{targets.data(), link.inputs.size()},
-                            nodes[node.pooled_by > 0 ? node.pooled_by : index].gradient.data(),
-                            node.output.clip_mask(),
-                            node.output.size(),
-                            node.pooled_by > 0 ? wiring[node.pooled_by].layer->winners() : nullptr};
   link.layer->backward(node.operands, node.output, gradients, node.context);
-  for (size_t i = 0; i < link.inputs.size(); ++i) {
+
+  for (size_t i = 0; i < count && !gradients.adds; ++i) {
     if (!targets[i]) continue;
-    Node& input = nodes[nodes[link.inputs[i]].source];
-    if (node.operands[i] == &node.converted[i]) {  // back through the conversion from floats
+    Node& input = source(i);
+    if (is_converted(i)) {  // back through the conversion from floats
       apply_clip_mask(targets[i], input.output.size(), node.converted[i].clip_mask());
     }
-    Buffer<float>& total = input.gradient;
-    if (targets[i] != total.data()) add_to(total.data(), targets[i], total.size());
+    if (std::exchange(input.has_gradient, true)) {
+      add_to(input.gradient, targets[i], input.output.size());
+      slots_.give_back(target_slots[i]);
+    } else {
+      input.gradient = targets[i];
+      input.slot = target_slots[i];
+    }
   }
+  if (frees_given) slots_.give_back(given.slot);
 }
 
 }  // namespace tiny::detail

@@ -1,6 +1,7 @@
 // A Network at work: it passes activations forward and gradients back, and fuses neighbours.
 #pragma once
 
+#include "slots.h"
 #include "wiring.h"
 
 namespace tiny::detail {
@@ -17,7 +18,10 @@ struct Node {
   std::vector<const Activations*> operands;
   std::vector<Activations> converted;  // operands that had to change their form
   Activations output;
-  Buffer<float> gradient;  // for its output
+  // The gradient for its output, and the number of its buffer. Unless the graph keeps gradients,
+  // that buffer serves another node once this node's backward pass is done.
+  float* gradient = nullptr;
+  int slot = 0;
   int pooled_by = 0;       // if not 0, that node's gradient stands in for this one's
   bool wants_gradient = false, has_gradient = false;
 };
@@ -67,6 +71,7 @@ class Graph {
   bool needs_extremes(int batch) const { return batch < 32 && precision.activation_bits >= 4; }
   bool imitates_evaluation = false;  // see Context
   bool keeps_gradients = false;      // of every node, so that none is `pooled_by` another
+  mutable bool counts_lost_gradients = false;  // for a report; it changes no result
 
   // If set, it is called with a node's index when that node has finished, in either direction.
   const FunctionRef<void(int)>* after_each = nullptr;
@@ -76,13 +81,15 @@ class Graph {
   void forward_node(int index, Mode mode);
   bool leaves_to_input(int index);
   void backward_node(int index);
+  float* gradient_buffer(int slot, int64_t size);
 
   RangeObserver input_observer_;
   Scratch scratch_;
   Buffer<float> spare_;
   Tensor scaled_;                    // the input or the output's gradient, in the layers' units
   Tensor last_input_, last_output_;  // in the user's units, for the slopes of bent maps
-  std::vector<Buffer<float>> further_gradients_;  // for an input that already has one
+  Slots slots_;
+  std::vector<Buffer<float>> gradients_;  // one for each slot
   int small_batch_ = 0;                           // see Context
   Share share_;
   Buffer<int32_t> gathered_;

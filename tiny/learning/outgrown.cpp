@@ -72,7 +72,7 @@ std::vector<Message> find_outgrown_grids(const FrozenModel& model, const Dataset
                    // sure
       }
       if (i == graph.scaled_input || i == graph.scaled_output) continue;  // it fits the data
-      const Buffer<uint8_t>& codes = buffers_of(workspace).codes[i];
+      const Buffer<uint8_t>& codes = graph.codes(i, buffers_of(workspace));
       const std::span all(codes.data(), codes.size());
       // One logit of each sample may win by more than the grid shows.
       const int size = are_logits ? graph.wiring[i].shape.size() : static_cast<int>(all.size());

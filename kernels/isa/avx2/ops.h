@@ -47,6 +47,23 @@ struct IntegerOps : Tiling {
     _mm256_storeu_si256(reinterpret_cast<__m256i*>(at),
                         add ? _mm256_add_epi32(sum, load(at)) : sum);
   }
+
+  // For tiled/requantize_kernel.h.
+  static Sum multiply_even(Sum a, Sum b) { return _mm256_mul_epi32(a, b); }
+  static Sum high_halves(Sum even, Sum odd) {
+    return _mm256_blend_epi32(_mm256_shuffle_epi32(even, 0xF5), odd, 0xAA);
+  }
+  static Sum shift_right(Sum a, Sum by) { return _mm256_srav_epi32(a, by); }
+  static Sum pack_words(Sum a, Sum b) { return _mm256_packs_epi32(a, b); }
+  static Sum add_shorts(Sum a, Sum b) { return _mm256_adds_epi16(a, b); }
+  static Sum pack_shorts(Sum a, Sum b) { return _mm256_packus_epi16(a, b); }
+
+  // For tiled/look_up_kernel.h.
+  static Sum repeat_row(const uint8_t* at) {
+    return _mm256_broadcastsi128_si256(_mm_loadu_si128(reinterpret_cast<const __m128i*>(at)));
+  }
+  static Sum pick_bytes(Sum row, Sum places) { return _mm256_shuffle_epi8(row, places); }
+  static Sum subtract_bytes(Sum a, Sum b) { return _mm256_subs_epi8(a, b); }
 };
 
 // For quads, whose codes still have their zero point.
@@ -61,9 +78,5 @@ struct OffsetOps : IntegerOps<Owner> {
 // The parts that later x86 instruction sets use unchanged.
 void multiply_floats(const Tile& tile);
 void multiply_lanewise_floats(const Tile& tile);
-void requantize(const int32_t* sums, const int32_t* bias, const int32_t* multiplier,
-                const int32_t* shift, Clamp clamp, uint8_t* codes, uint8_t* mask, int count);
-void requantize_twice(const int32_t* sums, const int32_t* bias, const int32_t* multiplier,
-                      const int32_t* shift, Clamp clamp, uint8_t* codes, uint8_t* mask, int count);
 
 }  // namespace tiny::detail::avx2

@@ -1,7 +1,7 @@
 // AVX-512 without VNNI (Intel's Skylake servers): AVX2's multiply, on sixteen words a vector.
 #include "../../tiled/depthwise_kernel.h"
+#include "../../tiled/look_up_kernel.h"
 #include "../../tiled/micro_kernel.h"
-#include "../avx2/look_up.h"
 #include "ops.h"
 
 namespace tiny::detail::avx512 {
@@ -39,10 +39,11 @@ extern const Isa isa{.name = "avx512",
                      .saturating_quads = tiled::Multiplier<QuadOps>::run,
                      .lanewise_floats = multiply_lanewise_floats,
                      .lanewise_pairs = tiled::Multiplier<PairOps, tiled::Form::lanewise>::run,
-                     .depthwise = tiled::DepthwiseMultiplier<PairOps>::run,
+                     .depthwise_pairs = tiled::DepthwiseMultiplier<PairOps, 2>::run,
                      .sparse_pairs = tiled::Multiplier<PairOps, tiled::Form::sparse>::run,
-                     .requantize = requantize,
-                     .requantize_twice = requantize_twice,
-                     .look_up = avx2::look_up};
+                     .requantize = tiled::Rounder<PairOps>::run<false>,
+                     .requantize_twice = tiled::Rounder<PairOps>::run<true>,
+.requantizes_tiles = true,
+                     .look_up = tiled::look_up<PairOps>};
 
 }  // namespace tiny::detail::avx512

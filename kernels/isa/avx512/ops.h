@@ -41,6 +41,24 @@ struct IntegerOps : Tiling {
   static void store(std::byte* at, Sum sum, bool add) {
     _mm512_storeu_si512(at, add ? _mm512_add_epi32(sum, load(at)) : sum);
   }
+
+  // For tiled/requantize_kernel.h. A full mask avoids a false warning of GCC 12.
+  static Sum multiply_even(Sum a, Sum b) { return _mm512_maskz_mul_epi32(0xFF, a, b); }
+  static Sum high_halves(Sum even, Sum odd) {
+    const Sum places = _mm512_setr_epi32(1, 17, 3, 19, 5, 21, 7, 23, 9, 25, 11, 27, 13, 29, 15, 31);
+    return _mm512_permutex2var_epi32(even, places, odd);
+  }
+  static Sum shift_right(Sum a, Sum by) { return _mm512_maskz_srav_epi32(0xFFFF, a, by); }
+  static Sum pack_words(Sum a, Sum b) { return _mm512_packs_epi32(a, b); }
+  static Sum add_shorts(Sum a, Sum b) { return _mm512_adds_epi16(a, b); }
+  static Sum pack_shorts(Sum a, Sum b) { return _mm512_packus_epi16(a, b); }
+
+  // For tiled/look_up_kernel.h.
+  static Sum repeat_row(const uint8_t* at) {
+    return _mm512_maskz_broadcast_i32x4(0xFFFF, _mm_loadu_si128(reinterpret_cast<const __m128i*>(at)));
+  }
+  static Sum pick_bytes(Sum row, Sum places) { return _mm512_shuffle_epi8(row, places); }
+  static Sum subtract_bytes(Sum a, Sum b) { return _mm512_subs_epi8(a, b); }
 };
 
 // For quads, whose codes still have their zero point.
@@ -54,9 +72,5 @@ struct OffsetOps : IntegerOps<Owner> {
 // The parts that the instruction set with VNNI uses unchanged.
 void multiply_floats(const Tile& tile);
 void multiply_lanewise_floats(const Tile& tile);
-void requantize(const int32_t* sums, const int32_t* bias, const int32_t* multiplier,
-                const int32_t* shift, Clamp clamp, uint8_t* codes, uint8_t* mask, int count);
-void requantize_twice(const int32_t* sums, const int32_t* bias, const int32_t* multiplier,
-                      const int32_t* shift, Clamp clamp, uint8_t* codes, uint8_t* mask, int count);
 
 }  // namespace tiny::detail::avx512

@@ -1,7 +1,7 @@
 // AVX-512 with VNNI (Intel from Cascade Lake, AMD from Zen 4): sixteen words a vector.
 #include "../../tiled/depthwise_kernel.h"
+#include "../../tiled/look_up_kernel.h"
 #include "../../tiled/micro_kernel.h"
-#include "../avx2/look_up.h"
 #include "../avx512/ops.h"
 
 namespace tiny::detail::avx512_vnni {
@@ -25,10 +25,12 @@ extern const Isa isa{.name = "avx512-vnni",
                      .quads = tiled::Multiplier<QuadOps>::run,
                      .lanewise_floats = avx512::multiply_lanewise_floats,
                      .lanewise_pairs = tiled::Multiplier<PairOps, tiled::Form::lanewise>::run,
-                     .depthwise = tiled::DepthwiseMultiplier<PairOps>::run,
+                     .depthwise_pairs = tiled::DepthwiseMultiplier<PairOps, 2>::run,
+.depthwise_quads = tiled::DepthwiseMultiplier<QuadOps, 4>::run,
                      .sparse_pairs = tiled::Multiplier<PairOps, tiled::Form::sparse>::run,
-                     .requantize = avx512::requantize,
-                     .requantize_twice = avx512::requantize_twice,
-                     .look_up = avx2::look_up};
+                     .requantize = tiled::Rounder<PairOps>::run<false>,
+                     .requantize_twice = tiled::Rounder<PairOps>::run<true>,
+.requantizes_tiles = true,
+                     .look_up = tiled::look_up<PairOps>};
 
 }  // namespace tiny::detail::avx512_vnni

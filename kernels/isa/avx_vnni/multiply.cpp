@@ -1,8 +1,8 @@
 // AVX-VNNI (Intel from Alder Lake, AMD from Zen 5) multiplies and accumulates in one instruction,
 // in 32 bits throughout, so its 8-bit form is exact where AVX2's is not.
 #include "../../tiled/depthwise_kernel.h"
+#include "../../tiled/look_up_kernel.h"
 #include "../../tiled/micro_kernel.h"
-#include "../avx2/look_up.h"
 #include "../avx2/ops.h"
 
 namespace tiny::detail::avx_vnni {
@@ -26,10 +26,12 @@ extern const Isa isa{.name = "avx-vnni",
                      .quads = tiled::Multiplier<QuadOps>::run,
                      .lanewise_floats = avx2::multiply_lanewise_floats,
                      .lanewise_pairs = tiled::Multiplier<PairOps, tiled::Form::lanewise>::run,
-                     .depthwise = tiled::DepthwiseMultiplier<PairOps>::run,
+                     .depthwise_pairs = tiled::DepthwiseMultiplier<PairOps, 2>::run,
+.depthwise_quads = tiled::DepthwiseMultiplier<QuadOps, 4>::run,
                      .sparse_pairs = tiled::Multiplier<PairOps, tiled::Form::sparse>::run,
-                     .requantize = avx2::requantize,
-                     .requantize_twice = avx2::requantize_twice,
-                     .look_up = avx2::look_up};
+                     .requantize = tiled::Rounder<PairOps>::run<false>,
+                     .requantize_twice = tiled::Rounder<PairOps>::run<true>,
+.requantizes_tiles = true,
+                     .look_up = tiled::look_up<PairOps>};
 
 }  // namespace tiny::detail::avx_vnni

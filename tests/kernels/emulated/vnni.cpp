@@ -3,14 +3,25 @@
 
 #define SIMDE_ENABLE_NATIVE_ALIASES
 #include <simde/x86/avx512/add.h>
+#include <simde/x86/avx512/adds.h>
+#include <simde/x86/avx512/broadcast.h>
 #include <simde/x86/avx512/dpbusd.h>
 #include <simde/x86/avx512/dpwssd.h>
 #include <simde/x86/avx512/fmadd.h>
 #include <simde/x86/avx512/loadu.h>
+#include <simde/x86/avx512/mov.h>
+#include <simde/x86/avx512/mul.h>
 #include <simde/x86/avx512/mullo.h>
+#include <simde/x86/avx512/packs.h>
+#include <simde/x86/avx512/packus.h>
+#include <simde/x86/avx512/permutex2var.h>
 #include <simde/x86/avx512/set1.h>
+#include <simde/x86/avx512/setr.h>
 #include <simde/x86/avx512/setzero.h>
+#include <simde/x86/avx512/shuffle.h>
+#include <simde/x86/avx512/srav.h>
 #include <simde/x86/avx512/storeu.h>
+#include <simde/x86/avx512/subs.h>
 
 #define avx_vnni emulated_avx_vnni
 #define avx512 emulated_avx512
@@ -18,18 +29,10 @@
 #include "../../../kernels/isa/avx512_vnni/multiply.cpp"
 #include "../../../kernels/isa/avx_vnni/multiply.cpp"
 
-// What it takes over from AVX-512 without VNNI. paths.h leaves the last two out.
+// What it takes over from AVX-512 without VNNI.
 namespace tiny::detail::avx512 {
 void multiply_floats(const Tile& tile) { tiled::Multiplier<FloatOps>::run(tile); }
 void multiply_lanewise_floats(const Tile& tile) {
   tiled::Multiplier<FloatOps, tiled::Form::lanewise>::run(tile);
-}
-void requantize(const int32_t*, const int32_t*, const int32_t*, const int32_t*, Clamp, uint8_t*,
-                uint8_t*, int) {
-  __builtin_trap();
-}
-void requantize_twice(const int32_t*, const int32_t*, const int32_t*, const int32_t*, Clamp,
-                      uint8_t*, uint8_t*, int) {
-  __builtin_trap();
 }
 }  // namespace tiny::detail::avx512

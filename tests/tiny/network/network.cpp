@@ -161,7 +161,7 @@ TEST_CASE("no gradient is computed that nothing learns from") {
   net.forward(small_batch(), Mode::train);
   net.backward(gradient);
   CHECK(has_gradient("conv1"));
-  CHECK(detail::graph_of(net).nodes[0].gradient.size() == 0);
+  CHECK(detail::graph_of(net).nodes[0].gradient == nullptr);
 
   Tensor input_gradient;
   net.backward(gradient, input_gradient);

@@ -92,7 +92,7 @@ TimedPass time_frozen(const FrozenModel& model, const Tensor& input, double seco
   repeat_for(seconds / 2, [&] {
     watch.start();
     for (int i = 1; i < graph.wiring.size(); ++i) {
-      graph.run_joined(i, batch, detail::buffers_of(workspace));
+      graph.plan.run_task(i, batch, detail::buffers_of(workspace));
       watch.lap(i);
     }
   });

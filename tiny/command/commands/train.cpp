@@ -224,7 +224,6 @@ void Train::start_run() {
   options_.checkpoint = out_;
   options_.should_stop = [this] {
     stopped_ = detail::holds_for_any(team_, interrupted || wants_stop_);
-    if (stopped_ && report_) report_->before_stopping();
     return stopped_;
   };
   std::visit([&](auto& model) { run_.emplace(model, loaded_->data, options_, team_); },
