@@ -72,7 +72,7 @@ void LinearLayer::backward_int8(const Activations& input, Dims dims, Gradients g
                                 const Context& context) {
   GradientRule rule{.bits = context.precision.gradient_bits, .share = context.share};
   if (context.precision.rounding == Rounding::stochastic) rule.noise_key = context.noise_key;
-  if (!gradients.keeps_codes) rule.room = context.scratch->keep<uint8_t>(dims.size());
+  if (!gradients.keeps_codes) rule.room = context.scratch->keep<uint8_t>(dims.n, dims.sample().size());
   rule.counts_lost = gradients.counts_lost;
   const BackwardCall call{
       .batch = dims.n,

@@ -3,8 +3,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <map>
 #include <memory>
 #include <new>
+#include <vector>
 
 namespace tiny::detail {
 
@@ -33,7 +35,7 @@ class Buffer {
       std::memset(data_.get(), 0, bytes);
       capacity_ = size;
     }
-    size_ = size;
+    if (size_ != size) size_ = size;  // a write would take the cache line from other threads
     return data();
   }
 
@@ -53,32 +55,40 @@ class Buffer {
   int64_t size_ = 0, capacity_ = 0;
 };
 
-// Working memory that one kernel call cuts into equal slots, one for each worker or task.
+// Layers can take turns with one buffer, which then stays in the cache. But each thread works on
+// the same fraction of every batch. If the layers' sizes differed, a thread would write where another
+// thread has just been, and that is slow. So only batches with the same key share a buffer: those
+// whose samples have one size, or those that are too large for any cache.
+inline int64_t sharing_key(int batch, int64_t sample_bytes) {
+  return batch * sample_bytes > 16 << 20 ? 0 : sample_bytes;
+}
+
+// Working memory for one kernel call, with one slot for each worker or task.
 class Scratch {
  public:
   void prepare(int slots, int64_t bytes_each) {
-    slot_bytes_ = padded(bytes_each);
-    memory_.resize(slots * slot_bytes_);
+    if (std::ssize(slots_) < slots) slots_.resize(slots);
+    for (int i = 0; i < slots; ++i) slots_[i].resize(padded(bytes_each));
   }
 
   template <class T>
   T* slot(int index, int64_t byte_offset = 0) {
-    return reinterpret_cast<T*>(memory_.data() + index * slot_bytes_ + byte_offset);
+    return reinterpret_cast<T*>(slots_[index].data() + byte_offset);
   }
 
-  // Other memory, which a layer keeps across several kernel calls of one pass. All layers take turns
-  // with it, so it is more likely to be in the cache than memory of their own.
+  // Other memory, for a batch that a layer keeps across several kernel calls of one pass.
   template <class T>
-  T* keep(int64_t count) {
-    return reinterpret_cast<T*>(kept_.resize(count * sizeof(T)));
+  T* keep(int batch, int64_t sample_size) {
+    const int64_t bytes = sample_size * sizeof(T);
+    return reinterpret_cast<T*>(kept_[sharing_key(batch, bytes)].resize(batch * bytes));
   }
 
   // Room for `bytes`, and for a vector that runs past them, in whole cache lines.
   static int64_t padded(int64_t bytes) { return round_up(bytes, 64) + 64; }
 
  private:
-  Buffer<std::byte> memory_, kept_;
-  int64_t slot_bytes_ = 0;
+  std::vector<Buffer<std::byte>> slots_;
+  std::map<int64_t, Buffer<std::byte>> kept_;
 };
 
 }  // namespace tiny::detail

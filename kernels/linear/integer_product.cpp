@@ -1,6 +1,7 @@
 #include "integer_product.h"
 
 #include <array>
+#include <atomic>
 
 #include "../quantize/extremes.h"
 #include "../reference/requantize.h"
@@ -16,7 +17,7 @@ Extremes measure_loop(const Sum* __restrict sums, int count, const int32_t* __re
   Extremes extremes;
   for (int start = 0; start < count; start += period) {
     const int length = std::min(period, count - start);
-    if (kept) prefetch(kept + start, 4 * period, period);
+    if (kept) prefetch(kept + start, 4 * period, length);
     for (int i = 0; i < length; ++i) {
       extremes.add(static_cast<float>(sums[start + i] + bias[i]) * scales[i]);
       if (kept) kept[start + i] = sums[start + i];
@@ -36,19 +37,33 @@ class RangeByWorker {
   template <class Sum>
   void add(const Sums& block, const Sum* sums, const PerChannel<int32_t>& bias,
            const PerChannel<float>& scales, Sum* kept = nullptr) {
-    found_[block.worker].merge(vectorized<measure_loop<Sum>>(sums, block.count, bias.data() + block.channel, scales.data() + block.channel, bias.period(), kept));
+    const Extremes own =
+        vectorized<measure_loop<Sum>>(sums, block.count, bias.data() + block.channel,
+                                      scales.data() + block.channel, bias.period(), kept);
+    Line& line = lines_[block.worker % lines_.size()];
+    raise(line.high, own.high);
+    raise(line.low, own.low);
   }
 
   Range range() const {
     Extremes all;
-    for (const Extremes& one : found_) all.merge(one);
+    for (const Line& line : lines_) all.merge({line.high, line.low});
     return all.range();
   }
 
  private:
-  // Threads that shared a cache line would take it from each other at every block.
-  struct alignas(64) Line : Extremes {};
-  std::array<Line, max_threads> found_;
+  template <class Bits>
+  static void raise(std::atomic<Bits>& largest, Bits value) {
+    for (Bits seen = largest; seen < value && !largest.compare_exchange_weak(seen, value);) {
+    }
+  }
+
+  // Threads that shared a cache line would take it from each other.
+  struct alignas(64) Line {
+    std::atomic<int32_t> high = Extremes().high;
+    std::atomic<uint32_t> low = Extremes().low;
+  };
+  std::array<Line, 8> lines_;
 };
 
 }  // namespace
@@ -155,24 +170,31 @@ void IntegerProduct::to_codes(int batch, const uint8_t* input, uint8_t* output, 
 }
 
 Range IntegerProduct::accumulate(int batch, const uint8_t* input, Scratch& scratch) {
-  kept_count_ = batch_of(batch, conv_.layer_output()).size();
+  const int64_t size = conv_.layer_output().size();
+  kept_count_ = batch * size;
   const bool is_wide = sums_.plan->is_wide();
-  kept_narrow_ = is_wide ? nullptr : scratch.keep<int32_t>(kept_count_);
-  kept_wide_ = is_wide ? scratch.keep<int64_t>(kept_count_) : nullptr;
+  kept_narrow_ = is_wide ? nullptr : scratch.keep<int32_t>(batch, size);
+  kept_wide_ = is_wide ? scratch.keep<int64_t>(batch, size) : nullptr;
   RangeByWorker found;
   const auto measure_and_keep = [&](const Sums& block) {
     if (block.wide) return found.add(block, block.wide, bias_, scales_, kept_wide_ + block.first);
     found.add(block, block.narrow, bias_, scales_, kept_narrow_ + block.first);
   };
-  sum(batch, input, measure_and_keep, scratch);
+  Sink sink = measure_and_keep;
+  sink.destination = kept_narrow_;
+  sum(batch, input, sink, scratch);
   return found.range();
 }
 
 void IntegerProduct::requantize(uint8_t* output, uint8_t* mask) const {
   Pieces(kept_count_, bias_.period()).run([&](int64_t first, int64_t count, int) {
-    const Sums place{first, static_cast<int>(count)};
-    requantize(kept_wide_ ? place.with(kept_wide_ + first) : place.with(kept_narrow_ + first),
-               output, mask);
+    for_periods(first, count, bias_.period(), [&](int64_t at, int length) {
+      const Sums place{at, length};
+      if (kept_wide_) return requantize(place.with(kept_wide_ + at), output, mask);
+      prefetch(kept_narrow_ + at, 512, length);
+      prefetch(output + at, 1024, length);
+      requantize(place.with(kept_narrow_ + at), output, mask);
+    });
   });
 }
 

@@ -101,7 +101,9 @@ void ProductGradients<Value>::of_input(int batch, Images<Value> gradient,
                                        const Weights<Value>& weights, float scale, float* result,
                                        Scratch& scratch, bool add) {
   const auto store = [&](const Sums& block) { store_scaled(block, scale, add, result); };
-  input_sums(batch, gradient, weights, store, scratch);
+  Sink sink = store;
+  sink.destination = result;
+  input_sums(batch, gradient, weights, sink, scratch);
 }
 
 template <class Value>

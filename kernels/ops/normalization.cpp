@@ -8,6 +8,8 @@ namespace {
 using Totals = ChannelTotals<float>;
 using CodeTotals = ChannelTotals<int32_t>;
 
+constexpr int ahead = 1024;  // values; the codes and masks of a whole network do not fit the cache
+
 void statistics_loop(const float* __restrict values, const float* __restrict centres,
                      float* __restrict sums, float* __restrict squares, float* __restrict lows,
                      float* __restrict highs, int count) {
@@ -42,6 +44,8 @@ void affine_to_reals_loop(const float* __restrict values, const float* __restric
 void affine_to_codes_loop(const uint8_t* __restrict values, const float* __restrict factors,
                           const float* __restrict offsets, Clamp limits, uint8_t* __restrict output,
                           uint8_t* __restrict mask, int count) {
+  prefetch(output, ahead, count);
+  if (mask) prefetch(mask, ahead, count);
   const auto below = static_cast<float>(limits.min_code - limits.zero_point - 1);
   const auto above = static_cast<float>(limits.max_code - limits.zero_point + 1);
   const float lowest = limits.relu ? 0 : below;
@@ -62,6 +66,9 @@ template <class Value>
 void gradient_sums_loop(const Value* __restrict values, const float* __restrict gradient,
                         const uint8_t* __restrict mask, const float* __restrict means,
                         float* __restrict plain, float* __restrict weighted, int count) {
+  prefetch(values, ahead, count);
+  prefetch(gradient, ahead, count);
+  if (mask) prefetch(mask, ahead, count);
   for (int i = 0; i < count; ++i) {
     const float passed = masked(gradient, mask, i);
     plain[i] += passed;

@@ -42,15 +42,17 @@ void update_loop(Update with, float correction1, float correction2, float* __res
 
 template <Rule rule>
 void update_all(const Update& with, std::span<const UpdateTarget> targets) {
-  int64_t total = 0;
-  for (const UpdateTarget& target : targets) total += target.size;
-  // All targets are treated as one long array, so the threads wake up only once for all of them.
-  Pieces(total).run([&](int64_t begin, int64_t count, int) {
+  int64_t largest = 0;
+  for (const UpdateTarget& target : targets) largest = std::max(largest, target.size);
+  // The threads wake up only once for all targets. Each updates the part of every target that it
+  // also quantizes, so those weights stay in its cache.
+  const int pieces = Pieces(largest).count();
+  Workers(pieces).run([&](int piece, int) {
     for (const UpdateTarget& one : targets) {
+      const int own = Pieces(one.size).count();
+      const auto start = [&](int at) { return one.size * divide_up(at * own, pieces) / own; };
       vectorized<update_loop<rule>>(with, one.correction1, one.correction2, one.value, one.gradient,
-                                    one.first, one.second, std::max<int64_t>(begin, 0),
-                                    std::min(begin + count, one.size));
-      begin -= one.size;
+                                    one.first, one.second, start(piece), start(piece + 1));
     }
   });
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 
 #include "../base/buffer.h"
@@ -34,7 +35,9 @@ class Pieces {
   static constexpr int worthwhile = 8192;  // fewer values than this do not pay for another thread
 
   explicit Pieces(int64_t total, int unit = 64, int64_t values_per_item = 1) : total_(total) {
-    const auto wanted = std::clamp<int64_t>(total * values_per_item / worthwhile, 1, most);
+    // A power of two, so that two, four or eight threads get the same samples in every loop.
+    const auto wanted =
+        std::bit_floor(std::clamp<uint64_t>(total * values_per_item / worthwhile, 1, most));
     size_ = round_up(std::max<int64_t>(divide_up(total, static_cast<int>(wanted)), 1), unit);
   }
 
@@ -43,8 +46,8 @@ class Pieces {
   // Runs work(first item, number of items, piece) on every piece, in parallel.
   template <class Work>
   void run(const Work& work) const {
-    Workers(count()).run([&](int piece, int) {
-      work(piece * size_, std::min(size_, total_ - piece * size_), piece);
+    Workers(count()).run([&work, total = total_, size = size_](int piece, int) {
+      work(piece * size, std::min(size, total - piece * size), piece);
     });
   }
 

@@ -43,6 +43,9 @@ struct Sink : FunctionRef<void(const Sums&)> {
   // If this is set, a kernel may requantize the sums in its registers. The sink then gets only the
   // places of the codes that have been written.
   const Requantization* requantization = nullptr;
+  // If the sink writes four bytes for each sum, this may say where the first goes. A kernel can then
+  // fetch that memory into the cache while it multiplies.
+  const void* destination = nullptr;
 };
 
 inline constexpr int64_t largest_product = 255 * 255;

@@ -36,6 +36,25 @@ inline void close_gaps(std::byte* sums, int pixels, int channels, int pitch) {
   if (pitch != channels) vectorized<close_gaps_loop>(sums, pixels, channels, pitch);
 }
 
+// Fetches a block's part of Sink::destination into the cache, in `parts` steps.
+class Prefetcher {
+ public:
+  Prefetcher(const void* destination, Sums block, int parts)
+      : words_(static_cast<const int32_t*>(destination)),
+        next_(block.first),
+        step_(destination ? round_up(divide_up(block.count, parts), 16) : 0) {}
+
+  void fetch_part() {
+    prefetch(words_, next_, step_);
+    next_ += step_;
+  }
+
+ private:
+  const int32_t* words_;
+  int64_t next_;
+  int step_;
+};
+
 // One thread's part of the columns of a product, which is cut between whole `units`.
 struct Slice {
   int first, end;

@@ -52,10 +52,15 @@ void factors_of_strip(const int16_t* packed, int tiles, int row_pitch, int pitch
 template <int bytes>
 void sums_of_strip(const int32_t* products, Strides at, std::array<int, tile_side> rows, int width,
                    int columns, int pitch, bool add, int32_t* sums) {
-  for (int x = 0; x < width; x += tile_side, products += at.tile) {
+  const bool has_all_rows = *std::min_element(rows.begin(), rows.end()) >= 0;
+  for (int& row : rows) row *= pitch;
+  for (int x = 0; x < width; x += tile_side, products += at.tile, sums += tile_side * pitch) {
     for (int c = 0; c < columns; c += bytes / word_bytes) {
-      winograd::sums<bytes>(products + c, at.position, rows, width - x, add, sums + x * pitch + c,
-                            pitch);
+      if (has_all_rows && x + tile_side <= width && !add) {
+        winograd::sums<bytes, true>(products + c, at.position, rows, tile_side, add, sums + c, pitch);
+      } else {
+        winograd::sums<bytes, false>(products + c, at.position, rows, width - x, add, sums + c, pitch);
+      }
     }
   }
 }
@@ -137,15 +142,17 @@ class Winograd final : public WeightedSums<uint8_t> {
                         strips_.first_pixel(first, batch),
                         scratch.slot<int16_t>(worker, at.factors),
                         scratch.slot<int32_t>(worker, at.sums)};
-      for (int step = 0; step < depth_; step += stretch_) {
-        make_factors(block, source, step, scratch.slot<int16_t>(worker));
-        for (int column = slice.first; column < slice.end; column += chunk_) {
-          make_sums(block, piece_at(step, column), scratch.slot<int32_t>(worker, at.products));
-        }
-      }
       const int pixels = static_cast<int>(strips_.first_pixel(end, batch) - block.first_pixel);
       const int channels = target_.channels;
       const Sums place{block.first_pixel * channels, pixels * channels, worker};
+      const int products = divide_up(depth_, stretch_) * divide_up(columns_, chunk_) * positions;
+      Prefetcher destination(slices == 1 ? sink.destination : nullptr, place, products);
+      for (int step = 0; step < depth_; step += stretch_) {
+        make_factors(block, source, step, scratch.slot<int16_t>(worker));
+        for (int column = slice.first; column < slice.end; column += chunk_) {
+          make_sums(block, piece_at(step, column), scratch.slot<int32_t>(worker, at.products), destination);
+        }
+      }
       if (slices > 1) return sink_slice(sink, place, channels, slice, block.sums, columns_);
       close_gaps(reinterpret_cast<std::byte*>(block.sums), pixels, channels, columns_);
       sink(place.with(block.sums));
@@ -246,9 +253,10 @@ class Winograd final : public WeightedSums<uint8_t> {
     }
   }
 
-  void make_sums(const Block& block, const Piece& piece, int32_t* products) const {
+  void make_sums(const Block& block, const Piece& piece, int32_t* products, Prefetcher& destination) const {
     const int16_t* weights = &weights_[piece.first_weight];
     for (int p = 0; p < positions; ++p, weights += piece.position_weights()) {
+      destination.fetch_part();
       isa_.pairs({.a = reinterpret_cast<const std::byte*>(block.factors + p * factors_.position),
                   .rows = rows_.data(),
                   .row_count = block.strips * across_,

@@ -1,5 +1,5 @@
 // The three transforms of Winograd's F(4x4, 3x3), a vector of channels at a time. Each is one
-// formula, applied down the columns and then along the rows.
+// formula, applied along the rows and down the columns.
 //
 // The textbook's weight transform divides by 4, 6 and 24. Ours does not divide, so all numbers stay
 // whole, and a sum comes out multiplied by up to 24 * 24 = 9 * 64. Factors reach 100 * 255 and
@@ -51,24 +51,32 @@ void product_line(const Words (&m)[6], Words (&out)[4]) {
   out[3] = 2 * odd2 - odd1 + m[5];
 }
 
-// Applies `line` both ways to what read(y, x, vector) gives, and calls write(y, x, vector).
+// Moves a pointer on. Without the asm, GCC keeps a pointer on the stack for each of the 36 positions.
+template <class T>
+void advance(T*& pointer, ptrdiff_t by) {
+  pointer += by;
+  asm("" : "+r"(pointer));
+}
+
+// Applies `line` both ways to what read(y, x, vector) gives, row by row. It then calls
+// write(y, x, vector), column by column.
 template <class Vector, int from, int to, class Read, class Write>
 void both_ways(void (&line)(const Vector (&)[from], Vector (&)[to]), const Read& read,
                const Write& write) {
   Vector in[from], out[to], half_done[to][from];
 #pragma GCC unroll 6
-  for (int x = 0; x < from; ++x) {
+  for (int y = 0; y < from; ++y) {
 #pragma GCC unroll 6
-    for (int y = 0; y < from; ++y) read(y, x, in[y]);
+    for (int x = 0; x < from; ++x) read(y, x, in[x]);
     line(in, out);
 #pragma GCC unroll 6
-    for (int y = 0; y < to; ++y) half_done[y][x] = out[y];
+    for (int x = 0; x < to; ++x) half_done[x][y] = out[x];
   }
 #pragma GCC unroll 6
-  for (int y = 0; y < to; ++y) {
-    line(half_done[y], out);
+  for (int x = 0; x < to; ++x) {
+    line(half_done[x], out);
 #pragma GCC unroll 6
-    for (int x = 0; x < to; ++x) write(y, x, out[x]);
+    for (int y = 0; y < to; ++y) write(y, x, out[y]);
   }
 }
 
@@ -77,14 +85,16 @@ template <int bytes>
 void input_factors(const int16_t* patch, int row_pitch, int pixel_pitch, int16_t* factors,
                    ptrdiff_t stride) {
   using Shorts = typename VectorsOf<bytes>::Halves;
+  const ptrdiff_t next_column = pixel_pitch - ptrdiff_t{patch_side - 1} * row_pitch;
   both_ways(
       input_line<Shorts>,
-      [&](int y, int x, Shorts& d) {
-        copy_vector<bytes>(&d, patch + y * row_pitch + x * pixel_pitch);
+      [&](int, int x, Shorts& d) {  // this reads the patch transposed, so the factors are in order
+        copy_vector<bytes>(&d, patch);
+        advance(patch, x < patch_side - 1 ? row_pitch : next_column);
       },
       [&](int, int, const Shorts& factor) {
         copy_vector<bytes>(factors, &factor);
-        factors += stride;
+        advance(factors, stride);
       });
 }
 
@@ -92,14 +102,16 @@ using Filters = std::array<std::array<int16_t, 16>, 9>;  // [tap][filter]
 inline void weight_factors(const Filters& filters, int16_t* factors, ptrdiff_t stride) {
   using Shorts = VectorsOf<32>::Halves;
   both_ways(
-      weight_line<Shorts>, [&](int y, int x, Shorts& w) { copy_vector(&w, &filters[3 * y + x]); },
-      [&](int y, int x, const Shorts& factor) {
-        copy_vector(factors + (patch_side * y + x) * stride, &factor);
+      weight_line<Shorts>, [&](int x, int y, Shorts& w) { copy_vector(&w, &filters[3 * y + x]); },
+      [&](int, int, const Shorts& factor) {
+        copy_vector(factors, &factor);
+        advance(factors, stride);
       });
 }
 
-// Writes, or adds, the first `width` sums of those rows of a tile whose first pixel is not -1.
-template <int bytes>
+// Writes, or adds, the first `width` sums of those rows of a tile whose offset is not negative.
+// `is_whole` says that all 16 are to be written, and not added.
+template <int bytes, bool is_whole>
 void sums(const int32_t* products, ptrdiff_t stride, const std::array<int, tile_side>& rows,
                  int width, bool add, int32_t* pixels, int pixel_pitch) {
   using Products = typename VectorsOf<bytes>::Words;
@@ -108,14 +120,16 @@ void sums(const int32_t* products, ptrdiff_t stride, const std::array<int, tile_
   static_assert(9 * one_ninth == 1);
   both_ways(
       product_line<Products>,
-      [&](int y, int x, Products& m) {
-        copy_vector<bytes>(&m, products + (patch_side * y + x) * stride);
+      [&](int, int, Products& m) {
+        copy_vector<bytes>(&m, products);
+        advance(products, stride);
       },
       [&](int y, int x, const Products& multiple) {
-        if (rows[y] < 0 || x >= width) return;
-        int32_t* place = pixels + (rows[y] + x) * pixel_pitch;
+        if (y == 0) advance(pixels, x == 0 ? 0 : pixel_pitch);
+        if (!is_whole && (rows[y] < 0 || x >= width)) return;
+        int32_t* place = pixels + rows[y];
         Ints sum = reinterpret_cast<Ints>(multiple * one_ninth) >> (sum_shifts[y] + sum_shifts[x]);
-        if (add) {
+        if (!is_whole && add) {
           Ints before;
           copy_vector<bytes>(&before, place);
           sum += before;

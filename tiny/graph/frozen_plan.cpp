@@ -73,10 +73,7 @@ void FrozenPlan::choose_slots() {
   std::vector<int> readers = count_readers();
   Slots slots;
   const auto take_slot = [&](Task& task) {
-    if (task.slot >= 0) return;
-    task.slot = slots.take();
-    slot_sizes_.resize(std::max<size_t>(slot_sizes_.size(), task.slot + 1));
-    slot_sizes_[task.slot] = std::max(slot_sizes_[task.slot], task.op->output.size());
+    if (task.slot < 0) task.slot = slots.take(task.op->output.size());
   };
   for (Task& task : tasks_) {
     if (!task.op) continue;
@@ -91,12 +88,13 @@ void FrozenPlan::choose_slots() {
       if (--readers[input] == 0 && input > 0 && slot != task.slot) slots.give_back(slot);
     }
   }
+  slot_sizes_ = slots.keys();
 }
 
 void FrozenPlan::start(int batch, FrozenBuffers& buffers) const {
   if (buffers.slots.size() < slot_sizes_.size()) buffers.slots.resize(slot_sizes_.size());
   for (size_t i = 0; i < slot_sizes_.size(); ++i) {
-    buffers.slots[i].resize(int64_t{batch} * slot_sizes_[i]);
+    buffers.slots[i].resize(batch * slot_sizes_[i]);
   }
 }
 

@@ -4,7 +4,7 @@
 // - In x * f(x), both factors depend on the code of x alone, so the product is one table of x.
 // - A table, an add or a concat can "follow" a linear layer. It then works on each run of that
 //   layer's codes as soon as the run has been written, while it is in the cache of the same core.
-// - The layers share a few buffers.
+// - Layers of one size take turns with a few buffers.
 #pragma once
 
 #include <vector>
@@ -46,7 +46,7 @@ class FrozenPlan {
 
   std::vector<Task> tasks_;
   std::vector<OpPointer> joined_tables_;
-  std::vector<int> slot_sizes_;  // for one sample
+  std::vector<int64_t> slot_sizes_;  // for one sample
 };
 
 }  // namespace tiny::detail

@@ -155,9 +155,9 @@ void Graph::backward(const Tensor& gradient, Tensor* input_gradient) {
   }
   if (!recipe.output.empty())
     multiply_by_deviation(recipe.output, last_output_, scaled_ = gradient);
-  slots_.clear();
-  last.slot = slots_.take();
-  last.gradient = gradient_buffer(last.slot, own.size());
+  slots_.give_back_all();
+  last.slot = take_gradient_buffer(own);
+  last.gradient = gradients_[last.slot].data();
   to_interleaved((recipe.output.empty() ? gradient : scaled_).data() + share_.before(own.size()),
                  own, last.gradient);
   last.has_gradient = true;
@@ -187,9 +187,11 @@ bool Graph::leaves_to_input(int index) {
   return writer.has_gradient = true;
 }
 
-float* Graph::gradient_buffer(int slot, int64_t size) {
+int Graph::take_gradient_buffer(Dims dims) {
+  const int slot = slots_.take(sharing_key(dims.n, int64_t{4} * dims.sample().size()));
   if (slot == std::ssize(gradients_)) gradients_.emplace_back();
-  return gradients_[slot].resize(size);
+  gradients_[slot].resize(dims.size());
+  return slot;
 }
 
 // A layer that is read twice gets the sum of two gradients. A linear layer can add its gradient to
@@ -217,8 +219,8 @@ void Graph::backward_node(int index) {
   for (size_t i = 0; i < count && !gradients.adds; ++i) {
     if (!source(i).wants_gradient) continue;
     const bool in_place = link.kind->backward_in_place && std::exchange(frees_given, false);
-    target_slots[i] = in_place ? given.slot : slots_.take();
-    targets[i] = gradient_buffer(target_slots[i], source(i).output.size());
+    target_slots[i] = in_place ? given.slot : take_gradient_buffer(source(i).output.dims);
+    targets[i] = gradients_[target_slots[i]].data();
   }
   link.layer->backward(node.operands, node.output, gradients, node.context);
 

@@ -81,7 +81,7 @@ class Graph {
   void forward_node(int index, Mode mode);
   bool leaves_to_input(int index);
   void backward_node(int index);
-  float* gradient_buffer(int slot, int64_t size);
+  int take_gradient_buffer(Dims dims);
 
   RangeObserver input_observer_;
   Scratch scratch_;
