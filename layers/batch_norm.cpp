@@ -75,8 +75,13 @@ void BatchNormLayer::backward(Inputs inputs, const Activations&, Gradients gradi
                      -gains_[c] * sums.plain[c] * weight_of_one};
     }
     if (!gradients.inputs[0]) return;
-    kernel_.input_gradient(dims, values, gradients.in_place(), gradients.clip_mask, gains_, affines_);
+    kernel_.plan_input_gradient(values, gradients.in_place(), gradients.clip_mask, gains_, affines_);
+    if (!gradients.may_defer) for_periods(dims, [&](int64_t at, int n) { finish_gradient(at, n); });
   });
+}
+
+void BatchNormLayer::finish_gradient(int64_t first, int count) const {
+  kernel_.input_gradient(first, count);
 }
 
 // A single value has no variance, and would always be normalized to 0. So it uses the running

@@ -16,6 +16,7 @@ class BatchNormLayer final : public Layer {
   void forward(Inputs inputs, Activations& output, const Context& context) override;
   void backward(Inputs inputs, const Activations& output, Gradients gradients,
                 const Context& context) override;
+  void finish_gradient(int64_t first, int count) const override;
   void freeze(LayerDescription& frozen, const Grids& grids,
               const Precision& precision) const override;
   OpPointer integer_form(const Grids& grids, const Arrays& arrays) const override;

@@ -73,6 +73,7 @@ void LinearLayer::backward_int8(const Activations& input, Dims dims, Gradients g
   GradientRule rule{.bits = context.precision.gradient_bits, .share = context.share};
   if (context.precision.rounding == Rounding::stochastic) rule.noise_key = context.noise_key;
   if (!gradients.keeps_codes) rule.room = context.scratch->keep<uint8_t>(dims.n, dims.sample().size());
+  rule.adds_up = has_bias_;
   rule.counts_lost = gradients.counts_lost;
   const BackwardCall call{
       .batch = dims.n,
@@ -83,15 +84,19 @@ void LinearLayer::backward_int8(const Activations& input, Dims dims, Gradients g
       .weight_gradient = context.trainable ? weights.gradient.data() : nullptr,
       .bias_gradient = context.trainable && has_bias_ ? bias.gradient.data() : nullptr,
       .winners = gradients.winners,
+.finish = gradients.finish,
 .adds = gradients.adds};
   kernels_->integer_backward.run(call, rule, *context.scratch);
 }
 
 void LinearLayer::forward_float(const Activations& input, Activations& output,
                                 const Context& context) {
-  kernels_->real.run(input.dims.n, input.reals.data(), weights.value, all_of(bias.value),
+  // Training must see the values before a fused ReLU. Otherwise the kernel can clip them at once.
+  const bool evaluates = !context.training();
+  kernels_->real.set_weights(weights.value, all_of(bias.value), evaluates);
+  kernels_->real.run(input.dims.n, input.reals.data(), evaluates ? observer.bounds : unbounded,
                      output.write_reals(), *context.scratch);
-  observer.observe_reals(output, context);
+  observer.observe_reals(output, context, /*is_clipped=*/evaluates);
 }
 
 // The float kernel, on the values that int8's codes would stand for.
@@ -112,7 +117,8 @@ void LinearLayer::forward_simulated(const Activations& input, Activations& outpu
     rounded_.bias[o] =
         static_cast<float>(quantized.bias[o] * quantized.sum_scale(o, input.grid->scale));
   });
-  kernels_->real.run(input.dims.n, input.reals.data(), rounded_.weights, rounded_.bias,
+  kernels_->real.set_weights(rounded_.weights, rounded_.bias, false);
+  kernels_->real.run(input.dims.n, input.reals.data(), unbounded,
                      output.write_reals(), *context.scratch);
   observer.observe_reals(output, writes_reals(context) ? context.in_float() : context);
 }

@@ -24,8 +24,8 @@ class FunctionRef<void(Arguments...)> {
   void (*call_)(const void*, Arguments...);
 };
 
-// Is called with the first output and the length of each run of codes, as soon as the run has been
-// written. Several threads call it at once.
-using AfterRun = FunctionRef<void(int64_t first, int count)>;
+// Joins two passes over a batch: one pass calls this with the start and the length of each run of
+// values, while that run is in the cache. Several threads call it at once.
+using JoinedPass = FunctionRef<void(int64_t first, int count)>;
 
 }  // namespace tiny::detail

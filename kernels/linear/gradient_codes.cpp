@@ -30,7 +30,8 @@ Extremes scaled_extremes_loop(const float* __restrict gradient, const uint8_t* _
   return extremes;
 }
 
-// Writes round(masked gradient, i) to each code, and adds the codes to their channels' sums.
+// Writes round(masked gradient, i) to each code, and adds the codes to their channels' sums,
+// unless `sums` is null.
 template <class Round>
 void gradient_codes_loop(const float* __restrict gradient, const uint8_t* __restrict mask,
                          int zero_point, Round round, uint8_t* __restrict codes,
@@ -43,7 +44,7 @@ void gradient_codes_loop(const float* __restrict gradient, const uint8_t* __rest
   for (int i = 0; i < count; ++i) {
     const int code = round(masked(gradient, mask, i), i);
     codes[i] = static_cast<uint8_t>(code);
-    sums[i] += code - zero_point;
+    if (sums) sums[i] += code - zero_point;
   }
 }
 
@@ -63,7 +64,7 @@ std::array<int64_t, 2> nonzero_loop(const float* __restrict gradient,
 
 void GradientCodes::quantize(const float* gradient, const uint8_t* mask, Dims dims,
                              const QuantizedTensor& weights, const GradientRule& rule,
-                             const uint8_t* winners) {
+                             const uint8_t* winners, const JoinedPass* finish) {
   shape_ = dims.sample();
   size_ = dims.size();
   codes_ = rule.room ? rule.room : own_codes_.resize(size_);
@@ -76,7 +77,7 @@ void GradientCodes::quantize(const float* gradient, const uint8_t* mask, Dims di
   if (rule.grid) {
     grid_ = *rule.grid;
   } else {
-    const Range range = require_finite(rule.share.cover(find_range(given)), "the gradient");
+    const Range range = require_finite(rule.share.cover(find_range(given, finish)), "the gradient");
     grid_ = rule.noise_key ? enclosing_grid(range, rule.bits) : Quantization::of(range, rule.bits);
   }
   to_steps_.assign(dims.c, [&](int c) { return std::min(scales_[c] / grid_.scale, 1e38F); });
@@ -86,14 +87,19 @@ void GradientCodes::quantize(const float* gradient, const uint8_t* mask, Dims di
 }
 
 // After a max pool, this pass also picks each sample's mask.
-Range GradientCodes::find_range(const Given& given) {
+Range GradientCodes::find_range(const Given& given, const JoinedPass* finish) {
   std::array<Extremes, Pieces::most> found;
   const int64_t size = given.dims.sample().size();
   PlanarIndices::pieces(given.dims).run([&](int64_t first, int64_t samples, int piece) {
     for (int64_t n = first; given.is_pooled && n < first + samples; ++n) unpooling_.pick_mask(n);
-    found[piece] = vectorized<scaled_extremes_loop>(given.gradient + first * size,
-                                                    offset(given.mask, first * size),
-                                                    samples * size, scales_.data(), scales_.period());
+    Extremes all;
+    const int period = scales_.period(), run = round_up(2048, period);  // for the first-level cache
+    for_periods(first * size, samples * size, run, [&](int64_t at, int count) {
+      if (finish) (*finish)(at, count);
+      all.merge(vectorized<scaled_extremes_loop>(given.gradient + at, offset(given.mask, at), count,
+                                                 scales_.data(), period));
+    });
+    found[piece] = all;
   });
   for (const Extremes one : found) found[0].merge(one);
   return found[0].range();
@@ -117,13 +123,13 @@ void GradientCodes::round(const Given& given, const GradientRule& rule) {
   const int64_t before = rule.share.before(size_), size = dims.sample().size();
   uint8_t* const codes = given.is_pooled ? unpooling_.pooled_codes() : codes_;
   const auto slot = ChannelTotals<int32_t>::slot_of;
-  totals_.start(slot(PlanarIndices::pieces(dims).count(), dims.size()), 1, dims.c);
+  totals_.start(rule.adds_up ? slot(PlanarIndices::pieces(dims).count(), dims.size()) : 0, 1, dims.c);
   indices_.run(
       dims, before, [&](int64_t at, int count, uint32_t base, const uint32_t* offsets, int piece) {
         const auto round_with = [&]<class Round>(const Round& round) {
           vectorized<gradient_codes_loop<Round>>(given.gradient + at, offset(given.mask, at),
                                                  grid_.zero_point, round, codes + at,
-                                                 totals_.lanes(slot(piece, at), 0), count);
+                                                 rule.adds_up ? totals_.lanes(slot(piece, at), 0) : nullptr, count);
           if (given.is_pooled && (at + count) % size == 0) {
             unpooling_.spread_codes(at / size, grid_.zero_point, codes_);
           }
@@ -143,7 +149,7 @@ void GradientCodes::round(const Given& given, const GradientRule& rule) {
         };
         if (given.is_pooled) return round_at_random(unpooling_.numbers(at, before));
         round_at_random([=](int i) { return base + offsets[i]; });
-      });
+      }, !given.is_pooled);
   totals_.add_up(0, channel_sums_.resize(dims.c));
 }
 

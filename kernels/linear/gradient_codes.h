@@ -23,16 +23,18 @@ struct GradientRule {
   std::optional<Quantization> grid = {};
   Share share = {};  // the grid and the random numbers are those of the whole batch
   uint8_t* room = nullptr;  // memory for the codes; without it, they are kept until the next call
+  bool adds_up = true;  // if not, every channel_sum is 0
   bool counts_lost = false;  // see GradientCodes::lost
 };
 
 class GradientCodes {
  public:
   // Applies the clip mask too. Throws Divergence on NaN. With `winners`, `gradient` is for a max
-  // pool's output, while `mask` and `dims` are for that pool's input (unpooling.h). The rule then has no grid.
+  // pool's output, while `mask` and `dims` are for that pool's input (unpooling.h). `finish` completes a run of
+  // the gradient just before it is first read. With either of the two, the rule must have no grid.
   void quantize(const float* gradient, const uint8_t* mask, Dims dims,
                 const QuantizedTensor& weights, const GradientRule& rule,
-                const uint8_t* winners = nullptr);
+                const uint8_t* winners = nullptr, const JoinedPass* finish = nullptr);
 
   Images<uint8_t> images() const { return {codes_, shape_, grid_.zero_point}; }
   const Quantization& grid() const { return grid_; }
@@ -53,7 +55,7 @@ class GradientCodes {
     bool is_pooled;
   };
 
-  Range find_range(const Given& given);
+  Range find_range(const Given& given, const JoinedPass* finish);
   void round(const Given& given, const GradientRule& rule);
   float count_lost(const Given& given, const uint8_t* codes) const;
 

@@ -7,7 +7,7 @@ void IntegerBackward::run(const BackwardCall& call, const GradientRule& rule, Sc
   const Convolution& conv = forward_.convolution();
   const QuantizedTensor& weights = forward_.weights.codes;
   const Dims dims = batch_of(call.batch, conv.layer_output());
-  codes_.quantize(call.gradient, call.clip_mask, dims, weights, rule, call.winners);
+  codes_.quantize(call.gradient, call.clip_mask, dims, weights, rule, call.winners, call.finish);
 
   if (call.input_gradient) {
     // With a given grid, the codes do not include the weights' scale. All filters must share one.

@@ -19,6 +19,7 @@ struct BackwardCall {
   float* weight_gradient = nullptr;  // is added to
   float* bias_gradient = nullptr;    // is added to
   const uint8_t* winners = nullptr;  // if `gradient` is for a max pool's output: see unpooling.h
+  const JoinedPass* finish = nullptr;  // see GradientCodes::quantize
   bool adds = false;  // if set, `input_gradient` is added to
 };
 

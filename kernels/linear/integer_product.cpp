@@ -147,7 +147,7 @@ void IntegerProduct::requantize(const Sums& block, uint8_t* output, uint8_t* mas
 }
 
 void IntegerProduct::to_codes(int batch, const uint8_t* input, uint8_t* output, uint8_t* mask,
-                              Range* seen, Scratch& scratch, const AfterRun* after) const {
+                              Range* seen, Scratch& scratch, const JoinedPass* after) const {
   if (seen) {
     RangeByWorker found;
     const auto measure_and_requantize = [&](const Sums& block) {

@@ -25,7 +25,7 @@ class IntegerProduct {
 
   // The whole layer in one pass. The clip mask and `seen`, the real outputs' range, may be null.
   void to_codes(int batch, const uint8_t* input, uint8_t* output, uint8_t* mask, Range* seen,
-                Scratch& scratch, const AfterRun* after = nullptr) const;
+                Scratch& scratch, const JoinedPass* after = nullptr) const;
 
   // The same in two passes, for an output grid that fits this batch. `accumulate` keeps the sums in
   // `scratch`, and returns their real range. Then call `set_output`, and then `requantize`.

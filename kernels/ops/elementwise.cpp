@@ -35,8 +35,7 @@ Extremes clip_loop(float* __restrict values, int64_t count, Range bounds,
   for (int64_t i = 0; i < count; ++i) {
     const float value = values[i];
     extremes.add(value);
-    const float raised = value < bounds.min ? bounds.min : value;  // NaN stays NaN
-    values[i] = raised > bounds.max ? bounds.max : raised;
+    values[i] = clipped(value, bounds);
     if (mask) mask[i] = (value > bounds.min) & (value < bounds.max);
   }
   return extremes;

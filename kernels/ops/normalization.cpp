@@ -22,16 +22,51 @@ void statistics_loop(const float* __restrict values, const float* __restrict cen
   }
 }
 
-// Lanes start at 0, so the lowest code is found as the largest value of 255 - code.
-void code_statistics_loop(const uint8_t* __restrict codes, int32_t* __restrict sums,
-                          int32_t* __restrict squares, int32_t* __restrict depths,
-                          int32_t* __restrict highs, int count) {
-  for (int i = 0; i < count; ++i) {
-    const int32_t code = codes[i];
-    sums[i] += code;
-    squares[i] += code * code;
-    depths[i] = CodeTotals::higher(depths[i], 255 - code);
-    highs[i] = CodeTotals::higher(highs[i], code);
+// Lanes start at 0, so the lowest code is found as the largest "depth", which is 255 - code.
+struct CodeLanes {
+  int32_t *sums, *squares, *depths, *highs;
+
+  void add(int lane, int32_t sum, int32_t square, int32_t depth, int32_t high) const {
+    sums[lane] += sum;
+    squares[lane] += square;
+    depths[lane] = CodeTotals::higher(depths[lane], depth);
+    highs[lane] = CodeTotals::higher(highs[lane], high);
+  }
+};
+
+// Adds up to 256 periods of codes to the 32 lanes from `first` on. Their totals fit 16 bits, if the
+// upper bytes of the squares are also added up alone. So the totals can stay in registers.
+void add_code_columns(const uint8_t* codes, int rows, int period, int first, CodeLanes lanes) {
+  using Bytes = VectorsOf<32>::Bytes;
+  using Halves = VectorsOf<32>::Halves;
+  Halves sums[2]{}, squares[2]{}, upper_bytes[2]{};  // of the even lanes, and of the odd ones
+  Bytes lows = ~Bytes{}, highs{};
+  for (codes += first; rows > 0; --rows, codes += period) {
+    Bytes bytes;
+    copy_vector(&bytes, codes);
+    lows = bytes < lows ? bytes : lows;
+    highs = bytes > highs ? bytes : highs;
+    for (int odd = 0; odd < 2; ++odd) {
+      const Halves values = odd ? Halves(bytes) >> 8 : Halves(bytes) & 255;
+      sums[odd] += values;
+      squares[odd] += values * values;  // this wraps around
+      upper_bytes[odd] += values * values >> 8;
+    }
+  }
+  for (int i = 0; i < 32; ++i) {
+    const int32_t upper = 256 * upper_bytes[i % 2][i / 2];
+    const auto lower = static_cast<uint16_t>(squares[i % 2][i / 2] - upper);
+    lanes.add(first + i, sums[i % 2][i / 2], upper + lower, 255 - lows[i], highs[i]);
+  }
+}
+
+void code_statistics_loop(const uint8_t* codes, int count, int period, CodeLanes lanes) {
+  const int rows = count / period, whole = period - period % 32;
+  for (int i = 0; i < whole; i += 32) add_code_columns(codes, rows, period, i, lanes);
+  for (int row = 0; row <= rows; ++row, codes += period) {  // what whole vectors have left
+    for (int i = row < rows ? whole : 0; i < std::min(period, count - row * period); ++i) {
+      lanes.add(i, codes[i], codes[i] * codes[i], 255 - codes[i], codes[i]);
+    }
   }
 }
 
@@ -122,10 +157,12 @@ void Normalization::measure(Dims dims, const float* values,
 void Normalization::measure(Dims dims, const uint8_t* codes, const Share& share,
                             std::vector<ChannelStatistics>& channels) {
   CodeTotals& totals = code_totals_;
-  totals.accumulate(dims, 4, [&](int64_t at, int count, int slot) {
-    vectorized<code_statistics_loop>(codes + at, totals.lanes(slot, 0), totals.lanes(slot, 1),
-                                     totals.lanes(slot, 2), totals.lanes(slot, 3), count);
-  });
+  const auto add = [&](int64_t at, int count, int slot) {
+    const CodeLanes lanes{totals.lanes(slot, 0), totals.lanes(slot, 1), totals.lanes(slot, 2),
+                          totals.lanes(slot, 3)};
+    vectorized<code_statistics_loop>(codes + at, count, period_of(dims.c), lanes);
+  };
+  totals.accumulate(dims, 4, add, 256);
   int64_t *sums = code_sums_.resize(2 * dims.c), *squares = sums + dims.c;
   totals.add_up(0, sums);
   totals.add_up(1, squares);
@@ -200,17 +237,26 @@ Normalization::GradientSums Normalization::sum_gradient(
   return {totals, totals + dims.c};
 }
 
-template <class Value>
-void Normalization::input_gradient(Dims dims, const Value* values, float* gradient,
-                                   const uint8_t* mask, const std::vector<float>& gains,
-                                   const std::vector<Affine>& affines) {
+void Normalization::plan_input_gradient(std::variant<const float*, const uint8_t*> values,
+                                        float* gradient, const uint8_t* mask,
+                                        const std::vector<float>& gains,
+                                        const std::vector<Affine>& affines) {
   spread(affines);
-  gains_.assign(dims.c, [&](int c) { return gains[c]; });
-  for_periods(dims, [&](int64_t at, int count) {
-    vectorized<input_gradient_loop<Value>>(values + at, gradient + at, offset(mask, at),
-                                           centres_.data(), gains_.data(), factors_.data(),
-                                           offsets_.data(), count);
-  });
+  gains_.assign(static_cast<int>(gains.size()), [&](int c) { return gains[c]; });
+  values_ = values;
+  gradient_ = gradient;
+  mask_ = mask;
+}
+
+void Normalization::input_gradient(int64_t first, int count) const {
+  const auto run = [&]<class Value>(const Value* values) {
+    for_periods(first, count, gains_.period(), [&](int64_t at, int length) {
+      vectorized<input_gradient_loop<Value>>(values + at, gradient_ + at, offset(mask_, at),
+                                             centres_.data(), gains_.data(), factors_.data(),
+                                             offsets_.data(), length);
+    });
+  };
+  std::visit(run, values_);
 }
 
 using Statistics = std::vector<ChannelStatistics>;
@@ -220,7 +266,5 @@ template Normalization::GradientSums Normalization::sum_gradient(Dims, const flo
 template Normalization::GradientSums Normalization::sum_gradient(Dims, const uint8_t*, const float*,
                                                                  const uint8_t*, const Statistics&,
                                                                  const Share&);
-template void Normalization::input_gradient(Dims, const float*, float*, const uint8_t*, const std::vector<float>&, const std::vector<Affine>&);
-template void Normalization::input_gradient(Dims, const uint8_t*, float*, const uint8_t*, const std::vector<float>&, const std::vector<Affine>&);
 
 }  // namespace tiny::detail

@@ -3,6 +3,7 @@
 // how a team shares the batch: sums are integers, or are made for each sample and added exactly.
 #pragma once
 
+#include <variant>
 #include <vector>
 
 #include "../base/exact_sums.h"
@@ -43,9 +44,12 @@ class Normalization {
                             const uint8_t* mask, const std::vector<ChannelStatistics>& channels,
                             const Share& share);
 
-  // Replaces the gradient with the input's: gain * gradient + affine(value - mean). Call sum_gradient first.
-  template <class Value>
-  void input_gradient(Dims dims, const Value* values, float* gradient, const uint8_t* mask, const std::vector<float>& gains, const std::vector<Affine>& affines);
+  // Replaces the gradient with the input's: gain * gradient + affine(value - mean). Call
+  // `sum_gradient`, then `plan_input_gradient`, and then `input_gradient` for each run of pixels.
+  void plan_input_gradient(std::variant<const float*, const uint8_t*> values, float* gradient,
+                           const uint8_t* mask, const std::vector<float>& gains,
+                           const std::vector<Affine>& affines);
+  void input_gradient(int64_t first, int count) const;
 
  private:
   void spread(const std::vector<Affine>& affines);
@@ -56,6 +60,10 @@ class Normalization {
   Buffer<int64_t> code_sums_;
   Buffer<float> sample_sums_, gradient_sums_;
   ExactSums exact_;
+  // From plan_input_gradient.
+  std::variant<const float*, const uint8_t*> values_;
+  float* gradient_ = nullptr;
+  const uint8_t* mask_ = nullptr;
 };
 
 }  // namespace tiny::detail

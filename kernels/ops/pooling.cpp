@@ -39,8 +39,9 @@ void for_window_sums(const Pooling& pool, int batch, Images<Value> input, int sk
   });
 }
 
-// The same sums for `count` outputs in a row, from output `first` of the batch on. They must fit an
-// int32.
+// The same sums for `count` outputs in a row, from output `first` of the batch on. The codes of a
+// window must fit a `Total`. With 16 bits, a vector adds twice as many codes at a time.
+template <class Total>
 void code_sums_loop(const Pooling& pool, Images<uint8_t> input, int64_t first, int count,
                     int32_t* __restrict sums) {
   const int channels = pool.input.channels;
@@ -48,14 +49,18 @@ void code_sums_loop(const Pooling& pool, Images<uint8_t> input, int64_t first, i
   while (count > 0) {
     const int length = std::min(count, channels - at.c);
     const Pooling::Patch patch = pool.patch(at.y, at.x);
-    std::fill_n(sums, length, -input.zero_point * patch.area());
+    std::array<Total, Requantizer::run_length> totals;
+    bool is_first = true;
     for (int y = patch.top; y < patch.bottom; ++y) {
       const uint8_t* __restrict codes =
           input.data + interleaved_offset(pool.input, {at.n, at.c, y, patch.left});
       for (int x = patch.left; x < patch.right; ++x, codes += channels) {
-        for (int c = 0; c < length; ++c) sums[c] += codes[c];
+        for (int c = 0; c < length; ++c) totals[c] = (is_first ? 0 : totals[c]) + codes[c];
+        is_first = false;
       }
     }
+    const int zeros = input.zero_point * patch.area();
+    for (int c = 0; c < length; ++c) sums[c] = (is_first ? 0 : totals[c]) - zeros;
     sums += length;
     count -= length;
     at = next_pixel(pool.output, at);
@@ -130,7 +135,7 @@ void IntegerAverage::run(int batch, const uint8_t* codes, uint8_t* result, uint8
     Pieces(batch_of(batch, pool.output).size(), 32, area)
         .run([&](int64_t first, int64_t count, int) {
           to_codes.run(first, count, result, mask, [&](int64_t at, int n, int32_t* sums) {
-            vectorized<code_sums_loop>(pool, images, at, n, sums);
+            area <= UINT16_MAX / 255 ? vectorized<code_sums_loop<uint16_t>>(pool, images, at, n, sums) : vectorized<code_sums_loop<int32_t>>(pool, images, at, n, sums);
           });
         });
     if (rescales.size() == 1) return;

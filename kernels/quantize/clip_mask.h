@@ -30,6 +30,12 @@ bool passes_gradient(Code unclamped, Number before_rounding, Clamp limits) {
          (before_rounding > lowest);
 }
 
+// A ReLU on a float. NaN stays NaN.
+inline float clipped(float value, Range bounds) {
+  const float raised = value < bounds.min ? bounds.min : value;
+  return raised > bounds.max ? bounds.max : raised;
+}
+
 inline float masked(const float* gradient, const uint8_t* mask, int64_t i) {
   const float value = gradient[i];
   return mask ? value * static_cast<float>(mask[i]) : value;

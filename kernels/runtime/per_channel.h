@@ -71,17 +71,23 @@ class PlanarIndices {
   static Pieces pieces(Dims dims) { return Pieces(dims.n, 1, dims.sample().size()); }
 
   // Runs work(start, count, base, offsets, piece): value start + i has the number base +
-  // offsets[i]. Where `dims` is a share of a batch, `before` values lie before it.
+  // offsets[i]. Where `dims` is a share of a batch, `before` values lie before it. Unless
+  // `joins_samples`, a run never has values of two samples.
   template <class Work>
-  void run(Dims dims, int64_t before, const Work& work) {
+  void run(Dims dims, int64_t before, const Work& work, bool joins_samples = true) {
     const int period = period_of(dims.c), size = dims.sample().size(), pixels = dims.h * dims.w;
     if (shape_ != dims.sample() || offsets_.size() == 0) {
       shape_ = dims.sample();
       offsets_.resize(period);
-      for (int i = 0; i < period; ++i) offsets_[i] = i % dims.c * pixels + i / dims.c;
+      for (int i = 0; i < period; ++i) offsets_[i] = pixels == 1 ? i : i % dims.c * pixels + i / dims.c;
     }
     const int period_pixels = period / dims.c;
     pieces(dims).run([&](int64_t first, int64_t samples, int piece) {
+      if (pixels == 1 && joins_samples) {  // both orders are the same, so a period may span several samples
+        return for_periods(first * size, samples * size, period, [&](int64_t start, int count) {
+          work(start, count, static_cast<uint32_t>(before + start), offsets_.data(), piece);
+        });
+      }
       for (int64_t n = first; n < first + samples; ++n) {
         auto base = static_cast<uint32_t>(before + n * size);
         for_periods(n * size, size, period, [&](int64_t start, int count) {
@@ -111,17 +117,17 @@ class ChannelTotals {
     std::fill_n(lanes_.data(), lanes_.size(), T{});
   }
 
-  // A piece moves to the next slot every 2^23 values, so that a lane gets 2^15 at most. An int32
-  // holds the sum of that many codes, or of their squares.
-  static int slot_of(int piece, int64_t at) { return piece + static_cast<int>(at >> 23); }
+  // A piece moves to the next slot every 2^22 values, so that a lane gets fewer than 2^15. An
+  // int32 holds the sum of that many codes, or of their squares.
+  static int slot_of(int piece, int64_t at) { return piece + static_cast<int>(at >> 22); }
 
-  // Starts afresh, and runs add(start, length, slot) on each period of a batch.
+  // Starts afresh, and runs add(start, length, slot) on each run of so many periods of a batch.
   template <class Add>
-  void accumulate(Dims dims, int kinds, const Add& add) {
+  void accumulate(Dims dims, int kinds, const Add& add, int periods = 1) {
     const Pieces pieces(dims.size(), period_of(dims.c));
     start(slot_of(pieces.count(), dims.size()), kinds, dims.c);
     pieces.run([&](int64_t first, int64_t count, int piece) {
-      for_periods(first, count, period_,
+      for_periods(first, count, static_cast<int>(std::min<int64_t>(int64_t{periods} * period_, count)),
                   [&](int64_t at, int length) { add(at, length, slot_of(piece, at)); });
     });
   }
@@ -143,9 +149,9 @@ class ChannelTotals {
 
   // The same for integer sums, which may need more bits than a lane has.
   void add_up(int kind, int64_t* sums) {
-    wide_.resize(period_);
+    std::fill_n(wide_.resize(period_), period_, 0);
     for (int slot = 0; slot < slots_; ++slot) {
-      vectorized<carry>(lanes(slot, kind), wide_.data(), period_, slot == 0);
+      vectorized<carry>(lanes(slot, kind), wide_.data(), period_, false);
     }
     std::fill_n(sums, channels_, 0);
     for (int i = 0; i < period_; i += channels_) {

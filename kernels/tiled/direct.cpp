@@ -66,9 +66,10 @@ class DirectConvolution final : public WeightedSums<typename Format::Value> {
 
     workers.run([&](int task, int worker) {
       const int index = task % cuts.blocks;
-      const int n = index / cuts.bands * cuts.images, y = index % cuts.bands * cuts.rows;
+      const auto first_image = [&](int64_t run) { return static_cast<int>(batch * run / cuts.runs); };
+      const int n = first_image(index / cuts.bands), y = index % cuts.bands * cuts.rows;
       Block block{.first = interleaved_offset(plan_.target, {n, 0, y, 0}),
-                  .images = std::min(cuts.images, batch - n),
+                  .images = first_image(index / cuts.bands + 1) - n,
                   .rows = std::min(cuts.rows, plan_.target.height - y),
                   .slice = Slice::of(task / cuts.blocks, cuts.slices, plan_.columns, panel()),
                   .sums = scratch.slot<std::byte>(worker, at.sums),
@@ -99,10 +100,10 @@ class DirectConvolution final : public WeightedSums<typename Format::Value> {
   }
 
  private:
-  // A task is one slice of one block. A block is `images` whole images, or one of the `bands` of an
-  // image, with `rows` rows.
+  // A task is one slice of one block. The batch is cut into `runs` of at most `images` images. A
+  // block is such a run, or one of the `bands` of a single image, with `rows` rows.
   struct Cuts {
-    int images, bands, rows, blocks, slices;
+    int runs, images, bands, rows, blocks, slices;
   };
 
   // Byte offsets in a worker's slot, which starts with the block's packed input.
@@ -137,12 +138,13 @@ class DirectConvolution final : public WeightedSums<typename Format::Value> {
     const int parts = divide_up(workers, has_many_weights ? std::min(workers, most_slices) : 1);
 
     Cuts cuts{};
-    cuts.images = std::min(plan_.block_images, divide_up(batch, parts));
+    cuts.runs = std::min(round_up(divide_up(batch, plan_.block_images), parts), batch);
+    cuts.images = divide_up(batch, cuts.runs);
     const int bands = round_up(divide_up(target.height, plan_.band_rows), divide_up(parts, batch));
     cuts.rows =
         std::min(round_up(divide_up(target.height, bands), plan_.phase_step), plan_.band_rows);
     cuts.bands = divide_up(target.height, cuts.rows);
-    cuts.blocks = divide_up(batch, cuts.images) * cuts.bands;
+    cuts.blocks = cuts.runs * cuts.bands;
     cuts.slices =
         std::min(has_many_weights ? workers : divide_up(workers, cuts.blocks), most_slices);
     return cuts;

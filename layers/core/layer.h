@@ -45,7 +45,10 @@ struct Gradients {
   // the next layer, a max pool. The linear layer then does that pool's backward pass too
   // (kernels/linear/unpooling.h).
   const uint8_t* winners = nullptr;
-  // These three are only for a linear layer too.
+  // If this is set, a layer may leave its last pass for `finish_gradient`.
+  bool may_defer = false;
+  // The rest is only for a linear layer too.
+  const JoinedPass* finish = nullptr;  // calls the next layer's `finish_gradient`
   bool adds = false;         // inputs[0] already holds a gradient, which the layer adds to
   bool keeps_codes = true;   // whether the gradient's codes are still wanted after the pass
   bool counts_lost = false;  // see GradientCodes::lost
@@ -80,6 +83,10 @@ class Layer {
 
   // A max pool on codes returns where each maximum was, if a linear layer can do its backward pass.
   virtual const uint8_t* winners() const { return nullptr; }
+
+  // Completes a run of the input's gradient, after a backward pass with `may_defer`. A linear layer
+  // calls it just before it reads the run, so the values are written and read in one pass.
+  virtual void finish_gradient(int64_t /*first*/, int /*count*/) const {}
 
   // Freezing has two steps. `freeze` changes the layer's description, for example by quantizing its
   // weights. A model file stores that description. `integer_form` then makes the op that runs it.

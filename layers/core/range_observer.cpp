@@ -42,12 +42,12 @@ Range RangeObserver::recent_extremes(Range seen, int samples) {
   return covering(earlier_, recent_);
 }
 
-void RangeObserver::observe_reals(Activations& output, const Context& context) {
+void RangeObserver::observe_reals(Activations& output, const Context& context, bool is_clipped) {
   float* values = output.reals.data();
   const bool simulated = context.arithmetic() == Arithmetic::simulated;
   uint8_t* mask = output.write_clip_mask(needs_clip_mask(context));
   Range seen;
-  if (mask || bounds != unbounded) {
+  if (mask || (bounds != unbounded && !is_clipped)) {
     seen = clip(values, output.size(), bounds, mask);
   } else if (context.training()) {
     seen = find_range(values, output.size());

@@ -43,8 +43,9 @@ class RangeObserver {
   }
 
   // For a layer that has written floats: applies a fused ReLU, observes the range and, in the
-  // simulated arithmetic, rounds the values to their grid.
-  void observe_reals(Activations& output, const Context& context);
+  // simulated arithmetic, rounds the values to their grid. Outside training, a layer may have
+  // applied the ReLU itself.
+  void observe_reals(Activations& output, const Context& context, bool is_clipped = false);
 
  private:
   Range within_bounds(Range range) const;

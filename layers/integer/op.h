@@ -36,7 +36,7 @@ struct OpCall {
   std::span<const uint8_t* const> inputs;
   uint8_t* output;
   Scratch &scratch, &spare;
-  const AfterRun* after = nullptr;  // only for a linear layer
+  const JoinedPass* after = nullptr;  // only for a linear layer
 };
 
 // An operation in words, with the layer's numbers filled in. A line break separates two steps.

@@ -122,7 +122,7 @@ void FrozenPlan::run_task(int link, int batch, FrozenBuffers& buffers) const {
   const auto follow = [&](int64_t first, int count) {
     next.op->run_part(next_call, input, first, count);
   };
-  const AfterRun after = follow;
+  const JoinedPass after = follow;
   call.after = &after;
   task.op->run(call);
 }

@@ -144,7 +144,7 @@ void Graph::backward(const Tensor& gradient, Tensor* input_gradient) {
   for (int i = 1; i < wiring.size(); ++i) {
     Node& node = nodes[i];
     node.has_gradient = false;
-    node.pooled_by = 0;
+    node.pooled_by = node.finished_by = 0;
     node.wants_gradient = node.trainable && !wiring[i].layer->slots.empty();
     for (const int input : wiring[i].inputs) node.wants_gradient |= nodes[input].wants_gradient;
   }
@@ -174,17 +174,23 @@ void Graph::backward(const Tensor& gradient, Tensor* input_gradient) {
   }
 }
 
-// A max pool leaves its backward pass to a linear layer whose codes nobody else reads.
-bool Graph::leaves_to_input(int index) {
+// Returns the linear layer that this layer reads, if it reads that layer's codes and nobody else
+// does. The two can then share the work of their backward passes. Otherwise it returns null.
+Node* Graph::partner_of(int index) {
   const Node& read = nodes[wiring[index].inputs[0]];
   Node& writer = nodes[read.source];
-  if (keeps_gradients || read.source == 0 || !wiring[read.source].kind->is_linear ||
-      read.readers != 1 || !writer.output.is_codes() ||
-      nodes[index].operands[0] != &writer.output || !wiring[index].layer->winners()) {
-    return false;
-  }
-  writer.pooled_by = index;
-  return writer.has_gradient = true;
+  const bool can_share = !keeps_gradients && read.source > 0 && read.readers == 1 &&
+                         wiring[read.source].kind->is_linear && writer.wants_gradient &&
+                         writer.output.is_codes() && nodes[index].operands[0] == &writer.output;
+  return can_share ? &writer : nullptr;
+}
+
+// A max pool can leave its whole backward pass to its partner.
+bool Graph::leaves_to_input(int index) {
+  Node* writer = wiring[index].layer->winners() ? partner_of(index) : nullptr;
+  if (!writer) return false;
+  writer->pooled_by = index;
+  return writer->has_gradient = true;
 }
 
 int Graph::take_gradient_buffer(Dims dims) {
@@ -204,13 +210,22 @@ void Graph::backward_node(int index) {
   const auto source = [&](size_t i) -> Node& { return nodes[nodes[link.inputs[i]].source]; };
   const auto is_converted = [&](size_t i) { return node.operands[i] == &node.converted[i]; };
 
+  Node* const partner = partner_of(index);
+  if (partner) partner->finished_by = index;
+  const auto finish_run = [&](int64_t first, int length) {
+    wiring[node.finished_by].layer->finish_gradient(first, length);
+  };
+  const JoinedPass finish = finish_run;
+
   std::array<float*, max_merged> targets{};
   Gradients gradients{.inputs = {targets.data(), count},
                       .unmasked = given.gradient,
                       .clip_mask = node.output.clip_mask(),
                       .size = node.output.size(),
                       .winners = node.pooled_by > 0 ? wiring[node.pooled_by].layer->winners() : nullptr,
-                      .adds = link.kind->is_linear && source(0).has_gradient && !is_converted(0),
+.may_defer = partner != nullptr,
+.finish = node.finished_by > 0 ? &finish : nullptr,
+.adds = link.kind->is_linear && source(0).has_gradient && !is_converted(0),
                       .keeps_codes = keeps_gradients,
                       .counts_lost = counts_lost_gradients};
   bool frees_given = !keeps_gradients;

@@ -23,6 +23,7 @@ struct Node {
   float* gradient = nullptr;
   int slot = 0;
   int pooled_by = 0;       // if not 0, that node's gradient stands in for this one's
+  int finished_by = 0;  // if not 0, that node's `finish_gradient` completes this one's gradient
   bool wants_gradient = false, has_gradient = false;
 };
 
@@ -79,6 +80,7 @@ class Graph {
  private:
   Context context_for(int index, Mode mode);
   void forward_node(int index, Mode mode);
+  Node* partner_of(int index);
   bool leaves_to_input(int index);
   void backward_node(int index);
   int take_gradient_buffer(Dims dims);
