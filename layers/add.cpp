@@ -58,7 +58,10 @@ class AddLayer final : public Layer {
 
 }  // namespace
 
-const LayerKind add_kind{
-    .name = "add", .make = make<AddLayer>, .most_inputs = max_merged, .fuses_relu = true, .backward_in_place = true};
+const LayerKind add_kind{.name = "add",
+                         .make = make<AddLayer>,
+                         .most_inputs = max_merged,
+                         .fuses_relu = true,
+                         .backward_in_place = true};
 
 }  // namespace tiny::detail

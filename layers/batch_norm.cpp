@@ -75,7 +75,8 @@ void BatchNormLayer::backward(Inputs inputs, const Activations&, Gradients gradi
                      -gains_[c] * sums.plain[c] * weight_of_one};
     }
     if (!gradients.inputs[0]) return;
-    kernel_.plan_input_gradient(values, gradients.in_place(), gradients.clip_mask, gains_, affines_);
+    kernel_.plan_input_gradient(values, gradients.in_place(), gradients.clip_mask, gains_,
+                                affines_);
     if (!gradients.may_defer) for_periods(dims, [&](int64_t at, int n) { finish_gradient(at, n); });
   });
 }
@@ -162,6 +163,6 @@ const LayerKind batch_norm_kind{.name = "batchnorm",
                                 .make = make<BatchNormLayer>,
                                 .gives = Gives::any_value,
                                 .fuses_relu = true,
-.backward_in_place = true};
+                                .backward_in_place = true};
 
 }  // namespace tiny::detail

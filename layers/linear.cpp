@@ -72,7 +72,8 @@ void LinearLayer::backward_int8(const Activations& input, Dims dims, Gradients g
                                 const Context& context) {
   GradientRule rule{.bits = context.precision.gradient_bits, .share = context.share};
   if (context.precision.rounding == Rounding::stochastic) rule.noise_key = context.noise_key;
-  if (!gradients.keeps_codes) rule.room = context.scratch->keep<uint8_t>(dims.n, dims.sample().size());
+  if (!gradients.keeps_codes)
+    rule.room = context.scratch->keep<uint8_t>(dims.n, dims.sample().size());
   rule.adds_up = has_bias_;
   rule.counts_lost = gradients.counts_lost;
   const BackwardCall call{
@@ -84,8 +85,8 @@ void LinearLayer::backward_int8(const Activations& input, Dims dims, Gradients g
       .weight_gradient = context.trainable ? weights.gradient.data() : nullptr,
       .bias_gradient = context.trainable && has_bias_ ? bias.gradient.data() : nullptr,
       .winners = gradients.winners,
-.finish = gradients.finish,
-.adds = gradients.adds};
+      .finish = gradients.finish,
+      .adds = gradients.adds};
   kernels_->integer_backward.run(call, rule, *context.scratch);
 }
 
@@ -118,8 +119,8 @@ void LinearLayer::forward_simulated(const Activations& input, Activations& outpu
         static_cast<float>(quantized.bias[o] * quantized.sum_scale(o, input.grid->scale));
   });
   kernels_->real.set_weights(rounded_.weights, rounded_.bias, false);
-  kernels_->real.run(input.dims.n, input.reals.data(), unbounded,
-                     output.write_reals(), *context.scratch);
+  kernels_->real.run(input.dims.n, input.reals.data(), unbounded, output.write_reals(),
+                     *context.scratch);
   observer.observe_reals(output, writes_reals(context) ? context.in_float() : context);
 }
 

@@ -56,9 +56,9 @@ class Buffer {
 };
 
 // Layers can take turns with one buffer, which then stays in the cache. But each thread works on
-// the same fraction of every batch. If the layers' sizes differed, a thread would write where another
-// thread has just been, and that is slow. So only batches with the same key share a buffer: those
-// whose samples have one size, or those that are too large for any cache.
+// the same fraction of every batch. If the layers' sizes differed, a thread would write where
+// another thread has just been, and that is slow. So only batches with the same key share a buffer:
+// those whose samples have one size, or those that are too large for any cache.
 inline int64_t sharing_key(int batch, int64_t sample_bytes) {
   return batch * sample_bytes > 16 << 20 ? 0 : sample_bytes;
 }

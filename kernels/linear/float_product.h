@@ -25,7 +25,7 @@ class FloatProduct {
   Convolution conv_;
   Planned<std::unique_ptr<WeightedSums<float>>> sums_;
   PerChannel<float> bias_;
-  Tensor packed_;            // a copy of the weights that the kernel has,
+  Tensor packed_;          // a copy of the weights that the kernel has,
   bool has_copy_ = false;  // unless they are expected to change
 };
 

@@ -50,8 +50,8 @@ void gradient_codes_loop(const float* __restrict gradient, const uint8_t* __rest
 
 // How many gradients are not 0, before and after rounding.
 std::array<int64_t, 2> nonzero_loop(const float* __restrict gradient,
-                                    const uint8_t* __restrict mask,
-                                    const uint8_t* __restrict codes, int zero_point, int count) {
+                                    const uint8_t* __restrict mask, const uint8_t* __restrict codes,
+                                    int zero_point, int count) {
   int before = 0, after = 0;
   for (int i = 0; i < count; ++i) {
     before += masked(gradient, mask, i) != 0;
@@ -123,13 +123,15 @@ void GradientCodes::round(const Given& given, const GradientRule& rule) {
   const int64_t before = rule.share.before(size_), size = dims.sample().size();
   uint8_t* const codes = given.is_pooled ? unpooling_.pooled_codes() : codes_;
   const auto slot = ChannelTotals<int32_t>::slot_of;
-  totals_.start(rule.adds_up ? slot(PlanarIndices::pieces(dims).count(), dims.size()) : 0, 1, dims.c);
+  totals_.start(rule.adds_up ? slot(PlanarIndices::pieces(dims).count(), dims.size()) : 0, 1,
+                dims.c);
   indices_.run(
-      dims, before, [&](int64_t at, int count, uint32_t base, const uint32_t* offsets, int piece) {
+      dims, before,
+      [&](int64_t at, int count, uint32_t base, const uint32_t* offsets, int piece) {
         const auto round_with = [&]<class Round>(const Round& round) {
-          vectorized<gradient_codes_loop<Round>>(given.gradient + at, offset(given.mask, at),
-                                                 grid_.zero_point, round, codes + at,
-                                                 rule.adds_up ? totals_.lanes(slot(piece, at), 0) : nullptr, count);
+          vectorized<gradient_codes_loop<Round>>(
+              given.gradient + at, offset(given.mask, at), grid_.zero_point, round, codes + at,
+              rule.adds_up ? totals_.lanes(slot(piece, at), 0) : nullptr, count);
           if (given.is_pooled && (at + count) % size == 0) {
             unpooling_.spread_codes(at / size, grid_.zero_point, codes_);
           }
@@ -149,7 +151,8 @@ void GradientCodes::round(const Given& given, const GradientRule& rule) {
         };
         if (given.is_pooled) return round_at_random(unpooling_.numbers(at, before));
         round_at_random([=](int i) { return base + offsets[i]; });
-      }, !given.is_pooled);
+      },
+      !given.is_pooled);
   totals_.add_up(0, channel_sums_.resize(dims.c));
 }
 

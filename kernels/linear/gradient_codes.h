@@ -21,17 +21,18 @@ struct GradientRule {
   std::optional<uint32_t> noise_key = {};  // for stochastic rounding; without one, to nearest
   // If this is set, the gradient is quantized on this grid, without the weights' scales.
   std::optional<Quantization> grid = {};
-  Share share = {};  // the grid and the random numbers are those of the whole batch
-  uint8_t* room = nullptr;  // memory for the codes; without it, they are kept until the next call
-  bool adds_up = true;  // if not, every channel_sum is 0
+  Share share = {};          // the grid and the random numbers are those of the whole batch
+  uint8_t* room = nullptr;   // memory for the codes; without it, they are kept until the next call
+  bool adds_up = true;       // if not, every channel_sum is 0
   bool counts_lost = false;  // see GradientCodes::lost
 };
 
 class GradientCodes {
  public:
   // Applies the clip mask too. Throws Divergence on NaN. With `winners`, `gradient` is for a max
-  // pool's output, while `mask` and `dims` are for that pool's input (unpooling.h). `finish` completes a run of
-  // the gradient just before it is first read. With either of the two, the rule must have no grid.
+  // pool's output, while `mask` and `dims` are for that pool's input (unpooling.h). `finish`
+  // completes a run of the gradient just before it is first read. With either of the two, the rule
+  // must have no grid.
   void quantize(const float* gradient, const uint8_t* mask, Dims dims,
                 const QuantizedTensor& weights, const GradientRule& rule,
                 const uint8_t* winners = nullptr, const JoinedPass* finish = nullptr);
@@ -47,7 +48,8 @@ class GradientCodes {
   int64_t channel_sum(int channel) const { return channel_sums_[channel]; }  // of code - zero point
 
  private:
-  // The gradient that is rounded, with its mask. After a max pool, both have the pool's output size.
+  // The gradient that is rounded, with its mask. After a max pool, both have the pool's output
+  // size.
   struct Given {
     const float* gradient;
     const uint8_t* mask;

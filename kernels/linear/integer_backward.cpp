@@ -12,7 +12,8 @@ void IntegerBackward::run(const BackwardCall& call, const GradientRule& rule, Sc
   if (call.input_gradient) {
     // With a given grid, the codes do not include the weights' scale. All filters must share one.
     const float scale = codes_.grid().scale * (rule.grid ? weights.grid().scale : 1);
-    products_.of_input(dims.n, codes_.images(), weights, scale, call.input_gradient, scratch, call.adds);
+    products_.of_input(dims.n, codes_.images(), weights, scale, call.input_gradient, scratch,
+                       call.adds);
   }
   if (call.weight_gradient) {
     const Quantization& input = forward_.input();

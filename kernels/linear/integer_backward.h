@@ -12,15 +12,15 @@ namespace tiny::detail {
 // One backward pass's operands and results. Batches have their channels innermost.
 struct BackwardCall {
   int batch;
-  const uint8_t* input;              // the codes that the forward pass read
-  const float* gradient;             // for the output
-  const uint8_t* clip_mask;          // may be null, as may any result that nobody needs
-  float* input_gradient = nullptr;   // is written
-  float* weight_gradient = nullptr;  // is added to
-  float* bias_gradient = nullptr;    // is added to
-  const uint8_t* winners = nullptr;  // if `gradient` is for a max pool's output: see unpooling.h
+  const uint8_t* input;                // the codes that the forward pass read
+  const float* gradient;               // for the output
+  const uint8_t* clip_mask;            // may be null, as may any result that nobody needs
+  float* input_gradient = nullptr;     // is written
+  float* weight_gradient = nullptr;    // is added to
+  float* bias_gradient = nullptr;      // is added to
+  const uint8_t* winners = nullptr;    // if `gradient` is for a max pool's output: see unpooling.h
   const JoinedPass* finish = nullptr;  // see GradientCodes::quantize
-  bool adds = false;  // if set, `input_gradient` is added to
+  bool adds = false;                   // if set, `input_gradient` is added to
 };
 
 class IntegerBackward {

@@ -137,8 +137,8 @@ void IntegerProduct::requantize(const Sums& block, uint8_t* output, uint8_t* mas
   const int c = block.channel;
   const auto apply = [&](auto kernel, const auto* sums) {
     for_periods(block.first, block.count, bias_.period(), [&](int64_t at, int count) {
-      kernel(sums + (at - block.first), bias_.data() + c, multipliers_.data() + c, shifts_.data() + c, clamp_,
-             output + at, offset(mask, at), count);
+      kernel(sums + (at - block.first), bias_.data() + c, multipliers_.data() + c,
+             shifts_.data() + c, clamp_, output + at, offset(mask, at), count);
     });
   };
   if (!block.wide) return apply(narrow_requantize_, block.narrow);
@@ -203,8 +203,9 @@ void IntegerProduct::to_reals(int batch, const uint8_t* input, float* output,
   const auto convert = [&](const Sums& block) {
     block.integers([&]<class Sum>(const Sum* sums) {
       for_periods(0, block.count, bias_.period(), [&](int64_t at, int count) {
-        vectorized<reals_loop<Sum>>(sums + at, bias_.data() + block.channel, scales_.data() + block.channel,
-                                    output + block.first + at, count);
+        vectorized<reals_loop<Sum>>(sums + at, bias_.data() + block.channel,
+                                    scales_.data() + block.channel, output + block.first + at,
+                                    count);
       });
     });
   };

@@ -36,7 +36,8 @@ class ProductGradients {
                    Scratch& scratch);
 
   // result = scale * (gradient x weights), or with `add`, result += the same
-  void of_input(int batch, Images<Value> gradient, const Weights<Value>& weights, float scale, float* result, Scratch& scratch, bool add = false);
+  void of_input(int batch, Images<Value> gradient, const Weights<Value>& weights, float scale,
+                float* result, Scratch& scratch, bool add = false);
 
   // result += scales[output channel] * (input x gradient). No scales means 1.
   void of_weights(int batch, Images<Value> input, Images<Value> gradient,

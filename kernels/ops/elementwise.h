@@ -35,8 +35,10 @@ void round_to_grid(float* values, int64_t count, const Quantization& grid, uint8
 Range clip(float* values, int64_t count, Range bounds, uint8_t* mask);
 
 void apply_clip_mask(float* gradient, int64_t count, const uint8_t* mask);
-// The same, and then copies the gradient to each target that is neither null nor the gradient itself.
-void copy_gradient(float* gradient, int64_t count, const uint8_t* mask, std::span<float* const> targets);
+// The same, and then copies the gradient to each target that is neither null nor the gradient
+// itself.
+void copy_gradient(float* gradient, int64_t count, const uint8_t* mask,
+                   std::span<float* const> targets);
 
 void add_to(float* totals, const float* values, int64_t count);
 

@@ -95,16 +95,16 @@ IntegerMul::IntegerMul(const MulShapes& all, const Quantization& a, const Quanti
                                          : tflite_rescale(unit / to.scale)) {}
 
 Range IntegerMul::range(int batch, const uint8_t* a, const uint8_t* b) const {
-  return range_over_pieces(batch_of(batch, shapes.output).size(), [&](int64_t first,
-                                                                      int64_t count) {
-    Extremes extremes;
-    Requantizer::Run products;
-    for_periods(first, count, Requantizer::run_length, [&](int64_t at, int n) {
-      vectorized<products_loop>(*this, a, b, at, n, products.data());
-      extremes.merge(vectorized<real_products_loop>(products.data(), n, unit));
-    });
-    return extremes;
-  });
+  return range_over_pieces(
+      batch_of(batch, shapes.output).size(), [&](int64_t first, int64_t count) {
+        Extremes extremes;
+        Requantizer::Run products;
+        for_periods(first, count, Requantizer::run_length, [&](int64_t at, int n) {
+          vectorized<products_loop>(*this, a, b, at, n, products.data());
+          extremes.merge(vectorized<real_products_loop>(products.data(), n, unit));
+        });
+        return extremes;
+      });
 }
 
 void IntegerMul::run(int batch, const uint8_t* a, const uint8_t* b, uint8_t* result,

@@ -11,10 +11,11 @@
 namespace tiny::detail {
 namespace {
 
-// Calls use(output offset, sum of the window minus its zero points, divisor) for every output, unless
-// its divisor is `skipped`.
+// Calls use(output offset, sum of the window minus its zero points, divisor) for every output,
+// unless its divisor is `skipped`.
 template <class Value, class Use>
-void for_window_sums(const Pooling& pool, int batch, Images<Value> input, int skipped, const Use& use) {
+void for_window_sums(const Pooling& pool, int batch, Images<Value> input, int skipped,
+                     const Use& use) {
   constexpr int group = 32;  // channels that are summed side by side
   const int channels = pool.input.channels;
   for_samples(batch, pool.input.size(), [&](int64_t n) {
@@ -135,7 +136,9 @@ void IntegerAverage::run(int batch, const uint8_t* codes, uint8_t* result, uint8
     Pieces(batch_of(batch, pool.output).size(), 32, area)
         .run([&](int64_t first, int64_t count, int) {
           to_codes.run(first, count, result, mask, [&](int64_t at, int n, int32_t* sums) {
-            area <= UINT16_MAX / 255 ? vectorized<code_sums_loop<uint16_t>>(pool, images, at, n, sums) : vectorized<code_sums_loop<int32_t>>(pool, images, at, n, sums);
+            area <= UINT16_MAX / 255
+                ? vectorized<code_sums_loop<uint16_t>>(pool, images, at, n, sums)
+                : vectorized<code_sums_loop<int32_t>>(pool, images, at, n, sums);
           });
         });
     if (rescales.size() == 1) return;

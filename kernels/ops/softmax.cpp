@@ -46,8 +46,9 @@ IntegerSoftmax::IntegerSoftmax(Shape sample, const Quantization& from, const Qua
   }
 }
 
-// A share is (exponential << 16) / sum. If the sum is under 2^32, multiplying by 2^63 / sum, rounded
-// up, and shifting by 47 gives the same quotient: its error is under 2^15 / 2^47, so under 1 / sum.
+// A share is (exponential << 16) / sum. If the sum is under 2^32, multiplying by 2^63 / sum,
+// rounded up, and shifting by 47 gives the same quotient: its error is under 2^15 / 2^47, so under
+// 1 / sum.
 void IntegerSoftmax::run(int batch, const uint8_t* codes, uint8_t* result) const {
   const Requantizer to_codes(rescale, output);
   const int channels = shape.channels;

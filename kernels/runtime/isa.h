@@ -18,8 +18,8 @@ struct Requantization {
 
   // The same for the outputs from `first` on, of which the first is in this channel.
   Requantization from(int64_t first, int channel) const {
-    return {bias + channel, multiplier + channel, shift + channel, clamp, rounds_twice,
-            codes + first};
+    return {bias + channel, multiplier + channel, shift + channel,
+            clamp,          rounds_twice,         codes + first};
   }
 };
 

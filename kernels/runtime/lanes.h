@@ -14,7 +14,8 @@ struct VectorsOf {
   typedef int32_t Ints __attribute__((vector_size(bytes)));
   typedef uint32_t Words __attribute__((vector_size(bytes)));
   typedef uint64_t Longs __attribute__((vector_size(bytes)));
-  typedef uint8_t Anywhere __attribute__((vector_size(bytes), aligned(1)));  // bytes may alias anything
+  typedef uint8_t Anywhere
+      __attribute__((vector_size(bytes), aligned(1)));  // bytes may alias anything
 };
 
 // Sixteen bytes of channels at a time, in the compiler's generic vectors. With fewer channels, the

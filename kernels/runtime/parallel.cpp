@@ -24,8 +24,8 @@ using Task = FunctionRef<void(int, int)>;
 
 std::atomic<int> chosen_threads = 0;
 
-// Polls for about ten microseconds. After that, `done` is told that the wait is long, and the core is
-// offered to others between polls.
+// Polls for about ten microseconds. After that, `done` is told that the wait is long, and the core
+// is offered to others between polls.
 template <class Done>
 void spin_until(const Done& done) {
   for (int polls = 0; polls < 10'000; ++polls) {
@@ -90,7 +90,8 @@ class Pool {
     for (; started_ < workers; ++started_) std::thread(&Pool::serve, this, started_).detach();
 
     const auto first_of = [&](int i) { return static_cast<int>(int64_t{tasks} * i / workers); };
-    for (int i = workers - 1; i >= 0; --i) shares_[i].open(task, first_of(i), first_of(i + 1), workers);
+    for (int i = workers - 1; i >= 0; --i)
+      shares_[i].open(task, first_of(i), first_of(i + 1), workers);
     if (asleep_ > 0) {
       const std::lock_guard lock(mutex_);
       ++alarms_;

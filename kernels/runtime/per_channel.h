@@ -79,11 +79,13 @@ class PlanarIndices {
     if (shape_ != dims.sample() || offsets_.size() == 0) {
       shape_ = dims.sample();
       offsets_.resize(period);
-      for (int i = 0; i < period; ++i) offsets_[i] = pixels == 1 ? i : i % dims.c * pixels + i / dims.c;
+      for (int i = 0; i < period; ++i)
+        offsets_[i] = pixels == 1 ? i : i % dims.c * pixels + i / dims.c;
     }
     const int period_pixels = period / dims.c;
     pieces(dims).run([&](int64_t first, int64_t samples, int piece) {
-      if (pixels == 1 && joins_samples) {  // both orders are the same, so a period may span several samples
+      if (pixels == 1 &&
+          joins_samples) {  // both orders are the same, so a period may span several samples
         return for_periods(first * size, samples * size, period, [&](int64_t start, int count) {
           work(start, count, static_cast<uint32_t>(before + start), offsets_.data(), piece);
         });
@@ -127,7 +129,8 @@ class ChannelTotals {
     const Pieces pieces(dims.size(), period_of(dims.c));
     start(slot_of(pieces.count(), dims.size()), kinds, dims.c);
     pieces.run([&](int64_t first, int64_t count, int piece) {
-      for_periods(first, count, static_cast<int>(std::min<int64_t>(int64_t{periods} * period_, count)),
+      for_periods(first, count,
+                  static_cast<int>(std::min<int64_t>(int64_t{periods} * period_, count)),
                   [&](int64_t at, int length) { add(at, length, slot_of(piece, at)); });
     });
   }

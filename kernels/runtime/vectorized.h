@@ -47,8 +47,8 @@ void vectorized_by_width(const Arguments&... arguments) {
 }
 
 // The compiler's generic vectors, for the few loops that it cannot vectorize by itself. Under
-// vectorized<>, 32 bytes are one AVX2 register, and elsewhere two registers of 16 bytes. They need no
-// alignment.
+// vectorized<>, 32 bytes are one AVX2 register, and elsewhere two registers of 16 bytes. They need
+// no alignment.
 typedef uint32_t Words __attribute__((vector_size(32), aligned(1), may_alias));
 typedef int32_t SignedWords __attribute__((vector_size(32), aligned(1), may_alias));
 

@@ -15,11 +15,13 @@
 namespace tiny::detail::tiled {
 namespace {
 
+constexpr int least_split = 2048;  // outputs that are worth giving to two threads
+
 // A band is the rows that share one padded copy of their input. It should fit the first-level
 // cache, but a band of very few rows would copy most rows several times.
 int bands_of(Shape output) {
   const int rows = std::max(16384 / (output.width * output.channels), 4);
-  return output.size() < 2 * Pieces::worthwhile
+  return output.size() < least_split
              ? 1
              : std::min(round_up(divide_up(output.height, rows), 2), output.height);
 }
@@ -71,7 +73,8 @@ class Depthwise final : public WeightedSums<uint8_t> {
   void run(int batch, Images<uint8_t> source, Sink sink, Scratch& scratch) const override {
     const int64_t all = int64_t{batch} * bands_;
     const int64_t most_sums = int64_t{divide_up(conv_.output.height, bands_)} * row_size_;
-    const int pieces = static_cast<int>(std::min<int64_t>(all, Pieces(all * most_sums).count()));
+    const int pieces =
+        static_cast<int>(std::min<int64_t>(all, Pieces(all * most_sums, 1, 16).count()));
     const Workers workers(pieces);
     scratch.prepare(workers.count(), sums_at() + (most_sums + width_) * word_bytes);
     workers.run([&](int piece, int worker) {

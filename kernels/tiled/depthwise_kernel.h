@@ -6,8 +6,8 @@
 //   zip with 0:        int16 (a0, b0) (a1, b1) ...            for pairs
 //   zip with c and d:  (a0, b0, c0, d0) (a1, b1, c1, d1) ...  for quads
 //
-// Each word is then an operand of `Ops::multiply_add`, as in micro_kernel.h. That file also says why
-// this one may call no shared inline function.
+// Each word is then an operand of `Ops::multiply_add`, as in micro_kernel.h. That file also says
+// why this one may call no shared inline function.
 #pragma once
 
 #include "requantize_kernel.h"
@@ -111,8 +111,7 @@ class DepthwiseMultiplier {
           const int channel = first % band.channels + 4 * part;
           constants[part] = Constants::of(
               target, [channel](const int32_t* array) { return load_pieces(array + channel); });
-          start += constants[part].bias;  // once here, and not for each block
-          constants[part].bias = Words{};
+          start += constants[part].bias;
         }
         starts[part] = Sum(start);
       }

@@ -55,6 +55,7 @@ class DirectConvolution final : public WeightedSums<typename Format::Value> {
                                     weights_.resize(plan_.weight_words * Format::per_word));
     if constexpr (is_quads) finish_quads();
     if (is_final) plan_.weight_order = {};
+    is_final_ = is_final;
   }
 
   void run(int batch, Images<Value> source, Sink sink, Scratch& scratch) const override {
@@ -66,7 +67,9 @@ class DirectConvolution final : public WeightedSums<typename Format::Value> {
 
     workers.run([&](int task, int worker) {
       const int index = task % cuts.blocks;
-      const auto first_image = [&](int64_t run) { return static_cast<int>(batch * run / cuts.runs); };
+      const auto first_image = [&](int64_t run) {
+        return static_cast<int>(batch * run / cuts.runs);
+      };
       const int n = first_image(index / cuts.bands), y = index % cuts.bands * cuts.rows;
       Block block{.first = interleaved_offset(plan_.target, {n, 0, y, 0}),
                   .images = first_image(index / cuts.bands + 1) - n,
@@ -79,7 +82,8 @@ class DirectConvolution final : public WeightedSums<typename Format::Value> {
       const int channels = plan_.target.channels;
       const Sums place{block.first, pixels_of(block) * channels, worker};
       const auto deliver = [&](const auto* sums) {
-        if (is_sliced(block)) return sink_slice(sink, place, channels, block.slice, sums, plan_.pitch);
+        if (is_sliced(block))
+          return sink_slice(sink, place, channels, block.slice, sums, plan_.pitch);
         sink(place.with(sums));
       };
       if (is_wide_) {
@@ -128,13 +132,16 @@ class DirectConvolution final : public WeightedSums<typename Format::Value> {
   }
 
   // Threads split the pixels, so each keeps its own samples from layer to layer. But where the
-  // weights are the larger operand, they split the columns, so that each reads only its own weights.
+  // weights are the larger operand, they split the columns, so that each reads only its own
+  // weights.
   Cuts cut(int batch) const {
     const Shape target = plan_.target;
     const int64_t pixels = int64_t{batch} * target.pixels();
     const int workers = pixels * target.channels * depth_ > 200'000 ? threads() : 1;
     const int most_slices = plan_.groups == 1 ? divide_up(plan_.columns, panel()) : 1;
-    const bool has_many_weights = pixels < std::min(depth_, plan_.columns);
+    // Weights that never change can lie in every core's cache, unless they are large.
+    const bool are_cached = is_final_ && int64_t{depth_} * plan_.columns <= 65536;
+    const bool has_many_weights = pixels < std::min(depth_, plan_.columns) && !are_cached;
     const int parts = divide_up(workers, has_many_weights ? std::min(workers, most_slices) : 1);
 
     Cuts cuts{};
@@ -238,7 +245,8 @@ class DirectConvolution final : public WeightedSums<typename Format::Value> {
         }
       }
     }
-    if (!is_sliced(block)) close_gaps(block.sums, pixels_of(block), plan_.target.channels, plan_.pitch);
+    if (!is_sliced(block))
+      close_gaps(block.sums, pixels_of(block), plan_.target.channels, plan_.pitch);
   }
 
   Tile tile_for(const Block& block, size_t index, int group, int first_column,
@@ -286,7 +294,7 @@ class DirectConvolution final : public WeightedSums<typename Format::Value> {
   const Isa& isa_;
   bool depthwise_;
   int depth_;
-  bool is_wide_, has_second_pass_ = false;
+  bool is_wide_, has_second_pass_ = false, is_final_ = false;
   Buffer<Packed> weights_;
   std::vector<int32_t> column_sums_;       // by phase, group and column
   std::vector<SecondPass> second_passes_;  // likewise, but one for each vector

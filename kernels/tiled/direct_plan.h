@@ -51,8 +51,8 @@ struct DirectPlan {
   int block_images, band_rows;
   Rectangle source_part;
   bool has_source_layout;  // whether packing moves no value, and adds no padding
-  int packed_image_size;  // elements,
-  int element_bytes;      // and the size of one
+  int packed_image_size;   // elements,
+  int element_bytes;       // and the size of one
 
   std::vector<Phase> phases;
   int most_steps = 1;  // of any phase

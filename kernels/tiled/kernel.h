@@ -14,8 +14,8 @@
 
 namespace tiny::detail {
 
-// A run of finished sums: whole pixels, some channels of one pixel, or one output channel's weights.
-// One pointer is set, unless the kernel has written the codes itself (see Sink).
+// A run of finished sums: whole pixels, some channels of one pixel, or one output channel's
+// weights. One pointer is set, unless the kernel has written the codes itself (see Sink).
 struct Sums {
   int64_t first = 0;  // where the run lies in the whole result
   int count = 0;
@@ -43,8 +43,8 @@ struct Sink : FunctionRef<void(const Sums&)> {
   // If this is set, a kernel may requantize the sums in its registers. The sink then gets only the
   // places of the codes that have been written.
   const Requantization* requantization = nullptr;
-  // If the sink writes four bytes for each sum, this may say where the first goes. A kernel can then
-  // fetch that memory into the cache while it multiplies.
+  // If the sink writes four bytes for each sum, this may say where the first goes. A kernel can
+  // then fetch that memory into the cache while it multiplies.
   const void* destination = nullptr;
 };
 

@@ -2,8 +2,8 @@
 // micro_kernel.h says why this file may call no shared inline function.
 //
 // vpshufb (`Ops::pick_bytes`) looks up in only 16 bytes, by the low four bits of each index, and
-// gives 0 for a negative index. So each half of the table is cut into eight rows of 16, and each row
-// is stored as its XOR with the row before it. Subtracting 16 again and again keeps an index
+// gives 0 for a negative index. So each half of the table is cut into eight rows of 16, and each
+// row is stored as its XOR with the row before it. Subtracting 16 again and again keeps an index
 // non-negative up to its own row, so the XOR of the eight results is the entry of that row.
 #pragma once
 
@@ -27,7 +27,8 @@ void look_up(const uint8_t* table, const uint8_t* codes, int64_t count, uint8_t*
     }
     const auto sixteen = Vector(Bytes{} + 16), top_bit = Vector(Bytes{} + 128);
     for (; i + width <= count; i += width) {
-      // As int8, a code of the upper half is negative in `low`, and one of the lower half in `high`.
+      // As int8, a code of the upper half is negative in `low`, and one of the lower half in
+      // `high`.
       Vector low = Ops::load(reinterpret_cast<const std::byte*>(codes + i)), high = low ^ top_bit;
       Vector from_low = Ops::zero(), from_high = Ops::zero();
 #pragma GCC unroll 8

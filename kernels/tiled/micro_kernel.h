@@ -8,7 +8,8 @@
 //   multiply_add           sum += a . b, lane by lane
 //   start (quads only)     -zero_point * column_sums
 //
-// It may also supply multiply_add_both, for the two sums of a row, and what requantize_kernel.h lists.
+// It may also supply multiply_add_both, for the two sums of a row, and what requantize_kernel.h
+// lists.
 //
 // This file is compiled with each instruction set's flags. It must call no inline function that
 // other files share, not even std::min. The linker keeps only one copy of such a function, and this
@@ -79,8 +80,7 @@ class Multiplier {
   [[gnu::noinline]] static void blocks(const Tile& given, int row, int end_row, int column) {
     const Tile tile = given;  // a copy cannot be changed by the stores, so it is read only once
     if constexpr (can_requantize) {
-      TileWriter<Ops, vectors> writer;
-      if (tile.requantization) writer.prepare(*tile.requantization, column);
+      const TileWriter<Ops, vectors> writer(tile.requantization, column);
       for (; row < end_row; row += height) block<height, vectors>(tile, row, column, &writer);
     } else {
       for (; row < end_row; row += height) block<height, vectors>(tile, row, column, nullptr);
@@ -91,7 +91,7 @@ class Multiplier {
   // is asked to unroll the steps.
   template <int height, int vectors>
   [[gnu::always_inline]] static void block(const Tile& tile, int row, int column,
-[[maybe_unused]] auto writer) {
+                                           [[maybe_unused]] auto writer) {
     constexpr int step_bytes = form == Form::sparse ? 4 : (vectors == 1 ? 1 : 2) * vector_bytes;
     const ptrdiff_t panel_bytes = ptrdiff_t{tile.panel_depth} * 2 * vector_bytes;
     const std::byte* b =
@@ -113,6 +113,7 @@ class Multiplier {
         } else {
           sums[r][v] = Ops::zero();
         }
+        if constexpr (can_requantize) sums[r][v] = writer->plus_bias(sums[r][v], v);
       }
     }
 
@@ -128,7 +129,8 @@ class Multiplier {
 #pragma GCC unroll 16
       for (int r = 0; r < height; ++r) {
         [[maybe_unused]] const auto word = Ops::broadcast(a[r] + offset);
-        if constexpr (form == Form::plain && vectors == 2 && requires { &Ops::multiply_add_both; }) {
+        if constexpr (form == Form::plain && vectors == 2 &&
+                      requires { &Ops::multiply_add_both; }) {
           Ops::multiply_add_both(sums[r], word, weights);
           continue;
         }

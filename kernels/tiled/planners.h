@@ -13,7 +13,8 @@ std::unique_ptr<WeightedSums<typename Format::Value>> plan_direct(const Convolut
                                                                   const Isa& isa);
 
 // The forward pass of a depthwise convolution, where the instruction set has Isa::depthwise_pairs.
-std::unique_ptr<WeightedSums<uint8_t>> plan_depthwise(const Convolution& conv, bool symmetric, const Isa& isa);
+std::unique_ptr<WeightedSums<uint8_t>> plan_depthwise(const Convolution& conv, bool symmetric,
+                                                      const Isa& isa);
 
 // Whether Winograd's method fits this convolution, and is faster than the direct one.
 bool suits_winograd(const Convolution& conv, Direction direction);
@@ -24,7 +25,8 @@ int winograd_beats_quads_from(const Convolution& conv, Direction direction);
 std::unique_ptr<WeightedSums<uint8_t>> plan_winograd(const Convolution& conv, Direction direction,
                                                      bool symmetric, const Isa& isa);
 
-// The tuned weight gradient of any convolution. `Format` is Floats or Pairs, or for a convolution of one group also Quads.
+// The tuned weight gradient of any convolution. `Format` is Floats or Pairs, or for a convolution
+// of one group also Quads.
 template <class Format>
 std::unique_ptr<WeightGradient<typename Format::Value>> plan_weight_gradient(
     const Convolution& conv, const Isa& isa);

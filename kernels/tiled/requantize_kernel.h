@@ -1,6 +1,6 @@
 // reference::requantize on four vectors of sums at a time, written once for x86. The micro-kernel
-// and the depthwise kernel call it on sums that are still in registers. micro_kernel.h says why this
-// file may call no shared inline function.
+// and the depthwise kernel call it on sums that are still in registers. micro_kernel.h says why
+// this file may call no shared inline function.
 //
 // AVX2 has no arithmetic shift for 64 bits, and needs none. With a shift of 33 or more the rounding
 // term is a multiple of 2^32, so the product's low half cannot matter:
@@ -66,10 +66,11 @@ class Rounder {
     return all.clamp.zero_point <= all.clamp.min_code ? Rounds::twice_with_relu : Rounds::twice;
   }
 
-  // Shifts by one bit too few. `codes` then rounds in int16: it adds 1 and drops that bit.
+  // `sums` include the bias. This shifts by one bit too few. `codes` then rounds in int16: it adds
+  // 1 and drops that bit.
   template <Rounds rounds>
   static Ints doubled_steps(Sum sums, const Constants& constants) {
-    const auto accumulators = Longs(Words(sums) + constants.bias);
+    const auto accumulators = Longs(sums);
     const Sum even = products<rounds>(accumulators, constants.multiplier);
     const Sum odd = products<rounds>(accumulators >> 32, constants.odd_multiplier);
     return Ints(Ops::shift_right(Ops::high_halves(even, odd), Sum(constants.shift)));
@@ -135,7 +136,8 @@ class Rounder {
 
   template <size_t... i>
   static Bytes in_order(Words packed, std::index_sequence<i...>) {
-    return Bytes(__builtin_shufflevector(packed, packed, (i % (lanes / 4) * 4 + i / (lanes / 4))...));
+    return Bytes(
+        __builtin_shufflevector(packed, packed, (i % (lanes / 4) * 4 + i / (lanes / 4))...));
   }
 
   // The clip mask of two vectors, with 1 or 0 in each int16.
@@ -154,10 +156,11 @@ class Rounder {
       Sum accumulators[4];
 #pragma GCC unroll 4
       for (int v = 0; v < 4; ++v) {
-        const ptrdiff_t i = first + (v * lanes < room ? v * lanes : 0);  // reads little past the end
+        const ptrdiff_t i =
+            first + (v * lanes < room ? v * lanes : 0);  // reads little past the end
         const Constants constants = Constants::at(all, i);
         accumulators[v] = Sum(Words(load_words(sums + i)) + constants.bias);
-        doubled[v] = doubled_steps<rounds>(load_words(sums + i), constants);
+        doubled[v] = doubled_steps<rounds>(accumulators[v], constants);
       }
       if constexpr (with_mask) {
         const auto half = [&](int v) {
@@ -181,12 +184,20 @@ class Rounder {
 template <class Ops, int vectors>
 class TileWriter {
  public:
-  // For all tiles whose first column is `column`.
-  void prepare(const Requantization& target, int column) {
-    rounder_ = Rounder<Ops>(target.clamp);
-    rounds_ = Rounder<Ops>::rounding_of(target);
-    codes_ = target.codes + column;
-    for (int v = 0; v < vectors; ++v) constants_[v] = Constants::at(target, column + v * lanes);
+  // For all tiles whose first column is `column`. Without a target, the bias is 0, and `write` must
+  // not be called.
+  TileWriter(const Requantization* target, int column) {
+    for (Constants& constants : constants_) constants.bias = Words{};
+    if (!target) return;
+    rounder_ = Rounder<Ops>(target->clamp);
+    rounds_ = Rounder<Ops>::rounding_of(*target);
+    codes_ = target->codes + column;
+    for (int v = 0; v < vectors; ++v) constants_[v] = Constants::at(*target, column + v * lanes);
+  }
+
+  // A sum starts from its bias, which saves adding the bias afterwards.
+  typename Ops::Sum plus_bias(typename Ops::Sum start, int vector) const {
+    return typename Ops::Sum(Words(start) + constants_[vector].bias);
   }
 
   template <int height>
@@ -200,6 +211,7 @@ class TileWriter {
  private:
   static constexpr int lanes = Ops::lanes;
   using Constants = typename Rounder<Ops>::Constants;
+  using Words = typename VectorsOf<4 * lanes>::Words;
 
   // Takes four vectors at a time. If fewer are left, the last one is repeated.
   template <Rounds rounds, int height>
@@ -225,7 +237,8 @@ class TileWriter {
         const int i = first + k;
         if (i >= count) break;
         __builtin_memcpy(codes + (c_rows[i / vectors] >> 2) + i % vectors * lanes,
-                         reinterpret_cast<const uint8_t*>(&bytes) + k * lanes, side_by_side * lanes);
+                         reinterpret_cast<const uint8_t*>(&bytes) + k * lanes,
+                         side_by_side * lanes);
       }
     }
   }

@@ -1,13 +1,14 @@
-// The weight gradient with instructions that multiply four 8-bit codes. As in sample_pairs.h, a word
-// holds the same place in several samples, here four.
+// The weight gradient with instructions that multiply four 8-bit codes. As in sample_pairs.h, a
+// word holds the same place in several samples, here four.
 //
-// A code minus its zero point needs nine bits, so the words hold a = x - an offset (0, or 128 if the
-// instruction takes int8) and b = g - 128. With za and zb for what is left of the two zero points,
+// A code minus its zero point needs nine bits, so the words hold a = x - an offset (0, or 128 if
+// the instruction takes int8) and b = g - 128. With za and zb for what is left of the two zero
+// points,
 //
 //   sum of (a - za) * (b - zb)  =  sum of a * b  -  za * sum of b  -  zb * sum of (a - za)
 //
-// The micro-kernel makes the first sum. The other two are cheap: one has a value for each channel of
-// the gradient, and the other for each place in the window.
+// The micro-kernel makes the first sum. The other two are cheap: one has a value for each channel
+// of the gradient, and the other for each place in the window.
 #pragma once
 
 #include <array>
@@ -32,8 +33,8 @@ class SampleQuad {
   uint32_t padding() const { return padding_; }
 
   void pack(int at, uint32_t* __restrict words, int count) const {
-    const uint8_t *__restrict a = samples_[0] + at, *__restrict b = samples_[1] + at;
-    const uint8_t *__restrict c = samples_[2] + at, *__restrict d = samples_[3] + at;
+    const uint8_t* __restrict a = samples_[0] + at, * __restrict b = samples_[1] + at;
+    const uint8_t* __restrict c = samples_[2] + at, * __restrict d = samples_[3] + at;
     const uint32_t keep = keep_, flip = flip_;
     for (int i = 0; i < count; ++i) {
       const auto low = static_cast<uint16_t>(a[i] | b[i] << 8);

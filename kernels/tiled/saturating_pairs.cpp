@@ -49,7 +49,7 @@ bool has_few_unsafe_pairs(const QuantizedTensor& weights, int lanes) {
   for (int64_t i = next; i < size; ++i) {
     unsafe += can_saturate(weights.bytes[i - next], weights.bytes[i]);
   }
-  return 2 * lanes * unsafe * 3 <= size;  // at most 1/3 of an unsafe pair per vector
+  return 2 * lanes * unsafe * 5 <= size;  // at most 1/5 of an unsafe pair per vector
 }
 
 }  // namespace tiny::detail::tiled

@@ -108,8 +108,8 @@ class SparseWeightGradient final : public TiledWeightGradient<Pairs> {
     for (int i = 0; i < chunk.pairs; ++i) {
       std::byte* slabs = job.own + int64_t{i} * pixels * slab_ * word_bytes;
       std::byte* whole = slab_ == channels ? slabs : job.own + pair_at_;
-      pack_samples(SamplePair<Pairs>(job.input, chunk.first_pair + i, job.batch),
-                                   conv_.input, part_, reinterpret_cast<uint32_t*>(whole));
+      pack_samples(SamplePair<Pairs>(job.input, chunk.first_pair + i, job.batch), conv_.input,
+                   part_, reinterpret_cast<uint32_t*>(whole));
       if (whole == slabs) continue;
       for (int c = 0; c < channels; c += slab_, slabs += slab_bytes_) {
         vectorized<copy_panel>(whole + c * word_bytes, pixels, channels, slab_, slabs);

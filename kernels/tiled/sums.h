@@ -66,13 +66,14 @@ struct Slice {
   }
 };
 
-// Passes one slice of a block to the sink, pixel by pixel. `block` is the place of the whole pixels,
-// whose sums lie `pitch` apart. `sums` is null if the kernel has written the codes.
+// Passes one slice of a block to the sink, pixel by pixel. `block` is the place of the whole
+// pixels, whose sums lie `pitch` apart. `sums` is null if the kernel has written the codes.
 template <class Sum>
 void sink_slice(Sink sink, Sums block, int channels, Slice slice, const Sum* sums, int pitch) {
   const int count = std::min(slice.end, channels) - slice.first;
   for (int pixel = 0; pixel < block.count / channels; ++pixel) {
-    const Sums place{block.first + pixel * channels + slice.first, count, block.worker, slice.first};
+    const Sums place{block.first + pixel * channels + slice.first, count, block.worker,
+                     slice.first};
     sink(sums ? place.with(sums + int64_t{pixel} * pitch + slice.first) : place);
   }
 }

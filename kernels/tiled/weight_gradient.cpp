@@ -75,12 +75,12 @@ class DenseWeightGradient final : public TiledWeightGradient<Format> {
     const Shape output = conv_.output;
     std::byte* gradient = job.own + gradient_at_;
     for (int i = 0; i < chunk.pairs; ++i) {
-      pack_samples(samples_of(job, job.input, chunk.first_pair + i, input_offset(), job.input.zero_point),
-                                    conv_.input, part_,
-                                    reinterpret_cast<Word<Format>*>(job.own) + i * pair_words_);
       pack_samples(
-          samples_of(job, job.gradient, chunk.first_pair + i, 128, 128), output,
-          Rectangle{0, 0, output.height, output.width}, reinterpret_cast<Word<Format>*>(gradient));
+          samples_of(job, job.input, chunk.first_pair + i, input_offset(), job.input.zero_point),
+          conv_.input, part_, reinterpret_cast<Word<Format>*>(job.own) + i * pair_words_);
+      pack_samples(samples_of(job, job.gradient, chunk.first_pair + i, 128, 128), output,
+                   Rectangle{0, 0, output.height, output.width},
+                   reinterpret_cast<Word<Format>*>(gradient));
       for (int group = 0; group < groups_; ++group) {
         for (int column = job.first_column; column < job.end_column; column += 2 * isa_.lanes) {
           const int64_t at =
@@ -113,7 +113,7 @@ class DenseWeightGradient final : public TiledWeightGradient<Format> {
                                   .c = job.sums + column * word_bytes,
                                   .c_rows = sum_rows_.data(),
                                   .add = add,
-.column_sums = no_offsets_.data()});
+                                  .column_sums = no_offsets_.data()});
     }
   }
 
@@ -132,7 +132,8 @@ class DenseWeightGradient final : public TiledWeightGradient<Format> {
     if constexpr (is_quads) {
       const Shape input = conv_.input, output = conv_.output;
       auto* const of_columns = reinterpret_cast<int64_t*>(job.own);
-      int64_t *const of_rows = of_columns + output.channels, *const totals = of_rows + input.channels;
+      int64_t *const of_rows = of_columns + output.channels, *const totals =
+                                                                 of_rows + input.channels;
       const int za = job.input.zero_point - input_offset(), zb = job.gradient.zero_point - 128;
       std::fill_n(of_columns, output.channels, 0);
       if (za != 0) {

@@ -125,7 +125,8 @@ void TiledWeightGradient<Format>::accumulate(const Job& job, int first_pair, int
     }
   }
   if (totals) carry_sums(job, totals, first_carry);
-  finish(job, first_pair * Format::per_word, std::min(end_pair * Format::per_word, job.batch), totals);
+  finish(job, first_pair * Format::per_word, std::min(end_pair * Format::per_word, job.batch),
+         totals);
 }
 
 // Adds up the parts' sums for each filter, in the weights' own order.

@@ -57,9 +57,11 @@ void sums_of_strip(const int32_t* products, Strides at, std::array<int, tile_sid
   for (int x = 0; x < width; x += tile_side, products += at.tile, sums += tile_side * pitch) {
     for (int c = 0; c < columns; c += bytes / word_bytes) {
       if (has_all_rows && x + tile_side <= width && !add) {
-        winograd::sums<bytes, true>(products + c, at.position, rows, tile_side, add, sums + c, pitch);
+        winograd::sums<bytes, true>(products + c, at.position, rows, tile_side, add, sums + c,
+                                    pitch);
       } else {
-        winograd::sums<bytes, false>(products + c, at.position, rows, width - x, add, sums + c, pitch);
+        winograd::sums<bytes, false>(products + c, at.position, rows, width - x, add, sums + c,
+                                     pitch);
       }
     }
   }
@@ -150,7 +152,8 @@ class Winograd final : public WeightedSums<uint8_t> {
       for (int step = 0; step < depth_; step += stretch_) {
         make_factors(block, source, step, scratch.slot<int16_t>(worker));
         for (int column = slice.first; column < slice.end; column += chunk_) {
-          make_sums(block, piece_at(step, column), scratch.slot<int32_t>(worker, at.products), destination);
+          make_sums(block, piece_at(step, column), scratch.slot<int32_t>(worker, at.products),
+                    destination);
         }
       }
       if (slices > 1) return sink_slice(sink, place, channels, slice, block.sums, columns_);
@@ -253,7 +256,8 @@ class Winograd final : public WeightedSums<uint8_t> {
     }
   }
 
-  void make_sums(const Block& block, const Piece& piece, int32_t* products, Prefetcher& destination) const {
+  void make_sums(const Block& block, const Piece& piece, int32_t* products,
+                 Prefetcher& destination) const {
     const int16_t* weights = &weights_[piece.first_weight];
     for (int p = 0; p < positions; ++p, weights += piece.position_weights()) {
       destination.fetch_part();
@@ -269,10 +273,10 @@ class Winograd final : public WeightedSums<uint8_t> {
                   .c_rows = product_rows_.data()});
     }
     for (int i = 0; i < block.strips; ++i) {
-      vectorized_by_width<sums_of_strip<32>, sums_of_strip<64>>(products + i * across_ * products_.tile, products_,
-                                strips_.rows(block.first_strip + i, block.batch, block.first_pixel),
-                                target_.width, piece.columns, columns_, piece.first_step > 0,
-                                block.sums + piece.first_column);
+      vectorized_by_width<sums_of_strip<32>, sums_of_strip<64>>(
+          products + i * across_ * products_.tile, products_,
+          strips_.rows(block.first_strip + i, block.batch, block.first_pixel), target_.width,
+          piece.columns, columns_, piece.first_step > 0, block.sums + piece.first_column);
     }
   }
 
@@ -282,7 +286,7 @@ class Winograd final : public WeightedSums<uint8_t> {
   Shape source_, target_;
   Size parts_;
   int depth_, columns_;  // of each of the 36 products
-  int chunk_;  // the columns whose products are made at one time
+  int chunk_;            // the columns whose products are made at one time
   int across_;           // tiles in a strip
   winograd::Strips strips_;
   Shape strip_;  // the pixels that one strip reads
@@ -315,8 +319,8 @@ bool suits_winograd(const Convolution& conv, Direction direction) {
          target.width >= 4;
 }
 
-// VNNI multiplies quads twice as fast as pairs, so Winograd's method can at best halve the time, and
-// the transforms take some of that back. Costs are in multiply-adds of one word.
+// VNNI multiplies quads twice as fast as pairs, so Winograd's method can at best halve the time,
+// and the transforms take some of that back. Costs are in multiply-adds of one word.
 int winograd_beats_quads_from(const Convolution& conv, Direction direction) {
   if (!suits_winograd(conv, direction)) return 0;
   const Shape target = direction == Direction::forward ? conv.output : conv.input;
@@ -324,8 +328,8 @@ int winograd_beats_quads_from(const Convolution& conv, Direction direction) {
   const int64_t inputs = parts_of(conv.window.kernel).area() * depth / taps;
   const int tiles = divide_up(target.height, tile_side) * divide_up(target.width, tile_side);
   constexpr int transform = 450;  // of one tile, for one channel of the input or of the output
-  const int64_t own = tiles * (positions * inputs * target.channels / 2 +
-                               transform * (inputs + target.channels));
+  const int64_t own =
+      tiles * (positions * inputs * target.channels / 2 + transform * (inputs + target.channels));
   // Its weights are eight times as large, so they must serve enough tiles to be worth reading.
   constexpr int enough_tiles = 48;
   return own < depth * target.size() / 4 ? divide_up(enough_tiles, tiles) : 0;

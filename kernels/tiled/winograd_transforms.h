@@ -51,7 +51,8 @@ void product_line(const Words (&m)[6], Words (&out)[4]) {
   out[3] = 2 * odd2 - odd1 + m[5];
 }
 
-// Moves a pointer on. Without the asm, GCC keeps a pointer on the stack for each of the 36 positions.
+// Moves a pointer on. Without the asm, GCC keeps a pointer on the stack for each of the 36
+// positions.
 template <class T>
 void advance(T*& pointer, ptrdiff_t by) {
   pointer += by;
@@ -113,7 +114,7 @@ inline void weight_factors(const Filters& filters, int16_t* factors, ptrdiff_t s
 // `is_whole` says that all 16 are to be written, and not added.
 template <int bytes, bool is_whole>
 void sums(const int32_t* products, ptrdiff_t stride, const std::array<int, tile_side>& rows,
-                 int width, bool add, int32_t* pixels, int pixel_pitch) {
+          int width, bool add, int32_t* pixels, int pixel_pitch) {
   using Products = typename VectorsOf<bytes>::Words;
   using Ints = typename VectorsOf<bytes>::Ints;
   constexpr uint32_t one_ninth = 0x38E38E39;
@@ -146,7 +147,7 @@ inline constexpr int largest_weight_sum = INT32_MAX / 16;
 // Six factors of a 4x6 patch of inputs: those of d0 - d2, d1 + d2, d2 - d1 or d3 - d1.
 template <int bytes>
 void patch_factors(const uint32_t* patch, int row_pitch, int pixel_pitch, int row,
-                          uint32_t* factors, ptrdiff_t stride) {
+                   uint32_t* factors, ptrdiff_t stride) {
   const uint32_t *first = patch + row * row_pitch, *second = patch + (row < 2 ? 2 : 1) * row_pitch;
   typename VectorsOf<bytes>::Halves in[6], out[6], other;
 #pragma GCC unroll 6
@@ -163,7 +164,7 @@ void patch_factors(const uint32_t* patch, int row_pitch, int pixel_pitch, int ro
 // Six factors of a 2x4 tile of gradients: those of g0, g0 + g1, g0 - g1 or g1.
 template <int bytes>
 void gradient_factors(const uint32_t* tile, int row_pitch, int pixel_pitch, int row,
-                             uint32_t* factors, ptrdiff_t stride) {
+                      uint32_t* factors, ptrdiff_t stride) {
   using Shorts = typename VectorsOf<bytes>::Halves;
   Shorts g[4], top, bottom;
 #pragma GCC unroll 4

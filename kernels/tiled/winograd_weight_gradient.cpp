@@ -126,11 +126,11 @@ class WinogradWeightGradient final : public TiledWeightGradient<Pairs> {
   void pack(const Job& job, Chunk chunk) const override {
     for (int64_t i = 0; i < chunk.pairs; ++i) {
       const int pair = chunk.first_pair + static_cast<int>(i);
-      pack_samples(SamplePair<Pairs>(job.input, pair, job.batch), conv_.input,
-                                   part_, words_at(job, input_at_) + i * padded_.size());
+      pack_samples(SamplePair<Pairs>(job.input, pair, job.batch), conv_.input, part_,
+                   words_at(job, input_at_) + i * padded_.size());
       pack_samples(SamplePair<Pairs>(job.gradient, pair, job.batch), conv_.output,
-                                   Rectangle{0, 0, tiled_.height, tiled_.width},
-                                   words_at(job, gradient_at_) + i * tiled_.size());
+                   Rectangle{0, 0, tiled_.height, tiled_.width},
+                   words_at(job, gradient_at_) + i * tiled_.size());
     }
   }
 
@@ -159,7 +159,8 @@ class WinogradWeightGradient final : public TiledWeightGradient<Pairs> {
                                 words_at(job, right_at_),
                                 odd_lines(band_ * 2 * isa_.lanes),
                                 width};
-        factor_row<winograd::gradient_factors<32>, winograd::gradient_factors<64>>(right, row, width);
+        factor_row<winograd::gradient_factors<32>, winograd::gradient_factors<64>>(right, row,
+                                                                                   width);
         for (int p = 0; p < row_positions; ++p) {
           const int at = (row * row_positions + p) * product_pitch + column;
           isa_.pairs({.a = reinterpret_cast<std::byte*>(left.factors + p * left.position_pitch),
@@ -206,7 +207,8 @@ bool suits_winograd_weight_gradient(const Convolution& conv, const Isa& isa) {
                         (conv.output.width + tile_columns + 1) <=
                     max_sample_size;  // in whole tiles, with their border
   return fits && window.kernel == Size(3) && window.stride == Size(1) &&
-         window.dilation == Size(1) && conv.groups == 1 && std::min(inputs, outputs) >= (isa.quads ? 32 : 8) &&
+         window.dilation == Size(1) && conv.groups == 1 &&
+         std::min(inputs, outputs) >= (isa.quads ? 32 : 8) &&
          int64_t{inputs} * outputs <= 256 * 256 && conv.output.height >= 4 &&
          conv.output.width >= 4;
 }

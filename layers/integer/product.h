@@ -28,7 +28,8 @@ struct ProductOp final : IntegerOp {
 
   void run(const OpCall& call) const override {
     if (rows == 0) {
-      return product->to_codes(call.batch, call.inputs[0], call.output, nullptr, nullptr, call.scratch, call.after);
+      return product->to_codes(call.batch, call.inputs[0], call.output, nullptr, nullptr,
+                               call.scratch, call.after);
     }
     call.spare.prepare(2, int64_t{call.batch} * std::max(input.size(), output.size()));
     auto *before = call.spare.slot<uint8_t>(0), *after = call.spare.slot<uint8_t>(1);

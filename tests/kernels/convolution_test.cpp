@@ -229,7 +229,9 @@ TEST_CASE("tuned integer kernels equal the reference on random shapes") {
   CHECK(has_run("sparse, int16 pairs for the input"));
   CHECK(has_run("sparse, int16 pairs for the weights"));
   test::on_every_path([] {
-    if (current_isa().quads) CHECK(has_run(std::string(isa()) + " direct, 8-bit quads"));
+    if (!current_isa().quads) return;
+    CHECK(has_run(std::string(isa()) + " direct, 8-bit quads"));
+    CHECK(has_run(std::string(isa()) + " direct, 8-bit quads for the weights"));
   });
 }
 
@@ -262,6 +264,17 @@ TEST_CASE("fully connected layers, around the sizes of a tile and at batch 1") {
   }
   for (int i = 0; i < 3; ++i) check_codes(Convolution::fully_connected({1501}, 300), 1, random);
   check_floats(Convolution::fully_connected({700}, 650), 1, random);
+}
+
+TEST_CASE("a deep sum skips the rows of padding") {
+  Random random(12);
+  const auto conv = Convolution::conv({120, 7, 6}, 3, {.kernel = 3, .padding = 1});
+  for (const int zero_point : {0, 9, 128}) {
+    auto problem = extreme(conv, 2, CodeType::int8);
+    problem.weights.bytes = test::random_bytes(conv.weight_dims().size(), random);
+    problem.input_zero = zero_point;
+    check_exact(problem);
+  }
 }
 
 TEST_CASE("Winograd's method equals the reference") {
@@ -399,6 +412,8 @@ TEST_CASE("long sums are carried into 64 bits") {
       CHECK(extreme(Convolution::fully_connected({1}, depth), 1).solve()[depth] ==
             depth * largest_product);
     }
+    CHECK(extreme(Convolution::fully_connected({20'000}, 70), 1).solve()[69] ==
+          20'000 * largest_product);  // the threads split its columns
     CHECK(last(Convolution::conv({1, 200, 200}, 1, {}), 1) == 40'000 * largest_product);
     CHECK(last(Convolution::conv({1, 28, 28}, 2, {}), 129) == 129 * 784 * largest_product);
     CHECK(last(Convolution::fully_connected({1}, 1), 33'026) == 33'026 * largest_product);

@@ -70,7 +70,7 @@ TEST_CASE_TEMPLATE("tuned max pooling equals the reference", Value, uint8_t, flo
     const Padding padding =
         round % 4 == 0 ? 0 : Padding(random.below(size.height), random.below(size.width));
     const auto pool = Pooling::of(
-        {1 + random.below(35), 4 + random.below(8), 4 + random.below(8)},
+        {1 + random.below(round % 5 == 1 ? 150 : 35), 4 + random.below(8), 4 + random.below(8)},
         {size, round % 8 < 4 ? size : Size(1 + random.below(3), 1 + random.below(3)), 1, padding});
     const int batch = 1 + random.below(20);
     const auto bytes = test::random_bytes(batch * pool.input.size() + 16, random);  // many ties

@@ -105,7 +105,8 @@ uint8_t* FrozenPlan::codes(int link, FrozenBuffers& buffers) const {
 OpCall FrozenPlan::call_for(int link, int batch, FrozenBuffers& buffers, InputList& inputs) const {
   const std::vector<int>& links = tasks_[link].inputs;
   for (size_t i = 0; i < links.size(); ++i) inputs[i] = codes(links[i], buffers);
-  return {batch, {inputs.data(), links.size()}, codes(link, buffers), buffers.scratch, buffers.spare};
+  return {
+      batch, {inputs.data(), links.size()}, codes(link, buffers), buffers.scratch, buffers.spare};
 }
 
 void FrozenPlan::run_task(int link, int batch, FrozenBuffers& buffers) const {

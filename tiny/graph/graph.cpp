@@ -218,16 +218,17 @@ void Graph::backward_node(int index) {
   const JoinedPass finish = finish_run;
 
   std::array<float*, max_merged> targets{};
-  Gradients gradients{.inputs = {targets.data(), count},
-                      .unmasked = given.gradient,
-                      .clip_mask = node.output.clip_mask(),
-                      .size = node.output.size(),
-                      .winners = node.pooled_by > 0 ? wiring[node.pooled_by].layer->winners() : nullptr,
-.may_defer = partner != nullptr,
-.finish = node.finished_by > 0 ? &finish : nullptr,
-.adds = link.kind->is_linear && source(0).has_gradient && !is_converted(0),
-                      .keeps_codes = keeps_gradients,
-                      .counts_lost = counts_lost_gradients};
+  Gradients gradients{
+      .inputs = {targets.data(), count},
+      .unmasked = given.gradient,
+      .clip_mask = node.output.clip_mask(),
+      .size = node.output.size(),
+      .winners = node.pooled_by > 0 ? wiring[node.pooled_by].layer->winners() : nullptr,
+      .may_defer = partner != nullptr,
+      .finish = node.finished_by > 0 ? &finish : nullptr,
+      .adds = link.kind->is_linear && source(0).has_gradient && !is_converted(0),
+      .keeps_codes = keeps_gradients,
+      .counts_lost = counts_lost_gradients};
   bool frees_given = !keeps_gradients;
   std::array<int, max_merged> target_slots{};
   if (gradients.adds) targets[0] = source(0).gradient;

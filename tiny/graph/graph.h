@@ -22,7 +22,7 @@ struct Node {
   // that buffer serves another node once this node's backward pass is done.
   float* gradient = nullptr;
   int slot = 0;
-  int pooled_by = 0;       // if not 0, that node's gradient stands in for this one's
+  int pooled_by = 0;    // if not 0, that node's gradient stands in for this one's
   int finished_by = 0;  // if not 0, that node's `finish_gradient` completes this one's gradient
   bool wants_gradient = false, has_gradient = false;
 };
@@ -70,8 +70,8 @@ class Graph {
   // An average of small batches' ranges misses the data's extremes. That is a loss unless there are
   // so few codes that finer steps matter more.
   bool needs_extremes(int batch) const { return batch < 32 && precision.activation_bits >= 4; }
-  bool imitates_evaluation = false;  // see Context
-  bool keeps_gradients = false;      // of every node, so that none is `pooled_by` another
+  bool imitates_evaluation = false;            // see Context
+  bool keeps_gradients = false;                // of every node, so that none is `pooled_by` another
   mutable bool counts_lost_gradients = false;  // for a report; it changes no result
 
   // If set, it is called with a node's index when that node has finished, in either direction.
@@ -92,7 +92,7 @@ class Graph {
   Tensor last_input_, last_output_;  // in the user's units, for the slopes of bent maps
   Slots slots_;
   std::vector<Buffer<float>> gradients_;  // one for each slot
-  int small_batch_ = 0;                           // see Context
+  int small_batch_ = 0;                   // see Context
   Share share_;
   Buffer<int32_t> gathered_;
   bool can_go_back_ = false;

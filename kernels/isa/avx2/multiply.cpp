@@ -51,7 +51,7 @@ extern const Isa isa{.name = "avx2",
                      .sparse_pairs = tiled::Multiplier<PairOps, tiled::Form::sparse>::run,
                      .requantize = tiled::Rounder<PairOps>::run<false>,
                      .requantize_twice = tiled::Rounder<PairOps>::run<true>,
-.requantizes_tiles = true,
+                     .requantizes_tiles = true,
                      .look_up = tiled::look_up<PairOps>};
 
 }  // namespace tiny::detail::avx2

@@ -55,7 +55,8 @@ struct IntegerOps : Tiling {
 
   // For tiled/look_up_kernel.h.
   static Sum repeat_row(const uint8_t* at) {
-    return _mm512_maskz_broadcast_i32x4(0xFFFF, _mm_loadu_si128(reinterpret_cast<const __m128i*>(at)));
+    return _mm512_maskz_broadcast_i32x4(0xFFFF,
+                                        _mm_loadu_si128(reinterpret_cast<const __m128i*>(at)));
   }
   static Sum pick_bytes(Sum row, Sum places) { return _mm512_shuffle_epi8(row, places); }
   static Sum subtract_bytes(Sum a, Sum b) { return _mm512_subs_epi8(a, b); }

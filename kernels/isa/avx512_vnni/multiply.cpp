@@ -26,11 +26,11 @@ extern const Isa isa{.name = "avx512-vnni",
                      .lanewise_floats = avx512::multiply_lanewise_floats,
                      .lanewise_pairs = tiled::Multiplier<PairOps, tiled::Form::lanewise>::run,
                      .depthwise_pairs = tiled::DepthwiseMultiplier<PairOps, 2>::run,
-.depthwise_quads = tiled::DepthwiseMultiplier<QuadOps, 4>::run,
+                     .depthwise_quads = tiled::DepthwiseMultiplier<QuadOps, 4>::run,
                      .sparse_pairs = tiled::Multiplier<PairOps, tiled::Form::sparse>::run,
                      .requantize = tiled::Rounder<PairOps>::run<false>,
                      .requantize_twice = tiled::Rounder<PairOps>::run<true>,
-.requantizes_tiles = true,
+                     .requantizes_tiles = true,
                      .look_up = tiled::look_up<PairOps>};
 
 }  // namespace tiny::detail::avx512_vnni
