@@ -28,10 +28,11 @@ void FloatProduct::set_weights(const Tensor& weights, std::span<const float> bia
   bias_.assign(weights.dims().n, [&](int c) { return bias.empty() ? 0 : bias[c]; });
   if (may_be_same && has_packed(weights)) return;
   has_copy_ = false;
-  if (may_be_same) packed_ = weights;
+  packed_.resize(weights.dims());  // now, so that evaluating after training allocates nothing
+  if (may_be_same) std::copy(weights.begin(), weights.end(), packed_.begin());
   const auto& sums = sums_.current(
       false, [&] { return WeightedSums<float>::plan(conv_, layer_forward(conv_), weights); });
-  sums->set_weights(may_be_same ? packed_ : weights, false);
+  sums->set_weights(weights, false);
   has_copy_ = may_be_same;
 }
 

@@ -47,6 +47,7 @@ class DirectConvolution final : public WeightedSums<typename Format::Value> {
       : plan_(conv, direction, isa.lanes, Format::per_word),
         isa_(isa),
         depthwise_(conv.is_depthwise()),
+        channels_((direction == Direction::forward ? conv.output : conv.input).channels),
         depth_(depth_of(conv, direction)),
         is_wide_(!is_float && depth_ > narrow_depth) {}
 
@@ -79,12 +80,11 @@ class DirectConvolution final : public WeightedSums<typename Format::Value> {
                   .requantization = sink.requantization};
       pack(source, n, y, scratch.slot<Packed>(worker), scratch.slot<uint8_t>(worker, at.codes),
            block);
-      const int channels = plan_.target.channels;
-      const Sums place{block.first, pixels_of(block) * channels, worker};
+      const int columns = plan_.target.channels;
+      const Sums place{block.first, pixels_of(block) * columns, worker};
       const auto deliver = [&](const auto* sums) {
-        if (is_sliced(block))
-          return sink_slice(sink, place, channels, block.slice, sums, plan_.pitch);
-        sink(place.with(sums));
+        if (!is_sliced(block)) return sink(place.with(sums));
+        sink_slice(sink, place, columns, channels_, block.slice, sums, plan_.pitch);
       };
       if (is_wide_) {
         auto* totals = scratch.slot<int64_t>(worker, at.totals);
@@ -168,10 +168,12 @@ class DirectConvolution final : public WeightedSums<typename Format::Value> {
     return at;
   }
 
-  // The micro-kernel can write codes if it makes each sum in one call, and no vector spills.
+  // The micro-kernel can write codes if it makes each sum in one call, no vector spills, and each
+  // column has an entry in the arrays of a Requantization.
   bool can_requantize() const {
-    return isa_.requantizes_tiles && !is_float && !depthwise_ && !is_wide_ && !has_second_pass_ &&
-           plan_.columns == plan_.group_targets;
+    const bool has_entries = plan_.target.channels <= channels_ + 64;
+    return has_entries && isa_.requantizes_tiles && !is_float && !depthwise_ && !is_wide_ &&
+           !has_second_pass_ && plan_.columns == plan_.group_targets;
   }
 
   // Fills in the block's `packed` and `zero_point`. `codes` is for pack_pixel_pairs.
@@ -293,6 +295,7 @@ class DirectConvolution final : public WeightedSums<typename Format::Value> {
   DirectPlan plan_;
   const Isa& isa_;
   bool depthwise_;
+  int channels_;  // of the result; a pixel of the plan may be several of its pixels
   int depth_;
   bool is_wide_, has_second_pass_ = false, is_final_ = false;
   Buffer<Packed> weights_;

@@ -11,7 +11,6 @@
 //
 //   multiply_even   the 64-bit products of the even lanes
 //   high_halves     the high halves of the even and of the odd lanes' products, in order
-//   shift_right     an arithmetic shift, by a different amount in each lane
 //   pack_words      two vectors of int32 as one of int16, saturating
 //   add_shorts      a sum of int16, saturating
 //   pack_shorts     two vectors of int16 as one of uint8, saturating
@@ -73,7 +72,7 @@ class Rounder {
     const auto accumulators = Longs(sums);
     const Sum even = products<rounds>(accumulators, constants.multiplier);
     const Sum odd = products<rounds>(accumulators >> 32, constants.odd_multiplier);
-    return Ints(Ops::shift_right(Ops::high_halves(even, odd), Sum(constants.shift)));
+    return Ints(Ops::high_halves(even, odd)) >> Ints(constants.shift);
   }
 
   // x86 packs each piece of 16 bytes alone. Piece p of the result has four codes of each vector.

@@ -66,15 +66,20 @@ struct Slice {
   }
 };
 
-// Passes one slice of a block to the sink, pixel by pixel. `block` is the place of the whole
-// pixels, whose sums lie `pitch` apart. `sums` is null if the kernel has written the codes.
+// Passes one slice of a block to the sink. `block` is the place of whole rows of a product, each
+// with `columns` sums, and the rows of `sums` lie `pitch` apart. `sums` is null if the kernel has
+// written the codes. A row is usually one pixel, but may be several, of `channels` each.
 template <class Sum>
-void sink_slice(Sink sink, Sums block, int channels, Slice slice, const Sum* sums, int pitch) {
-  const int count = std::min(slice.end, channels) - slice.first;
-  for (int pixel = 0; pixel < block.count / channels; ++pixel) {
-    const Sums place{block.first + pixel * channels + slice.first, count, block.worker,
-                     slice.first};
-    sink(sums ? place.with(sums + int64_t{pixel} * pitch + slice.first) : place);
+void sink_slice(Sink sink, Sums block, int columns, int channels, Slice slice, const Sum* sums,
+                int pitch) {
+  const int end = std::min(slice.end, columns);
+  for (int64_t row = 0; row < block.count / columns; ++row) {
+    for (int at = slice.first, count = 0; at < end; at += count) {
+      const int channel = at % channels, whole = channel > 0 ? 0 : (end - at) / channels * channels;
+      count = whole > 0 ? whole : std::min(channels - channel, end - at);
+      const Sums place{block.first + row * columns + at, count, block.worker, channel};
+      sink(sums ? place.with(sums + row * pitch + at) : place);
+    }
   }
 }
 

@@ -156,7 +156,8 @@ class Winograd final : public WeightedSums<uint8_t> {
                     destination);
         }
       }
-      if (slices > 1) return sink_slice(sink, place, channels, slice, block.sums, columns_);
+      if (slices > 1)
+        return sink_slice(sink, place, channels, channels, slice, block.sums, columns_);
       close_gaps(reinterpret_cast<std::byte*>(block.sums), pixels, channels, columns_);
       sink(place.with(block.sums));
     });

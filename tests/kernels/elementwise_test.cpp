@@ -115,7 +115,7 @@ TEST_CASE("a gradient's codes and sums are the same on every path") {
     for (uint8_t& one : mask) one &= 1;
     const auto weights =
         quantize(test::random_tensor({dims.c, 3}, random), {CodeType::int8, true, 0});
-    for (const GradientRule rule : {GradientRule{8, 123}, {3, 5}, {8}}) {
+    for (const GradientRule& rule : {GradientRule{8, 123}, {3, 5}, {8}}) {
       const auto run = [&] {
         GradientCodes codes;
         codes.quantize(gradient.data(), mask.data(), dims, weights, rule);

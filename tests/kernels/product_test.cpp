@@ -37,6 +37,7 @@ struct ProductCase {
   }
 
   // Also checks that the joined pass gets every output once, and only after it has been written.
+  // Each run must be whole pixels, or lie in one pixel.
   std::vector<uint8_t> codes(std::string* kernel = nullptr) const {
     IntegerProduct product(conv);
     product.weights = weights;
@@ -49,11 +50,13 @@ struct ProductCase {
     std::atomic<int> copied = 0;
     const auto copy_run = [&](int64_t first, int count) {
       std::copy_n(&output[first], count, &copy[first]);
-      copied += count;
+      const int channels = conv.layer_output().channels;
+      const bool is_in_one_pixel = first / channels == (first + count - 1) / channels;
+      if (is_in_one_pixel || (first % channels == 0 && count % channels == 0)) copied += count;
     };
     const JoinedPass joined = copy_run;
-    Scratch scratch;
-    product.to_codes(batch, input.data(), output.data(), nullptr, nullptr, scratch, &joined);
+    Scratch memory;
+    product.to_codes(batch, input.data(), output.data(), nullptr, nullptr, memory, &joined);
     CHECK(copied == size);
     CHECK((copy == output));
     return output;
@@ -73,7 +76,8 @@ TEST_CASE("codes that are rounded in registers equal the reference") {
         Convolution::deconv({4, 3, 2}, 16, {.kernel = 4, .stride = 2, .padding = 1}),
         Convolution::conv({3, 9, 50}, 3, same, 3), Convolution::conv({8, 9, 9}, 8, halving, 8),
         Convolution::conv({72, 5, 6}, 72, same, 72), Convolution::conv({300, 3, 3}, 300, same, 300),
-        Convolution::fully_connected({700}, 112), Convolution::conv({32, 1, 50}, 144, {})}) {
+        Convolution::fully_connected({700}, 112), Convolution::conv({32, 1, 50}, 144, {}),
+        Convolution::deconv({200, 1, 1}, 48, {.kernel = 5})}) {
     for (const auto rule : {Requantizing::once, Requantizing::tflite}) {
       INFO("round ", round);
       ProductCase problem(conv, 1 + round % 3, round % 4 < 2 ? 63 : 127, random);

@@ -53,7 +53,6 @@ struct IntegerOps : Tiling {
   static Sum high_halves(Sum even, Sum odd) {
     return _mm256_blend_epi32(_mm256_shuffle_epi32(even, 0xF5), odd, 0xAA);
   }
-  static Sum shift_right(Sum a, Sum by) { return _mm256_srav_epi32(a, by); }
   static Sum pack_words(Sum a, Sum b) { return _mm256_packs_epi32(a, b); }
   static Sum add_shorts(Sum a, Sum b) { return _mm256_adds_epi16(a, b); }
   static Sum pack_shorts(Sum a, Sum b) { return _mm256_packus_epi16(a, b); }

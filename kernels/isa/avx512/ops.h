@@ -48,7 +48,6 @@ struct IntegerOps : Tiling {
     const Sum places = _mm512_setr_epi32(1, 17, 3, 19, 5, 21, 7, 23, 9, 25, 11, 27, 13, 29, 15, 31);
     return _mm512_permutex2var_epi32(even, places, odd);
   }
-  static Sum shift_right(Sum a, Sum by) { return _mm512_maskz_srav_epi32(0xFFFF, a, by); }
   static Sum pack_words(Sum a, Sum b) { return _mm512_packs_epi32(a, b); }
   static Sum add_shorts(Sum a, Sum b) { return _mm512_adds_epi16(a, b); }
   static Sum pack_shorts(Sum a, Sum b) { return _mm512_packus_epi16(a, b); }

@@ -19,7 +19,6 @@
 #include <simde/x86/avx512/setr.h>
 #include <simde/x86/avx512/setzero.h>
 #include <simde/x86/avx512/shuffle.h>
-#include <simde/x86/avx512/srav.h>
 #include <simde/x86/avx512/storeu.h>
 #include <simde/x86/avx512/subs.h>
 
