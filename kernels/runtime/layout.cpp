@@ -75,6 +75,14 @@ void transpose_one(const T* __restrict from, int rows, int columns, T* __restric
   }
 }
 
+// The colours of a picture would fill only three rows of a square.
+template <class T>
+void interleave_three(const T* __restrict from, int columns, T* __restrict to) {
+  for (ptrdiff_t x = 0; x < columns; ++x) {
+    for (ptrdiff_t y = 0; y < 3; ++y) to[3 * x + y] = from[y * columns + x];
+  }
+}
+
 // At these lengths std::memcpy is `rep movsb`, which some alignments make six times slower on
 // Zen 3.
 template <class T>
@@ -96,6 +104,7 @@ void transpose(const T* from, int batch, int rows, int columns, T* to) {
     });
   }
   for_samples(batch, size, [&](int64_t n) {
+    if (rows == 3) return vectorized<interleave_three<T>>(from + n * size, columns, to + n * size);
     vectorized<transpose_one<T>>(from + n * size, rows, columns, to + n * size);
   });
 }
