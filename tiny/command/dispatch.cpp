@@ -5,6 +5,7 @@
 
 #include "../version.h"
 #include "terminal/terminal.h"
+#include "terminal/work_bar.h"
 
 namespace tiny::command {
 namespace {
@@ -75,6 +76,7 @@ Status dispatch(const std::vector<std::string>& words) {
 
 Status reporting_errors(const std::function<Status()>& work) {
   try {
+    WorkBar bar;
     const Status status = work();
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
       detail::fail("the output could not be written; is the disk full?");

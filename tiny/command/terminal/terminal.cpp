@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -34,6 +35,7 @@ int terminal_colour(std::array<int, 3> colour) {
 }
 
 void say(const std::string& line) {
+  ProgressBar::clear();
   std::fflush(stdout);  // keeps the order where both streams go to one place
   std::fputs((line + "\n").c_str(), stderr);
 }
@@ -43,6 +45,11 @@ void say(const std::string& line) {
 bool is_terminal(std::FILE* stream) {
   const char* kind = std::getenv("TERM");
   return isatty(fileno(stream)) == 1 && !(kind && std::string_view(kind) == "dumb");
+}
+
+bool is_file(std::FILE* stream) {
+  struct stat status {};
+  return fstat(fileno(stream), &status) == 0 && S_ISREG(status.st_mode);
 }
 
 Size terminal_size(std::FILE* stream) {

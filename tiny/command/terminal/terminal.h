@@ -16,6 +16,7 @@
 namespace tiny::command {
 
 bool is_terminal(std::FILE* stream);
+bool is_file(std::FILE* stream);        // and not a terminal or a pipe
 Size terminal_size(std::FILE* stream);  // 24 x 80 if it is none
 bool uses_colour(std::FILE* stream);    // on a terminal, unless NO_COLOR is set
 
@@ -56,11 +57,11 @@ class ProgressBar {
   // Call this before building the texts. It returns true at most ten times a second.
   bool is_due() const;
   void show(std::string_view before, double done, std::string_view after);
-  void clear();
+  static void clear();
 
  private:
   bool enabled_ = is_terminal(stderr);
-  bool visible_ = false;
+  static inline bool visible_ = false;  // all bars share one line
   std::chrono::steady_clock::time_point shown_;
 };
 

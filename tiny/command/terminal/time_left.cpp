@@ -5,17 +5,13 @@
 #include <cmath>
 
 namespace tiny::command {
-namespace {
 
-// "45 s", "12 min" or "1 h 05 min".
 std::string duration_in_words(double seconds) {
   if (seconds < 89.5) return fmt::format("{} s", std::llround(seconds));
   const int64_t minutes = std::llround(std::max(seconds, 90.0) / 60);
   return minutes < 60 ? fmt::format("{} min", minutes)
                       : fmt::format("{} h {:02} min", minutes / 60, minutes % 60);
 }
-
-}  // namespace
 
 void TimeLeft::count(const BatchResult& batch) {
   ++batches_done_;

@@ -7,6 +7,9 @@
 
 namespace tiny::command {
 
+// "45 s", "12 min" or "1 h 05 min".
+std::string duration_in_words(double seconds);
+
 // Estimates the time left from a run's speed so far. Scoring and saving count, and pauses do not.
 class TimeLeft {
  public:
