@@ -4,6 +4,7 @@
 
 #include "../files/disk.h"
 #include "../model/pixels.h"
+#include "../model/scaling.h"
 #include "interpret.h"
 #include "pictures/picture.h"
 #include "table/steps.h"
@@ -21,7 +22,7 @@ bool fit_to_signal(Array& array, Shape wanted) {
   if (sides == without_ones({wanted.channels, wanted.pixels()})) return true;
   if (sides != without_ones({wanted.pixels(), wanted.channels})) return false;
   array.dims = {array.dims[0], wanted.pixels(), wanted.channels};
-  array = transposed(array, std::array{0, 2, 1});
+  array = with_last_axis_second(array);
   return true;
 }
 
@@ -49,7 +50,7 @@ Fitted fit_shape(Samples& samples, const std::optional<Shape>& wanted, bool has_
     shape = {1, *side, *side};
   if (samples.is_transposed && shape.channels == 1) {
     inputs.dims = {inputs.dims[0], shape.height, shape.width};
-    inputs = transposed(inputs, std::array{0, 2, 1});
+    inputs = with_last_axis_second(inputs);
     std::swap(shape.height, shape.width);
   }
   const bool is_flat = is_row || shape.height == shape.size() || shape.width == shape.size();
@@ -149,15 +150,15 @@ void put_channels_first(Array& array, const std::optional<Shape>& wanted) {
   if (array.dims.size() != 4 || sample_shape(array) == wanted) return;
   const auto [height, width, channels] = sample_shape(array);
   if (wanted == Shape{channels, height, width} || (channels <= 4 && channels < height)) {
-    array = transposed(array, std::array{0, 3, 1, 2});
+    array = with_last_axis_second(array);
   }
 }
 
 void check_finite(const Array& array) {
   const std::vector<float>& reals = array.numbers.reals;
+  if (all_finite(reals)) return;
   const auto bad =
       std::find_if(reals.begin(), reals.end(), [](float v) { return !std::isfinite(v); });
-  if (bad == reals.end()) return;
   fail("{}: expected finite numbers, found {} in sample {}; fill it in or remove the sample",
        array.name, *bad, (bad - reals.begin()) / sample_shape(array).size() + 1);
 }
@@ -165,7 +166,9 @@ void check_finite(const Array& array) {
 Tensor InputValues::to_tensor(float pixel_divisor) && {
   const auto count = static_cast<int>(numbers.size() / shape.size());
   numbers.widen();
-  for (float& value : numbers.reals) value /= are_bytes ? pixel_divisor : 1;
+  if (are_bytes) {
+    for (float& value : numbers.reals) value /= pixel_divisor;
+  }
   return {batch_of(count, shape), std::move(numbers.reals)};
 }
 
@@ -177,7 +180,7 @@ InputValues read_inputs(Samples& samples, const LoadOptions& options, Data& data
       in && options.model.channels_last && samples.channels.empty() &&
       array.dims == std::vector<int64_t>{array.count(), in->size()}) {
     array.dims = {array.dims[0], in->pixels(), in->channels};
-    array = transposed(array, std::array{0, 2, 1});
+    array = with_last_axis_second(array);
     array.dims = {array.dims[0], in->size()};
   }
   const auto [shape, could_be_pixels] =

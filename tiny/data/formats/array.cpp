@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <cstring>
 #include <limits>
 
+#include "../../../kernels/runtime/layout.h"
+#include "../../training/progress.h"
 #include "limits.h"
 
 namespace tiny::detail::data {
@@ -33,6 +36,24 @@ float decode(const char* bytes, Element element) {
   return static_cast<float>(std::bit_cast<double>(bits));
 }
 
+template <class Stored>
+void convert_all(const char* bytes, std::span<float> values) {
+  for (size_t i = 0; i < values.size(); ++i) {
+    Stored stored;
+    std::memcpy(&stored, bytes + i * sizeof stored, sizeof stored);
+    values[i] = static_cast<float>(stored);
+  }
+}
+
+// NumPy's usual floats have the processor's own form, and need no decoding.
+void decode_all(const char* bytes, Element element, std::span<float> values) {
+  const bool is_own_float =
+      element.kind == 'f' && element.big_endian == (std::endian::native == std::endian::big);
+  if (is_own_float && element.size == 4) return convert_all<float>(bytes, values);
+  if (is_own_float && element.size == 8) return convert_all<double>(bytes, values);
+  for (size_t i = 0; i < values.size(); ++i) values[i] = decode(bytes + i * element.size, element);
+}
+
 int64_t checked_size(const Source& source, const std::vector<int64_t>& dims) {
   if (dims.empty() || dims.size() > 4) {
     source.fail("expected an array of 1 to 4 dimensions, found {}; reshape it", dims.size());
@@ -54,6 +75,12 @@ int64_t checked_size(const Source& source, const std::vector<int64_t>& dims) {
 
 }  // namespace
 
+void Numbers::append(std::span<const float> values) {
+  size_t i = 0;
+  for (; i < values.size() && reals.empty(); ++i) push_back(values[i]);
+  reals.insert(reals.end(), values.begin() + i, values.end());
+}
+
 void Numbers::widen() {
   reals.reserve(bytes.capacity());
   reals.insert(reals.end(), bytes.begin(), bytes.end());
@@ -68,7 +95,10 @@ Array read_array(Source& source, const std::vector<int64_t>& dims, Element eleme
   // header may be wrong, so the reserved size has a limit.
   numbers.bytes.reserve(std::min<int64_t>(size, 1 << 27));
 
+  Progress progress("Reading the samples", static_cast<double>(size));
+  std::vector<float> values;
   while (numbers.size() < size) {
+    progress.reach(static_cast<double>(numbers.size()));
     const size_t wanted = std::min<int64_t>(size - numbers.size(), 1 << 16) * element.size;
     const std::string piece = source.read(wanted);
     if (piece.size() < wanted) {
@@ -76,10 +106,13 @@ Array read_array(Source& source, const std::vector<int64_t>& dims, Element eleme
                   size, dims_text(dims), numbers.size() + piece.size() / element.size);
     }
     if (array.stored_as_bytes) {
-      numbers.bytes.insert(numbers.bytes.end(), piece.begin(), piece.end());
+      const auto* bytes = reinterpret_cast<const uint8_t*>(piece.data());
+      numbers.bytes.insert(numbers.bytes.end(), bytes, bytes + piece.size());
       continue;
     }
-    for (size_t i = 0; i < wanted; i += element.size) numbers.push_back(decode(&piece[i], element));
+    values.resize(wanted / element.size);
+    decode_all(piece.data(), element, values);
+    numbers.append(values);
   }
   // Reading past the end is also what makes zlib and libzip compare their checksums.
   if (!source.read(1).empty()) {
@@ -87,6 +120,20 @@ Array read_array(Source& source, const std::vector<int64_t>& dims, Element eleme
                 dims_text(dims));
   }
   return array;
+}
+
+Array with_last_axis_second(const Array& array) {
+  Array result{array.name, array.dims, {}, array.stored_as_bytes};
+  std::rotate(result.dims.begin() + 1, result.dims.end() - 1, result.dims.end());
+  const auto columns = static_cast<int>(array.dims.back());
+  const auto rows = static_cast<int>(array.numbers.size() / array.count() / columns);
+  const auto move = [&](const auto& from, auto& to) {
+    to.resize(from.size());
+    if (!from.empty()) transpose(from.data(), array.count(), rows, columns, to.data());
+  };
+  move(array.numbers.bytes, result.numbers.bytes);
+  move(array.numbers.reals, result.numbers.reals);
+  return result;
 }
 
 Array transposed(const Array& array, std::span<const int> order) {

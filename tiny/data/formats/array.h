@@ -28,6 +28,7 @@ struct Numbers {
     if (!bytes.empty()) widen();
     reals.push_back(value);
   }
+  void append(std::span<const float> values);
   void widen();  // moves the bytes to the reals
 };
 
@@ -52,6 +53,9 @@ Array read_array(Source& source, const std::vector<int64_t>& dims, Element eleme
 
 // Axis i of the result is axis order[i] of `array`.
 Array transposed(const Array& array, std::span<const int> order);
+
+// A quick way to turn N x H x W x C into N x C x H x W, and N x L x C into N x C x L.
+Array with_last_axis_second(const Array& array);
 
 inline std::string dims_text(std::span<const int64_t> dims) { return joined(dims, "x"); }
 

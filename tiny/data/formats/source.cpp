@@ -2,6 +2,7 @@
 
 #include <zlib.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <memory>
 #include <system_error>
@@ -29,6 +30,11 @@ Source::Source(const std::filesystem::path& file, int64_t max_bytes) : name_(fil
   if (!stream) fail("cannot open it: {}; check the path", std::generic_category().message(errno));
   const double stored = is_regular_file(file, ignored) ? static_cast<double>(file_size(file)) : 0;
 
+  if (stored > 0) {
+    share_ = [stream, stored] {
+      return std::min(1.0, static_cast<double>(gzoffset(stream.get())) / stored);
+    };
+  }
   reader_ = [stream, stored, max_bytes, name = name_](char* buffer, size_t size) {
     const size_t count = gzfread(buffer, 1, size, stream.get());
     int status = Z_OK;

@@ -26,6 +26,8 @@ class Source {
   // These give fewer bytes than asked for only at the end.
   std::string read(size_t size);
   std::string_view peek(size_t size);
+  // How much of the file has been read, from 0 to 1. It is 0 if the size is not known.
+  double share_read() const { return share_ ? share_() : 0; }
 
   template <class... Values>
   [[noreturn]] void fail(fmt::format_string<Values...> message, Values&&... values) const {
@@ -35,6 +37,7 @@ class Source {
  private:
   std::string name_;
   Reader reader_;
+  std::function<double()> share_;
   std::string peeked_;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "../../../kernels/runtime/vectorized.h"
 #include "../../files/disk.h"
 #include "../../model/pixels.h"
 #include "../formats/formats.h"
@@ -17,21 +18,27 @@ namespace {
 using namespace detail::data;
 using detail::fail;
 
+// Rounds halves upwards, as std::lround does. Unlike that call, this code can be vectorized.
 uint8_t to_byte(float value) {
-  return value > 0 ? static_cast<uint8_t>(std::lround(std::min(value, 255.0F))) : 0;
+  const float clamped = value > 0 ? (value < 255 ? value : 255) : 0;
+  const int whole = static_cast<int>(clamped);
+  return static_cast<uint8_t>(whole + (clamped - static_cast<float>(whole) >= 0.5F));
+}
+
+void to_bytes(const float* __restrict values, int count, uint8_t* __restrict bytes) {
+  for (int i = 0; i < count; ++i) bytes[i] = to_byte(values[i]);
 }
 
 // Grey becomes colour by repeating, and colour grey by the weights of ITU-R BT.601.
-Picture from_planes(const std::vector<Plane>& planes, Shape shape) {
+Picture from_planes(std::vector<Plane> planes, Shape shape) {
+  for (int i = 0; std::ssize(planes) > shape.channels && i < shape.pixels(); ++i) {
+    planes[0].values[i] =
+        0.299F * planes[0].values[i] + 0.587F * planes[1].values[i] + 0.114F * planes[2].values[i];
+  }
   Picture picture{shape, std::vector<uint8_t>(shape.size())};
   for (int c = 0; c < shape.channels; ++c) {
-    for (int i = 0; i < shape.pixels(); ++i) {
-      picture.pixels[c * shape.pixels() + i] =
-          to_byte(std::ssize(planes) > shape.channels
-                      ? 0.299F * planes[0].values[i] + 0.587F * planes[1].values[i] +
-                            0.114F * planes[2].values[i]
-                      : planes[c % planes.size()].values[i]);
-    }
+    detail::vectorized<to_bytes>(planes[c % planes.size()].values.data(), shape.pixels(),
+                                 &picture.pixels[c * shape.pixels()]);
   }
   return picture;
 }

@@ -5,6 +5,8 @@
 #include <bit>
 #include <memory>
 
+#include "../../../kernels/runtime/layout.h"
+#include "../../../kernels/runtime/vectorized.h"
 #include "../../files/disk.h"
 #include "../formats/formats.h"
 #include "../formats/limits.h"
@@ -14,6 +16,7 @@ namespace tiny {
 namespace {
 
 using namespace detail::data;
+using detail::vectorized;
 
 std::string read_all(Source& source) {
   const std::string_view start = source.peek(512);
@@ -35,7 +38,9 @@ std::string read_all(Source& source) {
 
 // EXIF's number, from 1 to 8, for how the camera was held.
 int orientation_of(std::string_view file) {
-  const std::string block = std::string(exif_mark).append(find_exif(file));
+  const std::string_view found = find_exif(file);
+  if (found.empty()) return 1;
+  const std::string block = std::string(exif_mark).append(found);
   const std::unique_ptr<ExifData, decltype(&exif_data_unref)> exif(
       exif_data_new_from_data(reinterpret_cast<const uint8_t*>(block.data()), block.size()),
       exif_data_unref);
@@ -75,6 +80,23 @@ bool is_grey(const Decoded& image) {
   return true;
 }
 
+// Copies one channel from a row of pixels that have `channels` values each.
+template <int channels>
+void copy_channel(const uint8_t* __restrict from, int count, uint8_t* __restrict to) {
+  for (ptrdiff_t x = 0; x < count; ++x) to[x] = from[x * channels];
+}
+
+// Channel c of one stored row, with the backdrop behind it.
+void read_row(const Decoded& image, int y, int c, int backdrop, uint8_t* row) {
+  const uint8_t* pixel = &image.bytes[int64_t{y} * image.width * image.channels];
+  if (image.channels == 1) return vectorized<copy_channel<1>>(pixel, image.width, row);
+  if (image.channels == 3) return vectorized<copy_channel<3>>(pixel + c, image.width, row);
+  for (int x = 0; x < image.width; ++x, pixel += image.channels) {
+    const int alpha = pixel[image.channels - 1];
+    row[x] = (pixel[c] * alpha + backdrop * (255 - alpha) + 127) / 255;
+  }
+}
+
 Picture as_shown(const Decoded& image, int orientation) {
   // Orientations 5 to 8 swap rows with columns. Then the stored rows or columns may run backwards.
   const bool swapped = orientation >= 5;
@@ -86,18 +108,15 @@ Picture as_shown(const Decoded& image, int orientation) {
   const Shape shape{is_grey(image) ? 1 : 3, swapped ? image.width : image.height,
                     swapped ? image.height : image.width};
   Picture picture{shape, std::vector<uint8_t>(shape.size())};
-  const uint8_t* pixel = image.bytes.get();
-  for (int y = 0; y < image.height; ++y) {
-    for (int x = 0; x < image.width; ++x, pixel += image.channels) {
-      const int row = mirror_y ? image.height - 1 - y : y,
-                column = mirror_x ? image.width - 1 - x : x;
-      const int place = swapped ? column * shape.width + row : row * shape.width + column;
-      const int alpha = image.has_alpha() ? pixel[image.channels - 1] : 255;
-      for (int c = 0; c < shape.channels; ++c) {
-        picture.pixels[c * shape.pixels() + place] =
-            (pixel[c] * alpha + backdrop * (255 - alpha) + 127) / 255;
-      }
+  std::vector<uint8_t> unswapped(swapped ? shape.pixels() : 0);
+  for (int c = 0; c < shape.channels; ++c) {
+    uint8_t* plane = &picture.pixels[c * shape.pixels()];
+    for (int y = 0; y < image.height; ++y) {
+      uint8_t* row = (swapped ? unswapped.data() : plane) + y * image.width;
+      read_row(image, mirror_y ? image.height - 1 - y : y, c, backdrop, row);
+      if (mirror_x) std::reverse(row, row + image.width);
     }
+    if (swapped) detail::transpose(unswapped.data(), 1, image.height, image.width, plane);
   }
   return picture;
 }

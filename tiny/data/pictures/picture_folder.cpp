@@ -2,6 +2,8 @@
 #include <algorithm>
 
 #include "../../files/disk.h"
+#include "../../training/in_parallel.h"
+#include "../../training/progress.h"
 #include "../../training/splits.h"
 #include "../formats/layout.h"
 #include "../formats/limits.h"
@@ -15,8 +17,9 @@ Shape choose_size(const std::vector<std::string>& files) {
   constexpr int largest_kept = 128, reduced = 64;
   const size_t count = std::min<size_t>(files.size(), 25);
   std::vector<Shape> shapes(count);
-  for (size_t i = 0; i < count; ++i)
+  in_parallel(static_cast<int>(count), [&](int i) {
     shapes[i] = tiny::read_picture(files[i * files.size() / count]).shape;
+  });
   std::stable_sort(shapes.begin(), shapes.end(),
                    [](Shape a, Shape b) { return a.pixels() < b.pixels(); });
   const auto [channels, height, width] = shapes[count / 2];
@@ -33,6 +36,23 @@ void repeat_as_colour(std::vector<uint8_t>& pixels, int plane) {
     for (int c = 0; c < 3; ++c) colour.insert(colour.end(), grey, grey + plane);
   }
   pixels = std::move(colour);
+}
+
+struct PreparedFile {
+  Picture picture;
+  bool was_resized = false;
+  std::vector<Message> notes;
+};
+
+// With `keeps_colour`, a colour picture gets three channels even if `shape` has one.
+PreparedFile prepare_file(const std::string& file, Shape shape, bool keeps_colour,
+                          Preparation preparation) {
+  PreparedFile result;
+  const Picture picture = read_picture(file, result.notes);
+  if (keeps_colour) shape.channels = std::max(shape.channels, picture.shape.channels);
+  result.was_resized = picture.shape.height != shape.height || picture.shape.width != shape.width;
+  result.picture = about(file, [&] { return prepare(picture, shape, preparation); });
+  return result;
 }
 
 }  // namespace
@@ -91,15 +111,25 @@ Samples read_picture_folder(const fs::path& folder, const LoadOptions& options) 
   pixels.reserve(count * shape.size());
   int resized = 0;
   std::vector<Message> depths, notes;
-  for (const std::string& file : samples.sources) {
-    const Picture picture = read_picture(file, depths);
-    if (is_free && picture.shape.channels > shape.channels) {
-      repeat_as_colour(pixels, shape.pixels());
-      shape.channels = 3;
+  // The threads read a few files each. The pictures are then added in the files' order.
+  Progress progress("Reading the pictures", static_cast<double>(count));
+  for (int64_t first = 0; first < count;) {
+    std::vector<PreparedFile> some(std::min<int64_t>(count - first, 16 * threads()));
+    in_parallel(static_cast<int>(some.size()), [&](int i) {
+      some[i] = prepare_file(samples.sources[first + i], shape, is_free, preparation);
+    });
+    for (auto& [picture, was_resized, its_notes] : some) {
+      if (picture.shape.channels > shape.channels) {
+        repeat_as_colour(pixels, shape.pixels());
+        shape.channels = 3;
+      }
+      if (picture.shape.channels < shape.channels) repeat_as_colour(picture.pixels, shape.pixels());
+      pixels.insert(pixels.end(), picture.pixels.begin(), picture.pixels.end());
+      resized += was_resized;
+      depths.insert(depths.end(), its_notes.begin(), its_notes.end());
     }
-    resized += picture.shape.height != shape.height || picture.shape.width != shape.width;
-    const Picture prepared = about(file, [&] { return prepare(picture, shape, preparation); });
-    pixels.insert(pixels.end(), prepared.pixels.begin(), prepared.pixels.end());
+    first += std::ssize(some);
+    progress.reach(static_cast<double>(first));
   }
   samples.inputs.dims = {count, shape.channels, shape.height, shape.width};
 

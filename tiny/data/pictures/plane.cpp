@@ -2,8 +2,24 @@
 
 #include <cmath>
 
+#include "../../../kernels/runtime/layout.h"
+#include "../../../kernels/runtime/vectorized.h"
+
 namespace tiny::detail::data {
 namespace {
+
+void add_pixels(const uint8_t* __restrict row, int width, int* __restrict sums) {
+  for (int x = 0; x < width; ++x) sums[x] += row[x];
+}
+
+void add_weighted(const float* __restrict row, int width, float weight, float* __restrict sums) {
+  for (int x = 0; x < width; ++x) sums[x] += weight * row[x];
+}
+
+template <class Sum>
+void divide_row(const Sum* sums, int width, float divisor, float* means) {
+  for (int x = 0; x < width; ++x) means[x] = static_cast<float>(sums[x]) / divisor;
+}
 
 // The means of blocks of pixels, so that a large photo is never held as floats.
 Plane averaged(const uint8_t* pixels, int stride, Box part, int height, int width) {
@@ -12,16 +28,24 @@ Plane averaged(const uint8_t* pixels, int stride, Box part, int height, int widt
     return static_cast<int>(i * size / count);
   };
   std::vector<int> sides(width + 1);
-  for (int x = 0; x <= width; ++x) sides[x] = part.left + edge(x, part.width(), width);
+  for (int x = 0; x <= width; ++x) sides[x] = edge(x, part.width(), width);
+  std::vector<int> columns(part.width());  // the sum of each column, over one row of blocks
   for (int y = 0; y < height; ++y) {
     const int top = part.top + edge(y, part.height(), height),
               bottom = part.top + edge(y + 1, part.height(), height);
+    std::fill(columns.begin(), columns.end(), 0);
+    for (int row = top; row < bottom; ++row) {
+      vectorized<add_pixels>(pixels + row * stride + part.left, part.width(), columns.data());
+    }
+    if (width == part.width()) {  // each block is one column wide
+      vectorized<divide_row<int>>(columns.data(), width, static_cast<float>(bottom - top),
+                                  &plane(y, 0));
+      continue;
+    }
     for (int x = 0; x < width; ++x) {
       const int left = sides[x], right = sides[x + 1];
       int64_t sum = 0;
-      for (int row = top; row < bottom; ++row) {
-        for (int column = left; column < right; ++column) sum += pixels[row * stride + column];
-      }
+      for (int column = left; column < right; ++column) sum += columns[column];
       plane(y, x) = static_cast<float>(sum) / static_cast<float>((bottom - top) * (right - left));
     }
   }
@@ -37,13 +61,14 @@ Plane stretched_down(const Plane& plane, int height) {
   for (int y = 0; y < height; ++y) {
     const double centre = (y + 0.5) * step - 0.5;
     float total = 0;
+    float* sums = result.values.data() + y * plane.width;
     for (int row = static_cast<int>(std::floor(centre - reach)) + 1; row < centre + reach; ++row) {
       const auto weight = static_cast<float>(reach - std::abs(row - centre));
       const int from = std::clamp(row, 0, plane.height - 1);
-      for (int x = 0; x < plane.width; ++x) result(y, x) += weight * plane(from, x);
+      vectorized<add_weighted>(plane.values.data() + from * plane.width, plane.width, weight, sums);
       total += weight;
     }
-    for (int x = 0; x < plane.width; ++x) result(y, x) /= total;
+    vectorized<divide_row<float>>(sums, plane.width, total, sums);
   }
   return result;
 }
@@ -103,9 +128,8 @@ Plane cropped(const Plane& plane, Box part) {
 
 Plane flipped(const Plane& plane) {
   Plane result{plane.width, plane.height};
-  for (int y = 0; y < plane.height; ++y) {
-    for (int x = 0; x < plane.width; ++x) result(x, y) = plane(y, x);
-  }
+  if (plane.values.empty()) return result;
+  transpose(plane.values.data(), 1, plane.height, plane.width, result.values.data());
   return result;
 }
 

@@ -13,6 +13,7 @@ namespace tiny::detail::data {
 namespace {
 
 constexpr const char* decimal_digits = "0123456789";
+constexpr double float_limit = 3.4028235e38;
 
 // How many characters at the start are digits in groups of three, as in 12,345,678. It is 0 unless
 // there are two groups or more.
@@ -27,6 +28,45 @@ size_t grouped_length(std::string_view text) {
     end += 4;
   }
   return end == first ? 0 : end;
+}
+
+// Reads a number of the most common form, such as 12, 0.5 or 1.25e-3, without a sign. It gives the
+// same result as the general method in to_number, but faster. It returns nothing for other texts.
+std::optional<Number> to_plain_number(std::string_view text) {
+  const char *at = text.data(), *const end = at + text.size();
+  const auto read_digits = [&](uint64_t& number) {
+    const char* const first = at;
+    for (; at != end && is_digit(*at); ++at) number = 10 * number + (*at - '0');  // may wrap around
+    return static_cast<int>(at - first);
+  };
+  const auto skip = [&](char c) { return at != end && *at == c && ++at; };
+  uint64_t digits = 0, power = 0;
+  const int whole = read_digits(digits);
+  const bool has_point = skip('.');
+  const int decimals = read_digits(digits);
+  const bool has_power = skip('e') || skip('E');
+  const bool is_power_negative = has_power && !skip('+') && skip('-');
+  const int power_digits = has_power ? read_digits(power) : 1;
+  if (at != end || whole == 0 || power_digits < 1 || power_digits > 3) return {};
+
+  Number number;
+  const bool is_doubtful = whole <= 3 && text[0] != '0' && decimals == 3 && !has_power;
+  if (has_point) (is_doubtful ? number.doubtful_mark : number.decimal_mark) = '.';
+  // A double holds 15 digits exactly, and also the powers of ten up to 10^22. One product or
+  // quotient of two such numbers is rounded only once, so it is the nearest double.
+  static constexpr std::array tens = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                      1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
+                                      1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+  const int exponent = (is_power_negative ? -1 : 1) * static_cast<int>(power) - decimals;
+  if (whole + decimals <= 15 && std::abs(exponent) < std::ssize(tens)) {
+    const auto exact = static_cast<double>(digits);
+    number.value = exponent < 0 ? exact / tens[-exponent] : exact * tens[exponent];
+    return number;
+  }
+#ifdef __cpp_lib_to_chars
+  if (std::from_chars(text.data(), end, number.value).ec == std::errc()) return number;
+#endif
+  return {};
 }
 
 // From 1 to 12, or 0 if the word is no month.
@@ -44,9 +84,15 @@ int month_named(std::string_view word) {
 }  // namespace
 
 std::optional<Number> to_number(std::string_view text) {
-  const bool is_negative = text.starts_with('-') || text.starts_with("\u2212");
-  if (is_negative || text.starts_with('+')) text.remove_prefix(text[0] & 0x80 ? 3 : 1);
+  if (text.empty()) return {};
+  const bool has_long_minus = text[0] == '\xE2' && text.starts_with("\u2212");
+  const bool is_negative = (text[0] == '-') | has_long_minus;
+  text.remove_prefix(is_negative + (text[0] == '+') + 2 * has_long_minus);
   if (text.empty() || !(is_digit(text[0]) || text[0] == '.' || text[0] == ',')) return {};
+  if (auto number = to_plain_number(text); number && number->value < float_limit) {
+    number->value = std::copysign(number->value, 0.5 - is_negative);
+    return number;
+  }
   std::string plain(text);
   for (const std::string_view space : {"\u00A0", "\u202F"}) {  // spaces that do not break a line
     for (size_t i; (i = plain.find(space)) != plain.npos;) plain.replace(i, space.size(), " ");
@@ -76,7 +122,7 @@ std::optional<Number> to_number(std::string_view text) {
   // Not from_chars, which reads only integers in libc++.
   char* stop = nullptr;
   number.value = (is_negative ? -1 : 1) * strtod_in_c_locale(plain.c_str(), &stop);
-  if (*stop != '\0' || !(std::abs(number.value) < 3.4028235e38)) return {};
+  if (*stop != '\0' || !(std::abs(number.value) < float_limit)) return {};
   return number;
 }
 

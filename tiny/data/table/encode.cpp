@@ -2,6 +2,7 @@
 #include <set>
 
 #include "../../files/checksum.h"
+#include "../../training/in_parallel.h"
 #include "../formats/limits.h"
 #include "steps.h"
 
@@ -12,10 +13,14 @@ namespace {
 Cells categories_in(const Table& table, size_t place, std::span<const int> rows) {
   const TableColumn& column = table.columns[place];
   std::map<std::string, std::string> spellings;
+  OncePerCell<bool> seen(column);
   for (const int64_t row : rows) {
     if (column.is_missing(row)) continue;
-    std::string& spelling = spellings[category_key(column.text(row))];
-    spelling = std::max(spelling, column.text(row));
+    seen.at(row, [&](const std::string& text) {
+      std::string& spelling = spellings[category_key(text)];
+      spelling = std::max(spelling, text);
+      return true;
+    });
   }
   if (spellings.size() > max_categories) {
     table.fail({fmt::format("{} has {} categories, which is over the limit of {}",
@@ -32,7 +37,7 @@ Cells categories_in(const Table& table, size_t place, std::span<const int> rows)
 class Encoder {
  public:
   Encoder(const TableColumn& column, const Column& known)
-      : column_(column), offset_(known.offset), count_(known.categories.size()) {
+      : column_(column), offset_(known.offset), count_(known.categories.size()), found_(column) {
     for (size_t i = 0; i < count_; ++i) places_[known.categories[i]] = i;
     for (size_t i = 0; i < count_; ++i) places_.try_emplace(category_key(known.categories[i]), i);
     for (size_t i = 0; i < count_; ++i) places_.try_emplace(lowercase(known.categories[i]), i);
@@ -41,23 +46,26 @@ class Encoder {
   size_t width() const { return std::max<size_t>(count_, 1); }
 
   // Returns false, and writes nothing, for a missing value or an unknown category.
-  bool write(int64_t row, float* values) const {
+  bool write(int64_t row, float* values) {
     if (count_ == 0 && column_.is_number(row)) {
       *values = static_cast<float>(column_.number(row) - offset_);
       return true;
     }
-    const std::string text = column_.text(row);
-    auto found = places_.find(text);
-    if (found == places_.end() && column_.is_missing(row)) return false;
-    if (found == places_.end()) found = places_.find(category_key(text));
-    if (found == places_.end()) found = places_.find(lowercase(text));
-    if (found == places_.end()) return false;
-    for (size_t i = 0; i < count_; ++i) values[i] = i == found->second ? 1 : 0;
+    const size_t place = found_.at(row, [&](const std::string& text) {
+      auto found = places_.find(text);
+      if (found == places_.end() && column_.is_missing(row)) return count_;
+      if (found == places_.end()) found = places_.find(category_key(text));
+      if (found == places_.end()) found = places_.find(lowercase(text));
+      return found == places_.end() ? count_ : found->second;
+    });
+    if (place == count_) return false;
+    std::fill_n(values, count_, 0.0F);
+    values[place] = 1;
     return true;
   }
 
-  // Adds the mean of the rows that have a value to `fill`. For categories it is the share of each.
-  void measure(std::span<const int> rows, Column& column, std::vector<float>& fill) const {
+  // Returns the mean of the rows that have a value. For categories it is the share of each.
+  std::vector<float> measure(std::span<const int> rows, Column& column) {
     std::vector<float> values(width());
     std::vector<double> sums(width());
     double count = 0;
@@ -68,7 +76,9 @@ class Encoder {
       if (count_ == 0) column.low = std::min(column.low, values[0]);
       if (count_ == 0) column.high = std::max(column.high, values[0]);
     }
-    for (const double sum : sums) fill.push_back(static_cast<float>(sum / std::max(count, 1.0)));
+    for (size_t i = 0; i < width(); ++i)
+      values[i] = static_cast<float>(sums[i] / std::max(count, 1.0));
+    return values;
   }
 
  private:
@@ -76,6 +86,7 @@ class Encoder {
   double offset_;
   size_t count_;
   std::map<std::string, size_t> places_;
+  OncePerCell<size_t> found_;  // a cell's category, or count_ if it has none
 };
 
 // Columns named "1x1" to "28x20" give a picture's height and width.
@@ -144,11 +155,14 @@ void TableInputs::read_inputs(const LoadOptions& options) {
 }
 
 SplitKeys TableInputs::keys() const {
+  std::vector<OncePerCell<uint32_t>> hashes(table.columns.begin(), table.columns.end());
   const auto hash_of = [&](size_t i, int64_t row) {
-    return crc32_of(category_key(table.columns[i].text(row)));
+    return hashes[i].at(row, [](const std::string& text) { return crc32_of(category_key(text)); });
   };
   const auto differ = [](const SplitKeys& keys, size_t least) {
-    const std::set<double> different(keys.values.begin(), keys.values.end());
+    std::vector<double> different = keys.values;
+    std::sort(different.begin(), different.end());
+    different.erase(std::unique(different.begin(), different.end()), different.end());
     return different.size() >= least &&
            (keys.by == SplitBy::time || different.size() < keys.values.size());
   };
@@ -208,14 +222,16 @@ void TableInputs::learn(std::span<const int> samples, const LoadOptions& options
   const bool keeps_names = has_utf8_names && !only_number_values(table, schema.inputs);
   std::vector<int> training_rows;
   for (const int sample : samples) training_rows.push_back(rows[sample]);
-  for (size_t k = 0; k < inputs.size(); ++k) {
+  std::vector<std::vector<float>> means(inputs.size());
+  in_parallel(static_cast<int>(inputs.size()), [&](int k) {
     const size_t i = schema.inputs[k];
     Column& column = inputs[k];
     column.name = keeps_names ? table.columns[i].name : "";
     column.place = static_cast<int>(i);
     if (!column.categories.empty()) column.categories = categories_in(table, i, training_rows);
-    Encoder(table.columns[i], column).measure(training_rows, column, recipe.fill);
-  }
+    means[k] = Encoder(table.columns[i], column).measure(training_rows, column);
+  });
+  for (const auto& mean : means) recipe.fill.insert(recipe.fill.end(), mean.begin(), mean.end());
   recipe.table = inputs;
   list_others(table, schema, recipe);
 }
@@ -252,7 +268,7 @@ Array TableInputs::encode(const Recipe& recipe) {
       is_gap ? void(with_gaps.insert(i)) : void(unknown[k].insert(table.columns[i].text(row)));
       gaps += is_gap;
     }
-    for (const float value : values) array.numbers.push_back(value);
+    array.numbers.append(values);
   }
   if (gaps > 0) {
     table.note("{} missing {} filled in with the training rows' average, in {}", gaps,

@@ -1,6 +1,7 @@
 #include <set>
 
 #include "../../files/checksum.h"
+#include "../../training/progress.h"
 #include "../formats/layout.h"
 #include "../formats/limits.h"
 #include "steps.h"
@@ -182,8 +183,10 @@ Samples read_recording(Table table, const LoadOptions& options) {
 Samples read_recording_folder(const fs::path& folder, const LoadOptions& options) {
   Samples samples = list_class_folders(folder, Format::recordings, options);
   Recordings all(options);
+  Progress progress("Reading the recordings", static_cast<double>(samples.sources.size()));
   for (const std::string& file : samples.sources) {
     all.add(read_table(Source(file, max_table_bytes), options));
+    progress.advance(1);
   }
   return all.finish(folder, std::move(samples));
 }

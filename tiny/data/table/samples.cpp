@@ -55,7 +55,9 @@ void read_class_names(const TableInputs& from, bool are_names, Samples& samples)
                 Option{"category_columns"}});
   }
   std::map<std::string, int, decltype(&class_order)> places(class_order);
-  for (const int64_t row : from.rows) places.emplace(labels.text(row), 0);
+  OncePerCell<const int*> place_of_cell(labels);
+  const auto find_place = [&](const std::string& name) { return &places[name]; };
+  for (const int64_t row : from.rows) place_of_cell.at(row, find_place);
   if (places.size() > max_classes) {
     table.fail({fmt::format("its {} classes are over the limit of {}", places.size(), max_classes),
                 "; name the labels with ", Option{"label_columns"}});
@@ -64,7 +66,8 @@ void read_class_names(const TableInputs& from, bool are_names, Samples& samples)
     place = static_cast<int>(samples.classes.size());
     samples.classes.push_back(name);
   }
-  for (const int64_t row : from.rows) samples.answers.numbers.push_back(places[labels.text(row)]);
+  for (const int64_t row : from.rows)
+    samples.answers.numbers.push_back(*place_of_cell.at(row, find_place));
 }
 
 // The labels are numbers, or else the names of classes.
@@ -87,7 +90,9 @@ void read_answers(const TableInputs& from, const LoadOptions& options, Samples& 
       const TableColumn& column = from.table.columns[i];
       const auto number = static_cast<float>(column.number(row));
       samples.answers.numbers.push_back(number);
-      if (samples.spellings.size() < 64) samples.spellings.emplace(number, column.text(row));
+      if (samples.spellings.size() < 64 && !samples.spellings.contains(number)) {
+        samples.spellings.emplace(number, column.text(row));
+      }
     }
   }
 }

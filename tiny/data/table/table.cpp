@@ -2,11 +2,17 @@
 
 #include <algorithm>
 
+#include "../../training/in_parallel.h"
+#include "../../training/progress.h"
 #include "steps.h"
 
 namespace tiny::detail::data {
 
 void TableColumn::store(int64_t row, double value, int kind) {
+  if (row == rows() && !reals_.empty() && (kind == -1 || !kinds_.empty())) {
+    if (!kinds_.empty()) kinds_.push_back(kind);
+    return reals_.push_back(value);
+  }
   const int64_t size = std::max(rows(), row + 1);
   if (kind != -1 || !kinds_.empty()) {
     kinds_.resize(size, -1);
@@ -18,9 +24,14 @@ void TableColumn::store(int64_t row, double value, int kind) {
     return;
   }
   if (reals_.empty()) reals_.assign(bytes_.begin(), bytes_.end());
-  bytes_ = {};
+  bytes_ = std::vector<uint8_t>();
   reals_.resize(size);
   reals_[row] = value;
+}
+
+void TableColumn::reserve(int64_t rows) {
+  reals_.empty() ? bytes_.reserve(rows) : reals_.reserve(rows);
+  if (!kinds_.empty()) kinds_.reserve(rows);
 }
 
 void TableColumn::add(const std::string& cell, const std::optional<Cells>& missing) {
@@ -34,6 +45,10 @@ void TableColumn::add(const std::string& cell, const std::optional<Cells>& missi
   if (const auto number = to_number(cell)) {
     if (spellings_.size() < 64) spellings_.try_emplace(number->value, cell);
     return set_number(rows(), *number);
+  }
+  if (const auto known = word_places_.find(cell); known != word_places_.end()) {
+    ++words[known->second].uses;
+    return store(rows(), 0, known->second);
   }
   const auto is_it = [&](const std::string& word) { return lowercase(word) == lowercase(cell); };
   add_word(cell, missing ? cell.empty() || std::any_of(missing->begin(), missing->end(), is_it)
@@ -123,6 +138,7 @@ void Table::fail_at(size_t column, int64_t row, const Message& message) const {
 }
 
 Table read_table(Source source, const LoadOptions& options) {
+  constexpr int cells_in_block = 1 << 14;
   CsvRows rows(source);
   std::optional<Row> row;
   Table table{.file = source.name(), .separator = rows.separator()};
@@ -135,21 +151,52 @@ Table read_table(Source source, const LoadOptions& options) {
   // Short rows are filled up with empty cells. Their number is limited, so that a small file cannot
   // take a huge amount of memory.
   int64_t absent_cells = 0;
-  for (; row; row = rows.next()) {
-    if (table.rows() > 0 && row->cells == header) continue;  // where files were joined
-    absent_cells +=
-        std::max<int64_t>(0, std::ssize(table.columns) - static_cast<int64_t>(row->width) - 8);
-    if (row->cells.size() > table.columns.size() || absent_cells > 1 << 20) {
-      table.fail("row {}: expected {} cells, found {}; correct the row or remove it", row->number,
-                 table.columns.size(), row->cells.size());
+  const int width = static_cast<int>(table.columns.size());
+  const size_t block_rows = std::max(1, cells_in_block / width);
+  const auto read_block = [&](std::vector<Cells>& block) {
+    for (block.clear(); row && block.size() < block_rows; row = rows.next()) {
+      if (table.rows() > 0 && row->cells == header) continue;  // where files were joined
+      absent_cells += std::max<int64_t>(0, width - static_cast<int64_t>(row->width) - 8);
+      if (std::ssize(row->cells) > width || absent_cells > 1 << 20) {
+        table.fail("row {}: expected {} cells, found {}; correct the row or remove it", row->number,
+                   width, row->cells.size());
+      }
+      for (size_t i = row->width; i < table.columns.size(); ++i) {
+        if (!table.columns[i].short_row) table.columns[i].short_row = table.rows();
+      }
+      block.push_back(std::move(row->cells));
+      block.back().resize(width);
+      table.row_numbers.push_back(row->number);
     }
-    row->cells.resize(table.columns.size());
-    for (size_t i = 0; i < table.columns.size(); ++i) {
-      TableColumn& column = table.columns[i];
-      if (i >= row->width && !column.short_row) column.short_row = table.rows();
-      column.add(row->cells[i], missing_cells(options));
+  };
+
+  // One task reads the next block of rows. Meanwhile, each other task adds the cells of the last
+  // block to some of the columns.
+  Progress progress("Reading the table");
+  const int groups = std::min(width, 8);
+  std::vector<Cells> block, next;
+  int64_t room = 0;  // the number of rows for which the columns have memory
+  for (read_block(block); !block.empty(); block.swap(next)) {
+    const double share = source.share_read();
+    progress.reach(share);
+    if (table.rows() > room && table.rows() > std::ssize(block) && share > 0) {
+      // Growing in few steps saves copying. The first rows may be untypical, so a step has a limit.
+      room = static_cast<int64_t>(std::min(1.1 / share, 32.0) * static_cast<double>(table.rows()));
+      for (TableColumn& column : table.columns) column.reserve(room);
     }
-    table.row_numbers.push_back(row->number);
+    const auto add_columns = [&](int first, int end) {
+      for (const Cells& cells : block) {
+        for (int i = first; i < end; ++i) table.columns[i].add(cells[i], missing_cells(options));
+      }
+    };
+    if (!row) {  // the last block, which is the only one in a small table
+      add_columns(0, width);
+      break;
+    }
+    in_parallel(1 + groups, [&](int task) {
+      task == 0 ? read_block(next)
+                : add_columns(width * (task - 1) / groups, width * task / groups);
+    });
   }
   return table;
 }

@@ -3,6 +3,7 @@
 //   bytes -> rows (rows.h) -> Table -> Schema -> labels and input values (steps.h)
 #pragma once
 
+#include <bit>
 #include <map>
 #include <unordered_map>
 
@@ -33,11 +34,13 @@ class TableColumn {
   void add(const std::string& cell, const std::optional<Cells>& missing);
   void add_word(const std::string& text, bool is_missing) { set_word(rows(), text, is_missing); }
   void set_number(int64_t row, const Number& number);  // the row may be one past the last
+  void reserve(int64_t rows);
   void mark_missing(double number);
   void remove_rows(int64_t first, int64_t end);
 
   bool is_number(int64_t row) const { return kinds_.empty() || kinds_[row] < 0; }
   const Word* word(int64_t row) const { return is_number(row) ? nullptr : &words[kinds_[row]]; }
+  int word_index(int64_t row) const { return kinds_[row]; }  // in `words`, if it is no number
   bool is_missing(int64_t row) const { return !is_number(row) && word(row)->is_missing; }
   double number(int64_t row) const { return reals_.empty() ? bytes_[row] : reals_[row]; }
   char doubtful_mark(int64_t row) const;
@@ -62,6 +65,27 @@ class TableColumn {
   std::vector<int> kinds_;
   std::unordered_map<std::string, int> word_places_;
   std::map<double, std::string> spellings_;  // of the first few numbers such as "+1" and "007"
+};
+
+// Remembers what a function gives for the cells of a column. So the function is called only once
+// for each different cell. The function takes the cell's text.
+template <class Result>
+class OncePerCell {
+ public:
+  explicit OncePerCell(const TableColumn& column) : column_(column), words_(column.words.size()) {}
+
+  Result at(int64_t row, const auto& function) {
+    std::optional<Result>& known = column_.is_number(row)
+                                       ? numbers_[std::bit_cast<uint64_t>(column_.number(row))]
+                                       : words_[column_.word_index(row)];
+    if (!known) known = function(column_.text(row));
+    return *known;
+  }
+
+ private:
+  const TableColumn& column_;
+  std::vector<std::optional<Result>> words_;
+  std::unordered_map<uint64_t, std::optional<Result>> numbers_;  // by their bits
 };
 
 struct Table {
