@@ -12,6 +12,7 @@
 #include "../model/text.h"
 #include "../training/check.h"
 #include "../training/learn_scaling.h"
+#include "../training/progress.h"
 #include "../training/ranges.h"
 #include "../training/scoring.h"
 #include "c/fit.h"
@@ -38,15 +39,17 @@ Data digits_for(const Network& network) {
 }
 
 // Some of the samples, with what the network answers for them as their labels or targets.
-Dataset with_own_answers(Network& network, const Dataset& all) {
+// `outputs` gets the network's outputs.
+Dataset with_own_answers(Network& network, const Dataset& all, std::vector<float>& outputs) {
   const Dataset samples = draw_samples(all, 2048, true);
   const ModelInfo& info = network.info();
-  std::vector<float> outputs;
+  Progress progress("Running the model before freezing", samples.size());
   for (const Batch& batch : samples.batches(samples_at_once(network.layers()), info)) {
     const Tensor output = network.forward(batch.images);
     outputs.insert(outputs.end(), output.begin(), output.end());
+    progress.advance(output.dims().n);
   }
-  Tensor answers(batch_of(samples.size(), network.output_shape()), std::move(outputs));
+  Tensor answers(batch_of(samples.size(), network.output_shape()), outputs);
   if (info.task == Task::regress) return {all_inputs(samples, info), std::move(answers)};
   std::vector<int> labels = answers_of(answers, output_of(network)).classes;
   if (samples.pixels().empty()) return Dataset(samples.inputs(), std::move(labels));
@@ -60,10 +63,12 @@ FreezeScore score_on(const Dataset& given, const char* kind, Network& network,
   const bool has_labels =
       task == Task::reconstruct ||
       !(task == Task::classify ? given.labels().empty() : given.targets().empty());
-  const Dataset answered = has_labels ? Dataset() : with_own_answers(network, given);
+  std::vector<float> outputs;
+  const Dataset answered = has_labels ? Dataset() : with_own_answers(network, given, outputs);
   const Dataset& samples = has_labels ? given : answered;
   const int batch = samples_at_once(network.layers());
-  const Scores before = score_in_detail(network, samples, batch);
+  const Scores before = score_in_detail(
+      has_labels ? RunningModel(network) : replaying(network, outputs), samples, batch);
   const Scores after = score_in_detail(result.model, samples, batch);
 
   const std::string count = counted(samples.size(), kind);

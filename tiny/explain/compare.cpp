@@ -2,13 +2,15 @@
 
 #include <fmt/format.h>
 
-#include <bitset>
+#include <array>
 #include <cmath>
+#include <tuple>
 
-#include "../../kernels/ops/quantize.h"
+#include "../../kernels/runtime/vectorized.h"
 #include "../../layers/linear.h"
 #include "../graph/graph.h"
 #include "../training/check.h"
+#include "../training/progress.h"
 #include "../training/ranges.h"
 #include "advice.h"
 #include "sums.h"
@@ -23,29 +25,81 @@ double decibels(double signal, double noise) {
   return noise == 0 ? INFINITY : 10 * std::log10(signal / noise);
 }
 
-// One batch of one layer's output.
+// One batch of one layer's output, in N, C, H, W order. All layers use this memory in turn.
 struct Outputs {
   Tensor in_float, local, simulated, int8;
   std::optional<Quantization> grid;
+  // If there is a grid: the codes of three of the tensors, and the values of the local codes.
+  Buffer<uint8_t> local_codes, simulated_codes, int8_codes;
+  Buffer<float> rounded_local;
+  Buffer<float> spare;
+
+  void take(const Graph& float_graph, const Graph& simulated_graph, const Graph& int8_graph,
+            int index) {
+    const Activations& output = int8_graph.output(index);
+    const int64_t size = output.size();
+    float_graph.output(index).to_tensor(in_float, spare);
+    if (index == 0) {
+      local = in_float;
+      Activations codes;
+      output.in_form(Arithmetic::int8, codes).to_tensor(int8, spare);
+      simulated = int8;
+    } else {
+      local = local_output(float_graph, int8_graph, index);
+      simulated_graph.output(index).to_tensor(simulated, spare);
+      output.to_tensor(int8, spare);
+    }
+    grid = index == 0 || output.is_codes() ? output.grid : std::nullopt;
+    if (!grid) return;
+    to_codes(local.data(), size, *grid, local_codes.resize(size));
+    to_codes(simulated.data(), size, *grid, simulated_codes.resize(size));
+    to_codes(int8.data(), size, *grid, int8_codes.resize(size));
+    to_reals(local_codes.data(), size, *grid, rounded_local.resize(size));
+  }
 };
+
+// How far a value lies outside a range.
+float excess_over(Range range, float value) {
+  const float below = range.min - value, above = value - range.max;
+  const float larger = below > above ? below : above;
+  return larger > 0 ? larger : 0;
+}
+
+// What is counted in one channel of one sample.
+struct PlaneCounts {
+  int clipped = 0, nonzero = 0, large = 0, off_zero_point = 0, differing = 0;
+};
+
+PlaneCounts count_in_plane(const float* local, const uint8_t* simulated, const uint8_t* int8,
+                           int size, const Quantization& grid) {
+  const Range range = grid.range();
+  const float half_step = grid.scale / 2, sixteenth = (range.max - range.min) / 16;
+  const int zero_point = grid.zero_point;
+  int clipped = 0, nonzero = 0, large = 0, off_zero_point = 0, differing = 0;
+  for (int i = 0; i < size; ++i) {
+    clipped += excess_over(range, local[i]) > half_step;
+    nonzero += local[i] != 0;
+    large += std::abs(local[i]) > sixteenth;
+    off_zero_point += int8[i] != zero_point;
+    differing += simulated[i] != int8[i];
+  }
+  return {clipped, nonzero, large, off_zero_point, differing};
+}
 
 // Sums over all batches. Noises are sums of squared errors.
 class Tally {
  public:
   explicit Tally(Shape shape) : shape_(shape), channels_(shape.channels) {}
 
+  // Each sum belongs to one of the two tasks, so its value does not depend on the threads.
   void add(const Outputs& batch) {
     grid_ = batch.grid;
-    for (int64_t i = 0; i < batch.int8.size(); ++i, ++count_) {
-      const float exact = batch.in_float[i], local = batch.local[i], int8 = batch.int8[i];
-      signal_ += square(exact);
-      local_signal_ += square(local);
-      noise_ += square(int8 - exact);
-      own_noise_ += square(int8 - local);
-      inherited_noise_ += square(local - exact);
-      simulated_noise_ += square(batch.simulated[i] - exact);
-      if (grid_) add_code(local, grid_->code(batch.simulated[i]), grid_->code(int8));
-    }
+    Workers(grid_ ? 2 : 1).run([&](int task, int) {
+      if (task == 0) return add_noises(batch);
+      add_grid_noises(batch);
+      count_codes(batch);
+    });
+    count_ += batch.int8.size();
   }
 
   LayerComparison result(const Layer* layer, const Precision& precision) const {
@@ -57,7 +111,7 @@ class Tally {
     result.clipped = share(clipped_);
     result.differing = share(differing_);
     result.first_difference = first_difference_;
-    result.codes_used = static_cast<int>(used_.count());
+    result.codes_used = static_cast<int>(std::count(used_.begin(), used_.end(), true));
     result.codes = grid_ ? grid_->max_code - grid_->min_code + 1 : 0;
     for (int c = 0; c < shape_.channels; ++c) {
       const bool is_active = share(channels_[c].active) * shape_.channels > 0.1;
@@ -68,21 +122,58 @@ class Tally {
   }
 
  private:
-  void add_code(float local, int simulated, int int8) {
-    const Range range = grid_->range();
-    const float excess = std::abs(local - std::clamp(local, range.min, range.max));
-    clipped_ += excess > grid_->scale / 2;
-    clipping_noise_ += square(excess);
-    output_noise_ += square(grid_->real(grid_->code(local)) - local);
-    nonzero_ += local != 0;
-    large_ += std::abs(local) > (range.max - range.min) / 16;
-    used_.set(int8);
+  // The sums are copied to local variables, which the compiler can keep in registers.
+  void add_noises(const Outputs& batch) {
+    double signal = signal_, local_signal = local_signal_, noise = noise_, own = own_noise_;
+    double inherited = inherited_noise_, simulated = simulated_noise_;
+    for (int64_t i = 0; i < batch.int8.size(); ++i) {
+      const float exact = batch.in_float[i], local = batch.local[i], int8 = batch.int8[i];
+      signal += square(exact);
+      local_signal += square(local);
+      noise += square(int8 - exact);
+      own += square(int8 - local);
+      inherited += square(local - exact);
+      simulated += square(batch.simulated[i] - exact);
+    }
+    std::tie(signal_, local_signal_, noise_, own_noise_, inherited_noise_, simulated_noise_) =
+        std::tuple(signal, local_signal, noise, own, inherited, simulated);
+  }
 
-    Channel& channel = channels_[count_ / shape_.pixels() % shape_.channels];
-    channel.active += local != 0;
-    channel.has_code |= int8 != grid_->zero_point;
-    if (simulated == int8) return;
-    if (differing_++ == 0) first_difference_ = {place_of(count_, shape_), simulated, int8};
+  void add_grid_noises(const Outputs& batch) {
+    const Range range = grid_->range();
+    const float *local = batch.local.data(), *rounded = batch.rounded_local.data();
+    const uint8_t* codes = batch.int8_codes.data();
+    double clipping = clipping_noise_, output = output_noise_;
+    for (int64_t i = 0, size = batch.int8.size(); i < size; ++i) {
+      clipping += square(excess_over(range, local[i]));
+      output += square(rounded[i] - local[i]);
+      used_[codes[i]] = true;
+    }
+    clipping_noise_ = clipping;
+    output_noise_ = output;
+  }
+
+  void count_codes(const Outputs& batch) {
+    const uint8_t *simulated = batch.simulated_codes.data(), *int8 = batch.int8_codes.data();
+    const int plane = shape_.pixels();
+    for (int64_t at = 0; at < batch.int8.size();) {
+      for (Channel& channel : channels_) {
+        const PlaneCounts counts = vectorized<count_in_plane>(
+            batch.local.data() + at, simulated + at, int8 + at, plane, *grid_);
+        if (counts.differing > 0 && !first_difference_) {
+          const int64_t i =
+              std::mismatch(int8 + at, int8 + at + plane, simulated + at).first - int8;
+          first_difference_ = {place_of(count_ + i, shape_), simulated[i], int8[i]};
+        }
+        clipped_ += counts.clipped;
+        nonzero_ += counts.nonzero;
+        large_ += counts.large;
+        differing_ += counts.differing;
+        channel.active += counts.nonzero;
+        channel.has_code |= counts.off_zero_point > 0;
+        at += plane;
+      }
+    }
   }
 
   // The layer's own noise has two sources. Putting the local values on the output's grid shows how
@@ -154,42 +245,71 @@ class Tally {
   double signal_ = 0, local_signal_ = 0;
   double noise_ = 0, own_noise_ = 0, inherited_noise_ = 0, simulated_noise_ = 0;
   double clipping_noise_ = 0, output_noise_ = 0;
-  std::bitset<256> used_;
+  std::array<bool, 256> used_{};
   std::optional<LayerComparison::Difference> first_difference_;
 };
 
-Outputs outputs_of(const Graph& in_float, const Graph& simulated, const Graph& int8, int index) {
-  const Activations& output = int8.output(index);
-  const Tensor exact = in_float.output(index).to_tensor();
-  if (index == 0) {
-    const Tensor rounded = dequantize(codes_of(output));
-    return {exact, exact, rounded, rounded, output.grid};
-  }
-  return {exact, local_output(in_float, int8, index), simulated.output(index).to_tensor(),
-          output.to_tensor(), output.is_codes() ? output.grid : std::nullopt};
+// A network in one arithmetic, and its outputs for all samples so far.
+struct ComparedRun {
+  Network network;
+  std::vector<float> outputs = {};
+};
+
+std::array<ComparedRun, 3> runs_to_compare(const Network& network) {
+  const ModelDescription description = network.describe();
+  return {{{variant_of(description, Arithmetic::float32)},
+           {variant_of(description, Arithmetic::simulated)},
+           {variant_of(description, Arithmetic::int8)}}};
 }
 
-}  // namespace
-
-std::vector<LayerComparison> compare_layers(const Network& network, const Dataset& data) {
-  check_inputs(data, network.input_shape());
-  Network in_float = variant_of(network.describe(), Arithmetic::float32);
-  Network simulated = variant_of(network.describe(), Arithmetic::simulated);
-  Network int8 = variant_of(network.describe(), Arithmetic::int8);
+std::vector<Tally> tally_layers(std::array<ComparedRun, 3>& runs, const Dataset& data) {
+  const Network& int8 = runs[2].network;
   const Graph& graph = graph_of(int8);
   std::vector<Tally> tallies;
   tallies.reserve(graph.wiring.size());
   for (int i = 0; i < graph.wiring.size(); ++i) tallies.emplace_back(graph.wiring[i].shape);
 
+  Progress progress("Comparing the layers", data.size());
+  Outputs outputs;
   for (const Batch& batch :
-       data.batches(std::min(32, samples_at_once(network.layers())), network.info())) {
-    for (Network* each : {&in_float, &simulated, &int8}) each->forward(batch.images);
+       data.batches(std::min(32, samples_at_once(int8.layers())), int8.info())) {
+    for (ComparedRun& run : runs) {
+      const Tensor output = run.network.forward(batch.images);
+      run.outputs.insert(run.outputs.end(), output.begin(), output.end());
+    }
     for (int i = 0; i < graph.wiring.size(); ++i) {
       if (graph.is_fused(i)) continue;
-      tallies[i].add(outputs_of(graph_of(in_float), graph_of(simulated), graph, i));
+      outputs.take(graph_of(runs[0].network), graph_of(runs[1].network), graph, i);
+      tallies[i].add(outputs);
     }
+    progress.advance(batch.images.dims().n);
   }
+  return tallies;
+}
 
+ScoreList score_each(const Network& network, std::span<const ComparedRun> runs,
+                     const Dataset& data) {
+  const int batch = samples_at_once(network.layers());
+  ScoreList scores;
+  for (const ComparedRun& run : runs) {
+    scores.emplace_back(to_string(run.network.precision().arithmetic),
+                        score_in_detail(replaying(run.network, run.outputs), data, batch));
+  }
+  scores.emplace_back("frozen", score_in_detail(freeze(network), data, batch));
+  return scores;
+}
+
+}  // namespace
+
+std::vector<LayerComparison> compare_layers(const Network& network, const Dataset& data,
+                                            ScoreList* scores) {
+  check_inputs(data, network.input_shape());
+  std::array<ComparedRun, 3> runs = runs_to_compare(network);
+  const std::vector<Tally> tallies = tally_layers(runs, data);
+  if (scores) *scores = score_each(network, runs, data);
+
+  const Network& int8 = runs[2].network;
+  const Graph& graph = graph_of(int8);
   std::vector<LayerComparison> layers;
   for (int i = 0; i < graph.wiring.size(); ++i) {
     const Link& link = graph.wiring[i];
@@ -213,17 +333,6 @@ std::vector<LayerComparison> compare_layers(const Network& network, const Datase
     layers[0].diagnosis += "; " + strays[0];
   }
   return layers;
-}
-
-ScoreList score_each(const Network& network, const Dataset& data) {
-  const int batch = samples_at_once(network.layers());
-  ScoreList scores;
-  for (const auto arithmetic : {Arithmetic::float32, Arithmetic::simulated, Arithmetic::int8}) {
-    Network variant = variant_of(network.describe(), arithmetic);
-    scores.emplace_back(to_string(arithmetic), score_in_detail(variant, data, batch));
-  }
-  scores.emplace_back("frozen", score_in_detail(freeze(network), data, batch));
-  return scores;
 }
 
 std::vector<std::string> fallen_in(const ScoreList& scores) {

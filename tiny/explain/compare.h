@@ -43,12 +43,14 @@ struct LayerComparison {
 // Good 8-bit layers have 35 dB or more. Each bit is worth 6 dB.
 inline constexpr double bad_snr = 25;
 
-// The first entry is for the input. A fused ReLU has no entry of its own.
-std::vector<LayerComparison> compare_layers(const Network& network, const Dataset& data);
-
 // A network's scores in "float", "simulated" and "int8", and "frozen", in that order.
 using ScoreList = std::vector<std::pair<std::string, Scores>>;
-ScoreList score_each(const Network& network, const Dataset& data);
+
+// The first entry is for the input. A fused ReLU has no entry of its own. If `scores` is given, it
+// gets the scores of the same runs, and the data then needs answers.
+std::vector<LayerComparison> compare_layers(const Network& network, const Dataset& data,
+                                            ScoreList* scores = nullptr);
+
 // The arithmetics whose score is worse than the float score.
 std::vector<std::string> fallen_in(const ScoreList& scores);
 

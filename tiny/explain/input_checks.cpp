@@ -10,6 +10,7 @@
 #include "../model/offsets.h"
 #include "../model/scaling.h"
 #include "../training/learn_scaling.h"
+#include "../training/radix_sort.h"
 #include "advice.h"
 
 namespace tiny::detail {
@@ -20,12 +21,17 @@ template <class Visit>
 void for_parts(const InputLimits& limits, const Dataset& data, Visit visit) {
   const int run = limits.shape.size() / limits.parts;
   int sample = 0;
-  for (const Batch& batch : data.batches(8, limits.info)) {
+  const int at_once = std::max(1, (1 << 13) / limits.shape.size());
+  for (const Batch& batch : data.batches(at_once, limits.info)) {
+    const float* value = batch.images.data();
     for (int n = 0; n < batch.images.dims().n; ++n, ++sample) {
-      for (int at = 0; at < limits.shape.size(); at += run) {
-        const auto part = batch.images.sample(n).subspan(at, run);
-        const auto [low, high] = std::minmax_element(part.begin(), part.end());
-        visit(sample, at / run, double{*low}, double{*high});
+      for (int part = 0; part < limits.parts; ++part) {
+        float low = *value, high = *value;
+        for (const float* end = value + run; value != end; ++value) {
+          low = std::min(low, *value);
+          high = std::max(high, *value);
+        }
+        visit(sample, part, double{low}, double{high});
       }
     }
   }
@@ -39,9 +45,13 @@ struct InputReach {
     if (!limits.scaled) return;
     low = unit.to_user(limits.scaled->range().min);
     high = unit.to_user(limits.scaled->range().max);
-    if (!limits.raw) return;
-    low = std::max<double>(low, limits.raw->range().min);
-    high = std::min<double>(high, limits.raw->range().max);
+    if (limits.raw) {
+      low = std::max<double>(low, limits.raw->range().min);
+      high = std::min<double>(high, limits.raw->range().max);
+    }
+    for (size_t i = 1; i < unit.from.size(); ++i) {
+      has_gap |= in_gap((double{unit.from[i - 1]} + unit.from[i]) / 2).depth > 0;
+    }
   }
 
   // The distance from a to b, as a share of the whole range. It is measured in scaled units.
@@ -79,6 +89,7 @@ struct InputReach {
   Unit unit;
   double offset;
   double low = 0, high = 0;  // in the user's units
+  bool has_gap = false;
 };
 
 // One for each part.
@@ -133,11 +144,7 @@ std::vector<Range> tolerated_ranges(const InputLimits& limits) {
     const double margin = far_share_of(limits) * (high - low);
     ranges.push_back({static_cast<float>(reach.unit.to_user(low - margin)),
                       static_cast<float>(reach.unit.to_user(high + margin))});
-    const std::span<const float> points = reach.unit.from;
-    for (size_t i = 1; i < points.size(); ++i) {
-      if (reach.in_gap((double{points[i - 1]} + points[i]) / 2).depth > 0)
-        ranges.back() = {FLT_MAX, -FLT_MAX};
-    }
+    if (reach.has_gap) ranges.back() = {FLT_MAX, -FLT_MAX};
   }
   return ranges;
 }
@@ -181,8 +188,10 @@ std::vector<Message> find_stray_samples(const InputLimits& limits, const Dataset
     const double high = limits.scaled ? reach.high : white;
     // An outlier may have stretched the range far beyond white.
     const bool ends_at_white = limits.info.recipe.kind == InputKind::pixels;
-    if (greatest > (ends_at_white ? std::min(high, white) : high) / 8) is_dark[sample] = false;
-    if (!limits.scaled) return;
+    if (has_pictures && greatest > (ends_at_white ? std::min(high, white) : high) / 8) {
+      is_dark[sample] = false;
+    }
+    if (!limits.scaled || (least >= reach.low && greatest <= reach.high && !reach.has_gap)) return;
     const auto judge = [&](double value, double excess) {
       if (excess <= far_share) return;
       is_far[sample] = true;
@@ -255,20 +264,20 @@ std::optional<std::string> find_coarse_input(const InputLimits& limits, const Da
 std::optional<std::string> find_input_outliers(const InputLimits& limits, const Dataset& data) {
   constexpr double least_share = 3.0 / 255;
   if (!limits.scaled || !data.pixels().empty() || data.size() < 40) return std::nullopt;
-  std::vector<std::vector<double>> ends(limits.parts);  // of each sample's part
+  std::vector<std::vector<float>> ends(limits.parts);  // of each sample's part
   for_parts(limits, data, [&](int, int part, double least, double greatest) {
-    ends[part].insert(ends[part].end(), {least, greatest});
+    ends[part].insert(ends[part].end(), {static_cast<float>(least), static_cast<float>(greatest)});
   });
   const std::vector<InputReach> reaches = reaches_of(limits);
   for (int part = 0; part < limits.parts; ++part) {
     const InputReach& reach = reaches[part];
-    std::vector<double>& values = ends[part];
-    std::sort(values.begin(), values.end());
+    if (reach.unit.is_bent()) continue;
+    std::vector<float>& values = ends[part];
+    radix_sort(values);
     const double low = values[values.size() / 20], high = values[values.size() * 19 / 20];
     const bool is_category =
         values.front() == 0 && values.back() == 1 && !limits.info.recipe.fill.empty();
-    if (reach.unit.is_bent() || is_category || high == low || reach.share(low, high) >= least_share)
-      continue;
+    if (is_category || high == low || reach.share(low, high) >= least_share) continue;
     const double outlier =
         low - values.front() > values.back() - high ? values.front() : values.back();
     return fmt::format(

@@ -37,13 +37,12 @@ class ErrorSums {
   double count_ = 0, squares_ = 0, sizes_ = 0, mean_ = 0, spread_ = 0;
 };
 
-template <class Model>
-Scores score_classes(Model& model, const Dataset& data, int batch_size) {
+Scores score_classes(const RunningModel& model, const Dataset& data, int batch_size) {
   Scores scores;
-  scores.classes.resize(answer_shape(model).size());
+  scores.classes.resize(answer_shape(model.view).size());
   int sample = 0;
   const auto watch = [&](const Batch& batch, const Tensor& output) {
-    const Answers answers = answers_of(output, output_of(model));
+    const Answers answers = answers_of(output, output_of(model.view));
     for (int n = 0; n < output.dims().n; ++n, ++sample) {
       const int label = batch.labels[n], answer = answers.classes[n];
       ++scores.classes[label].samples;
@@ -71,10 +70,11 @@ Errors errors_of(const std::vector<ErrorSums>& sums, std::vector<Errors>& each_t
   return all;
 }
 
-template <class Model>
-Scores score_values(Model& model, const Dataset& data, int batch_size) {
-  const Task task = model.info().task;
-  const Shape shape = model.output_shape();
+Scores score_values(const RunningModel& model, const Dataset& data, int batch_size) {
+  const auto& [wiring, info] = model.view;
+  const Task task = info.task;
+  const Scaling& scaling = info.recipe.output;
+  const Shape shape = wiring.last().shape;
   std::vector<ErrorSums> sums(task == Task::regress && shape.pixels() == 1 ? shape.size() : 1);
   std::vector<ErrorSums> scaled_sums = sums;
   Scores scores;
@@ -91,8 +91,8 @@ Scores score_values(Model& model, const Dataset& data, int batch_size) {
       if (worst.size > 0) scores.mistakes.push_back(worst);
     }
     Tensor outputs = output, targets = targets_of(batch, task);
-    to_layer_units(model.info().recipe.output, outputs);
-    to_layer_units(model.info().recipe.output, targets);
+    to_layer_units(scaling, outputs);
+    to_layer_units(scaling, targets);
     for (int64_t i = 0; i < outputs.size(); ++i) {
       scaled_sums[i % std::ssize(sums)].add(outputs[i], targets[i]);
     }
@@ -104,26 +104,17 @@ Scores score_values(Model& model, const Dataset& data, int batch_size) {
   return scores;
 }
 
-template <class Model>
-Scores score_either(Model& model, const Dataset& data, int batch_size) {
-  Scores scores = model.info().task == Task::classify ? score_classes(model, data, batch_size)
-                                                      : score_values(model, data, batch_size);
-  std::stable_sort(scores.mistakes.begin(), scores.mistakes.end(),
-                   [](const Mistake& a, const Mistake& b) { return a.size > b.size; });
-  return scores;
-}
-
 }  // namespace
 
 std::optional<double> ClassScore::recall() const { return ratio_of(right, samples); }
 std::optional<double> ClassScore::precision() const { return ratio_of(right, answers); }
 
-Scores score_in_detail(Network& network, const Dataset& data, int batch_size) {
-  return score_either(network, data, batch_size);
-}
-
-Scores score_in_detail(const FrozenModel& model, const Dataset& data, int batch_size) {
-  return score_either(model, data, batch_size);
+Scores score_in_detail(const RunningModel& model, const Dataset& data, int batch_size) {
+  Scores scores = model.view.info.task == Task::classify ? score_classes(model, data, batch_size)
+                                                         : score_values(model, data, batch_size);
+  std::stable_sort(scores.mistakes.begin(), scores.mistakes.end(),
+                   [](const Mistake& a, const Mistake& b) { return a.size > b.size; });
+  return scores;
 }
 
 std::string score_text(const Evaluation& score, Task task) {

@@ -1,7 +1,7 @@
 // How well a model does, in more detail than an Evaluation has.
 #pragma once
 
-#include "../training/evaluate.h"
+#include "../training/scoring.h"
 
 namespace tiny::detail {
 
@@ -34,8 +34,7 @@ struct Scores {
   std::vector<Errors> each_scaled = {};
 };
 
-Scores score_in_detail(Network& network, const Dataset& data, int batch_size);
-Scores score_in_detail(const FrozenModel& model, const Dataset& data, int batch_size);
+Scores score_in_detail(const RunningModel& model, const Dataset& data, int batch_size);
 
 // "accuracy 96.67%" or "RMSE 2.92"
 std::string score_text(const Evaluation& score, Task task);

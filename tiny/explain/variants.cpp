@@ -4,9 +4,9 @@
 
 namespace tiny::detail {
 
-Network variant_of(ModelDescription description, Arithmetic arithmetic) {
-  description.options["arithmetic"] = to_string(arithmetic);
+Network variant_of(const ModelDescription& description, Arithmetic arithmetic) {
   Network network(description);
+  graph_of(network).precision.arithmetic = arithmetic;
   for (Node& node : graph_of(network).nodes) {
     if (arithmetic == Arithmetic::float32 || node.arithmetic != Arithmetic::float32) {
       node.arithmetic.reset();

@@ -7,7 +7,7 @@
 namespace tiny::detail {
 
 // A copy in `arithmetic`. A layer that its user has pinned to float stays in float.
-Network variant_of(ModelDescription description, Arithmetic arithmetic);
+Network variant_of(const ModelDescription& description, Arithmetic arithmetic);
 
 // The codes of a batch. A batch of real values is quantized on its grid.
 QuantizedTensor codes_of(const Activations& batch);

@@ -1,6 +1,7 @@
 #include "scaling.h"
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 #include <functional>
 
@@ -10,8 +11,13 @@ namespace tiny::detail {
 namespace {
 
 // The piece that x lies in. Piece i runs from points[i] to points[i + 1].
+// This binary search has no branch on x, because the processor could not predict that branch.
 size_t piece_among(std::span<const float> points, double x) {
-  return std::upper_bound(points.begin() + 1, points.end() - 1, x) - (points.begin() + 1);
+  size_t first = 0;
+  for (size_t pieces = points.size() - 1; pieces > 1; pieces -= pieces / 2) {
+    first += pieces / 2 * !(x < points[first + pieces / 2]);
+  }
+  return first;
 }
 
 double slope_of_piece(std::span<const float> from, std::span<const float> to, size_t i) {
@@ -22,7 +28,7 @@ double interpolate(std::span<const float> from, std::span<const float> to, doubl
   if (from.empty()) return x;
   const size_t piece = piece_among(from, x);
   // Start from the nearer end. The other end may be so large that x would be lost in rounding.
-  const size_t end = x - from[piece] < from[piece + 1] - x ? piece : piece + 1;
+  const size_t end = piece + !(x - from[piece] < from[piece + 1] - x);
   return to[end] + (x - from[end]) * slope_of_piece(from, to, piece);
 }
 
@@ -58,7 +64,9 @@ void check_bend(const Bend& bend, std::string_view side) {
 }  // namespace
 
 bool all_finite(std::span<const float> values) {
-  return std::all_of(values.begin(), values.end(), [](float x) { return std::isfinite(x); });
+  int others = 0;  // a loop that never stops early can be vectorized
+  for (const float value : values) others |= !(std::abs(value) <= FLT_MAX);
+  return others == 0;
 }
 
 void check_scaling(const Scaling& scaling, Shape shape, std::string_view side) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../explain/advice.h"
+#include "../training/progress.h"
 #include "records.h"
 
 namespace tiny::python {
@@ -67,6 +68,18 @@ struct HeldFrozen {
 // Hands warnings to Python's `warnings`, and other notes to its log. The caller need not have the
 // GIL.
 void say(const std::vector<Message>& notes);
+
+// While this object exists, Ctrl-C stops the library's long work, and the log gets a line about
+// that work every few seconds.
+class LongWork : public detail::ProgressWatcher {
+ public:
+  void update(std::string_view work, double done, double seconds) override;
+
+ private:
+  Interruption interruption_;
+  Every line_{5};
+};
+
 // Raises a tiny::Error as Python's tiny.Error.
 void translate_error(const std::exception_ptr& thrown, void*);
 

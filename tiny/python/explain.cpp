@@ -39,8 +39,9 @@ void bind_explaining(nb::module_& module) {
 
   module.def("compare", [](HeldNetwork& held, const Dataset& data) {
     return held.use([&](const Network& network) {
-      auto layers = detail::compare_layers(network, data);
-      const detail::ScoreList scores = detail::score_each(network, data);
+      LongWork watcher;
+      detail::ScoreList scores;
+      auto layers = detail::compare_layers(network, data, &scores);
       std::vector<std::pair<std::string, Evaluation>> each;
       for (const auto& [name, score] : scores) each.emplace_back(name, score.evaluation);
       return std::tuple(std::move(each), std::move(layers), detail::fallen_in(scores));

@@ -121,7 +121,10 @@ void bind_loading(nb::module_& module) {
       .def_rw("thousands", &LoadOptions::thousands)
       .def_rw("needs_answers", &LoadOptions::needs_answers);
   module.def("load_data", [](const Path& path, const LoadOptions& options) {
-    return without_gil([&] { return load_data(path, options); });
+    return without_gil([&] {
+      LongWork watcher;
+      return load_data(path, options);
+    });
   });
   module.def("load_arrays", [](const Dataset& samples, const LoadOptions& options) {
     return without_gil([&] { return load_data(samples, options); });
@@ -132,7 +135,10 @@ void bind_loading(nb::module_& module) {
         [&] { return detail::load_table(table_of(columns, has_header, options), options); });
   });
   module.def("load_to_predict", [](const Path& path, const LoadOptions& options) {
-    return without_gil([&] { return detail::load_to_predict(path, options); });
+    return without_gil([&] {
+      LongWork watcher;
+      return detail::load_to_predict(path, options);
+    });
   });
   module.def("set_sample_folder", [](const Path& folder) { detail::set_sample_folder(folder); });
   module.def("schema_in_words", detail::schema_in_words);

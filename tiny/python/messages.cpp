@@ -46,6 +46,11 @@ void say(const std::vector<Message>& notes) {
   if (!notes.empty()) with_gil([&] { in_package("_messages.say")(notes); });
 }
 
+void LongWork::update(std::string_view work, double done, double) {
+  interruption_();
+  if (line_.is_due()) say({fmt::format("{}: {}%", work, static_cast<int>(100 * done))});
+}
+
 void translate_error(const std::exception_ptr& thrown, void*) {
   try {
     std::rethrow_exception(thrown);

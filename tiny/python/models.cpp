@@ -241,6 +241,7 @@ void bind_frozen(nb::module_& module) {
              [](HeldNetwork& held, const Data& data, std::optional<CalibrationMethod> method,
                 std::optional<double> percentile, int samples, std::optional<int64_t> flash) {
                const FreezeResult result = held.use([&](Network& network) {
+                 LongWork watcher;
                  return freeze(network, data, {method, percentile, samples, flash});
                });
                if (result.score) say({result.score->text});

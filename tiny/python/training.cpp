@@ -205,9 +205,8 @@ class PythonRun {
 template <class Held>
 Evaluation evaluate_held(Held& held, const Dataset& data, int batch_size) {
   return held.use([&](auto& model) {
-    Interruption interruption;
-    Evaluation score = detail::evaluate_watching(
-        model, data, batch_size, [&](const Batch&, const Tensor&) { interruption(); });
+    LongWork watcher;
+    Evaluation score = evaluate(model, data, batch_size);
     InputCheck{model}(data);
     return score;
   });
@@ -228,7 +227,10 @@ void bind_training(nb::module_& module) {
   module.def("evaluate", evaluate_held<HeldFrozen>);
   module.def("calibrate", [](HeldNetwork& held, const Dataset& data, CalibrationMethod method,
                              double percentile, int samples) {
-    held.use([&](Network& network) { calibrate(network, data, {method, percentile, samples}); });
+    held.use([&](Network& network) {
+      LongWork watcher;
+      calibrate(network, data, {method, percentile, samples});
+    });
   });
 }
 

@@ -3,8 +3,11 @@
 #include "../../kernels/base/fail.h"
 #include "../../kernels/ops/quantize.h"
 #include "../../layers/core/range_observer.h"
+#include "../graph/graph.h"
 #include "check.h"
 #include "histogram.h"
+#include "in_parallel.h"
+#include "progress.h"
 #include "ranges.h"
 
 namespace tiny {
@@ -32,28 +35,37 @@ void calibrate(Network& network, const Dataset& data, const CalibrationOptions& 
       detail::draw_samples(data, options.samples, options.method == CalibrationMethod::min_max);
   Network reference = in_float(network);
   const std::vector<std::string> owners = network.range_owners();
+  const bool has_histograms = options.method != CalibrationMethod::min_max;
+  detail::Progress progress("Calibrating", (has_histograms ? 2.0 : 1.0) * chosen.size());
+  // The order of a layer's values does not matter here, so they are read where the layer left them.
+  const detail::Graph& graph = detail::graph_of(reference);
   const auto for_all_values = [&](auto visit) {
     for (const Batch& batch :
          chosen.batches(detail::samples_at_once(network.layers()), network.info())) {
       reference.forward(batch.images);
-      for (size_t i = 0; i < owners.size(); ++i) visit(i, reference.values(owners[i]));
+      detail::in_parallel(static_cast<int>(owners.size()), [&](int i) {
+        const detail::Activations& values = graph.output(graph.wiring.find(owners[i]));
+        detail::Buffer<float> spare;
+        visit(i, std::span<const float>(values.as_reals(spare), values.size()));
+      });
+      progress.advance(batch.images.dims().n);
     }
   };
 
   std::vector<Range> ranges(owners.size());
-  for_all_values([&](size_t i, const Tensor& values) {
+  for_all_values([&](int i, std::span<const float> values) {
     ranges[i] = detail::covering(ranges[i], range_of(values));
   });
 
   // A histogram needs the whole range before it can count. So the other methods need a second pass.
-  if (options.method != CalibrationMethod::min_max) {
+  if (has_histograms) {
     std::vector<detail::Histogram> histograms(ranges.begin(), ranges.end());
-    for_all_values([&](size_t i, const Tensor& values) { histograms[i].add(values); });
-    for (size_t i = 0; i < owners.size(); ++i) {
+    for_all_values([&](int i, std::span<const float> values) { histograms[i].add(values); });
+    detail::in_parallel(static_cast<int>(owners.size()), [&](int i) {
       ranges[i] = options.method == CalibrationMethod::percentile
                       ? histograms[i].percentile_range(options.percentile)
                       : histograms[i].least_squares_range(network.precision().activation_bits);
-    }
+    });
   }
   for (size_t i = 0; i < owners.size(); ++i) network.set_range(owners[i], ranges[i]);
 }

@@ -10,6 +10,7 @@
 #include "../../kernels/runtime/parallel.h"
 #include "../../kernels/runtime/vectorized.h"
 #include "../model/pixels.h"
+#include "../model/scaling.h"
 #include "splits.h"
 
 namespace tiny {
@@ -33,6 +34,7 @@ void check_labels(std::span<const int> labels, int samples) {
 }
 
 void check_finite(const Tensor& values, std::string_view what) {
+  if (detail::all_finite(values)) return;
   for (int64_t i = 0; i < values.size(); ++i) {
     if (std::isfinite(values[i])) continue;
     fail("sample {} has {} among its {}; remove it or fill the value in",

@@ -7,6 +7,7 @@
 #include "../model/scaling.h"
 #include "check.h"
 #include "objective.h"
+#include "progress.h"
 
 namespace tiny {
 
@@ -17,6 +18,15 @@ detail::RunningModel::RunningModel(Network& network) : view(network) {
 detail::RunningModel::RunningModel(const FrozenModel& model) : view(model) {
   const auto workspace = std::make_shared<Workspace>();
   run = [&model, workspace](const Tensor& in, Tensor& out) { model.run(in, out, *workspace); };
+}
+
+detail::RunningModel detail::replaying(ModelView model, std::span<const float> outputs) {
+  const Shape shape = model.wiring.last().shape;
+  return {model, [outputs, shape](const Tensor& in, Tensor& out) mutable {
+            out.resize(batch_of(in.dims().n, shape));
+            std::copy_n(outputs.begin(), out.size(), out.begin());
+            outputs = outputs.subspan(out.size());
+          }};
 }
 
 Evaluation detail::evaluate_watching(const RunningModel& model, const Dataset& given,
@@ -31,8 +41,10 @@ Evaluation detail::evaluate_watching(const RunningModel& model, const Dataset& g
   Tensor output;
   int correct = 0;
   double squares = 0;
+  Progress progress("Scoring", data.size());
   for (const Batch& batch : data.batches(batch_size, info)) {
     model.run(batch.images, output);
+    progress.advance(output.dims().n);
     if (!all_finite(output)) {
       throw Divergence(
           fmt::format("layer \"{}\": NaN or infinity in the output", wiring.last().name));

@@ -1,17 +1,37 @@
 #include "histogram.h"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 
-namespace tiny::detail {
+#include "../../kernels/runtime/vectorized.h"
 
-void Histogram::add(std::span<const float> values) {
-  const double width = static_cast<double>(whole_.max) - whole_.min;
-  for (const float value : values) {
-    if (value == 0) continue;
-    const double place = (static_cast<double>(value) - whole_.min) / width * bins;
-    ++counts_[static_cast<int>(std::clamp(place, 0.0, bins - 1.0))];
+namespace tiny::detail {
+namespace {
+
+// Finds each value's bin. A zero gets the number `bins`.
+void find_bins(const float* __restrict values, int count, Range whole, int bins,
+               int* __restrict places) {
+  const double low = whole.min, width = whole.max - low, last = bins - 1;
+  for (int i = 0; i < count; ++i) {
+    const double place = (values[i] - low) / width * bins;
+    const int bin = static_cast<int>(place > 0 ? (place < last ? place : last) : 0);
+    places[i] = values[i] == 0 ? bins : bin;
   }
+}
+
+}  // namespace
+
+// Zeros come at random places, so a branch that skips them would be slow. They go to a spare bin.
+void Histogram::add(std::span<const float> values) {
+  std::array<int, 1024> places;
+  counts_.push_back(0);
+  for (size_t at = 0; at < values.size(); at += places.size()) {
+    const auto count = static_cast<int>(std::min(places.size(), values.size() - at));
+    vectorized<find_bins>(&values[at], count, whole_, bins, places.data());
+    for (int i = 0; i < count; ++i) ++counts_[places[i]];
+  }
+  counts_.pop_back();
 }
 
 float Histogram::edge(double bin) const {

@@ -6,6 +6,7 @@
 
 #include "../../kernels/base/exact_math.h"
 #include "../model/scaling.h"
+#include "radix_sort.h"
 
 namespace tiny::detail {
 namespace {
@@ -18,9 +19,10 @@ constexpr int curve_pieces = 32;
 // Sorts the values, and limits the copies of each value to 1% of the column. Otherwise a column of
 // mostly zeros would be judged by its zeros, which need only one code.
 Sorted sorted_with_few_copies(std::vector<float> values) {
-  std::sort(values.begin(), values.end());
+  radix_sort(values);
   const size_t most_copies = 1 + values.size() / 100;
   Sorted kept;
+  kept.reserve(values.size());
   for (size_t i = 0; i < values.size(); ++i) {
     if (i < most_copies || values[i - most_copies] != values[i]) kept.push_back(values[i]);
   }
@@ -43,19 +45,24 @@ Bend narrow_gaps(const Sorted& values) {
   constexpr size_t most_gaps = 4;
   const auto width = [&](size_t gap) { return values[gap + 1] - values[gap]; };
   std::vector<size_t> gaps;  // each lies after the value with this index; the widest comes first
+  double rest = 0;           // the width of the gaps that stay as they are
   for (size_t i = 0; i + 1 < values.size(); ++i) {
-    if (width(i) > 0) gaps.push_back(i);
+    if (width(i) == 0) continue;
+    // Only the widest few gaps are listed. A gap that drops off the list stays as it is.
+    auto place = gaps.end();
+    while (place != gaps.begin() && width(place[-1]) < width(i)) --place;
+    gaps.insert(place, i);
+    if (gaps.size() <= most_gaps + 1) continue;
+    rest += width(gaps.back());
+    gaps.pop_back();
   }
-  std::stable_sort(gaps.begin(), gaps.end(),
-                   [&](size_t a, size_t b) { return width(a) > width(b); });
 
-  double rest = 0;  // the width of the gaps that stay as they are
   while (!gaps.empty()) {
     const size_t gap = gaps.back();
     gaps.pop_back();
     rest += width(gap);
     const bool is_only_rounding = rest < 1e-6 * std::abs(values[gap]);
-    if (gaps.empty() || gaps.size() > most_gaps || is_only_rounding) continue;
+    if (gaps.empty() || is_only_rounding) continue;
     if (width(gaps.back()) > 2 * rest) break;
   }
   if (gaps.empty()) return {};
@@ -146,7 +153,9 @@ Bend learn_bend(std::vector<float> values) {
 
   Bend gaps = narrow_gaps(sorted);
   const Unit narrowing = unit_of(gaps);
-  for (double& value : sorted) value = narrowing.to_layers(value);
+  if (narrowing.is_bent()) {
+    for (double& value : sorted) value = narrowing.to_layers(value);
+  }
   const std::optional<Curve> curve = find_curve(sorted, narrowing.to_layers(0));
   if (!curve) return gaps;
 

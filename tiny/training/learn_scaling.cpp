@@ -5,6 +5,7 @@
 
 #include "../model/inputs.h"
 #include "../model/scaling.h"
+#include "in_parallel.h"
 #include "learn_bend.h"
 
 namespace tiny::detail {
@@ -18,14 +19,15 @@ constexpr double most_deviations = 8;
 // A bend for each part of the samples' values.
 std::vector<Bend> learn_bends(const Tensor& values, int parts) {
   const int64_t size = values.dims().sample().size(), run = size / parts;
-  std::vector<Bend> bends;
-  for (int part = 0; part < parts; ++part) {
-    std::vector<float> column;
+  std::vector<Bend> bends(parts);
+  in_parallel(parts, [&](int part) {
+    std::vector<float> column(values.size() / parts);
+    float* next = column.data();
     for (int64_t at = part * run; at < values.size(); at += size) {
-      column.insert(column.end(), values.begin() + at, values.begin() + at + run);
+      for (int64_t i = at; i < at + run; ++i) *next++ = values[i];
     }
-    bends.push_back(learn_bend(std::move(column)));
-  }
+    bends[part] = learn_bend(std::move(column));
+  });
   return bends;
 }
 
@@ -33,36 +35,48 @@ std::vector<Bend> learn_bends(const Tensor& values, int parts) {
 Scaling measure_scaling(const Dataset& data, const ModelInfo& info, Tensor Batch::*values,
                         const std::vector<Bend>& bends) {
   const int parts = static_cast<int>(bends.size());
+  struct Sums {
+    double count = 0, mean = 0, squares = 0, farthest = 0;
+  };
+  std::vector<Sums> sums(parts);
+  // One thread takes all of a part's values in a batch, so each sum keeps the samples' order.
   const auto for_all = [&](auto visit) {
-    for (const Batch& batch : data.batches(64, info)) {
+    for (const Batch& batch : data.batches(std::max(64, (1 << 16) / data.shape().size()), info)) {
       const Tensor& tensor = batch.*values;
-      const int64_t run = tensor.dims().sample().size() / parts;
-      for (int64_t at = 0; at < tensor.size(); at += run) {
-        const int64_t part = at / run % parts;
-        const Unit bend = unit_of(bends[part]);
-        for (int64_t i = at; i < at + run; ++i) visit(part, bend.to_layers(tensor[i]));
-      }
+      const int64_t size = tensor.dims().sample().size(), run = size / parts;
+      Pieces(parts, 1, tensor.size() / parts).run([&](int64_t first, int64_t count, int) {
+        for (int64_t part = first; part < first + count; ++part) {
+          const Unit bend = unit_of(bends[part]);
+          const auto bent = [&](double value) {
+            return bend.is_bent() ? bend.to_layers(value) : value;
+          };
+          Sums own = sums[part];
+          for (int64_t at = part * run; at < tensor.size(); at += size) {
+            for (int64_t i = at; i < at + run; ++i) visit(own, bent(tensor[i]));
+          }
+          sums[part] = own;
+        }
+      });
     }
   };
-  std::vector<double> counts(parts), means(parts), squares(parts), farthest(parts);
-  for_all([&](int64_t part, double value) {
-    means[part] += value;
-    ++counts[part];
+  for_all([](Sums& part, double value) {
+    part.mean += value;
+    ++part.count;
   });
-  for (int i = 0; i < parts; ++i) means[i] /= counts[i];
-  for_all([&](int64_t part, double value) {
-    squares[part] += (value - means[part]) * (value - means[part]);
-    farthest[part] = std::max(farthest[part], std::abs(value - means[part]));
+  for (Sums& part : sums) part.mean /= part.count;
+  for_all([](Sums& part, double value) {
+    part.squares += (value - part.mean) * (value - part.mean);
+    part.farthest = std::max(part.farthest, std::abs(value - part.mean));
   });
 
   Scaling scaling;
   for (int i = 0; i < parts; ++i) {
-    const double spread =
-        std::max(std::sqrt(squares[i] / counts[i]), farthest[i] / most_deviations);
-    const bool is_constant = spread <= std::max(1e-30, 1e-9 * std::abs(means[i]));
-    scaling.mean.push_back(static_cast<float>(means[i]));
+    const auto [count, mean, squares, farthest] = sums[i];
+    const double spread = std::max(std::sqrt(squares / count), farthest / most_deviations);
+    const bool is_constant = spread <= std::max(1e-30, 1e-9 * std::abs(mean));
+    scaling.mean.push_back(static_cast<float>(mean));
     scaling.deviation.push_back(
-        static_cast<float>(is_constant ? std::max(1.0, std::abs(means[i])) : spread));
+        static_cast<float>(is_constant ? std::max(1.0, std::abs(mean)) : spread));
     if (!bends[i].empty() && scaling.bends.empty()) scaling.bends = bends;
   }
   return scaling;

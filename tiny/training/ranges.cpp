@@ -1,9 +1,12 @@
 #include "ranges.h"
 
 #include <algorithm>
+#include <cmath>
+#include <tuple>
 
 #include "../../kernels/ops/quantize.h"
 #include "../graph/graph.h"
+#include "progress.h"
 #include "splits.h"
 
 namespace tiny::detail {
@@ -15,18 +18,20 @@ void mark_extremes(const Tensor& values, std::vector<bool>& is_extreme) {
   if (values.empty()) return;
   const Shape shape = values.dims().sample();
   const int parts = shape.size() <= 256 ? shape.size() : shape.channels, run = shape.size() / parts;
-  std::vector<int64_t> least(parts), greatest(parts);  // places in `values`
-  for (int part = 0; part < parts; ++part) least[part] = greatest[part] = part * run;
-  for (int64_t at = 0; at < values.size(); at += run) {
-    const int64_t part = at / run % parts;
-    for (int64_t i = at; i < at + run; ++i) {
-      if (values[i] < values[least[part]]) least[part] = i;
-      if (values[i] > values[greatest[part]]) greatest[part] = i;
+  std::vector<int> least(parts), greatest(parts);  // the first samples with those values
+  std::vector<Range> ranges(parts, {INFINITY, -INFINITY});
+  const float* value = values.data();
+  for (int n = 0; n < values.dims().n; ++n) {
+    for (int part = 0; part < parts; ++part) {
+      Range& range = ranges[part];
+      for (const float* end = value + run; value != end; ++value) {
+        if (*value < range.min) std::tie(range.min, least[part]) = std::pair(*value, n);
+        if (*value > range.max) std::tie(range.max, greatest[part]) = std::pair(*value, n);
+      }
     }
   }
-  for (int part = 0; part < parts; ++part) {
-    is_extreme[least[part] / shape.size()] = is_extreme[greatest[part] / shape.size()] = true;
-  }
+  for (int part = 0; part < parts; ++part)
+    is_extreme[least[part]] = is_extreme[greatest[part]] = true;
 }
 
 }  // namespace
@@ -82,8 +87,10 @@ void fit_logit_range(Network& network, const Dataset& samples) {
   if (network.info().task != Task::classify || ranges.size() < 2) return;
 
   std::vector<int> changed(ranges.size());  // how many answers each range changes
+  Progress progress("Choosing the output's range", samples.size());
   for (const Batch& batch : samples.batches(samples_at_once(network.layers()), network.info())) {
     const Tensor logits = network.forward(batch.images);
+    progress.advance(logits.dims().n);
     for (size_t i = 0; i < ranges.size(); ++i) {
       const Tensor rounded = dequantize(quantize_on(logits, {Quantization::of(ranges[i])}));
       for (int n = 0; n < logits.dims().n; ++n)

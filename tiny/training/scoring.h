@@ -21,6 +21,10 @@ struct RunningModel {
   RunBatch run;
 };
 
+// A model that has run already, and gives the same outputs again, one batch after another. It
+// serves for one pass over the same samples. The outputs must outlive the result.
+RunningModel replaying(ModelView model, std::span<const float> outputs);
+
 // The same as evaluate, but `watch` is also called with each batch and the model's output for it.
 Evaluation evaluate_watching(const RunningModel& model, const Dataset& data, int batch_size,
                              const WatchBatch& watch = {});

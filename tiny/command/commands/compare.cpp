@@ -145,10 +145,9 @@ class Compare : public Command {
                          calibration_.options(), notes)
                    : 0;
     const Dataset samples = data.test.first(limit_);
-    const auto layers =
-        detail::about(model_path_, [&] { return detail::compare_layers(network, samples); });
-    const detail::ScoreList scores =
-        detail::about(model_path_, [&] { return detail::score_each(network, samples); });
+    detail::ScoreList scores;
+    const auto layers = detail::about(
+        model_path_, [&] { return detail::compare_layers(network, samples, &scores); });
     note_test_data(model, data_path_, data);
     say_notes(notes);
     if (calibrates) {

@@ -1,10 +1,12 @@
 #include <fstream>
 
+#include "../../../kernels/runtime/parallel.h"
 #include "../../data/formats/layout.h"
 #include "../../data/reading.h"
 #include "../../files/disk.h"
 #include "../../files/guard.h"
 #include "../../training/anomaly.h"
+#include "../../training/progress.h"
 #include "../flags/any_model.h"
 #include "../flags/data_flags.h"
 #include "../flags/values.h"
@@ -16,6 +18,31 @@ namespace tiny::command {
 namespace {
 
 namespace fs = std::filesystem;
+
+// The samples of a file, or the reason why they could not be read.
+struct ReadFile {
+  Data data;
+  std::exception_ptr error;
+};
+
+// Reads the first of the files. If that is a picture, the pictures after it are read at the same
+// time, by the other threads. Other files may be large, so they are read alone.
+std::vector<ReadFile> read_next(std::span<const std::string> files, const LoadOptions& options) {
+  const auto is_picture = [](const std::string& file) {
+    return detail::data::is_sample_file(file, detail::data::Format::pictures);
+  };
+  files = files.first(std::min<size_t>(files.size(), 8 * threads()));
+  const auto pictures = std::find_if_not(files.begin(), files.end(), is_picture) - files.begin();
+  std::vector<ReadFile> read(std::max<size_t>(pictures, 1));
+  detail::Workers(static_cast<int>(read.size())).run([&](int i, int) {
+    try {
+      read[i].data = detail::load_to_predict(files[i], options);
+    } catch (...) {
+      read[i].error = std::current_exception();
+    }
+  });
+  return read;
+}
 
 class Predict : public Command {
  public:
@@ -42,21 +69,23 @@ class Predict : public Command {
     LoadOptions options = table_.applied_to(model.load_options());
     options.model = overridden(options.model, prepare_);
 
+    std::vector<std::string> files;
     for (const std::string& path : paths_) {
-      std::vector<std::string> files;
-      or_report([&] { files = files_at(path); });
-      for (const std::string& file : files) {
-        Data data;
-        const auto read = [&] {
-          data = detail::load_to_predict(file, options);
-          detail::about(file, [&] { detail::check_pixel_scale(model.info(), data.test.inputs()); });
-        };
-        if (!or_report(read)) continue;
-        predict(model, file, data.test);
-        say_notes(data.notes);
-        warn_of_strays(model, data.test, file);
+      or_report([&] {
+        for (std::string& file : files_at(path)) files.push_back(std::move(file));
+      });
+    }
+    // One file shows its own progress, first of reading and then of predicting.
+    std::optional<detail::Progress> progress;
+    if (files.size() > 1 && may_show_bar()) progress.emplace("Predicting", std::ssize(files));
+    for (std::span<const std::string> rest = files; !rest.empty();) {
+      for (const ReadFile& read : read_next(rest, options)) {
+        answer(model, rest[0], read);
+        rest = rest.subspan(1);
+        if (progress) progress->advance(1);
       }
     }
+    progress.reset();
     if (json) fmt::print("{}]\n", answers_ == 0 ? "[" : "");
     if (!out_.empty() && answers_ > 0) {
       detail::replace_file(out_, csv_);
@@ -113,10 +142,27 @@ class Predict : public Command {
     return files;
   }
 
+  // A bar must not share the screen with answers. Those may also reach the screen through a pipe.
+  bool may_show_bar() const { return !show_ && ((!out_.empty() && !json_) || is_file(stdout)); }
+
+  void answer(Model& model, const std::string& file, const ReadFile& read) {
+    const Dataset& samples = read.data.test;
+    const auto check = [&] {
+      if (read.error) std::rethrow_exception(read.error);
+      detail::about(file, [&] { detail::check_pixel_scale(model.info(), samples.inputs()); });
+    };
+    if (!or_report(check)) return;
+    predict(model, file, samples);
+    say_notes(read.data.notes);
+    warn_of_strays(model, samples, file);
+  }
+
   void predict(Model& model, const std::string& file, const Dataset& samples) {
     const ModelInfo& info = model.info();
     const detail::Offsets offsets = detail::output_offsets(info.recipe, info.task);
     int index = 0;
+    std::optional<detail::Progress> progress;
+    if (may_show_bar()) progress.emplace("Predicting", samples.size());
     for (const Batch& batch : samples.batches(model.usual_batch(), info)) {
       const Tensor output = model.run(batch.images);
       const bool classifies = info.task == Task::classify;
@@ -137,6 +183,7 @@ class Predict : public Command {
         show(batch.images, n, info);
         if (info.task == Task::reconstruct) show(output, n, info);
       }
+      if (progress) progress->reach(index);
     }
   }
 

@@ -9,6 +9,7 @@
 #include "../../../layers/linear.h"
 #include "../../graph/widths.h"
 #include "../../model/text.h"
+#include "../../training/progress.h"
 #include "exported.h"
 
 namespace tiny::detail::c {
@@ -84,6 +85,7 @@ std::vector<std::vector<WeightWidth>> try_widths(const Network& network, const T
   const Tensor wanted = answers_of(freeze(network), inputs);
   const Wiring& wiring = wiring_of(network);
   std::vector<std::vector<WeightWidth>> layers;
+  Progress progress("Trying bit widths", wiring.size());
   for (int i = 1; i < wiring.size(); ++i) {
     const auto* layer = dynamic_cast<const LinearLayer*>(wiring[i].layer.get());
     if (!layer) continue;
@@ -101,6 +103,7 @@ std::vector<std::vector<WeightWidth>> try_widths(const Network& network, const T
         WeightWidth width{name, bits, bytes_at(bits), is_clipped};
         width.noise = noise_of(answers_of(narrowed(network, {width}), inputs), wanted);
         layers.back().push_back(width);
+        progress.reach(i);
       }
     }
   }
