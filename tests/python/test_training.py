@@ -3,6 +3,7 @@ import logging
 import pickle
 import signal
 import threading
+import time
 from pathlib import Path
 
 import numpy as np
@@ -131,6 +132,18 @@ def test_ctrl_c_ends_a_run_without_callbacks_and_other_threads_go_on(digits):
     with pytest.raises(KeyboardInterrupt):
         tiny.train(net, digits, epochs=1_000_000)
     assert net.forward(digits.test.inputs[:1]).shape == (1, 10)
+
+
+def test_ctrl_c_stops_a_comparison(lenet, digits):
+    many = tiny.Dataset(
+        np.tile(digits.test.inputs, (100, 1, 1, 1)), np.tile(digits.test.labels, 100)
+    )
+    threading.Timer(0.1, signal.raise_signal, [signal.SIGINT]).start()
+    start = time.monotonic()
+    with pytest.raises(KeyboardInterrupt):
+        tiny.compare(lenet, many, limit=len(many))
+    assert time.monotonic() - start < 3  # the whole comparison takes over ten seconds
+    assert lenet.forward(digits.test.inputs[:1]).shape == (1, 10)
 
 
 @pytest.mark.parametrize("record", [tiny.Evaluation, tiny.EpochResult])

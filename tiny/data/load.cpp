@@ -1,6 +1,7 @@
 #include "load.h"
 
 #include "../files/disk.h"
+#include "../graph/frozen_graph.h"
 #include "../training/fitting.h"
 #include "../training/splits.h"
 #include "formats/layout.h"
@@ -273,6 +274,14 @@ Data load_data(const Dataset& samples, const LoadOptions& options) {
     own.model.task = Task::regress;
   }
   return from_samples(std::move(given), Format::npz, own);
+}
+
+Range detail::stored_input_range(const Network& network) {
+  return network.range("input").value_or(Range{});
+}
+
+Range detail::stored_input_range(const FrozenModel& model) {
+  return graph_of(model).grid(0).range();
 }
 
 Data detail::load_table(data::Table table, const LoadOptions& options) {

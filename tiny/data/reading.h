@@ -1,6 +1,8 @@
 // Loading for a front end, where load.h has no call for it.
 #pragma once
 
+#include "../graph/frozen.h"
+#include "../graph/network.h"
 #include "../model/inputs.h"
 #include "../training/check.h"
 #include "load.h"
@@ -15,6 +17,10 @@ struct Table;
 // imported.
 void set_sample_folder(const std::string& folder);
 
+// The range of the input, as the model's file stores it. It is 0 to 0 if there is none yet.
+Range stored_input_range(const Network& network);
+Range stored_input_range(const FrozenModel& model);
+
 // The options that read data for this model.
 template <class Model>
 LoadOptions load_options_for(const Model& model, bool test_only) {
@@ -25,7 +31,9 @@ LoadOptions load_options_for(const Model& model, bool test_only) {
   // A model that was trained by the user's own loop has no recipe. Its input's shape and range then
   // tell whether it takes pixels.
   if (test_only && model.info().recipe == Recipe{}) {
-    options.model.recipe.kind = implied_kind(model.describe());
+    const auto [low, high] = stored_input_range(model);
+    options.model.recipe.kind =
+        implied_kind(model.input_shape(), low, high, model.info().pixel_divisor);
   }
   return options;
 }

@@ -115,14 +115,17 @@ std::string input_name(const ModelInfo& info, Shape input, int64_t offset) {
 // Pixels lie between 0 and 255 / pixel_divisor. If the input's range reaches well beyond that, the
 // model takes measurements. Otherwise it may have been trained on pixels or on pictures that were
 // already divided. If there is no range, an input of fewer than 64 values is not a picture.
-InputKind implied_kind(const ModelDescription& model) {
-  const double divisor = number_in(model.options, "pixel_divisor");
-  const double white = divisor > 0 ? 255 / divisor : 1;
-  const auto [low, high] = stored_range(model);
-  const double size = 1.0 * model.input.channels * model.input.height * model.input.width;
+InputKind implied_kind(Shape input, double low, double high, double pixel_divisor) {
+  const double white = pixel_divisor > 0 ? 255 / pixel_divisor : 1;
+  const double size = 1.0 * input.channels * input.height * input.width;
   const bool are_measurements =
       low == high ? size < least_picture : high > 1.1 * white || low < -0.1 * white;
   return are_measurements ? InputKind::measurements : InputKind::unknown;
+}
+
+InputKind implied_kind(const ModelDescription& model) {
+  const auto [low, high] = stored_range(model);
+  return implied_kind(model.input, low, high, number_in(model.options, "pixel_divisor"));
 }
 
 std::vector<std::string> schema_in_words(const Recipe& recipe) {

@@ -38,6 +38,7 @@ std::vector<std::string> value_names(const ModelInfo& info);  // its `columns`, 
 std::string input_name(const ModelInfo& info, Shape input, int64_t offset);
 
 // Guesses from the input's range whether a model takes pixels, if its recipe does not say.
+InputKind implied_kind(Shape input, double low, double high, double pixel_divisor);
 InputKind implied_kind(const ModelDescription& model);
 
 // Describes the table's columns to the user, with one line for each role that is in use.

@@ -1,26 +1,13 @@
 #pragma once
 
-#include <exception>
-#include <vector>
-
-#include "../../kernels/runtime/parallel.h"
+#include "../../kernels/base/function_ref.h"
+#include "progress.h"
 
 namespace tiny::detail {
 
 // Runs task(0) to task(count - 1) on all threads. Unlike a kernel's tasks, these tasks may throw.
-// The caller gets the exception of the lowest index, as it would from a plain loop.
-inline void in_parallel(int count, FunctionRef<void(int index)> task) {
-  std::vector<std::exception_ptr> errors(count);
-  Workers(count).run([&](int index, int) {
-    try {
-      task(index);
-    } catch (...) {
-      errors[index] = std::current_exception();
-    }
-  });
-  for (const std::exception_ptr& error : errors) {
-    if (error) std::rethrow_exception(error);
-  }
-}
+// The caller gets the exception of the lowest index, as it would from a plain loop, and tasks after
+// that index may be skipped. `progress` advances by one for each task.
+void in_parallel(int count, FunctionRef<void(int index)> task, Progress* progress = nullptr);
 
 }  // namespace tiny::detail

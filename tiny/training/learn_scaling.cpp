@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "../../kernels/runtime/parallel.h"
 #include "../model/inputs.h"
 #include "../model/scaling.h"
 #include "in_parallel.h"

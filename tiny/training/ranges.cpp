@@ -111,10 +111,14 @@ Network as_in_evaluation(const Network& network) {
 }
 
 int samples_at_once(std::span<const LayerSummary> layers) {
-  constexpr int64_t most_drawn_values = 1 << 23;
-  int64_t values = 1;
-  for (const LayerSummary& layer : layers) values += layer.output.size();
-  return static_cast<int>(std::clamp<int64_t>(most_drawn_values / values, 1, 64));
+  int64_t values = 1, weights = 0;
+  for (const LayerSummary& layer : layers) {
+    values += layer.output.size();
+    weights += layer.parameters;
+  }
+  // A network prepares its weights again for each batch, so many weights need a larger batch.
+  const int64_t most_values = std::max<int64_t>(1 << 23, 2 * weights);
+  return static_cast<int>(std::clamp<int64_t>(most_values / values, 1, 64));
 }
 
 }  // namespace tiny::detail

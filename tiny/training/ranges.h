@@ -22,7 +22,8 @@ void fit_logit_range(Network& network, const Dataset& samples);
 // are held fixed, dropout does nothing, and custom layers are called with Mode::evaluate.
 Network as_in_evaluation(const Network& network);
 
-// A batch size of up to 64, for which the values of one pass take at most some tens of megabytes.
+// A batch size of up to 64, for which the values of one pass take at most some tens of megabytes,
+// or twice as much as the weights if that is more.
 int samples_at_once(std::span<const LayerSummary> layers);
 
 }  // namespace tiny::detail

@@ -92,6 +92,18 @@ TEST_CASE("predict classifies the good files among bad ones") {
   CHECK(shown != shell.run("predict lenet.tiny data/pictures/7.png --show --prepare resize").out);
 }
 
+TEST_CASE("predict gives pictures that run together the answers that they get alone") {
+  const Trained& shell = trained();
+  shell.write("broken.png", "not a picture");
+  const std::string files = " data/pictures/7.png broken.png data/pictures/4-photo.jpg --json";
+  for (const std::string start : {"predict frozen.tiny", "predict lenet.tiny --arithmetic float"}) {
+    const Json together = Json::parse(shell.run(start + files, 1).out);
+    CHECK(together == Json{shell.json(start + " data/pictures/7.png")[0],
+                           shell.json(start + " data/pictures/4-photo.jpg")[0]});
+  }
+  CHECK(shell.run("predict frozen.tiny broken.png gone.png --json", 1).out == "[]\n");
+}
+
 TEST_CASE("predict answers each sample of a file of data as eval does") {
   const Trained& shell = trained();
   const Json results = shell.json("predict frozen.tiny data/sample/test-images-idx3-ubyte.gz");

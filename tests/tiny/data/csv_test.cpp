@@ -1,3 +1,4 @@
+#include "../../../tiny/data/table/table.h"
 #include "files.h"
 
 using namespace tiny;
@@ -189,4 +190,55 @@ TEST_CASE("a bad or ambiguous table is refused with the place") {
   refused(plain + "1,256" + pixel_row(0).substr(1) + "\n", {"256", "sample 7"});
   refused("0,\"" + std::string(200'000, '1'), {"over the limit", "quote"});
   refused(std::string(1'200'000, ','), {"over the limit", "columns"});
+}
+
+TEST_CASE("a number is read as the nearest double, however many digits it has") {
+  using detail::data::to_number;
+  Random random(5);
+  int wrong = 0;
+  for (int i = 0; i < 5000; ++i) {
+    const double value = (random.uniform() - 0.5) * std::pow(10.0, i % 61 - 30);
+    const std::string text =
+        fmt::format(fmt::runtime(i % 2 ? "{:.{}e}" : "{:.{}f}"), value, i % 19);
+    const auto number = to_number(text);
+    wrong += !number || number->value != std::strtod(text.c_str(), nullptr);
+  }
+  CHECK(wrong == 0);
+  const auto marks = [](const char* text) {
+    const auto number = to_number(text).value();
+    return std::pair(number.decimal_mark, number.doubtful_mark);
+  };
+  CHECK((marks("-123.456") == std::pair('\0', '.')));
+  CHECK((marks("12e3") == std::pair('\0', '\0')));
+  for (const char* text : {"0.456", "1234.567", "1.234e1", "1.23", "5."}) {
+    CHECK_MESSAGE((marks(text) == std::pair('.', '\0')), text);
+  }
+  for (const char* text : {"1e", "1e+", "1e39", "1e999", "1.2.3", "--1", "-", "1x"}) {
+    CHECK_MESSAGE(!to_number(text), text);
+  }
+}
+
+TEST_CASE("a long table is read in blocks, and no row is lost or moved") {
+  constexpr int rows = 9000;
+  const std::string header = "whole,real,word\r\n";
+  std::string text = header;
+  for (int i = 0; i < rows; ++i) {
+    if (i == 7000) text += header + ",,\r\n";
+    text += fmt::format("{},{}.5,\"kind, {}\"\r\n", i / 20, i, i % 7);
+  }
+  const Folder folder;
+  const auto table_in = [&](const std::string& contents) {
+    return detail::data::read_table(detail::data::Source(write(folder / "a.csv", contents)), {});
+  };
+  const detail::data::Table table = table_in(text);
+  REQUIRE(table.rows() == rows);
+  int wrong = 0;
+  for (int i = 0; i < rows; ++i) {
+    const int whole = i / 20;
+    wrong += table.columns[0].number(i) != whole || table.columns[1].number(i) != i + 0.5 ||
+             table.columns[2].text(i) != fmt::format("kind, {}", i % 7) ||
+             int64_t{table.row_numbers[i]} != i + (i < 7000 ? 2 : 4);
+  }
+  CHECK(wrong == 0);
+  check_refused([&] { table_in(text + "1,2,3,4\n"); }, {"row 9004", "expected 3 cells, found 4"});
 }

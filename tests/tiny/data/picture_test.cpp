@@ -305,3 +305,22 @@ TEST_CASE("train/ and test/ share their classes and their shape, and so does a m
   put(folder / "test/dog/a.png", flat({1, 5, 5}, 1));
   check_refused([&] { load_data(folder.path()); }, {"test", "2, 9, 10", "dog"});
 }
+
+TEST_CASE("a folder that many threads read keeps each picture with its file") {
+  const Folder folder;
+  for (int i = 0; i < 150; ++i) {
+    Picture picture = flat({i == 140 ? 3 : 1, 4, 4}, static_cast<uint8_t>(i));
+    picture.pixels.back() = 255;  // so the picture with three channels is not grey
+    put(folder / "all" / "class" / fmt::format("{:03}.png", i), picture);
+  }
+  const Data data = load_whole(folder / "all");
+  REQUIRE(data.test.shape() == Shape{3, 4, 4});
+  std::vector<uint8_t> firsts, expected;
+  for (int plane = 0; plane < 3 * 150; ++plane) {
+    firsts.push_back(data.test.pixels()[plane * 16]);
+    expected.push_back(static_cast<uint8_t>(plane / 3));
+  }
+  CHECK((firsts == expected));
+  for (const char* name : {"063.png", "064.png"}) write(folder / "all" / "class" / name, "broken");
+  check_refused([&] { load_whole(folder / "all"); }, {"063.png"});
+}

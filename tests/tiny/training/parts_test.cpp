@@ -6,6 +6,8 @@
 #include <set>
 
 #include "../../../tiny/training/histogram.h"
+#include "../../../tiny/training/in_parallel.h"
+#include "../../../tiny/training/radix_sort.h"
 #include "../../support.h"
 
 using namespace tiny;
@@ -180,4 +182,50 @@ TEST_CASE("Adam's first step for a parameter is a first step, whenever it comes"
     save_with_optimizer(net, adam, folder / "run.tiny");
     adam = load_optimizer(folder / "run.tiny");
   }
+}
+
+TEST_CASE("the radix sort orders values of every sign and size") {
+  Random random(3);
+  std::vector<float> values = {0, 1e-42F, -1e-42F, 3e38F, -3e38F, 1, 1};
+  for (int i = 0; i < 2000; ++i) {
+    values.push_back(std::ldexp(static_cast<float>(random.uniform() - 0.5), i % 40 - 20));
+  }
+  std::vector<float> expected = values;
+  std::sort(expected.begin(), expected.end());
+  detail::radix_sort(values);
+  CHECK((values == expected));
+}
+
+TEST_CASE("parallel tasks give the error that a plain loop would give") {
+  const auto task = [](int index) {
+    if (index == 49 || index == 50) throw Error("task " + std::to_string(index));
+  };
+  check_refused([&] { detail::in_parallel(100, task); }, {"task 49"});
+}
+
+TEST_CASE("a watcher follows the outermost work, and can stop it") {
+  struct Watcher : detail::ProgressWatcher {
+    void update(std::string_view work, double done, double) override {
+      if (work == "Calibrating") throw Error("stopped");
+      seen.emplace_back(work, done);
+    }
+    void end() override { ++ends; }
+
+    std::vector<std::pair<std::string, double>> seen;
+    int ends = 0;
+  } watcher;
+  Network network({2}, {.arithmetic = Arithmetic::float32});
+  network.add(FullyConnected(2));
+  const Dataset data(Tensor({4, 2}), {0, 1, 0, 1});
+
+  check_refused([&] { calibrate(network, data); }, {"stopped"});
+  CHECK(!network.range("input"));
+  evaluate(network, data, 3);
+  {
+    detail::Progress outer("Both", 2);
+    evaluate(network, data);
+    outer.advance(1);
+  }
+  CHECK((watcher.seen == decltype(watcher.seen){{"Scoring", 0.75}, {"Scoring", 1}, {"Both", 0.5}}));
+  CHECK(watcher.ends == 3);
 }

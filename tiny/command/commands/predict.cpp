@@ -1,12 +1,13 @@
 #include <fstream>
 
-#include "../../../kernels/runtime/parallel.h"
+#include "../../../kernels/runtime/machine.h"
 #include "../../data/formats/layout.h"
 #include "../../data/reading.h"
 #include "../../files/disk.h"
 #include "../../files/guard.h"
 #include "../../training/anomaly.h"
-#include "../../training/progress.h"
+#include "../../training/in_parallel.h"
+#include "../../training/scoring.h"
 #include "../flags/any_model.h"
 #include "../flags/data_flags.h"
 #include "../flags/values.h"
@@ -27,21 +28,47 @@ struct ReadFile {
 
 // Reads the first of the files. If that is a picture, the pictures after it are read at the same
 // time, by the other threads. Other files may be large, so they are read alone.
-std::vector<ReadFile> read_next(std::span<const std::string> files, const LoadOptions& options) {
+std::vector<ReadFile> read_next(std::span<const std::string> files, const LoadOptions& options,
+                                detail::Progress* progress) {
   const auto is_picture = [](const std::string& file) {
     return detail::data::is_sample_file(file, detail::data::Format::pictures);
   };
-  files = files.first(std::min<size_t>(files.size(), 8 * threads()));
+  files = files.first(std::min<size_t>(files.size(), std::max(32, 4 * threads())));
   const auto pictures = std::find_if_not(files.begin(), files.end(), is_picture) - files.begin();
   std::vector<ReadFile> read(std::max<size_t>(pictures, 1));
-  detail::Workers(static_cast<int>(read.size())).run([&](int i, int) {
-    try {
-      read[i].data = detail::load_to_predict(files[i], options);
-    } catch (...) {
-      read[i].error = std::current_exception();
-    }
-  });
+  detail::in_parallel(
+      static_cast<int>(read.size()),
+      [&](int i) {
+        try {
+          Data data = detail::load_to_predict(files[i], options);
+          detail::about(files[i],
+                        [&] { detail::check_pixel_scale(options.model, data.test.inputs()); });
+          read[i].data = std::move(data);
+        } catch (...) {
+          read[i].error = std::current_exception();
+        }
+      },
+      progress);
   return read;
+}
+
+// The outputs for the samples of several small files. They run together, because a model takes
+// nearly as long to prepare its weights for one sample as for a whole batch.
+std::vector<float> run_together(Model& model, std::span<const ReadFile> files) {
+  std::vector<float> inputs, outputs;
+  const Shape shape = model.input_shape();
+  for (const ReadFile& file : files) {
+    for (const Batch& batch : file.data.test.batches(1, model.info())) {
+      inputs.insert(inputs.end(), batch.images.begin(), batch.images.end());
+    }
+  }
+  const int count = static_cast<int>(inputs.size() / shape.size());
+  const Dataset samples(Tensor(batch_of(count, shape), std::move(inputs)));
+  for (const Batch& batch : samples.batches(model.usual_batch())) {
+    const Tensor output = model.run(batch.images);
+    outputs.insert(outputs.end(), output.begin(), output.end());
+  }
+  return outputs;
 }
 
 class Predict : public Command {
@@ -75,17 +102,7 @@ class Predict : public Command {
         for (std::string& file : files_at(path)) files.push_back(std::move(file));
       });
     }
-    // One file shows its own progress, first of reading and then of predicting.
-    std::optional<detail::Progress> progress;
-    if (files.size() > 1 && may_show_bar()) progress.emplace("Predicting", std::ssize(files));
-    for (std::span<const std::string> rest = files; !rest.empty();) {
-      for (const ReadFile& read : read_next(rest, options)) {
-        answer(model, rest[0], read);
-        rest = rest.subspan(1);
-        if (progress) progress->advance(1);
-      }
-    }
-    progress.reset();
+    answer_all(model, files, options);
     if (json) fmt::print("{}]\n", answers_ == 0 ? "[" : "");
     if (!out_.empty() && answers_ > 0) {
       detail::replace_file(out_, csv_);
@@ -145,26 +162,43 @@ class Predict : public Command {
   // A bar must not share the screen with answers. Those may also reach the screen through a pipe.
   bool may_show_bar() const { return !show_ && ((!out_.empty() && !json_) || is_file(stdout)); }
 
-  void answer(Model& model, const std::string& file, const ReadFile& read) {
+  void answer_all(Model& model, std::span<const std::string> files, const LoadOptions& options) {
+    // Each file counts twice, for reading and for predicting. A single file shows its own progress.
+    std::optional<detail::Progress> progress;
+    if (files.size() > 1 && may_show_bar()) progress.emplace("Predicting", 2 * std::ssize(files));
+    while (!files.empty()) {
+      const auto some = read_next(files, options, progress ? &*progress : nullptr);
+      std::vector<float> outputs;
+      detail::RunBatch run = [&](const Tensor& in, Tensor& out) { out = model.run(in); };
+      if (some.size() > 1) {
+        outputs = run_together(model, some);
+        run = detail::replaying(model, outputs).run;
+      }
+      for (size_t i = 0; i < some.size(); ++i) answer(model, run, files[i], some[i]);
+      files = files.subspan(some.size());
+      if (progress) progress->advance(static_cast<double>(some.size()));
+    }
+  }
+
+  void answer(const Model& model, const detail::RunBatch& run, const std::string& file,
+              const ReadFile& read) {
     const Dataset& samples = read.data.test;
-    const auto check = [&] {
-      if (read.error) std::rethrow_exception(read.error);
-      detail::about(file, [&] { detail::check_pixel_scale(model.info(), samples.inputs()); });
-    };
-    if (!or_report(check)) return;
-    predict(model, file, samples);
+    if (read.error) return void(or_report([&] { std::rethrow_exception(read.error); }));
+    predict(model, run, file, samples);
     say_notes(read.data.notes);
     warn_of_strays(model, samples, file);
   }
 
-  void predict(Model& model, const std::string& file, const Dataset& samples) {
+  void predict(const Model& model, const detail::RunBatch& run, const std::string& file,
+               const Dataset& samples) {
     const ModelInfo& info = model.info();
     const detail::Offsets offsets = detail::output_offsets(info.recipe, info.task);
     int index = 0;
     std::optional<detail::Progress> progress;
     if (may_show_bar()) progress.emplace("Predicting", samples.size());
+    Tensor output;
     for (const Batch& batch : samples.batches(model.usual_batch(), info)) {
-      const Tensor output = model.run(batch.images);
+      run(batch.images, output);
       const bool classifies = info.task == Task::classify;
       const auto answers =
           classifies ? detail::answers_of(output, detail::output_of(model)) : detail::Answers{};

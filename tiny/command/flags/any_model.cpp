@@ -149,7 +149,10 @@ detail::Scores Model::score(const Dataset& data, std::optional<int> batch_size) 
 
 int Model::usual_batch() const { return detail::samples_at_once(layers()); }
 
-LoadOptions Model::load_options() const { return detail::load_options_for(*this, true); }
+LoadOptions Model::load_options() const {
+  return std::visit([](const auto& model) { return detail::load_options_for(model, true); },
+                    model_);
+}
 
 detail::InputLimits Model::input_limits() const {
   return std::visit([](const auto& model) { return detail::InputLimits(model); }, model_);

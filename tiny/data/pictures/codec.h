@@ -23,10 +23,11 @@ Picture read_picture(const std::string& path, std::vector<Message>& notes);
 struct Decoded {
   int width = 0, height = 0, channels = 0;
   std::unique_ptr<uint8_t[], decltype(&std::free)> bytes{nullptr, std::free};
-  int bits_used = 16;  // fewer if a 16-bit file was read as one of 8 or 12 bits
+  int bits_used = 16;      // fewer if a 16-bit file was read as one of 8 or 12 bits
+  bool is_padded = false;  // the fourth channel is not alpha, and means nothing
 
   int64_t pixels() const { return int64_t{width} * height; }
-  bool has_alpha() const { return channels % 2 == 0; }
+  bool has_alpha() const { return channels % 2 == 0 && !is_padded; }
 };
 
 // Cameras and scanners put 8-bit or 12-bit values into 16-bit files without scaling them, so the

@@ -112,8 +112,11 @@ Decoded decode_with_stb(std::string_view file) {
   largest_buffer = 2 * file.size() + 20 * height * image.width + (1 << 20);
   Feed feed{file};
   const stbi_io_callbacks callbacks{Feed::read, Feed::skip, Feed::at_end};
+  // stb_image converts a JPEG's colours with vector instructions only if it is asked for four
+  // channels. The colours are the same either way.
+  const int wanted = file.starts_with(jpeg_mark) && image.channels == 3 ? 4 : 0;
   const auto load = [&](auto loader) {
-    return loader(&callbacks, &feed, &image.width, &image.height, &image.channels, 0);
+    return loader(&callbacks, &feed, &image.width, &image.height, &image.channels, wanted);
   };
   const bool is_16_bit = stbi_is_16_bit_from_memory(stb_bytes(file), static_cast<int>(file.size()));
   image.bytes.reset(is_16_bit ? reinterpret_cast<uint8_t*>(load(stbi_load_16_from_callbacks))
@@ -123,6 +126,8 @@ Decoded decode_with_stb(std::string_view file) {
     fail_picture(
         fmt::format("damaged, too large or of a rare kind ({})", excerpt(stbi_failure_reason())));
   }
+  image.is_padded = wanted != 0;
+  if (image.is_padded) image.channels = wanted;
   if (is_16_bit) narrow_to_bytes(image);
   return image;
 }

@@ -86,11 +86,16 @@ void copy_channel(const uint8_t* __restrict from, int count, uint8_t* __restrict
   for (ptrdiff_t x = 0; x < count; ++x) to[x] = from[x * channels];
 }
 
+void copy_reversed(const uint8_t* __restrict from, ptrdiff_t count, uint8_t* __restrict to) {
+  for (ptrdiff_t x = 0; x < count; ++x) to[x] = from[count - 1 - x];
+}
+
 // Channel c of one stored row, with the backdrop behind it.
 void read_row(const Decoded& image, int y, int c, int backdrop, uint8_t* row) {
   const uint8_t* pixel = &image.bytes[int64_t{y} * image.width * image.channels];
   if (image.channels == 1) return vectorized<copy_channel<1>>(pixel, image.width, row);
   if (image.channels == 3) return vectorized<copy_channel<3>>(pixel + c, image.width, row);
+  if (image.is_padded) return vectorized<copy_channel<4>>(pixel + c, image.width, row);
   for (int x = 0; x < image.width; ++x, pixel += image.channels) {
     const int alpha = pixel[image.channels - 1];
     row[x] = (pixel[c] * alpha + backdrop * (255 - alpha) + 127) / 255;
@@ -108,13 +113,14 @@ Picture as_shown(const Decoded& image, int orientation) {
   const Shape shape{is_grey(image) ? 1 : 3, swapped ? image.width : image.height,
                     swapped ? image.height : image.width};
   Picture picture{shape, std::vector<uint8_t>(shape.size())};
-  std::vector<uint8_t> unswapped(swapped ? shape.pixels() : 0);
+  std::vector<uint8_t> unswapped(swapped ? shape.pixels() : 0), unmirrored(image.width);
   for (int c = 0; c < shape.channels; ++c) {
     uint8_t* plane = &picture.pixels[c * shape.pixels()];
     for (int y = 0; y < image.height; ++y) {
       uint8_t* row = (swapped ? unswapped.data() : plane) + y * image.width;
-      read_row(image, mirror_y ? image.height - 1 - y : y, c, backdrop, row);
-      if (mirror_x) std::reverse(row, row + image.width);
+      read_row(image, mirror_y ? image.height - 1 - y : y, c, backdrop,
+               mirror_x ? unmirrored.data() : row);
+      if (mirror_x) vectorized<copy_reversed>(unmirrored.data(), image.width, row);
     }
     if (swapped) detail::transpose(unswapped.data(), 1, image.height, image.width, plane);
   }

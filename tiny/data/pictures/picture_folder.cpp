@@ -1,6 +1,7 @@
 // A folder with one subfolder a class, and the pictures in such a folder.
 #include <algorithm>
 
+#include "../../../kernels/runtime/machine.h"
 #include "../../files/disk.h"
 #include "../../training/in_parallel.h"
 #include "../../training/progress.h"
@@ -17,9 +18,11 @@ Shape choose_size(const std::vector<std::string>& files) {
   constexpr int largest_kept = 128, reduced = 64;
   const size_t count = std::min<size_t>(files.size(), 25);
   std::vector<Shape> shapes(count);
-  in_parallel(static_cast<int>(count), [&](int i) {
-    shapes[i] = tiny::read_picture(files[i * files.size() / count]).shape;
-  });
+  Progress progress("Choosing a size for the pictures", static_cast<double>(count));
+  in_parallel(
+      static_cast<int>(count),
+      [&](int i) { shapes[i] = tiny::read_picture(files[i * files.size() / count]).shape; },
+      &progress);
   std::stable_sort(shapes.begin(), shapes.end(),
                    [](Shape a, Shape b) { return a.pixels() < b.pixels(); });
   const auto [channels, height, width] = shapes[count / 2];
@@ -114,10 +117,13 @@ Samples read_picture_folder(const fs::path& folder, const LoadOptions& options) 
   // The threads read a few files each. The pictures are then added in the files' order.
   Progress progress("Reading the pictures", static_cast<double>(count));
   for (int64_t first = 0; first < count;) {
-    std::vector<PreparedFile> some(std::min<int64_t>(count - first, 16 * threads()));
-    in_parallel(static_cast<int>(some.size()), [&](int i) {
-      some[i] = prepare_file(samples.sources[first + i], shape, is_free, preparation);
-    });
+    std::vector<PreparedFile> some(std::min<int64_t>(count - first, 64 * threads()));
+    in_parallel(
+        static_cast<int>(some.size()),
+        [&](int i) {
+          some[i] = prepare_file(samples.sources[first + i], shape, is_free, preparation);
+        },
+        &progress);
     for (auto& [picture, was_resized, its_notes] : some) {
       if (picture.shape.channels > shape.channels) {
         repeat_as_colour(pixels, shape.pixels());
@@ -129,7 +135,6 @@ Samples read_picture_folder(const fs::path& folder, const LoadOptions& options) 
       depths.insert(depths.end(), its_notes.begin(), its_notes.end());
     }
     first += std::ssize(some);
-    progress.reach(static_cast<double>(first));
   }
   samples.inputs.dims = {count, shape.channels, shape.height, shape.width};
 

@@ -16,6 +16,14 @@ void add_weighted(const float* __restrict row, int width, float weight, float* _
   for (int x = 0; x < width; ++x) sums[x] += weight * row[x];
 }
 
+void take_largest(const float* above, const float* row, const float* below, int width,
+                  float* __restrict largest) {
+  for (int x = 0; x < width; ++x) {
+    const float up = above[x], here = row[x], down = below[x];
+    largest[x] = std::max(here, std::max(up, down));
+  }
+}
+
 template <class Sum>
 void divide_row(const Sum* sums, int width, float divisor, float* means) {
   for (int x = 0; x < width; ++x) means[x] = static_cast<float>(sums[x]) / divisor;
@@ -75,15 +83,16 @@ Plane stretched_down(const Plane& plane, int height) {
 
 // Each pass doubles the reach, so a wide window costs little more than a narrow one.
 Plane dilated_down(Plane plane, int rows) {
+  if (rows <= 0) return plane;
+  Plane before{plane.height, plane.width};
+  const auto row_of = [](Plane& whole, int y) { return whole.values.data() + y * whole.width; };
   for (int reach = 0; reach < rows;) {
     const int step = std::min(reach + 1, rows - reach);
-    const Plane before = plane;
+    std::swap(before, plane);
     for (int y = 0; y < plane.height; ++y) {
       const int above = std::max(y - step, 0), below = std::min(y + step, plane.height - 1);
-      for (int x = 0; x < plane.width; ++x) {
-        const float up = before(above, x), here = before(y, x), down = before(below, x);
-        plane(y, x) = std::max(here, std::max(up, down));
-      }
+      vectorized<take_largest>(row_of(before, above), row_of(before, y), row_of(before, below),
+                               plane.width, row_of(plane, y));
     }
     reach += step;
   }

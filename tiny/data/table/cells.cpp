@@ -13,7 +13,6 @@ namespace tiny::detail::data {
 namespace {
 
 constexpr const char* decimal_digits = "0123456789";
-constexpr double float_limit = 3.4028235e38;
 
 // How many characters at the start are digits in groups of three, as in 12,345,678. It is 0 unless
 // there are two groups or more.
@@ -31,12 +30,12 @@ size_t grouped_length(std::string_view text) {
 }
 
 // Reads a number of the most common form, such as 12, 0.5 or 1.25e-3, without a sign. It gives the
-// same result as the general method in to_number, but faster. It returns nothing for other texts.
-std::optional<Number> to_plain_number(std::string_view text) {
+// same result as read_any_number, but faster. It returns false for other texts.
+bool read_plain_number(std::string_view text, Number& number) {
   const char *at = text.data(), *const end = at + text.size();
-  const auto read_digits = [&](uint64_t& number) {
+  const auto read_digits = [&](uint64_t& value) {
     const char* const first = at;
-    for (; at != end && is_digit(*at); ++at) number = 10 * number + (*at - '0');  // may wrap around
+    for (; at != end && is_digit(*at); ++at) value = 10 * value + (*at - '0');  // may wrap around
     return static_cast<int>(at - first);
   };
   const auto skip = [&](char c) { return at != end && *at == c && ++at; };
@@ -47,11 +46,11 @@ std::optional<Number> to_plain_number(std::string_view text) {
   const bool has_power = skip('e') || skip('E');
   const bool is_power_negative = has_power && !skip('+') && skip('-');
   const int power_digits = has_power ? read_digits(power) : 1;
-  if (at != end || whole == 0 || power_digits < 1 || power_digits > 3) return {};
+  if (at != end || whole == 0 || power_digits < 1 || power_digits > 3) return false;
 
-  Number number;
   const bool is_doubtful = whole <= 3 && text[0] != '0' && decimals == 3 && !has_power;
-  if (has_point) (is_doubtful ? number.doubtful_mark : number.decimal_mark) = '.';
+  number.doubtful_mark = is_doubtful ? '.' : '\0';
+  number.decimal_mark = has_point && !is_doubtful ? '.' : '\0';
   // A double holds 15 digits exactly, and also the powers of ten up to 10^22. One product or
   // quotient of two such numbers is rounded only once, so it is the nearest double.
   static constexpr std::array tens = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
@@ -61,12 +60,46 @@ std::optional<Number> to_plain_number(std::string_view text) {
   if (whole + decimals <= 15 && std::abs(exponent) < std::ssize(tens)) {
     const auto exact = static_cast<double>(digits);
     number.value = exponent < 0 ? exact / tens[-exponent] : exact * tens[exponent];
-    return number;
+    return true;
   }
 #ifdef __cpp_lib_to_chars
-  if (std::from_chars(text.data(), end, number.value).ec == std::errc()) return number;
+  if (std::from_chars(text.data(), end, number.value).ec == std::errc()) return true;
 #endif
-  return {};
+  return false;
+}
+
+// Reads a number without a sign, with any decimal mark and thousands separator.
+bool read_any_number(std::string_view text, Number& number) {
+  std::string plain(text);
+  for (const std::string_view space : {"\u00A0", "\u202F"}) {  // spaces that do not break a line
+    for (size_t i; (i = plain.find(space)) != plain.npos;) plain.replace(i, space.size(), " ");
+  }
+  number = {};
+  if (const size_t end = grouped_length(plain); end > 0) {
+    const char separator = plain[end - 4], other = separator == '.' ? ',' : '.';
+    const bool is_mark = separator == '.' || separator == ',';
+    if (is_mark && end <= 7 && end == plain.size()) {
+      number.doubtful_mark = separator;
+    } else if (end == plain.size() || (plain[end] | 32) != 'e') {
+      plain.erase(std::remove(plain.begin(), plain.begin() + end, separator), plain.begin() + end);
+      if (contains(plain, separator)) return false;
+      if (is_mark) number.decimal_mark = other;
+    }
+  }
+  const auto is_decimal_mark = [](char c) { return c == '.' || c == ','; };
+  if (const auto mark = std::find_if(plain.begin(), plain.end(), is_decimal_mark);
+      mark != plain.end()) {
+    if (!number.doubtful_mark) number.decimal_mark = *mark;
+    *mark = '.';
+  }
+  const auto belongs = [](char c) {
+    return is_digit(c) || c == '.' || c == '+' || c == '-' || c == 'e' || c == 'E';
+  };
+  if (!std::all_of(plain.begin(), plain.end(), belongs)) return false;
+  // Not from_chars, which reads only integers in libc++.
+  char* stop = nullptr;
+  number.value = strtod_in_c_locale(plain.c_str(), &stop);
+  return *stop == '\0';
 }
 
 // From 1 to 12, or 0 if the word is no month.
@@ -83,47 +116,21 @@ int month_named(std::string_view word) {
 
 }  // namespace
 
+bool read_number(std::string_view text, Number& number) {
+  if (text.empty()) return false;
+  // Signs come in no order, so the processor could not predict a branch on them.
+  const int long_minus = text[0] == '\xE2' && text.starts_with("\u2212");
+  const int minus = (text[0] == '-') + long_minus;
+  text.remove_prefix(minus + (text[0] == '+') + 2 * long_minus);
+  if (text.empty() || !(is_digit(text[0]) || text[0] == '.' || text[0] == ',')) return false;
+  if (!read_plain_number(text, number) && !read_any_number(text, number)) return false;
+  number.value *= 1 - 2 * minus;
+  return std::abs(number.value) < 3.4028235e38;
+}
+
 std::optional<Number> to_number(std::string_view text) {
-  if (text.empty()) return {};
-  const bool has_long_minus = text[0] == '\xE2' && text.starts_with("\u2212");
-  const bool is_negative = (text[0] == '-') | has_long_minus;
-  text.remove_prefix(is_negative + (text[0] == '+') + 2 * has_long_minus);
-  if (text.empty() || !(is_digit(text[0]) || text[0] == '.' || text[0] == ',')) return {};
-  if (auto number = to_plain_number(text); number && number->value < float_limit) {
-    number->value = std::copysign(number->value, 0.5 - is_negative);
-    return number;
-  }
-  std::string plain(text);
-  for (const std::string_view space : {"\u00A0", "\u202F"}) {  // spaces that do not break a line
-    for (size_t i; (i = plain.find(space)) != plain.npos;) plain.replace(i, space.size(), " ");
-  }
   Number number;
-  if (const size_t end = grouped_length(plain); end > 0) {
-    const char separator = plain[end - 4], other = separator == '.' ? ',' : '.';
-    const bool is_mark = separator == '.' || separator == ',';
-    if (is_mark && end <= 7 && end == plain.size()) {
-      number.doubtful_mark = separator;
-    } else if (end == plain.size() || (plain[end] | 32) != 'e') {
-      plain.erase(std::remove(plain.begin(), plain.begin() + end, separator), plain.begin() + end);
-      if (contains(plain, separator)) return {};
-      if (is_mark) number.decimal_mark = other;
-    }
-  }
-  const auto is_decimal_mark = [](char c) { return c == '.' || c == ','; };
-  if (const auto mark = std::find_if(plain.begin(), plain.end(), is_decimal_mark);
-      mark != plain.end()) {
-    if (!number.doubtful_mark) number.decimal_mark = *mark;
-    *mark = '.';
-  }
-  const auto belongs = [](char c) {
-    return is_digit(c) || c == '.' || c == '+' || c == '-' || c == 'e' || c == 'E';
-  };
-  if (!std::all_of(plain.begin(), plain.end(), belongs)) return {};
-  // Not from_chars, which reads only integers in libc++.
-  char* stop = nullptr;
-  number.value = (is_negative ? -1 : 1) * strtod_in_c_locale(plain.c_str(), &stop);
-  if (*stop != '\0' || !(std::abs(number.value) < float_limit)) return {};
-  return number;
+  return read_number(text, number) ? std::optional(number) : std::nullopt;
 }
 
 std::optional<Quantity> to_quantity(std::string_view text) {

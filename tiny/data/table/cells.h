@@ -15,6 +15,8 @@ struct Number {
 };
 // A finite number. It may have thousands separators, as in 1,234.5 or 1 234,5.
 std::optional<Number> to_number(std::string_view text);
+// The same, for a loop over many cells, where copying the result would be slow.
+bool read_number(std::string_view text, Number& number);
 
 // A number with a unit, such as "20.3 C", "47%" or "$5". True and false are 1 and 0, with no unit.
 struct Quantity {

@@ -57,7 +57,7 @@ CsvRows::CsvRows(Source& source)
 char CsvRows::separator() const { return static_cast<char>(csv_get_delim(parser_.get())); }
 
 std::optional<Row> CsvRows::next() {
-  while (ready_.empty() && !finished_) parse_more();
+  while (ready_.empty() && !finished_) make_more_ready();
   if (ready_.empty()) return std::nullopt;
   Row row = std::move(ready_.front());
   ready_.pop_front();
@@ -65,8 +65,39 @@ std::optional<Row> CsvRows::next() {
 }
 
 const std::deque<Row>& CsvRows::ahead() {
-  for (int pieces = 0; pieces < 16 && ready_.size() < 200 && !finished_; ++pieces) parse_more();
+  for (int pieces = 0; pieces < 16 && ready_.size() < 200 && !finished_; ++pieces)
+    make_more_ready();
   return ready_;
+}
+
+void CsvRows::next_block(RowBlock& block) {
+  if (ready_.empty()) {
+    while (parsed_.lines.empty() && !finished_) parse_more();
+    return take_parsed(block);
+  }
+  block = {};
+  for (Row& row : ready_) {
+    row.cells.resize(row.width);
+    for (const std::string& cell : row.cells) block.add_cell(cell);
+    block.end_line(row.number);
+  }
+  ready_.clear();
+}
+
+void CsvRows::take_parsed(RowBlock& block) {
+  std::swap(block, parsed_);
+  parsed_.restart_after(block);
+}
+
+void CsvRows::make_more_ready() {
+  parse_more();
+  if (parsed_.lines.empty()) return;
+  RowBlock block;
+  take_parsed(block);
+  for (const RowBlock::Line& line : block.lines) {
+    Row& row = ready_.emplace_back(Row{line.number, Cells(line.cells), line.width});
+    for (size_t i = 0; i < line.cells; ++i) row.cells[i] = block.cell(line, i);
+  }
 }
 
 // An empty piece ends the file.
@@ -83,7 +114,7 @@ void CsvRows::parse(std::string_view piece) {
     piece.remove_prefix(csv_parse(parser, piece.data(), piece.size(), on_cell, on_row, this));
     if (piece.empty()) return;
     if (csv_error(parser) != CSV_EPARSE) {
-      source_.fail("row {}: {}", row_.number, csv_strerror(csv_error(parser)));
+      source_.fail("row {}: {}", row_number_, csv_strerror(csv_error(parser)));
     }
     // A stray quote, as in 5" disk, is text. But in a cell that has run over a line's end, it is
     // the start of a later cell, and the quote that opened this one was never closed.
@@ -99,7 +130,7 @@ void CsvRows::parse(std::string_view piece) {
 
 void CsvRows::fail_open_quote() const {
   source_.fail("row {}: a quote opens there and is never closed; close it or remove it",
-               row_.number);
+               row_number_);
 }
 
 void CsvRows::parse_more() {
@@ -114,11 +145,11 @@ void CsvRows::parse_more() {
     source_.fail(
         "near row {}, a cell is over the limit of {} bytes; look for a quote that is not "
         "closed",
-        row_.number, max_cell_bytes);
+        row_number_, max_cell_bytes);
   }
-  if (row_.cells.size() > max_columns) {
+  if (parsed_.open_cells() > max_columns) {
     source_.fail("row {} is over the limit of {} columns; put each sample on a row of its own",
-                 row_.number, max_columns);
+                 row_number_, max_columns);
   }
 }
 
@@ -127,25 +158,17 @@ void CsvRows::end_cell(std::string_view text) {
   while (text.starts_with(' ')) text.remove_prefix(1);
   while (text.ends_with(' ')) text.remove_suffix(1);
   const bool is_padding = text.empty() && separator() == ' ';
-  if (!is_padding) row_.cells.emplace_back(text);
+  if (!is_padding) parsed_.add_cell(text);
 }
 
 void CsvRows::end_row(int terminator) {
-  const bool is_rest_of_crlf = last_terminator_ == '\r' && terminator == '\n' && row_.cells.empty();
+  const bool is_rest_of_crlf =
+      last_terminator_ == '\r' && terminator == '\n' && parsed_.open_cells() == 0;
   last_terminator_ = terminator;
   if (is_rest_of_crlf) return;
   // Some loggers end each row with a semicolon, whatever separates its cells.
-  if (separator() != ';' && !row_.cells.empty() && row_.cells.back().ends_with(';')) {
-    row_.cells.back().pop_back();
-  }
-  const size_t width = row_.cells.size();
-  while (!row_.cells.empty() && row_.cells.back().empty()) row_.cells.pop_back();
-  if (!row_.cells.empty()) {
-    ready_.push_back({row_.number, std::move(row_.cells), width});
-    row_.cells.clear();
-    row_.cells.reserve(ready_.back().cells.size());
-  }
-  ++row_.number;
+  if (separator() != ';') parsed_.trim_last_cell(';');
+  parsed_.end_line(row_number_++);
 }
 
 }  // namespace tiny::detail::data

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "../formats/source.h"
+#include "row_block.h"
 
 struct csv_parser;
 
@@ -29,9 +30,14 @@ class CsvRows {
   std::optional<Row> next();
   // Some of the rows that follow: all, in a small file.
   const std::deque<Row>& ahead();
+  void put_back(Row row) { ready_.push_front(std::move(row)); }
+  // A faster way to take the next rows. The block gets no lines at the end of the file.
+  void next_block(RowBlock& block);
 
  private:
   void parse_more();
+  void take_parsed(RowBlock& block);
+  void make_more_ready();
   void parse(std::string_view piece);
   [[noreturn]] void fail_open_quote() const;
   void end_cell(std::string_view text);
@@ -40,7 +46,8 @@ class CsvRows {
   Source& source_;
   std::shared_ptr<csv_parser> parser_;
   std::deque<Row> ready_;
-  Row row_;
+  RowBlock parsed_;  // the rows after those that are ready
+  int64_t row_number_ = 1;
   int last_terminator_ = 0;
   bool finished_ = false;
 };

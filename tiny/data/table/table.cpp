@@ -34,24 +34,25 @@ void TableColumn::reserve(int64_t rows) {
   if (!kinds_.empty()) kinds_.reserve(rows);
 }
 
-void TableColumn::add(const std::string& cell, const std::optional<Cells>& missing) {
+void TableColumn::add(std::string_view cell, const std::optional<Cells>& missing) {
   // Nearly all cells are pixels: a few digits, with no 0 in front.
-  int whole = cell.size() == 1 || (cell.size() < 6 && cell[0] > '0') ? 0 : -1;
+  int whole = cell.size() == 1 || (cell.size() < 6 && !cell.empty() && cell[0] > '0') ? 0 : -1;
   for (size_t i = 0; i < cell.size() && whole >= 0; ++i) {
     whole = is_digit(cell[i]) ? 10 * whole + (cell[i] - '0') : -1;
   }
   if (whole >= 0 && whole < 256 && holds_only_bytes()) return bytes_.push_back(whole);
   if (whole >= 0) return store(rows(), whole, -1);
-  if (const auto number = to_number(cell)) {
-    if (spellings_.size() < 64) spellings_.try_emplace(number->value, cell);
-    return set_number(rows(), *number);
+  if (Number number; read_number(cell, number)) {
+    if (spellings_.size() < 64) spellings_.try_emplace(number.value, cell);
+    return set_number(rows(), number);
   }
-  if (const auto known = word_places_.find(cell); known != word_places_.end()) {
+  const std::string text(cell);
+  if (const auto known = word_places_.find(text); known != word_places_.end()) {
     ++words[known->second].uses;
     return store(rows(), 0, known->second);
   }
   const auto is_it = [&](const std::string& word) { return lowercase(word) == lowercase(cell); };
-  add_word(cell, missing ? cell.empty() || std::any_of(missing->begin(), missing->end(), is_it)
+  add_word(text, missing ? cell.empty() || std::any_of(missing->begin(), missing->end(), is_it)
                          : marks_missing(cell));
 }
 
@@ -71,7 +72,7 @@ void TableColumn::mark_missing(double value) {
 void TableColumn::set_number(int64_t row, const Number& number) {
   if (row < rows() && !is_number(row)) --words[kinds_[row]].uses;
   const char mark = number.decimal_mark;
-  if (mark && !contains(decimal_marks, mark)) decimal_marks += mark;
+  if (mark && mark != decimal_marks[0] && !contains(decimal_marks, mark)) decimal_marks += mark;
   store(row, number.value, number.doubtful_mark ? -number.doubtful_mark : -1);
 }
 
@@ -138,7 +139,6 @@ void Table::fail_at(size_t column, int64_t row, const Message& message) const {
 }
 
 Table read_table(Source source, const LoadOptions& options) {
-  constexpr int cells_in_block = 1 << 14;
   CsvRows rows(source);
   std::optional<Row> row;
   Table table{.file = source.name(), .separator = rows.separator()};
@@ -152,50 +152,55 @@ Table read_table(Source source, const LoadOptions& options) {
   // take a huge amount of memory.
   int64_t absent_cells = 0;
   const int width = static_cast<int>(table.columns.size());
-  const size_t block_rows = std::max(1, cells_in_block / width);
-  const auto read_block = [&](std::vector<Cells>& block) {
-    for (block.clear(); row && block.size() < block_rows; row = rows.next()) {
-      if (table.rows() > 0 && row->cells == header) continue;  // where files were joined
-      absent_cells += std::max<int64_t>(0, width - static_cast<int64_t>(row->width) - 8);
-      if (std::ssize(row->cells) > width || absent_cells > 1 << 20) {
-        table.fail("row {}: expected {} cells, found {}; correct the row or remove it", row->number,
-                   width, row->cells.size());
+  const auto repeats_header = [&](const RowBlock& block, const RowBlock::Line& line) {
+    bool is_same = line.cells == header.size();
+    for (size_t i = 0; is_same && i < line.cells; ++i) is_same = block.cell(line, i) == header[i];
+    return is_same;
+  };
+  // Returns false at the end of the file.
+  const auto read_block = [&](RowBlock& block) {
+    rows.next_block(block);
+    if (block.lines.empty()) return false;
+    size_t kept = 0;
+    for (const RowBlock::Line& line : block.lines) {
+      if (table.rows() > 0 && repeats_header(block, line)) continue;  // where files were joined
+      absent_cells += std::max<int64_t>(0, width - static_cast<int64_t>(line.width) - 8);
+      if (line.cells > table.columns.size() || absent_cells > 1 << 20) {
+        table.fail("row {}: expected {} cells, found {}; correct the row or remove it", line.number,
+                   width, line.cells);
       }
-      for (size_t i = row->width; i < table.columns.size(); ++i) {
+      for (size_t i = line.width; i < table.columns.size(); ++i) {
         if (!table.columns[i].short_row) table.columns[i].short_row = table.rows();
       }
-      block.push_back(std::move(row->cells));
-      block.back().resize(width);
-      table.row_numbers.push_back(row->number);
+      table.row_numbers.push_back(line.number);
+      block.lines[kept++] = line;
     }
+    block.lines.resize(kept);
+    return true;
   };
 
   // One task reads the next block of rows. Meanwhile, each other task adds the cells of the last
   // block to some of the columns.
   Progress progress("Reading the table");
-  const int groups = std::min(width, 8);
-  std::vector<Cells> block, next;
+  const int groups = std::min(width, 4);
+  const std::optional<Cells>& missing = missing_cells(options);
+  RowBlock block, next;
   int64_t room = 0;  // the number of rows for which the columns have memory
-  for (read_block(block); !block.empty(); block.swap(next)) {
+  rows.put_back(std::move(*row));
+  for (bool has_more = read_block(block); has_more; std::swap(block, next)) {
     const double share = source.share_read();
     progress.reach(share);
-    if (table.rows() > room && table.rows() > std::ssize(block) && share > 0) {
+    if (table.rows() > room && table.rows() > std::ssize(block.lines) && share > 0) {
       // Growing in few steps saves copying. The first rows may be untypical, so a step has a limit.
       room = static_cast<int64_t>(std::min(1.1 / share, 32.0) * static_cast<double>(table.rows()));
       for (TableColumn& column : table.columns) column.reserve(room);
     }
-    const auto add_columns = [&](int first, int end) {
-      for (const Cells& cells : block) {
-        for (int i = first; i < end; ++i) table.columns[i].add(cells[i], missing_cells(options));
-      }
-    };
-    if (!row) {  // the last block, which is the only one in a small table
-      add_columns(0, width);
-      break;
-    }
     in_parallel(1 + groups, [&](int task) {
-      task == 0 ? read_block(next)
-                : add_columns(width * (task - 1) / groups, width * task / groups);
+      if (task == 0) return void(has_more = read_block(next));
+      const int first = width * (task - 1) / groups, end = width * task / groups;
+      for (const RowBlock::Line& line : block.lines) {
+        for (int i = first; i < end; ++i) table.columns[i].add(block.cell(line, i), missing);
+      }
     });
   }
   return table;

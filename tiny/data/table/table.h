@@ -31,7 +31,7 @@ class TableColumn {
   std::vector<Word> words;
 
   // `missing` lists the cells that mean "missing". If it is not given, the usual words do.
-  void add(const std::string& cell, const std::optional<Cells>& missing);
+  void add(std::string_view cell, const std::optional<Cells>& missing);
   void add_word(const std::string& text, bool is_missing) { set_word(rows(), text, is_missing); }
   void set_number(int64_t row, const Number& number);  // the row may be one past the last
   void reserve(int64_t rows);
