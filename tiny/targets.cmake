@@ -59,9 +59,10 @@ if(TINY_CORE_ONLY)
 endif()
 
 # These loops over pixels stay optimized with sanitizers, or their tests would take minutes.
-list(TRANSFORM brisk REPLACE ".+" "$<${is_release}:\\0>" OUTPUT_VARIABLE brisk_in_release)
+# They keep -O3, with which a JPEG takes a fifth less time, except in the lab, which must stay small.
+list(TRANSFORM brisk REPLACE ".+" "$<$<AND:${is_release},$<BOOL:${EMSCRIPTEN}>>:\\0>" OUTPUT_VARIABLE in_lab)
 tiny_add_part(pictures FOLDERS tiny/data/pictures tiny/data/pictures/digit
-              FLAGS ${brisk_in_release} USES ZLIB::ZLIB tiny_stb tiny_exif)
+              FLAGS ${in_lab} USES ZLIB::ZLIB tiny_stb tiny_exif)
 # What passes between tiny and other programs: their models first, as data/ has a second `Array`.
 tiny_add_part(exchange FOLDERS tiny/exchange/graph tiny/exchange/graph/operators OPTIMIZE ${brisk})
 if(TINY_ONNX)

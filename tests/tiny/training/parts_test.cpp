@@ -215,7 +215,7 @@ TEST_CASE("a watcher follows the outermost work, and can stop it") {
     int ends = 0;
   } watcher;
   Network network({2}, {.arithmetic = Arithmetic::float32});
-  network.add(FullyConnected(2));
+  network.add(FullyConnected({.units = 2}));
   const Dataset data(Tensor({4, 2}), {0, 1, 0, 1});
 
   check_refused([&] { calibrate(network, data); }, {"stopped"});
