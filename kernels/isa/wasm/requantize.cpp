@@ -1,4 +1,4 @@
-// reference::requantize, 16 sums at a time, in the way that ../avx2/requantize.cpp explains.
+// reference::requantize, 16 sums at a time, as tiled/requantize_kernel.h explains.
 // WebAssembly cannot shift each lane by an amount of its own, so that is a multiplication too.
 #include <wasm_simd128.h>
 
