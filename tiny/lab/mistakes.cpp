@@ -86,10 +86,12 @@ void MistakenModel::run_linear(const LayerDamage& layer, int batch) {
 Tensor MistakenModel::run(const Tensor& input) {
   Tensor unused;
   model_.run(input, unused, right_);
-  const auto& right = buffers_of(right_).codes;
+  const auto right = [&](int link) -> const auto& {
+    return graph_.codes(link, buffers_of(right_));
+  };
   const int batch = input.dims().n, links = graph_.wiring.size();
   wrong_.codes.resize(links);
-  std::copy_n(right[0].data(), input.size(), wrong_.codes[0].resize(input.size()));
+  std::copy_n(right(0).data(), input.size(), wrong_.codes[0].resize(input.size()));
 
   auto layer = layers_.begin();
   for (int link = 1; link < links; ++link) {
@@ -98,8 +100,9 @@ Tensor MistakenModel::run(const Tensor& input) {
       continue;
     }
     run_linear(*layer, batch);
-    for (int64_t i = 0; i < right[link].size(); ++i) {
-      const int error = wrong_.codes[link][i] - right[link][i];
+    const auto& wanted = right(link);
+    for (int64_t i = 0; i < wanted.size(); ++i) {
+      const int error = wrong_.codes[link][i] - wanted[i];
       ++layer->codes;
       layer->changed += error != 0;
       layer->error_sum += error;
