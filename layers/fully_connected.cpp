@@ -57,13 +57,14 @@ class RowwiseLayer final : public LinearLayer {
                 const Context& context) override {
     to_planar(gradients.output(), output.dims, output_gradient_.resize(output.size()));
     float* by_rows = gradients.inputs[0] ? input_gradient_.resize(inputs[0]->size()) : nullptr;
-    LinearLayer::backward(std::array{&std::as_const(input_rows_)}, output_rows_,
-                          {{&by_rows, 1}, output_gradient_.data(), nullptr, output.size()},
-                          context);
+    Gradients of_rows{{&by_rows, 1}, output_gradient_.data(), nullptr, output.size()};
+    of_rows.counts_lost = gradients.counts_lost;
+    LinearLayer::backward(std::array{&std::as_const(input_rows_)}, output_rows_, of_rows, context);
     if (by_rows) to_interleaved(by_rows, inputs[0]->dims, gradients.inputs[0]);
   }
 
   bool can_fold() const override { return false; }
+  bool joins_backward() const override { return false; }  // it first reorders the gradients
 
   OpPointer integer_form(const Grids& grids, const Arrays& arrays) const override {
     OpPointer op = LinearLayer::integer_form(grids, arrays);

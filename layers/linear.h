@@ -19,6 +19,8 @@ class LinearLayer : public Layer {
               const Precision& precision) const override;
   OpPointer integer_form(const Grids& grids, const Arrays& arrays) const override;
 
+  bool joins_backward() const override { return true; }
+
   // Copies of the master weights (with the connection table applied) and of the bias.
   struct RealWeights {
     Tensor weights;

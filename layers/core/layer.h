@@ -84,6 +84,9 @@ class Layer {
   // A max pool on codes returns where each maximum was, if a linear layer can do its backward pass.
   virtual const uint8_t* winners() const { return nullptr; }
 
+  // Whether `backward` heeds the Gradients' `winners`, `finish` and `adds`.
+  virtual bool joins_backward() const { return false; }
+
   // Completes a run of the input's gradient, after a backward pass with `may_defer`. A linear layer
   // calls it just before it reads the run, so the values are written and read in one pass.
   virtual void finish_gradient(int64_t /*first*/, int /*count*/) const {}

@@ -180,7 +180,7 @@ Node* Graph::partner_of(int index) {
   const Node& read = nodes[wiring[index].inputs[0]];
   Node& writer = nodes[read.source];
   const bool can_share = !keeps_gradients && read.source > 0 && read.readers == 1 &&
-                         wiring[read.source].kind->is_linear && writer.wants_gradient &&
+                         wiring[read.source].layer->joins_backward() && writer.wants_gradient &&
                          writer.output.is_codes() && nodes[index].operands[0] == &writer.output;
   return can_share ? &writer : nullptr;
 }
@@ -226,7 +226,7 @@ void Graph::backward_node(int index) {
       .winners = node.pooled_by > 0 ? wiring[node.pooled_by].layer->winners() : nullptr,
       .may_defer = partner != nullptr,
       .finish = node.finished_by > 0 ? &finish : nullptr,
-      .adds = link.kind->is_linear && source(0).has_gradient && !is_converted(0),
+      .adds = link.layer->joins_backward() && source(0).has_gradient && !is_converted(0),
       .keeps_codes = keeps_gradients,
       .counts_lost = counts_lost_gradients};
   bool frees_given = !keeps_gradients;

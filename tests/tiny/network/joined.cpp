@@ -36,7 +36,14 @@ tiny::Network branching_network(int width, const tiny::Precision& precision = {}
   add("late", BatchNorm(), {"twice"});
   add("three", Add({"early", "late", "sum"}));
   add("mixed", Concat({"three", "silu"}));
-  add("fc", FullyConnected({.units = 70}), {"mixed"});
+  const FullyConnected of_rows({.units = 8, .batch_dims = 3});
+  add("rows", of_rows, {"mixed"});
+  add("rows_norm", BatchNorm(), {"rows"});
+  add("shortcut", Add({"mixed", "rows_norm"}));
+  add("cut", Slice({0, 0, 0}, {width, 8, 8}), {"shortcut"});
+  add("pooled_rows", of_rows, {"cut"});
+  add("pool", MaxPool2d(), {"pooled_rows"});
+  add("fc", FullyConnected({.units = 70}), {"pool"});
   add("last", Tanh(), {"fc"});
   return net;
 }
