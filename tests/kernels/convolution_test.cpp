@@ -268,7 +268,7 @@ TEST_CASE("fully connected layers, around the sizes of a tile and at batch 1") {
 
 TEST_CASE("a deep sum skips the rows of padding") {
   Random random(12);
-  const auto conv = Convolution::conv({120, 7, 6}, 3, {.kernel = 3, .padding = 1});
+  const auto conv = Convolution::conv({120, 7, 7}, 3, {.kernel = 3, .padding = 1});
   for (const int zero_point : {0, 9, 128}) {
     auto problem = extreme(conv, 2, CodeType::int8);
     problem.weights.bytes = test::random_bytes(conv.weight_dims().size(), random);
