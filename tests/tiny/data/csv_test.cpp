@@ -220,10 +220,10 @@ TEST_CASE("a number is read as the nearest double, however many digits it has") 
 
 TEST_CASE("a long table is read in blocks, and no row is lost or moved") {
   constexpr int rows = 9000;
-  const std::string header = "whole,real,word\r\n";
-  std::string text = header;
+  const std::string first_row = "whole,real,word\r\n";
+  std::string text = first_row;
   for (int i = 0; i < rows; ++i) {
-    if (i == 7000) text += header + ",,\r\n";
+    if (i == 7000) text += first_row + ",,\r\n";
     text += fmt::format("{},{}.5,\"kind, {}\"\r\n", i / 20, i, i % 7);
   }
   const Folder folder;
