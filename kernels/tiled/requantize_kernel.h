@@ -16,6 +16,7 @@
 //   pack_shorts     two vectors of int16 as one of uint8, saturating
 #pragma once
 
+#include <numeric>
 #include <utility>
 
 #include "../runtime/isa.h"
@@ -216,7 +217,7 @@ class TileWriter {
   template <Rounds rounds, int height>
   [[gnu::always_inline]] void write_as(const typename Ops::Sum (&sums)[height][vectors],
                                        const int32_t* c_rows) const {
-    constexpr int count = height * vectors, side_by_side = vectors < 4 ? vectors : 4;
+    constexpr int count = height * vectors, side_by_side = std::gcd(vectors, 4);
     // The sums fill the registers. Hiding `this` makes GCC leave the constants in memory.
     const TileWriter* self = this;
     asm volatile("" : "+r"(self));
