@@ -61,6 +61,22 @@ AvgPool2d::AvgPool2d(const AvgPool2dOptions& pool)
 BatchNorm::BatchNorm(const BatchNormOptions& norm)
     : LayerDescription{"batchnorm", {{"momentum", norm.momentum}, {"epsilon", norm.epsilon}}} {}
 
+Embedding::Embedding(const EmbeddingOptions& embedding)
+    : LayerDescription{"embedding",
+                       {{"tokens", embedding.tokens},
+                        {"channels", embedding.channels},
+                        {"positions", embedding.positions}}} {}
+
+LayerNorm::LayerNorm(const LayerNormOptions& norm)
+    : LayerDescription{"layernorm", {{"epsilon", norm.epsilon}, {"bias", norm.bias}}} {}
+
+Attention::Attention(std::vector<std::string> layers, const AttentionOptions& attention)
+    : LayerDescription{
+          "attention",
+          {{"heads", attention.heads}, {"causal", attention.causal}, {"rotary", attention.rotary}},
+          {},
+          std::move(layers)} {}
+
 Reshape::Reshape(Shape shape)
     : LayerDescription{"reshape",
                        {{"shape", std::vector{shape.channels, shape.height, shape.width}}}} {}

@@ -95,6 +95,45 @@ struct BatchNorm : LayerDescription {
   explicit BatchNorm(const BatchNormOptions& norm = {});
 };
 
+// The layers of a transformer. A sequence is a signal with C channels, height 1 and one column for
+// each step. Its linear layers are convolutions with a kernel of 1.
+
+struct EmbeddingOptions {
+  int tokens = 0;          // the size of the vocabulary, at most 65,536; required
+  int channels = 0;        // the length of each token's vector; required
+  bool positions = false;  // whether a learned vector for each step is added
+};
+// Replaces each token number with a learned vector. It reads the network's input, which has the
+// shape {1, 1, steps} and holds whole numbers from 0 to tokens - 1.
+struct Embedding : LayerDescription {
+  explicit Embedding(const EmbeddingOptions& embedding);
+};
+
+struct LayerNormOptions {
+  double epsilon = 1e-5;  // added to the variance, so that nothing is divided by 0
+  bool bias = true;
+};
+// Gives the channels of each step a mean of 0 and a variance of 1. Then it multiplies each channel
+// by a learned weight, and adds a learned bias.
+struct LayerNorm : LayerDescription {
+  explicit LayerNorm(const LayerNormOptions& norm = {});
+};
+// Divides the channels of each step by their root mean square, and multiplies by learned weights.
+struct RmsNorm : LayerDescription {
+  explicit RmsNorm(double epsilon = 1e-5) : LayerDescription{"rmsnorm", {{"epsilon", epsilon}}} {}
+};
+
+struct AttentionOptions {
+  int heads = 1;        // splits the queries' channels into this many equal parts
+  bool causal = false;  // whether a step sees only itself and the steps before it
+  bool rotary = false;  // whether queries and keys are rotated by an angle that grows with the step
+};
+// Each step's output is a weighted mean of the values of all steps. `layers` names the queries, the
+// keys and the values. If keys and values have fewer channels than queries, heads share them.
+struct Attention : LayerDescription {
+  explicit Attention(std::vector<std::string> layers, const AttentionOptions& attention = {});
+};
+
 // Enlarges a picture by repeating each pixel.
 struct Upsample : LayerDescription {
   explicit Upsample(Size factor = 2);

@@ -38,6 +38,7 @@ struct LayerKind {
   bool always_float = false;        // whatever the network's arithmetic
   bool has_frozen_arrays = false;
   bool backward_in_place = false;  // an input's gradient may have the memory of the output's
+  bool reads_tokens = false;  // reads the network's input as whole numbers, which are never rounded
 
   bool moves_values() const { return gives == Gives::same_values || gives == Gives::some_values; }
   // Whether the output keeps the input's grid. A plain ReLU does, as it only raises some codes.

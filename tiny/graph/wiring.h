@@ -44,6 +44,11 @@ class Wiring {
   auto begin() const { return links_.begin(); }
   auto end() const { return links_.end(); }
   int find(std::string_view name) const;  // throws, listing the valid names
+  // The size of the vocabulary if the input holds token numbers, and otherwise 0.
+  int tokens() const { return tokens_; }
+  // How many codes a frozen model takes for each input value. A token number is two codes: its low
+  // byte and then its high byte.
+  int codes_per_input() const { return tokens_ > 0 ? 2 : 1; }
 
   // Kind, name, options and, unless it simply reads the layer before it, inputs.
   LayerDescription describe(int index) const;
@@ -59,7 +64,7 @@ class Wiring {
   std::map<std::string, int, std::less<>> by_name_;
   std::map<std::string, int> kind_counts_;
   int64_t stored_values_ = 0;
-  int largest_sample_ = 0;
+  int largest_sample_ = 0, tokens_ = 0;
 };
 
 const Wiring& wiring_of(const Network& network);
