@@ -63,4 +63,9 @@ double cos_pi(double x) {
   return sum;
 }
 
+// std::remainder is exact. It brings x / pi into the range from -1 to 1.
+double cos(double x) { return cos_pi(std::abs(std::remainder(x * std::numbers::inv_pi, 2.0))); }
+
+double sin(double x) { return cos(x - std::numbers::pi / 2); }
+
 }  // namespace tiny::detail::exact

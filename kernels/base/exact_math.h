@@ -10,5 +10,7 @@ double log(double x);
 double tanh(double x);
 double sigmoid(double x);
 double cos_pi(double x);  // cos(pi * x), for x from 0 to 1
+double cos(double x);
+double sin(double x);
 
 }  // namespace tiny::detail::exact

@@ -137,7 +137,8 @@ class IntegerOp : public OpEnds {
 };
 
 [[noreturn]] inline void refuse_export(std::string_view kind, std::string_view format) {
-  fail("tiny cannot write a \"{}\" layer as {}", kind, format);
+  fail("tiny cannot write {} \"{}\" layer as {}", kind.find_first_of("aeiou") == 0 ? "an" : "a",
+       kind, format);
 }
 
 // Calls write(op), with the op cast to its own class. An exporter lists the classes that it

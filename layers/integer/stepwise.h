@@ -6,6 +6,7 @@
 #include <span>
 
 #include "../../kernels/ops/key_value_cache.h"
+#include "op.h"
 
 namespace tiny::detail {
 
@@ -28,6 +29,22 @@ class Stepwise {
   // On codes, the result is exactly what the whole sequence gives at this position. Attention must
   // be causal for that to hold. It runs on the calling thread.
   virtual void step(const StepCall<Value>& call) const = 0;
+};
+
+[[noreturn]] inline void refuse_recording(std::string_view kind) {
+  fail("tiny cannot show a model with a layer of the kind \"{}\" term by term", kind);
+}
+
+// The base of those four operations. They run, but they do not describe themselves as data.
+class StepwiseOp : public IntegerOp, public Stepwise<uint8_t> {
+ public:
+  StepwiseOp(OpEnds ends, std::string_view kind) : IntegerOp(std::move(ends)), kind_(kind) {}
+
+  OpRule rule(Index) const override { refuse_recording(kind_); }
+  OpConstants constants() const override { refuse_export(kind_, "test vectors"); }
+
+ private:
+  std::string_view kind_;
 };
 
 }  // namespace tiny::detail

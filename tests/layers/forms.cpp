@@ -30,7 +30,7 @@ Tensor sample_of(const Tensor& batch, int n) {
 }  // namespace
 
 TEST_CASE("the specimens hold every built-in kind") {
-  std::set<std::string> kinds{"table"};
+  std::set<std::string> kinds{"table", "embedding"};  // embedding_test.cpp has its own inputs
   for_each_specimen([&](const Specimen& specimen) {
     for (const auto& layer : specimen.layers) kinds.insert(layer.kind);
   });

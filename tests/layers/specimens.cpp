@@ -49,6 +49,19 @@ std::vector<Specimen> specimens() {
   const auto one = [&](const char* name, const LayerDescription& layer) {
     return Specimen{name, picture, {layer}};
   };
+  // A bias on the keys would have no gradient, because it adds the same to all scores of a row.
+  const auto attention = [](const char* name, int key_channels, const AttentionOptions& options) {
+    const auto projection = [](const char* role, int filters) {
+      return named(
+          role,
+          Conv2d({.filters = filters, .kernel = 1, .bias = false, .init = Initializer::lecun}),
+          {"input"});
+    };
+    return Specimen{name,
+                    {8, 1, 5},
+                    {projection("q", 8), projection("k", key_channels),
+                     projection("v", key_channels), Attention({"q", "k", "v"}, options)}};
+  };
   return {
       one("conv", conv),
       one("conv 1x1", Conv2d({.filters = 19, .kernel = 1, .bias = false})),
@@ -88,6 +101,12 @@ std::vector<Specimen> specimens() {
       one("fc by row", FullyConnected({.units = 5, .batch_dims = 3})),
 
       one("batchnorm", norm),
+      {"layernorm", {19, 2, 3}, {LayerNorm()}},
+      {"layernorm without bias", {8, 1, 3}, {LayerNorm({.epsilon = 0.5, .bias = false})}},
+      {"rmsnorm", {19, 2, 3}, {RmsNorm()}},
+      attention("attention", 8, {.heads = 2}),
+      attention("causal attention with shared heads", 4,
+                {.heads = 4, .causal = true, .rotary = true}),
       one("maxpool", MaxPool2d()),
       one("maxpool overlapping", MaxPool2d({.size = {3, 2}, .stride = 1, .padding = 1})),
       one("avgpool", AvgPool2d()),
@@ -171,7 +190,7 @@ Network Specimen::make(const Precision& precision) const {
   Random random(2);
   for (const LayerDescription& layer : net.describe().layers) {
     for (const auto& [array, values] : layer.arrays) {
-      if (array == "weight" && layer.kind != "batchnorm") continue;
+      if (array == "weight" && !layer.kind.ends_with("norm")) continue;
       const bool is_factor = array == "weight" || array == "variance";
       for (float& value : net.parameter(layer.name + "." + array).value) {
         value = is_factor ? random.uniform(0.5, 1.5) : random.uniform(-0.4, 0.4);

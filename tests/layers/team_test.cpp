@@ -136,6 +136,13 @@ TEST_CASE("so do a pool that leaves its gradient to a convolution, and a lone va
   }
 }
 
+TEST_CASE("an embedding gives a team of any size the bits that it gives one process") {
+  using namespace tiny;
+  Network net(Shape{1, 1, 2});
+  net.add(Embedding({.tokens = 300, .channels = 7, .positions = true}));
+  check_any_team(net, Tensor({3, 1, 1, 2}, {299, 0, 5, 299, 299, 5}), test::probe_for(net, 3));
+}
+
 TEST_CASE("a weight's sum may fit 32 bits in each share, and not in the batch") {
   using namespace tiny;
   Network net({1, 140, 140});

@@ -32,7 +32,22 @@ inline tiny::Network as_if_trained(tiny::Network network) {
   return network;
 }
 
-// Every built-in kind, with awkward options.
+// The kinds that no exporter writes. every_layer leaves them out.
+inline std::vector<tiny::LayerDescription> transformer_layers() {
+  using namespace tiny;
+  return {Embedding({.tokens = 3, .channels = 2}), LayerNorm(), RmsNorm(),
+          Attention({"input", "input", "input"})};
+}
+
+// A network of one of those layers, with ranges.
+inline tiny::Network only(const tiny::LayerDescription& layer) {
+  tiny::Network net(tiny::Shape{1, 1, 4});
+  net.add(layer, "mine");
+  net.forward(tiny::Tensor({1, 1, 1, 4}, {0, 2, 1, 2}), tiny::Mode::train);
+  return net;
+}
+
+// Every other built-in kind, with awkward options.
 inline tiny::Network every_layer(const tiny::Precision& precision = {}) {
   using namespace tiny;
   Network net(Shape{2, 9, 10}, precision);

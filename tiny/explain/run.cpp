@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "../../kernels/base/fail.h"
+#include "../../layers/integer/stepwise.h"
 #include "../../layers/linear.h"
 #include "../graph/frozen_graph.h"
 #include "../graph/graph.h"
@@ -16,7 +17,11 @@
 namespace tiny::detail {
 namespace {
 
-void check_sample(const Tensor& sample) {
+void check_sample(const Wiring& wiring, const Tensor& sample) {
+  for (const Link& link : wiring) {
+    if (!dynamic_cast<const Stepwise<float>*>(link.layer.get())) continue;
+    in_layer(link.name, [&] { refuse_recording(link.kind_name); });
+  }
   if (sample.dims().n != 1) {
     fail("a recording follows one sample, got a batch of {}", sample.dims().n);
   }
@@ -176,7 +181,7 @@ Run::Run(const Network& original, const Tensor& sample, const RecordingOptions& 
       output_scaling(info.recipe.output),
       learning_rate(options.learning_rate),
       network(evaluating_copy(original, Arithmetic::int8)) {
-  check_sample(sample);
+  check_sample(wiring_of(original), sample);
   if (original.layers().empty()) fail("the network has no layers; add some");
   record_column(*network, &SideBySide::int8, options, *this);
   Network simulated = evaluating_copy(original, Arithmetic::simulated);
@@ -197,7 +202,7 @@ Run::Run(const FrozenModel& model, const Tensor& sample)
       why_no_backward(
           "this frozen model was only run, and has no gradients; tiny step shows how it learns"),
       frozen(model) {
-  check_sample(sample);
+  check_sample(wiring_of(model), sample);
   Workspace workspace;
   model.run(sample, output, workspace);
   const FrozenGraph& graph = graph_of(model);

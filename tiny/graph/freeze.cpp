@@ -33,6 +33,7 @@ class Freezer {
 
  private:
   Quantization grid(int index) const {
+    if (index == 0 && wiring_.tokens() > 0) return {};  // token numbers are not rounded
     const int owner = graph_.range_owner(index);
     const int bits = ends_in_reals(owner) ? 8 : graph_.precision.activation_bits;
     return in_layer(wiring_[owner].name, [&] { return graph_.observer(owner).stored_grid(bits); });

@@ -4,6 +4,7 @@
 
 #include "../../kernels/base/fail.h"
 #include "../../kernels/ops/elementwise.h"
+#include "../../kernels/ops/embedding.h"
 #include "../model/scaling.h"
 #include "frozen_graph.h"
 
@@ -17,10 +18,17 @@ void write_input_codes(const detail::FrozenGraph& graph, const Tensor& input, Te
                        uint8_t* codes) {
   if (!graph.outer_input.empty()) detail::to_layer_units(graph.outer_input, spare = input);
   const Tensor& reals = graph.outer_input.empty() ? input : spare;
+  if (const int tokens = graph.wiring.tokens()) {
+    return detail::tokens_to_codes({reals.begin(), reals.end()}, tokens, codes);
+  }
   const Quantization& grid = graph.grid(0);
   if (!graph.rounds_input_away) return detail::to_codes(reals.data(), input.size(), grid, codes);
   const Quantization whole{1, grid.zero_point, grid.min_code, grid.max_code};
   for (const float real : reals) *codes++ = whole.code(std::round(real / grid.scale));
+}
+
+size_t codes_per_sample(const detail::FrozenGraph& graph) {
+  return static_cast<size_t>(graph.wiring[0].shape.size()) * graph.wiring.codes_per_input();
 }
 
 void write_output_values(const detail::FrozenGraph& graph, const uint8_t* codes, Tensor& output) {
@@ -28,7 +36,14 @@ void write_output_values(const detail::FrozenGraph& graph, const uint8_t* codes,
   detail::to_user_units(graph.outer_output, output);
 }
 
+void refuse_tokens(const detail::FrozenGraph& graph, int link) {
+  if (link == 0 && graph.wiring.tokens() > 0) {
+    fail("the input of this model holds token numbers, which have no grid; use input_codes");
+  }
+}
+
 Quantization grid_over_user_values(const detail::FrozenGraph& graph, int link) {
+  refuse_tokens(graph, link);
   if (link == 0 && !graph.outer_input.empty()) {
     fail(
         "each input of this model has its own scaling, so there is no single grid; use "
@@ -62,7 +77,8 @@ Tensor FrozenModel::run(const Tensor& input) const {
 void FrozenModel::run(const Tensor& input, Tensor& output, Workspace& workspace) const {
   graph_->wiring.check_batch(input.dims());
   const Dims dims = batch_of(input.dims().n, output_shape());
-  uint8_t* codes = workspace.buffers_->planar.resize(std::max(input.size(), dims.size()));
+  uint8_t* codes = workspace.buffers_->planar.resize(
+      std::max(input.size() * graph_->wiring.codes_per_input(), dims.size()));
   write_input_codes(*graph_, input, workspace.buffers_->scaled, codes);
   graph_->run(dims.n, codes, codes, *workspace.buffers_);
   output.resize(dims);
@@ -71,7 +87,7 @@ void FrozenModel::run(const Tensor& input, Tensor& output, Workspace& workspace)
 
 std::vector<uint8_t> FrozenModel::input_codes(const Tensor& input) const {
   graph_->wiring.check_batch(input.dims());
-  std::vector<uint8_t> codes(input.size());
+  std::vector<uint8_t> codes(input.size() * graph_->wiring.codes_per_input());
   Tensor spare;
   write_input_codes(*graph_, input, spare, codes.data());
   return codes;
@@ -102,7 +118,7 @@ std::vector<uint8_t> FrozenModel::output_codes(const Tensor& output) const {
 }
 
 std::vector<uint8_t> FrozenModel::run_codes(std::span<const uint8_t> input) const {
-  std::vector<uint8_t> output(input.size() / input_shape().size() * output_shape().size());
+  std::vector<uint8_t> output(input.size() / codes_per_sample(*graph_) * output_shape().size());
   Workspace workspace;
   run_codes(input, output, workspace);
   return output;
@@ -110,10 +126,10 @@ std::vector<uint8_t> FrozenModel::run_codes(std::span<const uint8_t> input) cons
 
 void FrozenModel::run_codes(std::span<const uint8_t> input, std::span<uint8_t> output,
                             Workspace& workspace) const {
-  const size_t batch = input.size() / input_shape().size();
-  if (batch * input_shape().size() != input.size() || batch > INT32_MAX) {
+  const size_t each = codes_per_sample(*graph_), batch = input.size() / each;
+  if (batch * each != input.size() || batch > INT32_MAX) {
     fail("the model takes whole samples of {} ({} codes each), got {} codes",
-         to_string(input_shape()), input_shape().size(), input.size());
+         to_string(input_shape()), each, input.size());
   }
   graph_->wiring.check_batch(batch_of(static_cast<int>(batch), input_shape()));
   if (output.size() != batch * output_shape().size()) {
@@ -125,6 +141,7 @@ void FrozenModel::run_codes(std::span<const uint8_t> input, std::span<uint8_t> o
 
 QuantizedTensor FrozenModel::codes(std::string_view layer, const Workspace& workspace) const {
   const int index = graph_->wiring.find(layer);
+  refuse_tokens(*graph_, index);
   const detail::Buffer<uint8_t>& codes = graph_->codes(index, *workspace.buffers_);
   const Dims dims = batch_of(workspace.buffers_->batch, graph_->wiring[index].shape);
   QuantizedTensor result{

@@ -56,6 +56,7 @@ class FrozenModel {
                  Workspace& workspace) const;
 
   // input_codes converts values in the user's units to the codes that run_codes takes.
+  // A token number, which an embedding reads, becomes two codes: its low byte and its high byte.
   // output_values converts the codes that run_codes gives to values in the user's units.
   std::vector<uint8_t> input_codes(const Tensor& input) const;
   Tensor output_values(std::span<const uint8_t> output) const;

@@ -99,7 +99,8 @@ void FrozenGraph::run(int batch, const uint8_t* input, uint8_t* output,
                       FrozenBuffers& buffers) const {
   buffers.graph = nullptr;
   if (std::ssize(buffers.codes) < wiring.size()) buffers.codes.resize(wiring.size());
-  const Dims dims = batch_of(batch, wiring[0].shape);
+  Dims dims = batch_of(batch, wiring[0].shape);
+  dims.w *= wiring.codes_per_input();
   to_interleaved(input, dims, buffers.codes[0].resize(dims.size()));
   const int last = wiring.size() - 1;
   if (buffers.keeps_every_layer) {

@@ -112,10 +112,10 @@ void Graph::forward_node(int index, Mode mode) {
   const Link& link = wiring[index];
   Node& node = nodes[index];
   node.context = context_for(index, mode);
+  const Arithmetic form = link.kind->reads_tokens ? Arithmetic::float32 : node.context.arithmetic();
   for (size_t i = 0; i < link.inputs.size(); ++i) {
     node.operands[i] =
-        &output(link.inputs[i])
-             .in_form(node.context.arithmetic(), node.converted[i], node.context.may_clip());
+        &output(link.inputs[i]).in_form(form, node.converted[i], node.context.may_clip());
   }
   node.output.dims = batch_of(share_.count, link.shape);
   node.output.write_clip_mask(false);

@@ -13,7 +13,11 @@ int64_t count_values(const Layer& layer, bool learned_only) {
   return count;
 }
 
-void check_input_count(size_t count, size_t most) {
+void check_input_count(size_t count, const LayerKind& kind) {
+  const size_t most = kind.most_inputs;
+  if (&kind == &attention_kind && count != most) {
+    fail("\"inputs\" must name 3 layers: the queries, the keys and the values; got {}", count);
+  }
   if (most == 1 && count != 1) fail("it takes one input, got {}", count);
   if (most > 1 && (count < 2 || count > most)) {
     fail("\"inputs\" must name {}{} layers, got {}", most > 2 ? "2 to " : "", most, count);
@@ -80,7 +84,8 @@ Link Wiring::connect(const LayerDescription& description,
     for (const std::string& input : description.inputs) link.inputs.push_back(find(input));
     if (link.inputs.empty()) link.inputs = {size() - 1};
     Layer& layer = *link.layer;
-    check_input_count(link.inputs.size(), link.kind->most_inputs);
+    check_input_count(link.inputs.size(), *link.kind);
+    check_use_of_tokens(link);
     for (const int input : link.inputs) layer.input_shapes.push_back(links_[input].shape);
     const Shape shape = layer.connect(link.options);
     link.shape = layer.output_shape = checked_shape(shape.channels, shape.height, shape.width);
@@ -91,7 +96,20 @@ Link Wiring::connect(const LayerDescription& description,
   return link;
 }
 
+// Token numbers have no grid, so no other layer can read them. That makes an embedding the first
+// layer, and the only layer that reads the input.
+void Wiring::check_use_of_tokens(const Link& link) const {
+  if (link.kind->reads_tokens && size() > 1) {
+    fail("an \"{}\" layer reads token numbers, so it must be the first layer", link.kind_name);
+  }
+  if (tokens_ > 0 && std::count(link.inputs.begin(), link.inputs.end(), 0) > 0) {
+    fail("the input holds token numbers, which only the embedding can read; read \"{}\" instead",
+         links_[1].name);
+  }
+}
+
 void Wiring::append(Link link) {
+  if (link.kind->reads_tokens) tokens_ = link.layer->slots[0].dims.n;
   by_name_[link.name] = size();
   ++kind_counts_[link.kind_name];
   if (link.layer) stored_values_ += count_values(*link.layer, false);

@@ -58,6 +58,7 @@ class Wiring {
 
  private:
   std::string fresh_name(const std::string& kind) const;
+  void check_use_of_tokens(const Link& link) const;
 
   bool frozen_;
   std::vector<Link> links_;

@@ -65,8 +65,8 @@ Paces paces_of(const IntegerProduct& product) {
 void derive(const IntegerOp& op, std::string_view kind, Hop& hop) {
   const std::optional<Derivative> derivative = op.derivative(hop.input);
   if (!derivative) {
-    fail("in integers a gradient cannot pass a \"{}\" layer; hold the layers before it fixed",
-         kind);
+    fail("in integers a gradient cannot pass {} \"{}\" layer; hold the layers before it fixed",
+         kind.find_first_of("aeiou") == 0 ? "an" : "a", kind);
   }
   if (hop.passes_on && derivative->products > most_terms) {
     fail(
@@ -120,6 +120,12 @@ bool can_learn(const FrozenGraph& graph, int link) {
 
 LearningPlan plan_learning(const FrozenGraph& graph) {
   const Wiring& wiring = graph.wiring;
+  if (wiring.tokens() > 0) {
+    fail(
+        "layer \"{}\": a frozen model with an \"embedding\" layer cannot learn in integers; train "
+        "the model that it was made from",
+        wiring[1].name);
+  }
   LearningPlan plan{
       graph.info.task == Task::classify ? cross_entropy_loss(graph) : squares_loss(graph), {}};
   const auto learns = [&](int link) {

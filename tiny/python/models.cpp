@@ -210,7 +210,9 @@ void bind_frozen(nb::module_& module) {
       .def("input_codes",
            [](Held held, const Tensor& input) {
              held.check(input);
-             return as_batch(held.model.input_codes(input), held.model.input_shape());
+             Shape shape = held.model.input_shape();
+             shape.width *= detail::wiring_of(held.model).codes_per_input();
+             return as_batch(held.model.input_codes(input), shape);
            })
       .def("output_values",
            [](Held held, const InArray<uint8_t>& codes) {

@@ -171,6 +171,7 @@ TEST_CASE("every kind of layer goes there and back: in float, and frozen bit for
   std::set<std::string> kinds{"table"};  // only a frozen model has one
   const Network all = test::every_layer();
   for (const LayerSummary& layer : all.layers()) kinds.insert(layer.kind);
+  for (const LayerDescription& layer : test::transformer_layers()) kinds.insert(layer.kind);
   for (const detail::LayerKind* kind : detail::built_in_kinds) {
     CHECK_MESSAGE(kinds.contains(std::string(kind->name)), "every_layer lacks ", kind->name);
   }

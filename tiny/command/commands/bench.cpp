@@ -81,7 +81,7 @@ Tensor random_values(Dims dims) {
 
 TimedPass time_frozen(const FrozenModel& model, const Tensor& input, double seconds) {
   const int batch = input.dims().n;
-  const auto codes = quantize_on(input, {detail::graph_of(model).grid(0)}).bytes;
+  const auto codes = model.input_codes(input);
   std::vector<uint8_t> output(batch_of(batch, model.output_shape()).size());
   Workspace workspace;
   TimedPass pass{"inference",
@@ -138,7 +138,11 @@ TimedPass time_network(const char* name, Network& net, bool backward, double sec
 
 // Inference comes first, since training passes move the network's ranges and statistics.
 std::vector<TimedPass> time_passes(Model& model, int batch, double seconds) {
-  const Tensor input = random_values(batch_of(batch, model.input_shape()));
+  Tensor input = random_values(batch_of(batch, model.input_shape()));
+  if (const int tokens = wiring_of(model).tokens()) {
+    for (float& value : input)
+      value = static_cast<float>(static_cast<int>(value * tokens) % tokens);
+  }
   if (model.frozen()) return {time_frozen(*model.frozen(), input, seconds)};
   Network& net = *model.network();
   const Tensor gradient = random_values(batch_of(batch, net.output_shape()));

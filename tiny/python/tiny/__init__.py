@@ -28,9 +28,10 @@ from ._files import (
 from ._freezing import anomaly_scores, freeze
 from ._frozen import FrozenModel
 from ._layers import (
-    Add, AvgPool2d, BatchNorm, Clip, Concat, Conv2d, Deconv2d, Dropout, Elu, Flatten,
-    FullyConnected, Gelu, GlobalAvgPool, Hardsigmoid, Hardswish, LeakyRelu, MaxPool2d, Mul, Relu,
-    Relu6, Reshape, Sigmoid, Slice, Softmax, Tanh, Transpose, Upsample,
+    Add, Attention, AvgPool2d, BatchNorm, Clip, Concat, Conv2d, Deconv2d, Dropout, Elu, Embedding,
+    Flatten, FullyConnected, Gelu, GlobalAvgPool, Hardsigmoid, Hardswish, LayerNorm, LeakyRelu,
+    MaxPool2d, Mul, Relu, Relu6, Reshape, RmsNorm, Sigmoid, Slice, Softmax, Tanh, Transpose,
+    Upsample,
 )
 from ._learning import Learner, find_outgrown_grids, freeze_for_learning, with_learned_state
 from ._loading import bundled_sample, load_data, load_picture, load_samples
@@ -45,16 +46,17 @@ from ._results import BatchResult, EpochResult, Evaluation
 from ._training import Schedule, calibrate, evaluate, train
 
 __all__ = [
-    "Accumulators", "Adagrad", "Adam", "AdamW", "Add", "AvgPool2d", "Batch", "BatchNorm",
-    "BatchResult", "Bend", "Clip", "Column", "Comparison", "Concat", "Conv2d", "CustomLayer",
-    "Data", "Dataset", "Deconv2d", "Divergence", "Dropout", "Elu", "EpochResult", "Error",
-    "Evaluation", "Flatten", "Footprint", "FrozenModel", "FullyConnected", "Gelu", "GlobalAvgPool",
-    "Hardsigmoid", "Hardswish", "LayerComparison", "LayerDescription", "LayerSummary", "LeakyRelu",
-    "Learner", "Loss", "MaxPool2d", "ModelDescription", "ModelInfo", "Mul", "Nesterov", "Network",
-    "Note", "Operation", "OperationGradients", "Optimizer", "Parameter", "Precision",
-    "Quantization", "QuantizedTensor", "Random", "Range", "Recipe", "Recording", "Relu", "Relu6",
-    "Rescale", "Reshape", "RmsProp", "Scaling", "Schedule", "Sgd", "Shape", "Sigmoid", "Slice",
-    "Softmax", "SplitRule", "Tanh", "TinyWarning", "Trace", "TrainingFile", "Transpose", "Upsample",
+    "Accumulators", "Adagrad", "Adam", "AdamW", "Add", "Attention", "AvgPool2d", "Batch",
+    "BatchNorm", "BatchResult", "Bend", "Clip", "Column", "Comparison", "Concat", "Conv2d",
+    "CustomLayer", "Data", "Dataset", "Deconv2d", "Divergence", "Dropout", "Elu", "Embedding",
+    "EpochResult", "Error", "Evaluation", "Flatten", "Footprint", "FrozenModel", "FullyConnected",
+    "Gelu", "GlobalAvgPool", "Hardsigmoid", "Hardswish", "LayerComparison", "LayerDescription",
+    "LayerNorm", "LayerSummary", "LeakyRelu", "Learner", "Loss", "MaxPool2d", "ModelDescription",
+    "ModelInfo", "Mul", "Nesterov", "Network", "Note", "Operation", "OperationGradients",
+    "Optimizer", "Parameter", "Precision", "Quantization", "QuantizedTensor", "Random", "Range",
+    "Recipe", "Recording", "Relu", "Relu6", "Rescale", "Reshape", "RmsNorm", "RmsProp", "Scaling",
+    "Schedule", "Sgd", "Shape", "Sigmoid", "Slice", "Softmax", "SplitRule", "Tanh", "TinyWarning",
+    "Trace", "TrainingFile", "Transpose", "Upsample",
     "anomaly_scores", "available_isas", "binary_cross_entropy", "bundled_sample", "calibrate",
     "compare", "count_classes", "cross_entropy", "dequantize", "evaluate", "export_arduino",
     "export_c", "export_onnx", "export_tflite", "export_vectors", "find_outgrown_grids", "freeze",

@@ -80,6 +80,29 @@ def BatchNorm(*, momentum: float = 0.1, epsilon: float = 1e-5) -> LayerDescripti
     return _layer("batchnorm", locals())
 
 
+def Embedding(tokens: int, channels: int, *, positions: bool = False) -> LayerDescription:
+    """A learned vector for each token number. It must be the first layer, on (1, 1, steps)."""
+    return _layer("embedding", locals())
+
+
+def LayerNorm(*, epsilon: float = 1e-5, bias: bool = True) -> LayerDescription:
+    """Gives each step's channels a mean of 0 and a variance of 1, then a weight and a bias."""
+    return _layer("layernorm", locals())
+
+
+def RmsNorm(epsilon: float = 1e-5) -> LayerDescription:
+    """Divides each step's channels by their root mean square, and multiplies by a weight."""
+    return _layer("rmsnorm", locals())
+
+
+def Attention(
+    layers: Sequence[str], *, heads: int = 1, causal: bool = False, rotary: bool = False
+) -> LayerDescription:
+    """Multi-head attention. `layers` names the queries, the keys and the values."""
+    options = {"heads": heads, "causal": causal, "rotary": rotary}
+    return LayerDescription("attention", options, inputs=layers)
+
+
 def Upsample(factor: Size = 2) -> LayerDescription:
     """Repeats each pixel."""
     return _layer("upsample", locals())

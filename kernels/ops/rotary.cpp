@@ -1,0 +1,35 @@
+#include "rotary.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "../base/exact_math.h"
+
+namespace tiny::detail {
+
+const Turn* RotaryTable::turns() const {
+  std::call_once(is_filled_, [&] {
+    turns_.resize(static_cast<size_t>(steps_) * (size_ / 2));
+    for (int d = 0; d < size_; d += 2) {
+      const double frequency = exact::exp(-exact::log(10000) * d / size_);
+      for (int i = 0; i < steps_; ++i) {
+        const double cos = exact::cos(i * frequency), sin = exact::sin(i * frequency);
+        turns_[(i * size_ + d) / 2] = {static_cast<float>(cos), static_cast<float>(sin),
+                                       static_cast<int16_t>(std::lround(0x1p14 * cos)),
+                                       static_cast<int16_t>(std::lround(0x1p14 * sin))};
+      }
+    }
+  });
+  return turns_.data();
+}
+
+TurnedGrid::TurnedGrid(const Quantization& before) {
+  const int reach =
+      std::max({before.zero_point - before.min_code, before.max_code - before.zero_point, 1});
+  const double widening = std::numbers::sqrt2 * reach / 127;
+  scale = static_cast<float>(before.scale * widening);
+  to_code = Rescale::of(0x1p-14 / widening);
+}
+
+}  // namespace tiny::detail
