@@ -10,6 +10,7 @@
 #include "pictures/codec.h"
 #include "reading.h"
 #include "table/steps.h"
+#include "text_file.h"
 
 namespace tiny {
 namespace {
@@ -223,6 +224,19 @@ LoadOptions without_labels(LoadOptions options) {
   return options;
 }
 
+// A file such as iris.txt may be a table, so only the model can say that a file is a text. A folder
+// with train.txt and test.txt is a text too, unless those files only describe other data in it.
+std::optional<Layout> layout_unless_text(const std::string& path, const LoadOptions& options) {
+  if (options.model.task == Task::generate) return {};
+  try {
+    return find_layout(path);
+  } catch (const Error&) {
+    if (!is_text_folder(path)) throw;
+    if (options.input) fail("{}: it holds a text, so it needs a text model; use the preset gpt", path);
+    return {};
+  }
+}
+
 // Runs `load`, and turns the standard library's exceptions into a tiny::Error.
 Data with_plain_errors(const fs::path& path, const std::function<Data()>& load) {
   try {
@@ -240,16 +254,23 @@ Data with_plain_errors(const fs::path& path, const std::function<Data()>& load) 
 Data load_data(const std::string& path, const LoadOptions& options) {
   check_options(options);
   return with_plain_errors(path, [&] {
-    const Layout layout = find_layout(path);
+    const std::optional<Layout> layout = layout_unless_text(path, options);
+    const auto has_format = [&](Format format) { return layout && layout->format == format; };
     const bool names_columns =
         !options.label_columns.empty() || !options.category_columns.empty() ||
         !options.number_columns.empty() ||
-        (!options.ignored_columns.empty() && layout.format != Format::recordings);
-    if (names_columns && layout.format != Format::csv) {
+        (!options.ignored_columns.empty() && !has_format(Format::recordings));
+    if (names_columns && !has_format(Format::csv)) {
       fail("{}: it is not a table, so it has no columns to name", path);
     }
-    return options.test_only ? load_test(path, layout, options) : load_all(path, layout, options);
+    if (!layout) return read_text(path, options);
+    return options.test_only ? load_test(path, *layout, options) : load_all(path, *layout, options);
   });
+}
+
+Data load_text(const std::string& path, LoadOptions options) {
+  options.model.task = Task::generate;
+  return load_data(path, options);
 }
 
 Data load_data(const Dataset& samples, const LoadOptions& options) {
@@ -294,6 +315,7 @@ Dataset load_samples(const std::string& path, Shape input, const ModelInfo& mode
 }
 
 Data detail::load_to_predict(const std::string& path, LoadOptions options) {
+  if (options.model.task == Task::generate) return load_data(path, without_labels(std::move(options)));
   const Shape input = options.input.value_or(Shape{});
   return with_plain_errors(path, [&] {
     Data data;
@@ -314,6 +336,10 @@ Data detail::load_to_predict(const std::string& path, LoadOptions options) {
 }
 
 Data detail::load_to_calibrate(const std::string& path, LoadOptions options) {
+  if (options.model.task == Task::generate) {
+    options.test_only = options.needs_answers = false;
+    return load_data(path, options);
+  }
   return with_plain_errors(path, [&] {
     Data data = load_one(path, find_layout(path), without_labels(std::move(options)),
                          {Split::train, Split::validation, Split::test},

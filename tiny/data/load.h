@@ -9,8 +9,12 @@
 namespace tiny {
 
 // Reads IDX, CSV, .npz or CIFAR-10 files, given one of them or their folder, or a folder of
-// pictures or recordings with one subfolder a class.
+// pictures or recordings with one subfolder a class. For a text model, it does what load_text does.
 Data load_data(const std::string& path, const LoadOptions& options = {});
+
+// Reads a file of UTF-8 text, whose end becomes the test split, or a folder with train.txt and
+// test.txt. Unless the options' model has a vocabulary, each character is a token.
+Data load_text(const std::string& path, LoadOptions options = {});
 
 // The same for samples that a program holds: it gives what an .npz file of them would give.
 Data load_data(const Dataset& samples, const LoadOptions& options = {});

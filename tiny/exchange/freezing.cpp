@@ -8,6 +8,7 @@
 #include "../explain/scores.h"
 #include "../files/disk.h"
 #include "../graph/graph.h"
+#include "../graph/text_model.h"
 #include "../model/scaling.h"
 #include "../model/text.h"
 #include "../training/check.h"
@@ -71,7 +72,9 @@ FreezeScore score_on(const Dataset& given, const char* kind, Network& network,
       has_labels ? RunningModel(network) : replaying(network, outputs), samples, batch);
   const Scores after = score_in_detail(result.model, samples, batch);
 
-  const std::string count = counted(samples.size(), kind);
+  const bool is_text = task == Task::generate;
+  const std::string count =
+      is_text ? counted(before.evaluation.tokens, "token") : counted(samples.size(), kind);
   const std::string frozen = score_text(after.evaluation, task);
   const std::string text =
       has_labels
@@ -86,7 +89,7 @@ FreezeScore score_on(const Dataset& given, const char* kind, Network& network,
           ? fmt::format(" (the RMSE of the scaled values rose from {:.3g} to {:.3g})",
                         before.scaled.rmse, after.scaled.rmse)
           : "";
-  const auto coarse = find_coarse_input(InputLimits(result.model), samples);
+  const auto coarse = is_text ? std::nullopt : find_coarse_input(InputLimits(result.model), samples);
   const Message cause = coarse ? Message{*coarse, coarse_input_remedy}
                                : Message{Option{"tiny compare"}, " shows in which layer"};
   result.notes.push_back(warning({"freezing made the model worse: ", text, scaled, "; ", cause}));
@@ -147,6 +150,7 @@ int calibrate_for_freezing(Network& network, const Data& data, const FreezeOptio
     about(data.train_file, [&] { calibrate(network, data.train, how); });
   };
   take_ranges();
+  if (network.info().task == Task::generate) return std::min(how.samples, data.train.size());
   // A column that has a scaling of its own gets an eighth of the codes or more.
   if (const auto coarse = find_coarse_input(InputLimits(network), data.train, 1.0 / 8)) {
     if (std::optional<Network> scaled = with_input_scaling(network, data.train)) {
@@ -171,6 +175,7 @@ FreezeResult freeze(const Network& network, const Data& data, const FreezeOption
     fail({Option{"method"}, " and ", Option{"percentile"}, " are for calibration; add ",
           Option{"data"}, " with training samples"});
   }
+  if (options.flash) refuse_text_model(network.info(), "fitting C code into flash");
   Network before = network;
   if (!before.range("input")) {
     if (!calibrates) fail({"it has no ranges yet; add ", Option{"data"}, " to calibrate it"});

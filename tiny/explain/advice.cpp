@@ -134,6 +134,20 @@ std::vector<Message> advise_on(Model& network, const Data& data, const TrainOpti
   return warnings;
 }
 
+std::vector<Message> advise_on_text(Network& network, const Data& data) {
+  if (data.test.empty()) return {};
+  const auto loss_on = [&](const Dataset& windows) {
+    const int batch = samples_at_once(network.layers());
+    return evaluate(network, draw_samples(windows, 64, false), batch).loss;
+  };
+  const double seen = loss_on(data.train), unseen = loss_on(data.test);
+  if (unseen < seen + 1) return {};
+  return {warning({fmt::format("the loss is {:.2f} on the training text but {:.2f} on the test text, "
+                               "so the model has mostly memorized; use a longer text, or fewer ",
+                               seen, unseen),
+                   Option{"steps"}})};
+}
+
 std::optional<Message> find_widened_weights(const FrozenGraph& before, const FrozenGraph& now) {
   for (int i = 1; i < now.wiring.size(); ++i) {
     if (!can_learn(now, i)) continue;
@@ -153,6 +167,7 @@ std::optional<Message> find_widened_weights(const FrozenGraph& before, const Fro
 
 std::vector<Message> advise_on_run(Network& network, const Data& data, const TrainOptions& options,
                                    bool had_enough_epochs) {
+  if (network.info().task == Task::generate) return advise_on_text(network, data);
   const Precision& precision = network.precision();
   const int bits =
       std::min({precision.weight_bits, precision.activation_bits, precision.gradient_bits});

@@ -12,9 +12,7 @@ namespace tiny::detail {
 namespace {
 
 std::string loss_in_words(LossKind loss, const ModelInfo& info) {
-  if (loss == LossKind::automatic) {
-    loss = info.task == Task::classify ? LossKind::cross_entropy : LossKind::mean_squared_error;
-  }
+  if (loss == LossKind::automatic) loss = usual_loss(info.task);
   return fmt::format("{}{}", info.recipe.output.empty() ? "" : "scaled ",
                      name_of(loss, loss_names));
 }
@@ -80,6 +78,7 @@ void TrainingReport::after_epoch(const EpochResult& epoch) {
   if (epoch.validation.samples > 0) entry.validation_loss = epoch.validation_loss;
   if (epoch.test.samples > 0) {
     entry.score = record_.task == Task::classify  ? epoch.test.accuracy
+                  : record_.task == Task::generate ? epoch.test.loss
                   : record_.task == Task::regress ? std::sqrt(epoch.test.mse)
                                                   : epoch.test.mse;
   }

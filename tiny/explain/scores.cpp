@@ -110,6 +110,8 @@ std::optional<double> ClassScore::recall() const { return ratio_of(right, sample
 std::optional<double> ClassScore::precision() const { return ratio_of(right, answers); }
 
 Scores score_in_detail(const RunningModel& model, const Dataset& data, int batch_size) {
+  if (model.view.info.task == Task::generate)
+    return {evaluate_watching(model, data, batch_size, {})};
   Scores scores = model.view.info.task == Task::classify ? score_classes(model, data, batch_size)
                                                          : score_values(model, data, batch_size);
   std::stable_sort(scores.mistakes.begin(), scores.mistakes.end(),
@@ -119,11 +121,13 @@ Scores score_in_detail(const RunningModel& model, const Dataset& data, int batch
 
 std::string score_text(const Evaluation& score, Task task) {
   if (task == Task::classify) return fmt::format("accuracy {:.2f}%", 100 * score.accuracy);
+  if (task == Task::generate) return fmt::format("loss {:.4f}", score.loss);
   if (task == Task::regress) return fmt::format("RMSE {:.4g}", std::sqrt(score.mse));
   return fmt::format("mse {:.4g}", score.mse);
 }
 
 bool has_fallen(const Scores& before, const Scores& after) {
+  if (before.evaluation.tokens > 0) return after.evaluation.loss > before.evaluation.loss + 0.1;
   if (!before.classes.empty()) {
     const double loss = before.evaluation.accuracy - after.evaluation.accuracy;
     const int samples = before.evaluation.samples;

@@ -40,7 +40,7 @@ Scores score_in_detail(const RunningModel& model, const Dataset& data, int batch
 std::string score_text(const Evaluation& score, Task task);
 
 // Whether the accuracy fell by more than one percentage point and by more than one sample, or a
-// scaled error rose by more than 10%.
+// scaled error rose by more than 10%, or the loss on a text rose by more than 0.1.
 bool has_fallen(const Scores& before, const Scores& after);
 
 }  // namespace tiny::detail

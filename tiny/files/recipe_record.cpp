@@ -130,6 +130,7 @@ RecipeRecord record_of(const Recipe& recipe) {
   write_scaling(recipe.input, "", record.arrays);
   write_scaling(recipe.output, "output_", record.arrays);
   if (!recipe.fill.empty()) record.arrays["fill"] = list_of(recipe.fill);
+  if (!recipe.token_scores.empty()) record.arrays["token_scores"] = list_of(recipe.token_scores);
   return record;
 }
 
@@ -143,7 +144,8 @@ Recipe recipe_of(const RecipeRecord& stored) try {
                 .table = record.table,
                 .fill = take_list<float>(arrays, "fill"),
                 .divides_stored_bytes = options.flag("divides_stored_bytes", false),
-                .turns_emnist_upright = options.flag("turns_emnist_upright", true)};
+                .turns_emnist_upright = options.flag("turns_emnist_upright", true),
+                .token_scores = take_list<float>(arrays, "token_scores")};
   if (options.has("resized_from")) {
     const std::vector<int> sides = options.list("resized_from");
     if (sides.size() != 3) fail("\"resized_from\" must be [channels, height, width]");

@@ -23,6 +23,7 @@ void check_plain(const TrainOptions& options, Task task) {
   }
   if (descent.momentum.value_or(0) != 0) refuse("momentum");
   if (descent.weight_decay.value_or(0) != 0) refuse("weight decay");
+  if (options.clip > 0) refuse("gradient clipping");
   if (!options.class_weights.empty()) refuse("class weights");
   if (options.scaling == ScalingRule::standard) refuse("new scaling");
   if (!options.master_weights) refuse("master weights to do without");

@@ -6,7 +6,7 @@
 
 namespace tiny::detail {
 
-inline constexpr auto input_kind_names = words("unknown", "pixels", "measurements");
+inline constexpr auto input_kind_names = words("unknown", "pixels", "measurements", "text");
 inline constexpr auto column_role_names = words("input", "label", "ignored", "time", "group");
 inline constexpr auto split_names = words("nothing", "inputs", "group", "time", "place");
 

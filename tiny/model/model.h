@@ -10,8 +10,9 @@
 
 namespace tiny {
 
-// What a model gives for a sample: a class, a copy of the input (an autoencoder), or real numbers.
-enum class Task { classify, reconstruct, regress };
+// What a model gives for a sample: a class, a copy of the input (an autoencoder), real numbers, or
+// the next token at each step of a text.
+enum class Task { classify, reconstruct, regress, generate };
 
 // How a picture from a file is brought into the form of the training pictures.
 enum class Preparation {
@@ -23,7 +24,8 @@ enum class Preparation {
 // What a model's inputs and outputs mean. It is saved with the model.
 struct ModelInfo {
   Task task = Task::classify;
-  // The name of each class. If this is empty, the names are "0", "1" and so on.
+  // The name of each class. If this is empty, the names are "0", "1" and so on. The classes of a
+  // text model are its tokens, and their names are the tokens' texts.
   std::vector<std::string> classes = {};
   Preparation prepare = Preparation::automatic;
   float pixel_divisor = 255;  // the network gets pixel / pixel_divisor

@@ -6,6 +6,7 @@
 #include "../../kernels/base/fail.h"
 #include "../../layers/describe/catalog.h"
 #include "../../layers/describe/names.h"
+#include "gpt.h"
 #include "inputs.h"
 
 namespace tiny {
@@ -14,7 +15,7 @@ namespace {
 using Layers = std::vector<LayerDescription>;
 
 constexpr auto names =
-    detail::words("mlp", "lenet", "convnet", "autoencoder", "resnet", "conv1d", "resnet20");
+    detail::words("mlp", "lenet", "convnet", "autoencoder", "resnet", "conv1d", "resnet20", "gpt");
 
 LayerDescription named(std::string name, LayerDescription layer,
                        std::vector<std::string> inputs = {}) {
@@ -142,9 +143,17 @@ Layers conv1d(Shape input, int classes) {
 
 }  // namespace
 
-std::span<const std::string_view> preset_names() { return names; }
+std::span<const std::string_view> preset_names() { return std::span(names).first(names.size() - 1); }
+std::span<const std::string_view> detail::all_preset_names() { return names; }
 
 ModelDescription preset(std::string_view name, Shape input, int classes) {
+  if (name == "gpt") {
+    if (input == Shape{1, 28, 28}) return gpt();  // the caller gave no shape
+    if (input.size() != input.width) {
+      detail::fail("gpt needs an input of 1x1xN for a context of N tokens, got {}", to_string(input));
+    }
+    return gpt({.tokens = classes, .context = input.width});
+  }
   constexpr std::array smallest_sides = {1, 12, 4, 1, 2, 1, 1};
   const int smallest = smallest_sides[detail::index_of("preset", name, names)];
   if (std::min(input.height, input.width) < smallest) {

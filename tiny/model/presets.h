@@ -7,11 +7,16 @@
 
 namespace tiny {
 
-// mlp, lenet, convnet, autoencoder, resnet, conv1d and resnet20. docs/command.md has their layers.
+// The presets for pictures, tables and signals: mlp, lenet, convnet, autoencoder, resnet, conv1d and
+// resnet20. docs/command.md has their layers. The preset for text is gpt (gpt.h).
 std::span<const std::string_view> preset_names();
 
 // Returns a ready-made network without weights, for this input shape and number of classes. Use it
-// as in `Network net(preset("lenet"))`.
+// as in `Network net(preset("lenet"))`. For gpt, an input of 1x1xN gives a context of N tokens.
 ModelDescription preset(std::string_view name, Shape input = {1, 28, 28}, int classes = 10);
+
+namespace detail {
+std::span<const std::string_view> all_preset_names();  // with gpt
+}
 
 }  // namespace tiny

@@ -18,6 +18,7 @@ enum class InputKind {
   unknown,       // taken as pixels if a sample is shaped like a picture, with whole values 0 to 255
   pixels,        // divided by ModelInfo::pixel_divisor
   measurements,  // not divided
+  text,          // the numbers of tokens
 };
 
 // What a table's column is used for. A time or a group column is not an input. It decides which
@@ -94,6 +95,9 @@ struct Recipe {
   bool turns_emnist_upright = true;
   // For the task `reconstruct`: a sample is an anomaly if its anomaly score is higher than this.
   std::optional<float> anomaly_threshold = {};
+  // For a text model whose tokens are pieces of words: a score for each token. When a text is cut
+  // into tokens, the pieces with higher scores are formed first. It is empty for characters.
+  std::vector<float> token_scores = {};
 
   bool operator==(const Recipe&) const = default;
 };

@@ -59,17 +59,19 @@ bool is_fresh(const Network& network) {
 }
 
 bool gets_scaling(const Network& network, ScalingRule rule) {
+  if (network.info().task == Task::generate) return false;
   return rule == ScalingRule::standard || (rule == ScalingRule::automatic && is_fresh(network));
 }
 
 InputKind input_kind_of(const Data& data) {
-  if (data.recipe.split) return data.recipe.kind;
+  if (data.recipe.split || data.recipe.kind == InputKind::text) return data.recipe.kind;
   return data.train.pixels().empty() ? kind_of_reals(data.train.inputs(), data.train.shape())
                                      : InputKind::pixels;
 }
 
 void adopt_recipe(ModelInfo& info, Shape input, const Data& data, uint64_t seed) {
-  if (info.task == Task::classify && info.classes.empty()) info.classes = data.classes;
+  const bool is_text = info.task == Task::generate;
+  if ((info.task == Task::classify || is_text) && info.classes.empty()) info.classes = data.classes;
   if (info.columns.empty()) info.columns = data.columns;
   if (info.prepare == Preparation::automatic) info.prepare = detect_preparation(data.train);
 
@@ -81,7 +83,7 @@ void adopt_recipe(ModelInfo& info, Shape input, const Data& data, uint64_t seed)
     recipe.missing = data.recipe.missing;
     recipe.resized_from = data.recipe.resized_from;
     // If the data has its own test split, the model keeps its rule for splitting other files.
-    if (!data.places.empty()) recipe.split = data.recipe.split;
+    if (!data.places.empty() || (is_text && data.recipe.split->share > 0)) recipe.split = data.recipe.split;
   }
   recipe.kind = input_kind_of(data);
   if (info.task == Task::classify) recipe.output = {};

@@ -1,10 +1,13 @@
 #include "check.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "../../kernels/base/fail.h"
+#include "../graph/text_model.h"
 #include "../model/text.h"
+#include "text_windows.h"
 
 namespace tiny {
 namespace {
@@ -13,6 +16,21 @@ using detail::fail;
 
 std::string file_or(const std::string& file, const char* otherwise) {
   return file.empty() ? otherwise : file;
+}
+
+void check_text_run(detail::ModelView model, const Data& data, const TrainOptions& options) {
+  detail::check_text_model(model);
+  const ModelInfo& info = model.info;
+  if (!info.classes.empty() && !data.classes.empty() && info.classes != data.classes) {
+    fail({"the network and the text have different vocabularies; load the text with ",
+          Option{"model", {"network.info()"}}});
+  }
+  if (options.augmentation.shift > 0 || options.augmentation.flip) {
+    fail({Option{"shift"}, " and ", Option{"flip"}, " are for pictures; leave them out for a text"});
+  }
+  if (options.scaling == ScalingRule::standard || !info.recipe.input.empty()) {
+    fail("the numbers of tokens cannot be scaled; train a text model without a scaling");
+  }
 }
 
 }  // namespace
@@ -68,6 +86,7 @@ void detail::check_split(const Dataset& data, Shape input, Shape output, Task ta
     fail("{}: a model that reconstructs samples of {} must give as many values, but it gives {}",
          name, to_string(input), to_string(output));
   }
+  if (task == Task::generate) check_windows(data, output.channels, name);
   if (task == Task::regress) {
     if (data.targets().empty())
       fail("{}: expected real-valued targets, found none; add them", name);
@@ -108,11 +127,27 @@ void detail::check_data(const Data& data, Shape input, Shape output, Task task) 
   }
 }
 
+void detail::check_text_suits_task(Task task, const Data& data) {
+  const bool is_text = data.recipe.kind == InputKind::text;
+  if (is_text == (task == Task::generate)) return;
+  const std::string name = file_or(data.train_file, "the data");
+  if (is_text) fail("{}: it is a text, so it needs a text model; use the preset gpt", name);
+  fail("{}: it was not read as a text, but the model is a text model; read it with load_text", name);
+}
+
 void detail::check_run(ModelView model, const Data& data, const TrainOptions& options) {
   const ModelInfo& info = model.info;
   constexpr int open = TrainOptions::automatic;
   if (options.epochs < 1 && options.epochs != open)
     fail("training needs at least 1 epoch, got {}", options.epochs);
+  if (options.steps < 1 && options.steps != open)
+    fail("training needs at least 1 step, got {}", options.steps);
+  if (options.steps != open && options.epochs != open) {
+    throw UsageError({Option{"steps"}, " and ", Option{"epochs"},
+                      " both set the length of the run; give only one of them"});
+  }
+  if (!(options.clip >= 0) || std::isinf(options.clip))
+    fail("gradients are clipped to a finite norm, or 0 for none, got {}", options.clip);
   if (options.patience < 0 && options.patience != open)
     fail("patience must be 0 or more epochs, got {}", options.patience);
   if (data.train.empty()) fail("the training data has no samples");
@@ -121,6 +156,7 @@ void detail::check_run(ModelView model, const Data& data, const TrainOptions& op
     fail("class weights cannot be both balanced and given as numbers; choose one of the two");
   }
   check_softmax(model.wiring);
+  if (info.task == Task::generate) check_text_run(model, data, options);
   check_data(data, model.wiring[0].shape, answer_shape(model), info.task);
   if (info.task == Task::classify && !info.classes.empty() && !data.classes.empty() &&
       info.classes != data.classes) {

@@ -37,6 +37,9 @@ void check_split(const Dataset& data, Shape input, Shape output, Task task,
 // Does that for each split that is not empty. The error message names the split's file.
 void check_data(const Data& data, Shape input, Shape output, Task task = Task::classify);
 
+// Checks that the data is a text if, and only if, the task is `generate`.
+void check_text_suits_task(Task task, const Data& data);
+
 // Finds mistakes that the first training step would not notice, or would report less clearly.
 void check_run(ModelView model, const Data& data, const TrainOptions& options);
 

@@ -3,13 +3,18 @@
 #include <algorithm>
 #include <optional>
 
+#include "../../kernels/base/exact_math.h"
 #include "../../kernels/base/fail.h"
+#include "../graph/text_model.h"
 #include "../model/scaling.h"
 #include "check.h"
 #include "objective.h"
 #include "progress.h"
+#include "token_loss.h"
 
 namespace tiny {
+
+double Evaluation::perplexity() const { return detail::exact::exp(loss); }
 
 detail::RunningModel::RunningModel(Network& network) : view(network) {
   run = [&network](const Tensor& in, Tensor& out) { network.forward(in, Mode::evaluate, out); };
@@ -35,6 +40,7 @@ Evaluation detail::evaluate_watching(const RunningModel& model, const Dataset& g
   const std::optional<Dataset> renamed = with_labels_as_names(given, info.classes);
   const Dataset& data = renamed ? *renamed : given;
   const Task task = info.task;
+  if (task == Task::generate) check_text_model(model.view);
   check_split(data, wiring[0].shape, answer_shape(model.view), task);
   const bool is_one_probability = gives_one_probability(model.view);
   Evaluation result{.samples = data.size()};
@@ -42,6 +48,7 @@ Evaluation detail::evaluate_watching(const RunningModel& model, const Dataset& g
   int correct = 0;
   double squares = 0;
   Progress progress("Scoring", data.size());
+  TokenSums text;
   for (const Batch& batch : data.batches(batch_size, info)) {
     model.run(batch.images, output);
     progress.advance(output.dims().n);
@@ -56,6 +63,8 @@ Evaluation detail::evaluate_watching(const RunningModel& model, const Dataset& g
                                                         : argmax(output.sample(n)));
         correct += result.predictions.back() == batch.labels[n];
       }
+    } else if (task == Task::generate) {
+      add_token_losses(output, batch.targets, text);
     } else {
       const Tensor& targets = targets_of(batch, task);
       for (int64_t i = 0; i < output.size(); ++i) {
@@ -66,6 +75,11 @@ Evaluation detail::evaluate_watching(const RunningModel& model, const Dataset& g
   }
   result.accuracy = 1.0 * correct / data.size();
   result.mse = squares / data.size() / wiring.last().shape.size();
+  if (text.tokens > 0) {
+    result.tokens = text.tokens;
+    result.loss = text.loss / static_cast<double>(text.tokens);
+    result.accuracy = static_cast<double>(text.right) / static_cast<double>(text.tokens);
+  }
   return result;
 }
 

@@ -15,6 +15,13 @@ struct Evaluation {
   double accuracy = 0;                // classify: from 0 to 1
   std::vector<int> predictions = {};  // classify: each sample's predicted class
   double mse = 0;                     // reconstruct and regress: the mean squared error
+  // generate: the number of tokens that were predicted, and their mean cross-entropy in nats. The
+  // accuracy is the fraction of these tokens that had the largest logit.
+  int64_t tokens = 0;
+  double loss = 0;
+
+  // e^loss. The model is as unsure as if it chose among this many equally likely tokens.
+  double perplexity() const;
 };
 
 // Runs the model on all samples and scores its outputs. The batch size affects the speed, but it

@@ -61,6 +61,21 @@ bool is_linear_layer(const LayerDescription& layer) {
   return kind && kind->is_linear;
 }
 
+// A new text model gets one row of its embedding, and one output, for each token of the text.
+void fit_to_vocabulary(Network& network, int tokens) {
+  const Wiring& wiring = wiring_of(network);
+  if (tokens == 0 || wiring.size() < 2 || wiring[1].kind_name != "embedding" ||
+      wiring.last().shape.channels == tokens || !network.info().classes.empty() ||
+      !is_fresh(network)) {
+    return;
+  }
+  ModelDescription model = network.describe();
+  model.layers[0].options["tokens"] = int64_t{tokens};
+  model.layers[0].arrays.clear();
+  renew_last_layer(model, tokens);
+  network = Network(model);
+}
+
 }  // namespace
 
 void set_initializer(ModelDescription& model, Initializer init) {
@@ -172,6 +187,9 @@ std::string new_last_layer_in_words(const LayerDescription& layer, int before, i
 
 void fit_to_data(Network& network, const Data& data, std::vector<Message>& notes) {
   ModelInfo& info = network.info();
+  if (info.task == Task::generate) {
+    return fit_to_vocabulary(network, static_cast<int>(data.classes.size()));
+  }
   const Tensor& targets = data.train.targets();
   if (info.task == Task::reconstruct && !targets.empty()) {
     info.task = Task::regress;
@@ -200,6 +218,11 @@ void fit_to_data(Network& network, const Data& data, std::vector<Message>& notes
 ModelDescription preset(std::string_view name, const Data& data, std::optional<Task> task) {
   using namespace detail;
   if (data.train.empty()) fail("the training data has no samples");
+  if (name == "gpt" && task.value_or(Task::generate) != Task::generate) {
+    fail("gpt is a text model, so its task is generate; choose another preset");
+  }
+  check_text_suits_task(name == "gpt" ? Task::generate : Task::classify, data);
+  if (name == "gpt") return preset(name, data.train.shape(), count_classes(data));
   const Tensor& targets = data.train.targets();
   if (!task) task = targets.empty() ? Network(preset(name)).info().task : Task::regress;
   const Shape input = name == "conv1d" ? shape_for_conv1d(data)

@@ -32,10 +32,11 @@ Objective::Objective(ModelView model, const TrainOptions& options, const Dataset
       kind_(options.loss),
       custom_(options.custom_loss) {
   const Link& last = model.wiring.last();
-  if (kind_ == LossKind::automatic) {
-    kind_ = task_ == Task::classify ? LossKind::cross_entropy : LossKind::mean_squared_error;
+  if (kind_ == LossKind::automatic) kind_ = usual_loss(task_);
+  if (kind_ != LossKind::cross_entropy && task_ == Task::generate) {
+    fail("a text model learns with cross-entropy; choose no other loss");
   }
-  if (kind_ == LossKind::cross_entropy && task_ != Task::classify) {
+  if (kind_ == LossKind::cross_entropy && usual_loss(task_) != kind_) {
     fail("cross-entropy is for the task \"classify\"; choose another loss");
   }
   if (kind_ == LossKind::cross_entropy && gives_one_probability_) {
@@ -59,6 +60,8 @@ const Loss& Objective::loss(const Tensor& output, const Batch& batch) {
     weigh_samples(output, batch.labels);
   } else if (task_ == Task::classify) {
     compare_with_labels(output, batch.labels, loss_);
+  } else if (task_ == Task::generate) {
+    token_cross_entropy(output, batch.targets, loss_);
   } else if (scaling_.empty()) {
     compare_with_targets(output, targets_of(batch, task_), loss_);
   } else {

@@ -13,6 +13,11 @@ inline const Tensor& targets_of(const Batch& batch, Task task) {
   return task == Task::reconstruct ? batch.images : batch.targets;
 }
 
+inline LossKind usual_loss(Task task) {
+  const bool has_classes = task == Task::classify || task == Task::generate;
+  return has_classes ? LossKind::cross_entropy : LossKind::mean_squared_error;
+}
+
 // Whether the validation loss has fallen enough to continue training. A margin is needed, because
 // the loss never stops falling if the classes can be separated perfectly.
 inline bool is_gain(double best, double loss, Task task) {

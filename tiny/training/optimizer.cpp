@@ -126,6 +126,17 @@ void Optimizer::step(std::span<Parameter* const> parameters) {
                  targets);
 }
 
+Optimizer detail::with_changes(const Optimizer& usual, std::optional<OptimizerKind> kind,
+                               OptimizerOptions changes) {
+  if (kind && kind != usual.kind()) return Optimizer(*kind, changes);
+  using Given = OptimizerOptions;
+  for (const auto option :
+       {&Given::learning_rate, &Given::weight_decay, &Given::momentum, &Given::beta2}) {
+    if (!(changes.*option)) changes.*option = usual.options().*option;
+  }
+  return Optimizer(usual.kind(), changes);
+}
+
 Sgd::Sgd(const OptimizerOptions& options) : Optimizer(OptimizerKind::sgd, options) {}
 Nesterov::Nesterov(const OptimizerOptions& options) : Optimizer(OptimizerKind::nesterov, options) {}
 Adam::Adam(const OptimizerOptions& options) : Optimizer(OptimizerKind::adam, options) {}

@@ -74,4 +74,14 @@ struct RmsProp  : Optimizer { explicit RmsProp(const OptimizerOptions& options =
 struct Adagrad  : Optimizer { explicit Adagrad(const OptimizerOptions& options = {}); };
 // clang-format on
 
+// Takes all the gradients as one long vector. If its length (its norm) is over `max_norm`, this
+// scales the vector down to that length. Returns the norm that it had before.
+double clip_gradients(std::span<Parameter* const> parameters, double max_norm);
+
+namespace detail {
+// Returns `usual` with the given changes. An optimizer of another kind has its own defaults.
+Optimizer with_changes(const Optimizer& usual, std::optional<OptimizerKind> kind,
+                       OptimizerOptions changes);
+}  // namespace detail
+
 }  // namespace tiny

@@ -12,7 +12,7 @@
 namespace tiny::detail {
 namespace {
 
-constexpr int epochs_for_pictures = 5;
+constexpr int epochs_for_pictures = 5, steps_for_text = 2000;
 constexpr int least_to_divide = 30;  // the fewest samples from which a validation split is taken
 
 int epochs_for(int steps, const Data& data, int batch_size, int least, int most) {
@@ -22,6 +22,7 @@ int epochs_for(int steps, const Data& data, int batch_size, int least, int most)
 // True for tables and signals. No fixed number of epochs suits them all: on the small Iris data
 // set, five epochs are only 15 steps.
 bool trains_until_it_has_learned(const Data& data) {
+  if (input_kind_of(data) == InputKind::text) return false;
   if (are_dim(data.train)) return true;
   return input_kind_of(data) == InputKind::measurements &&
          (!is_picture(data.train.shape()) || !data.recipe.fill.empty());
@@ -52,11 +53,23 @@ bool suits_trial_runs(std::span<const LayerSummary> layers, const Data& data) {
 
 }  // namespace
 
+// Afterwards, `steps` is 0 if the run's length is counted in epochs.
+void TrainingRun::settle_steps() {
+  if (options_.steps != TrainOptions::automatic) return;
+  const bool is_new_text_run = input_kind_of(*data_) == InputKind::text && !checkpoint_.model();
+  const int64_t steps = checkpoint_.number("steps").value_or(is_new_text_run ? steps_for_text : 0);
+  options_.steps = options_.epochs == TrainOptions::automatic
+                       ? static_cast<int>(std::clamp<int64_t>(steps, 0, INT32_MAX))
+                       : 0;
+}
+
 void TrainingRun::settle_length(std::span<const LayerSummary> layers) {
   constexpr int open = TrainOptions::automatic;
   int &epochs = options_.epochs, &patience = options_.patience;
   const int batch = options_.batch_size;
-  const bool learns_until_done = epochs == open && trains_until_it_has_learned(*data_);
+  settle_steps();
+  const int steps = options_.steps;
+  const bool learns_until_done = epochs == open && steps == 0 && trains_until_it_has_learned(*data_);
   chose_epochs_ = learns_until_done || (epochs == open && patience > 0);
 
   // A run that is resumed keeps what was chosen when it began.
@@ -79,6 +92,7 @@ void TrainingRun::settle_length(std::span<const LayerSummary> layers) {
   if (share != 0 && data_->validation.empty()) {
     hold_out_validation(data_to_change(), share, split_seed_.value_or(options_.seed));
   }
+  if (steps > 0) epochs = (steps - 1) / data_->train.batches(batch).size() + 1;
   if (patience == open) patience = stops ? usual_patience(*data_, batch) : 0;
   if (!stops) return;
   const int watched = data_->validation.size();

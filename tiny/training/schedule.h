@@ -13,10 +13,12 @@ struct Schedule {
   double warmup_epochs = 0;
   int step_epochs = 2;       // for `step`: the number of epochs between two drops
   double step_factor = 0.1;  // for `step`: each drop multiplies the rate by this
+  double warmup_share = 0;   // if warmup_epochs is 0, the warm-up takes this fraction of the run
+  double final_share = 0;    // `linear` and `cosine` end at this fraction of the full rate
 
   // Returns the number by which to multiply the full rate for this batch. Batches are counted from
-  // 0 over the whole run.
-  double factor(int64_t batch, int batches_per_epoch, int epochs) const;
+  // 0 over the whole run. If the run ends before its last epoch is complete, give its `steps` too.
+  double factor(int64_t batch, int batches_per_epoch, int epochs, int64_t steps = 0) const;
 };
 
 }  // namespace tiny

@@ -32,6 +32,11 @@ Options settings_of(const TrainOptions& options, const Data& data) {
   if (!options.class_weights.empty()) {
     settings["class_weights"] = joined(options.class_weights, ",");
   }
+  if (options.steps > 0) settings["steps"] = int64_t{options.steps};
+  if (options.clip > 0) settings["clip"] = options.clip;
+  const Schedule& schedule = options.schedule;
+  if (schedule.warmup_share > 0) settings["warmup_share"] = schedule.warmup_share;
+  if (schedule.final_share > 0) settings["final_share"] = schedule.final_share;
   if (!options.master_weights) settings["master_weights"] = false;
   return settings;
 }

@@ -59,11 +59,19 @@ void TrainingRun::settle_options(std::span<const LayerSummary> layers, int outpu
   }
   if (options_.balances_classes) options_.class_weights = balanced_weights(data_->train, outputs);
   settle_length(layers);
-  if (options_.schedule.warmup_epochs > options_.epochs) {
+  const double warmup = options_.schedule.warmup_epochs;
+  const int batches = data_->train.batches(options_.batch_size).size();
+  if (options_.steps > 0 && warmup * batches > options_.steps) {
+    throw UsageError({Option{"warmup_epochs"},
+                      fmt::format(": a warm-up of {} epochs has {:.0f} steps, but the run has only "
+                                  "{}; shorten the warm-up",
+                                  warmup, warmup * batches, options_.steps)});
+  }
+  if (warmup > options_.epochs) {
     throw UsageError(
         {Option{"warmup_epochs"},
          fmt::format(": a warm-up of {} epochs is longer than the run, which has {}; shorten it",
-                     options_.schedule.warmup_epochs, options_.epochs)});
+                     warmup, options_.epochs)});
   }
 }
 
@@ -82,6 +90,18 @@ Trainer& TrainingRun::begin(const std::function<void()>& between_batches) {
 }
 
 }  // namespace detail
+
+TrainOptions usual_options(Task task) {
+  if (task != Task::generate) return {};
+  return {.batch_size = 12,
+          .optimizer = AdamW({.learning_rate = 1e-3, .weight_decay = 0.1, .beta2 = 0.99}),
+          .schedule = {.kind = ScheduleKind::cosine, .warmup_share = 0.05, .final_share = 0.1},
+          .clip = 1};
+}
+
+std::vector<EpochResult> train(Network& network, const Data& data) {
+  return train(network, data, usual_options(network.info().task));
+}
 
 std::vector<EpochResult> train(Network& network, const Data& data, const TrainOptions& options) {
   detail::TrainingRun run(network, data, options);

@@ -25,6 +25,7 @@ class TrainingRun {
   TrainingRun(Model& model, const Data& data, TrainOptions options, Team& team = Team::alone())
       : data_(&data), options_(std::move(options)), checkpoint_(options_, data, team) {
     follow_checkpoints_classes(model);
+    check_text_suits_task(model.info().task, data);
     fit_data(model.input_shape(), answer_shape(model).size(), model.info().recipe);
     fit_to_data(model, *data_, notes_);
     check_run(model, *data_, options_);
@@ -55,6 +56,7 @@ class TrainingRun {
   void note_preparation(Preparation before);
   Data& data_to_change();
   // In run_length.cpp.
+  void settle_steps();
   void settle_length(std::span<const LayerSummary> layers);
   void find_epochs_by_trials(const std::function<void()>& between_batches);
 

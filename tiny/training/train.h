@@ -18,7 +18,7 @@
 namespace tiny {
 
 enum class LossKind {
-  automatic,  // cross-entropy for the task `classify`, the mean squared error for the others
+  automatic,  // cross-entropy for classes and text, the mean squared error for the others
   cross_entropy,
   mean_squared_error,
   mean_absolute_error,
@@ -105,15 +105,24 @@ struct TrainOptions {
   bool balances_classes = false;
   // Called before the first step, with a sentence for each thing that `train` decided for you.
   std::function<void(const Message&)> on_note = {};
+  // Trains for this many batches, in place of `epochs`. The last epoch may then be incomplete. By
+  // default, a text model trains for 2,000 steps.
+  int steps = automatic;
+  // If this is over 0, each step clips the gradients to this norm (clip_gradients).
+  double clip = 0;
 };
+
+// The options that the command and Python start from. For a text model, they are nanoGPT's recipe
+// for a CPU (docs/text.md). For the other tasks, they are the defaults above.
+TrainOptions usual_options(Task task);
 
 // Trains the network for its task (ModelInfo::task). Returns a result for each epoch that this call
 // finished.
 // The network takes over the data's recipe. It also takes over the names of the classes and
 // columns, if it has none. If the data has other classes, the network gets a new last layer.
 // If a value becomes NaN or infinite, this throws Divergence and does not change the checkpoint.
-std::vector<EpochResult> train(Network& network, const Data& data,
-                               const TrainOptions& options = {});
+std::vector<EpochResult> train(Network& network, const Data& data, const TrainOptions& options);
+std::vector<EpochResult> train(Network& network, const Data& data);  // with usual_options
 
 // For a training loop of your own: saves the network, and the optimizer with its running means, in
 // one model file. Read them back with load_network and load_optimizer. load_optimizer also reads

@@ -79,6 +79,7 @@ class NetworkTrainee final : public Trainee {
     forward(batch.images, Mode::train, output_);
     const Loss& loss = objective_.loss(output_, batch);
     network_.backward(loss.gradient);
+    if (options_.clip > 0) clip_gradients(network_.parameters(), options_.clip);
     if (options_.master_weights) {
       optimizer.step(network_.parameters());
     } else {
@@ -138,8 +139,10 @@ class NetworkTrainee final : public Trainee {
 
   // Whether the ranges must cover all of the data, instead of being an average over batches. An
   // average is good for classifying pictures: all batches have similar ranges, and a rare clipped
-  // value does not change the class. For other data, it would clip whole samples.
+  // value does not change the class. For other data, it would clip whole samples. A text is
+  // like pictures, and even a small batch of it has hundreds of tokens.
   bool needs_covering_ranges() const {
+    if (info().task == Task::generate) return false;
     return info().recipe.kind == InputKind::measurements || info().task == Task::regress ||
            graph_of(network_).needs_extremes(options_.batch_size);
   }

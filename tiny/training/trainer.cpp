@@ -1,6 +1,7 @@
 #include "trainer.h"
 
 #include "../../kernels/base/fail.h"
+#include "text_windows.h"
 #include "together.h"
 
 namespace tiny::detail {
@@ -44,14 +45,31 @@ const std::vector<EpochResult>& Trainer::finish() {
   return epochs_;
 }
 
+// If the run's length is given in steps, its last epoch has only the steps that are left.
+int Trainer::batches_in_epoch() const {
+  const int whole = batches_->size();
+  if (options_.steps <= 0) return whole;
+  return static_cast<int>(std::min<int64_t>(whole, options_.steps - int64_t{run_.epochs_done} * whole));
+}
+
+double Trainer::samples_seen() const {
+  return std::min<double>(1.0 * run_.batches_done * options_.batch_size, data_.train.size());
+}
+
+void Trainer::begin_epoch() {
+  Random random = Random(options_.seed).stream(shuffling).stream(run_.epochs_done);
+  const bool is_text = trainee_.info().task == Task::generate;
+  // Each epoch cuts a text at other places. Otherwise a token would always have the same context.
+  if (is_text) text_ = shifted_windows(data_.train, random.below(data_.train.shape().width));
+  const Dataset& samples = is_text ? text_ : data_.train;
+  batches_.emplace(samples.batches(options_.batch_size, random, trainee_.info()));
+}
+
 // Returns false if it was asked to stop.
 bool Trainer::advance() {
   const auto start = std::chrono::steady_clock::now();
-  if (!batches_) {
-    Random random = Random(options_.seed).stream(shuffling).stream(run_.epochs_done);
-    batches_.emplace(data_.train.batches(options_.batch_size, random, trainee_.info()));
-  }
-  if (run_.batches_done < batches_->size()) {  // a resumed run may have no batch left
+  if (!batches_) begin_epoch();
+  if (run_.batches_done < batches_in_epoch()) {  // a resumed run may have no batch left
     const BatchResult result = train_batch();
     seconds_ += std::chrono::steady_clock::now() - start;
     if (after_batch) after_batch(result);
@@ -61,7 +79,7 @@ bool Trainer::advance() {
       return false;
     }
   }
-  if (run_.batches_done == batches_->size()) finish_epoch();
+  if (run_.batches_done >= batches_in_epoch()) finish_epoch();
   return true;
 }
 
@@ -69,7 +87,7 @@ BatchResult Trainer::train_batch() {
   const Batches& batches = *batches_;
   const int64_t step = int64_t{run_.epochs_done} * batches.size() + run_.batches_done;
   const double rate = options_.optimizer.learning_rate() *
-                      options_.schedule.factor(step, batches.size(), options_.epochs);
+                      options_.schedule.factor(step, batches.size(), options_.epochs, options_.steps);
   Random random = Random(options_.seed).stream(augmenting).stream(step);
   batches.at(run_.batches_done, batch_);
   augment(batch_.images, options_.augmentation, random);
@@ -79,20 +97,18 @@ BatchResult Trainer::train_batch() {
 
   run_.loss_sum += loss * batch_.images.dims().n;
   ++run_.batches_done;
-  const double seen =
-      std::min<double>(1.0 * run_.batches_done * options_.batch_size, data_.train.size());
   return {.epoch = run_.epochs_done + 1,
           .batch = run_.batches_done,
-          .batches = batches.size(),
+          .batches = batches_in_epoch(),
           .loss = loss,
-          .mean_loss = run_.loss_sum / seen,
+          .mean_loss = run_.loss_sum / samples_seen(),
           .learning_rate = rate};
 }
 
 void Trainer::finish_epoch() {
   trainee_.check_finite(run_.optimizer);
   EpochResult result{.epoch = run_.epochs_done + 1,
-                     .loss = run_.loss_sum / data_.train.size(),
+                     .loss = run_.loss_sum / samples_seen(),
                      .train_seconds = seconds_.count()};
   trainee_.end_epoch();
   validate(result);

@@ -26,6 +26,9 @@ class Trainer {
 
  private:
   bool is_over() const;
+  int batches_in_epoch() const;
+  double samples_seen() const;  // in the current epoch
+  void begin_epoch();
   bool advance();
   BatchResult train_batch();
   void finish_epoch();
@@ -38,6 +41,7 @@ class Trainer {
   RunState run_;
   std::vector<EpochResult> epochs_;
 
+  Dataset text_;  // a training text, as the current epoch has cut it into windows
   std::optional<Batches> batches_;           // of the current epoch
   std::chrono::duration<double> seconds_{};  // the time of the current epoch so far
   Batch batch_;                              // it keeps its memory from one batch to the next

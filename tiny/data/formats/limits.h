@@ -14,6 +14,7 @@ inline constexpr int max_picture_side = 1 << 16;
 inline constexpr int64_t max_picture_pixels = 1 << 27;
 inline constexpr int64_t max_picture_bytes = 1 << 28;         // the file
 inline constexpr int64_t max_table_bytes = int64_t{1} << 31;  // so it cannot overfill a tensor
+inline constexpr int64_t max_text_bytes = 1 << 27;
 inline constexpr int max_columns = 1 << 20;
 inline constexpr int max_cell_bytes = 1 << 16;
 

@@ -13,7 +13,7 @@ import { extent, figure, html, percent, svg } from "./dom.js";
  * @property {string} title
  * @property {string} arithmetic
  * @property {string} loss_name
- * @property {"classify" | "reconstruct" | "regress"} task
+ * @property {"classify" | "reconstruct" | "regress" | "generate"} task
  * @property {number} planned_epochs
  * @property {number} epoch_batches
  * @property {number} patience
@@ -54,6 +54,7 @@ export const testMeasures = {
   classify: { name: "accuracy", text: accuracyText },
   regress: { name: "RMSE", text: lossText },
   reconstruct: { name: "mse", text: lossText },
+  generate: { name: "loss", text: lossText },
 };
 
 /** The signs that mark events in the plots. */

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "formats/load_options.h"
+
+namespace tiny::detail::data {
+
+// Whether the path is a folder that has the files train.txt and test.txt.
+bool is_text_folder(const std::string& path);
+
+// The part of load_data that reads a file of text, or such a folder.
+Data read_text(const std::string& path, const LoadOptions& options);
+
+}  // namespace tiny::detail::data

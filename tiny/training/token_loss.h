@@ -1,0 +1,19 @@
+// The loss of a text model, in the form that scoring needs. loss.h has the form for training.
+#pragma once
+
+#include "../../kernels/base/tensor.h"
+
+namespace tiny::detail {
+
+// Sums over the steps that have a target.
+struct TokenSums {
+  int64_t tokens = 0;
+  int64_t right = 0;  // the steps at which the target has the largest logit
+  double loss = 0;    // in nats
+};
+
+// Adds a batch to the sums. If `gradient` is not null, it gets the gradient of the batch's mean loss.
+void add_token_losses(const Tensor& logits, const Tensor& targets, TokenSums& sums,
+                      Tensor* gradient = nullptr);
+
+}  // namespace tiny::detail
