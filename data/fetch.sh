@@ -6,7 +6,7 @@ here=$(cd "$(dirname "$0")" && pwd)
 
 usage() {
   cat <<END
-usage: fetch.sh mnist|fashion-mnist|cifar-10 [--mirror URL] [--into FOLDER]
+usage: fetch.sh mnist|fashion-mnist|cifar-10|shakespeare [--mirror URL] [--into FOLDER]
 
   --mirror URL    download from this folder on a server, and from nowhere else
   --into FOLDER   put the files here (default: $here/NAME)
@@ -48,7 +48,11 @@ case $name in
     sources=(https://www.cs.toronto.edu/~kriz)
     files=(cifar-10-binary.tar.gz)
     ;;
-  *) fail "expected mnist, fashion-mnist or cifar-10, got \"$name\"; see --help" 2 ;;
+  shakespeare)
+    sources=(https://raw.githubusercontent.com/karpathy/char-rnn/master/data/tinyshakespeare)
+    files=(input.txt)
+    ;;
+  *) fail "expected mnist, fashion-mnist, cifar-10 or shakespeare, got \"$name\"; see --help" 2 ;;
 esac
 [[ -z $mirror ]] || sources=("${mirror%/}")
 folder=${folder:-$here/$name}
@@ -96,4 +100,6 @@ for file in "${files[@]}"; do
   [[ ! -f $waiting/$file ]] || mv -- "$waiting/$file" "$folder/$file"
   [[ $file != *.tar.gz ]] || tar -xzf - -C "$folder" --strip-components 1 <"$folder/$file"
 done
-echo "$name is in $folder. Train on it with: tiny train lenet --data $folder --out $name.tiny"
+command="tiny train lenet --data $folder"
+[[ $name != shakespeare ]] || command="tiny train gpt --data $folder/input.txt"
+echo "$name is in $folder. Train on it with: $command --out $name.tiny"

@@ -41,6 +41,14 @@ inline void use_frozen(const tiny::FrozenModel& model, const tiny::Tensor& input
   learner.learn(codes, std::vector<uint8_t>(model.output_shape().size(), 100));
 }
 
+// A text model continues a prompt that is made of its own tokens.
+inline void use_text_model(const tiny::ModelDescription& model) {
+  tiny::GenerateOptions options{.length = 6};
+  if (!model.classes.empty()) options.prompt = model.classes.back();
+  if (model.frozen) return void(tiny::generate(tiny::FrozenModel(model), options));
+  tiny::generate(tiny::Network(model), options);
+}
+
 // Whatever is read must be written back unchanged, and must either be refused or run.
 inline int use_model(tiny::detail::ModelFile (*read)(std::string_view),
                      std::string_view bytes) try {
@@ -50,6 +58,10 @@ inline int use_model(tiny::detail::ModelFile (*read)(std::string_view),
   const std::string written = detail::to_binary(file);
   if (detail::to_binary(detail::from_json(detail::to_json(file))) != written) std::abort();
   if (!is_small(file.model)) return 0;
+  if (file.model.recipe.kind == InputKind::text) {
+    use_text_model(file.model);
+    return 0;
+  }
 
   Tensor input(batch_of(2, file.model.input));
   for (int64_t i = 0; i < input.size(); ++i) input[i] = static_cast<float>(i % 7) / 6;

@@ -232,7 +232,8 @@ std::optional<Layout> layout_unless_text(const std::string& path, const LoadOpti
     return find_layout(path);
   } catch (const Error&) {
     if (!is_text_folder(path)) throw;
-    if (options.input) fail("{}: it holds a text, so it needs a text model; use the preset gpt", path);
+    if (options.input)
+      fail("{}: it holds a text, so it needs a text model; use the preset gpt", path);
     return {};
   }
 }
@@ -315,7 +316,8 @@ Dataset load_samples(const std::string& path, Shape input, const ModelInfo& mode
 }
 
 Data detail::load_to_predict(const std::string& path, LoadOptions options) {
-  if (options.model.task == Task::generate) return load_data(path, without_labels(std::move(options)));
+  if (options.model.task == Task::generate)
+    return load_data(path, without_labels(std::move(options)));
   const Shape input = options.input.value_or(Shape{});
   return with_plain_errors(path, [&] {
     Data data;

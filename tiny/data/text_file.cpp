@@ -37,8 +37,10 @@ class TextLoader {
         model_(options.model),
         context_(options.input ? options.input->width : GptOptions().context) {
     if (options.input && options.input->size() != context_) {
-      fail("a text needs a model with an input of 1x1xN, such as the preset gpt, but this one has {}",
-           to_string(*options.input));
+      fail(
+          "a text needs a model with an input of 1x1xN, such as the preset gpt, but this one has "
+          "{}",
+          to_string(*options.input));
     }
     model_.task = Task::generate;
     data_.recipe = model_.recipe;
@@ -68,8 +70,8 @@ class TextLoader {
     const int64_t count = std::ssize(tokens);
     const int64_t held_out =
         std::min(count, std::max<int64_t>(std::llround(share * static_cast<double>(count)), 2));
-    const std::string end = fmt::format("the last {:g}% of {}, which has {}", 100 * share, file.path,
-                                        counted(held_out, "token"));
+    const std::string end = fmt::format("the last {:g}% of {}, which has {}", 100 * share,
+                                        file.path, counted(held_out, "token"));
     if (options_.test_only) {
       take_test_split(file, tokens);
       if (earlier.share == 0 || !overlaps_training(data_.test, model_.recipe)) return data_;
@@ -95,8 +97,9 @@ class TextLoader {
 
   void take_training_split(const TextFile& file, std::span<const int> tokens) {
     if (options_.needs_answers && std::ssize(tokens) <= context_) {
-      fail("{}: it has {} to train on, but the model's context needs at least {}; use a longer text",
-           file.path, counted(std::ssize(tokens), "token"), context_ + 1);
+      fail(
+          "{}: it has {} to train on, but the model's context needs at least {}; use a longer text",
+          file.path, counted(std::ssize(tokens), "token"), context_ + 1);
     }
     data_.train = about(file.path, [&] { return text_windows(tokens, context_); });
     data_.train_file = file.path;

@@ -89,7 +89,7 @@ FreezeScore score_on(const Dataset& given, const char* kind, Network& network,
           ? fmt::format(" (the RMSE of the scaled values rose from {:.3g} to {:.3g})",
                         before.scaled.rmse, after.scaled.rmse)
           : "";
-  const auto coarse = is_text ? std::nullopt : find_coarse_input(InputLimits(result.model), samples);
+  const auto coarse = find_coarse_input(InputLimits(result.model), samples);
   const Message cause = coarse ? Message{*coarse, coarse_input_remedy}
                                : Message{Option{"tiny compare"}, " shows in which layer"};
   result.notes.push_back(warning({"freezing made the model worse: ", text, scaled, "; ", cause}));
@@ -150,7 +150,6 @@ int calibrate_for_freezing(Network& network, const Data& data, const FreezeOptio
     about(data.train_file, [&] { calibrate(network, data.train, how); });
   };
   take_ranges();
-  if (network.info().task == Task::generate) return std::min(how.samples, data.train.size());
   // A column that has a scaling of its own gets an eighth of the codes or more.
   if (const auto coarse = find_coarse_input(InputLimits(network), data.train, 1.0 / 8)) {
     if (std::optional<Network> scaled = with_input_scaling(network, data.train)) {

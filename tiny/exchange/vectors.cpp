@@ -3,6 +3,7 @@
 #include <set>
 
 #include "../files/output_files.h"
+#include "../graph/text_model.h"
 #include "c/text.h"
 #include "layer_vectors.h"
 
@@ -110,6 +111,7 @@ class Writer {
 }  // namespace detail::vectors
 
 void export_vectors(const FrozenModel& model, const std::string& folder, const Tensor& sample) {
+  detail::refuse_text_model(model.info(), "writing test vectors");
   if (sample.dims().n != 1) {
     detail::fail("test vectors are made from one sample, got {}", sample.dims().n);
   }

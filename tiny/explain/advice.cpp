@@ -142,10 +142,11 @@ std::vector<Message> advise_on_text(Network& network, const Data& data) {
   };
   const double seen = loss_on(data.train), unseen = loss_on(data.test);
   if (unseen < seen + 1) return {};
-  return {warning({fmt::format("the loss is {:.2f} on the training text but {:.2f} on the test text, "
-                               "so the model has mostly memorized; use a longer text, or fewer ",
-                               seen, unseen),
-                   Option{"steps"}})};
+  return {
+      warning({fmt::format("the loss is {:.2f} on the training text but {:.2f} on the test text, "
+                           "so the model has mostly memorized; use a longer text, or fewer ",
+                           seen, unseen),
+               Option{"steps"}})};
 }
 
 std::optional<Message> find_widened_weights(const FrozenGraph& before, const FrozenGraph& now) {

@@ -124,6 +124,7 @@ InputLimits::InputLimits(const Network& network)
       shape(network.input_shape()),
       parts(count_parts(info, wiring_of(network))),
       clips(network.precision().arithmetic != Arithmetic::float32) {
+  if (info.task == Task::generate) return;  // the numbers of tokens lie on no grid
   if (const auto range = network.range("input")) {
     scaled = Quantization::of(*range, network.precision().activation_bits);
   }
@@ -131,6 +132,7 @@ InputLimits::InputLimits(const Network& network)
 
 InputLimits::InputLimits(const FrozenModel& model)
     : info(model.info()), shape(model.input_shape()), parts(count_parts(info, wiring_of(model))) {
+  if (info.task == Task::generate) return;
   const FrozenGraph& graph = graph_of(model);
   scaled = graph.grid(graph.scaled_input);
   if (graph.scaled_input > 0) raw = graph.grid(0);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "../../kernels/base/fail.h"
+#include "../graph/text_model.h"
 #include "run.h"
 
 namespace tiny {
@@ -31,17 +32,22 @@ Index checked_place(const std::vector<int>& given, Dims dims, const Stage& stage
   return {at[0], at[1], at[2], at[3]};
 }
 
+const auto& recordable(const auto& model) {
+  refuse_text_model(model.info(), "following a number through the layers");
+  return model;
+}
+
 }  // namespace
 
 Recording::Recording(const Network& network, const Tensor& sample, const RecordingOptions& options)
-    : run_(std::make_shared<Run>(network, sample, options)) {}
+    : run_(std::make_shared<Run>(recordable(network), sample, options)) {}
 
 Recording::Recording(const FrozenModel& model, const Tensor& sample)
-    : run_(std::make_shared<Run>(model, sample)) {}
+    : run_(std::make_shared<Run>(recordable(model), sample)) {}
 
 Recording::Recording(const FrozenModel& model, const Tensor& sample,
                      const RecordingOptions& options) {
-  const auto run = std::make_shared<Run>(model, sample);
+  const auto run = std::make_shared<Run>(recordable(model), sample);
   run->record_learning(options);
   run_ = run;
 }

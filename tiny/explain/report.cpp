@@ -77,10 +77,10 @@ void TrainingReport::after_epoch(const EpochResult& epoch) {
   RunRecord::Epoch entry{epoch.epoch, epoch.loss};
   if (epoch.validation.samples > 0) entry.validation_loss = epoch.validation_loss;
   if (epoch.test.samples > 0) {
-    entry.score = record_.task == Task::classify  ? epoch.test.accuracy
+    entry.score = record_.task == Task::classify   ? epoch.test.accuracy
                   : record_.task == Task::generate ? epoch.test.loss
-                  : record_.task == Task::regress ? std::sqrt(epoch.test.mse)
-                                                  : epoch.test.mse;
+                  : record_.task == Task::regress  ? std::sqrt(epoch.test.mse)
+                                                   : epoch.test.mse;
   }
   record_.add(entry);
 }

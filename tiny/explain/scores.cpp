@@ -119,6 +119,14 @@ Scores score_in_detail(const RunningModel& model, const Dataset& data, int batch
   return scores;
 }
 
+double score_value(const Evaluation& score, Task task) {
+  return task == Task::classify ? score.accuracy : task == Task::generate ? score.loss : score.mse;
+}
+
+std::string score_name(Task task) {
+  return task == Task::classify ? "accuracy" : task == Task::generate ? "loss" : "mse";
+}
+
 std::string score_text(const Evaluation& score, Task task) {
   if (task == Task::classify) return fmt::format("accuracy {:.2f}%", 100 * score.accuracy);
   if (task == Task::generate) return fmt::format("loss {:.4f}", score.loss);

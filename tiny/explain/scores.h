@@ -36,6 +36,10 @@ struct Scores {
 
 Scores score_in_detail(const RunningModel& model, const Dataset& data, int batch_size);
 
+// The one number by which a task is scored, and its name in JSON: "accuracy", "loss" or "mse".
+double score_value(const Evaluation& score, Task task);
+std::string score_name(Task task);
+
 // "accuracy 96.67%" or "RMSE 2.92"
 std::string score_text(const Evaluation& score, Task task);
 

@@ -35,7 +35,7 @@ void check_text_model(ModelView model) {
   if (wiring.last().kind->gives_probabilities()) {
     fail("a text model must give logits; remove its last layer, \"{}\"", wiring.last().name);
   }
-  const int tokens = OptionReader(wiring[1].options).count("tokens");
+  const int tokens = wiring.tokens();
   const int64_t texts = std::ssize(model.info.classes);
   if (output.channels != tokens || (texts > 0 && texts != tokens)) {
     fail("the embedding has {} tokens, but {}; the two numbers must be equal", tokens,

@@ -6,6 +6,7 @@
 #include "../../kernels/base/format.h"
 #include "../../kernels/ops/softmax.h"
 #include "../../layers/describe/arrays.h"
+#include "../graph/text_model.h"
 #include "../model/scaling.h"
 #include "../model/text.h"
 #include "../training/check.h"
@@ -119,6 +120,7 @@ bool can_learn(const FrozenGraph& graph, int link) {
 }
 
 LearningPlan plan_learning(const FrozenGraph& graph) {
+  refuse_text_model(graph.info, "learning in integers");
   const Wiring& wiring = graph.wiring;
   if (wiring.tokens() > 0) {
     fail(

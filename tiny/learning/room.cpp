@@ -6,6 +6,7 @@
 #include "../../kernels/ops/quantize.h"
 #include "../../layers/batch_norm.h"
 #include "../graph/graph.h"
+#include "../graph/text_model.h"
 #include "../model/scaling.h"
 #include "../training/adopt.h"
 #include "../training/check.h"
@@ -137,6 +138,7 @@ FrozenModel freeze_for_learning(const Network& network, const Data& given,
   if (!(options.room >= 1 && options.room <= 32)) {
     fail("the room must be from 1 to 32, got {}", options.room);
   }
+  refuse_text_model(network.info(), "learning in integers");
   check_learnable(network);
   Network copy = network;
   std::optional<Data> reshaped;

@@ -26,14 +26,12 @@ ModelDescription gpt(const GptOptions& options) {
     return Conv2d({.filters = outputs, .kernel = 1, .bias = false, .init = Initializer::xavier});
   };
   const int channels = options.channels;
-  const LayerDescription norm{"layernorm", {{"bias", false}}};
-  const LayerDescription attention{"attention",
-                                   {{"heads", int64_t{options.heads}}, {"causal", true}}};
-  const LayerDescription embedding{
-      "embedding",
-      {{"tokens", int64_t{options.tokens}}, {"channels", int64_t{channels}}, {"positions", true}}};
+  const LayerNorm norm({.bias = false});
+  const Attention attention({}, {.heads = options.heads, .causal = true});
+  const Embedding embedding({.tokens = options.tokens, .channels = channels, .positions = true});
 
-  // Each half of a block adds its result to this layer's output, which is called the residual stream.
+  // Each half of a block adds its result to this layer's output, which is called the residual
+  // stream.
   std::string stream = add("embedding", embedding, {});
   for (int i = 1; i <= options.blocks; ++i) {
     const std::string block = fmt::format("block{}", i);

@@ -143,14 +143,17 @@ Layers conv1d(Shape input, int classes) {
 
 }  // namespace
 
-std::span<const std::string_view> preset_names() { return std::span(names).first(names.size() - 1); }
+std::span<const std::string_view> preset_names() {
+  return std::span(names).first(names.size() - 1);
+}
 std::span<const std::string_view> detail::all_preset_names() { return names; }
 
 ModelDescription preset(std::string_view name, Shape input, int classes) {
   if (name == "gpt") {
     if (input == Shape{1, 28, 28}) return gpt();  // the caller gave no shape
     if (input.size() != input.width) {
-      detail::fail("gpt needs an input of 1x1xN for a context of N tokens, got {}", to_string(input));
+      detail::fail("gpt needs an input of 1x1xN for a context of N tokens, got {}",
+                   to_string(input));
     }
     return gpt({.tokens = classes, .context = input.width});
   }

@@ -7,8 +7,8 @@
 
 namespace tiny {
 
-// The presets for pictures, tables and signals: mlp, lenet, convnet, autoencoder, resnet, conv1d and
-// resnet20. docs/command.md has their layers. The preset for text is gpt (gpt.h).
+// The presets for pictures, tables and signals: mlp, lenet, convnet, autoencoder, resnet, conv1d
+// and resnet20. docs/command.md has their layers. The preset for text is gpt (gpt.h).
 std::span<const std::string_view> preset_names();
 
 // Returns a ready-made network without weights, for this input shape and number of classes. Use it

@@ -11,6 +11,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   bind_custom_layers(module);
   bind_files(module);
   bind_training(module);
+  bind_text(module);
   bind_learning(module);
   bind_explaining(module);
 }

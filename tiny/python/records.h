@@ -97,7 +97,7 @@ inline auto fields(SplitRule& r) {
 inline auto fields(Recipe& r) {
   return record<const_name("Recipe")>(r.kind, r.input, r.output, r.table, r.fill, r.resized_from,
                                       r.trained_on, r.split, r.missing, r.divides_stored_bytes,
-                                      r.turns_emnist_upright, r.anomaly_threshold);
+                                      r.turns_emnist_upright, r.anomaly_threshold, r.token_scores);
 }
 inline auto fields(ModelInfo& r) {
   return record<const_name("ModelInfo")>(r.task, r.classes, r.prepare, r.pixel_divisor, r.columns,
@@ -120,7 +120,8 @@ inline auto fields(Data& r) {
                                     r.notes, r.train_file, r.test_file, r.places);
 }
 inline auto fields(Schedule& r) {
-  return record<const_name("Schedule")>(r.kind, r.warmup_epochs, r.step_epochs, r.step_factor);
+  return record<const_name("Schedule")>(r.kind, r.warmup_epochs, r.step_epochs, r.step_factor,
+                                        r.warmup_share, r.final_share);
 }
 
 // The rest only leave C++.
@@ -129,8 +130,12 @@ inline auto fields(Evaluation& r) {
   const auto if_any = [&](double score) {
     return r.samples > 0 ? std::optional(score) : std::nullopt;
   };
+  const auto if_text = [&](double score) {
+    return r.tokens > 0 ? std::optional(score) : std::nullopt;
+  };
   return record<const_name("Evaluation")>(r.samples, if_any(r.accuracy), if_any(r.mse),
-                                          array_of(r.predictions, {r.predictions.size()}));
+                                          array_of(r.predictions, {r.predictions.size()}), r.tokens,
+                                          if_text(r.loss), if_text(r.perplexity()));
 }
 inline auto fields(Footprint& r) {
   return record<const_name("Footprint")>(r.constants, r.code, r.arena, r.stack, r.buffers);

@@ -17,15 +17,17 @@ void bind_losses(nb::module_& module) {
       return as_pair(loss(output, targets));
     });
   };
+  with_targets("token_cross_entropy", token_cross_entropy);
   with_targets("mean_squared_error", mean_squared_error);
   with_targets("mean_absolute_error", mean_absolute_error);
   with_targets("binary_cross_entropy", binary_cross_entropy);
   module.def("softmax", [](const Tensor& logits) { return softmax(logits); });
 }
 
-// It keeps the GIL, so that no other thread can get at the optimizer or the networks meanwhile.
-void step_named(Optimizer& optimizer,
-                const std::vector<std::pair<HeldNetwork*, std::string>>& all) {
+using NamedParameters = std::vector<std::pair<HeldNetwork*, std::string>>;
+
+// Its callers keep the GIL, so that no other thread can get at the networks meanwhile.
+std::vector<Parameter*> find_parameters(const NamedParameters& all) {
   std::vector<Parameter*> parameters;
   for (const auto& [held, name] : all) {
     held->require_idle();
@@ -35,12 +37,15 @@ void step_named(Optimizer& optimizer,
     }
     parameters.push_back(&held->network.parameter(name));
   }
-  optimizer.step(parameters);
+  return parameters;
 }
 
 void bind_optimizer(nb::module_& module) {
   using Setting = std::optional<double>;
   using State = std::tuple<int64_t, Arrays, Arrays, decltype(detail::OptimizerState::own_steps)>;
+  module.def("clip_gradients", [](const NamedParameters& all, double max_norm) {
+    return clip_gradients(find_parameters(all), max_norm);
+  });
   nb::class_<Optimizer>(module, "Optimizer")
       .def(nb::new_([](OptimizerKind kind, Setting rate, Setting decay, Setting momentum,
                        Setting beta2, double epsilon) {
@@ -51,7 +56,8 @@ void bind_optimizer(nb::module_& module) {
              const auto [rate, decay, momentum, beta2, epsilon] = optimizer.options();
              return std::tuple(optimizer.kind(), rate, decay, momentum, beta2, epsilon);
            })
-      .def("step", step_named)
+      .def("step", [](Optimizer& optimizer,
+                      const NamedParameters& all) { optimizer.step(find_parameters(all)); })
       .def_prop_rw("learning_rate", &Optimizer::learning_rate, &Optimizer::set_learning_rate)
       .def_prop_rw(
           "state",
@@ -68,10 +74,14 @@ void bind_optimizer(nb::module_& module) {
 // One call of tiny.train. `plan` comes from _training.py, with the options and the callbacks.
 class PythonRun {
  public:
-  PythonRun(Data data, nb::handle plan) : data_(std::move(data)), plan_(plan) {
-    read("batch_size", options_.batch_size);
-    read("optimizer", options_.optimizer);
-    read("schedule", options_.schedule);
+  PythonRun(Data data, nb::handle plan)
+      : data_(std::move(data)), plan_(plan), options_(usual_options(get<Task>("task"))) {
+    read_if_given("batch_size", options_.batch_size);
+    read_if_given("optimizer", options_.optimizer);
+    read_if_given("schedule", options_.schedule);
+    read_if_given("schedule_kind", options_.schedule.kind);
+    read_if_given("steps", options_.steps);
+    read_if_given("clip", options_.clip);
     read("loss", options_.loss);
     read("shift", options_.augmentation.shift);
     read("flip", options_.augmentation.flip);

@@ -83,7 +83,8 @@ void adopt_recipe(ModelInfo& info, Shape input, const Data& data, uint64_t seed)
     recipe.missing = data.recipe.missing;
     recipe.resized_from = data.recipe.resized_from;
     // If the data has its own test split, the model keeps its rule for splitting other files.
-    if (!data.places.empty() || (is_text && data.recipe.split->share > 0)) recipe.split = data.recipe.split;
+    if (!data.places.empty() || (is_text && data.recipe.split->share > 0))
+      recipe.split = data.recipe.split;
   }
   recipe.kind = input_kind_of(data);
   if (info.task == Task::classify) recipe.output = {};

@@ -26,7 +26,8 @@ void check_text_run(detail::ModelView model, const Data& data, const TrainOption
           Option{"model", {"network.info()"}}});
   }
   if (options.augmentation.shift > 0 || options.augmentation.flip) {
-    fail({Option{"shift"}, " and ", Option{"flip"}, " are for pictures; leave them out for a text"});
+    fail(
+        {Option{"shift"}, " and ", Option{"flip"}, " are for pictures; leave them out for a text"});
   }
   if (options.scaling == ScalingRule::standard || !info.recipe.input.empty()) {
     fail("the numbers of tokens cannot be scaled; train a text model without a scaling");
@@ -132,7 +133,8 @@ void detail::check_text_suits_task(Task task, const Data& data) {
   if (is_text == (task == Task::generate)) return;
   const std::string name = file_or(data.train_file, "the data");
   if (is_text) fail("{}: it is a text, so it needs a text model; use the preset gpt", name);
-  fail("{}: it was not read as a text, but the model is a text model; read it with load_text", name);
+  fail("{}: it was not read as a text, but the model is a text model; read it with load_text",
+       name);
 }
 
 void detail::check_run(ModelView model, const Data& data, const TrainOptions& options) {

@@ -149,7 +149,8 @@ void Checkpoint::restore(const ModelFile& file, Trainee& trainee, RunState& run,
     fail("it holds no training run to resume; start a new run, and save that under another name");
   }
   // These are left out of the settings unless they are set.
-  for (const char* name : {"patience", "class_weights", "master_weights", "steps", "clip", "warmup_share", "final_share"}) {
+  for (const char* name : {"patience", "class_weights", "master_weights", "steps", "clip",
+                           "warmup_share", "final_share"}) {
     if (!then.contains(name) || settings_.contains(name)) continue;
     fail("it comes from a run with {} {}; {}", name, setting_in_words(then, name), remedy);
   }

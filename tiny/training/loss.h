@@ -15,8 +15,9 @@ struct Loss {
 // For classes: the mean over the samples of -log(softmax(logits)[label]).
 Loss cross_entropy(const Tensor& logits, std::span<const int> labels);
 
-// For text: the mean of that loss over all steps. The logits are N x tokens x 1 x steps. The targets
-// are N x 1 x 1 x steps, and hold the number of the next token. A target of -1 is not counted.
+// For text: the mean of that loss over all steps. The logits are N x tokens x 1 x steps. The
+// targets are N x 1 x 1 x steps, and hold the number of the next token. A target of -1 is not
+// counted.
 Loss token_cross_entropy(const Tensor& logits, const Tensor& targets);
 
 // For real-valued targets. These losses are means over all values of the batch. Each sample needs

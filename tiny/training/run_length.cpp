@@ -69,7 +69,8 @@ void TrainingRun::settle_length(std::span<const LayerSummary> layers) {
   const int batch = options_.batch_size;
   settle_steps();
   const int steps = options_.steps;
-  const bool learns_until_done = epochs == open && steps == 0 && trains_until_it_has_learned(*data_);
+  const bool learns_until_done =
+      epochs == open && steps == 0 && trains_until_it_has_learned(*data_);
   chose_epochs_ = learns_until_done || (epochs == open && patience > 0);
 
   // A run that is resumed keeps what was chosen when it began.

@@ -7,12 +7,12 @@
 #include "../../kernels/base/fail.h"
 #include "../../kernels/base/limits.h"
 
-namespace tiny {
+namespace tiny::detail {
 
 Dataset text_windows(std::span<const int> tokens, int context) {
-  if (tokens.size() < 2 || tokens.size() > INT32_MAX || context < 1 || context > detail::max_side) {
-    detail::fail("{} tokens cannot be cut into windows of {}; a text needs at least 2 tokens",
-                 tokens.size(), context);
+  if (tokens.size() < 2 || tokens.size() > INT32_MAX || context < 1 || context > max_side) {
+    fail("{} tokens cannot be cut into windows of {}; a text needs at least 2 tokens",
+         tokens.size(), context);
   }
   const int64_t steps = std::ssize(tokens) - 1;  // nothing follows the last token
   const Dims dims{static_cast<int>((steps + context - 1) / context), 1, 1, context};
@@ -29,7 +29,7 @@ Dataset text_windows(std::span<const int> tokens, int context) {
   return windows;
 }
 
-Dataset detail::shifted_windows(const Dataset& windows, int steps) {
+Dataset shifted_windows(const Dataset& windows, int steps) {
   const auto shifted = [&](Tensor values) {
     std::rotate(values.begin(), values.begin() + steps, values.end());
     return values;
@@ -37,7 +37,7 @@ Dataset detail::shifted_windows(const Dataset& windows, int steps) {
   return {shifted(windows.inputs()), shifted(windows.targets())};
 }
 
-void detail::check_windows(const Dataset& windows, int tokens, const std::string& name) {
+void check_windows(const Dataset& windows, int tokens, const std::string& name) {
   if (windows.inputs().empty() || windows.targets().dims() != windows.inputs().dims()) {
     fail("{}: expected a text, since the model is a text model; name a file of UTF-8 text", name);
   }
@@ -54,4 +54,4 @@ void detail::check_windows(const Dataset& windows, int tokens, const std::string
   check(windows.targets(), no_token);
 }
 
-}  // namespace tiny
+}  // namespace tiny::detail

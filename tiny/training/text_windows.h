@@ -4,7 +4,7 @@
 
 #include "dataset.h"
 
-namespace tiny {
+namespace tiny::detail {
 
 // A step with this target does not count in the loss.
 inline constexpr float no_token = -1;
@@ -13,8 +13,6 @@ inline constexpr float no_token = -1;
 // up with tokens from the start, and those steps have the target no_token.
 Dataset text_windows(std::span<const int> tokens, int context);
 
-namespace detail {
-
 // Returns the same text cut at other places: each window begins `steps` tokens later.
 Dataset shifted_windows(const Dataset& windows, int steps);
 
@@ -22,5 +20,4 @@ Dataset shifted_windows(const Dataset& windows, int steps);
 // with `name`.
 void check_windows(const Dataset& windows, int tokens, const std::string& name);
 
-}  // namespace detail
-}  // namespace tiny
+}  // namespace tiny::detail

@@ -12,7 +12,8 @@ struct TokenSums {
   double loss = 0;    // in nats
 };
 
-// Adds a batch to the sums. If `gradient` is not null, it gets the gradient of the batch's mean loss.
+// Adds a batch to the sums. If `gradient` is not null, it gets the gradient of the batch's mean
+// loss.
 void add_token_losses(const Tensor& logits, const Tensor& targets, TokenSums& sums,
                       Tensor* gradient = nullptr);
 

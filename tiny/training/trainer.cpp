@@ -49,7 +49,8 @@ const std::vector<EpochResult>& Trainer::finish() {
 int Trainer::batches_in_epoch() const {
   const int whole = batches_->size();
   if (options_.steps <= 0) return whole;
-  return static_cast<int>(std::min<int64_t>(whole, options_.steps - int64_t{run_.epochs_done} * whole));
+  return static_cast<int>(
+      std::min<int64_t>(whole, options_.steps - int64_t{run_.epochs_done} * whole));
 }
 
 double Trainer::samples_seen() const {
@@ -86,8 +87,9 @@ bool Trainer::advance() {
 BatchResult Trainer::train_batch() {
   const Batches& batches = *batches_;
   const int64_t step = int64_t{run_.epochs_done} * batches.size() + run_.batches_done;
-  const double rate = options_.optimizer.learning_rate() *
-                      options_.schedule.factor(step, batches.size(), options_.epochs, options_.steps);
+  const double rate =
+      options_.optimizer.learning_rate() *
+      options_.schedule.factor(step, batches.size(), options_.epochs, options_.steps);
   Random random = Random(options_.seed).stream(augmenting).stream(step);
   batches.at(run_.batches_done, batch_);
   augment(batch_.images, options_.augmentation, random);

@@ -41,8 +41,8 @@ class Trainer {
   RunState run_;
   std::vector<EpochResult> epochs_;
 
-  Dataset text_;  // a training text, as the current epoch has cut it into windows
-  std::optional<Batches> batches_;           // of the current epoch
+  Dataset text_;                    // a training text, as the current epoch has cut it into windows
+  std::optional<Batches> batches_;  // of the current epoch
   std::chrono::duration<double> seconds_{};  // the time of the current epoch so far
   Batch batch_;                              // it keeps its memory from one batch to the next
 };

@@ -7,8 +7,8 @@
 
 TEST_CASE("no option takes the next option for its value") {
   const test::Shell shell;
-  for (const std::string command : {"train", "eval", "predict", "quantize", "summary", "bench",
-                                    "compare", "step", "explore", "convert", "vectors"}) {
+  for (const std::string command : {"train", "eval", "predict", "generate", "quantize", "summary",
+                                    "bench", "compare", "step", "explore", "convert", "vectors"}) {
     std::istringstream help(shell.run(command + " --help").out);
     int options = 0;
     for (std::string line; std::getline(help, line);) {

@@ -125,3 +125,11 @@ TEST_CASE("fetch.sh unpacks CIFAR-10") {
 TEST_CASE("fetch.sh has MNIST's real checksums" * doctest::skip(outside_data().empty())) {
   CHECK(Script().fetch("mnist", Server(outside_data() / "mnist")) == 0);
 }
+
+TEST_CASE("fetch.sh gets the Shakespeare text" * doctest::skip(outside_data().empty())) {
+  const Script script;
+  write(script.folder / "served/input.txt", read(outside_data() / "text/shakespeare.txt"));
+  CHECK(script.fetch("shakespeare", Server(script.folder / "served")) == 0);
+  CHECK(script.said("tiny train gpt --data"));
+  CHECK(fs::file_size(script.folder / "shakespeare/input.txt") == 1'115'394);
+}

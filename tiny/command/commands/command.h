@@ -24,6 +24,7 @@ class Command {
 std::unique_ptr<Command> make_train();
 std::unique_ptr<Command> make_eval();
 std::unique_ptr<Command> make_predict();
+std::unique_ptr<Command> make_generate();
 std::unique_ptr<Command> make_quantize();
 std::unique_ptr<Command> make_summary();
 std::unique_ptr<Command> make_bench();

@@ -155,20 +155,24 @@ class Compare : public Command {
                        counted(calibrated, "sample")));
     }
 
-    const bool classifies = model.info().task == Task::classify;
+    const Task task = model.info().task;
+    const bool classifies = task == Task::classify;
     const auto figure_of = [&](const detail::Scores& score) {
-      return classifies ? score.evaluation.accuracy : score.evaluation.mse;
+      return detail::score_value(score.evaluation, task);
     };
     if (json) {
       Json result = {{"samples", samples.size()}, {"calibration_samples", calibrated}};
-      const char* measure = classifies ? "accuracy" : "mse";
+      const std::string measure = detail::score_name(task);
       for (const auto& [name, score] : scores) result[measure][name] = figure_of(score);
       result["fell"] = detail::fallen_in(scores);
       for (const LayerComparison& layer : layers) result["layers"].push_back(json_of(layer));
       print_json(result);
       return Status::done;
     }
-    fmt::print("{} on {}\n", classifies ? "Accuracy" : "Mean squared error",
+    fmt::print("{} on {}\n",
+               classifies               ? "Accuracy"
+               : task == Task::generate ? "Loss"
+                                        : "Mean squared error",
                counted(samples.size(), "sample"));
     for (const auto& [name, score] : scores) {
       const auto text = classifies ? fmt::format("{:.2f}%", 100 * figure_of(score))

@@ -4,6 +4,7 @@
 
 #include "../../exchange/c/exported.h"
 #include "../../exchange/graph/meaning.h"
+#include "../../exchange/llama.h"
 #include "../../exchange/onnx/onnx.h"
 #include "../../exchange/tflite/tflite.h"
 #include "../../files/disk.h"
@@ -49,6 +50,8 @@ class Convert : public Command {
     app.add_option("IN", in_, "A .tiny, .json, .onnx or .tflite file, or a preset")->required();
     app.add_option("OUT", out_, "A .tiny, .json, .onnx or .tflite file, or .c with its .h")
         ->required();
+    app.add_option("--tokenizer", tokenizer_, "IN is a checkpoint of llama2.c, with this tokenizer")
+        ->type_name("FILE");
     app.option_defaults()->group(
         "What the inputs and outputs mean, if another tool's file does not say");
     add_shape(app, "--input", input_, "One sample's shape, if IN does not give it");
@@ -82,8 +85,9 @@ class Convert : public Command {
     const std::string format = arduino_ ? ".c" : extension_of(out_);
     check_usage(format);
     if (!state_.empty()) check_not_replaced(state_, out_, "the state");
+    if (!tokenizer_.empty()) check_not_replaced(tokenizer_, out_, "the tokenizer");
     // A model of tiny's own can be given names or a task in place, since that loses nothing.
-    if (is_foreign() || !state_.empty() || format != extension_of(in_)) {
+    if (is_foreign() || !tokenizer_.empty() || !state_.empty() || format != extension_of(in_)) {
       check_not_replaced(in_, out_, "the model");
     }
     const detail::ModelFile file = read();
@@ -126,7 +130,7 @@ class Convert : public Command {
           "Its file does not say which pixel values it was trained on. Pictures are refused until "
           "you give --pixels, here or in a later command.");
     }
-    if (is_foreign() && model.network() && format != ".onnx") {
+    if ((is_foreign() || !tokenizer_.empty()) && model.network() && format != ".onnx") {
       note(
           "It runs in float. For 8 bits, calibrate it with tiny quantize --data, or fine-tune it "
           "with tiny train --arithmetic int8.");
@@ -188,7 +192,7 @@ class Convert : public Command {
     detail::ModelFile file =
         is_preset(in_) ? detail::ModelFile{preset(in_, input_.value_or(Shape{1, 28, 28}),
                                                   classes_.empty() ? 10 : std::ssize(classes_))}
-                       : detail::read_model_file(in_);
+                       : open_model_file(in_);
     detail::about(in_, [&] {
       detail::exchange::state_outputs(file.model, task_, classes_);
       detail::set_pixels(file.model, pixels_);
@@ -197,7 +201,15 @@ class Convert : public Command {
   }
 
   detail::ModelFile read() const {
-    detail::ModelFile file = is_foreign() ? detail::ModelFile{read_foreign()} : read_own();
+    detail::ModelFile file = !tokenizer_.empty() ? detail::ModelFile{import_llama(in_, tokenizer_)}
+                             : is_foreign()      ? detail::ModelFile{read_foreign()}
+                                                 : read_own();
+    const bool says_meaning = task_ || !classes_.empty() || !pixels_.empty() || scales_by_hand();
+    if (file.model.recipe.kind == InputKind::text && says_meaning) {
+      throw UsageError(in_ +
+                       ": a text model keeps its task and its tokens, and has no pixels; leave out "
+                       "the options that set them");
+    }
     Options& options = file.model.options;
     if (scales_by_hand()) options.erase("pixels");
     if (pixel_divisor_) options["pixel_divisor"] = *pixel_divisor_;
@@ -280,7 +292,7 @@ class Convert : public Command {
         roughly(m4));
   }
 
-  std::string in_, out_, output_, pixels_, prefix_, state_;
+  std::string in_, out_, output_, pixels_, prefix_, state_, tokenizer_;
   std::vector<std::string> classes_;
   COptions c_options_;
   bool arduino_ = false;

@@ -21,6 +21,14 @@ Json json_of(const detail::Errors& errors) {
 
 Json json_of(const Scores& scores, const ModelInfo& info) {
   Json json = {{"samples", scores.evaluation.samples}};
+  if (info.task == Task::generate) {
+    const Evaluation& text = scores.evaluation;
+    json.update({{"tokens", text.tokens},
+                 {"loss", text.loss},
+                 {"perplexity", text.perplexity()},
+                 {"accuracy", text.accuracy}});
+    return json;
+  }
   if (info.task != Task::classify) {
     json["mse"] = scores.evaluation.mse;
     json.update(json_of(scores.errors));
@@ -57,6 +65,11 @@ Json mistakes_in(const Scores& scores, const Data& data, const ModelInfo& info) 
 
 std::string headline(const Scores& scores, Task task) {
   const Evaluation& result = scores.evaluation;
+  if (task == Task::generate) {
+    return styled(
+        fmt::format("Loss {:.4f} and perplexity {:.4g}", result.loss, result.perplexity()),
+        Style::bold);
+  }
   const auto [rmse, mae, r2] = scores.errors;
   return styled(task == Task::classify ? fmt::format("Accuracy {:.2f}%", 100 * result.accuracy)
                 : task == Task::regress
@@ -84,6 +97,8 @@ class Eval : public Command {
 
   Status run(bool json) override {
     Model model = Model::load(model_, pixels_);
+    const bool is_text = model.info().task == Task::generate;
+    if (is_text && lists_mistakes_) throw UsageError("--mistakes does not work with a text model");
     set_precision(model);
     const TestData data = open_test_data(model, data_, table_);
     // A model from another tool may have no ranges yet, and 8 bits or fewer need them.
@@ -115,9 +130,10 @@ class Eval : public Command {
       print_json(output);
       return Status::done;
     }
-    fmt::print("{} on {}, in {}{}\n", headline(scores, info.task),
-               counted(data.test.size(), "sample"), model.arithmetic(),
-               model.frozen() ? ", frozen" : "");
+    fmt::print(
+        "{} on {}, in {}{}\n", headline(scores, info.task),
+        is_text ? counted(scores.evaluation.tokens, "token") : counted(data.test.size(), "sample"),
+        model.arithmetic(), model.frozen() ? ", frozen" : "");
     if (held_out) {
       fmt::print("{} on the {} held out of training\n", headline(*held_out, info.task),
                  with_commas(held_out->evaluation.samples));

@@ -92,6 +92,10 @@ class Predict : public Command {
     json_ = json;
     if (!out_.empty()) check_out();
     Model model = Model::load(model_path_, pixels_);
+    if (model.info().task == Task::generate) {
+      detail::fail("{}: it is a text model; let it continue a text with tiny generate",
+                   model_path_);
+    }
     if (arithmetic_) model.set_arithmetic(*arithmetic_);
     LoadOptions options = table_.applied_to(model.load_options());
     options.model = overridden(options.model, prepare_);

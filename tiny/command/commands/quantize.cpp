@@ -19,11 +19,10 @@ int64_t bytes_in(const std::string& path) {
 }
 
 Json score_as_json(const FreezeScore& score, Task task) {
-  const bool classifies = task == Task::classify;
-  const auto figure = [&](const Evaluation& one) { return classifies ? one.accuracy : one.mse; };
+  const auto figure = [&](const Evaluation& one) { return detail::score_value(one, task); };
   return {{"samples", score.before.samples},
           {"labelled", score.has_labels},
-          {classifies ? "accuracy" : "mse",
+          {detail::score_name(task),
            {{"before", figure(score.before)}, {"frozen", figure(score.frozen)}}},
           {"fell", score.fell}};
 }
@@ -112,6 +111,7 @@ class Quantize : public Command {
 
   // The samples to calibrate on, and those to score on.
   Data open_splits(const Model& model) {
+    if (model.info().task == Task::generate) return open_calibration_data(model, data_, table_);
     std::optional<TestData> test = open_labelled(model);
     if (test && test->as_in_training) return std::move(*test->as_in_training);
     Data data = open_calibration_data(model, data_, table_, test ? &*test : nullptr);

@@ -137,7 +137,9 @@ class Summary : public Command {
     fmt::print("{}: {}, {}, task {}, prepare {}\n", printable(name_),
                model.frozen() ? "frozen" : "trainable", model.arithmetic(),
                detail::name_of(info.task, detail::task_names), preparation_of(info));
-    if (!info.classes.empty()) {
+    if (info.task == Task::generate) {
+      fmt::print("vocabulary: {}\n", counted(model.output_shape().channels, "token"));
+    } else if (!info.classes.empty()) {
       fmt::print("classes: {}\n", printable(detail::joined(info.classes, ", ")));
     }
     print_recipe(model);

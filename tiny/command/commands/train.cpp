@@ -27,7 +27,7 @@ std::atomic<bool> interrupted;  // the signal may arrive on any of the kernels' 
 void Train::declare(CLI::App& app) {
   app.add_option("NET", setup_.net,
                  "A network file, a model to fine-tune (also a frozen one), or a preset:\n"
-                 "mlp, lenet, convnet, autoencoder, resnet, resnet20 or conv1d")
+                 "mlp, lenet, convnet, autoencoder, resnet, resnet20, conv1d or gpt")
       ->required();
   app.option_defaults()->group("The run");
   app.add_option("--data", setup_.data_path, "A file or a folder (the MNIST sample)")
@@ -40,15 +40,17 @@ void Train::declare(CLI::App& app) {
       ->type_name("FILE.html");
   add_integer(app, "--epochs", options_.epochs, 1, 1000000,
               "Passes over the data (5; for a table, as many as it needs)");
+  add_integer(app, "--steps", options_.steps, 1, INT32_MAX,
+              "Train for N batches, in place of --epochs (2000 for a text)");
   add_integer(app, "--patience", options_.patience, 0, 1000000,
               "Stop after N epochs with no gain, and keep the best model");
   add_real(app, "--validation", options_.validation, 0, 0.99,
            "The share of samples to validate on, if there is no such split");
   add_integer(app, "--batch", batch_size_, 1, INT32_MAX,
-              "Samples in each step (64; 1 in integers)");
+              "Samples in each step (64; 12 for a text; 1 in integers)");
   add_integer(app, "--seed", setup_.seed, 0, INT64_MAX, "The seed of all random numbers (1)");
 
-  app.option_defaults()->group("Learning");
+  app.option_defaults()->group("Learning (a text model has other defaults: docs/text.md)");
   add_choice<OptimizerKind>(app, "--optimizer", optimizer_kind_, detail::optimizer_names,
                             "How gradients become updates (adam; sgd in integers)");
   add_real(app, "--lr", optimizer_.learning_rate, 1e-38, 1e38,
@@ -57,10 +59,10 @@ void Train::declare(CLI::App& app) {
            "The momentum, or Adam's beta1 (0.9)");
   add_real(app, "--weight-decay", optimizer_.weight_decay, 0, 1e6,
            "Pulls weights towards 0 (0; 0.01 for adamw)");
-  Schedule& schedule = options_.schedule;
-  add_choice<ScheduleKind>(app, "--schedule", schedule.kind, detail::schedule_names,
+  add_real(app, "--clip", clip_, 0, 1e30, "Clip the gradients to this norm (0, which is off)");
+  add_choice<ScheduleKind>(app, "--schedule", schedule_kind_, detail::schedule_names,
                            "How the learning rate falls (linear, to 0)");
-  add_real(app, "--warmup", schedule.warmup_epochs, 0, 1e6,
+  add_real(app, "--warmup", warmup_, 0, 1e6,
            "The learning rate rises during the first X epochs (0)");
   add_integer(app, "--step-epochs", step_epochs_, 1, 1000000,
               "With --schedule step, the rate drops every N epochs (2)");
@@ -95,7 +97,7 @@ Status Train::run(bool json) {
 
 void Train::begin(bool json) {
   json_ = json;
-  settle_schedule();
+  check_schedule();
   if (!team_.is_first()) report_path_.clear();
   if (!out_.empty() && team_.is_first()) setup_.check_output(out_);
   if (!report_path_.empty()) check_page_path(report_path_);
@@ -103,7 +105,7 @@ void Train::begin(bool json) {
       detail::read_for_all(team_, options_.resume ? detail::Checkpoint::path_to_resume(out_) : "");
   const bool holds_run = saved && !saved->training.options.empty();
   loaded_.emplace(setup_.load(holds_run ? std::optional(std::move(saved->model)) : std::nullopt));
-  settle_optimizer();
+  settle_options();
   start_run();
   log_.emplace(text(), trainee().info().task, run_->options(), run_->chose_epochs());
   time_left_.emplace(run_->options());
@@ -152,9 +154,9 @@ Status Train::finish() {
                    {"arithmetic", arithmetic()},
                    {"epochs", log_->as_json(epochs)},
                    {"best_epoch", best > 0 ? Json(best) : Json()}};
-    if (training_score && task == Task::classify)
-      result["training_accuracy"] = training_score->accuracy;
-    if (training_score && task != Task::classify) result["training_mse"] = training_score->mse;
+    if (training_score) {
+      result["training_" + detail::score_name(task)] = detail::score_value(*training_score, task);
+    }
     print_json(result);
   }
   if (stopped_) {
@@ -194,19 +196,30 @@ std::string Train::arithmetic() const {
   return network ? to_string(network->precision().arithmetic) : "integer";
 }
 
-void Train::settle_schedule() {
-  Schedule& schedule = options_.schedule;
-  if ((step_epochs_ || step_factor_) && schedule.kind != ScheduleKind::step) {
+void Train::check_schedule() const {
+  if ((step_epochs_ || step_factor_) && schedule_kind_ != ScheduleKind::step) {
     throw UsageError("--step-epochs and --step-factor need --schedule step; add that");
+  }
+}
+
+void Train::settle_schedule(const Schedule& usual) {
+  Schedule& schedule = options_.schedule = usual;
+  schedule.kind = schedule_kind_.value_or(schedule.kind);
+  if (warmup_) {
+    schedule.warmup_epochs = *warmup_;
+    schedule.warmup_share = 0;
   }
   schedule.step_epochs = step_epochs_.value_or(schedule.step_epochs);
   schedule.step_factor = step_factor_.value_or(schedule.step_factor);
 }
 
-void Train::settle_optimizer() {
+void Train::settle_options() {
+  const TrainOptions usual = usual_options(
+      std::visit([](const auto& model) { return model.info().task; }, loaded_->model));
+  settle_schedule(usual.schedule);
+  options_.clip = clip_.value_or(usual.clip);
   const auto* frozen = std::get_if<FrozenModel>(&loaded_->model);
-  options_.batch_size =
-      batch_size_.value_or(frozen ? LearnOptions().batch_size : options_.batch_size);
+  options_.batch_size = batch_size_.value_or(frozen ? LearnOptions().batch_size : usual.batch_size);
   if (frozen) {
     optimizer_.learning_rate =
         detail::plain_descent(*frozen, options_.batch_size, optimizer_.learning_rate)
@@ -214,8 +227,8 @@ void Train::settle_optimizer() {
     if (optimizer_kind_.value_or(OptimizerKind::sgd) == OptimizerKind::sgd)
       optimizer_.momentum = optimizer_.momentum.value_or(0);
   }
-  options_.optimizer = Optimizer(
-      optimizer_kind_.value_or(frozen ? OptimizerKind::sgd : OptimizerKind::adam), optimizer_);
+  options_.optimizer = frozen ? Optimizer(optimizer_kind_.value_or(OptimizerKind::sgd), optimizer_)
+                              : detail::with_changes(usual.optimizer, optimizer_kind_, optimizer_);
 }
 
 void Train::start_run() {
@@ -269,10 +282,17 @@ void Train::introduce(const BatchResult& first) const {
   say_notes(run_->notes());
   if (const std::string words = recipe_in_words(trainee().info()); !words.empty()) note(words);
   if (out_.empty()) note("The model will not be saved; --out names a file for it.");
+  const Dataset& samples = data().train;
+  const std::string material =
+      trainee().info().task == Task::generate
+          ? fmt::format("{} of {}", counted(samples.size(), "window"),
+                        counted(samples.shape().width, "token"))
+          : fmt::format("{} of {}", counted(samples.size(), "sample"), to_string(samples.shape()));
+  const int steps = run_->options().steps;
   note(fmt::format(
-      "Training {} in {} on {} of {} ({}, {}{})", setup_.net,
-      trainee().network() ? arithmetic() : "integers", counted(data().train.size(), "sample"),
-      to_string(data().train.shape()), isa(), counted(threads(), "thread"),
+      "Training {} in {} on {}{} ({}, {}{})", setup_.net,
+      trainee().network() ? arithmetic() : "integers", material,
+      steps > 0 ? ", for " + counted(steps, "step") : "", isa(), counted(threads(), "thread"),
       team_.members > 1 ? fmt::format(", in the first of {} processes", team_.members) : ""));
   if (first.epoch > 1 || first.batch > 1) {
     note(fmt::format("Resuming {} at epoch {}, batch {}", out_, first.epoch, first.batch));

@@ -29,8 +29,9 @@ class Train : public Command {
   const detail::TrainingReport& training_report() const { return *report_; }
 
  private:
-  void settle_schedule();
-  void settle_optimizer();
+  void check_schedule() const;
+  void settle_schedule(const Schedule& usual);
+  void settle_options();
   void start_run();
   void watch_run();
   std::string arithmetic() const;
@@ -53,8 +54,9 @@ class Train : public Command {
   std::optional<int> batch_size_;
   std::optional<OptimizerKind> optimizer_kind_;
   OptimizerOptions optimizer_;
+  std::optional<ScheduleKind> schedule_kind_;
   std::optional<int> step_epochs_;
-  std::optional<double> step_factor_;
+  std::optional<double> warmup_, step_factor_, clip_;
   bool json_ = false;
 
   // The run.

@@ -4,7 +4,6 @@
 
 #include "../../data/reading.h"
 #include "../../files/disk.h"
-#include "../../files/save.h"
 #include "../../model/pixels.h"
 #include "../../model/presets.h"
 #include "../../training/ranges.h"
@@ -19,17 +18,24 @@ using detail::fail;
 
 ModelDescription open_file(const std::string& path, const std::string& pixels) {
   if (detail::foreign_format(path)) return open_foreign(path, {.pixels = pixels}).model;
-  ModelDescription model = load_description(path);
+  ModelDescription model = open_model_file(path).model;
   about(path, [&] { detail::set_pixels(model, pixels); });
   return model;
 }
 
 bool names_a_preset(const std::string& name) {
-  const auto names = preset_names();
+  const auto names = detail::all_preset_names();
   return std::find(names.begin(), names.end(), name) != names.end();
 }
 
 }  // namespace
+
+detail::ModelFile open_model_file(const std::string& path) try {
+  return detail::read_model_file(path);
+} catch (const Error& error) {
+  if (detail::extension_of(path) != ".bin" || !std::filesystem::exists(path)) throw;
+  fail({error.message(), ". A checkpoint of llama2.c is read by tiny convert with --tokenizer"});
+}
 
 detail::ForeignModel open_foreign(const std::string& path, ImportOptions options) {
   std::vector<Message> notes;
@@ -52,7 +58,7 @@ void declare_pixels(CLI::App& app, std::string& pixels) {
 bool is_preset(const std::string& name) {
   if (names_a_preset(name)) return true;
   if (name.find_first_of("./") == std::string::npos && !std::filesystem::exists(name)) {
-    detail::fail_unknown("preset or file", name, preset_names());
+    detail::fail_unknown("preset or file", name, detail::all_preset_names());
   }
   return false;
 }

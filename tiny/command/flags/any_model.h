@@ -9,6 +9,7 @@
 #include "../../exchange/foreign.h"
 #include "../../explain/advice.h"
 #include "../../explain/scores.h"
+#include "../../files/model_file.h"
 #include "../../model/model.h"
 #include "../../training/check.h"
 #include "app.h"
@@ -22,6 +23,9 @@ bool is_preset(const std::string& name);
 // `pixels` is the value of --pixels.
 ModelDescription open_description(const std::string& name, const std::string& pixels = {});
 
+// Reads a .tiny or .json file. If that fails for a .bin file, the error mentions --tokenizer.
+detail::ModelFile open_model_file(const std::string& path);
+
 // --pixels, for every command that reads another tool's picture model.
 void declare_pixels(CLI::App& app, std::string& pixels);
 
@@ -34,6 +38,7 @@ class Model {
   static Model load(const std::string& path, const std::string& pixels = {});
 
   void require_weights() const;  // throws if some are fresh
+  void require_ranges() const;   // unless it runs in float
   bool has_ranges() const;       // an imported float model has none, and nor has a fresh one
 
   // For all layers, also those that have an arithmetic of their own.
@@ -59,8 +64,6 @@ class Model {
   const FrozenModel* frozen() const { return std::get_if<FrozenModel>(&model_); }
 
  private:
-  void require_ranges() const;  // unless it runs in float
-
   std::string name_;
   std::string untrained_;  // the first layer that came without its weights
   std::variant<Network, FrozenModel> model_;

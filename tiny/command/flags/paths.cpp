@@ -19,6 +19,9 @@ bool names_a_page(const std::string& path) {
 }  // namespace
 
 Data open_data(const std::string& path, const LoadOptions& options) {
+  if (path.empty() && options.model.task == Task::generate) {
+    throw UsageError("a text model needs a text; name a file with --data");
+  }
   return load_data(path.empty() ? bundled_sample() : path, options);
 }
 

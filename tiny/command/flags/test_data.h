@@ -38,6 +38,6 @@ class CalibrationFlags {
 // Loads the samples to calibrate on, as the `train` split. `path` is the value of --data. `test` is
 // the same data's test split, or null if that could not be read.
 Data open_calibration_data(const Model& model, const std::string& path, const TableFlags& flags,
-                           const TestData* test);
+                           const TestData* test = nullptr);
 
 }  // namespace tiny::command

@@ -16,6 +16,9 @@ std::string duration_in_words(double seconds) {
 void TimeLeft::count(const BatchResult& batch) {
   ++batches_done_;
   batches_left_ = int64_t{epochs_ - batch.epoch + 1} * batch.batches - batch.batch;
+  if (steps_ > 0 && batch.epoch < epochs_) {  // the last epoch is incomplete
+    batches_left_ = steps_ - int64_t{batch.epoch - 1} * batch.batches - batch.batch;
+  }
 }
 
 std::string TimeLeft::words(double at_least) const {

@@ -14,7 +14,7 @@ std::string duration_in_words(double seconds);
 class TimeLeft {
  public:
   explicit TimeLeft(const TrainOptions& options)
-      : epochs_(options.epochs), may_stop_early_(options.patience > 0) {}
+      : epochs_(options.epochs), steps_(options.steps), may_stop_early_(options.patience > 0) {}
 
   void resume() { resumed_ = Clock::now(); }
   void pause() { worked_ += Clock::now() - resumed_; }
@@ -28,7 +28,7 @@ class TimeLeft {
   using Clock = std::chrono::steady_clock;
   using Seconds = std::chrono::duration<double>;
 
-  int epochs_;
+  int epochs_, steps_;
   bool may_stop_early_;
   int64_t batches_done_ = 0, batches_left_ = 0;
   Clock::time_point resumed_;

@@ -26,6 +26,7 @@ std::string TrainLog::score_of(const char* split, const Evaluation& score) const
   if (score.samples == 0) return "";
   if (task_ == Task::classify)
     return fmt::format("  {} accuracy {:6.2f}%", split, 100 * score.accuracy);
+  if (task_ == Task::generate) return fmt::format("  {} loss {:<#8.4g}", split, score.loss);
   return task_ == Task::regress ? fmt::format("  {} RMSE {:<#8.4g}", split, std::sqrt(score.mse))
                                 : fmt::format("  {} mse {:<#8.4g}", split, score.mse);
 }
@@ -54,10 +55,9 @@ void TrainLog::print_kept(const EpochResult& last, const Evaluation& test) const
 }
 
 Json TrainLog::as_json(const std::vector<EpochResult>& epochs) const {
-  const bool classifies = task_ == Task::classify;
-  const std::string measure = classifies ? "accuracy" : "mse";
+  const std::string measure = detail::score_name(task_);
   const auto json_of = [&](const Evaluation& score) {
-    return score.samples == 0 ? Json() : Json(classifies ? score.accuracy : score.mse);
+    return score.samples == 0 ? Json() : Json(detail::score_value(score, task_));
   };
   Json list = Json::array();
   for (const EpochResult& epoch : epochs) {

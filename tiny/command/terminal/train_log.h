@@ -9,11 +9,12 @@ namespace tiny::command {
 class TrainLog {
  public:
   // A run whose length was `chosen` for the user may have hundreds of epochs, and shows only some.
+  // So does a run of many short epochs whose length is given in steps.
   TrainLog(std::FILE* stream, Task task, const TrainOptions& options, bool chosen)
       : stream_(stream),
         task_(task),
         epochs_(options.epochs),
-        is_brief_(chosen),
+        is_brief_(chosen || (options.steps > 0 && options.epochs > 20)),
         is_open_ended_(chosen && options.patience > 0) {}
 
   bool is_open_ended() const { return is_open_ended_; }

@@ -37,12 +37,14 @@ from ._learning import Learner, find_outgrown_grids, freeze_for_learning, with_l
 from ._loading import bundled_sample, load_data, load_picture, load_samples
 from ._losses import (
     Loss, binary_cross_entropy, cross_entropy, mean_absolute_error, mean_squared_error, softmax,
+    token_cross_entropy,
 )
 from ._messages import Divergence, Error, Note, TinyWarning
 from ._network import Network, Parameter, preset, preset_names
 from ._operation import Accumulators, Operation, OperationGradients
-from ._optimizers import Adagrad, Adam, AdamW, Nesterov, Optimizer, RmsProp, Sgd
+from ._optimizers import Adagrad, Adam, AdamW, Nesterov, Optimizer, RmsProp, Sgd, clip_gradients
 from ._results import BatchResult, EpochResult, Evaluation
+from ._text import GeneratedText, generate, gpt, import_llama, load_text, to_text, to_tokens
 from ._training import Schedule, calibrate, evaluate, train
 
 __all__ = [
@@ -65,6 +67,8 @@ __all__ = [
     "load_samples", "mean_absolute_error", "mean_squared_error", "preset", "preset_names",
     "quantize", "quantize_on", "range_of", "register_layer", "save", "save_with_optimizer",
     "set_isa", "set_threads", "softmax", "threads", "train", "version", "with_learned_state",
+    "GeneratedText", "clip_gradients", "generate", "gpt", "import_llama", "load_text", "to_text",
+    "to_tokens", "token_cross_entropy",
 ]
 # fmt: on
 

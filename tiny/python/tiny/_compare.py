@@ -45,6 +45,8 @@ class Comparison:
             caption = "Accuracy: " + ", ".join(
                 f"{k} {v.accuracy:.2%}" for k, v in self.scores.items()
             )
+        elif self._task == "generate":
+            caption = "Loss: " + ", ".join(f"{k} {v.loss:.4g}" for k, v in self.scores.items())
         else:
             caption = "MSE: " + ", ".join(f"{k} {v.mse:.4g}" for k, v in self.scores.items())
         rows = [["layer", "int8, dB", "own", "inherited", "clipped", "codes"]]

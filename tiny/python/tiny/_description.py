@@ -8,7 +8,7 @@ from . import _core
 from ._arrays import Numbers
 
 Arithmetic: TypeAlias = Literal["float", "simulated", "int8"]
-Task: TypeAlias = Literal["classify", "reconstruct", "regress"]
+Task: TypeAlias = Literal["classify", "reconstruct", "regress", "generate"]
 
 
 class Shape(NamedTuple):
@@ -96,7 +96,7 @@ class SplitRule:
 class Recipe:
     """How the user's data becomes a model's inputs, and its outputs the user's units."""
 
-    kind: Literal["unknown", "pixels", "measurements"] = "unknown"
+    kind: Literal["unknown", "pixels", "measurements", "text"] = "unknown"
     input: Scaling = Scaling()
     output: Scaling = Scaling()
     table: Sequence[Column] = field(default_factory=list)
@@ -108,6 +108,7 @@ class Recipe:
     divides_stored_bytes: bool = False
     turns_emnist_upright: bool = True
     anomaly_threshold: float | None = None
+    token_scores: Sequence[float] = field(default_factory=list)  # for tokens that are word pieces
 
 
 @dataclass(frozen=True)

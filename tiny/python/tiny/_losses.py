@@ -46,6 +46,11 @@ def _compare(
     return Loss(value, gradient.reshape(output.shape))
 
 
+def token_cross_entropy(logits: ArrayLike, targets: ArrayLike) -> Loss:
+    """For text: cross-entropy at each step. A target is the next token's number, or -1 for none."""
+    return _compare(_core.token_cross_entropy, logits, targets)
+
+
 def mean_squared_error(output: ArrayLike, targets: ArrayLike) -> Loss:
     """The mean of (output - target)**2 over all values."""
     return _compare(_core.mean_squared_error, output, targets)

@@ -59,6 +59,11 @@ class Optimizer:
         self._held.step([(each._network._held, each.name) for each in parameters])
 
 
+def clip_gradients(parameters: Iterable[Parameter], max_norm: float) -> float:
+    """Scales all gradients down if their joint norm is over `max_norm`. Returns the norm before."""
+    return _core.clip_gradients([(each._network._held, each.name) for each in parameters], max_norm)
+
+
 class Sgd(Optimizer):
     """Gradient descent. The default rate is 0.02, and the momentum is 0.9 (0 in PyTorch)."""
 

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 @dataclass(frozen=True)
 class Evaluation:
-    """A classifier has `accuracy` (0 to 1) and `predictions`. Any other model has `mse`.
+    """A classifier has `accuracy` (0 to 1) and `predictions`. A text model has `loss` (in nats
+    for each of its `tokens`), `perplexity` and `accuracy`. Any other model has `mse`.
 
-    Without samples there is no score, and both are None.
+    Without samples there is no score, and the scores are None.
     """
 
     samples: int
@@ -19,6 +20,9 @@ class Evaluation:
     accuracy: float | Any
     mse: float | Any
     predictions: NDArray[np.int32] = field(repr=False, compare=False)
+    tokens: int = field(default=0, repr=False)
+    loss: float | Any = None
+    perplexity: float | Any = field(default=None, repr=False)
 
 
 @dataclass(frozen=True)

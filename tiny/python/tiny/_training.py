@@ -16,7 +16,7 @@ from ._frozen import FrozenModel, layer_names, trainable
 from ._loading import AnyPath, Source, dataset_for
 from ._messages import Error
 from ._network import Network
-from ._optimizers import Adam, Optimizer
+from ._optimizers import Optimizer
 from ._progress import Progress
 from ._results import BatchResult, EpochResult, Evaluation
 
@@ -33,6 +33,8 @@ class Schedule:
     warmup_epochs: float = 0
     step_epochs: int = 2  # for "step": the epochs between two drops...
     step_factor: float = 0.1  # ...and what each multiplies by
+    warmup_share: float = 0  # if warmup_epochs is 0, the warm-up takes this fraction of the run
+    final_share: float = 0  # "linear" and "cosine" end at this fraction of the full rate
 
 
 def fitted(network: Network | FrozenModel, data: Data | Dataset) -> Data:
@@ -53,7 +55,7 @@ def fitted(network: Network | FrozenModel, data: Data | Dataset) -> Data:
     train, test, validation = (
         part._fitted(network.input_shape, info) for part in (data.train, data.test, data.validation)
     )
-    if info.task == "classify" and len(train.targets):
+    if info.task == "classify" and len(train.targets) and data.recipe.kind != "text":
         raise Error('these samples have targets and no labels; give the network task="regress"')
     return replace(data, train=train, test=test, validation=validation)
 
@@ -63,9 +65,11 @@ def train(
     data: Data | Dataset,
     *,
     epochs: int | None = None,
+    steps: int | None = None,
     batch_size: int | None = None,
     optimizer: Optimizer | None = None,
-    schedule: Schedule | ScheduleKind = "linear",
+    schedule: Schedule | ScheduleKind | None = None,
+    clip: float | None = None,
     loss: Literal["auto", "cross-entropy", "mse", "mae", "bce"] | CustomLoss = "auto",
     class_weights: Sequence[float] | Literal["balanced"] = (),
     shift: int = 0,
@@ -88,10 +92,14 @@ def train(
 
     A frozen model learns in integers alone, by plain gradient descent on one sample at a time. It
     takes `learning_rate` in place of an optimizer, and `fixed`, the layers that keep their weights.
+    A text model has defaults of its own, which docs/text.md lists.
 
     epochs: 5 for pictures. A table trains until it has learned.
+    steps: trains for this many batches, in place of `epochs`.
     batch_size: 64, or 1 for a frozen model.
     optimizer: Adam(). The run works on a copy, whose rate is the schedule's full rate.
+    schedule: "linear", which falls to 0.
+    clip: each step clips the gradients to this norm. The default is 0, which is off.
     loss: a name, or a function of (output, batch) that returns the value and its gradient.
     shift, flip: move pictures at random by up to so many pixels, and mirror half of them.
     scaling: "auto" scales all but pixels, unless the network has learned already.
@@ -139,9 +147,13 @@ def train(
     balances = isinstance(class_weights, str) and class_weights == "balanced"
     plan = SimpleNamespace(  # training.cpp reads it
         epochs=epochs,
-        batch_size=(1 if is_frozen else 64) if batch_size is None else batch_size,
-        optimizer=(optimizer or Adam())._held,
-        schedule=Schedule(schedule) if isinstance(schedule, str) else schedule,
+        task=network.info.task,
+        steps=steps,
+        batch_size=1 if is_frozen and batch_size is None else batch_size,
+        optimizer=None if optimizer is None else optimizer._held,
+        schedule=None if isinstance(schedule, str) else schedule,
+        schedule_kind=schedule if isinstance(schedule, str) else None,
+        clip=clip,
         loss="auto" if callable(loss) else loss,
         custom_loss=custom_loss if callable(loss) else None,
         balances=balances,

@@ -1,0 +1,116 @@
+#include "token_runner.h"
+
+#include "../../layers/integer/stepwise.h"
+#include "frozen_graph.h"
+#include "graph.h"
+
+namespace tiny::detail {
+namespace {
+
+// Most layers treat each step alike, so a model that is one step wide can run them. The other
+// layers need to know the position. They are Stepwise, and are taken from the whole model.
+ModelDescription one_step_wide(ModelDescription model) {
+  model.input.width = 1;
+  for (LayerDescription& layer : model.layers) {
+    if (layer.kind != "embedding") continue;
+    layer.options["positions"] = false;
+    std::erase_if(layer.arrays,
+                  [](const auto& array) { return array.first.starts_with("positions"); });
+  }
+  return model;
+}
+
+class FrozenTokenRunner final : public TokenRunner {
+ public:
+  explicit FrozenTokenRunner(const FrozenModel& model)
+      : whole_(model),
+        narrow_(one_step_wide(model.describe())),
+        caches_(narrow_.wiring.size()),
+        logits_(narrow_.wiring.last().shape.size()) {
+    buffers_.codes.resize(narrow_.wiring.size());
+    stepwise_.push_back(nullptr);  // link 0 is the input
+    for (int i = 1; i < narrow_.wiring.size(); ++i) {
+      stepwise_.push_back(graph_of(whole_).op(i).as<Stepwise<uint8_t>>());
+    }
+  }
+
+  std::span<const float> step(int token, int position) override {
+    const int last = narrow_.wiring.size() - 1;
+    for (int i = 1; i <= last; ++i) {
+      if (!stepwise_[i]) {
+        narrow_.run_joined(i, 1, buffers_);
+        continue;
+      }
+      const Link& link = narrow_.wiring[i];
+      inputs_.clear();
+      for (const int input : link.inputs) inputs_.push_back(buffers_.codes[input].data());
+      stepwise_[i]->step(
+          {token, position, inputs_, buffers_.codes[i].resize(link.shape.size()), caches_[i]});
+    }
+    to_reals(buffers_.codes[last].data(), std::ssize(logits_), narrow_.grid(last), logits_.data());
+    return logits_;
+  }
+
+ private:
+  FrozenModel whole_;
+  FrozenGraph narrow_;
+  std::vector<const Stepwise<uint8_t>*> stepwise_;  // for each link, or null
+  std::vector<KeyValueCache<uint8_t>> caches_;
+  FrozenBuffers buffers_;
+  std::vector<const uint8_t*> inputs_;
+  std::vector<float> logits_;
+};
+
+class FloatTokenRunner final : public TokenRunner {
+ public:
+  explicit FloatTokenRunner(const Network& network)
+      : whole_(wiring_of(network)),
+        narrow_(one_step_wide(network.describe())),
+        outputs_(whole_.size()),
+        caches_(whole_.size()) {
+    for (const Link& link : std::span(whole_.begin() + 1, whole_.end())) {
+      if (link.kind != &custom_kind) continue;
+      fail("layer \"{}\" is a program's own, and cannot run on one token; freeze the model first",
+           link.name);
+    }
+  }
+
+  std::span<const float> step(int token, int position) override {
+    for (int i = 1; i < whole_.size(); ++i) {
+      const Link& link = wiring_of(narrow_)[i];
+      outputs_[i].dims = batch_of(1, link.shape);
+      if (const auto* layer = dynamic_cast<const Stepwise<float>*>(whole_[i].layer.get())) {
+        std::vector<const float*> inputs(link.inputs.size());
+        for (size_t k = 0; k < inputs.size(); ++k)
+          inputs[k] = outputs_[link.inputs[k]].reals.data();
+        layer->step({token, position, inputs, outputs_[i].write_reals(), caches_[i]});
+      } else {
+        std::vector<const Activations*> inputs(link.inputs.size());
+        for (size_t k = 0; k < inputs.size(); ++k) inputs[k] = &outputs_[link.inputs[k]];
+        link.layer->forward(inputs, outputs_[i],
+                            Context{.precision = {}, .scratch = &scratch_}.in_float());
+      }
+    }
+    const Activations& logits = outputs_.back();
+    return {logits.reals.data(), static_cast<size_t>(logits.size())};
+  }
+
+ private:
+  const Wiring& whole_;
+  Network narrow_;
+  std::vector<Activations> outputs_;  // for each link
+  std::vector<KeyValueCache<float>> caches_;
+  Scratch scratch_;
+};
+
+}  // namespace
+
+std::unique_ptr<TokenRunner> make_token_runner(const FrozenModel& model) {
+  return std::make_unique<FrozenTokenRunner>(model);
+}
+
+std::unique_ptr<TokenRunner> make_float_token_runner(const Network& network) {
+  return std::make_unique<FloatTokenRunner>(network);
+}
+
+}  // namespace tiny::detail
