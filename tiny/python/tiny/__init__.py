@@ -67,8 +67,6 @@ __all__ = [
     "load_samples", "mean_absolute_error", "mean_squared_error", "preset", "preset_names",
     "quantize", "quantize_on", "range_of", "register_layer", "save", "save_with_optimizer",
     "set_isa", "set_threads", "softmax", "threads", "train", "version", "with_learned_state",
-    "GeneratedText", "clip_gradients", "generate", "gpt", "import_llama", "load_text", "to_text",
-    "to_tokens", "token_cross_entropy",
 ]
 # fmt: on
 
