@@ -1,32 +1,49 @@
 // A layer that applies one function to each value. A code has only 256 values, so in int8 any such
-// function is a table, and so is its slope. `Function` has value(x) and slope(x).
+// function is a table, and so is its slope.
 #pragma once
 
+#include "../../kernels/ops/slopes.h"
 #include "../integer/table.h"
 #include "layer.h"
 
 namespace tiny::detail {
 
+// The two loops of a function that has value(x) and slope(x). A function with tuned loops, such as
+// GELU, has its own struct with the same two methods.
 template <class Function>
+struct PlainLoops {
+  Function function;
+
+  void values(const float* x, int64_t count, float* y) const {
+    for (int64_t i = 0; i < count; ++i) y[i] = function.value(x[i]);
+  }
+  void gradients(const float* x, const float* given, int64_t count, float* result) const {
+    for (int64_t i = 0; i < count; ++i) result[i] = given[i] * function.slope(x[i]);
+  }
+};
+
+template <class FunctionLoops>
 class ElementwiseLayer final : public Layer {
  public:
-  explicit ElementwiseLayer(Function function, bool keeps_grid = false)
-      : function_(function), keeps_grid_(keeps_grid) {}
+  explicit ElementwiseLayer(FunctionLoops loops, bool keeps_grid = false)
+      : loops_(loops), keeps_grid_(keeps_grid) {}
 
   // output = f(input)
   void forward(Inputs inputs, Activations& output, const Context& context) override {
     const Activations& input = *inputs[0];
     if (!input.is_codes()) {
       float* result = keeps_grid_ ? output.write_like<float>(input) : output.write_reals();
-      for_values(input.size(), [&](int64_t i) { result[i] = function_.value(input.reals[i]); });
+      Pieces(input.size()).run([&](int64_t at, int64_t count, int) {
+        loops_.values(input.reals.data() + at, count, result + at);
+      });
       if (!keeps_grid_) observer.observe_reals(output, context);
       return;
     }
     const Quantization from = *input.grid;
-    const Quantization to = keeps_grid_ ? from : observer.grid(context, [&] {
-      return *possible_range({&from, 1});
-    });
-    const auto [codes, passes] = tables(from, to);
+    const RealTable values = values_on(from);
+    const Quantization to =
+        keeps_grid_ ? from : observer.grid(context, [&] { return range_on(from, values); });
+    const auto [codes, passes] = tables(values, to);
     look_up(codes, input.codes.data(), input.size(), output.write_codes(to));
     if (uint8_t* mask = output.write_clip_mask(context.may_clip() && !keeps_grid_)) {
       look_up(passes, input.codes.data(), input.size(), mask);
@@ -38,60 +55,64 @@ class ElementwiseLayer final : public Layer {
     const Activations& input = *inputs[0];
     const float* given = gradients.output();
     float* result = gradients.inputs[0];
-    if (!input.is_codes()) {
-      return for_values(input.size(),
-                        [&](int64_t i) { result[i] = given[i] * function_.slope(input.reals[i]); });
+    if (input.is_codes()) {
+      return multiply_by_slopes(slopes_on(*input.grid), input.codes.data(), given, input.size(),
+                                result);
     }
-    const std::array slopes = slopes_on(*input.grid);
-    for_values(input.size(), [&](int64_t i) { result[i] = given[i] * slopes[input.codes[i]]; });
+    Pieces(input.size()).run([&](int64_t at, int64_t count, int) {
+      loops_.gradients(input.reals.data() + at, given + at, count, result + at);
+    });
   }
 
   OpPointer integer_form(const Grids& grids, const Arrays&) const override {
-    const std::array slopes = slopes_on(grids.inputs[0]);
-    return make_op<TableOp>(grids, tables(grids.inputs[0], grids.output).first,
+    const RealTable slopes = slopes_on(grids.inputs[0]);
+    return make_op<TableOp>(grids, tables(values_on(grids.inputs[0]), grids.output).first,
                             std::vector(slopes.begin(), slopes.end()));
   }
 
   std::optional<Range> possible_range(std::span<const Quantization> inputs) const override {
-    Extremes extremes;
-    for (int code = inputs[0].min_code; code <= inputs[0].max_code; ++code) {
-      extremes.add(function_.value(inputs[0].real(code)));
-    }
-    return extremes.range();
+    return range_on(inputs[0], values_on(inputs[0]));
   }
 
  private:
-  std::array<float, 256> slopes_on(const Quantization& grid) const {
-    std::array<float, 256> slopes{};
-    for (int code = 0; code < 256; ++code) slopes[code] = function_.slope(grid.real(code));
+  static RealTable reals_on(const Quantization& grid) {
+    RealTable reals{};
+    for (int code = 0; code < 256; ++code) reals[code] = grid.real(code);
+    return reals;
+  }
+
+  RealTable values_on(const Quantization& grid) const {
+    RealTable values{};
+    loops_.values(reals_on(grid).data(), 256, values.data());
+    return values;
+  }
+
+  RealTable slopes_on(const Quantization& grid) const {
+    RealTable ones{}, slopes{};
+    ones.fill(1);
+    loops_.gradients(reals_on(grid).data(), ones.data(), 256, slopes.data());
     return slopes;
   }
 
+  static Range range_on(const Quantization& grid, const RealTable& values) {
+    return extremes_loop(&values[grid.min_code], grid.max_code - grid.min_code + 1).range();
+  }
+
   // For each input code: the output code, and the clip mask's byte.
-  std::pair<Table, Table> tables(const Quantization& from, const Quantization& to) const {
+  static std::pair<Table, Table> tables(const RealTable& values, const Quantization& to) {
     Table codes{}, passes{};
-    for (int code = 0; code < 256; ++code) {
-      const float y = function_.value(from.real(code));
-      codes[code] = static_cast<uint8_t>(fast_code(y, to));
-      passes[code] = codes[code] == unclamped_code(y, to);
-    }
+    to_codes(values.data(), 256, to, codes.data(), passes.data());
     return {codes, passes};
   }
 
-  template <class Work>
-  static void for_values(int64_t count, const Work& work) {
-    Pieces(count).run([&](int64_t first, int64_t length, int) {
-      for (int64_t i = first; i < first + length; ++i) work(i);
-    });
-  }
-
-  Function function_;
+  FunctionLoops loops_;
   bool keeps_grid_;
 };
 
 template <class Function>
 std::unique_ptr<Layer> elementwise(Function function, bool keeps_grid = false) {
-  return std::make_unique<ElementwiseLayer<Function>>(function, keeps_grid);
+  return std::make_unique<ElementwiseLayer<PlainLoops<Function>>>(PlainLoops<Function>{function},
+                                                                  keeps_grid);
 }
 
 }  // namespace tiny::detail
