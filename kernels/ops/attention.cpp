@@ -7,7 +7,6 @@
 #include "../runtime/vectorized.h"
 #include "attention_products.h"
 #include "elementwise.h"
-#include "requantizer.h"
 
 namespace tiny::detail {
 namespace {
@@ -413,14 +412,16 @@ Range range_of_means(const int32_t* means, int64_t count, const AttentionScales&
 
 void requantize_means(const int32_t* means, int64_t count, Rescale rescale,
                       const Quantization& grid, uint8_t* codes, uint8_t* mask) {
-  const Requantizer requantize(rescale, grid);
-  Pieces(count, Requantizer::run_length).run([&](int64_t first, int64_t length, int) {
-    Requantizer::Run run{};
-    for (int64_t at = first; at < first + length; at += Requantizer::run_length) {
-      const auto n =
-          static_cast<int>(std::min<int64_t>(Requantizer::run_length, first + length - at));
-      std::copy_n(means + at, n, run.begin());
-      requantize(run, n, codes + at, offset(mask, at));
+  // The tuned kernel takes a bias and a rescale for each value, and may read 16 values too many.
+  constexpr int run = 512;
+  std::array<int32_t, run + 16> no_bias{}, multipliers{}, shifts{};
+  multipliers.fill(rescale.multiplier);
+  shifts.fill(rescale.shift);
+  const RequantizeKernel kernel = requantize_kernel(current_isa(), false, rescale.shift);
+  Pieces(count, run).run([&](int64_t first, int64_t length, int) {
+    for (int64_t at = first, end = first + length; at < end; at += run) {
+      kernel(means + at, no_bias.data(), multipliers.data(), shifts.data(), clamp_of(grid, false),
+             codes + at, offset(mask, at), static_cast<int>(std::min<int64_t>(run, end - at)));
     }
   });
 }

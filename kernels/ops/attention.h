@@ -115,7 +115,7 @@ class AttentionKernel {
 
 // The range of the real values that the means stand for.
 Range range_of_means(const int32_t* means, int64_t count, const AttentionScales& scales);
-// `mask` may be null.
+// `means` must lie in a Buffer or a Scratch. `mask` may be null.
 void requantize_means(const int32_t* means, int64_t count, Rescale rescale,
                       const Quantization& grid, uint8_t* codes, uint8_t* mask);
 

@@ -66,8 +66,10 @@ AttentionResults results_of_layer(const Network& net) {
   AttentionResults results{{codes.data(), codes.data() + codes.size()}, {}};
   int input = 0;
   for (const char* name : {"q", "k", "v"}) {
-    const auto& gradient = node_named(net, name).gradient;
-    results.gradients[input++].assign(gradient.data(), gradient.data() + gradient.size());
+    const detail::Node& node = node_named(net, name);
+    if (node.has_gradient)
+      results.gradients[input].assign(&node.gradient[0], &node.gradient[0] + node.output.size());
+    ++input;
   }
   return results;
 }
@@ -77,7 +79,7 @@ AttentionResults results_of_reference(const AttentionShape& shape, const Network
   const detail::Node& node = node_named(net, "attention");
   const Quantization grid = *node.output.grid;
   detail::GradientCodes gradient;
-  gradient.quantize(node.gradient.data(), nullptr, node.output.dims,
+  gradient.quantize(&node.gradient[0], nullptr, node.output.dims,
                     {.dims = {}, .bytes = {}, .grids = {Quantization{}}},
                     {.noise_key = node.context.noise_key});
   AttentionResults results{std::vector<uint8_t>(node.output.size()), {}};
@@ -187,6 +189,7 @@ TEST_CASE("attention gives the reference head's bits, forward and backward") {
     std::optional<AttentionResults> wanted;
     const auto compare = [&] {
       Network net = attention_network(shape);
+      detail::graph_of(net).keeps_gradients = true;
       test::gradients_of(net, attention_input(net, 2));
       if (!wanted) wanted = results_of_reference(shape, net);
       const AttentionResults got = results_of_layer(net);

@@ -43,6 +43,17 @@ def test_every_layer_runs_and_is_described():
     assert net.layers()[0] == tiny.LayerSummary("stem", "conv", ["input"], (4, 8, 8), 76, 4608)
 
 
+def test_a_transformer_block_freezes_to_the_same_values():
+    net = tiny.Network((1, 1, 3), [tiny.Embedding(300, 4, positions=True), tiny.LayerNorm()])
+    net.add(tiny.RmsNorm(), "norm")
+    net.add(tiny.Attention(["norm"] * 3, heads=2, causal=True, rotary=True))
+    tokens = np.array([299, 0, 256], np.float32).reshape(1, 1, 1, 3)
+    net.forward(tokens, train=True)
+    frozen = tiny.freeze(net)
+    assert_allclose(frozen.run(tokens), net.forward(tokens))
+    assert frozen.input_codes(tokens).ravel().tolist() == [43, 1, 0, 0, 0, 1]
+
+
 def test_a_wrong_layer_is_refused_and_changes_nothing():
     net = every_layer()
     before = net.describe()

@@ -185,6 +185,16 @@ TEST_CASE("every kind of layer goes there and back: in float, and frozen bit for
   }
 }
 
+TEST_CASE("the layers of a transformer are refused by name") {
+  const test::Folder folder;
+  for (const LayerDescription& layer : test::transformer_layers()) {
+    const Network net = test::only(layer);
+    test::check_refused([&] { export_onnx(net, folder / "a.onnx"); }, {layer.kind, "as ONNX"});
+    test::check_refused([&] { export_onnx(freeze(net), folder / "a.onnx"); },
+                        {layer.kind, "as ONNX"});
+  }
+}
+
 TEST_CASE("names and what the model is for travel with it") {
   Network network(Shape{3});
   for (const char* name : {"first", "first.weight", "first.codes", "output"}) {

@@ -1,0 +1,35 @@
+// What cannot handle the layers of a transformer says so, and writes nothing.
+#include <filesystem>
+
+#include "../tiny/every_layer.h"
+#include "specimens.h"
+
+TEST_CASE("C, test vectors and recordings refuse the layers of a transformer by name") {
+  using namespace tiny;
+  const test::Folder folder;
+  for (const LayerDescription& layer : test::transformer_layers()) {
+    const Network net = test::only(layer);
+    const FrozenModel frozen = freeze(net);
+    const Tensor sample({1, 1, 1, 4});
+    test::check_refused([&] { export_c(frozen, folder / "out.c"); }, {layer.kind, "as C"});
+    test::check_refused([&] { export_vectors(frozen, folder / "out", sample); },
+                        {layer.kind, "as test vectors"});
+    test::check_refused([&] { Recording(net, sample); }, {"mine", layer.kind});
+    test::check_refused([&] { Recording(frozen, sample); }, {"mine", layer.kind});
+    CHECK(!std::filesystem::exists(folder / "out.c"));
+    CHECK(!std::filesystem::exists(folder / "out"));
+  }
+}
+
+TEST_CASE("learning in integers refuses the layers of a transformer by name") {
+  using namespace tiny;
+  for (LayerDescription layer : test::transformer_layers()) {
+    Network net(Shape{1, 1, 4});
+    if (layer.kind != "embedding") net.add(Conv2d({.filters = 2, .kernel = 1}), "first");
+    for (std::string& input : layer.inputs) input = "first";
+    net.add(layer, "mine");
+    net.add(FullyConnected({.units = 2}));
+    net.forward(Tensor({1, 1, 1, 4}, {0, 2, 1, 2}), Mode::train);
+    test::check_refused([&] { Learner{freeze(net)}; }, {"mine", layer.kind});
+  }
+}
