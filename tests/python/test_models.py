@@ -48,7 +48,7 @@ def test_a_transformer_block_freezes_to_the_same_values():
     net.add(tiny.RmsNorm(), "norm")
     net.add(tiny.Attention(["norm"] * 3, heads=2, causal=True, rotary=True))
     tokens = np.array([299, 0, 256], np.float32).reshape(1, 1, 1, 3)
-    net.forward(tokens, train=True)
+    net.forward(tokens, "train")
     frozen = tiny.freeze(net)
     assert_allclose(frozen.run(tokens), net.forward(tokens))
     assert frozen.input_codes(tokens).ravel().tolist() == [43, 1, 0, 0, 0, 1]

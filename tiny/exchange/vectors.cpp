@@ -37,6 +37,7 @@ class Writer {
   Writer(const FrozenModel& model, const std::string& folder) : model_(model), folder_(folder) {}
 
   void write(const Tensor& sample) {
+    if (graph_of(model_).wiring.tokens() > 0) refuse_export("embedding", "test vectors");
     Tensor output;
     model_.run(sample, output, workspace_);
 

@@ -8,14 +8,15 @@
 #include "../../layers/describe/names.h"
 #include "gpt.h"
 #include "inputs.h"
+#include "transformer_block.h"
 
 namespace tiny {
 namespace {
 
 using Layers = std::vector<LayerDescription>;
 
-constexpr auto names =
-    detail::words("mlp", "lenet", "convnet", "autoencoder", "resnet", "conv1d", "resnet20", "gpt");
+constexpr auto names = detail::words("mlp", "lenet", "convnet", "autoencoder", "resnet", "conv1d",
+                                     "resnet20", "vit", "gpt");
 
 LayerDescription named(std::string name, LayerDescription layer,
                        std::vector<std::string> inputs = {}) {
@@ -141,10 +142,26 @@ Layers conv1d(Shape input, int classes) {
   return layers;
 }
 
+// A vision transformer. Its first layer cuts the picture into at most 8 x 8 patches, and each patch
+// is one step. Rotary positions tell attention how far apart two patches are.
+Layers vit(Shape input, int classes) {
+  constexpr int channels = 64;
+  const Size patch((input.height + 7) / 8, (input.width + 7) / 8);
+  Layers layers = {named(
+      "patches",
+      Conv2d({.filters = channels, .kernel = patch, .stride = patch, .padding = Padding::same()}))};
+  for (int i = 1; i <= 4; ++i) {
+    detail::add_transformer_block(fmt::format("block{}", i),
+                                  {channels, 2 * channels, {.heads = 2, .rotary = true}}, layers);
+  }
+  append(layers, {named("norm", LayerNorm()), GlobalAvgPool(), FullyConnected({.units = classes})});
+  return layers;
+}
+
 }  // namespace
 
 std::span<const std::string_view> preset_names() {
-  return std::span(names).first(names.size() - 1);
+  return std::span(names).first(names.size() - 2);
 }
 std::span<const std::string_view> detail::all_preset_names() { return names; }
 
@@ -157,7 +174,7 @@ ModelDescription preset(std::string_view name, Shape input, int classes) {
     }
     return gpt({.tokens = classes, .context = input.width});
   }
-  constexpr std::array smallest_sides = {1, 12, 4, 1, 2, 1, 1};
+  constexpr std::array smallest_sides = {1, 12, 4, 1, 2, 1, 1, 1};
   const int smallest = smallest_sides[detail::index_of("preset", name, names)];
   if (std::min(input.height, input.width) < smallest) {
     detail::fail(
@@ -171,6 +188,7 @@ ModelDescription preset(std::string_view name, Shape input, int classes) {
             .layers = autoencoder(input)};
   }
   if (name == "conv1d") return {.input = input, .layers = conv1d(input, classes)};
+  if (name == "vit") return {.input = input, .layers = vit(input, classes)};
   if (name == "mlp") return {.input = input, .layers = mlp(input, classes)};
   const auto make = name == "lenet"     ? lenet
                     : name == "convnet" ? convnet

@@ -8,7 +8,8 @@
 namespace tiny {
 
 // The presets for pictures, tables and signals: mlp, lenet, convnet, autoencoder, resnet, conv1d
-// and resnet20. docs/command.md has their layers. The preset for text is gpt (gpt.h).
+// and resnet20. docs/command.md has their layers. This list leaves out the two transformers, which
+// cannot be exported: vit for pictures, and gpt for text (gpt.h).
 std::span<const std::string_view> preset_names();
 
 // Returns a ready-made network without weights, for this input shape and number of classes. Use it
@@ -16,7 +17,7 @@ std::span<const std::string_view> preset_names();
 ModelDescription preset(std::string_view name, Shape input = {1, 28, 28}, int classes = 10);
 
 namespace detail {
-std::span<const std::string_view> all_preset_names();  // with gpt
+std::span<const std::string_view> all_preset_names();  // with vit and gpt
 }
 
 }  // namespace tiny

@@ -22,6 +22,7 @@ TEST_CASE("presets have the sizes that the manual gives") {
   CHECK(total("autoencoder", &LayerSummary::multiplies) < 2'000'000);
   CHECK(total("resnet", &LayerSummary::multiplies) < 5'000'000);
   CHECK(total("resnet20", &LayerSummary::parameters) == 272186);
+  CHECK(total("vit", &LayerSummary::parameters) == 133450);
 }
 
 TEST_CASE("presets fit odd, oblong and coloured pictures") {
@@ -33,6 +34,7 @@ TEST_CASE("presets fit odd, oblong and coloured pictures") {
       CHECK(net.output_shape() == (name == "autoencoder" ? input : Shape{7}));
       CHECK(net.info().task == (name == "autoencoder" ? Task::reconstruct : Task::classify));
     }
+    CHECK(Network(preset("vit", input, 7)).output_shape() == Shape{7});
     for (const LayerSummary& layer : Network(preset("autoencoder", input)).layers()) {
       if (layer.name == "code") CHECK(layer.output.size() == 64);
     }

@@ -204,6 +204,12 @@ TEST_CASE("an imported model that is written again keeps its codes") {
   CHECK(there_and_back(model).run(input) == model.run(input));
 }
 
+TEST_CASE("the layers of a transformer are refused by name") {
+  for (const LayerDescription& layer : test::transformer_layers()) {
+    check_refused([&] { there_and_back(freeze(test::only(layer))); }, {"cannot write", layer.kind});
+  }
+}
+
 TEST_CASE("a dead channel's bias may be as large as TensorFlow's converter makes it") {
   ModelDescription description = import_tflite(fixture("picture-int8"));
   Array& bias = description.layers[0].arrays.at("bias");
