@@ -74,7 +74,9 @@ class TextLoader {
                                         file.path, counted(held_out, "token"));
     if (options_.test_only) {
       take_test_split(file, tokens);
-      if (earlier.share == 0 || !overlaps_training(data_.test, model_.recipe)) return data_;
+      const bool is_training_file =
+          earlier.share > 0 && share_learned(data_.test, model_.recipe) > (1 - share) / 2;
+      if (!is_training_file) return std::move(data_);
       data_.notes.emplace_back("the model was trained on this text, so the score is for " + end);
     } else {
       take_training_split(file, std::span(tokens).first(count - held_out));

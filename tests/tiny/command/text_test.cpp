@@ -8,7 +8,7 @@ namespace {
 // Trains text.tiny for a few steps on text.txt, which has 1,300 characters.
 void train_on_text(const test::Shell& shell) {
   std::string text;
-  for (int i = 0; i < 100; ++i) text += fmt::format("line {:03} née\n", i * 7);
+  for (int i = 0; i < 100; ++i) text += fmt::format("line{:04} née\n", i * 97);
   shell.write("text.txt", text);
   shell.run("train gpt --data text.txt --input 1x1x8 --batch 4 --steps 3 --out text.tiny");
 }
@@ -20,7 +20,6 @@ TEST_CASE("a text model is trained, scored, frozen, and writes") {
   train_on_text(shell);
   const test::Json score = shell.json("eval text.tiny --data text.txt");
   CHECK(score["tokens"] == 129);  // the last tenth
-  CHECK(score["trained_on"] == false);
   CHECK(score["perplexity"].get<double>() ==
         doctest::Approx(std::exp(score["loss"].get<double>())));
   shell.write("other.txt", "née line 123\n");
@@ -53,8 +52,11 @@ TEST_CASE("a text is a file of UTF-8, or a folder with its two splits") {
   shell.write("splits/train.txt", "to be or not to be");
   shell.write("splits/test.txt", "be quick");
   const std::string train = "train gpt --input 1x1x8 --steps 1 --data ";
-  CHECK(shell.json(train + "splits --out a.tiny")["epochs"][0]["test_loss"] ==
-        shell.json("eval a.tiny --data splits")["loss"]);
+  const test::Json run = shell.json(train + "splits --out a.tiny");
+  const test::Json score = shell.json("eval a.tiny --data splits");
+  CHECK(score["loss"] == run["epochs"][0]["test_loss"]);
+  CHECK(score["trained_on"] == false);
+  CHECK(shell.json("eval a.tiny --data splits/train.txt")["trained_on"] == true);
   CHECK(shell.json("summary a.tiny")["classes"].size() == 12);
 
   shell.refuses("train mlp --data splits", 1, {"is a text", "gpt"});
