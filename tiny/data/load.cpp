@@ -265,7 +265,14 @@ Data load_data(const std::string& path, const LoadOptions& options) {
       fail("{}: it is not a table, so it has no columns to name", path);
     }
     if (!layout) return read_text(path, options);
-    return options.test_only ? load_test(path, *layout, options) : load_all(path, *layout, options);
+    try {
+      return options.test_only ? load_test(path, *layout, options)
+                               : load_all(path, *layout, options);
+    } catch (const Error& error) {
+      if (!has_format(Format::csv) || detail::extension_of(path) != ".txt") throw;
+      fail({error.message(),
+            ". If the file is a text and not a table, use a text model such as gpt"});
+    }
   });
 }
 

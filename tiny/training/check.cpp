@@ -25,6 +25,10 @@ void check_text_run(detail::ModelView model, const Data& data, const TrainOption
     fail({"the network and the text have different vocabularies; load the text with ",
           Option{"model", {"network.info()"}}});
   }
+  if (info.classes.empty() && std::ssize(data.classes) != model.wiring.tokens()) {
+    fail("the text has {} different tokens, but the network has {}; start from a new network",
+         data.classes.size(), model.wiring.tokens());
+  }
   if (options.augmentation.shift > 0 || options.augmentation.flip) {
     fail(
         {Option{"shift"}, " and ", Option{"flip"}, " are for pictures; leave them out for a text"});

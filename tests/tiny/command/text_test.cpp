@@ -60,6 +60,8 @@ TEST_CASE("a text is a file of UTF-8, or a folder with its two splits") {
   CHECK(shell.json("summary a.tiny")["classes"].size() == 12);
 
   shell.refuses("train mlp --data splits", 1, {"is a text", "gpt"});
+  shell.write("prose.txt", "To be, or not to be,\nthat is, they say, the question, is it not?\n");
+  shell.refuses("train mlp --data prose.txt", 1, {"prose.txt", "gpt"});
   shell.refuses("train gpt", 2, {"--data"});
   shell.refuses("train gpt --data splits", 1, {"18 tokens", "65"});
   shell.refuses(train + "splits --epochs 1", 2, {"--steps and --epochs"});

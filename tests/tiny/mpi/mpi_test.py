@@ -88,6 +88,7 @@ class Processes(unittest.TestCase):
             "resnet20 --input 1x8x8 --limit 21 --batch 8 --epochs 1 --optimizer nesterov",
             "autoencoder --input 1x8x8 --limit 30 --batch 8 --epochs 2 --ranges tracked --bits 5",
             f"mlp --data {ROOT}/data/cells.csv --epochs 4 --patience 2 --class-weights balanced",
+            f"gpt --data {ROOT}/LICENSE --input 1x1x8 --batch 5 --steps 2",
         ):
             self.finish(*[f"{options} --out three.tiny"] * 3)
             self.assertTrue(self.read("three.tiny") == self.alone(options), options)
