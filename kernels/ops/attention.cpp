@@ -74,7 +74,7 @@ class ForwardHeads {
     const AttentionShape& shape = call_.shape;
     const int width = products_.width;
     for (int i = 0; i < shape.steps; ++i) {
-      attention_rows::write_entries(scores_ + i * width, products_.seen(i), width,
+      attention_rows::write_entries(scores_ + i * width, products_.seen(i), products_.columns(i),
                                     call_.inputs.scales, entries_ + i * width);
     }
     look_up_run(attention_weights(), entries_, shape.weights_per_head(), weights);
@@ -353,9 +353,8 @@ AttentionScales::AttentionScales(const AttentionShape& shape, const Quantization
                                  const Quantization& keys, const Quantization& values)
     : value{values.zero_point, values.scale} {
   const auto turned = [&](const Quantization& grid) -> Input {
-    if (!shape.rotary) return {grid.zero_point, grid.scale};
-    const TurnedGrid after(grid);
-    return {grid.zero_point, after.scale, after.to_code};
+    const TurnedGrid after = shape.rotary ? TurnedGrid::after(grid) : TurnedGrid{grid};
+    return {grid.zero_point, after.grid.scale, after};
   };
   query = turned(queries);
   key = turned(keys);

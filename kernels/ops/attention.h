@@ -47,8 +47,8 @@ struct AttentionScales {
 
   struct Input {
     int zero_point = 0;
-    float scale = 1;      // after any rotation
-    Rescale to_turned{};  // see TurnedGrid
+    float scale = 1;         // after any rotation
+    TurnedGrid turned = {};  // without a rotation, the input's own grid
   };
   Input query, key, value;
   uint32_t multiplier = 1;

@@ -23,7 +23,7 @@ void turn_head(const Turn* turns, int step, int size, const AttentionScales::Inp
   if constexpr (std::is_same_v<Stored, float>) {
     turn(turns + step * size / 2, size, 1.0F, channels);
   } else {
-    turn(turns + step * size / 2, size, input.to_turned, channels);
+    turn(turns + step * size / 2, size, input.turned, channels);
   }
 }
 

@@ -12,7 +12,6 @@ class AttentionStep {
  public:
   using Number = attention_rows::Number<Value>;
   using Sum = AttentionKernel::Mean<Value>;
-  static constexpr bool in_float = std::is_same_v<Value, float>;
   static constexpr int block = 64;  // of steps; the loops run on whole blocks
 
   static int row_length(const AttentionShape& shape) { return round_up(shape.steps, block); }
@@ -33,8 +32,8 @@ class AttentionStep {
   const Sum* run(const AttentionInputs<Value>& inputs, Value* keys, Value* values) {
     const int size = shape_.size;
     // The keys keep a zero point. It adds the same number to all scores of a row, and so changes no
-    // weight. Turned keys get the zero point 128.
-    const int key_zero_point = in_float ? 0 : turns_ ? 128 : inputs.scales.key.zero_point;
+    // weight.
+    const int key_zero_point = inputs.scales.key.turned.grid.zero_point;
     for (int first = 0; first < shape_.key_channels(); first += size) {
       load(inputs.keys + first, inputs.scales.key);
       for (int d = 0; d < size; ++d) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 
 #include "../base/exact_math.h"
 
@@ -24,12 +23,12 @@ const Turn* RotaryTable::turns() const {
   return turns_.data();
 }
 
-TurnedGrid::TurnedGrid(const Quantization& before) {
-  const int reach =
-      std::max({before.zero_point - before.min_code, before.max_code - before.zero_point, 1});
-  const double widening = std::numbers::sqrt2 * reach / 127;
-  scale = static_cast<float>(before.scale * widening);
-  to_code = Rescale::of(0x1p-14 / widening);
+TurnedGrid TurnedGrid::after(const Quantization& before) {
+  const int below = before.zero_point - before.min_code,
+            above = before.max_code - before.zero_point;
+  if (3 * std::min(below, above) >= std::max(below, above)) return {before, 14};
+  const int middle = (before.min_code + before.max_code + 1) / 2;
+  return {{2 * before.scale, middle, before.min_code, before.max_code}, 15};
 }
 
 }  // namespace tiny::detail

@@ -6,7 +6,7 @@
 #include <mutex>
 #include <vector>
 
-#include "../quantize/quantization.h"
+#include "../quantize/fast_rounding.h"
 
 namespace tiny::detail {
 
@@ -28,29 +28,36 @@ class RotaryTable {
   mutable std::vector<Turn> turns_;
 };
 
-// The grid of turned codes, which run from -127 to 127. See `rotated` in reference/attention.h.
+// The grid of turned codes. See `rotated` in reference/attention.h.
 struct TurnedGrid {
-  explicit TurnedGrid(const Quantization& before);
+  static TurnedGrid after(const Quantization& before);
 
-  float scale;
-  Rescale to_code;
+  Quantization grid;
+  int shift = 14;  // 15 if the scale was doubled
 };
 
 // Each of these turns the channels of one head at one step, in place.
-inline void turn(const Turn* turns, int size, Rescale to_code, int16_t* centred) {
-  for (int d = 0; d < size; d += 2) {
+inline void turn(const Turn* __restrict turns, int size, TurnedGrid to,
+                 int16_t* __restrict centred) {
+  const auto rounded = [&](int sum) {
+    return static_cast<int16_t>(saturate((sum + (1 << (to.shift - 1))) >> to.shift,
+                                         to.grid.min_code - to.grid.zero_point,
+                                         to.grid.max_code - to.grid.zero_point));
+  };
+  for (int d = 0; d < size; d += 2, ++turns) {
     const int x = centred[d], y = centred[d + 1];
-    const int cos = turns[d / 2].whole_cos, sin = turns[d / 2].whole_sin;
-    centred[d] = static_cast<int16_t>(to_code.apply(x * cos - y * sin));
-    centred[d + 1] = static_cast<int16_t>(to_code.apply(x * sin + y * cos));
+    const int cos = turns->whole_cos, sin = turns->whole_sin;
+    centred[d] = rounded(x * cos - y * sin);
+    centred[d + 1] = rounded(x * sin + y * cos);
   }
 }
 
 // A `direction` of -1 turns back, which is what a gradient needs.
-inline void turn(const Turn* turns, int size, float direction, float* values) {
-  for (int d = 0; d < size; d += 2) {
+inline void turn(const Turn* __restrict turns, int size, float direction,
+                 float* __restrict values) {
+  for (int d = 0; d < size; d += 2, ++turns) {
     const float x = values[d], y = values[d + 1];
-    const float cos = turns[d / 2].cos, sin = direction * turns[d / 2].sin;
+    const float cos = turns->cos, sin = direction * turns->sin;
     values[d] = x * cos - y * sin;
     values[d + 1] = x * sin + y * cos;
   }

@@ -9,8 +9,6 @@
 // In a causal head, step i sees only the steps j up to i.
 #pragma once
 
-#include <numbers>
-
 #include "../base/exact_math.h"
 #include "layer.h"
 
@@ -24,20 +22,24 @@ struct Centred {
 };
 
 // Rotary positions turn each pair of neighbouring channels by an angle that grows with the step.
-// A turned value can be sqrt(2) times as large as `reach`, which is the largest possible entry. So
-// the result gets a wider grid, with codes from -127 to 127.
-inline Centred rotated(const Centred& x, int reach) {
+// The result is rounded to the same grid, so a pair that hardly turns keeps its codes exactly. But
+// turning can change a value's sign. So if the zero point is not in the middle half of the codes,
+// it moves to the middle, and the scale is doubled.
+inline Centred rotated(const Centred& x, int zero_point) {
   const int steps = int(x.at.size()), size = int(x.at[0].size());
-  const double widening = std::numbers::sqrt2 * reach / 127;
-  const Rescale to_code = Rescale::of(0x1p-14 / widening);
-  Centred turned{zeros(steps, size), float(x.scale * widening)};
+  const bool keeps_grid = zero_point >= 64 && zero_point < 192;
+  const int shift = keeps_grid ? 14 : 15, lowest = keeps_grid ? -zero_point : -128;
+  const auto rounded = [&](int64_t sum) {
+    return std::clamp<int64_t>((sum + (1 << (shift - 1))) >> shift, lowest, lowest + 255);
+  };
+  Centred turned{zeros(steps, size), keeps_grid ? x.scale : 2 * x.scale};
   for (int i = 0; i < steps; ++i) {
     for (int d = 0; d < size; d += 2) {
       const double angle = i * exact::exp(-exact::log(10000) * d / size);
       const int64_t cos = std::lround(0x1p14 * exact::cos(angle));
       const int64_t sin = std::lround(0x1p14 * exact::sin(angle));
-      turned.at[i][d] = to_code.apply(x.at[i][d] * cos - x.at[i][d + 1] * sin);
-      turned.at[i][d + 1] = to_code.apply(x.at[i][d] * sin + x.at[i][d + 1] * cos);
+      turned.at[i][d] = rounded(x.at[i][d] * cos - x.at[i][d + 1] * sin);
+      turned.at[i][d + 1] = rounded(x.at[i][d] * sin + x.at[i][d + 1] * cos);
     }
   }
   return turned;

@@ -30,8 +30,8 @@ Network attention_network(const AttentionShape& shape, const Precision& precisio
     net.add(Slice({first}, {count}), "", {"input"});
     net.add(Clip(low, high), name);
   };
-  part("q", 0, queries, -2, 1.5);
-  part("k", queries, keys, -1, 2);
+  part("q", 0, queries, -2, 0.5);  // a rotation must move this zero point to the middle
+  part("k", queries, keys, -1.7, 2.2);
   part("v", queries + keys, keys, -0.5, 2);
   net.add(Attention({"q", "k", "v"},
                     {.heads = shape.heads, .causal = shape.causal, .rotary = shape.rotary}),
@@ -92,8 +92,7 @@ AttentionResults results_of_reference(const AttentionShape& shape, const Network
       const detail::Activations& own = *node.operands[i];
       const Centred part =
           head_of(shape, own.codes.data(), own.dims.c, *own.grid, sample, heads[i]);
-      const int reach = std::max(own.grid->zero_point, 255 - own.grid->zero_point);
-      return shape.rotary && i < 2 ? detail::reference::rotated(part, reach) : part;
+      return shape.rotary && i < 2 ? detail::reference::rotated(part, own.grid->zero_point) : part;
     };
     const Centred q = input(0), k = input(1), v = input(2);
     const auto forward = detail::reference::attend(q, k, v, shape.causal);
@@ -176,9 +175,12 @@ std::vector<Value> step_by_step(const detail::Stepwise<Value>& layer, const Atte
   return output;
 }
 
+// As in a real network, few values are near the ends of their range.
 Tensor attention_input(const Network& net, int samples) {
   Random random(7);
-  return test::random_tensor(batch_of(samples, net.input_shape()), random, -2.2F, 2.2F);
+  Tensor input = test::random_tensor(batch_of(samples, net.input_shape()), random, -2.2F, 2.2F);
+  for (float& value : input) value *= random.uniform();
+  return input;
 }
 
 }  // namespace
