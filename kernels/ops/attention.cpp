@@ -152,7 +152,9 @@ class BackwardHeads {
 
   void run(int task) {
     const AttentionShape& shape = call_.shape;
-    const auto& [queries, keys, values, scales] = call_.inputs;
+    const Value *queries = call_.inputs.queries, *keys = call_.inputs.keys,
+                *values = call_.inputs.values;
+    const AttentionScales& scales = call_.inputs.scales;
     const auto [dq, dk, dv] = call_.results;
     const int64_t key = HeadPlace(shape, task, 0).key;
     const int channels = shape.channels(), key_channels = shape.key_channels();

@@ -47,10 +47,12 @@ void check_by_differences(const Network& net, const Tensor& input, Tally& tally)
   }
 }
 
-// Rounding moves a few values across a kink, and each of those changes a gradient entirely.
+// Rounding moves a few values across a kink, and each of those changes a gradient entirely. In 8
+// bits, rotary positions also clip a few values.
 bool has_kinks(const Specimen& specimen) {
   return specimen.has("relu") || specimen.has("relu6") || specimen.has("leakyrelu") ||
-         specimen.has("clip") || specimen.has("hardsigmoid") || specimen.has("maxpool");
+         specimen.has("clip") || specimen.has("hardsigmoid") || specimen.has("maxpool") ||
+         specimen.name == "rotary attention";
 }
 
 void check_against(const Specimen& specimen, const Precision& precision, const Precision& model,
