@@ -12,7 +12,8 @@ class AttentionStep {
  public:
   using Number = attention_rows::Number<Value>;
   using Sum = AttentionKernel::Mean<Value>;
-  static constexpr int block = 64;  // of steps; the loops run on whole blocks
+  static constexpr int block = 32;    // of steps; the loops run on whole blocks
+  static constexpr int together = 8;  // channels in one pass along the steps
 
   static int row_length(const AttentionShape& shape) { return round_up(shape.steps, block); }
 
@@ -42,7 +43,7 @@ class AttentionStep {
       }
     }
     for (int head = 0; head < shape_.heads; ++head) {
-      const int shared = head / shape_.group() * size * row_;
+      const ptrdiff_t shared = head / shape_.group() * size * row_;
       load(inputs.queries + head * size, inputs.scales.query);
       score(keys + shared);
       weigh(values + shared, inputs.scales, means_ + head * size);
@@ -57,15 +58,40 @@ class AttentionStep {
     attention_rows::turn_head(turns_, position_, shape_.size, input, head_);
   }
 
+  // The products of `count` channels of the query with one step's key.
+  template <int count>
+  static float dot(const float* query, const float* key, ptrdiff_t row) {
+    float sum = 0;
+    for (int d = 0; d < count; ++d) sum += query[d] * key[d * row];
+    return sum;
+  }
+
+  // With 128 as the keys' zero point, a product fits 16 bits. So do the sums of the products' high
+  // bytes and of their low bytes. A vector then holds twice as many steps.
+  template <int count>
+  static int32_t dot(const int16_t* query, const uint8_t* key, ptrdiff_t row) {
+    int16_t high = 0, low = 0;
+    for (int d = 0; d < count; ++d) {
+      const auto product = static_cast<int16_t>(query[d] * (key[d * row] - 128));
+      high = static_cast<int16_t>(high + (product >> 8));
+      low = static_cast<int16_t>(low + (product & 255));
+    }
+    return high * 256 + low;
+  }
+
   void score(const Value* __restrict keys) {
     const Number* __restrict query = head_;
-    const int size = shape_.size, row = row_;
-    for (int first = 0; first < columns_; first += block) {
-      Sum sums[block] = {};
-      for (int d = 0; d < size; ++d) {
-        for (int j = 0; j < block; ++j) sums[j] += query[d] * Number{keys[d * row + first + j]};
-      }
-      std::copy_n(sums, block, scores_ + first);
+    Sum* __restrict scores = scores_;
+    const int size = shape_.size, columns = columns_;
+    const ptrdiff_t row = row_;
+    std::fill_n(scores, columns, 0);
+    int d = 0;
+    for (; d + together <= size; d += together) {
+      for (int j = 0; j < columns; ++j)
+        scores[j] += dot<together>(query + d, keys + d * row + j, row);
+    }
+    for (; d < size; ++d) {
+      for (int j = 0; j < columns; ++j) scores[j] += dot<1>(query + d, keys + d * row + j, row);
     }
   }
 
@@ -80,23 +106,36 @@ class AttentionStep {
     const int columns = columns_;
     attention_rows::write_entries(scores_, position_ + 1, columns, scales, entries_);
     look_up_run(attention_weights(), entries_, columns, weights_);
-    const uint8_t* __restrict weights = weights_;
     int32_t total = 0;
-    for (int j = 0; j < columns; ++j) total += weights[j];
-    for (int d = 0; d < shape_.size; ++d, values += row_) {
-      const auto zero_point = static_cast<int16_t>(scales.value.zero_point);
-      int32_t sum = 0;
-      for (int j = 0; j < columns; ++j) {
-        sum += int16_t{weights[j]} * static_cast<int16_t>(values[j] - zero_point);
-      }
-      sums_[d] = sum;
-    }
+    for (int j = 0; j < columns; ++j) total += weights_[j];
+    const int32_t start = -scales.value.zero_point * total;
+    int d = 0;
+    for (; d + together <= shape_.size; d += together) add_values<together>(values, d, start);
+    for (; d < shape_.size; ++d) add_values<1>(values, d, start);
     attention_rows::write_means(sums_, shape_.size, total, means);
+  }
+
+  // Writes the weighted sums of `count` channels, from channel `first` on.
+  template <int count>
+  void add_values(const uint8_t* __restrict values, int first, int32_t start) {
+    const uint8_t* __restrict weights = weights_;
+    const int columns = columns_;
+    const ptrdiff_t row = row_;
+    int32_t sums[count] = {};
+    for (int j = 0; j < columns; ++j) {
+      // With a negative weight, the compiler uses signed 16-bit products, which are the fastest.
+      const auto weight = static_cast<int16_t>(-weights[j]);
+      for (int k = 0; k < count; ++k)
+        sums[k] += weight * static_cast<int16_t>(values[(first + k) * row + j]);
+    }
+    for (int k = 0; k < count; ++k) sums_[first + k] = start - sums[k];
   }
 
   const AttentionShape& shape_;
   const Turn* turns_;
-  int position_, row_, columns_;
+  int position_;
+  ptrdiff_t row_;
+  int columns_;
   Number* head_;
   Sum* scores_;
   uint8_t* entries_;
