@@ -138,8 +138,9 @@ FrozenModel with_anomaly_threshold(const FrozenModel& model, Network& before, co
 int calibrate_for_freezing(Network& network, const Data& data, const FreezeOptions& options,
                            std::vector<Message>& notes) {
   CalibrationOptions how{.samples = options.samples};
-  how.method =
-      options.method.value_or(options.percentile ? CalibrationMethod::percentile : how.method);
+  // A few values of a transformer are far larger than the rest, and would make its grids coarse.
+  const bool clips = options.percentile || network.info().task == Task::generate;
+  how.method = options.method.value_or(clips ? CalibrationMethod::percentile : how.method);
   how.percentile = options.percentile.value_or(how.percentile);
   if (options.percentile && how.method != CalibrationMethod::percentile) {
     throw UsageError({Option{"percentile"}, " is for ", Option{"method", {"percentile"}},

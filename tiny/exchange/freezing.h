@@ -12,7 +12,8 @@ namespace tiny {
 
 struct FreezeOptions {
   // How the ranges are taken from the data. Without a method, they cover all values but a
-  // classifier's few farthest logits. A percentile alone chooses the method that uses it.
+  // classifier's few farthest logits. A text model gets the method `percentile` by default, and so
+  // does any model if only `percentile` is given.
   std::optional<CalibrationMethod> method = {};
   std::optional<double> percentile = {};
   int samples = CalibrationOptions().samples;

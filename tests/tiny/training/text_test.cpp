@@ -176,6 +176,16 @@ TEST_CASE("text: a model writes past its context, and a seed decides the text") 
   test::check_refused([&] { generate(model, {.prompt = "a zoo"}); }, {"\"z\"", "abcdef"});
 }
 
+TEST_CASE("text: freezing clips the farthest values unless another method is given") {
+  const Verses verses;
+  const auto frozen_by = [&](std::optional<CalibrationMethod> method) {
+    return freeze(trained_on_verses(), verses.data, {method}).model.describe();
+  };
+  const ModelDescription usual = frozen_by({});
+  CHECK(usual == frozen_by(CalibrationMethod::percentile));
+  CHECK(usual != frozen_by(CalibrationMethod::min_max));
+}
+
 TEST_CASE("text: a model that could read the answer is refused") {
   Verses verses;
   for (const char* option : {"causal", "kernel"}) {

@@ -19,8 +19,9 @@ Data open_calibration_data(const Model& model, const std::string& path, const Ta
 }
 
 void CalibrationFlags::declare(CLI::App& app) {
-  add_choice<CalibrationMethod>(app, "--method", method_, detail::calibration_names,
-                                "Clip nothing, clip a fixed share, or minimize the error (minmax)");
+  add_choice<CalibrationMethod>(
+      app, "--method", method_, detail::calibration_names,
+      "Clip nothing, clip a fixed share, or minimize the error\n(minmax; percentile for a text)");
   add_real(app, "--percentile", percentile_, 50.1, 100,
            "Keep this percentage of the values in the range (99.99)");
   add_integer(app, "--samples", samples_, 1, INT32_MAX, "How many samples to calibrate on (2048)");
