@@ -110,8 +110,9 @@ std::optional<double> ClassScore::recall() const { return ratio_of(right, sample
 std::optional<double> ClassScore::precision() const { return ratio_of(right, answers); }
 
 Scores score_in_detail(const RunningModel& model, const Dataset& data, int batch_size) {
-  if (model.view.info.task == Task::generate)
-    return {evaluate_watching(model, data, batch_size, {})};
+  if (model.view.info.task == Task::generate) {
+    return {evaluate_watching(model, data, batch_size)};
+  }
   Scores scores = model.view.info.task == Task::classify ? score_classes(model, data, batch_size)
                                                          : score_values(model, data, batch_size);
   std::stable_sort(scores.mistakes.begin(), scores.mistakes.end(),

@@ -117,8 +117,9 @@ void FrozenGraph::run(int batch, const uint8_t* input, uint8_t* output,
 
 const Buffer<uint8_t>& FrozenGraph::codes(int index, FrozenBuffers& buffers) const {
   const auto holds = [&](int link) {
+    const int64_t values = batch_of(buffers.batch, wiring[link].shape).size();
     return buffers.graph == this && std::ssize(buffers.codes) >= wiring.size() &&
-           buffers.codes[link].size() == batch_of(buffers.batch, wiring[link].shape).size();
+           buffers.codes[link].size() == values * (link == 0 ? wiring.codes_per_input() : 1);
   };
   if (!buffers.keeps_every_layer && holds(0)) {
     for (int i = 1; i < wiring.size(); ++i) run_step(i, buffers.batch, buffers);

@@ -27,7 +27,8 @@ class FrozenTokenRunner final : public TokenRunner {
         narrow_(one_step_wide(model.describe())),
         caches_(narrow_.wiring.size()),
         logits_(narrow_.wiring.last().shape.size()) {
-    buffers_.codes.resize(narrow_.wiring.size());
+    buffers_.codes.resize(1);  // the embedding gets its token in another way
+    narrow_.plan.start(1, buffers_);
     stepwise_.push_back(nullptr);  // link 0 is the input
     for (int i = 1; i < narrow_.wiring.size(); ++i) {
       stepwise_.push_back(graph_of(whole_).op(i).as<Stepwise<uint8_t>>());
@@ -38,20 +39,20 @@ class FrozenTokenRunner final : public TokenRunner {
     const int last = narrow_.wiring.size() - 1;
     for (int i = 1; i <= last; ++i) {
       if (!stepwise_[i]) {
-        narrow_.run_joined(i, 1, buffers_);
+        narrow_.plan.run_task(i, 1, buffers_);
         continue;
       }
-      const Link& link = narrow_.wiring[i];
       inputs_.clear();
-      for (const int input : link.inputs) inputs_.push_back(buffers_.codes[input].data());
-      stepwise_[i]->step(
-          {token, position, inputs_, buffers_.codes[i].resize(link.shape.size()), caches_[i]});
+      for (const int input : narrow_.wiring[i].inputs) inputs_.push_back(codes(input));
+      stepwise_[i]->step({token, position, inputs_, codes(i), caches_[i]});
     }
-    to_reals(buffers_.codes[last].data(), std::ssize(logits_), narrow_.grid(last), logits_.data());
+    to_reals(codes(last), std::ssize(logits_), narrow_.grid(last), logits_.data());
     return logits_;
   }
 
  private:
+  uint8_t* codes(int link) { return narrow_.plan.codes(link, buffers_); }
+
   FrozenModel whole_;
   FrozenGraph narrow_;
   std::vector<const Stepwise<uint8_t>*> stepwise_;  // for each link, or null
