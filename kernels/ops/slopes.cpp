@@ -7,7 +7,7 @@ namespace tiny::detail {
 namespace {
 
 void slope_table_loop(const float* __restrict slopes, const uint8_t* __restrict codes,
-                 const float* __restrict gradient, int64_t count, float* __restrict result) {
+                      const float* __restrict gradient, int64_t count, float* __restrict result) {
   for (int64_t i = 0; i < count; ++i) result[i] = gradient[i] * slopes[codes[i]];
 }
 
