@@ -3,6 +3,7 @@
 #include <chrono>
 
 #include "../../kernels/base/exact_math.h"
+#include "../model/scaling.h"
 #include "../model/tokens.h"
 #include "text_model.h"
 #include "token_runner.h"

@@ -59,7 +59,7 @@ TEST_CASE("a text is a file of UTF-8, or a folder with its two splits") {
   CHECK(shell.json("eval a.tiny --data splits/train.txt")["trained_on"] == true);
   CHECK(shell.json("summary a.tiny")["classes"].size() == 12);
 
-  shell.refuses("train mlp --data splits", 1, {"is a text", "gpt"});
+  shell.refuses("train mlp --input 1x1x8 --data splits", 1, {"holds a text", "gpt"});
   shell.write("prose.txt", "To be, or not to be,\nthat is, they say, the question, is it not?\n");
   shell.refuses("train mlp --data prose.txt", 1, {"prose.txt", "gpt"});
   shell.refuses("train gpt", 2, {"--data"});

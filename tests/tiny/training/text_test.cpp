@@ -177,9 +177,17 @@ TEST_CASE("text: a model writes past its context, and a seed decides the text") 
 }
 
 TEST_CASE("text: freezing clips the farthest values unless another method is given") {
-  const Verses verses;
+  // In a text that repeats itself, no value is rare enough to be clipped.
+  Random random;
+  std::string jumble;
+  for (int i = 0; i < 3000; ++i) jumble += "abcdef ,;"[random.below(9)];
+  const test::Folder folder;
+  detail::replace_file(folder / "jumble.txt", jumble);
+  const Network& net = trained_on_verses();
+  const Data data =
+      load_text(folder / "jumble.txt", {.input = net.input_shape(), .model = net.info()});
   const auto frozen_by = [&](std::optional<CalibrationMethod> method) {
-    return freeze(trained_on_verses(), verses.data, {method}).model.describe();
+    return freeze(net, data, {method}).model.describe();
   };
   const ModelDescription usual = frozen_by({});
   CHECK(usual == frozen_by(CalibrationMethod::percentile));
