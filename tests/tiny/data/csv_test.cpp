@@ -32,7 +32,7 @@ std::string names(const char* pattern, const char* separator = ",", int width = 
   return text;
 }
 
-Data load_text(const std::string& text, const ModelInfo& model = {}) {
+Data load_csv(const std::string& text, const ModelInfo& model = {}) {
   const Folder folder;
   return load_data(write(folder / "table.csv", text), {.test_only = true, .model = model});
 }
@@ -64,12 +64,12 @@ TEST_CASE("a table is the same data however it was saved") {
       {"packed", gzip(header + plain)}};
   for (const auto& form : forms) {
     INFO(form.first);
-    check_samples(load_text(form.second).test, 6);
+    check_samples(load_csv(form.second).test, 6);
   }
 }
 
 TEST_CASE("a header can give a shape that is not square") {
-  const Data data = load_text("label," + names("{1}x{2}", ",", 16) + "\n" + plain);
+  const Data data = load_csv("label," + names("{1}x{2}", ",", 16) + "\n" + plain);
   CHECK(to_string(data.test.shape()) == "1x4x16");
 }
 
@@ -100,13 +100,13 @@ TEST_CASE("a model that knows its columns finds them in any order") {
   for (const char* text : {"mass,label,mass,speed\n2,7,3,1\n", "mass,speed,mass,kind\n2,1,3,7\n",
                            "age,mass,mass,speed,label\n9,2,3,1,7\n"}) {
     INFO(std::string(text));
-    const Data data = load_text(text, model);
+    const Data data = load_csv(text, model);
     CHECK(data.test.inputs() == expected);
     CHECK(data.test.labels()[0] == 7);
   }
-  CHECK(has_note(load_text("label,speed,mass,mass,age\n0,1,2,3,4\n", model), "(\"age\") was not"));
-  check_refused([&] { load_text("label,speed,mass\n0,1,2\n", model); }, {"\"mass\""});
-  check_refused([&] { load_text("label,speed,mass,mass\n0,fast,2,3\n", model); }, {"\"fast\""});
+  CHECK(has_note(load_csv("label,speed,mass,mass,age\n0,1,2,3,4\n", model), "(\"age\") was not"));
+  check_refused([&] { load_csv("label,speed,mass\n0,1,2\n", model); }, {"\"mass\""});
+  check_refused([&] { load_csv("label,speed,mass,mass\n0,fast,2,3\n", model); }, {"\"fast\""});
 
   const Folder folder;
   for (const char* text : {"mass,mass,speed\n2,3,1\n", "1,2,3\n"}) {
@@ -123,15 +123,15 @@ TEST_CASE("names that only number a picture's pixels are not kept") {
 }
 
 TEST_CASE("a column of text is ignored") {
-  const Data data = load_text("label,a,remarks\n0,1\n1,2,checked\n");
+  const Data data = load_csv("label,a,remarks\n0,1\n1,2,checked\n");
   CHECK(data.test.inputs() == Tensor({2}, {1, 2}));
   CHECK(data.recipe.table.back() == Column{"remarks", 2, ColumnRole::ignored});
 }
 
 TEST_CASE("a row that numbers the columns gets a note, and spellings of one class are one") {
-  CHECK(has_note(load_text("0,1,2,3\n1,5,6,7\n0,5,6,7\n"), "first sample is taken to be row 2"));
-  CHECK(load_text("label,a\ncat,1\nCat.,2\ndog,3\n").classes.size() == 2);
-  CHECK(load_text("label,a\nb,1\nB,2\n").classes.size() == 2);
+  CHECK(has_note(load_csv("0,1,2,3\n1,5,6,7\n0,5,6,7\n"), "first sample is taken to be row 2"));
+  CHECK(load_csv("label,a\ncat,1\nCat.,2\ndog,3\n").classes.size() == 2);
+  CHECK(load_csv("label,a\nb,1\nB,2\n").classes.size() == 2);
 }
 
 TEST_CASE("Kaggle's test.csv has no labels: it can be predicted, and training leaves it out") {
@@ -151,22 +151,22 @@ TEST_CASE("Kaggle's test.csv has no labels: it can be predicted, and training le
 
 TEST_CASE("measurements enter as they are, and named classes stay text") {
   const std::string table = "x;y;z;label\n0,5;-2;300;\"grün; hell\"\n1;2;3;007\n4;5;6;blau\n";
-  const Data data = load_text(table);
+  const Data data = load_csv(table);
   CHECK(data.test.inputs() == Tensor({3, 3}, {0.5, -2, 300, 1, 2, 3, 4, 5, 6}));
   CHECK(data.classes == std::vector<std::string>{"007", "blau", "grün; hell"});
   CHECK(as_text(data.test.labels()) == std::string{2, 0, 1});
 
-  const Data known = load_text(table, {.classes = {"blau", "rot", "007", "grün; hell"}});
+  const Data known = load_csv(table, {.classes = {"blau", "rot", "007", "grün; hell"}});
   CHECK(as_text(known.test.labels()) == std::string{3, 2, 0});
-  check_refused([&] { load_text(table, {.classes = {"blau", "007"}}); }, {"table.csv", "grün"});
+  check_refused([&] { load_csv(table, {.classes = {"blau", "007"}}); }, {"table.csv", "grün"});
 
-  const Data line = load_text("x,y\n1,2.5\n2,-5\n", {.task = Task::regress});
+  const Data line = load_csv("x,y\n1,2.5\n2,-5\n", {.task = Task::regress});
   CHECK(line.test.targets() == Tensor({2}, {2.5, -5}));
 }
 
 TEST_CASE("a bad or ambiguous table is refused with the place") {
   const auto refused = [](const std::string& text, std::initializer_list<std::string_view> parts) {
-    check_refused([&] { load_text(text); }, parts);
+    check_refused([&] { load_csv(text); }, parts);
   };
   refused("", {"table.csv", "empty"});
   refused(header, {"table.csv", "no records"});
