@@ -65,6 +65,10 @@ TEST_CASE("token numbers pass exactly through int8, freezing, a file and single 
     CHECK(codes[2] + 256 * codes[3] == vocabulary - 1);
     const std::vector<uint8_t> whole = frozen.run_codes(codes);
     CHECK((frozen.output_values(whole) == wanted));
+    Workspace workspace;
+    Tensor output;
+    frozen.run(tokens, output, workspace);
+    CHECK((frozen.codes("table", workspace).bytes == whole));
 
     std::array<uint8_t, 5> step{};
     std::array<float, 5> real_step{};
