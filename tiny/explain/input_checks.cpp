@@ -124,7 +124,7 @@ InputLimits::InputLimits(const Network& network)
       shape(network.input_shape()),
       parts(count_parts(info, wiring_of(network))),
       clips(network.precision().arithmetic != Arithmetic::float32) {
-  if (info.task == Task::generate) return;  // the numbers of tokens lie on no grid
+  if (wiring_of(network).tokens() > 0) return;  // the numbers of tokens lie on no grid
   if (const auto range = network.range("input")) {
     scaled = Quantization::of(*range, network.precision().activation_bits);
   }
@@ -132,7 +132,7 @@ InputLimits::InputLimits(const Network& network)
 
 InputLimits::InputLimits(const FrozenModel& model)
     : info(model.info()), shape(model.input_shape()), parts(count_parts(info, wiring_of(model))) {
-  if (info.task == Task::generate) return;
+  if (wiring_of(model).tokens() > 0) return;
   const FrozenGraph& graph = graph_of(model);
   scaled = graph.grid(graph.scaled_input);
   if (graph.scaled_input > 0) raw = graph.grid(0);
