@@ -117,8 +117,8 @@ int samples_at_once(std::span<const LayerSummary> layers) {
     weights += layer.parameters;
   }
   // A network prepares its weights again for each batch, so many weights need a larger batch.
-  const int64_t most_values = std::max<int64_t>(1 << 23, 2 * weights);
-  return static_cast<int>(std::clamp<int64_t>(most_values / values, 1, 64));
+  const int64_t room = std::max<int64_t>(1 << 23, 2 * weights);
+  return static_cast<int>(std::clamp<int64_t>(room / values, 1, 64));
 }
 
 }  // namespace tiny::detail
