@@ -174,7 +174,8 @@ std::vector<LayerDescription> llama_layers(const LlamaSizes& sizes, LlamaWeights
         block + "_attention",
         Attention({queries, keys, values}, {.heads = sizes.heads, .causal = true, .rotary = true}));
     const std::string mixed = add(block + "_mix", linear(weights.mix[i], attention));
-    stream = add(block + "_add", Add({stream, mixed}));
+    const std::string sum = block + "_add";
+    stream = add(sum, Add({stream, mixed}));
 
     // This half is called SwiGLU: down(gate * sigmoid(gate) * up).
     const std::string norm2 = add(block + "_norm2", with_weight(RmsNorm(), weights.norm2[i]));
