@@ -7,6 +7,7 @@
 #include "../runtime/vectorized.h"
 #include "attention_products.h"
 #include "elementwise.h"
+#include "requantizer.h"
 
 namespace tiny::detail {
 namespace {
@@ -413,17 +414,10 @@ Range range_of_means(const int32_t* means, int64_t count, const AttentionScales&
 
 void requantize_means(const int32_t* means, int64_t count, Rescale rescale,
                       const Quantization& grid, uint8_t* codes, uint8_t* mask) {
-  // The tuned kernel takes a bias and a rescale for each value, and may read 16 values too many.
-  constexpr int run = 512;
-  std::array<int32_t, run + 16> no_bias{}, multipliers{}, shifts{};
-  multipliers.fill(rescale.multiplier);
-  shifts.fill(rescale.shift);
-  const RequantizeKernel kernel = requantize_kernel(current_isa(), false, rescale.shift);
-  Pieces(count, run).run([&](int64_t first, int64_t length, int) {
-    for (int64_t at = first, end = first + length; at < end; at += run) {
-      kernel(means + at, no_bias.data(), multipliers.data(), shifts.data(), clamp_of(grid, false),
-             codes + at, offset(mask, at), static_cast<int>(std::min<int64_t>(run, end - at)));
-    }
+  const Requantizer to_codes(rescale, grid);
+  Pieces(count).run([&](int64_t first, int64_t length, int) {
+    to_codes.run(first, length, codes, mask,
+                 [&](int64_t at, int n, int32_t* sums) { std::copy_n(means + at, n, sums); });
   });
 }
 
