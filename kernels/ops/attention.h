@@ -4,7 +4,6 @@
 
 #include <array>
 #include <optional>
-#include <type_traits>
 
 #include "../base/buffer.h"
 #include "../quantize/operands.h"
@@ -78,11 +77,22 @@ struct AttentionGradient {
 // The key of the random numbers of one head. `head` counts through the whole batch.
 uint32_t head_noise_key(uint32_t noise_key, int64_t head);
 
+// The type of a weighted mean of values. Unlike std::conditional_t, this gives `forward` the same
+// linker name with GCC and with Clang.
+template <class Value>
+struct MeanOf {
+  using Type = int32_t;
+};
+template <>
+struct MeanOf<float> {
+  using Type = float;
+};
+
 // It does not change as it runs, so threads may share it.
 class AttentionKernel {
  public:
   template <class Value>
-  using Mean = std::conditional_t<std::is_same_v<Value, float>, float, int32_t>;
+  using Mean = typename MeanOf<Value>::Type;
 
   explicit AttentionKernel(const AttentionShape& its_shape)
       : shape(its_shape), rotary_(shape.steps, shape.size) {}
