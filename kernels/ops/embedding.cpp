@@ -80,8 +80,8 @@ void IntegerEmbedding::set_output(const Quantization& grid) {
       multipliers.push_back(static_cast<int32_t>(std::nearbyint(ratio * (1 << shift))));
     }
   };
-  fill(tokens, token_multipliers_);
-  fill(positions, position_multipliers_);
+  fill(tokens, token_multipliers);
+  fill(positions, position_multipliers);
 }
 
 // Without positions, both functions add the token's own row again, times 0.
@@ -98,8 +98,8 @@ void IntegerEmbedding::write_codes(int token, int position, const Quantization& 
   const bool adds = positions.codes.dims.n > 0;
   const int8_t* row = embedding_row(tokens, token);
   vectorized<embedding_codes_loop>(
-      row, token_multipliers_[token], adds ? embedding_row(positions, position) : row,
-      adds ? position_multipliers_[position] : 0, channels(), grid, output, mask);
+      row, token_multipliers[token], adds ? embedding_row(positions, position) : row,
+      adds ? position_multipliers[position] : 0, channels(), grid, output, mask);
 }
 
 void add_to_rows(std::span<const float> tokens, Images<uint8_t> gradient, int64_t* token_sums,

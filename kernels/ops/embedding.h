@@ -37,9 +37,8 @@ struct IntegerEmbedding {
   // Call this before write_codes, with the same grid.
   void set_output(const Quantization& grid);
 
- private:
   // For each row: its scale / the output's scale, times 2^shift.
-  std::vector<int32_t> token_multipliers_, position_multipliers_;
+  std::vector<int32_t> token_multipliers, position_multipliers;
 };
 
 // Adds each step's gradient, as codes minus their zero point, to the sums of its token. If

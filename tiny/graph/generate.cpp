@@ -49,7 +49,7 @@ class GrowingText {
   void add(int token) {
     window_.push_back(token);
     if (std::ssize(window_) <= context_) return;
-    window_.erase(window_.begin(), window_.end() - (context_ + 1) / 2);
+    window_.erase(window_.begin(), window_.end() - tokens_kept(context_));
     cached_ = 0;
   }
 
@@ -64,12 +64,6 @@ class GrowingText {
   std::vector<int> window_;
   int cached_ = 0;
 };
-
-// A model needs one token to begin with. Without a prompt, that is a line break, if it knows one.
-int token_before_text(const ModelInfo& model) {
-  const auto found = std::find(model.classes.begin(), model.classes.end(), "\n");
-  return found == model.classes.end() ? 0 : static_cast<int>(found - model.classes.begin());
-}
 
 void check_generating(ModelView model, const GenerateOptions& options) {
   if (model.info.task != Task::generate) {
@@ -93,7 +87,7 @@ GeneratedText write_text(ModelView model, TokenRunner& runner, const GenerateOpt
   TokenDecoder decoder(model.info);
   for (const int token : prompt) decoder.take(token);
   if (prompt.empty()) prompt = {token_before_text(model.info)};
-  GrowingText text(runner, model.wiring[0].shape.width, prompt);
+  GrowingText text(runner, chosen_context(model, options.context), prompt);
 
   GeneratedText result;
   const auto write = [&](std::string_view piece) {

@@ -18,6 +18,7 @@ struct GenerateOptions {
   // Is called with the prompt, and then with the text of each new token.
   std::function<void(std::string_view)> on_text = {};
   std::function<bool()> should_stop = {};  // called after each token; return true to stop
+  int context = 0;  // the most tokens that the model sees at a time; with 0, the model's own number
 };
 
 struct GeneratedText {

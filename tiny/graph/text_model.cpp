@@ -44,6 +44,26 @@ void check_text_model(ModelView model) {
   }
 }
 
+int chosen_context(ModelView model, int context) {
+  const int own = model.wiring[0].shape.width;
+  if (context < 0 || context > own) {
+    fail({Option{"context"},
+          fmt::format(" must be from 1 to the model's own {} tokens, got {}", own, context)});
+  }
+  return context == 0 ? own : context;
+}
+
+ModelDescription one_step_wide(ModelDescription model) {
+  model.input.width = 1;
+  for (LayerDescription& layer : model.layers) {
+    if (layer.kind != "embedding") continue;
+    layer.options["positions"] = false;
+    std::erase_if(layer.arrays,
+                  [](const auto& array) { return array.first.starts_with("positions"); });
+  }
+  return model;
+}
+
 void refuse_text_model(const ModelInfo& model, std::string_view job) {
   if (model.task == Task::generate) fail("{} does not work with a text model", job);
 }

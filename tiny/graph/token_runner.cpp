@@ -3,22 +3,10 @@
 #include "../../layers/integer/stepwise.h"
 #include "frozen_graph.h"
 #include "graph.h"
+#include "text_model.h"
 
 namespace tiny::detail {
 namespace {
-
-// Most layers treat each step alike, so a model that is one step wide can run them. The other
-// layers need to know the position. They are Stepwise, and are taken from the whole model.
-ModelDescription one_step_wide(ModelDescription model) {
-  model.input.width = 1;
-  for (LayerDescription& layer : model.layers) {
-    if (layer.kind != "embedding") continue;
-    layer.options["positions"] = false;
-    std::erase_if(layer.arrays,
-                  [](const auto& array) { return array.first.starts_with("positions"); });
-  }
-  return model;
-}
 
 class FrozenTokenRunner final : public TokenRunner {
  public:

@@ -158,21 +158,30 @@ std::vector<std::string> characters_in(std::string_view text) {
   return characters;
 }
 
+int token_before_text(const ModelInfo& model) {
+  if (has_word_pieces(model)) return start_token;
+  const auto found = std::find(model.classes.begin(), model.classes.end(), "\n");
+  return found == model.classes.end() ? 0 : static_cast<int>(found - model.classes.begin());
+}
+
+std::string bytes_of_token(const ModelInfo& model, int previous, int token) {
+  std::string piece = model.classes[token];
+  if (!has_word_pieces(model)) return piece;
+  if (token == start_token) piece = previous < 0 ? "" : "\n";
+  // This is the space that to_tokens puts before the first word.
+  if (previous == start_token && piece.starts_with(' ')) piece.erase(0, 1);
+  if (const auto byte = byte_in_token(piece)) piece = std::string(1, *byte);
+  return piece;
+}
+
 TokenDecoder::TokenDecoder(const ModelInfo& model) : model_(model) { check_has_vocabulary(model); }
 
 std::string TokenDecoder::take(int token) {
   if (token < 0 || token >= std::ssize(model_.classes)) {
     fail("the model's tokens are 0 to {}, got {}", model_.classes.size() - 1, token);
   }
-  std::string piece = model_.classes[token];
-  if (has_word_pieces(model_)) {
-    if (token == start_token) piece = previous_ < 0 ? "" : "\n";
-    // This is the space that to_tokens puts before the first word.
-    if (previous_ == start_token && piece.starts_with(' ')) piece.erase(0, 1);
-    if (const auto byte = byte_in_token(piece)) piece = std::string(1, *byte);
-  }
+  waiting_ += bytes_of_token(model_, previous_, token);
   previous_ = token;
-  waiting_ += piece;
   std::string text;
   while (!waiting_.empty() && bytes_of_character(waiting_[0]) <= waiting_.size()) {
     const std::string character = waiting_.substr(0, bytes_of_character(waiting_[0]));

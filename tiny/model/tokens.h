@@ -33,6 +33,13 @@ void check_utf8(std::string_view text);
 // The different characters of a UTF-8 text, in Unicode's order.
 std::vector<std::string> characters_in(std::string_view text);
 
+// A model needs one token to begin with. Without a prompt, that is the start token, or a line break
+// if the model knows one.
+int token_before_text(const ModelInfo& model);
+
+// The bytes that a token adds to a text. `previous` is the token before it, or -1.
+std::string bytes_of_token(const ModelInfo& model, int previous, int token);
+
 // Turns tokens into text, one token at a time. The model's info must outlive the decoder.
 class TokenDecoder {
  public:

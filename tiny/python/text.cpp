@@ -6,8 +6,9 @@ namespace {
 
 template <class Held>
 auto generate_held(Held& held, const std::string& prompt, int length, double temperature,
-                   uint64_t seed, nb::handle on_text) {
+                   uint64_t seed, int context, nb::handle on_text) {
   GenerateOptions options{prompt, length, temperature, seed};
+  options.context = context;
   if (!on_text.is_none()) {
     options.on_text = [&](std::string_view text) {
       with_gil([&] { on_text(nb::str(text.data(), text.size())); });
@@ -26,7 +27,8 @@ auto generate_held(Held& held, const std::string& prompt, int length, double tem
 void bind_text(nb::module_& module) {
   const auto bind_generate = [&](auto function) {
     module.def("generate", function, nb::arg("model"), nb::arg("prompt"), nb::arg("length"),
-               nb::arg("temperature"), nb::arg("seed"), nb::arg("on_text").none());
+               nb::arg("temperature"), nb::arg("seed"), nb::arg("context"),
+               nb::arg("on_text").none());
   };
   bind_generate(generate_held<HeldNetwork>);
   bind_generate(generate_held<HeldFrozen>);

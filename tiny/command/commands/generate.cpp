@@ -32,6 +32,8 @@ class Generate : public Command {
     add_real(app, "--temperature", options_.temperature, 0, 1e6,
              "Higher is more varied; 0 takes the likeliest token (0.8)");
     add_integer(app, "--seed", options_.seed, 0, INT64_MAX, "The seed of the random choices (1)");
+    add_integer(app, "--context", options_.context, 1, INT32_MAX,
+                "The most tokens that the model sees at a time (the model's own)");
     add_choice<Arithmetic>(app, "--arithmetic", arithmetic_, detail::arithmetic_names,
                            "Which arithmetic to compute in (the model's own)");
   }

@@ -56,14 +56,17 @@ def generate(
     length: int = 256,
     temperature: float = 0.8,
     seed: int = 1,
+    context: int = 0,
     on_text: Callable[[str], object] | None = None,
 ) -> GeneratedText:
     """Continues the prompt by `length` tokens, exactly as `tiny generate` does.
 
     temperature: a higher one makes the text more varied. 0 always takes the likeliest token.
+    context: the most tokens that the model sees at a time. With 0, it is the model's own number.
     on_text: is called with the prompt, and then with the text of each new token.
     """
-    return GeneratedText(*_core.generate(model._held, prompt, length, temperature, seed, on_text))
+    made = _core.generate(model._held, prompt, length, temperature, seed, context, on_text)
+    return GeneratedText(*made)
 
 
 def to_tokens(model: Network | FrozenModel, text: str) -> list[int]:
