@@ -1,6 +1,7 @@
 tiny_add_suite(c_export)
 find_program(TINY_C_COMPILER NAMES cc gcc clang REQUIRED)
-target_compile_definitions(test_c_export PRIVATE TINY_C_COMPILER="${TINY_C_COMPILER}")
+target_compile_definitions(test_c_export PRIVATE TINY_C_COMPILER="${TINY_C_COMPILER}"
+  TINY_CMAKE="${CMAKE_COMMAND}" TINY_CMAKE_GENERATOR="${CMAKE_GENERATOR}")
 add_executable(write_random_c EXCLUDE_FROM_ALL random/write.cpp)
 target_link_libraries(write_random_c PRIVATE tiny::tiny tiny_doctest tiny_fmt)
 # It shares the tests' headers, with their checks turned off.

@@ -3,6 +3,7 @@
 
 #include "../../files/disk.h"
 #include "../../files/output_files.h"
+#include "cmake_lists.h"
 #include "exported.h"
 #include "text.h"
 
@@ -83,8 +84,7 @@ std::string verdict_text(const std::string& printed) {
 
 std::string printed_class(const FrozenModel& model, const std::string& name) {
   if (model.info().task != Task::classify || model.output_shape().size() < 2) return "";
-  const bool has_names = std::ssize(model.info().classes) == model.output_shape().size();
-  return has_names ? name + "_classes[best]" : "best";
+  return model.info().classes.empty() ? "best" : name + "_classes[best]";
 }
 
 std::string sketch_for(const std::string& name, int size, const std::string& printed) {
@@ -126,6 +126,7 @@ Exported write_arduino_library(const FrozenModel& model, const std::string& fold
                      sketch_for(name, model.input_shape().size(), printed_class(model, name)),
                      !text.empty()});
   }
+  if (options.cmake) files.push_back(cmake_lists_for(source));
   write_with_folders(files);
   return result;
 }

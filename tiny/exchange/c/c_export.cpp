@@ -4,6 +4,7 @@
 
 #include "../../files/disk.h"
 #include "../../files/output_files.h"
+#include "cmake_lists.h"
 #include "exported.h"
 #include "text.h"
 
@@ -33,8 +34,10 @@ Exported write_files(const FrozenModel& model, const std::string& path, const st
     return exported(model, prefix.empty() ? identifier(header.stem().string()) : prefix,
                     header.filename().string(), options);
   });
-  write_together(std::vector<OutputFile>{
-      {path, result.source, true}, {header, result.header, is_exported(present_text(header))}});
+  std::vector<OutputFile> files = {{path, result.source, true},
+                                   {header, result.header, is_exported(present_text(header))}};
+  if (options.cmake) files.push_back(cmake_lists_for(path));
+  write_together(files);
   return result;
 }
 

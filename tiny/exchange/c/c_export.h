@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,13 @@ struct COptions {
   // The layers that go on learning on the device, or {"all"}. Their weights are then in RAM, and
   // the C code has the function NAME_learn.
   std::vector<std::string> learn = {};
+  // The most RAM that the arena and the stack may take together, in bytes. To fit into it, layers
+  // run a few rows at a time. If that is not enough, the error tells the least that is possible.
+  std::optional<int64_t> ram = {};
+  bool cmake = false;  // also writes a CMakeLists.txt beside the C file
+  // For a text model: the most tokens that it sees at a time. With 0, it is the model's own
+  // context.
+  int context = 0;
   bool operator==(const COptions&) const = default;
 };
 

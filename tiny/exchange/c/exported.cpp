@@ -29,7 +29,7 @@ constexpr const char* header_text =
 
 {input}{pixels}
 {output}
-/* The bytes of static memory that {name}_run works in. */
+/* The bytes of memory that the model works in. */
 #define {NAME}_ARENA_SIZE {arena}
 
 #ifdef __cplusplus
@@ -37,9 +37,14 @@ extern "C" {{
 #endif
 
 /* One sample, as codes in C, H, W order{but}. The two buffers must not overlap.
- * There is one arena, so only one call may be under way at a time. */
+ * It works in a static arena, so only one call may be under way at a time. */
 void {name}_run(const uint8_t *input, uint8_t *output);
-{learning}{readings}{classes}
+
+/* The same, in your own arena of {NAME}_ARENA_SIZE bytes. The arena needs no alignment and no
+ * initial values, and you may use it for something else between calls. Calls with different arenas
+ * may run at the same time. */
+void {name}_run_in(const uint8_t *input, uint8_t *output, uint8_t *arena);
+{sections}
 #ifdef __cplusplus
 }}
 #endif
@@ -57,11 +62,22 @@ constexpr const char* source_text =
 /* No input can take a sum in this model beyond {largest_sum}. */
 typedef {accumulator} accumulator;
 #define MOST_REORDERED {most_reordered}
-{facts}{variables}{too_large}{routines}{constants}{classes}{arena}
-void {name}_run(const uint8_t *input, uint8_t *output) {{{statements}}}
-{learning}{readings}
+{facts}{variables}{too_large}{routines}{constants}
+void {name}_run_in(const uint8_t *input, uint8_t *output, uint8_t *arena) {{{statements}}}
+{run}{sections}
 #ifdef TINY_SELF_TEST
 {self_test}#endif
+)";
+
+constexpr const char* run_text = R"(
+static uint8_t own_arena[{size}];
+
+void {name}_run(const uint8_t *input, uint8_t *output) {{ {name}_run_in(input, output, own_arena); }}
+)";
+
+constexpr const char* optional_run_text = R"(
+/* If your program calls only {}_run_in, define TINY_NO_STATIC_ARENA to save this RAM. */
+#if !defined(TINY_NO_STATIC_ARENA) || defined(TINY_SELF_TEST){}#endif
 )";
 
 constexpr const char* facts_text = R"(#define MOST_TAPS {}
@@ -148,6 +164,7 @@ class Exporter {
                         learning_ ? learning_->afterwards() : Afterwards{});
 
     choose_routines();
+    if (arena_.size == 0) program_.statements += "\n  (void)arena;\n";
     if (layouts.copies_input) {
       program_.statements += "\n";
       program_.add_copy("reordering",
@@ -158,7 +175,7 @@ class Exporter {
       sites[i].scratch = rooms[i].scratch > 0 ? fmt::format("arena + {}", arena_.scratch[i]) : "0";
       add_layer(i, sites[i]);
     }
-    if (learning_) learning_functions_ = learning_->add_functions(program_, sites, arena_);
+    add_sections(sites);
   }
 
   Exported finish(const std::string& header_file) const {
@@ -173,14 +190,8 @@ class Exporter {
   }
 
  private:
-  const std::vector<std::string>& classes() const { return model_.info().classes; }
-
   std::vector<int> learning_links() const {
     return learning_ ? learning_->links() : std::vector<int>{};
-  }
-
-  std::string classes_declaration() const {
-    return fmt::format("const char *const {}_classes[{}]", name_, classes().size());
   }
 
   std::string place(int link) const {
@@ -231,24 +242,45 @@ class Exporter {
     if (site.view.innermost() > 1) most_reordered_ = std::max(most_reordered_, link.shape.size());
   }
 
+  // The public functions and constants besides NAME_run, in the order in which the files have them.
+  void add_sections(const std::vector<Site>& sites) {
+    if (learning_) {
+      sections_.push_back({.declarations = learning_->declarations(),
+                           .definitions = learning_->add_functions(program_, sites, arena_),
+                           .static_bytes = learning_->ram()});
+    }
+    sections_.push_back({.declarations = ports_.declarations,
+                         .definitions = ports_.routines.text + ports_.definitions,
+                         .constant_bytes = ports_.constant_bytes,
+                         .code_bytes = ports_.routines.bytes});
+    sections_.push_back(classes_section(model_, name_, program_.routines));
+  }
+
+  template <class Value>
+  Value of_all_sections(Value Section::*member) const {
+    Value sum{};
+    for (const Section& section : sections_) sum += section.*member;
+    return sum;
+  }
+
+  // Learning needs the static arena, so it cannot be left out of a model that learns.
+  std::string run_definition() const {
+    const std::string text =
+        fmt::format(run_text, arg("name", name_),
+                    arg("size", arena_.size > 0 ? in_capitals(name_) + "_ARENA_SIZE" : "1"));
+    return learning_ ? text : fmt::format(optional_run_text, name_, text);
+  }
+
   std::string header() const {
-    return fmt::format(
-        header_text, arg("name", name_), arg("NAME", in_capitals(name_)),
-        arg("input", ports_.input_macros), arg("output", ports_.output_macros),
-        arg("learning", learning_ ? learning_->declarations() : ""),
-        arg("readings", ports_.declarations),
-        arg("pixels", pixel_macros(model_, in_capitals(name_))), arg("arena", arena_.size),
-        arg("but", interleaved_ ? ", but the input in H, W, C" : ""),
-        arg("classes", classes().empty() ? "" : "\nextern " + classes_declaration() + ";\n"));
+    return fmt::format(header_text, arg("name", name_), arg("NAME", in_capitals(name_)),
+                       arg("input", ports_.input_macros), arg("output", ports_.output_macros),
+                       arg("sections", of_all_sections(&Section::declarations)),
+                       arg("pixels", pixel_macros(model_, in_capitals(name_))),
+                       arg("arena", arena_.size),
+                       arg("but", interleaved_ ? ", but the input in H, W, C" : ""));
   }
 
   std::string source(const std::string& header_file) const {
-    std::string names, arena;
-    for (const std::string& name : classes()) names += "  " + literal(name) + ",\n";
-    if (!names.empty()) names = "\n" + classes_declaration() + " = {\n" + names + "};\n";
-    if (arena_.size > 0) {
-      arena = fmt::format("\nstatic uint8_t arena[{}_ARENA_SIZE];\n", in_capitals(name_));
-    }
     return fmt::format(
         source_text, arg("name", name_), arg("header", header_file),
         arg("largest_sum", largest_sum_),
@@ -259,22 +291,21 @@ class Exporter {
                                        program_.has_narrow_grids)),
         arg("most_reordered", most_reordered_),
         arg("variables", learning_ ? learning_->variables() : ""),
-        arg("learning", learning_functions_),
         arg("too_large", footprint().constants > most_avr_constants ? too_large_text : ""),
         arg("routines", program_.routines.text), arg("constants", program_.constants),
-        arg("classes", names), arg("arena", arena), arg("statements", program_.statements),
-        arg("readings", ports_.routines.text + ports_.definitions),
+        arg("run", run_definition()), arg("statements", program_.statements),
+        arg("sections", of_all_sections(&Section::definitions)),
         arg("self_test", self_test(model_, name_, interleaved_, learning_links())));
   }
 
   Footprint footprint() const {
     Footprint needs{
-        .constants = program_.constant_bytes + ports_.constant_bytes,
-        .code = 64 + 24 * program_.calls + program_.routines.bytes + ports_.routines.bytes,
-        .arena = arena_.size + (learning_ ? learning_->ram() : 0),
+        .constants = program_.constant_bytes + of_all_sections(&Section::constant_bytes),
+        .code = 88 + 24 * program_.calls + program_.routines.bytes +
+                of_all_sections(&Section::code_bytes),
+        .arena = arena_.size + of_all_sections(&Section::static_bytes),
         .stack = program_.is_plain ? 256 : 480 + 8 * program_.most_taps,
         .buffers = model_.input_shape().size() + model_.output_shape().size()};
-    for (const std::string& name : classes()) needs.constants += 4 + std::ssize(name) + 1;
     size_t most_inputs = 0;
     for (int i = 1; i < graph_.wiring.size(); ++i) {
       most_inputs = std::max(most_inputs, graph_.wiring[i].inputs.size());
@@ -283,6 +314,9 @@ class Exporter {
       needs.stack += 4 * static_cast<int64_t>(most_inputs);
     }
     if (learning_) needs.stack += 256 + 16 * std::count(reached_.begin(), reached_.end(), true);
+    for (const Section& section : sections_) {
+      needs.stack = std::max(needs.stack, section.stack_bytes);
+    }
     return needs;
   }
 
@@ -294,7 +328,7 @@ class Exporter {
   Ports ports_;
   std::optional<Learning> learning_;
   std::vector<bool> reached_;  // by a gradient
-  std::string learning_functions_;
+  std::vector<Section> sections_;
   Arena arena_;
   Program program_;
   int most_reordered_ = 1;

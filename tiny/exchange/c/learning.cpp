@@ -36,10 +36,9 @@ int {name}_restore_state(uint8_t (*get)(uint32_t at));
 
 constexpr const char* learn_definition = R"(
 int {name}_learn(const uint8_t *input, int label) {{
-  int answer = 0;
 {locals}  if (label < 0 || label > {last_class}) return -1;
   {name}_run(input, output);
-  {find_answer}
+  const int answer = {name}_best_class(output);
 {backward}  ++steps_learned;
   return answer;
 }}
@@ -264,7 +263,8 @@ std::string Learning::add_functions(Program& program, const std::vector<Site>& s
   for (const Hop& hop : plan_.hops) backward += add_hop(program, graph_, hop, sites[hop.link]);
 
   std::string locals =
-      fmt::format("  uint8_t *const output = arena + {};\n", arena.extras[output_block]);
+      fmt::format("  uint8_t *const arena = own_arena, *const output = arena + {};\n",
+                  arena.extras[output_block]);
   const auto declare = [&](const std::string& name, int block, int link) {
     locals += fmt::format("  struct gradient {} = {{(int8_t *)arena + {}, {}, 0, 1}};\n", name,
                           arena.extras[block], size_of(link));
@@ -274,12 +274,6 @@ std::string Learning::add_functions(Program& program, const std::vector<Site>& s
   for (int i = 1; i < graph_.wiring.size(); ++i) {
     if (has_gradient[i]) declare(gradient_name(i), first_gradient_block + i, i);
   }
-  const std::string find_answer =
-      plan_.loss.kind == IntegerLoss::Kind::sigmoid
-          ? fmt::format("answer = *output > {};", plan_.loss.most_for_first_class)
-          : fmt::format(
-                "for (int i = 1; i <= {}; ++i) answer = output[i] > output[answer] ? i : answer;",
-                last_class());
 
   std::vector<std::string> layers;
   for (const int link : links_) {
@@ -295,7 +289,7 @@ std::string Learning::add_functions(Program& program, const std::vector<Site>& s
       fmt::runtime(std::string(classifies() ? learn_definition : learn_target_definition) +
                    state_definitions),
       arg("name", name_), arg("locals", locals), arg("last_class", last_class()),
-      arg("find_answer", find_answer), arg("backward", backward), arg("count", layers.size()),
+      arg("backward", backward), arg("count", layers.size()),
       arg("head",
           number_array("uint8_t state_head", std::vector<uint8_t>(head.begin(), head.end()))),
       arg("layers", array("struct learned learned_layers", layers)));

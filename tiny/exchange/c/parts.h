@@ -9,6 +9,17 @@
 
 namespace tiny::detail::c {
 
+// Some public functions and constants. The definitions follow NAME_run in the source.
+struct Section {
+  std::string declarations = {}, definitions = {};
+  int64_t constant_bytes = 0, code_bytes = 0;  // of flash, without the routines that it uses
+  int64_t static_bytes = 0;                    // of RAM, outside the arena
+  int64_t stack_bytes = 0;                     // if its functions need more stack than NAME_run
+};
+
+// classes.cpp: the names of the classes, the best class and a class's probability.
+Section classes_section(const FrozenModel& model, const std::string& name, Routines& routines);
+
 // ports.cpp: a model's two ends in C: what its codes stand for, and integer functions between codes
 // and the readings of a device.
 

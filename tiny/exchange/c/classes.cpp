@@ -1,0 +1,126 @@
+// The C for a classifier's answer. It gives the classes and the probabilities of answers_of, in
+// tiny/explain/answers.cpp, but in integers.
+#include <cmath>
+
+#include "../../../kernels/base/exact_math.h"
+#include "../../../kernels/base/format.h"
+#include "../../explain/answers.h"
+#include "../../graph/frozen_graph.h"
+#include "../../training/check.h"
+#include "parts.h"
+#include "text.h"
+
+namespace tiny::detail::c {
+namespace {
+
+using fmt::arg;
+
+constexpr const char* answer_declarations = R"(
+/* Returns the class that the output of {name}_run predicts, from 0 to {NAME}_CLASS_COUNT - 1. */
+int {name}_best_class(const uint8_t *output);
+
+/* Returns the probability of a class times per_unit, rounded. For example, if per_unit is 100, the
+ * result is in percent. It returns 0 if there is no such class. */
+int32_t {name}_probability(const uint8_t *output, int index, int32_t per_unit);
+)";
+
+constexpr const char* answer_definitions = R"(
+int {name}_best_class(const uint8_t *output) {{
+{best_class}}}
+
+int32_t {name}_probability(const uint8_t *output, int index, int32_t per_unit) {{
+  const int64_t one = (int64_t)1 << 30;
+  if (index < 0 || index >= {NAME}_CLASS_COUNT) return 0;
+{probability}  return (int32_t)((probability * per_unit + one / 2) / one);
+}}
+)";
+
+constexpr const char* largest_output_text = R"(  int best = 0;
+  for (int i = 1; i < {}; ++i) {{
+    if (output[i] > output[best]) best = i;
+  }}
+  return best;
+)";
+
+constexpr const char* given_probability_text =
+    R"(  int64_t probability = (int64_t)(output[{index}] - {zero_point}) * {step};
+  probability = probability < 0 ? 0 : probability > one ? one : probability;
+)";
+
+constexpr const char* softmax_probability_text =
+    R"(  static const uint32_t factors[8] IN_FLASH = {{
+      {factors}}};
+  const int64_t probability = share_of(factors, output{first}, {count}, {places}, index{channel});
+)";
+
+// The body of NAME_best_class.
+std::string best_class_lines(const FrozenModel& model, const Quantization& grid) {
+  if (!gives_one_probability(model)) {
+    return fmt::format(largest_output_text, model.output_shape().size());
+  }
+  int half = -1;
+  while (half < 255 && grid.real(half + 1) <= 0.5F) ++half;
+  if (half < 0 || half == 255) return fmt::format("  (void)output;\n  return {:d};\n", half < 0);
+  return fmt::format("  return output[0] > {}; /* a probability over 0.5 */\n", half);
+}
+
+// The lines that compute `probability`, in units of 2^-30.
+std::string probability_lines(const FrozenModel& model, const Quantization& grid,
+                              Routines& routines) {
+  const Gives gives = output_of(model);
+  if (gives == Gives::distribution || gives == Gives::probability) {
+    const bool is_single = gives_one_probability(model);
+    return fmt::format(given_probability_text, arg("index", is_single ? "0" : "index"),
+                       arg("zero_point", grid.zero_point),
+                       arg("step", std::llround(0x1p30 * std::min(grid.scale, 1.0F)))) +
+           (is_single ? "  if (index == 0) probability = one - probability;\n" : "");
+  }
+  routines.use("share_of.c");
+  std::array<int64_t, 8> factors{};
+  for (int bit = 0; bit < 8; ++bit) {
+    factors[bit] = std::llround(0x1p30 * exact::exp(-double{grid.scale} * (1 << bit)));
+  }
+  // As in tiny::softmax, each pixel has a softmax of its own, unless there is only one channel.
+  const Shape shape = model.output_shape();
+  const int places = shape.channels > 1 ? shape.pixels() : 1;
+  return fmt::format(softmax_probability_text, arg("factors", joined(factors, ", ")),
+                     arg("first", places > 1 ? fmt::format(" + index % {}", places) : ""),
+                     arg("count", shape.size() / places), arg("places", places),
+                     arg("channel", places > 1 ? fmt::format(" / {}", places) : ""));
+}
+
+void add_class_names(const ModelInfo& info, int count, const std::string& name, Section& section) {
+  const std::string table = fmt::format("const char *const {}_classes[{}]", name, count);
+  section.declarations += "extern " + table + ";\n";
+  section.definitions += "\n" + table + " = {\n";
+  for (int i = 0; i < count; ++i) {
+    section.definitions += "  " + literal(class_name(info, i)) + ",\n";
+    section.constant_bytes += 4 + std::ssize(class_name(info, i)) + 1;
+  }
+  section.definitions += "};\n";
+}
+
+}  // namespace
+
+Section classes_section(const FrozenModel& model, const std::string& name, Routines& routines) {
+  const ModelInfo& info = model.info();
+  if (info.task != Task::classify && info.classes.empty()) return {};
+  const int count = info.task == Task::generate ? static_cast<int>(info.classes.size())
+                                                : answer_shape(model).size();
+  const std::string capitals = in_capitals(name);
+  Section section{.declarations = fmt::format("\n#define {}_CLASS_COUNT {}\n", capitals, count)};
+  if (!info.classes.empty()) add_class_names(info, count, name, section);
+  if (info.task != Task::classify) return section;
+
+  const FrozenGraph& graph = graph_of(model);
+  const Quantization& grid = graph.grid(graph.wiring.size() - 1);
+  section.declarations +=
+      fmt::format(answer_declarations, arg("name", name), arg("NAME", capitals));
+  section.definitions += fmt::format(answer_definitions, arg("name", name), arg("NAME", capitals),
+                                     arg("best_class", best_class_lines(model, grid)),
+                                     arg("probability", probability_lines(model, grid, routines)));
+  section.code_bytes = 160;
+  return section;
+}
+
+}  // namespace tiny::detail::c
