@@ -4,7 +4,7 @@
 #include "../graph/frozen_graph.h"
 #include "../training/fitting.h"
 #include "../training/splits.h"
-#include "formats/layout.h"
+#include "formats/file_list.h"
 #include "formats/limits.h"
 #include "interpret.h"
 #include "pictures/codec.h"
@@ -56,9 +56,11 @@ std::optional<Samples> read_files(Format format, const std::vector<fs::path>& fi
     case Format::csv:
       return read_csv(joined_files(files), options);
     case Format::pictures:
-      return read_picture_folder(file, options);
+      return read_picture_folder(file, list_files(file, format, split, options), options);
     case Format::recordings:
-      return read_recording_folder(file, options);
+      return read_recording_folder(file, list_files(file, format, split, options), options);
+    case Format::sounds:
+      break;
   }
   return std::nullopt;
 }
@@ -229,7 +231,7 @@ LoadOptions without_labels(LoadOptions options) {
 std::optional<Layout> layout_unless_text(const std::string& path, const LoadOptions& options) {
   if (options.model.task == Task::generate) return {};
   try {
-    return find_layout(path);
+    return find_layout(path, options);
   } catch (const Error&) {
     if (!is_text_folder(path)) throw;
     if (options.input)
@@ -252,9 +254,10 @@ Data with_plain_errors(const fs::path& path, const std::function<Data()>& load) 
 
 }  // namespace
 
-Data load_data(const std::string& path, const LoadOptions& options) {
-  check_options(options);
+Data load_data(const std::string& path, const LoadOptions& given) {
+  check_options(given);
   return with_plain_errors(path, [&] {
+    const LoadOptions options = with_patterns_settled(path, given);
     const std::optional<Layout> layout = layout_unless_text(path, options);
     const auto has_format = [&](Format format) { return layout && layout->format == format; };
     const bool names_columns =
@@ -350,7 +353,8 @@ Data detail::load_to_calibrate(const std::string& path, LoadOptions options) {
     return load_data(path, options);
   }
   return with_plain_errors(path, [&] {
-    Data data = load_one(path, find_layout(path), without_labels(std::move(options)),
+    options = without_labels(with_patterns_settled(path, options));
+    Data data = load_one(path, find_layout(path, options), options,
                          {Split::train, Split::validation, Split::test},
                          path + " has no training split, so its test split is used to calibrate");
     std::swap(data.train, data.test);

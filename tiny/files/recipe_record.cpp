@@ -10,6 +10,7 @@
 #include "../../layers/describe/arrays.h"
 #include "../../layers/describe/option_reader.h"
 #include "../model/inputs.h"
+#include "../model/sound_settings.h"
 #include "../model/text.h"
 #include "upgrade.h"
 
@@ -127,6 +128,10 @@ RecipeRecord record_of(const Recipe& recipe) {
   if (recipe.split) write_split(*recipe.split, options);
   if (recipe.trained_on) write_training_file(*recipe.trained_on, record);
   if (const auto& score = recipe.anomaly_threshold) options["anomaly_threshold"] = double{*score};
+  if (!recipe.patterns.label.empty()) options["label_pattern"] = recipe.patterns.label;
+  if (!recipe.patterns.group.empty()) options["group_pattern"] = recipe.patterns.group;
+  if (!recipe.patterns.test.empty()) options["test_pattern"] = recipe.patterns.test;
+  if (recipe.sound) write_features(*recipe.sound, "sound_", options);
   write_scaling(recipe.input, "", record.arrays);
   write_scaling(recipe.output, "output_", record.arrays);
   if (!recipe.fill.empty()) record.arrays["fill"] = list_of(recipe.fill);
@@ -159,6 +164,9 @@ Recipe recipe_of(const RecipeRecord& stored) try {
   if (options.has("anomaly_threshold")) {
     recipe.anomaly_threshold = static_cast<float>(options.real("anomaly_threshold", 0, 0, FLT_MAX));
   }
+  recipe.patterns = {options.text("label_pattern", ""), options.text("group_pattern", ""),
+                     options.text("test_pattern", "")};
+  if (options.has("sound_sample_rate")) recipe.sound = read_features(options, "sound_");
   options.finish();
   if (!arrays.empty()) fail("it has an unknown array, \"{}\"; remove it", arrays.begin()->first);
   return recipe;

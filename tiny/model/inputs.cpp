@@ -7,6 +7,7 @@
 #include "../../kernels/base/fail.h"
 #include "../../kernels/base/limits.h"
 #include "scaling.h"
+#include "sound_settings.h"
 #include "text.h"
 
 namespace tiny::detail {
@@ -54,6 +55,10 @@ InputKind kind_of_reals(std::span<const float> values, Shape shape) {
 
 void check_recipe(const Recipe& recipe, Shape input) {
   check_scaling(recipe.input, input, "input");
+  if (recipe.sound) {
+    check_features(*recipe.sound);
+    feature_steps(*recipe.sound, input);
+  }
   std::set<int> places;
   for (const Column& column : recipe.table) {
     if (column.place < 0 || column.place >= max_side || !places.insert(column.place).second) {
@@ -146,6 +151,7 @@ std::vector<std::string> schema_in_words(const Recipe& recipe) {
   add("time:", ColumnRole::time);
   add("group:", ColumnRole::group);
   add("ignored:", ColumnRole::ignored);
+  if (recipe.sound) lines.push_back("sound:      " + features_in_words(*recipe.sound));
   return lines;
 }
 

@@ -10,6 +10,7 @@
 
 #include "../../kernels/base/tensor.h"
 #include "scaling_map.h"
+#include "sound_features.h"
 
 namespace tiny {
 
@@ -75,6 +76,13 @@ struct TrainingFile {
   bool operator==(const TrainingFile&) const = default;
 };
 
+// The regular expressions with which a folder was read. LoadOptions explains them.
+struct FilePatterns {
+  std::string label = {}, group = {}, test = {};
+
+  bool operator==(const FilePatterns&) const = default;
+};
+
 struct Recipe {
   InputKind kind = InputKind::unknown;
   Scaling input = {}, output = {};  // how the inputs and the real-valued targets are scaled
@@ -98,6 +106,9 @@ struct Recipe {
   // For a text model whose tokens are pieces of words: a score for each token. When a text is cut
   // into tokens, the pieces with higher scores are formed first. It is empty for characters.
   std::vector<float> token_scores = {};
+  FilePatterns patterns = {};
+  // For a model that listens to sound: how the sound becomes its input.
+  std::optional<SoundFeatures> sound = {};
 
   bool operator==(const Recipe&) const = default;
 };

@@ -119,6 +119,10 @@ void bind_loading(nb::module_& module) {
       .def_rw("group_column", &LoadOptions::group_column)
       .def_rw("missing", &LoadOptions::missing)
       .def_rw("thousands", &LoadOptions::thousands)
+      .def_rw("label_pattern", &LoadOptions::label_pattern)
+      .def_rw("group_pattern", &LoadOptions::group_pattern)
+      .def_rw("test_pattern", &LoadOptions::test_pattern)
+      .def_rw("features", &LoadOptions::features)
       .def_rw("needs_answers", &LoadOptions::needs_answers);
   module.def("load_data", [](const Path& path, const LoadOptions& options) {
     return without_gil([&] {

@@ -7,6 +7,7 @@
 #include "../explain/compare.h"
 #include "../model/inputs.h"
 #include "../model/model_options.h"
+#include "../model/sound_settings.h"
 #include "../training/names.h"
 #include "convert.h"
 
@@ -29,6 +30,7 @@ inline Words words_of(ColumnRole) { return {"role", detail::column_role_names}; 
 inline Words words_of(InputKind) { return {"kind of input", detail::input_kind_names}; }
 inline Words words_of(InputOrder) { return {"input_order", detail::input_order_names}; }
 inline Words words_of(LossKind) { return {"loss", detail::loss_names}; }
+inline Words words_of(Loudness) { return {"loudness", detail::loudness_names}; }
 inline Words words_of(Mode) { return {"mode", mode_names}; }
 inline Words words_of(OptimizerKind) { return {"optimizer", detail::optimizer_names}; }
 inline Words words_of(Pass) { return {"pass", pass_names}; }
@@ -94,10 +96,19 @@ inline auto fields(TrainingFile& r) {
 inline auto fields(SplitRule& r) {
   return record<const_name("SplitRule")>(r.by, r.share, r.seed, r.cuts);
 }
+inline auto fields(FilePatterns& r) {
+  return record<const_name("FilePatterns")>(r.label, r.group, r.test);
+}
+inline auto fields(SoundFeatures& r) {
+  return record<const_name("SoundFeatures")>(r.sample_rate, r.samples, r.stride, r.frame_length,
+                                             r.frame_step, r.mel_bands, r.lowest_hz, r.highest_hz,
+                                             r.coefficients, r.loudness, r.floor, r.removes_offset);
+}
 inline auto fields(Recipe& r) {
   return record<const_name("Recipe")>(r.kind, r.input, r.output, r.table, r.fill, r.resized_from,
                                       r.trained_on, r.split, r.missing, r.divides_stored_bytes,
-                                      r.turns_emnist_upright, r.anomaly_threshold, r.token_scores);
+                                      r.turns_emnist_upright, r.anomaly_threshold, r.token_scores,
+                                      r.patterns, r.sound);
 }
 inline auto fields(ModelInfo& r) {
   return record<const_name("ModelInfo")>(r.task, r.classes, r.prepare, r.pixel_divisor, r.columns,

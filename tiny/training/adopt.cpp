@@ -81,6 +81,8 @@ void adopt_recipe(ModelInfo& info, Shape input, const Data& data, uint64_t seed)
     recipe.table = data.recipe.table;
     recipe.fill = data.recipe.fill;
     recipe.missing = data.recipe.missing;
+    recipe.patterns = data.recipe.patterns;
+    recipe.sound = data.recipe.sound;
     recipe.resized_from = data.recipe.resized_from;
     // If the data has its own test split, the model keeps its rule for splitting other files.
     if (!data.places.empty() || (is_text && data.recipe.split->share > 0))

@@ -9,6 +9,7 @@ namespace tiny {
 struct Augmentation {
   int shift = 0;      // moves a picture by up to this many pixels, and fills the gap with zeros
   bool flip = false;  // mirrors half of the pictures left to right
+  bool varies_sound = true;  // for a classifier of sounds: changes their timing and their noise
 };
 
 // Changes each picture of the batch in place. All channels of a picture get the same change.

@@ -40,6 +40,13 @@ void TableFlags::declare(CLI::App& app) {
             });
   app.add_option("--thousands", given_.thousands, "The thousands separator, or none")
       ->type_name("CHAR");
+  const auto pattern = [&](const char* name, std::string& target, const char* help) {
+    app.add_option(name, target, help)->type_name("REGEX");
+  };
+  pattern("--label-pattern", given_.label_pattern,
+          "Its first bracket, found in a file's path, is the class");
+  pattern("--group-pattern", given_.group_pattern, "The same for the group; test on whole groups");
+  pattern("--test-pattern", given_.test_pattern, "Test on the files whose path it matches");
 }
 
 LoadOptions TableFlags::applied_to(LoadOptions options) const {
@@ -51,6 +58,9 @@ LoadOptions TableFlags::applied_to(LoadOptions options) const {
   options.group_column = given_.group_column;
   options.missing = given_.missing;
   options.thousands = given_.thousands;
+  options.label_pattern = given_.label_pattern;
+  options.group_pattern = given_.group_pattern;
+  options.test_pattern = given_.test_pattern;
   return options;
 }
 

@@ -17,6 +17,8 @@ namespace tiny::detail::data {
 
 namespace fs = std::filesystem;
 
+inline constexpr const char* picture_formats = "PNG, JPEG, BMP, GIF, PGM or PPM";
+
 struct TableInputs;
 
 struct Samples {
@@ -32,6 +34,7 @@ struct Samples {
   std::vector<std::string> sources = {};        // each sample's row or file, where that is known
   SplitKeys keys = {};
   bool has_class_folders = false;
+  std::optional<SoundFeatures> features = {};  // set if the inputs are the features of sounds
 
   bool has_answers() const { return !answers.dims.empty(); }
 };
@@ -55,8 +58,8 @@ Samples read_csv(Source source, const LoadOptions& options);
 // Turns the pictures of an EMNIST file upright, and names its classes. Others stay as they are.
 void mind_emnist(const fs::path& file, const LoadOptions& options, Samples& samples);
 
-// These read a folder with one subfolder a class. Without a shape in `options`, they choose one.
-Samples read_recording_folder(const fs::path& folder, const LoadOptions& options);
-Samples read_picture_folder(const fs::path& folder, const LoadOptions& options);
+// These read the files that list_files has listed. Without a shape in `options`, they choose one.
+Samples read_recording_folder(const fs::path& folder, Samples samples, const LoadOptions& options);
+Samples read_picture_folder(const fs::path& folder, Samples samples, const LoadOptions& options);
 
 }  // namespace tiny::detail::data

@@ -32,9 +32,13 @@ bool has_picture_name(const fs::path& file) {
                    {".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".gif", ".pgm", ".ppm"});
 }
 
+bool has_sound_name(const fs::path& file) {
+  return is_one_of(extension_of(file), {".wav", ".wave"});
+}
+
 std::optional<Format> format_named(const fs::path& file) {
   const std::string name = plain_name(file);
-  if (has_picture_name(file)) return std::nullopt;
+  if (has_picture_name(file) || has_sound_name(file)) return std::nullopt;
   if (name.ends_with("-csv") || name.ends_with("-tsv")) return Format::csv;
   if (name.ends_with("-npz")) return Format::npz;
   if (name.ends_with("-npy")) return Format::npy;
@@ -67,28 +71,6 @@ fs::path idx_images(const fs::path& file) {
        file.string());
 }
 
-// Sorts files or folders into splits by their names.
-Layout by_split(Format format, const Paths& paths) {
-  std::map<Split, Paths> splits;
-  for (const fs::path& path : paths) {
-    Paths& split = splits[split_named(path.filename().string())];
-    // A gzip file and its unpacked copy count as one file.
-    const auto is_copy = [&](const fs::path& other) {
-      return plain_name(other) == plain_name(path);
-    };
-    if (std::none_of(split.begin(), split.end(), is_copy)) split.push_back(path);
-  }
-  Layout layout{format, splits[Split::train], splits[Split::test], splits[Split::validation]};
-  if (!layout.test.empty() && layout.validation.size() > 1) layout.validation.clear();
-  if (layout.train.empty()) layout.train = splits[Split::unnamed];
-  for (const Paths& split : {layout.train, layout.test, layout.validation}) {
-    if (split.size() < 2 || format == Format::cifar) continue;
-    fail("both {} and {} could be the data; name one of them, or move the other away",
-         split[0].string(), split[1].string());
-  }
-  return layout;
-}
-
 // A folder with one table, or with train.csv and test.csv, is a data set and no class.
 bool holds_samples(const fs::path& folder, Format format) {
   const Paths entries = list_folder(folder);
@@ -97,7 +79,7 @@ bool holds_samples(const fs::path& folder, Format format) {
                               split_named(file.filename().string()) != Split::unnamed;
     return is_sample_file(file, format) && !may_be_split;
   });
-  return count >= (format == Format::pictures ? 1 : 2);
+  return count >= (format == Format::recordings ? 2 : 1);
 }
 
 int64_t count_class_folders(const fs::path& folder, Format format) {
@@ -127,6 +109,7 @@ std::optional<Layout> loose_files_in(const fs::path& folder, Format format) {
   if (folders.size() < 2 || std::any_of(folders.begin(), folders.end(), is_unnamed)) return {};
   Layout layout = by_split(format, folders);
   if (layout.train.empty()) return std::nullopt;
+  if (format == Format::sounds) return layout;  // their reader judges the names
   const Paths files = sample_files_in(layout.train[0], format);
   std::set<std::string> classes;
   for (const fs::path& file : files) classes.insert(class_in_name(file));
@@ -158,7 +141,7 @@ std::optional<Layout> class_folders_in(const fs::path& folder, Format format) {
     std::erase_if(splits, [&](const fs::path& split) {
       const Paths entries = list_folder(split);
       return !has_classes(split) &&
-             (format == Format::pictures ||
+             (format != Format::recordings ||
               std::none_of(entries.begin(), entries.end(),
                            [](const fs::path& entry) { return is_directory(entry); }));
     });
@@ -181,7 +164,10 @@ std::optional<Layout> layout_within(const fs::path& folder) {
   // "train" without subfolders is a class.
   if (!files.contains(Format::idx) && !files.contains(Format::cifar)) {
     if (auto layout = class_folders_in(folder, Format::pictures)) return layout;
+    if (auto layout = class_folders_in(folder, Format::sounds)) return layout;
   }
+  if (files.empty() && holds_samples(folder, Format::sounds))
+    return Layout{Format::sounds, {folder}};
   if (files.empty()) return class_folders_in(folder, Format::recordings);
   return by_split(files.begin()->first, files.begin()->second);
 }
@@ -200,6 +186,27 @@ std::optional<Layout> search(const fs::path& folder, int depth) {
 }
 
 }  // namespace
+
+Layout by_split(Format format, const Paths& paths) {
+  std::map<Split, Paths> splits;
+  for (const fs::path& path : paths) {
+    Paths& split = splits[split_named(path.filename().string())];
+    // A gzip file and its unpacked copy count as one file.
+    const auto is_copy = [&](const fs::path& other) {
+      return plain_name(other) == plain_name(path);
+    };
+    if (std::none_of(split.begin(), split.end(), is_copy)) split.push_back(path);
+  }
+  Layout layout{format, splits[Split::train], splits[Split::test], splits[Split::validation]};
+  if (!layout.test.empty() && layout.validation.size() > 1) layout.validation.clear();
+  if (layout.train.empty()) layout.train = splits[Split::unnamed];
+  for (const Paths& split : {layout.train, layout.test, layout.validation}) {
+    if (split.size() < 2 || format == Format::cifar) continue;
+    fail("both {} and {} could be the data; name one of them, or move the other away",
+         split[0].string(), split[1].string());
+  }
+  return layout;
+}
 
 Layout find_layout(const fs::path& path) {
   if (!exists(path)) fail("{}: there is no such file or folder; check the path", path.string());
@@ -224,6 +231,7 @@ Layout find_layout(const fs::path& path) {
 
 std::optional<Format> format_of(const fs::path& file) {
   if (const auto format = format_named(file)) return format;
+  if (has_sound_name(file)) return Format::sounds;
   // A pipe can be read only once, so its contents are not looked at here.
   if (has_picture_name(file) || !is_regular_file(file)) return std::nullopt;
   Source source(file);
@@ -281,7 +289,7 @@ Paths files_below(const fs::path& folder) {
 bool names_samples(const fs::path& file) {
   const std::optional<Format> format = format_named(file);
   if (format == Format::idx) return !has_word(plain_name(file), {"label", "labels"});
-  return format || has_picture_name(file);
+  return format || has_picture_name(file) || has_sound_name(file);
 }
 
 std::string class_in_name(const fs::path& file) {
@@ -294,6 +302,7 @@ std::string class_in_name(const fs::path& file) {
 }
 
 bool is_sample_file(const fs::path& file, Format format) {
+  if (format == Format::sounds) return has_sound_name(file);
   return format == Format::pictures ? has_picture_name(file) : format_named(file) == Format::csv;
 }
 

@@ -40,6 +40,14 @@ struct LoadOptions {
 
   bool needs_answers = true;    // false for samples that are only to be predicted
   bool resizes_arrays = false;  // arrays of pictures are brought to `input`, as picture files are
+
+  // For a folder of pictures, recordings or sounds: regular expressions that are searched for in
+  // each file's relative path. The text in the first bracket is the file's class, or its group. The
+  // files that `test_pattern` matches are the test split. The model stores its patterns, and uses
+  // them again if they fit the files. "none" turns a stored pattern off.
+  std::string label_pattern = {}, group_pattern = {}, test_pattern = {};
+  // The features of sound files, for a model that has none yet.
+  std::optional<SoundFeatures> features = {};
 };
 
 }  // namespace tiny

@@ -8,11 +8,11 @@
 #include <vector>
 
 #include "../../../kernels/base/fail.h"
+#include "../formats/formats.h"
 #include "picture.h"
 
 namespace tiny::detail::data {
 
-inline constexpr std::string_view picture_formats = "PNG, JPEG, BMP, GIF, PGM or PPM";
 inline constexpr std::string_view png_mark = "\x89PNG", jpeg_mark = "\xFF\xD8",
                                   exif_mark{"Exif\0\0", 6};
 

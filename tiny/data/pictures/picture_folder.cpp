@@ -1,12 +1,11 @@
-// A folder with one subfolder a class, and the pictures in such a folder.
+// Reads the pictures in a folder, and brings them to one shape.
 #include <algorithm>
 
 #include "../../../kernels/runtime/machine.h"
 #include "../../files/disk.h"
 #include "../../training/in_parallel.h"
 #include "../../training/progress.h"
-#include "../../training/splits.h"
-#include "../formats/layout.h"
+#include "../formats/formats.h"
 #include "../formats/limits.h"
 #include "codec.h"
 
@@ -60,45 +59,7 @@ PreparedFile prepare_file(const std::string& file, Shape shape, bool keeps_colou
 
 }  // namespace
 
-Samples list_class_folders(const fs::path& folder, Format format, const LoadOptions& options) {
-  std::map<std::string, std::vector<fs::path>, decltype(&class_order)> classes(class_order);
-  std::vector<fs::path> files, others;
-  const std::vector<fs::path> entries = list_folder(folder);
-  for (const fs::path& entry : entries) {
-    if (!is_directory(entry)) continue;
-    for (const fs::path& file : files_below(entry)) {
-      (is_sample_file(file, format) ? classes[entry.filename()] : others).push_back(file);
-    }
-  }
-  for (const fs::path& file : classes.empty() ? entries : std::vector<fs::path>{}) {
-    if (is_sample_file(file, format)) classes[class_in_name(file)].push_back(file);
-  }
-
-  Samples samples{.inputs = {}, .has_class_folders = true};
-  std::vector<int> labels;
-  for (const auto& [name, members] : classes) {
-    files.insert(files.end(), members.begin(), members.end());
-    labels.resize(files.size(), static_cast<int>(samples.classes.size()));
-    samples.classes.push_back(name);
-  }
-  if (files.empty()) fail("{}: its subfolders hold no samples; add some", folder.string());
-  if (!others.empty()) {
-    samples.notes.push_back(fmt::format(
-        "{}: left out {} file(s) that are not {}, such as {}", folder.string(), others.size(),
-        format == Format::pictures ? picture_formats : "CSV", others[0].string()));
-  }
-  std::vector<int> order = in_order(static_cast<int>(files.size()));
-  if (!options.test_only) Random().shuffle(order);
-  samples.answers = {folder, {std::ssize(files)}};
-  for (const int i : order) {
-    samples.sources.push_back(files[i]);
-    samples.answers.numbers.push_back(labels[i]);
-  }
-  return samples;
-}
-
-Samples read_picture_folder(const fs::path& folder, const LoadOptions& options) {
-  Samples samples = list_class_folders(folder, Format::pictures, options);
+Samples read_picture_folder(const fs::path& folder, Samples samples, const LoadOptions& options) {
   const int64_t count = std::ssize(samples.sources);
   const Preparation preparation = options.model.prepare;
   const bool is_free = !options.input && preparation != Preparation::digits;

@@ -112,7 +112,7 @@ class Recordings {
     samples.channels = recipe_.table;
     const bool has_groups =
         std::ssize(groups_) == count && std::set(groups_.begin(), groups_.end()).size() > 1;
-    if (has_groups) samples.keys = {SplitBy::group, groups_};
+    if (has_groups && samples.keys.values.empty()) samples.keys = {SplitBy::group, groups_};
     for (const Channels& recording : recordings_) {
       for (const std::vector<float>& readings : recording) {
         for (int64_t i = 0; i < steps; ++i) {
@@ -180,8 +180,7 @@ Samples read_recording(Table table, const LoadOptions& options) {
   return one.finish(name);
 }
 
-Samples read_recording_folder(const fs::path& folder, const LoadOptions& options) {
-  Samples samples = list_class_folders(folder, Format::recordings, options);
+Samples read_recording_folder(const fs::path& folder, Samples samples, const LoadOptions& options) {
   Recordings all(options);
   Progress progress("Reading the recordings", static_cast<double>(samples.sources.size()));
   for (const std::string& file : samples.sources) {

@@ -16,8 +16,8 @@ from ._core import Random, available_isas, isa, set_isa, set_threads, threads, v
 from ._custom import CustomLayer, register_layer
 from ._dataset import Batch, Data, Dataset, count_classes
 from ._description import (
-    Bend, Column, LayerDescription, LayerSummary, ModelDescription, ModelInfo, Precision, Recipe,
-    Scaling, Shape, SplitRule, TrainingFile,
+    Bend, Column, FilePatterns, LayerDescription, LayerSummary, ModelDescription, ModelInfo,
+    Precision, Recipe, Scaling, Shape, SoundFeatures, SplitRule, TrainingFile,
 )
 from ._explain import Recording, Trace
 from ._files import (
@@ -51,23 +51,24 @@ __all__ = [
     "Accumulators", "Adagrad", "Adam", "AdamW", "Add", "Attention", "AvgPool2d", "Batch",
     "BatchNorm", "BatchResult", "Bend", "Clip", "Column", "Comparison", "Concat", "Conv2d",
     "CustomLayer", "Data", "Dataset", "Deconv2d", "Divergence", "Dropout", "Elu", "Embedding",
-    "EpochResult", "Error", "Evaluation", "Flatten", "Footprint", "FrozenModel", "FullyConnected",
-    "Gelu", "GeneratedText", "GlobalAvgPool", "Hardsigmoid", "Hardswish", "LayerComparison",
-    "LayerDescription", "LayerNorm", "LayerSummary", "LeakyRelu", "Learner", "Loss", "MaxPool2d",
-    "ModelDescription", "ModelInfo", "Mul", "Nesterov", "Network", "Note", "Operation",
-    "OperationGradients", "Optimizer", "Parameter", "Precision", "Quantization", "QuantizedTensor",
-    "Random", "Range", "Recipe", "Recording", "Relu", "Relu6", "Rescale", "Reshape", "RmsNorm",
-    "RmsProp", "Scaling", "Schedule", "Sgd", "Shape", "Sigmoid", "Slice", "Softmax", "SplitRule",
-    "Tanh", "TinyWarning", "Trace", "TrainingFile", "Transpose", "Upsample", "anomaly_scores",
-    "available_isas", "binary_cross_entropy", "bundled_sample", "calibrate", "clip_gradients",
-    "compare", "count_classes", "cross_entropy", "dequantize", "evaluate", "export_arduino",
-    "export_c", "export_onnx", "export_tflite", "export_vectors", "find_outgrown_grids", "freeze",
-    "freeze_for_learning", "from_torch", "generate", "gpt", "import_llama", "import_onnx",
-    "import_tflite", "isa", "load_data", "load_description", "load_frozen", "load_network",
-    "load_optimizer", "load_picture", "load_samples", "load_text", "mean_absolute_error",
-    "mean_squared_error", "preset", "preset_names", "quantize", "quantize_on", "range_of",
-    "register_layer", "save", "save_with_optimizer", "set_isa", "set_threads", "softmax", "threads",
-    "to_text", "to_tokens", "token_cross_entropy", "train", "version", "with_learned_state",
+    "EpochResult", "Error", "Evaluation", "FilePatterns", "Flatten", "Footprint", "FrozenModel",
+    "FullyConnected", "Gelu", "GeneratedText", "GlobalAvgPool", "Hardsigmoid", "Hardswish",
+    "LayerComparison", "LayerDescription", "LayerNorm", "LayerSummary", "LeakyRelu", "Learner",
+    "Loss", "MaxPool2d", "ModelDescription", "ModelInfo", "Mul", "Nesterov", "Network", "Note",
+    "Operation", "OperationGradients", "Optimizer", "Parameter", "Precision", "Quantization",
+    "QuantizedTensor", "Random", "Range", "Recipe", "Recording", "Relu", "Relu6", "Rescale",
+    "Reshape", "RmsNorm", "RmsProp", "Scaling", "Schedule", "Sgd", "Shape", "Sigmoid", "Slice",
+    "Softmax", "SoundFeatures", "SplitRule", "Tanh", "TinyWarning", "Trace", "TrainingFile",
+    "Transpose", "Upsample", "anomaly_scores", "available_isas", "binary_cross_entropy",
+    "bundled_sample", "calibrate", "clip_gradients", "compare", "count_classes", "cross_entropy",
+    "dequantize", "evaluate", "export_arduino", "export_c", "export_onnx", "export_tflite",
+    "export_vectors", "find_outgrown_grids", "freeze", "freeze_for_learning", "from_torch",
+    "generate", "gpt", "import_llama", "import_onnx", "import_tflite", "isa", "load_data",
+    "load_description", "load_frozen", "load_network", "load_optimizer", "load_picture",
+    "load_samples", "load_text", "mean_absolute_error", "mean_squared_error", "preset",
+    "preset_names", "quantize", "quantize_on", "range_of", "register_layer", "save",
+    "save_with_optimizer", "set_isa", "set_threads", "softmax", "threads", "to_text", "to_tokens",
+    "token_cross_entropy", "train", "version", "with_learned_state",
 ]
 # fmt: on
 

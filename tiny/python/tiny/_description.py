@@ -93,6 +93,36 @@ class SplitRule:
 
 
 @dataclass(frozen=True)
+class FilePatterns:
+    """The regular expressions with which a folder was read. load_data explains them."""
+
+    label: str = ""
+    group: str = ""
+    test: str = ""
+
+
+@dataclass(frozen=True)
+class SoundFeatures:
+    """How sound becomes a model's input (docs/sound.md). Lengths are counted in samples.
+
+    A 0 in the first five settings, or in highest_hz, asks for the usual value.
+    """
+
+    sample_rate: int = 0
+    samples: int = 0  # the length of the window that the model hears at once
+    stride: int = 0  # from one window of a long sound to the next
+    frame_length: int = 0
+    frame_step: int = 0
+    mel_bands: int = 32
+    lowest_hz: float = 60
+    highest_hz: float = 0
+    coefficients: int = 0  # how many MFCC a frame gives; with 0, it gives its log-mel bands
+    loudness: Literal["full_scale", "largest_sample", "loudest_band"] = "loudest_band"
+    floor: float = 0.001
+    removes_offset: bool = True
+
+
+@dataclass(frozen=True)
 class Recipe:
     """How the user's data becomes a model's inputs, and its outputs the user's units."""
 
@@ -109,6 +139,8 @@ class Recipe:
     turns_emnist_upright: bool = True
     anomaly_threshold: float | None = None
     token_scores: Sequence[float] = field(default_factory=list)  # for tokens that are word pieces
+    patterns: FilePatterns = FilePatterns()
+    sound: SoundFeatures | None = None
 
 
 @dataclass(frozen=True)

@@ -52,6 +52,9 @@ def load_data(
     group_column: str | int | None = None,
     missing: str | float | Sequence[str | float] | None = None,
     thousands: str = "",
+    label_pattern: str = "",
+    group_pattern: str = "",
+    test_pattern: str = "",
     task: Task | None = None,
     input: ShapeLike | None = None,
     hold_out: float = 0.1,
@@ -67,6 +70,9 @@ def load_data(
     time_column, group_column: decide which rows are held out. "none" turns either off.
     missing: the values that mean "missing", in place of the usual words; or "none".
     thousands: the thousands separator, or "none".
+    label_pattern, group_pattern: regular expressions for a folder. The first bracket, found in a
+        file's relative path, is its class or its group.
+    test_pattern: the files whose path it matches are the test split.
     task, input: without a model, "regress" for real-valued answers, and the shape of a sample.
     hold_out, validation: the shares to test and to validate on, where there is no such split.
     test_only: reads the test split alone. Data that has no splits is then all test data.
@@ -89,6 +95,8 @@ def load_data(
     options.time_column = "" if time_column is None else _column_words(source, time_column)[0]
     options.group_column = "" if group_column is None else _column_words(source, group_column)[0]
     options.thousands = thousands
+    options.label_pattern, options.group_pattern = label_pattern, group_pattern
+    options.test_pattern = test_pattern
     if missing is not None:
         listed = [missing] if isinstance(missing, str | float | int) else missing
         options.missing = [] if missing == "none" else [str(value) for value in listed]
