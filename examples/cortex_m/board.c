@@ -50,6 +50,11 @@ extern uint32_t data_in_flash[], data_start[], data_end[], bss_end[], stack_top[
 int main(void);
 
 void reset(void) {
+#if defined(__ARM_FP) || defined(__ARM_FEATURE_MVE)
+  /* The unit for floats and for Helium's vectors is off after a reset. CPACR turns it on. */
+  *(volatile uint32_t*)0xe000ed88 |= 0xf << 20;
+  __asm__ volatile("dsb\n isb" ::: "memory");
+#endif
   const uint32_t* from = data_in_flash;
   for (uint32_t* to = data_start; to < bss_end; ++to) *to = to < data_end ? *from++ : 0;
   ask_host(EXIT, main() == 0 ? FINISHED : FAILED);

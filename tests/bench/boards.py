@@ -72,7 +72,7 @@ def measure(folder, core, level):
     run(*link, "-DTINY_SELF_TEST", "net.c", folder=folder)
     assert "self-test passed" in run(*qemu, folder=folder)
     run(*gcc, "-c", "net.c", folder=folder)
-    run(*link, "net.o", ROOT / "tests/bench/count.c", folder=folder)
+    run(*link, "net.o", "-DMEGAHERTZ=25", ROOT / "tests/bench/count.c", folder=folder)
     text, data, bss = map(int, run("arm-none-eabi-size", folder / "net.o").split()[6:9])
     instructions, stack = map(int, run(*qemu, folder=folder).split())
     return instructions, text + data, data + bss + stack

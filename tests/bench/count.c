@@ -1,5 +1,5 @@
 /* Prints how many instructions net_run takes, and how many bytes of stack. QEMU's -icount shift=0
- * makes an instruction a nanosecond, and SysTick counts down at the 25 MHz of the mps2-an386. */
+ * makes an instruction a nanosecond, and SysTick counts down at the board's clock rate, MEGAHERTZ. */
 #include <stdio.h>
 
 #include "net.h"
@@ -22,6 +22,6 @@ int main(void) {
 
   int depth = WORDS;
   while (depth > 0 && stack[-depth] == UNTOUCHED) --depth;
-  printf("%lu %d\n", 40 * ticks, 4 * depth);
+  printf("%lu %d\n", (unsigned long)(ticks * 1000ull / MEGAHERTZ), 4 * depth);
   return 0;
 }

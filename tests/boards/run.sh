@@ -30,7 +30,7 @@ check() {
       timeout 60 simavr -m atmega1284p -f 16000000 "$program"
   }
   local machine said
-  for machine in host "arm -mcpu=cortex-m4 -O2" "arm -mcpu=cortex-m0 -Os" riscv avr; do
+  for machine in host "arm -mcpu=cortex-m4 -O2 -Iold_gcc" "arm -mcpu=cortex-m0 -Os" riscv avr; do
     said=$($machine 2>&1) || true
     if [[ $said != *"self-test passed"* ]]; then
       printf '%s on %s:\n%s\n' "$file" "$machine" "$said"
@@ -39,6 +39,10 @@ check() {
   done
 }
 export -f check
+
+# Before GCC 10, arm_acle.h had no functions for the Cortex-M4's instructions.
+mkdir old_gcc
+touch old_gcc/arm_acle.h
 
 tiny=$root/build/bin/tiny
 "$root/build/bin/write_random_c" "${2:-100}" "${3:-16}"

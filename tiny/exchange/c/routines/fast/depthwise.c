@@ -12,16 +12,15 @@ APART void sum_channels(const struct tap *tap, const struct tap *end, const uint
                         const uint8_t *weights, const uint8_t *zero_points, int32_t *sums) {
   int32_t a = 0, b = 0, c = 0, d = 0;
 #ifdef __ARM_FEATURE_SIMD32
-  /* UXTAB16 adds bytes 0 and 2 of one word to the two 16-bit halves of another. Here it subtracts
-   * the zero point from two codes at once. */
+  /* UXTAB16 subtracts the zero point from two codes at once. */
   const uint32_t less_x = (uint16_t)-zero_points[0] * 0x10001u;
   const uint32_t less_w = (uint16_t)-zero_points[1] * 0x10001u;
   for (; tap != end; ++tap) {
     const uint32_t x = word_at(in + tap->codes), w = word_at(weights + tap->weights);
-    const uint32_t x_even = __uxtab16(less_x, x), w_even = __uxtab16(less_w, w);
+    const uint32_t x_even = uxtab16(less_x, x), w_even = uxtab16(less_w, w);
     a += (int16_t)x_even * (int16_t)w_even;
     c += (int16_t)(x_even >> 16) * (int16_t)(w_even >> 16);
-    const uint32_t x_odd = __uxtab16(less_x, x >> 8), w_odd = __uxtab16(less_w, w >> 8);
+    const uint32_t x_odd = uxtab16(less_x, x >> 8), w_odd = uxtab16(less_w, w >> 8);
     b += (int16_t)x_odd * (int16_t)w_odd;
     d += (int16_t)(x_odd >> 16) * (int16_t)(w_odd >> 16);
   }

@@ -10,15 +10,13 @@
  *
  * The letters are filters. A tile of fewer than four filters has only the words that it needs. */
 #ifdef __ARM_FEATURE_SIMD32
-/* `even` holds inputs 0 and 2 in its 16-bit halves, and `odd` holds inputs 1 and 3. SMLAD
- * multiplies two pairs of halves, and adds both products to a sum. */
+/* `even` holds inputs 0 and 2 in its 16-bit halves, and `odd` holds inputs 1 and 3. */
 INLINED uint32_t add_four_BITS(uint32_t sum, uint32_t even, uint32_t odd, uint32_t word,
                                int filter) {
   if (BITS < 8) word >>= filter * BITS & 7;
   const uint32_t mask = ((1 << BITS) - 1) * 0x10001u;
-  sum = (uint32_t)__smlad((int32_t)even, (int32_t)(word & mask), (int32_t)sum);
-  return (uint32_t)__smlad((int32_t)odd, (int32_t)(BITS < 8 ? word >> 8 & mask : odd_bytes(word)),
-                           (int32_t)sum);
+  sum = smlad(even, word & mask, sum);
+  return smlad(odd, BITS < 8 ? word >> 8 & mask : odd_bytes(word), sum);
 }
 
 /* Multiplies four inputs by one tile, and adds the products to the sums of four filters. Returns

@@ -20,7 +20,7 @@ INLINED uint32_t total_of(const struct run *run, const struct run *end) {
     const uint8_t *x = run->first, *const stop = run->end;
     do {
 #ifdef __ARM_FEATURE_SIMD32
-      total = __usada8(word_at(x), 0, total);
+      total = usada8(word_at(x), 0, total);
 #else
       total += (unsigned)(x[0] + x[1] + x[2] + x[3]);
 #endif
