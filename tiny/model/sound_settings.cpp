@@ -65,7 +65,7 @@ void check_features(const SoundFeatures& features) {
 }
 
 int stride_of(const SoundFeatures& features) {
-  const int stride = features.stride > 0 ? features.stride : features.samples / 4;
+  const int stride = features.stride > 0 ? features.stride : features.samples / 5;
   return std::max(1, stride / features.frame_step) * features.frame_step;
 }
 

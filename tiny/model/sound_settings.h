@@ -16,7 +16,7 @@ inline constexpr int usual_sample_rate = 16'000;
 SoundFeatures completed(SoundFeatures features);
 void check_features(const SoundFeatures& features);
 
-// The model's stride, or else a quarter of its window. It is a whole number of frame steps.
+// The model's stride, or else a fifth of its window, rounded down to a whole number of frame steps.
 int stride_of(const SoundFeatures& features);
 
 // Value v of frame f is at f * frame + v * value in a model's input.
