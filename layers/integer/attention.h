@@ -30,6 +30,27 @@ struct AttentionOp final : StepwiseOp {
     kernel.step(call.position, {call.inputs[0], call.inputs[1], call.inputs[2], scales}, call.cache,
                 rescale, grids.output, call.output);
   }
+
+  // An output reads its head's query at its own step, and the keys and the values of all steps. A
+  // causal layer leaves out the later steps.
+  Reach reach(int input) const override {
+    const AttentionShape& shape = kernel.shape;
+    const Walk::Loop rows{output.height, {.y = 1}}, columns{output.width, {.x = 1}};
+    const Walk::Loop channels{shape.size, {.c = 1}};
+    if (input == 0) {
+      return {{{{shape.heads, {.c = shape.size}}, {shape.size, {}}, rows, columns}}, {{channels}}};
+    }
+    return {
+        {{{shape.key_heads, {.c = shape.size}}, {shape.group() * shape.size * shape.steps, {}}}},
+        {{channels, rows, columns}}};
+  }
+
+  OpRule rule(Index) const override {
+    return {"each head: softmax(query × keys / sqrt(channels)) × values",
+            "this is the gradient of a query. It comes from the gradients of its\n"
+            "head's outputs, through the values, the softmax and the keys\n"
+            "tiny does not show these sums; see kernels/reference/attention.h"};
+  }
 };
 
 }  // namespace tiny::detail

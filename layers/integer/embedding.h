@@ -26,6 +26,17 @@ struct EmbeddingOp final : StepwiseOp {
   void step(const StepCall<uint8_t>& call) const override {
     embedding.write_codes(call.token, call.position, grids.output, call.output, nullptr);
   }
+
+  // Every channel of a step reads the token number of that step.
+  Reach reach(int) const override { return {{{{output.channels, {}}, {output.width, {.x = 1}}}}}; }
+
+  OpRule rule(Index) const override {
+    return {embedding.positions.codes.dims.n > 0
+                ? "the token's row of one table + the position's row of another"
+                : "the token's number chooses a row of the table",
+            "a token number has no gradient\n"
+            "in training, these gradients are added up for the token's row"};
+  }
 };
 
 }  // namespace tiny::detail

@@ -31,16 +31,12 @@ class Stepwise {
   virtual void step(const StepCall<Value>& call) const = 0;
 };
 
-[[noreturn]] inline void refuse_recording(std::string_view kind) {
-  fail("tiny cannot show a model with a layer of the kind \"{}\" term by term", kind);
-}
-
-// The base of those four operations. They run, but they do not describe themselves as data.
+// The base of those four operations. One `sum` cannot describe their arithmetic, so
+// tiny/explain/transformer_steps.cpp has their steps.
 class StepwiseOp : public IntegerOp, public Stepwise<uint8_t> {
  public:
   StepwiseOp(OpEnds ends, std::string_view kind) : IntegerOp(std::move(ends)), kind_(kind) {}
 
-  OpRule rule(Index) const override { refuse_recording(kind_); }
   OpConstants constants() const override { refuse_export(kind_, "test vectors"); }
 
  private:

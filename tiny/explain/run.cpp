@@ -20,7 +20,8 @@ namespace {
 void check_sample(const Wiring& wiring, const Tensor& sample) {
   for (const Link& link : wiring) {
     if (!dynamic_cast<const Stepwise<float>*>(link.layer.get())) continue;
-    in_layer(link.name, [&] { refuse_recording(link.kind_name); });
+    fail("layer \"{}\": tiny cannot show a layer of the kind \"{}\" term by term", link.name,
+         link.kind_name);
   }
   if (sample.dims().n != 1) {
     fail("a recording follows one sample, got a batch of {}", sample.dims().n);
