@@ -4,19 +4,17 @@
 #include "../tiny/every_layer.h"
 #include "specimens.h"
 
-TEST_CASE("C, test vectors and recordings refuse the layers of a transformer by name") {
+TEST_CASE("test vectors and recordings refuse the layers of a transformer by name") {
   using namespace tiny;
   const test::Folder folder;
   for (const LayerDescription& layer : test::transformer_layers()) {
     const Network net = test::only(layer);
     const FrozenModel frozen = freeze(net);
     const Tensor sample({1, 1, 1, 4});
-    test::check_refused([&] { export_c(frozen, folder / "out.c"); }, {layer.kind, "as C"});
     test::check_refused([&] { export_vectors(frozen, folder / "out", sample); },
                         {layer.kind, "as test vectors"});
     test::check_refused([&] { Recording(net, sample); }, {"mine", layer.kind});
     test::check_refused([&] { Recording(frozen, sample); }, {"mine", layer.kind});
-    CHECK(!std::filesystem::exists(folder / "out.c"));
     CHECK(!std::filesystem::exists(folder / "out"));
   }
 }

@@ -77,6 +77,8 @@ class Convert : public Command {
     app.add_flag("--arduino", arduino_, "Write an Arduino library into the folder OUT");
     add_value(app, "--learn", "all|LAYER,...", "These layers go on learning on the device, in RAM",
               [this](const std::string& text) { c_options_.learn = split_at(text, ","); });
+    add_integer(app, "--context", c_options_.context, 1, INT32_MAX,
+                "The most tokens that a text model sees at a time (the model's own)");
     app.add_option("--state", state_, "Put the weights that a device has learned into OUT")
         ->type_name("FILE");
   }
@@ -162,6 +164,8 @@ class Convert : public Command {
       throw UsageError("--output is for .onnx and .tflite files");
     }
     if (!prefix_.empty() && format != ".c") throw UsageError("--prefix is for writing .c files");
+    if (c_options_.context > 0 && format != ".c")
+      throw UsageError("--context is for writing .c files");
     if (c_options_ != COptions{} && format != ".c") {
       throw UsageError("--plain, --interleaved and --learn are for writing .c files");
     }
@@ -272,7 +276,17 @@ class Convert : public Command {
                    {"buffer_bytes", needs.buffers},
                    {"m0_instructions", std::llround(m0)},
                    {"m4_instructions", std::llround(m4)}});
-    std::string memory = with_commas(needs.arena - made.learned_bytes) + " of arena", state;
+    std::string memory =
+                    with_commas(needs.arena - made.learned_bytes - made.cache_bytes) + " of arena",
+                state;
+    std::string more_memory =
+        fmt::format("and the caller's {} for input and output", with_commas(needs.buffers));
+    if (made.context > 0) {
+      result.update({{"context", made.context}, {"cache_bytes", made.cache_bytes}});
+      memory = with_commas(made.cache_bytes) + " of keys and values, " + memory;
+      more_memory = fmt::format("for a context of {}; a shorter --context needs less",
+                                counted(made.context, "token"));
+    }
     if (made.learned_bytes > 0) {
       result.update({{"learned_bytes", made.learned_bytes}, {"state_bytes", made.state_bytes}});
       memory = with_commas(made.learned_bytes) + " of weights that learn, " + memory;
@@ -283,13 +297,13 @@ class Convert : public Command {
         "Header: {}\n"
         "Flash:  {} bytes: {} of constants, up to about {} of Cortex-M code\n"
         "RAM:    {} bytes: {}, up to about {} of stack\n"
-        "        and the caller's {} for input and output\n{}"
-        "Time:   about {} ms on a Cortex-M0 at 48 MHz, and {} ms on an M4 at 64 MHz\n"
+        "        {}\n{}"
+        "Time:   about {} ms{} on a Cortex-M0 at 48 MHz, and {} ms on an M4 at 64 MHz\n"
         "        that counts {} and {} instructions at -O2, not cycles: a chip takes longer\n",
         printable(header), with_commas(flash), with_commas(needs.constants),
-        with_commas(needs.code), with_commas(ram), memory, with_commas(needs.stack),
-        with_commas(needs.buffers), state, roughly(m0 / 48e3), roughly(m4 / 64e3), roughly(m0),
-        roughly(m4));
+        with_commas(needs.code), with_commas(ram), memory, with_commas(needs.stack), more_memory,
+        state, roughly(m0 / 48e3), made.context > 0 ? " a token" : "", roughly(m4 / 64e3),
+        roughly(m0), roughly(m4));
   }
 
   std::string in_, out_, output_, pixels_, prefix_, state_, tokenizer_;

@@ -6,6 +6,7 @@
 #include "cmake_lists.h"
 #include "exported.h"
 #include "text.h"
+#include "text_export.h"
 
 namespace tiny {
 namespace detail::c {
@@ -94,6 +95,7 @@ std::string sketch_for(const std::string& name, int size, const std::string& pri
 
 // Whether it is a sketch that tiny wrote for some model of this name, and that nobody has changed.
 bool is_plain_sketch(const std::string& text, const std::string& name) {
+  if (text == text_sketch(name)) return true;
   // Only the first line holds the size of the input.
   const auto body = [](const std::string& all) { return all.substr(all.find('\n') + 1); };
   for (const std::string& printed : {std::string(), std::string("best"), name + "_classes[best]"}) {
@@ -123,7 +125,9 @@ Exported write_arduino_library(const FrozenModel& model, const std::string& fold
   const fs::path sketch = root / "examples" / (name + "_serial") / (name + "_serial.ino");
   if (const std::string text = present_text(sketch); text.empty() || is_plain_sketch(text, name)) {
     files.push_back({sketch,
-                     sketch_for(name, model.input_shape().size(), printed_class(model, name)),
+                     result.context > 0
+                         ? text_sketch(name)
+                         : sketch_for(name, model.input_shape().size(), printed_class(model, name)),
                      !text.empty()});
   }
   if (options.cmake) files.push_back(cmake_lists_for(source));

@@ -11,6 +11,8 @@
 #include "parts.h"
 #include "program.h"
 #include "text.h"
+#include "text_export.h"
+#include "transformer_steps.h"
 
 namespace tiny::detail::c {
 namespace {
@@ -54,7 +56,7 @@ void {name}_run_in(const uint8_t *input, uint8_t *output, uint8_t *arena);
 
 constexpr const char* source_text =
     R"(/* Written by tiny convert. The arithmetic comes first, then each layer's constants, and then
- * {name}_run. Compile with -DTINY_SELF_TEST for a main() that checks every layer. */
+ * the functions that run the model. With -DTINY_SELF_TEST, a main() checks every layer. */
 #include "{header}"
 
 #include <string.h>
@@ -62,11 +64,13 @@ constexpr const char* source_text =
 /* No input can take a sum in this model beyond {largest_sum}. */
 typedef {accumulator} accumulator;
 #define MOST_REORDERED {most_reordered}
-{facts}{variables}{too_large}{routines}{constants}
-void {name}_run_in(const uint8_t *input, uint8_t *output, uint8_t *arena) {{{statements}}}
-{run}{sections}
+{facts}{variables}{too_large}{routines}{constants}{run}{sections}
 #ifdef TINY_SELF_TEST
 {self_test}#endif
+)";
+
+constexpr const char* run_in_text = R"(
+void {}_run_in(const uint8_t *input, uint8_t *output, uint8_t *arena) {{{}}}
 )";
 
 constexpr const char* run_text = R"(
@@ -141,12 +145,14 @@ int64_t largest_sum_in(const FrozenGraph& graph, const std::vector<int>& learnin
 
 class Exporter {
  public:
-  Exporter(const FrozenModel& model, std::string name, COptions options)
+  // With `text`, the model is its copy that is one step wide.
+  Exporter(const FrozenModel& model, std::string name, COptions options, TextExport* text = nullptr)
       : model_(model),
+        text_(text),
         graph_(graph_of(model)),
         name_(std::move(name)),
         interleaved_(options.interleaved),
-        ports_(write_ports(model, name_, interleaved_, !options.learn.empty())),
+        ports_(text ? Ports{} : write_ports(model, name_, interleaved_, !options.learn.empty())),
         reached_(graph_.wiring.size()) {
     if (!options.learn.empty()) reached_ = learning_.emplace(graph_, name_).reached();
     largest_sum_ = largest_sum_in(graph_, learning_links());
@@ -159,6 +165,8 @@ class Exporter {
       const auto* product = graph_.product(i);
       if (product && !options.plain && !reached_[i])
         rooms[i] = room_for_fast_product(*product, sites[i]);
+      const auto* attention = graph_.op(i).as<AttentionOp>();
+      if (attention && !text_) rooms[i] = room_for_attention(*attention);
     }
     arena_ = plan_arena(graph_, rooms, layouts.copies_input,
                         learning_ ? learning_->afterwards() : Afterwards{});
@@ -234,7 +242,7 @@ class Exporter {
     program_.statements += "\n  /* " + title + " */\n";
     if (reached_[index] && graph_.product(index)) {
       learning_->add_product(program_, index, site);
-    } else {
+    } else if (!text_ || !text_->add_layer(program_, index, site)) {
       in_layer(link.name, [&] { program_.add(graph_.op(index), link.kind_name, site); });
     }
     program_.statements += fmt::format("  AFTER_LAYER({}, {}, {}, {});\n", index, site.output,
@@ -244,6 +252,7 @@ class Exporter {
 
   // The public functions and constants besides NAME_run, in the order in which the files have them.
   void add_sections(const std::vector<Site>& sites) {
+    if (text_) return sections_.push_back(text_->section());
     if (learning_) {
       sections_.push_back({.declarations = learning_->declarations(),
                            .definitions = learning_->add_functions(program_, sites, arena_),
@@ -265,13 +274,16 @@ class Exporter {
 
   // Learning needs the static arena, so it cannot be left out of a model that learns.
   std::string run_definition() const {
+    if (text_) return text_->run_definition(program_.statements, arena_.size);
     const std::string text =
         fmt::format(run_text, arg("name", name_),
                     arg("size", arena_.size > 0 ? in_capitals(name_) + "_ARENA_SIZE" : "1"));
-    return learning_ ? text : fmt::format(optional_run_text, name_, text);
+    return fmt::format(run_in_text, name_, program_.statements) +
+           (learning_ ? text : fmt::format(optional_run_text, name_, text));
   }
 
   std::string header() const {
+    if (text_) return text_->header(of_all_sections(&Section::declarations));
     return fmt::format(header_text, arg("name", name_), arg("NAME", in_capitals(name_)),
                        arg("input", ports_.input_macros), arg("output", ports_.output_macros),
                        arg("sections", of_all_sections(&Section::declarations)),
@@ -282,8 +294,7 @@ class Exporter {
 
   std::string source(const std::string& header_file) const {
     return fmt::format(
-        source_text, arg("name", name_), arg("header", header_file),
-        arg("largest_sum", largest_sum_),
+        source_text, arg("header", header_file), arg("largest_sum", largest_sum_),
         arg("accumulator", largest_sum_ > INT32_MAX ? "int64_t" : "int32_t"),
         arg("facts", program_.is_plain
                          ? ""
@@ -293,9 +304,9 @@ class Exporter {
         arg("variables", learning_ ? learning_->variables() : ""),
         arg("too_large", footprint().constants > most_avr_constants ? too_large_text : ""),
         arg("routines", program_.routines.text), arg("constants", program_.constants),
-        arg("run", run_definition()), arg("statements", program_.statements),
-        arg("sections", of_all_sections(&Section::definitions)),
-        arg("self_test", self_test(model_, name_, interleaved_, learning_links())));
+        arg("run", run_definition()), arg("sections", of_all_sections(&Section::definitions)),
+        arg("self_test",
+            text_ ? text_->self_test() : self_test(model_, name_, interleaved_, learning_links())));
   }
 
   Footprint footprint() const {
@@ -306,6 +317,7 @@ class Exporter {
         .arena = arena_.size + of_all_sections(&Section::static_bytes),
         .stack = program_.is_plain ? 256 : 480 + 8 * program_.most_taps,
         .buffers = model_.input_shape().size() + model_.output_shape().size()};
+    needs.stack += program_.more_stack;
     size_t most_inputs = 0;
     for (int i = 1; i < graph_.wiring.size(); ++i) {
       most_inputs = std::max(most_inputs, graph_.wiring[i].inputs.size());
@@ -321,6 +333,7 @@ class Exporter {
   }
 
   const FrozenModel& model_;
+  TextExport* text_;
   const FrozenGraph& graph_;
   std::string name_;
   bool interleaved_;
@@ -341,6 +354,15 @@ Exported exported(const FrozenModel& model, const std::string& name, const std::
   if (model.layers().empty()) fail("the model has no layers; add some");
   if (identifier(name) != name) {
     fail("a prefix is a letter and then letters, digits or _; try {}", identifier(name));
+  }
+  if (model.info().task == Task::generate) {
+    TextExport text(model, name, options);
+    const Exporter exporter(text.one_step(), name, {.plain = options.plain}, &text);
+    return text.complete(exporter.finish(header_file));
+  }
+  if (options.context != 0) fail({Option{"context"}, " is only for a text model; leave it out"});
+  if (graph_of(model).wiring.tokens() > 0) {
+    fail("tiny can write an \"embedding\" layer as C only in a text model, whose task is generate");
   }
   const bool all_learn = options.learn == std::vector<std::string>{"all"};
   const FrozenModel chosen = options.learn.empty() ? model

@@ -19,6 +19,10 @@ struct Exported {
   bool is_plain;  // as was asked, or since the fast routines have only 32-bit sums
   // If it learns: the part of needs.arena that is weights, and the size of their saved state.
   int64_t learned_bytes = 0, state_bytes = 0;
+  // For a text model: its context, and the part of needs.arena that is keys and values.
+  // `instructions` is then the mean for a token of a long text.
+  int context = 0;
+  int64_t cache_bytes = 0;
 };
 
 // Public names start with `name`. The source includes `header_file`.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 
 #include "../../graph/frozen.h"
@@ -39,5 +40,13 @@ Ports write_ports(const FrozenModel& model, const std::string& prefix, bool inte
 // links learn, it then does the same with their weights after a few steps.
 std::string self_test(const FrozenModel& model, const std::string& name, bool interleaved,
                       const std::vector<int>& learning);
+// The part of a self-test that lists the codes which each layer must give. `codes_of` gets the
+// layer's name.
+std::string expected_codes(const FrozenModel& model,
+                           const std::function<std::vector<uint8_t>(const std::string&)>& codes_of);
+
+// text_self_test.cpp: the same for a text model. It checks each layer's codes at the end of a
+// random prompt. Then it lets the model write, and compares the tokens with those of `generate`.
+std::string text_self_test(const FrozenModel& model, const std::string& name, int context);
 
 }  // namespace tiny::detail::c

@@ -49,6 +49,8 @@ struct Program {
   // whether any output uses fewer than 256 codes.
   int most_taps = 0, least_shift = 62;
   bool has_narrow_grids = false;
+  int more_stack = 0;                           // the bytes of the largest lists on the stack
+  std::set<std::string> shared_constants = {};  // the names of tables that several layers read
 
   // steps.cpp
   void add(const IntegerOp& op, std::string_view kind, const Site& site);

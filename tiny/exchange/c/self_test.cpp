@@ -70,6 +70,21 @@ std::string check_learning(const FrozenModel& model, const std::string& name,
 
 }  // namespace
 
+std::string expected_codes(
+    const FrozenModel& model,
+    const std::function<std::vector<uint8_t>(const std::string&)>& codes_of) {
+  Routines routines;
+  routines.use("self_test.c");
+  std::string text = routines.text + "\n";
+  std::vector<std::string> expectations;
+  for (const LayerSummary& layer : model.layers()) {
+    const std::string codes = fmt::format("expected{}", expectations.size() + 1);
+    text += number_array("uint8_t " + codes, codes_of(layer.name));
+    expectations.push_back(fmt::format("{{\"{}\", {}}}", comment(layer.name), codes));
+  }
+  return text + array("struct expectation expectations", expectations);
+}
+
 std::string self_test(const FrozenModel& model, const std::string& name, bool interleaved,
                       const std::vector<int>& learning) {
   // The input is noise, so every weight affects the result. A picture's empty border would hide
@@ -88,16 +103,11 @@ std::string self_test(const FrozenModel& model, const std::string& name, bool in
     to_interleaved(std::vector(input).data(), batch_of(1, model.input_shape()), input.data());
   }
 
-  Routines routines;
-  routines.use("self_test.c");
-  std::string text = routines.text + "\n" + number_array("uint8_t test_input", input);
-  std::vector<std::string> expectations;
-  for (const LayerSummary& layer : model.layers()) {
-    const std::string codes = fmt::format("expected{}", expectations.size() + 1);
-    text += number_array("uint8_t " + codes, model.codes(layer.name, workspace).bytes);
-    expectations.push_back(fmt::format("{{\"{}\", {}}}", comment(layer.name), codes));
-  }
-  text += array("struct expectation expectations", expectations);
+  const auto codes_of = [&](const std::string& layer) {
+    return model.codes(layer, workspace).bytes;
+  };
+  const std::string text =
+      expected_codes(model, codes_of) + number_array("uint8_t test_input", input);
   return text + fmt::format(checks, output.size(), name, steps.empty() ? "" : checksum_text, steps);
 }
 

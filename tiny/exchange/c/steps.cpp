@@ -8,6 +8,7 @@
 #include "../../../layers/integer/softmax.h"
 #include "../../../layers/integer/table.h"
 #include "program.h"
+#include "transformer_steps.h"
 
 namespace tiny::detail::c {
 namespace {
@@ -156,13 +157,16 @@ struct StepWriter {
     call("softmax");
     count_rescaled({151, 39});
   }
+
+  void operator()(const NormOp& op) { add_norm(program, op, site); }
+  void operator()(const AttentionOp& op) { add_attention(program, op, site); }
 };
 
 }  // namespace
 
 void Program::add(const IntegerOp& op, std::string_view kind, const Site& site) {
-  export_op<ProductOp, MaxPoolOp, AverageOp, GatherOp, ConcatOp, AddOp, MulOp, TableOp, SoftmaxOp>(
-      op, kind, "C", StepWriter{*this, site});
+  export_op<ProductOp, MaxPoolOp, AverageOp, GatherOp, ConcatOp, AddOp, MulOp, TableOp, SoftmaxOp,
+            NormOp, AttentionOp>(op, kind, "C", StepWriter{*this, site});
 }
 
 // A microcontroller has no cache, so the order of memory accesses does not matter. The longest loop

@@ -94,13 +94,15 @@ def export_c(
     plain: bool = False,
     interleaved: bool = False,
     learn: str | Sequence[str] = (),
+    context: int = 0,
 ) -> Footprint:
     """Writes plain C and its header. Public names start with `prefix`, or the file's name.
 
     learn: "all", or the layers that go on learning on the device. Their RAM counts as `arena`.
+    context: the most tokens that a text model sees at a time. With 0, it is the model's own number.
     """
-    layers = layer_names(learn) or []
-    return _core.export_c(frozen(model)._held, Path(path), prefix, plain, interleaved, layers)
+    held, layers = frozen(model)._held, layer_names(learn) or []
+    return _core.export_c(held, Path(path), prefix, plain, interleaved, layers, context)
 
 
 def export_arduino(
@@ -111,10 +113,11 @@ def export_arduino(
     plain: bool = False,
     interleaved: bool = False,
     learn: str | Sequence[str] = (),
+    context: int = 0,
 ) -> Footprint:
     """Writes an Arduino library: the C code of export_c, and an example sketch."""
     held, layers = frozen(model)._held, layer_names(learn) or []
-    return _core.export_arduino(held, Path(folder), prefix, plain, interleaved, layers)
+    return _core.export_arduino(held, Path(folder), prefix, plain, interleaved, layers, context)
 
 
 def export_vectors(model: FrozenModel, folder: AnyPath, sample: Samples) -> None:
