@@ -4,6 +4,7 @@
 
 #include "../kernels/ops/quantize.h"
 #include "core/round_gradient.h"
+#include "core/weight_groups.h"
 #include "describe/arrays.h"
 
 namespace tiny::detail {
@@ -14,9 +15,8 @@ class EmbeddingLayer final : public Layer, public Stepwise<float> {
   explicit EmbeddingLayer(OptionReader& options)
       : tokens_(options.count("tokens")),
         channels_(options.count("channels")),
-        has_positions_(options.flag("positions", false)) {
-    if (options.has("weight_bits")) own_bits_ = options.integer("weight_bits", 8, 2, 8);
-  }
+        has_positions_(options.flag("positions", false)),
+        width_(options) {}
 
   Shape connect(Options&) override {
     const Shape input = input_shapes[0];
@@ -49,7 +49,7 @@ class EmbeddingLayer final : public Layer, public Stepwise<float> {
         write(static_cast<int>(tokens[i]), static_cast<int>(i % output.dims.w), i * channels_);
       });
     };
-    if (context.arithmetic() == Arithmetic::float32) {
+    if (context.arithmetic() == Arithmetic::float32 && !context.rounds_weights) {
       float* result = output.write_reals();
       for_steps(
           [&](int token, int position, int64_t at) { add_rows(token, position, result + at); });
@@ -62,7 +62,7 @@ class EmbeddingLayer final : public Layer, public Stepwise<float> {
       });
       return result;
     };
-    if (context.arithmetic() == Arithmetic::simulated) {
+    if (context.arithmetic() != Arithmetic::int8) {
       write_rounded(output.write_reals());
       return observer.observe_reals(output, context);
     }
@@ -104,17 +104,24 @@ class EmbeddingLayer final : public Layer, public Stepwise<float> {
     add_rows(call.token, call.position, call.output);
   }
 
+  void round_weights(const Precision& precision) override {
+    quantize_tables(precision, integer_);
+    weight_.value = dequantize(integer_.tokens.codes);
+    if (has_positions_) positions_.value = dequantize(integer_.positions.codes);
+  }
+
   void freeze(LayerDescription& frozen, const Grids&, const Precision& precision) const override {
     IntegerEmbedding tables;
     quantize_tables(precision, tables);
-    store_table(tables.tokens, "weight", frozen.arrays);
-    if (has_positions_) store_table(tables.positions, "positions", frozen.arrays);
-    frozen.options.erase("weight_bits");
+    for (const char* spent : {"weight_bits", "group_size"}) frozen.options.erase(spent);
+    store_table(tables.tokens, "weight", frozen);
+    if (has_positions_) store_table(tables.positions, "positions", frozen);
   }
 
   OpPointer integer_form(const Grids& grids, const Arrays& arrays) const override {
-    constexpr auto names = words("weight", "weight_scale", "positions", "positions_scale");
-    check_array_names(arrays, std::span(names).first(2 * slots.size()));
+    constexpr auto names = words("weight", "weight_scale", "weight_factor", "positions",
+                                 "positions_scale", "positions_factor");
+    check_array_names(arrays, std::span(names).first(3 * slots.size()));
     IntegerEmbedding tables;
     tables.tokens = read_rows(arrays, slots[0]);
     if (has_positions_) tables.positions = read_rows(arrays, slots[1]);
@@ -135,34 +142,37 @@ class EmbeddingLayer final : public Layer, public Stepwise<float> {
 
   // A row is quantized like a filter of a linear layer: int8 codes, with its own scale.
   void quantize_tables(const Precision& precision, IntegerEmbedding& tables) const {
-    const WeightRule rule{.bits = own_bits_.value_or(precision.weight_bits)};
+    WeightRule rule = width_.rule(precision);
+    rule.per_channel = true;
     quantize_weights(weight_.value, {}, 1, rule, tables.tokens);
     if (has_positions_) quantize_weights(positions_.value, {}, 1, rule, tables.positions);
   }
 
-  static void store_table(const QuantizedWeights& table, const std::string& name, Arrays& arrays) {
+  static void store_table(const QuantizedWeights& table, const std::string& name,
+                          LayerDescription& frozen) {
     const QuantizedTensor& codes = table.codes;
     std::vector<float> scales;
     scales.reserve(codes.grids.size());
     for (const Quantization& grid : codes.grids) scales.push_back(grid.scale);
-    arrays[name] = {listed(codes.dims, false),
-                    std::vector<int8_t>(codes.bytes.begin(), codes.bytes.end())};
-    arrays[name + "_scale"] = list_of(std::move(scales));
+    store_signed_codes(table, name, frozen);
+    frozen.arrays[name + "_scale"] = list_of(std::move(scales));
   }
 
-  static QuantizedWeights read_rows(const Arrays& arrays, const Slot& slot) {
+  QuantizedWeights read_rows(const Arrays& arrays, const Slot& slot) const {
     const auto& values = read_array<int8_t>(arrays, slot.name, slot.dims);
     QuantizedTensor codes{slot.dims, CodeType::int8, {values.begin(), values.end()}, {}};
     for (const float scale : read_array<float>(arrays, slot.name + "_scale", {slot.dims.n})) {
       codes.grids.push_back({scale, 0, -128, 127});
     }
     check_codes(codes);
-    return {std::move(codes), {}};
+    QuantizedWeights table{std::move(codes), {}};
+    read_groups(arrays, slot.name, width_.group_size.value_or(0), table);
+    return table;
   }
 
   int tokens_, channels_;
   bool has_positions_;
-  std::optional<int> own_bits_;
+  OwnWidth width_;
   Parameter weight_, positions_;  // `positions_` is empty if the layer has none
   IntegerEmbedding integer_;
   GradientCodes gradient_codes_;

@@ -14,6 +14,7 @@ void LinearLayer::forward(Inputs inputs, Activations& output, const Context& con
   cut_connections(weights.value);  // sets weights that `connections` leaves out to 0
   switch (context.arithmetic()) {
     case Arithmetic::float32:
+    case Arithmetic::weight_only:
       return forward_float(*inputs[0], output, context);
     case Arithmetic::simulated:
       return forward_simulated(*inputs[0], output, context);
@@ -94,7 +95,9 @@ void LinearLayer::forward_float(const Activations& input, Activations& output,
                                 const Context& context) {
   // Training must see the values before a fused ReLU. Otherwise the kernel can clip them at once.
   const bool evaluates = !context.training();
-  kernels_->real.set_weights(weights.value, all_of(bias.value), evaluates);
+  const Tensor& used =
+      context.rounds_weights ? weights_alone_rounded(context.precision) : weights.value;
+  kernels_->real.set_weights(used, all_of(bias.value), evaluates);
   kernels_->real.run(input.dims.n, input.reals.data(), evaluates ? observer.bounds : unbounded,
                      output.write_reals(), *context.scratch);
   observer.observe_reals(output, context, /*is_clipped=*/evaluates);
@@ -104,34 +107,29 @@ void LinearLayer::forward_float(const Activations& input, Activations& output,
 void LinearLayer::forward_simulated(const Activations& input, Activations& output,
                                     const Context& context) {
   quantize_weights_for(*input.grid, context.precision);
+  dequantize_weights();
   const QuantizedWeights& quantized = kernels_->integer.weights;
-  const Dims dims = weights.value.dims();
-  const int size = dims.sample().size();
-  rounded_.weights.resize(dims);
-  rounded_.bias.resize(dims.n);
-  for_samples(dims.n, size, [&](int64_t filter) {
-    const int o = static_cast<int>(filter);
-    const Quantization grid = quantized.codes.grid(o);
-    for (int i = o * size; i < (o + 1) * size; ++i) {
-      rounded_.weights[i] = grid.real(quantized.codes.code(i));
-    }
+  rounded_.bias.resize(quantized.bias.size());
+  for (int o = 0; o < std::ssize(rounded_.bias); ++o) {
     rounded_.bias[o] =
         static_cast<float>(quantized.bias[o] * quantized.sum_scale(o, input.grid->scale));
-  });
+  }
   kernels_->real.set_weights(rounded_.weights, rounded_.bias, false);
   kernels_->real.run(input.dims.n, input.reals.data(), unbounded, output.write_reals(),
                      *context.scratch);
   observer.observe_reals(output, writes_reals(context) ? context.in_float() : context);
 }
 
-// The simulated arithmetic comes here too, with the rounded weights that its forward pass used.
+// The arithmetics simulated and weight_only come here too, with the rounded weights that their
+// forward pass used.
 void LinearLayer::backward_float(const Activations& input, Dims dims, Gradients gradients,
                                  const Context& context) {
   const Images<float> gradient{gradients.output(), dims.sample()};
   auto& products = kernels_->real_gradients;
   if (gradients.inputs[0]) {
-    const bool simulated = context.arithmetic() == Arithmetic::simulated;
-    products.of_input(dims.n, gradient, simulated ? rounded_.weights : weights.value, 1,
+    const bool are_rounded =
+        context.arithmetic() == Arithmetic::simulated || context.rounds_weights;
+    products.of_input(dims.n, gradient, are_rounded ? rounded_.weights : weights.value, 1,
                       gradients.inputs[0], *context.scratch, gradients.adds);
   }
   if (!context.trainable) return;
@@ -146,6 +144,30 @@ void LinearLayer::quantize_weights_for(const Quantization& input, const Precisio
   WeightRule rule = weight_rule(precision);
   rule.close_scales = true;  // no scale under 1/16 of the largest, as in part 2
   quantize_weights(weights.value, all_of(bias.value), input.scale, rule, kernels_->integer.weights);
+}
+
+// For the arithmetic weight_only, in which the bias stays a float.
+const Tensor& LinearLayer::weights_alone_rounded(const Precision& precision) {
+  quantize_weights(weights.value, {}, 1, weight_rule(precision), kernels_->integer.weights);
+  dequantize_weights();
+  return rounded_.weights;
+}
+
+void LinearLayer::round_weights(const Precision& precision) {
+  cut_connections(weights.value);
+  weights.value = weights_alone_rounded(precision);
+}
+
+// Fills rounded_.weights with the values that the codes stand for.
+void LinearLayer::dequantize_weights() {
+  const QuantizedTensor& codes = kernels_->integer.weights.codes;
+  const int size = codes.dims.sample().size();
+  rounded_.weights.resize(codes.dims);
+  for_samples(codes.dims.n, size, [&](int64_t filter) {
+    const int o = static_cast<int>(filter);
+    const Quantization grid = codes.grid(o);
+    for (int i = o * size; i < (o + 1) * size; ++i) rounded_.weights[i] = grid.real(codes.code(i));
+  });
 }
 
 bool LinearLayer::writes_reals(const Context& context) const {

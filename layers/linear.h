@@ -5,6 +5,7 @@
 #include "../kernels/linear/float_product.h"
 #include "../kernels/linear/integer_backward.h"
 #include "core/layer.h"
+#include "core/weight_groups.h"
 #include "describe/catalog.h"
 
 namespace tiny::detail {
@@ -15,6 +16,7 @@ class LinearLayer : public Layer {
   void forward(Inputs inputs, Activations& output, const Context& context) override;
   void backward(Inputs inputs, const Activations& output, Gradients gradients,
                 const Context& context) override;
+  void round_weights(const Precision& precision) override;
   void freeze(LayerDescription& frozen, const Grids& grids,
               const Precision& precision) const override;
   OpPointer integer_form(const Grids& grids, const Arrays& arrays) const override;
@@ -28,10 +30,7 @@ class LinearLayer : public Layer {
   };
   RealWeights real_weights() const;
 
-  WeightRule weight_rule(const Precision& precision) const {
-    return {precision.weights == WeightScheme::per_channel,
-            own_bits_.value_or(precision.weight_bits)};
-  }
+  WeightRule weight_rule(const Precision& precision) const { return width_.rule(precision); }
 
   // Whether a batch norm after this layer scales the same channels as its filters.
   virtual bool can_fold() const { return true; }
@@ -64,6 +63,8 @@ class LinearLayer : public Layer {
   void backward_int8(const Activations& input, Dims dims, Gradients gradients,
                      const Context& context);
   void quantize_weights_for(const Quantization& input, const Precision& precision);
+  const Tensor& weights_alone_rounded(const Precision& precision);
+  void dequantize_weights();
   void cut_connections(Tensor& values) const;
 
   struct Kernels {
@@ -77,10 +78,10 @@ class LinearLayer : public Layer {
   bool has_bias_;
   Initializer initializer_;
   OutputForm output_form_;
-  std::optional<int> own_bits_;
+  OwnWidth width_;
   std::vector<bool> connected_;  // [filter][input channel of its group]; empty if all are
   std::unique_ptr<Kernels> kernels_;
-  RealWeights rounded_;  // simulated: the values that the weights' codes stand for
+  RealWeights rounded_;  // simulated and weight_only: the values that the weights' codes stand for
   ChannelTotals<float> bias_totals_;
 };
 

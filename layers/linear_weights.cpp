@@ -40,7 +40,7 @@ const std::vector<T>& read_per_filter(const Arrays& arrays, const char* name, in
   return read_array<T>(arrays, name, {is_single ? 1 : filters});
 }
 
-QuantizedWeights read_weights(const Arrays& arrays, Dims dims) {
+QuantizedWeights read_weights(const Arrays& arrays, Dims dims, int group_size) {
   QuantizedWeights weights{.codes = {}, .bias = read_array<int32_t>(arrays, "bias", {dims.n})};
   for (const int32_t bias : weights.bias) {
     if (bias < -largest_foreign_bias || bias > largest_foreign_bias) {
@@ -68,6 +68,7 @@ QuantizedWeights read_weights(const Arrays& arrays, Dims dims) {
                            first_code, first_code + 255});
   }
   check_codes(codes);
+  read_groups(arrays, "weight", group_size, weights);
   return weights;
 }
 
@@ -76,9 +77,8 @@ QuantizedWeights read_weights(const Arrays& arrays, Dims dims) {
 LinearLayer::LinearLayer(OptionReader& options)
     : has_bias_(options.flag("bias", true)),
       initializer_(static_cast<Initializer>(options.choice("init", initializer_names))),
-      output_form_(static_cast<OutputForm>(options.choice("output", output_form_names))) {
-  if (options.has("weight_bits")) own_bits_ = options.integer("weight_bits", 8, 2, 8);
-}
+      output_form_(static_cast<OutputForm>(options.choice("output", output_form_names))),
+      width_(options) {}
 
 Shape LinearLayer::connect_as(const Convolution& conv, const IntegerLists& connections) {
   if (!connections.empty()) connected_ = connection_mask(conv, connections);
@@ -135,17 +135,17 @@ void freeze_weights(const LinearLayer::RealWeights& real, float input_scale, Wei
   std::vector<float> scales;
   for (const Quantization& grid : codes.grids) scales.push_back(grid.scale);
 
-  Array& weight = frozen.arrays["weight"] = {listed(codes.dims, false), codes.bytes};
+  for (const char* spent : {"bias", "init", "output", "connections", "weight_bits", "group_size"}) {
+    frozen.options.erase(spent);
+  }
   if (codes.type == CodeType::int8) {
-    weight.values = std::vector<int8_t>(codes.bytes.begin(), codes.bytes.end());
+    store_signed_codes(quantized, "weight", frozen);
   } else {
+    frozen.arrays["weight"] = {listed(codes.dims, false), codes.bytes};
     frozen.arrays["weight_zero_point"] = list_of(std::vector<int32_t>{codes.grid().zero_point});
   }
   frozen.arrays["weight_scale"] = list_of(std::move(scales));
   frozen.arrays["bias"] = list_of(std::move(quantized.bias));
-  for (const char* spent : {"bias", "init", "output", "connections", "weight_bits"}) {
-    frozen.options.erase(spent);
-  }
 }
 
 void LinearLayer::freeze(LayerDescription& frozen, const Grids& grids,
@@ -154,13 +154,13 @@ void LinearLayer::freeze(LayerDescription& frozen, const Grids& grids,
 }
 
 OpPointer LinearLayer::integer_form(const Grids& grids, const Arrays& arrays) const {
-  check_array_names(arrays,
-                    words("weight", "weight_scale", "weight_zero_point", "bias", "weight_low"));
+  check_array_names(arrays, words("weight", "weight_scale", "weight_zero_point", "weight_factor",
+                                  "bias", "weight_low"));
+  const Dims dims = convolution().weight_dims();
   // The low bytes of weights that have learned in integers. Only more learning needs them.
-  if (arrays.contains("weight_low")) {
-    read_array<int8_t>(arrays, "weight_low", convolution().weight_dims());
-  }
-  return make_op<ProductOp>(grids, convolution(), read_weights(arrays, convolution().weight_dims()),
+  if (arrays.contains("weight_low")) read_array<int8_t>(arrays, "weight_low", dims);
+  return make_op<ProductOp>(grids, convolution(),
+                            read_weights(arrays, dims, width_.group_size.value_or(0)),
                             Changes::never);
 }
 

@@ -33,7 +33,9 @@ Quantization choose_tensor_grid(const Tensor& weights, std::span<const float> bi
 void choose_channel_grids(const Tensor& weights, std::span<const float> bias, float input_scale,
                           WeightRule rule, std::vector<Quantization>& grids) {
   const int channels = weights.dims().n, size = weights.dims().sample().size();
-  const Quantization unit = Quantization::symmetric(1, rule.bits);
+  Quantization unit = Quantization::symmetric(1, rule.bits);
+  unit.min_code *= rule.last_factor(size);
+  unit.max_code *= rule.last_factor(size);
   grids.assign(channels, unit);
   for_samples(channels, size, [&](int64_t c) {
     const Range range = vectorized<extremes_loop>(weights.data() + c * size, size).range();
@@ -67,10 +69,15 @@ void quantize_weights(const Tensor& weights, std::span<const float> bias, float 
   }
   codes.bytes.resize(weights.size());
   const int size = codes.dims.sample().size();
-  for_samples(codes.dims.n, size, [&](int64_t c) {
-    vectorized<to_codes_loop>(weights.data() + c * size, size, codes.grid(static_cast<int>(c)),
-                              codes.bytes.data() + c * size);
-  });
+  if (rule.last_factor(size) > 1) {
+    round_in_groups(weights, rule, result);
+  } else {
+    result.groups = {};
+    for_samples(codes.dims.n, size, [&](int64_t c) {
+      vectorized<to_codes_loop>(weights.data() + c * size, size, codes.grid(static_cast<int>(c)),
+                                codes.bytes.data() + c * size);
+    });
+  }
   quantize_bias(bias, input_scale, result);
 }
 

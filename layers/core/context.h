@@ -21,6 +21,9 @@ struct Context {
   // smallest and largest values. Otherwise 0.
   int small_batch = 0;
   Share share = {};  // the samples that this process has, if others have the rest of the batch
+  // Set in the arithmetic weight_only. `precision` then says float32, because only a layer with
+  // weights must know the difference.
+  bool rounds_weights = false;
 
   bool training() const { return mode == Mode::train; }
   // Whether dropout drops values, and batch norm uses the batch's statistics.

@@ -91,6 +91,9 @@ class Layer {
   // calls it just before it reads the run, so the values are written and read in one pass.
   virtual void finish_gradient(int64_t /*first*/, int /*count*/) const {}
 
+  // Replaces the weights with the values that the arithmetic weight_only computes with.
+  virtual void round_weights(const Precision&) {}
+
   // Freezing has two steps. `freeze` changes the layer's description, for example by quantizing its
   // weights. A model file stores that description. `integer_form` then makes the op that runs it.
   virtual void freeze(LayerDescription&, const Grids&, const Precision&) const {}

@@ -11,10 +11,16 @@ enum class Mode {
 };
 
 enum class Arithmetic {
-  float32,    // ordinary floats; files and the command call it "float"
-  simulated,  // floats, but each value is rounded to the grid that int8 would use
-  int8,       // integer sums of products of 8-bit codes, forward and backward
+  float32,      // ordinary floats; files and the command call it "float"
+  simulated,    // floats, but each value is rounded to the grid that int8 would use
+  int8,         // integer sums of products of 8-bit codes, forward and backward
+  weight_only,  // floats, but the weights are rounded; files and the command call it "weight-only"
 };
+
+// Whether the values between layers lie on grids. Such an arithmetic needs ranges.
+constexpr bool rounds_activations(Arithmetic arithmetic) {
+  return arithmetic == Arithmetic::simulated || arithmetic == Arithmetic::int8;
+}
 
 // How a layer's weights are quantized.
 enum class WeightScheme {
@@ -40,10 +46,13 @@ struct Precision {
   WeightScheme weights = WeightScheme::per_channel;
   RangeRule ranges = RangeRule::dynamic;
   Rounding rounding = Rounding::stochastic;  // how gradients are rounded
+  // Weights of under 8 bits get a scale for every `group_size` weights of a filter. With 0, the
+  // whole filter has one scale.
+  int group_size = 0;
 
   bool operator==(const Precision&) const = default;
 };
 
-std::string to_string(Arithmetic arithmetic);  // "float", "simulated" or "int8"
+std::string to_string(Arithmetic arithmetic);  // "float", "simulated", "int8" or "weight-only"
 
 }  // namespace tiny

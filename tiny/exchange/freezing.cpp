@@ -191,7 +191,7 @@ FreezeResult freeze(const Network& network, const Data& data, const FreezeOption
   // A network that has trained with narrow activations has adapted to its own ranges.
   const Precision& precision = network.precision();
   const bool keeps_ranges = precision.activation_bits < 8 &&
-                            precision.arithmetic != Arithmetic::float32 &&
+                            rounds_activations(precision.arithmetic) &&
                             graph_of(network).step > 0 && network.range("input") &&
                             copy.precision().activation_bits == precision.activation_bits &&
                             !options.method && !options.percentile;

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "../../kernels/quantize/packing.h"
 #include "../graph/graph.h"
 #include "../learning/learner.h"
 #include "../learning/plan.h"
@@ -154,7 +153,7 @@ std::optional<Message> find_widened_weights(const FrozenGraph& before, const Fro
     if (!can_learn(now, i)) continue;
     const auto bits = [&](const FrozenGraph& graph) {
       const int link = graph.wiring.find(now.wiring[i].name);
-      return packing_of(graph.weights(link).codes).bits;
+      return packed_bits(graph.weights(link));
     };
     if (bits(now) <= bits(before)) continue;
     return warning({fmt::format("the weights of {} took {} bits each, and have grown to need {}; ",

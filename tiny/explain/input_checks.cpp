@@ -123,7 +123,7 @@ InputLimits::InputLimits(const Network& network)
     : info(network.info()),
       shape(network.input_shape()),
       parts(count_parts(info, wiring_of(network))),
-      clips(network.precision().arithmetic != Arithmetic::float32) {
+      clips(rounds_activations(network.precision().arithmetic)) {
   if (wiring_of(network).tokens() > 0) return;  // the numbers of tokens lie on no grid
   if (const auto range = network.range("input")) {
     scaled = Quantization::of(*range, network.precision().activation_bits);

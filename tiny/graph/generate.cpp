@@ -120,7 +120,7 @@ GeneratedText generate(const FrozenModel& model, const GenerateOptions& options)
 
 GeneratedText generate(const Network& network, const GenerateOptions& options) {
   detail::check_generating(network, options);
-  if (network.precision().arithmetic != Arithmetic::float32 && !network.info().classes.empty()) {
+  if (rounds_activations(network.precision().arithmetic) && !network.info().classes.empty()) {
     return generate(freeze(network), options);
   }
   return detail::write_text(network, *detail::make_float_token_runner(network), options);

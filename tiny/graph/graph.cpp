@@ -71,7 +71,9 @@ Context Graph::context_for(int index, Mode mode) {
       .imitates_evaluation = imitates_evaluation,
       .small_batch = small_batch_,
       .share = share_};
-  context.precision.arithmetic = arithmetic_of(index);
+  context.rounds_weights = arithmetic_of(index) == Arithmetic::weight_only;
+  context.precision.arithmetic =
+      context.rounds_weights ? Arithmetic::float32 : arithmetic_of(index);
   return context;
 }
 

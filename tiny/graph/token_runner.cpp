@@ -52,9 +52,10 @@ class FrozenTokenRunner final : public TokenRunner {
 
 class FloatTokenRunner final : public TokenRunner {
  public:
-  explicit FloatTokenRunner(const Network& network)
-      : whole_(wiring_of(network)),
-        narrow_(one_step_wide(network.describe())),
+  explicit FloatTokenRunner(Network model)
+      : network_(std::move(model)),
+        whole_(wiring_of(network_)),
+        narrow_(one_step_wide(network_.describe())),
         outputs_(whole_.size()),
         caches_(whole_.size()) {
     for (const Link& link : std::span(whole_.begin() + 1, whole_.end())) {
@@ -85,6 +86,7 @@ class FloatTokenRunner final : public TokenRunner {
   }
 
  private:
+  Network network_;
   const Wiring& whole_;
   Network narrow_;
   std::vector<Activations> outputs_;  // for each link
@@ -99,7 +101,14 @@ std::unique_ptr<TokenRunner> make_token_runner(const FrozenModel& model) {
 }
 
 std::unique_ptr<TokenRunner> make_float_token_runner(const Network& network) {
-  return std::make_unique<FloatTokenRunner>(network);
+  // In the arithmetic weight_only, the weights are rounded once here, and not for every token.
+  Network copy = network;
+  const Graph& graph = graph_of(copy);
+  for (int i = 1; i < graph.wiring.size(); ++i) {
+    if (graph.arithmetic_of(i) != Arithmetic::weight_only) continue;
+    graph.wiring[i].layer->round_weights(graph.precision);
+  }
+  return std::make_unique<FloatTokenRunner>(std::move(copy));
 }
 
 }  // namespace tiny::detail

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "../../kernels/base/fail.h"
+#include "../../layers/core/weight_groups.h"
 #include "network.h"
 #include "wiring.h"
 
@@ -19,6 +20,15 @@ inline Network with_widths(const Network& network, const std::map<std::string, i
   }
   for (const auto& entry : bits) index_of("layer with weights", entry.first, names);
   return Network(model);
+}
+
+// Whether any layer has weights of under 8 bits.
+inline bool has_narrow_weights(const Network& network) {
+  for (const Link& link : wiring_of(network)) {
+    OptionReader options(link.options);
+    if (OwnWidth(options).rule(network.precision()).bits < 8) return true;
+  }
+  return false;
 }
 
 }  // namespace tiny::detail

@@ -5,6 +5,7 @@
 #include "../../kernels/base/exact_math.h"
 #include "../../kernels/base/format.h"
 #include "../../kernels/ops/softmax.h"
+#include "../../layers/core/weight_groups.h"
 #include "../../layers/describe/arrays.h"
 #include "../graph/text_model.h"
 #include "../model/scaling.h"
@@ -201,14 +202,9 @@ std::vector<int8_t> low_bytes_of(const FrozenGraph& graph, int link) {
 
 void write_learned(const QuantizedWeights& weights, std::vector<int8_t> low_bytes,
                    LayerDescription& layer) {
-  Array& codes = layer.arrays.at("weight");
-  const std::vector<uint8_t>& bytes = weights.codes.bytes;
-  if (weights.codes.type == CodeType::int8) {
-    codes.values = std::vector<int8_t>(bytes.begin(), bytes.end());
-  } else {
-    codes.values = bytes;
-  }
-  layer.arrays["weight_low"] = {codes.dims, std::move(low_bytes)};
+  // A weight that has learned may have any code, and not only a multiple of its group's factor.
+  store_without_groups(weights.codes, layer);
+  layer.arrays["weight_low"] = {layer.arrays.at("weight").dims, std::move(low_bytes)};
   layer.arrays.at("bias").values = weights.bias;
 }
 

@@ -1,5 +1,7 @@
 #include "model_options.h"
 
+#include "../../kernels/base/fail.h"
+#include "../../layers/core/weight_groups.h"
 #include "inputs.h"
 #include "pixels.h"
 
@@ -48,13 +50,19 @@ Precision read_precision(OptionReader& options) {
   const auto bits = [&](const char* name) {
     return static_cast<int>(options.integer(name, 8, 2, 8));
   };
-  return {read_choice(options, "arithmetic", arithmetic_names, usual.arithmetic),
-          bits("weight_bits"),
-          bits("activation_bits"),
-          bits("gradient_bits"),
-          read_choice(options, "weights", weight_scheme_names, usual.weights),
-          read_choice(options, "ranges", range_rule_names, usual.ranges),
-          read_choice(options, "rounding", rounding_names, usual.rounding)};
+  const Precision precision{read_choice(options, "arithmetic", arithmetic_names, usual.arithmetic),
+                            bits("weight_bits"),
+                            bits("activation_bits"),
+                            bits("gradient_bits"),
+                            read_choice(options, "weights", weight_scheme_names, usual.weights),
+                            read_choice(options, "ranges", range_rule_names, usual.ranges),
+                            read_choice(options, "rounding", rounding_names, usual.rounding),
+                            read_group_size(options).value_or(0)};
+  if (precision.group_size > 0 && precision.weights == WeightScheme::per_tensor) {
+    fail({Option{"group_size"}, " divides each filter's own scale, so it cannot be used with ",
+          Option{"weights", {"per-tensor"}}});
+  }
+  return precision;
 }
 
 void write_precision(const Precision& precision, Options& options) {
@@ -65,6 +73,7 @@ void write_precision(const Precision& precision, Options& options) {
   options["weights"] = name_of(precision.weights, weight_scheme_names);
   options["ranges"] = name_of(precision.ranges, range_rule_names);
   options["rounding"] = name_of(precision.rounding, rounding_names);
+  if (precision.group_size != 0) options["group_size"] = precision.group_size;
 }
 
 }  // namespace tiny::detail

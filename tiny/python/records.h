@@ -80,7 +80,8 @@ inline auto fields(Quantization& r) {
 
 inline auto fields(Precision& r) {
   return record<const_name("Precision")>(r.arithmetic, r.weight_bits, r.activation_bits,
-                                         r.gradient_bits, r.weights, r.ranges, r.rounding);
+                                         r.gradient_bits, r.weights, r.ranges, r.rounding,
+                                         r.group_size);
 }
 inline auto fields(Bend& r) { return record<const_name("Bend")>(r.from, r.to); }
 inline auto fields(Scaling& r) {

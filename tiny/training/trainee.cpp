@@ -26,8 +26,13 @@ void step_without_master_weights(Network& network, Optimizer& optimizer) {
   for (int i = 1; i < graph.wiring.size(); ++i) {
     auto* layer = dynamic_cast<LinearLayer*>(graph.wiring[i].layer.get());
     if (!layer || !graph.nodes[i].context.trainable) continue;
+    const WeightRule rule = layer->weight_rule(graph.precision);
+    if (rule.last_factor(layer->weights.value.dims().sample().size()) > 1) {
+      fail({"training without master weights cannot keep weights in groups; leave out ",
+            Option{"group_size"}});
+    }
     QuantizedWeights before;
-    quantize_weights(layer->weights.value, {}, 1, layer->weight_rule(graph.precision), before);
+    quantize_weights(layer->weights.value, {}, 1, rule, before);
     grids.emplace_back(&layer->weights, std::move(before.codes.grids));
   }
   optimizer.step(network.parameters());
@@ -52,7 +57,7 @@ void check_can_be_shared(const Graph& graph) {
 // a network in float is also measured in int8.
 float threshold_with_rounding(Network network, const Dataset& train) {
   const float threshold = anomaly_threshold(network, train);
-  if (network.precision().arithmetic != Arithmetic::float32) return threshold;
+  if (rounds_activations(network.precision().arithmetic)) return threshold;
   network.set_arithmetic(Arithmetic::int8);
   return std::max(threshold, anomaly_threshold(network, train));
 }

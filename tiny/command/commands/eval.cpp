@@ -103,7 +103,7 @@ class Eval : public Command {
     const TestData data = open_test_data(model, data_, table_);
     // A model from another tool may have no ranges yet, and 8 bits or fewer need them.
     std::vector<Message> notes;
-    if (!model.has_ranges() && model.arithmetic() != "float") {
+    if (!model.has_ranges() && rounds_activations(model.network()->precision().arithmetic)) {
       notes.emplace_back("the model has no ranges, so they are measured on this data");
       detail::calibrate_for_freezing(*model.network(),
                                      open_calibration_data(model, data_, table_, &data), {}, notes);

@@ -56,7 +56,7 @@ class Quantize : public Command {
     detail::check_not_replaced(model_, out_, "the model's float weights with frozen ones");
     FreezeOptions options = calibration_.options();
     options.flash = flash_;
-    options.adjust = [&](Network& copy) { precision_.apply_to(copy); };
+    options.adjust = [&](Network& copy) { precision_.apply_to(copy, flash_.has_value()); };
     const Data data = data_.empty() ? Data() : open_splits(model);
     const FreezeResult result =
         detail::about(model_, [&] { return freeze(*network, data, options); });

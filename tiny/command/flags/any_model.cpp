@@ -118,7 +118,7 @@ void Model::require_weights() const {
 bool Model::has_ranges() const { return frozen() || std::get<Network>(model_).range("input"); }
 
 void Model::require_ranges() const {
-  if (has_ranges() || std::get<Network>(model_).precision().arithmetic == Arithmetic::float32) {
+  if (has_ranges() || !rounds_activations(std::get<Network>(model_).precision().arithmetic)) {
     return;
   }
   fail("{}: it has no ranges, so it runs only in float; calibrate it with tiny quantize --data",

@@ -1,5 +1,6 @@
 #include "precision_flags.h"
 
+#include "../../../kernels/base/limits.h"
 #include "../../../layers/describe/names.h"
 #include "../../graph/widths.h"
 #include "values.h"
@@ -18,6 +19,8 @@ void PrecisionFlags::declare_for_freezing(CLI::App& app) {
                 layer_bits_[pair.substr(0, sign)] = parse_integer(pair.substr(sign + 1), 2, 8);
               }
             });
+  add_integer(app, "--group-size", group_size_, 0, detail::max_side,
+              "Narrow weights get a scale for every N (0: one for a filter)");
   add_integer(app, "--activation-bits", activation_bits_, 2, 8,
               "Bit width of the activations only");
   add_choice<WeightScheme>(app, "--weights", weights_, detail::weight_scheme_names,
@@ -25,11 +28,12 @@ void PrecisionFlags::declare_for_freezing(CLI::App& app) {
 }
 
 void PrecisionFlags::declare_for_training(CLI::App& app) {
-  add_value(app, "--arithmetic", "float|simulated|int8|integer",
+  add_value(app, "--arithmetic", "float|simulated|int8|weight-only|integer",
             "Which arithmetic to train in (the model's own, or int8);\n"
             "integer uses no float at all, and writes a frozen model",
             [this](const std::string& text) {
-              constexpr auto names = detail::words("float", "simulated", "int8", "integer");
+              constexpr auto names =
+                  detail::words("float", "simulated", "int8", "weight-only", "integer");
               const auto chosen = static_cast<Arithmetic>(detail::index_of("value", text, names));
               asks_for_integer_ = text == "integer";
               arithmetic_ = asks_for_integer_ ? std::nullopt : std::optional(chosen);
@@ -42,7 +46,7 @@ void PrecisionFlags::declare_for_training(CLI::App& app) {
                        "How gradients are rounded (stochastic)");
 }
 
-void PrecisionFlags::apply_to(Network& network) const {
+void PrecisionFlags::apply_to(Network& network, bool narrows_later) const {
   if (!layer_bits_.empty()) network = detail::with_widths(network, layer_bits_);
   Precision precision = network.precision();
   // Bit widths have no effect in float, so giving one switches to int8.
@@ -55,7 +59,12 @@ void PrecisionFlags::apply_to(Network& network) const {
   precision.weights = weights_.value_or(precision.weights);
   precision.ranges = ranges_.value_or(precision.ranges);
   precision.rounding = rounding_.value_or(precision.rounding);
+  precision.group_size = group_size_.value_or(precision.group_size);
   network.set_precision(precision);
+  if (group_size_ > 0 && !narrows_later && !detail::has_narrow_weights(network)) {
+    throw UsageError(
+        "--group-size is for weights of under 8 bits; add --weight-bits 4, for example");
+  }
 }
 
 }  // namespace tiny::command

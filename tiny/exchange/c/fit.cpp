@@ -11,6 +11,7 @@
 #include "../../model/text.h"
 #include "../../training/progress.h"
 #include "exported.h"
+#include "grouped_rows.h"
 
 namespace tiny::detail::c {
 namespace {
@@ -91,15 +92,20 @@ std::vector<std::vector<WeightWidth>> try_widths(const Network& network, const T
     if (!layer) continue;
     const Convolution& conv = layer->convolution();
     if (conv.groups > 1 && conv.weight_dims().c == 1) continue;  // depthwise weights stay bytes
-    const auto bytes_at = [&](int bits) {
-      return Packing::of(1, 1 << bits).bytes(conv.weight_dims().size());
+    const Dims dims = conv.weight_dims();
+    const WeightRule rule = layer->weight_rule(network.precision());
+    const bool has_groups = rule.cuts(dims.sample().size());
+    const auto bytes_at = [&](int bits) -> int64_t {
+      const Packing packing = Packing::of(1, 1 << bits);
+      if (!has_groups || packing.bits == 8) return packing.bytes(dims.size());
+      return dims.n * grouped_row_bytes(dims.sample().size(), rule.group_size, packing.bits);
     };
     const std::string& name = wiring[i].name;
-    const int own = layer->weight_rule(network.precision()).bits;
-    layers.push_back({{name, own, bytes_at(own)}});
+    layers.push_back({{name, rule.bits, bytes_at(rule.bits)}});
     for (const int bits : {4, 2}) {
-      if (bits >= own) continue;
+      if (bits >= rule.bits) continue;
       for (const bool is_clipped : {false, true}) {
+        if (is_clipped && has_groups) continue;  // each group chooses how much it clips
         WeightWidth width{name, bits, bytes_at(bits), is_clipped};
         width.noise = noise_of(answers_of(narrowed(network, {width}), inputs), wanted);
         layers.back().push_back(width);

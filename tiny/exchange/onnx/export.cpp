@@ -446,7 +446,13 @@ void export_onnx(const Network& network, const std::string& path) {
 
 void export_onnx(const FrozenModel& model, const std::string& path) {
   const detail::FrozenGraph& graph = detail::graph_of(model);
-  detail::exchange::Exporter exporter(graph.description, graph.wiring, &graph);
+  // ONNX gets weights in groups as the ordinary int8 codes that they stand for.
+  ModelDescription description = graph.description;
+  for (int i = 1; i < graph.wiring.size(); ++i) {
+    if (!graph.product(i)) continue;
+    detail::store_without_groups(graph.weights(i).codes, description.layers[i - 1]);
+  }
+  detail::exchange::Exporter exporter(description, graph.wiring, &graph);
   detail::replace_file(path, serialize(exporter.run()));
 }
 

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 from . import _core
 from ._arrays import Numbers
 
-Arithmetic: TypeAlias = Literal["float", "simulated", "int8"]
+Arithmetic: TypeAlias = Literal["float", "simulated", "int8", "weight-only"]
 Task: TypeAlias = Literal["classify", "reconstruct", "regress", "generate"]
 
 
@@ -37,6 +37,7 @@ class Precision:
     weights: Literal["per-channel", "per-tensor"] = "per-channel"
     ranges: Literal["dynamic", "tracked"] = "dynamic"
     rounding: Literal["stochastic", "nearest"] = "stochastic"  # of gradients
+    group_size: int = 0  # narrow weights get a scale for every so many; 0: one for each filter
 
 
 @dataclass(frozen=True)

@@ -167,7 +167,8 @@ class Network(Model):
         Bit widths have no effect in float, so a new one switches to int8, unless you give
         `arithmetic` too.
         """
-        if self.precision.arithmetic == "float" and any(key.endswith("_bits") for key in changes):
+        narrows = any(key.endswith("_bits") or key == "group_size" for key in changes)
+        if self.precision.arithmetic == "float" and narrows:
             changes = {"arithmetic": "int8"} | changes
         self._held.set_precision(replace(self.precision, **changes))
 

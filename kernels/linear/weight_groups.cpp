@@ -1,0 +1,79 @@
+// Rounds narrow weights in groups. weights.h says what a group is.
+#include <algorithm>
+#include <array>
+
+#include "../quantize/fast_rounding.h"
+#include "../quantize/packing.h"
+#include "../runtime/parallel.h"
+#include "../runtime/vectorized.h"
+#include "weights.h"
+
+namespace tiny::detail {
+namespace {
+
+// A factor that just covers the group's largest weight is not always the best. A smaller factor
+// clips that weight, but gives all the others finer steps. So this tries every factor, and returns
+// the one with the least squared error.
+int best_group_factor(const float* weights, int count, float scale, int last_code,
+                      int last_factor) {
+  std::array<float, most_group_factor> errors{};
+  for (int i = 0; i < count; ++i) {
+    const float units = weights[i] / scale;
+    for (int k = 0; k < most_group_factor; ++k) {
+      const auto factor = static_cast<float>(k + 1);
+      const int code = saturate(round_to_even(units / factor), -last_code, last_code);
+      const float error = units - static_cast<float>(code) * factor;
+      errors[k] += error * error;
+    }
+  }
+  const auto best = std::min_element(errors.begin(), errors.begin() + last_factor);
+  return 1 + static_cast<int>(best - errors.begin());
+}
+
+void round_filter_in_groups(const float* weights, int size, float scale, WeightRule rule,
+                            uint8_t* codes, uint8_t* factors) {
+  const int last_code = rule.last_narrow_code(), last_factor = rule.last_factor(size);
+  for (int first = 0; first < size; first += rule.group_size) {
+    const int count = std::min(rule.group_size, size - first);
+    const int factor = best_group_factor(weights + first, count, scale, last_code, last_factor);
+    *factors++ = static_cast<uint8_t>(factor);
+    for (int i = first; i < first + count; ++i) {
+      const int narrow = round_to_even(weights[i] / scale / static_cast<float>(factor));
+      codes[i] = static_cast<uint8_t>(saturate(narrow, -last_code, last_code) * factor);
+    }
+  }
+}
+
+}  // namespace
+
+void round_in_groups(const Tensor& weights, WeightRule rule, QuantizedWeights& result) {
+  const int filters = weights.dims().n, size = weights.dims().sample().size();
+  result.groups.size = rule.group_size;
+  const int groups = result.groups.in_filter(size);
+  result.groups.factors.resize(static_cast<size_t>(filters) * groups);
+  for_samples(filters, size, [&](int64_t o) {
+    vectorized<round_filter_in_groups>(
+        weights.data() + o * size, size, result.codes.grid(static_cast<int>(o)).scale, rule,
+        result.codes.bytes.data() + o * size, result.groups.factors.data() + o * groups);
+  });
+  // Codes of 5 to 7 bits are stored as whole bytes, so keeping their factors would only cost space.
+  if (rule.last_narrow_code() > largest_packed_code) result.groups.size = 0;
+}
+
+std::vector<int8_t> narrow_codes(const QuantizedWeights& weights) {
+  const int size = weights.codes.dims.sample().size();
+  std::vector<int8_t> narrow(weights.codes.bytes.size());
+  for (int i = 0; i < std::ssize(narrow); ++i) {
+    narrow[i] = static_cast<int8_t>(weights.codes.code(i) / weights.groups.factor_of(i, size));
+  }
+  return narrow;
+}
+
+int packed_bits(const QuantizedWeights& weights) {
+  if (weights.groups.size == 0) return packing_of(weights.codes).bits;
+  const std::vector<int8_t> narrow = narrow_codes(weights);
+  const auto needs_four = [](int8_t code) { return code < -1 || code > 1; };
+  return std::any_of(narrow.begin(), narrow.end(), needs_four) ? 4 : 2;
+}
+
+}  // namespace tiny::detail
