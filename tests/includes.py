@@ -10,13 +10,20 @@ ORDER = """
     kernels/base kernels/quantize kernels/reference kernels/runtime kernels/tiled kernels/isa
     kernels/linear kernels/ops layers/describe layers/integer layers/core layers
     tiny/model tiny/graph tiny/files tiny/training tiny/learning
-    tiny/data/formats tiny/data/pictures tiny/data/table tiny/data tiny/explain
+    tiny/data/formats tiny/data/pictures tiny/data/sound tiny/data/table tiny/data tiny/explain
     tiny/exchange/graph tiny/exchange/onnx tiny/exchange/tflite tiny/exchange/c tiny
     tiny/command/terminal tiny/command/flags tiny/command/commands tiny/command tiny/lab tiny/python
     tiny/mpi
 """
 FOLDERS = ORDER.split()
-OUTSIDE_THE_CORE = ("tiny/data", "tiny/exchange", "tiny/command", "tiny/lab", "tiny/python", "tiny/mpi")
+OUTSIDE_THE_CORE = (
+    "tiny/data",
+    "tiny/exchange",
+    "tiny/command",
+    "tiny/lab",
+    "tiny/python",
+    "tiny/mpi",
+)
 
 
 def level(path: str) -> int:

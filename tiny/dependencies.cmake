@@ -62,6 +62,18 @@ if(TINY_BUILD_COMMAND)
   tiny_header_library(cli11 CLI/CLI.hpp CLIUtils/CLI11 v2.1.2 include)
 endif()
 
+# Unless it is set, this follows what is installed at each configuring.
+if(NOT DEFINED TINY_SOUND AND NOT EMSCRIPTEN)
+  find_path(TINY_sndfile_INCLUDE_DIR sndfile.h)
+  find_library(TINY_sndfile_LIBRARY sndfile)
+  if(TINY_sndfile_INCLUDE_DIR AND TINY_sndfile_LIBRARY)
+    set(TINY_SOUND ON)
+  endif()
+endif()
+if(TINY_SOUND)
+  tiny_library(sndfile sndfile.h libsndfile1-dev)
+endif()
+
 # Unless it is set, this follows what is installed at each configuring. Only headers are needed, and
 # the compiler must be of their version.
 if(NOT DEFINED TINY_TFLITE OR TINY_TFLITE)

@@ -14,6 +14,7 @@
 #include "../layers/describe/custom.h"
 #include "data/load.h"
 #include "data/pictures/picture.h"
+#include "data/sound/wav.h"
 #include "exchange/c/c_export.h"
 #include "exchange/freezing.h"
 #include "exchange/llama.h"

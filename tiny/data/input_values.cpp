@@ -175,6 +175,17 @@ Tensor InputValues::to_tensor(float pixel_divisor) && {
 InputValues read_inputs(Samples& samples, const LoadOptions& options, Data& data) {
   Array& array = samples.inputs;
   Recipe& recipe = data.recipe;
+  if (samples.features) {
+    recipe.kind = InputKind::measurements;
+    recipe.sound = samples.features;
+    return {sample_shape(array), std::move(array.numbers)};
+  }
+  if (options.features) {
+    fail({array.name, ": it holds no WAV files; leave out ", Option{"features"}});
+  }
+  if (recipe.sound && samples.are_pictures) {
+    fail("{}: expected WAV files for a sound model, found pictures", array.name);
+  }
   check_finite(array);
   if (const auto& in = options.input;
       in && options.model.channels_last && samples.channels.empty() &&

@@ -174,6 +174,18 @@ Shape read_input(const Json& input) {
 
 Recipe recipe_from_json(std::string_view text) { return read_recipe(parse_within_limits(text)); }
 
+Options options_from_json(std::string_view text) {
+  const Json root = parse_within_limits(text);
+  if (!root.is_object()) fail(R"(it must hold one object, as {{"name": value, ...}})");
+  Options options;
+  for (const auto& item : root.items()) {
+    const Json& value = item.value();
+    expect(!value.is_structured(), item.key(), "a number, a word, true or false", value);
+    options[item.key()] = read_option(value, item.key());
+  }
+  return options;
+}
+
 ModelFile from_json(std::string_view text) {
   const Json root = parse_within_limits(text);
   if (!root.is_object()) fail(R"(it must hold one object, as {{"input": [...], "layers": [...]}})");

@@ -59,6 +59,8 @@ void inspect_json(std::string_view text);  // checks its syntax and the limits
 // A recipe alone, as it stands in a JSON model.
 std::string recipe_to_json(const Recipe& recipe);
 Recipe recipe_from_json(std::string_view text);
+// One object whose values are numbers, words, true or false.
+Options options_from_json(std::string_view text);
 
 // In the order of Array::values.
 inline constexpr auto array_type_names = words("float32", "uint8", "int8", "int32");

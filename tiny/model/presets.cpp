@@ -16,7 +16,7 @@ namespace {
 using Layers = std::vector<LayerDescription>;
 
 constexpr auto names = detail::words("mlp", "lenet", "convnet", "autoencoder", "resnet", "conv1d",
-                                     "resnet20", "vit", "gpt");
+                                     "resnet20", "keywords", "vit", "gpt");
 
 LayerDescription named(std::string name, LayerDescription layer,
                        std::vector<std::string> inputs = {}) {
@@ -142,6 +142,30 @@ Layers conv1d(Shape input, int classes) {
   return layers;
 }
 
+// For the features of a sound, whose frames lie along the height. The first layer reads all bands
+// of three frames. Each block is a separable convolution: a filter over time for each channel, and
+// then a 1x1 convolution that mixes the channels. The average over time lets a word lie anywhere.
+Layers keywords(Shape input, int classes) {
+  constexpr int channels = 64;
+  const Conv2d first({.filters = channels,
+                      .kernel = Size(3, input.width),
+                      .padding = Padding(1, 0, 1, 0),
+                      .bias = false});
+  Layers layers = {first, BatchNorm(), Relu()};
+  for (const int stride : {2, 1, 2, 1}) {
+    const Conv2d over_time({.filters = channels,
+                            .kernel = Size(5, 1),
+                            .stride = Size(stride, 1),
+                            .padding = Padding::same(),
+                            .groups = channels,
+                            .bias = false});
+    const Conv2d mix({.filters = channels, .kernel = 1, .bias = false});
+    append(layers, {over_time, mix, BatchNorm(), Relu()});
+  }
+  append(layers, {GlobalAvgPool(), FullyConnected({.units = classes})});
+  return layers;
+}
+
 // A vision transformer. Its first layer cuts the picture into at most 8 x 8 patches, and each patch
 // is one step. Rotary positions tell attention how far apart two patches are.
 Layers vit(Shape input, int classes) {
@@ -174,7 +198,7 @@ ModelDescription preset(std::string_view name, Shape input, int classes) {
     }
     return gpt({.tokens = classes, .context = input.width});
   }
-  constexpr std::array smallest_sides = {1, 12, 4, 1, 2, 1, 1, 1};
+  constexpr std::array smallest_sides = {1, 12, 4, 1, 2, 1, 1, 1, 1};
   const int smallest = smallest_sides[detail::index_of("preset", name, names)];
   if (std::min(input.height, input.width) < smallest) {
     detail::fail(
@@ -188,6 +212,7 @@ ModelDescription preset(std::string_view name, Shape input, int classes) {
             .layers = autoencoder(input)};
   }
   if (name == "conv1d") return {.input = input, .layers = conv1d(input, classes)};
+  if (name == "keywords") return {.input = input, .layers = keywords(input, classes)};
   if (name == "vit") return {.input = input, .layers = vit(input, classes)};
   if (name == "mlp") return {.input = input, .layers = mlp(input, classes)};
   const auto make = name == "lenet"     ? lenet

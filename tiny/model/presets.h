@@ -7,9 +7,9 @@
 
 namespace tiny {
 
-// The presets for pictures, tables and signals: mlp, lenet, convnet, autoencoder, resnet, conv1d
-// and resnet20. docs/command.md has their layers. This list leaves out the two transformers, which
-// cannot be exported: vit for pictures, and gpt for text (gpt.h).
+// The presets for pictures, tables, signals and sound: mlp, lenet, convnet, autoencoder, resnet,
+// conv1d, resnet20 and keywords. docs/command.md has their layers. This list leaves out the two
+// transformers, which cannot be exported: vit for pictures, and gpt for text (gpt.h).
 std::span<const std::string_view> preset_names();
 
 // Returns a ready-made network without weights, for this input shape and number of classes. Use it

@@ -160,6 +160,19 @@ Tensor sound_features(const Sound& sound, const SoundFeatures& features) {
                                      {1, all.frames(), all.values_in_frame()});
 }
 
+ModelDescription with_features(ModelDescription model, const SoundFeatures& features) {
+  Recipe& recipe = model.recipe;
+  if (recipe.kind == InputKind::text || !recipe.table.empty()) {
+    detail::fail("the model reads a text or a table, so it cannot take sound features");
+  }
+  recipe.sound = detail::completed(features);
+  detail::feature_steps(*recipe.sound, model.input);
+  recipe.kind = InputKind::measurements;
+  model.options.erase("pixels");
+  model.options["prepare"] = std::string("resize");
+  return model;
+}
+
 FrameSteps trace_frame(std::span<const int16_t> frame, const SoundFeatures& features) {
   using namespace detail::sound;
   const detail::SoundTables tables(detail::completed(features));

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "../../kernels/base/tensor.h"
-#include "sound_features.h"
+#include "model.h"
 
 namespace tiny {
 
@@ -29,6 +29,9 @@ SoundFeatures usual_features(int sample_rate, SoundFeatures given = {});
 // Returns the features of each window of the sound, as windows x 1 x frames x values. The sound is
 // resampled first. If the features name no sample rate, they get the sound's.
 Tensor sound_features(const Sound& sound, const SoundFeatures& features = {});
+
+// Gives a model from another tool the features that it was trained on, so that it takes sound.
+ModelDescription with_features(ModelDescription model, const SoundFeatures& features);
 
 // The integers of each step for one frame, as sound_routines.h computes them.
 struct FrameSteps {

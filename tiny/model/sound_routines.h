@@ -1,6 +1,7 @@
 /* Sound features in integers. This file is valid C99 and valid C++. The library compiles it, and an
  * exported model holds a copy of it, so training sees the numbers that the device will see.
- * The lines above the first empty line are not exported. Flash: 1500 bytes. */
+ * The lines above the first empty line are not exported. */
+/* Flash: 1800 bytes. */
 #pragma once
 #include <stdint.h>
 

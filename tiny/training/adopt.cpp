@@ -40,6 +40,17 @@ bool are_undivided_pixels(const Dataset& data) {
   return *low >= 0 && *high > 64 && *high <= 255;
 }
 
+void adopt_features(Recipe& recipe, const std::optional<SoundFeatures>& features) {
+  if (!features) return;
+  SoundFeatures own = recipe.sound.value_or(*features);
+  own.stride = features->stride;
+  if (own != *features) {
+    fail({"the network and the data have different sound features; load the data with ",
+          Option{"model", {"network.info()"}}});
+  }
+  recipe.sound = own;
+}
+
 }  // namespace
 
 // The seed decides the first weights. So drawing them again shows whether they have changed.
@@ -82,7 +93,7 @@ void adopt_recipe(ModelInfo& info, Shape input, const Data& data, uint64_t seed)
     recipe.fill = data.recipe.fill;
     recipe.missing = data.recipe.missing;
     recipe.patterns = data.recipe.patterns;
-    recipe.sound = data.recipe.sound;
+    adopt_features(recipe, data.recipe.sound);
     recipe.resized_from = data.recipe.resized_from;
     // If the data has its own test split, the model keeps its rule for splitting other files.
     if (!data.places.empty() || (is_text && data.recipe.split->share > 0))

@@ -173,6 +173,10 @@ void detail::check_run(ModelView model, const Data& data, const TrainOptions& op
     fail({"the network and the data name their columns differently; load the data with ",
           Option{"model", {"network.info()"}}, ", or clear the columns in the network's info"});
   }
+  if (data.recipe.sound && (options.augmentation.shift > 0 || options.augmentation.flip)) {
+    fail({Option{"shift"}, " and ", Option{"flip"},
+          " are for pictures; leave them out, since training moves sounds in time by itself"});
+  }
   if (info.task == Task::regress && data.train.targets().dims().sample().pixels() > 1 &&
       (options.augmentation.shift > 0 || options.augmentation.flip)) {
     fail("augmentation would move the inputs but not their targets of {}; train without it",

@@ -110,6 +110,7 @@ Scaling output_scaling(const Network& network, const Dataset& data) {
 // value gets its own map if the columns have names, or if a fully connected layer reads one channel
 // of measurements.
 int count_input_parts(const ModelInfo& info, const Wiring& wiring) {
+  if (info.recipe.sound) return 1;  // all features have the same unit
   const Shape input = wiring[0].shape;
   const auto first = std::find_if(wiring.begin(), wiring.end(),
                                   [](const Link& link) { return link.kind->is_linear; });
@@ -155,7 +156,7 @@ void learn_scaling(Network& network, const Dataset& data, bool scales_pixels) {
     const bool are_pixels = recipe.kind != InputKind::measurements || !data.pixels().empty() ||
                             (is_picture(shape) && parts > shape.channels &&
                              parts >= least_picture && info.columns.empty());
-    info.recipe.input = measure_input_scaling(data, info, parts, !are_pixels);
+    info.recipe.input = measure_input_scaling(data, info, parts, !are_pixels && !recipe.sound);
   }
   if (recipe.output.empty()) info.recipe.output = output_scaling(network, data);
 }

@@ -12,7 +12,7 @@
 namespace tiny::detail {
 namespace {
 
-constexpr int epochs_for_pictures = 5, steps_for_text = 2000;
+constexpr int epochs_for_pictures = 5, steps_for_text = 2000, steps_for_sounds = 3000;
 constexpr int least_to_divide = 30;  // the fewest samples from which a validation split is taken
 
 int epochs_for(int steps, const Data& data, int batch_size, int least, int most) {
@@ -22,7 +22,7 @@ int epochs_for(int steps, const Data& data, int batch_size, int least, int most)
 // True for tables and signals. No fixed number of epochs suits them all: on the small Iris data
 // set, five epochs are only 15 steps.
 bool trains_until_it_has_learned(const Data& data) {
-  if (input_kind_of(data) == InputKind::text) return false;
+  if (input_kind_of(data) == InputKind::text || data.recipe.sound) return false;
   if (are_dim(data.train)) return true;
   return input_kind_of(data) == InputKind::measurements &&
          (!is_picture(data.train.shape()) || !data.recipe.fill.empty());
@@ -87,7 +87,9 @@ void TrainingRun::settle_length(std::span<const LayerSummary> layers) {
   if (needs_trials_) patience = 0;
   const bool stops = patience == open ? learns_until_done : patience > 0;
   if (epochs == open) {
-    epochs = stops || needs_trials_ ? usual_most_epochs(*data_, batch) : epochs_for_pictures;
+    epochs = stops || needs_trials_ ? usual_most_epochs(*data_, batch)
+             : data_->recipe.sound  ? epochs_for(steps_for_sounds, *data_, batch, 20, 300)
+                                    : epochs_for_pictures;
   }
   const double share = options_.validation.value_or(stops ? usual_validation(*data_) : 0);
   if (share != 0 && data_->validation.empty()) {

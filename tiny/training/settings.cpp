@@ -37,6 +37,7 @@ Options settings_of(const TrainOptions& options, const Data& data) {
   const Schedule& schedule = options.schedule;
   if (schedule.warmup_share > 0) settings["warmup_share"] = schedule.warmup_share;
   if (schedule.final_share > 0) settings["final_share"] = schedule.final_share;
+  if (!options.augmentation.varies_sound) settings["vary_sound"] = false;
   if (!options.master_weights) settings["master_weights"] = false;
   return settings;
 }

@@ -3,6 +3,7 @@
 #include "../../kernels/base/fail.h"
 #include "text_windows.h"
 #include "together.h"
+#include "vary_sounds.h"
 
 namespace tiny::detail {
 namespace {
@@ -93,6 +94,10 @@ BatchResult Trainer::train_batch() {
   Random random = Random(options_.seed).stream(augmenting).stream(step);
   batches.at(run_.batches_done, batch_);
   augment(batch_.images, options_.augmentation, random);
+  const ModelInfo& info = trainee_.info();
+  if (info.recipe.sound && info.task == Task::classify && options_.augmentation.varies_sound) {
+    vary_sounds(batch_.images, *info.recipe.sound, random);
+  }
 
   run_.optimizer.set_learning_rate(rate);
   const double loss = trainee_.learn(batch_, run_.optimizer);

@@ -2,6 +2,7 @@
 #include <set>
 #include <utility>
 
+#include "../../data/sound/wav.h"
 #include "../../exchange/c/exported.h"
 #include "../../exchange/graph/meaning.h"
 #include "../../exchange/llama.h"
@@ -69,6 +70,8 @@ class Convert : public Command {
     add_real(app, "--pixel-divisor", pixel_divisor_, 1e-6, 1e6,
              "Each pixel is divided by this (255)");
     scaling_.declare(app);
+    app.add_option("--features", features_, "The settings that turn sound into the model's input")
+        ->type_name("FILE.json");
     app.option_defaults()->group("For C");
     app.add_option("--prefix", prefix_, "Each public name starts with this (OUT's name)")
         ->type_name("NAME");
@@ -121,7 +124,7 @@ class Convert : public Command {
           "It reads MNIST's digits, so pictures get MNIST's clean-up; --prepare resize turns that "
           "off.");
     }
-    if (format == ".c" && model.frozen() &&
+    if (format == ".c" && model.frozen() && !model.info().recipe.sound &&
         !detail::graph_of(*model.frozen()).outer_input.empty()) {
       note(
           "Note: each input has a grid of its own, so the header has no INPUT_SCALE. Use the "
@@ -160,6 +163,9 @@ class Convert : public Command {
     if (!pixels_.empty() && pixel_divisor_) {
       throw UsageError("--pixels and --pixel-divisor say the same thing; give only one of them");
     }
+    if (!features_.empty() && (!pixels_.empty() || pixel_divisor_)) {
+      throw UsageError("--features is for sound; leave out --pixels and --pixel-divisor");
+    }
     if (!output_.empty() && !is_foreign()) {
       throw UsageError("--output is for .onnx and .tflite files");
     }
@@ -180,12 +186,13 @@ class Convert : public Command {
   }
 
   ModelDescription read_foreign() const {
-    detail::ForeignModel opened = open_foreign(in_, {.input = input_,
-                                                     .output = output_,
-                                                     .pixels = scales_by_hand() ? "0..1" : pixels_,
-                                                     .input_order = input_order_,
-                                                     .task = task_,
-                                                     .classes = classes_});
+    detail::ForeignModel opened =
+        open_foreign(in_, {.input = input_,
+                           .output = output_,
+                           .pixels = scales_by_hand() || !features_.empty() ? "0..1" : pixels_,
+                           .input_order = input_order_,
+                           .task = task_,
+                           .classes = classes_});
     for (const std::string& file : opened.data_files) {
       check_not_replaced(file, out_, "the weights of the model");
     }
@@ -221,6 +228,7 @@ class Convert : public Command {
       options["prepare"] = detail::name_of(prepare_, prepare_names);
     }
     if (scaling_.are_given()) set_scaling(file.model);
+    if (!features_.empty()) set_features(file.model);
     if (!state_.empty()) {
       if (!file.model.frozen)
         fail("{}: --state needs the frozen model that the C code was made from", in_);
@@ -243,6 +251,16 @@ class Convert : public Command {
       recipe.kind = InputKind::unknown;  // with this scaling, the inputs may be pixels after all
     }
     if (model.frozen) model = detail::with_scaling_folded(FrozenModel(model)).describe();
+  }
+
+  void set_features(ModelDescription& model) const {
+    check_not_replaced(features_, out_, "the settings of the features");
+    const SoundFeatures features = load_features(features_);
+    const std::optional<SoundFeatures> before = model.recipe.sound;
+    model = detail::about(features_, [&] { return with_features(model, features); });
+    if (before && before != model.recipe.sound) {
+      warn(in_ + ": it had other sound features, so its answers will change");
+    }
   }
 
   void write_tflite(const Model& model) const {
@@ -306,7 +324,7 @@ class Convert : public Command {
         roughly(m0), roughly(m4));
   }
 
-  std::string in_, out_, output_, pixels_, prefix_, state_, tokenizer_;
+  std::string in_, out_, output_, pixels_, prefix_, state_, tokenizer_, features_;
   std::vector<std::string> classes_;
   COptions c_options_;
   bool arduino_ = false;

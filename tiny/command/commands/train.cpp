@@ -27,7 +27,7 @@ std::atomic<bool> interrupted;  // the signal may arrive on any of the kernels' 
 void Train::declare(CLI::App& app) {
   app.add_option("NET", setup_.net,
                  "A network file, a model to fine-tune (also a frozen one), or a preset:\n"
-                 "mlp, lenet, convnet, autoencoder, resnet, resnet20, conv1d, vit or gpt")
+                 "mlp, lenet, convnet, autoencoder, resnet, resnet20, conv1d, keywords, vit or gpt")
       ->required();
   app.option_defaults()->group("The run");
   app.add_option("--data", setup_.data_path, "A file or a folder (the MNIST sample)")
@@ -39,7 +39,7 @@ void Train::declare(CLI::App& app) {
   app.add_option("--report", report_path_, "Write a page with plots, during the run")
       ->type_name("FILE.html");
   add_integer(app, "--epochs", options_.epochs, 1, 1000000,
-              "Passes over the data (5; for a table, as many as it needs)");
+              "Passes over the data (5; more for a table or for sounds)");
   add_integer(app, "--steps", options_.steps, 1, INT32_MAX,
               "Train for N batches, in place of --epochs (2000 for a text)");
   add_integer(app, "--patience", options_.patience, 0, 1000000,
@@ -81,6 +81,9 @@ void Train::declare(CLI::App& app) {
   add_integer(app, "--shift", options_.augmentation.shift, 0, INT32_MAX,
               "Move pictures at random by up to N pixels (0)");
   app.add_flag("--flip", options_.augmentation.flip, "Mirror half of the pictures");
+  app.add_flag_callback(
+      "--no-vary-sound", [this] { options_.augmentation.varies_sound = false; },
+      "Do not change the timing and the noise of sounds");
   app.option_defaults()->group("Network and arithmetic");
   setup_.declare_network(app);
   app.add_flag_callback(

@@ -1,5 +1,6 @@
 #include "train_setup.h"
 
+#include "../../data/sound/wav.h"
 #include "../../files/disk.h"
 #include "../../files/guard.h"
 #include "../../learning/learner.h"
@@ -24,6 +25,8 @@ void TrainSetup::declare_data(CLI::App& app) {
                       "How a picture is fitted to the input (auto)");
   add_shape(app, "--input", input_, "For a preset: the input's shape (that of the samples)");
   table_.declare(app);
+  app.add_option("--features", features_, "The settings that turn sound into the input")
+      ->type_name("FILE.json");
   add_choice<ScalingRule>(app, "--scaling", scaling_rule_, detail::scaling_names,
                           "Which inputs are scaled (auto: all except pixels)");
   scaling_.declare(app);
@@ -43,6 +46,8 @@ void TrainSetup::declare_network(CLI::App& app) {
 
 void TrainSetup::check_output(const std::string& out) const {
   check_model_path(out, data_path);
+  if (!features_.empty())
+    detail::check_not_replaced(features_, out, "the settings of the features");
   std::error_code absent;
   if (is_preset(net) || !std::filesystem::equivalent(net, out, absent)) return;
   // A model may be trained further in its own file, if it stays the same kind of model.
@@ -113,6 +118,7 @@ Data TrainSetup::read_data(LoadOptions options,
   options.test_only = false;
   options.hold_out = hold_out_;
   options.seed = seed.value_or(1);
+  if (!features_.empty()) options.features = load_features(features_);
   if (resumed) {
     options.input = resumed->input;
     options.outputs = detail::answer_shape(Model(*resumed, net)).size();

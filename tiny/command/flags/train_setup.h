@@ -44,7 +44,7 @@ class TrainSetup {
   std::optional<Shape> input_;
   std::optional<Task> task_;
   std::optional<Initializer> init_;
-  std::string fixed_, pixels_;
+  std::string fixed_, pixels_, features_;
   std::optional<double> room_;
   PrecisionFlags precision_;
   TableFlags table_;

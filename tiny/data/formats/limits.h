@@ -15,6 +15,10 @@ inline constexpr int64_t max_picture_pixels = 1 << 27;
 inline constexpr int64_t max_picture_bytes = 1 << 28;         // the file
 inline constexpr int64_t max_table_bytes = int64_t{1} << 31;  // so it cannot overfill a tensor
 inline constexpr int64_t max_text_bytes = 1 << 27;
+inline constexpr int64_t max_sound_bytes = 1 << 30;
+inline constexpr int64_t max_sound_samples = 1 << 29;  // of all channels of a file
+inline constexpr int max_sound_seconds = 3600;
+inline constexpr int64_t max_sound_features = 1 << 29;  // of all windows of a split
 inline constexpr int max_columns = 1 << 20;
 inline constexpr int max_cell_bytes = 1 << 16;
 

@@ -262,6 +262,7 @@ class Exporter {
                          .definitions = ports_.routines.text + ports_.definitions,
                          .constant_bytes = ports_.constant_bytes,
                          .code_bytes = ports_.routines.bytes});
+    sections_.push_back(sound_section(model_, name_, interleaved_, program_.routines));
     sections_.push_back(classes_section(model_, name_, program_.routines));
   }
 

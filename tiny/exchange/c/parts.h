@@ -21,6 +21,10 @@ struct Section {
 // classes.cpp: the names of the classes, the best class and a class's probability.
 Section classes_section(const FrozenModel& model, const std::string& name, Routines& routines);
 
+// listening.cpp: the features and the stream of a sound model. It is empty for other models.
+Section sound_section(const FrozenModel& model, const std::string& name, bool interleaved,
+                      Routines& routines);
+
 // ports.cpp: a model's two ends in C: what its codes stand for, and integer functions between codes
 // and the readings of a device.
 
