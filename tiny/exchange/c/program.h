@@ -101,4 +101,10 @@ void count_plain_convolution(Work& work, const Convolution& conv, int times);
 void add_fast_product(Program& program, const ProductOp& op, const Site& site);
 Room room_for_fast_product(const ProductOp& op, const Site& site);
 
+// grouped_products.cpp
+inline bool has_grouped_weights(const ProductOp& op) { return op.product->weights.groups.size > 0; }
+void add_grouped_product(Program& program, const ProductOp& op, const Site& site);
+// For any product: with groups, plain or fast.
+Room room_for_product(const ProductOp& op, const Site& site, bool is_plain);
+
 }  // namespace tiny::detail::c

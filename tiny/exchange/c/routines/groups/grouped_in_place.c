@@ -1,0 +1,15 @@
+/* Flash: 160 bytes. */
+#include "grouped.h"
+
+/* For a layer whose windows already lie in memory in the order of a filter's weights, such as a
+ * fully connected layer. */
+static void grouped_in_place(const struct grouped *layer, grouped_pixel *pixel, const uint8_t *in,
+                             uint8_t *out) {
+  FETCH(struct grouped, p, layer);
+  for (int32_t y = 0; y < p->out.height; ++y) {
+    for (int32_t x = 0; x < p->out.width; ++x) {
+      pixel(p, 0, in + PLACE(p->in, 0, y * p->window.stride.y, x * p->window.stride.x),
+            out + PLACE(p->out, 0, y, x));
+    }
+  }
+}

@@ -1,0 +1,79 @@
+/* Flash: 700 bytes. */
+#include "grouped.h"
+
+/* narrow_word returns the sum of (code - zero point) * narrow code, for the weights in one word. */
+#if defined(__ARM_FEATURE_SIMD32) && defined(__GNUC__)
+#include <arm_acle.h>
+
+/* Adds the products of four inputs and the narrow codes at `place` in the word's four bytes. Each
+ * narrow code is moved to the top of a 16-bit half, which gives it its sign. SMLAD multiplies two
+ * pairs of halves, and adds both products to a sum. */
+static inline __attribute__((always_inline)) int32_t add_place_BITS(int32_t sum, const uint8_t *x,
+                                                                    uint32_t word, int place,
+                                                                    uint32_t minus_zero) {
+  const uint32_t tops = (0xffff0000u >> BITS & 0xffff) * 0x10001u;
+  const int up = 8 - BITS * (place + 1);
+  uint32_t codes;
+  memcpy(&codes, x + 4 * place, 4);
+  sum = __smlad((int32_t)__uxtab16(minus_zero, codes), (int32_t)(word << (up + 8) & tops), sum);
+  return __smlad((int32_t)__uxtab16(minus_zero, codes >> 8), (int32_t)(word << up & tops), sum);
+}
+
+static inline int32_t narrow_word_BITS(const uint8_t *x, const uint8_t *bytes, int32_t zero_point) {
+  const uint32_t minus_zero = ((0u - (uint32_t)zero_point) & 0xffff) * 0x10001u;
+  uint32_t word;
+  memcpy(&word, bytes, 4);
+  int32_t sum = add_place_BITS(0, x, word, 0, minus_zero);
+  sum = add_place_BITS(sum, x, word, 1, minus_zero);
+#if BITS == 2
+  sum = add_place_BITS(sum, x, word, 2, minus_zero);
+  sum = add_place_BITS(sum, x, word, 3, minus_zero);
+#endif
+  return SHIFTED(sum, 16 - BITS); /* the codes at the top of a half were that much too large */
+}
+#else
+static inline int32_t narrow_word_BITS(const uint8_t *x, const uint8_t *bytes, int32_t zero_point) {
+  int sum = 0; /* at most 8 * 255 * 7, which fits 16 bits */
+  for (int i = 0; i < 4; ++i) {
+    const unsigned byte = BYTE_AT(bytes + i);
+    sum += (x[i] - (int)zero_point) * NARROW_CODE(byte, 0, BITS);
+    sum += (x[i + 4] - (int)zero_point) * NARROW_CODE(byte, 1, BITS);
+    if (BITS > 2) continue;
+    sum += (x[i + 8] - (int)zero_point) * NARROW_CODE(byte, 2, 2);
+    sum += (x[i + 12] - (int)zero_point) * NARROW_CODE(byte, 3, 2);
+  }
+  return sum;
+}
+#endif
+
+/* One filter's sum. It adds up each group's products, and multiplies that by the group's factor. */
+static accumulator grouped_sum_BITS(const struct grouped *p, const uint8_t *x,
+                                    const uint8_t *bytes) {
+  const int32_t in_byte = 8 / BITS, in_word = 4 * in_byte, zero_point = p->in_zero_point;
+  accumulator sum = 0;
+  unsigned factors = 1; /* a 1 above the factors shows when they are used up */
+  for (int32_t left = p->filter_size; left > 0; left -= p->group_size, factors >>= 4) {
+    if (factors == 1) factors = 256 | BYTE_AT(bytes++);
+    const int32_t factor = (int32_t)(factors & 15) + 1;
+    int32_t count = left < p->group_size ? left : p->group_size;
+    for (; count >= in_word; count -= in_word, x += in_word, bytes += 4) {
+      sum += factor * narrow_word_BITS(x, bytes, zero_point);
+    }
+    while (count > 0) {
+      unsigned byte = BYTE_AT(bytes++);
+      for (int place = 0; place < in_byte && count > 0; ++place, --count, byte >>= BITS) {
+        sum += factor * (*x++ - zero_point) * NARROW_CODE(byte, 0, BITS);
+      }
+    }
+  }
+  return sum;
+}
+
+static void grouped_pixel_BITS(const struct grouped *p, int32_t part, const uint8_t *x,
+                               uint8_t *out) {
+  for (int32_t o = part * p->out.channels; o < (part + 1) * p->out.channels; ++o) {
+    FETCH(struct grouped_filter, f, &p->filters[o]);
+    const accumulator sum = f->bias + grouped_sum_BITS(p, x, p->weights + o * p->row_bytes);
+    out[o * p->out.channel_step] = to_code(sum, f->multiplier, f->shift, &p->grid);
+  }
+}
