@@ -9,12 +9,16 @@ namespace test {
 
 class RandomNetwork {
  public:
-  explicit RandomNetwork(int seed) : random_(seed), net_(input(), precision()) {
+  // A wide network has enough channels to fill several vectors of 16 bytes.
+  explicit RandomNetwork(int seed, bool wide = false)
+      : wide_(wide), random_(seed), net_(input(), precision()) {
     for (int layers = 2 + random_.below(8); std::ssize(net_.layers()) < layers;) {
       try {
         tiny::Network longer(net_.describe());
         longer.add(next_layer());
-        if (longer.output_shape().size() <= 1500 && longer.layers().back().parameters <= 4000) {
+        const int times = wide ? 4 : 1;
+        if (longer.output_shape().size() <= 1500 * times &&
+            longer.layers().back().parameters <= 4000 * times) {
           net_ = std::move(longer);
         }
       } catch (const tiny::Error&) {  // it does not fit the layer before
@@ -23,6 +27,17 @@ class RandomNetwork {
   }
 
   tiny::FrozenModel frozen() && { return freeze(as_if_trained(std::move(net_))); }
+
+  // The same, but its sums are rounded as in a model from TensorFlow Lite.
+  tiny::FrozenModel frozen_as_tflite() && {
+    tiny::ModelDescription model = std::move(*this).frozen().describe();
+    for (tiny::LayerDescription& layer : model.layers) {
+      for (const char* kind : {"conv", "deconv", "fc", "add", "avgpool", "globalavgpool"}) {
+        if (layer.kind == kind) layer.options["rounding"] = "tflite";
+      }
+    }
+    return tiny::FrozenModel(model);
+  }
 
   // To learn one task or another, in all layers or in some. Nothing if it cannot.
   std::optional<std::pair<tiny::FrozenModel, tiny::COptions>> learning() && {
@@ -45,7 +60,9 @@ class RandomNetwork {
   int one_of(std::initializer_list<int> numbers) {
     return numbers.begin()[random_.below(numbers.size())];
   }
-  int channels() { return one_of({1, 2, 3, 4, 5, 8, 11, 12, 16}); }
+  int channels() {
+    return wide_ ? one_of({3, 8, 10, 16, 21, 32, 35}) : one_of({1, 2, 3, 4, 5, 8, 11, 12, 16});
+  }
   tiny::Size size(std::initializer_list<int> sides) { return {one_of(sides), one_of(sides)}; }
 
   tiny::Shape input() { return {channels(), one_of({1, 4, 5, 9}), one_of({1, 3, 6, 10})}; }
@@ -119,6 +136,7 @@ class RandomNetwork {
     }
   }
 
+  bool wide_;
   tiny::Random random_;
   tiny::Network net_;
 };

@@ -230,6 +230,7 @@ class Exporter {
       }
     }
     if (!program_.is_plain) routines.after_rescale.emplace_back("fast/rescale.h");
+    routines.with_helium = !program_.is_plain;
   }
 
   void add_layer(int index, Site& site) {

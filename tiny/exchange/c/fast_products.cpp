@@ -203,6 +203,15 @@ class FastProduct {
     return bytes;
   }
 
+  // Helium reads the tiles of 16 inputs at once, even if a run has only four inputs left. These
+  // bytes after the last tile keep that read inside the array. 2-bit tiles are read exactly.
+  int spare_bytes(const std::vector<int>& order) const {
+    if (routine_ == Routine::depthwise || filters_ < 4 || packing_.bits == 2) return 0;
+    const bool whole_vectors =
+        (routine_ == Routine::convolve_gathered ? std::ssize(order) : channels_) % 16 == 0;
+    return whole_vectors ? 0 : 12 * 4 * packing_.bits / 8;
+  }
+
   // The channels that the depthwise routine can take four at a time.
   int depthwise_fours(const Part& part) const {
     const auto& grids = product_.weights.codes.grids;
@@ -227,13 +236,16 @@ class FastProduct {
       weights = tiles_of(order);
     }
     const size_t group_bytes = weights.size() / conv_.groups;
+    weights.resize(weights.size() + spare_bytes(order));
     std::vector<std::string> filters(all);
+    bool rounds_twice = false;
     for (int o = 0; o < all; ++o) {
       int32_t bias = product_.weights.bias[o];
       for (const int place : order) bias -= in_zero_point * (weight(o, place) - zero_point(o));
       const Rescale rescale =
           product_.rescale(o).multiplier == 0 ? Rescale{0, 62} : product_.rescale(o);
       program.least_shift = std::min(program.least_shift, rescale.shift);
+      rounds_twice |= rescale.rounds_twice;
       filters[o] = braced(bias, rescale.multiplier, shift_of(rescale), zero_point(o));
     }
     program.has_narrow_grids |= product_.output().min_code > 0 || product_.output().max_code < 255;
@@ -247,8 +259,9 @@ class FastProduct {
          {"in_zero_point", in_zero_point},
          {"grid", product_.output()},
          {"weights", program.store_numbers("ALIGNED uint8_t", name + "_weights", weights)},
-         {"filters", program.store_structs("filter", name + "_filters", filters, 12)}},
-        100);
+         {"filters", program.store_structs("filter", name + "_filters", filters, 12)},
+         {"rounds_twice", rounds_twice}},
+        104);
 
     const char* routine = std::array{"dense", "convolve", "convolve_gathered",
                                      "depthwise"}[static_cast<int>(routine_)];

@@ -25,6 +25,8 @@ void Routines::use(const std::string& file, int bits) {
   std::getline(lines, line, '\0');
   for (size_t at; bits > 0 && (at = line.find("BITS")) != line.npos;) line.replace(at, 4, width);
   text += "\n" + line;
+  const std::string helium = "helium/" + file.substr(file.starts_with("fast/") ? 5 : 0);
+  if (with_helium && file.ends_with(".c") && sources.contains(helium)) use(helium, bits);
   if (file != "rescale.h") return;
   for (const std::string& other : after_rescale) use(other);
 }

@@ -7,6 +7,21 @@ struct tap {
   int32_t codes, weights;
 };
 
+/* Lists the taps of one output pixel, and returns the end of the list. */
+INLINED struct tap *list_taps(const struct product *p, int32_t y, int32_t x, struct tap *end) {
+  const int32_t filters = p->groups * p->out.channels;
+  struct span rows, columns;
+  find_taps(p, y, x, &rows, &columns);
+  for (int32_t ky = rows.first; ky < rows.end; ++ky, rows.at += p->window.dilation.y) {
+    int32_t column = columns.at;
+    for (int32_t kx = columns.first; kx < columns.end; ++kx, column += p->window.dilation.x) {
+      end->codes = PLACE(p->in, 0, rows.at, column);
+      end++->weights = (ky * p->window.kernel.x + kx) * filters;
+    }
+  }
+  return end;
+}
+
 /* Computes the sums of four neighbouring channels. Their weights must have the same zero point. */
 APART void sum_channels(const struct tap *tap, const struct tap *end, const uint8_t *in,
                         const uint8_t *weights, const uint8_t *zero_points, int32_t *sums) {
@@ -48,20 +63,11 @@ static void depthwise(const struct product *layer, int32_t in_fours, const uint8
   FETCH(struct filter, first, p->filters);
   const uint8_t zero_points[2] = {p->in_zero_point, first->weight_zero_point};
   const struct grid grid = p->grid;
-  const int32_t filters = p->groups * p->out.channels, step = p->out.channel_step;
+  const int32_t step = p->out.channel_step;
   for (int32_t y = 0; y < p->out.height; ++y) {
     for (int32_t x = 0; x < p->out.width; ++x) {
-      struct span rows, columns;
-      find_taps(p, y, x, &rows, &columns);
-      struct tap taps[MOST_TAPS], *end = taps;
-      for (int32_t ky = rows.first; ky < rows.end; ++ky, rows.at += p->window.dilation.y) {
-        int32_t column = columns.at;
-        for (int32_t kx = columns.first; kx < columns.end; ++kx, column += p->window.dilation.x) {
-          end->codes = PLACE(p->in, 0, rows.at, column);
-          end++->weights = (ky * p->window.kernel.x + kx) * filters;
-        }
-      }
-
+      struct tap taps[MOST_TAPS];
+      const struct tap *const end = list_taps(p, y, x, taps);
       const struct filter *next = p->filters;
       int32_t o = 0, at = PLACE(p->out, 0, y, x);
       for (; o < in_fours; o += 4) {

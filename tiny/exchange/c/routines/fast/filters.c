@@ -9,6 +9,7 @@
  *   2 bits   dcba0 dcba1 dcba2 dcba3
  *
  * The letters are filters. A tile of fewer than four filters has only the words that it needs. */
+#ifndef HELIUM
 #ifdef __ARM_FEATURE_SIMD32
 /* `even` holds inputs 0 and 2 in its 16-bit halves, and `odd` holds inputs 1 and 3. */
 INLINED uint32_t add_four_BITS(uint32_t sum, uint32_t even, uint32_t odd, uint32_t word,
@@ -129,3 +130,4 @@ static void filters_BITS(const struct product *p, int32_t group, struct run *run
     }
   }
 }
+#endif

@@ -61,6 +61,11 @@ INLINED uint32_t odd_bytes(uint32_t word) {
 #endif
 #endif
 
+/* A Cortex-M55 or M85 also has vectors. The routines for them follow the portable ones. */
+#if defined(__ARM_FEATURE_MVE) && defined(__GNUC__) && !defined(__ARM_BIG_ENDIAN)
+#define HELIUM
+#endif
+
 /* take_words reads two aligned words of constants, and advances the pointer. That is one
  * instruction, but GCC does not find the instruction by itself. */
 #if defined(__ARM_FEATURE_SIMD32) && defined(__GNUC__) && defined(__thumb2__)

@@ -20,6 +20,7 @@ struct product {
   struct grid grid;
   const uint8_t *weights;
   const struct filter *filters;
+  uint8_t rounds_twice; /* whether the shifts above 31 are marked with TWICE */
 };
 
 APART uint8_t any_code(int32_t sum, const struct filter *f, const struct grid *grid) {
