@@ -6,7 +6,7 @@ here=$(cd "$(dirname "$0")" && pwd)
 
 usage() {
   cat <<END
-usage: fetch.sh mnist|fashion-mnist|cifar-10|shakespeare [--mirror URL] [--into FOLDER]
+usage: fetch.sh mnist|fashion-mnist|cifar-10|shakespeare|spoken-digits [--mirror URL] [--into FOLDER]
 
   --mirror URL    download from this folder on a server, and from nowhere else
   --into FOLDER   put the files here (default: $here/NAME)
@@ -52,7 +52,11 @@ case $name in
     sources=(https://raw.githubusercontent.com/karpathy/char-rnn/master/data/tinyshakespeare)
     files=(input.txt)
     ;;
-  *) fail "expected mnist, fashion-mnist, cifar-10 or shakespeare, got \"$name\"; see --help" 2 ;;
+  spoken-digits)
+    sources=(https://github.com/Jakobovski/free-spoken-digit-dataset/archive)
+    files=(26eb9aaf76e81b692f806f9140c2d2777410d7a1.tar.gz)
+    ;;
+  *) fail "expected mnist, fashion-mnist, cifar-10, shakespeare or spoken-digits, got \"$name\"; see --help" 2 ;;
 esac
 [[ -z $mirror ]] || sources=("${mirror%/}")
 folder=${folder:-$here/$name}
@@ -62,11 +66,22 @@ sha256() {
   if command -v sha256sum >/dev/null; then sha256sum; else shasum -a 256; fi
 }
 
+# GitHub packs an archive anew for a download, so the names and the bytes of the sounds count.
+# They stay unpacked in $waiting/recordings.
+sum_of_recordings() (
+  rm -rf "$waiting/recordings"
+  tar -xzf - -C "$waiting" --strip-components 1 <"$1" 2>/dev/null && cd "$waiting/recordings" || exit 1
+  LC_ALL=C
+  { printf '%s\n' *.wav && cat ./*.wav; } | sha256 | cut -c-64
+)
+
 # is_intact FOLDER FILE. Sources pack the IDX files differently, so their unpacked bytes count.
 is_intact() {
   local sum
   [[ -f $1/$2 ]] || return 1
-  if [[ $2 == *.tar.gz ]]; then
+  if [[ $name == spoken-digits ]]; then
+    grep -qxF "$(sum_of_recordings "$1/$2")  $name/recordings" "$here/checksums.txt"
+  elif [[ $2 == *.tar.gz ]]; then
     grep -qxF "$(sha256 <"$1/$2" | cut -c-64)  $name/$2" "$here/checksums.txt"
   else
     sum=$(gzip -dcf <"$1/$2" 2>/dev/null | sha256 | cut -c-64) || return 1
@@ -98,8 +113,15 @@ done
 mkdir -p -- "$folder"
 for file in "${files[@]}"; do
   [[ ! -f $waiting/$file ]] || mv -- "$waiting/$file" "$folder/$file"
-  [[ $file != *.tar.gz ]] || tar -xzf - -C "$folder" --strip-components 1 <"$folder/$file"
+  if [[ $name == spoken-digits ]]; then # its authors test on the takes 0 to 4
+    mkdir -p -- "$folder"/{train,test}
+    mv -- "$waiting"/recordings/*_[0-4].wav "$folder/test"
+    mv -- "$waiting"/recordings/*.wav "$folder/train"
+  elif [[ $file == *.tar.gz ]]; then
+    tar -xzf - -C "$folder" --strip-components 1 <"$folder/$file"
+  fi
 done
 command="tiny train lenet --data $folder"
 [[ $name != shakespeare ]] || command="tiny train gpt --data $folder/input.txt"
+[[ $name != spoken-digits ]] || command="tiny train keywords --data $folder"
 echo "$name is in $folder. Train on it with: $command --out $name.tiny"

@@ -122,6 +122,23 @@ TEST_CASE("fetch.sh unpacks CIFAR-10") {
   CHECK(load_whole(script.folder / "my data").test.labels()[0] == 3);
 }
 
+TEST_CASE("fetch.sh sorts the spoken digits into their published splits") {
+  const Script script;
+  write(script.folder / "digits/recordings/7_anna_14.wav", "a");
+  write(script.folder / "digits/recordings/7_anna_4.wav", "b");
+  REQUIRE(script.shell("mkdir served && "
+                       "tar -czf served/26eb9aaf76e81b692f806f9140c2d2777410d7a1.tar.gz digits") ==
+          0);
+  const Server server(script.folder / "served");
+  CHECK(script.fetch("spoken-digits", server) == 1);
+  CHECK(script.said("its checksum is wrong"));
+  REQUIRE(script.shell(R"(printf '7_anna_14.wav\n7_anna_4.wav\nab' | sha256sum | )"
+                       "sed 's|-|spoken-digits/recordings|' >checksums.txt") == 0);
+  CHECK(script.fetch("spoken-digits", server) == 0);
+  CHECK(read(script.folder / "spoken-digits/train/7_anna_14.wav") == "a");
+  CHECK(read(script.folder / "spoken-digits/test/7_anna_4.wav") == "b");
+}
+
 TEST_CASE("fetch.sh has MNIST's real checksums" * doctest::skip(outside_data().empty())) {
   CHECK(Script().fetch("mnist", Server(outside_data() / "mnist")) == 0);
 }
