@@ -31,6 +31,10 @@ struct ImportOptions {
   std::vector<std::string> classes = {};  // the names of the classes
   // If this is not null, it gets a sentence for each thing that was decided for the user.
   std::vector<Message>* notes = nullptr;
+  // For a text model: a file that gives the tokens. In a text file, they are the different
+  // characters in sorted order. A .bin file is a tokenizer of llama2.c. `classes` can list the
+  // tokens instead.
+  std::string vocabulary = {};
 };
 
 }  // namespace tiny
