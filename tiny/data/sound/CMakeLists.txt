@@ -1,0 +1,6 @@
+if(TINY_SOUND)
+  tiny_add_sources(tiny_exchange)
+  target_link_libraries(tiny_exchange PRIVATE tiny_sndfile)
+else()
+  tiny_add_sources(tiny_exchange off)
+endif()
