@@ -8,7 +8,8 @@ static void grouped_in_place(const struct grouped *layer, grouped_pixel *pixel, 
   FETCH(struct grouped, p, layer);
   for (int32_t y = 0; y < p->out.height; ++y) {
     for (int32_t x = 0; x < p->out.width; ++x) {
-      pixel(p, 0, in + PLACE(p->in, 0, y * p->window.stride.y, x * p->window.stride.x),
+      const int32_t row = y * p->window.stride.y - p->window.padding.y;
+      pixel(p, 0, in + PLACE(p->in, 0, row, x * p->window.stride.x - p->window.padding.x),
             out + PLACE(p->out, 0, y, x));
     }
   }

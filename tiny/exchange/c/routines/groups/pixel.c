@@ -1,38 +1,32 @@
 /* Flash: 700 bytes. */
+#include "../fast/machine.h"
 #include "grouped.h"
 
 /* narrow_word returns the sum of (code - zero point) * narrow code, for the weights in one word. */
-#if defined(__ARM_FEATURE_SIMD32) && defined(__GNUC__)
-#include <arm_acle.h>
-
+#ifdef __ARM_FEATURE_SIMD32
 /* Adds the products of four inputs and the narrow codes at `place` in the word's four bytes. Each
- * narrow code is moved to the top of a 16-bit half, which gives it its sign. SMLAD multiplies two
- * pairs of halves, and adds both products to a sum. */
-static inline __attribute__((always_inline)) int32_t add_place_BITS(int32_t sum, const uint8_t *x,
-                                                                    uint32_t word, int place,
-                                                                    uint32_t minus_zero) {
-  const uint32_t tops = (0xffff0000u >> BITS & 0xffff) * 0x10001u;
+ * narrow code is moved to the top of a 16-bit half, which gives it its sign. */
+INLINED uint32_t add_place_BITS(uint32_t sum, const uint8_t *x, uint32_t word, int place,
+                                uint32_t minus_zero) {
+  const uint32_t tops = (0xffff0000u >> BITS & 0xffff) * 0x10001u, codes = word_at(x + 4 * place);
   const int up = 8 - BITS * (place + 1);
-  uint32_t codes;
-  memcpy(&codes, x + 4 * place, 4);
-  sum = __smlad((int32_t)__uxtab16(minus_zero, codes), (int32_t)(word << (up + 8) & tops), sum);
-  return __smlad((int32_t)__uxtab16(minus_zero, codes >> 8), (int32_t)(word << up & tops), sum);
+  sum = smlad(uxtab16(minus_zero, codes), word << (up + 8) & tops, sum);
+  return smlad(uxtab16(minus_zero, codes >> 8), word << up & tops, sum);
 }
 
-static inline int32_t narrow_word_BITS(const uint8_t *x, const uint8_t *bytes, int32_t zero_point) {
+INLINED int32_t narrow_word_BITS(const uint8_t *x, const uint8_t *bytes, int32_t zero_point) {
   const uint32_t minus_zero = ((0u - (uint32_t)zero_point) & 0xffff) * 0x10001u;
-  uint32_t word;
-  memcpy(&word, bytes, 4);
-  int32_t sum = add_place_BITS(0, x, word, 0, minus_zero);
+  const uint32_t word = word_at(bytes);
+  uint32_t sum = add_place_BITS(0, x, word, 0, minus_zero);
   sum = add_place_BITS(sum, x, word, 1, minus_zero);
 #if BITS == 2
   sum = add_place_BITS(sum, x, word, 2, minus_zero);
   sum = add_place_BITS(sum, x, word, 3, minus_zero);
 #endif
-  return SHIFTED(sum, 16 - BITS); /* the codes at the top of a half were that much too large */
+  return SHIFTED((int32_t)sum, 16 - BITS); /* codes at the top of a half are that much too large */
 }
 #else
-static inline int32_t narrow_word_BITS(const uint8_t *x, const uint8_t *bytes, int32_t zero_point) {
+INLINED int32_t narrow_word_BITS(const uint8_t *x, const uint8_t *bytes, int32_t zero_point) {
   int sum = 0; /* at most 8 * 255 * 7, which fits 16 bits */
   for (int i = 0; i < 4; ++i) {
     const unsigned byte = BYTE_AT(bytes + i);
