@@ -127,6 +127,19 @@ bool is_text_folder(const std::string& path) {
          is_regular_file(folder / "test.txt", absent);
 }
 
+std::vector<int> read_text_window(const std::string& path, const ModelInfo& model, int length,
+                                  int index) {
+  const TextFile file = read_text_file(path);
+  const std::vector<int> tokens = about(path, [&] { return to_tokens(model, file.text); });
+  const int64_t count = std::ssize(tokens), first = int64_t{index} * length;
+  if (first >= count) {
+    fail({fmt::format("{}: there is no window {}; with {} in each, ", path, index,
+                      counted(length, "token")),
+          Option{"index"}, fmt::format(" is 0 to {}", (count - 1) / length)});
+  }
+  return {tokens.begin() + first, tokens.begin() + std::min(first + length, count)};
+}
+
 Data read_text(const std::string& path, const LoadOptions& options) {
   if (is_text_folder(path)) return TextLoader(options).load_folder(path);
   if (std::filesystem::is_directory(path)) {

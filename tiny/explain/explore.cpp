@@ -9,9 +9,11 @@
 #include "../model/model_options.h"
 #include "../model/pixels.h"
 #include "answers.h"
+#include "attention_maps.h"
 #include "end_map.h"
 #include "html.h"
 #include "page.h"
+#include "text_sample.h"
 #include "working.h"
 
 namespace tiny::detail {
@@ -69,6 +71,12 @@ bool keeps_names(const Run& run, const Stage& stage, const Working& forward) {
   return true;
 }
 
+// A text model has so many weights that their gradients would make most of its page.
+std::string why_page_has_no_backward(const Run& run) {
+  if (run.tokens.empty() || !run.why_no_backward.empty()) return run.why_no_backward;
+  return "the page of a text model leaves the gradients out, to stay small; tiny step shows them";
+}
+
 // An array or a formula is written once, however often it is used. It is referred to by number.
 class PageWriter {
  public:
@@ -84,6 +92,19 @@ class PageWriter {
   Json array(const Tensor& tensor) {
     return tensor.empty() ? Json() : array(std::vector<double>(tensor.begin(), tensor.end()));
   }
+  // Values that lie exactly on the grid of `like` are written as codes, which take a quarter of the
+  // room. Often the page has those codes already.
+  Json array(const Tensor& tensor, const QuantizedTensor* like) {
+    if (!like || tensor.empty()) return array(tensor);
+    const Quantization& grid = like->grid();
+    std::vector<double> numbers(tensor.size());
+    for (int64_t i = 0; i < tensor.size(); ++i) {
+      const int code = grid.code(tensor[i]);
+      if (grid.real(code) != tensor[i]) return array(tensor);
+      numbers[i] = code;
+    }
+    return {{"realsOf", array(numbers)}, {"scale", grid.scale}, {"zero", grid.zero_point}};
+  }
 
   Json stage(int index) {
     const Stage& stage = run_.stages[index];
@@ -91,7 +112,7 @@ class PageWriter {
     Json passes = {{"forward", sheet(index, Pass::forward, forward)}};
     for (const auto& [name, pass] :
          {std::pair{"input", Pass::input_gradient}, {"weight", Pass::weight_gradient}}) {
-      if (!run_.why_no_backward.empty() || results_of(stage, pass).int8.empty()) continue;
+      if (!why_page_has_no_backward(run_).empty() || results_of(stage, pass).int8.empty()) continue;
       passes[name] = sheet(index, pass, working_of(run_, index, pass));
     }
     return {{"name", stage.name},
@@ -103,10 +124,16 @@ class PageWriter {
             {"dims", json_of(batch_of(1, stage.shape))},
             {"codes", stage.codes ? codes(*stage.codes) : Json()},
             {"weights", stage.sums ? codes(stage.sums->product().weights.codes) : Json()},
+            {"maps", attention_shape_of(stage) ? maps(stage) : Json()},
             {"passes", passes}};
   }
 
  private:
+  Json maps(const Stage& stage) {
+    const Tensor weights = attention_maps(stage);
+    return {{"dims", json_of(weights.dims())}, {"values", array(weights)}};
+  }
+
   Json codes(const QuantizedTensor& tensor) {
     Json grids = Json::array();
     for (const Quantization& grid : tensor.grids) {
@@ -126,10 +153,10 @@ class PageWriter {
     if (!layer.empty()) {
       from = {{"stage", run_.find(layer)}, {"pass", pass == Pass::forward ? "forward" : "input"}};
     }
-    if (role != "weight") owner = role == "input" && !layer.empty() ? run_.find(layer) : index;
+    if (role != "weight") owner = role != "gradient" && !layer.empty() ? run_.find(layer) : index;
     return {{"role", role},
             {"dims", json_of(values.dims())},
-            {"values", role == "weight" ? Json() : array(values)},
+            {"values", role == "weight" ? Json() : array(values, read.codes)},
             {"codes", read.codes ? codes(*read.codes) : Json()},
             {"owner", owner},
             {"from", from}};
@@ -154,35 +181,57 @@ class PageWriter {
     if (formula_numbers_.contains(&node)) return formula_numbers_[&node];
     Json json = node.lookup ? recorded(node.lookup) : Json::array({node.operation});
     if (node.operation == "constant") json.push_back(node.constant);
+    if (node.operation == "list") json.push_back(array(node.numbers));
     for (const Formula& argument : node.arguments) json.push_back(formula(argument));
     formulas.push_back(json);
     return formula_numbers_[&node] = formulas.size() - 1;
   }
 
+  Json sentence(const Sentence& it) {
+    Json values = Json::array();
+    for (const Formula& value : it.values) values.push_back(formula(value));
+    return {
+        {"name", it.name}, {"texts", it.texts}, {"values", values}, {"which", formula(it.which)}};
+  }
+
+  Json table(const WorkTable& it) {
+    Json columns = Json::array();
+    for (const auto& [heading, cells] : it.columns) {
+      columns.push_back({{"heading", heading}, {"cells", formula(cells)}});
+    }
+    return {{"about", sentence(it.about)},
+            {"columns", columns},
+            {"operand", it.operand},
+            {"offsets", formula(it.offsets)},
+            {"listsSteps", it.lists_steps}};
+  }
+
   Json sheet(int index, Pass pass, const Working& working) {
     const SideBySide& results = results_of(run_.stages[index], pass);
+    const std::optional<QuantizedTensor>& own = run_.stages[index].codes;
+    const QuantizedTensor* like = own && pass == Pass::forward ? &*own : nullptr;
     results_ = results.int8.size();
     formula_numbers_.clear();
     Json operands = Json::array(), nests = Json::array(), steps = Json::array();
+    Json tables = Json::array();
     for (const Working::Operand& read : working.operands) operands.push_back(operand(index, read));
     for (const LoopNest& nest : working.nests) {
       nests.push_back({{"results", json_of(nest.results)}, {"multiplier", nest.multiplier}});
       for (const Route& factor : nest.factors) nests.back()["factors"].push_back(json_of(factor));
     }
-    for (const auto& [name, texts, values, which] : working.steps) {
-      steps.push_back(
-          {{"name", name}, {"texts", texts}, {"values", Json::array()}, {"which", formula(which)}});
-      for (const Formula& value : values) steps.back()["values"].push_back(formula(value));
-    }
+    for (const WorkTable& one : working.tables) tables.push_back(table(one));
+    for (const Sentence& step : working.steps) steps.push_back(sentence(step));
     return {{"dims", json_of(run_.dims_of(index, pass))},
-            {"int8", array(results.int8)},
+            {"int8", array(results.int8, like)},
             // The simulated gradients of the weights would make the page a fifth larger.
-            {"simulated", pass == Pass::weight_gradient ? Json() : array(results.simulated)},
+            {"simulated", pass == Pass::weight_gradient ? Json() : array(results.simulated, like)},
             {"float", array(results.in_float)},
             {"operands", operands},
             {"nests", nests},
             {"multiplies", working.multiplies},
             {"isTurned", working.is_turned},
+            {"tables", tables},
+            {"key", working.key ? Json(formula(*working.key)) : Json()},
             {"steps", steps},
             {"agrees", working.agrees ? Json(formula(*working.agrees)) : Json()},
             {"unrounded", working.unrounded ? Json(formula(*working.unrounded)) : Json()}};
@@ -207,6 +256,11 @@ Json outcome_of(const Run& run) {
     outcome["answer"] = name(answers.classes[0]);
     outcome["probability"] = answers.probabilities[answers.classes[0]];
   }
+  if (run.info.task == Task::generate) {
+    const Answers next = next_token_of(run);
+    outcome["answer"] = quoted_token(name(next.classes[0]));
+    outcome["probability"] = next.probabilities[next.classes[0]];
+  }
   return outcome;
 }
 
@@ -220,6 +274,7 @@ std::vector<std::string> input_names(const Run& run) {
 
 std::vector<std::string> output_names(const Run& run) {
   const Stage& last = run.stages.back();
+  if (run.info.task == Task::generate) return {};
   if (run.info.task == Task::reconstruct) return input_names(run);
   if (run.info.task == Task::regress && last.shape.pixels() > 1) return {};
   // One sigmoid stands for class 1.
@@ -252,15 +307,20 @@ std::string explore_page(const Recording& recording, const std::string& model_na
   for (const Stage& stage : run.stages) {
     values +=
         stage.shape.size() + (stage.sums ? stage.sums->product().weights.codes.dims.size() : 0);
+    if (const AttentionShape* shape = attention_shape_of(stage)) {
+      values += int64_t{shape->heads} * shape->steps * shape->steps;
+    }
   }
   if (values > most_values) {
-    fail("the model has {} values and weights, but a page holds at most {}; use tiny step", values,
-         most_values);
+    fail("the model has {} values and weights, but a page holds at most {}; use {}", values,
+         most_values, run.tokens.empty() ? "tiny step" : "a shorter text, or tiny step");
   }
   PageWriter writer(run);
   Json stages;
   for (int i = 0; i < std::ssize(run.stages); ++i) stages.push_back(writer.stage(i));
   const Json input = writer.array(run.input), output = writer.array(run.output);
+  Json tokens = Json::array();
+  for (const std::string& token : run.tokens) tokens.push_back(quoted_token(token));
   return with_data(explore_html, {{"model", model_name},
                                   {"sample", sample_name},
                                   {"input", input},
@@ -273,8 +333,9 @@ std::string explore_page(const Recording& recording, const std::string& model_na
                                   {"outputNames", output_names(run)},
                                   {"colourRanges", colour_ranges(run)},
                                   {"outcome", outcome_of(run)},
-
-                                  {"whyNoBackward", run.why_no_backward},
+                                  {"tokens", tokens},
+                                  {"firstStage", run.first_to_show()},
+                                  {"whyNoBackward", why_page_has_no_backward(run)},
                                   {"stages", stages},
                                   {"arrays", writer.arrays},
                                   {"formulas", writer.formulas}});

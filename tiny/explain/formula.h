@@ -6,6 +6,7 @@
 #include <concepts>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -16,9 +17,13 @@ namespace tiny::detail {
 struct ChosenResult {
   int64_t offset;  // its number in N, C, H, W order
   double sum;      // of its terms
+  int key = -1;    // in attention: the step whose score is worked out, or -1 for the default
+  // The columns that have been computed for this result, by their nodes.
+  mutable std::map<const void*, std::vector<double>> columns = {};
 };
 
-// All values are doubles. A condition is 1 if it is true, and 0 if it is false.
+// All values are doubles. A condition is 1 if it is true, and 0 if it is false. A list and a
+// column stand for many values, and may be used only with `at`, `total`, `largest` and `cells`.
 class Formula {
  public:
   using Lookup = std::function<double(int64_t offset)>;
@@ -27,6 +32,7 @@ class Formula {
     std::vector<Formula> arguments = {};
     double constant = 0;
     Lookup lookup = {};
+    std::vector<double> numbers = {};  // of a list
   };
 
   Formula(double constant) : Formula(Node{"constant", {}, constant}) {}
@@ -34,6 +40,24 @@ class Formula {
   // A recorded number that depends on the result, such as the bias of its filter.
   static Formula recorded(Lookup lookup) { return Node{"recorded", {}, 0, std::move(lookup)}; }
   static Formula sum_of_terms() { return Node{"sum"}; }
+  static Formula offset() { return Node{"offset"}; }  // of the chosen result
+  static Formula key() { return Node{"key"}; }        // that was chosen with it
+
+  static Formula list(std::vector<double> numbers) {
+    return Node{"list", {}, 0, {}, std::move(numbers)};
+  }
+  // The values of `cell` for row() from 0 to count - 1. They are computed once for a result.
+  static Formula column(const Formula& count, const Formula& cell) {
+    return Node{"column", {count, cell}};
+  }
+  static Formula row() { return Node{"row"}; }
+  Formula at(const Formula& index) const { return Node{"at", {*this, index}}; }
+  Formula total(const Formula& first, const Formula& count) const {
+    return Node{"total", {*this, first, count}};
+  }
+  Formula largest() const { return Node{"largest", {*this}}; }
+  // The same value, but computed only once for a result. It must not depend on row().
+  Formula once() const { return column(1, *this).at(0); }
 
   Formula operator+(const Formula& other) const { return Node{"+", {*this, other}}; }
   Formula operator-(const Formula& other) const { return Node{"-", {*this, other}}; }
@@ -52,8 +76,16 @@ class Formula {
   Formula shifted(const Formula& multiplier, const Formula& addend, const Formula& shift) const {
     return Node{"shift", {*this, multiplier, addend, shift}};
   }
+  // The square root of (this * multiplier + addend), rounded down. It is also exact.
+  Formula root(const Formula& multiplier, const Formula& addend) const {
+    return Node{"root", {*this, multiplier, addend}};
+  }
+  // Division of whole numbers, as in C++. It is exact for numbers under 2^53.
+  Formula quotient(const Formula& divisor) const { return Node{"quotient", {*this, divisor}}; }
+  Formula remainder(const Formula& divisor) const { return *this - quotient(divisor) * divisor; }
 
-  double value(ChosenResult chosen) const;
+  double value(const ChosenResult& chosen, int in_row = 0) const;
+  const std::vector<double>& cells(const ChosenResult& chosen) const;
   const Node& node() const { return *node_; }
 
  private:
@@ -72,7 +104,7 @@ struct Sentence {
   std::vector<Formula> values = {};
   Formula which = 0;  // the number of the text to use. If that text is empty, the step is skipped
 
-  std::string text(ChosenResult chosen) const;
+  std::string text(const ChosenResult& chosen) const;
 };
 
 }  // namespace tiny::detail

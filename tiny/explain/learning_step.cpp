@@ -1,11 +1,13 @@
 // Adds a step of integer learning to the run of a frozen model. The learner computes gradients with
 // respect to codes. Here they are converted to gradients with respect to real values, as a
 // trainable model has them.
+#include <algorithm>
 #include <cmath>
 
 #include "../learning/learning_graph.h"
 #include "../training/check.h"
 #include "run.h"
+#include "transformer_steps.h"
 
 namespace tiny::detail {
 namespace {
@@ -71,6 +73,7 @@ void record_weights(const LearningGraph& learning, const LearningGraph::HopState
 }  // namespace
 
 void Run::record_learning(const RecordingOptions& options) {
+  if (std::any_of(stages.begin(), stages.end(), is_transformer_stage)) return;
   why_no_backward.clear();
   std::vector<uint8_t> target;
   if (!choose_target(options, *this, target)) return;

@@ -2,9 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <numeric>
+
 #include "../../kernels/base/fail.h"
-#include "../graph/text_model.h"
+#include "attention_maps.h"
 #include "run.h"
+#include "text_sample.h"
 
 namespace tiny {
 namespace {
@@ -32,27 +35,43 @@ Index checked_place(const std::vector<int>& given, Dims dims, const Stage& stage
   return {at[0], at[1], at[2], at[3]};
 }
 
-const auto& recordable(const auto& model) {
-  refuse_text_model(model.info(), "following a number through the layers");
-  return model;
+void check_key(int key, const Stage& stage, Index at, Pass pass) {
+  const AttentionShape* shape = attention_shape_of(stage);
+  if (!shape || pass != Pass::forward) {
+    fail({Option{"key"}, " is only for an output of an attention layer in int8; leave it out"});
+  }
+  const int query = at.y * stage.shape.width + at.x,
+            last = shape->causal ? query : shape->steps - 1;
+  if (key < 0 || key > last) {
+    fail({Option{"key"},
+          fmt::format(": the query of step {} sees the steps 0 to {}, got {}", query, last, key)});
+  }
 }
 
 }  // namespace
 
 Recording::Recording(const Network& network, const Tensor& sample, const RecordingOptions& options)
-    : run_(std::make_shared<Run>(recordable(network), sample, options)) {}
+    : run_(std::make_shared<Run>(cut_to_sample(network, sample), sample, options)) {}
 
 Recording::Recording(const FrozenModel& model, const Tensor& sample)
-    : run_(std::make_shared<Run>(recordable(model), sample)) {}
+    : run_(std::make_shared<Run>(cut_to_sample(model, sample), sample)) {}
 
 Recording::Recording(const FrozenModel& model, const Tensor& sample,
                      const RecordingOptions& options) {
-  const auto run = std::make_shared<Run>(recordable(model), sample);
+  const auto run = std::make_shared<Run>(cut_to_sample(model, sample), sample);
   run->record_learning(options);
   run_ = run;
 }
 
-Trace Recording::trace(std::string_view layer, const std::vector<int>& at, Pass pass) const {
+Recording::Recording(const Network& network, std::string_view prompt,
+                     const RecordingOptions& options)
+    : Recording(network, prompt_sample(network.info(), prompt), options) {}
+
+Recording::Recording(const FrozenModel& model, std::string_view prompt)
+    : Recording(model, prompt_sample(model.info(), prompt)) {}
+
+Trace Recording::trace(std::string_view layer, const std::vector<int>& at, Pass pass,
+                       std::optional<int> key) const {
   const int index = run_->find(layer);
   const Stage& stage = run_->stages[index];
   const Dims dims = run_->dims_of(index, pass);
@@ -60,7 +79,9 @@ Trace Recording::trace(std::string_view layer, const std::vector<int>& at, Pass 
     fail("layer \"{}\" is fused into \"{}\", and has no backward pass of its own; choose \"{}\"",
          layer, stage.name, stage.name);
   }
-  return trace_of(*run_, index, checked_place(at, dims, stage, pass), pass);
+  const Index place = checked_place(at, dims, stage, pass);
+  if (key) check_key(*key, stage, place, pass);
+  return trace_of(*run_, index, place, pass, key.value_or(-1));
 }
 
 Tensor Recording::values(std::string_view layer) const {
@@ -78,6 +99,20 @@ Tensor Recording::gradient(std::string_view layer) const {
   const Tensor& gradient = run_->stages[index].gradient;
   if (gradient.empty()) run_->dims_of(index, Pass::input_gradient);  // throws the reason
   return gradient;
+}
+
+Tensor Recording::attention(std::string_view layer) const {
+  const Stage& stage = run_->stages[run_->find(layer)];
+  if (!attention_shape_of(stage)) {
+    fail("layer \"{}\" has no maps, because it is not an attention layer in int8", layer);
+  }
+  Tensor shares = attention_maps(stage);
+  const int steps = shares.dims().w;
+  for (float* row = shares.begin(); row != shares.end(); row += steps) {
+    const float total = std::accumulate(row, row + steps, 0.0F);
+    for (int j = 0; j < steps; ++j) row[j] /= total;
+  }
+  return shares;
 }
 
 const Run& detail::run_of(const Recording& recording) { return *recording.run_; }

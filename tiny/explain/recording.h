@@ -40,16 +40,30 @@ class Recording {
   // second choice is then used as the label.
   Recording(const FrozenModel& model, const Tensor& sample, const RecordingOptions& options);
 
+  // A text model reads a prompt, which may be shorter than its context. In place of a prompt, the
+  // constructors above take its token numbers as a sample of 1x1xN. In the backward pass, the right
+  // answer at each step is the next token. The label is the token that follows the last step.
+  Recording(const Network& network, std::string_view prompt, const RecordingOptions& options = {});
+  Recording(const FrozenModel& model, std::string_view prompt);
+
   // Shows how one number was computed. `at` is the number's position: C, Y, X for a value, or O, C,
   // Y, X for a weight. You may leave out the last indices if they can only be 0. If the layer or
   // the position does not exist, the error lists the valid choices.
-  Trace trace(std::string_view layer, const std::vector<int>& at, Pass pass = Pass::forward) const;
+  //
+  // An output of attention has a score for each step. The trace works out the score of the step
+  // `key` term by term. The default is the step with the largest score.
+  Trace trace(std::string_view layer, const std::vector<int>& at, Pass pass = Pass::forward,
+              std::optional<int> key = {}) const;
 
   // The output of a layer, or the model's input for the name "input". Logits and the outputs of
   // float layers have no codes.
   Tensor values(std::string_view layer) const;
   QuantizedTensor codes(std::string_view layer) const;
   Tensor gradient(std::string_view layer) const;  // the gradient of the loss for that output
+
+  // The maps of an attention layer, as 1 x heads x steps x steps. Row i of a head has the share of
+  // each step in the output at step i, so the row adds up to 1.
+  Tensor attention(std::string_view layer) const;
 
  private:
   friend const detail::Run& detail::run_of(const Recording& recording);

@@ -29,6 +29,7 @@ LayerRule batch_norm_rule(const Stage& stage, int channel) {
 
 LayerRule rule_of(const Stage& stage, Index at) {
   constexpr const char* in_float = "this layer runs in float, so there are no codes to follow";
+  if (!stage.layer && !stage.codes) return {{"a token's number is not rounded", in_float}};
   if (!stage.layer) return {{real_rounding(stage.codes->grid()), in_float}};
   if (stage.kind == &batch_norm_kind) return batch_norm_rule(stage, at.c);
   if (!stage.op) return {{in_float, in_float}};

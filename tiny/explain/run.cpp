@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "../../kernels/base/fail.h"
-#include "../../layers/integer/stepwise.h"
 #include "../../layers/linear.h"
 #include "../graph/frozen_graph.h"
 #include "../graph/graph.h"
@@ -11,18 +10,14 @@
 #include "../training/check.h"
 #include "../training/objective.h"
 #include "../training/ranges.h"
-#include "answers.h"
+#include "attention_maps.h"
+#include "transformer_steps.h"
 #include "variants.h"
 
 namespace tiny::detail {
 namespace {
 
-void check_sample(const Wiring& wiring, const Tensor& sample) {
-  for (const Link& link : wiring) {
-    if (!dynamic_cast<const Stepwise<float>*>(link.layer.get())) continue;
-    fail("layer \"{}\": tiny cannot show a layer of the kind \"{}\" term by term", link.name,
-         link.kind_name);
-  }
+void check_sample(const Tensor& sample) {
   if (sample.dims().n != 1) {
     fail("a recording follows one sample, got a batch of {}", sample.dims().n);
   }
@@ -65,17 +60,25 @@ Stage empty_stage(const Link& link) {
   return stage;
 }
 
+// The op that this layer would have in a frozen model with the same grids.
+OpPointer op_for(const Link& link, const Grids& grids, const Precision& precision) {
+  LayerDescription frozen{.options = link.options};
+  if (link.kind->has_frozen_arrays) link.layer->freeze(frozen, grids, precision);
+  return link.layer->integer_form(grids, frozen.arrays);
+}
+
 // A stage with the codes that the layer read and wrote in the int8 network.
 Stage int8_stage(const Link& link, const Node& node, Run& run) {
   Stage stage = empty_stage(link);
-  if (node.output.is_codes() || !link.layer) stage.codes = codes_of(node.output);
+  const bool rounds_input = !link.layer && wiring_of(*run.network).tokens() == 0;
+  if (node.output.is_codes() || rounds_input) stage.codes = codes_of(node.output);
   if (node.has_gradient) stage.gradient = planar(node.gradient, node.output.dims);
   if (!link.layer || node.context.arithmetic() != Arithmetic::int8) return stage;
 
   Grids grids{{}, node.output.units()};
   for (const Activations* operand : node.operands) {
-    stage.operands.push_back(codes_of(*operand));
-    grids.inputs.push_back(*operand->grid);
+    if (!link.kind->reads_tokens) stage.operands.push_back(codes_of(*operand));
+    grids.inputs.push_back(operand->units());
   }
   if (const auto* product = dynamic_cast<const LinearLayer*>(stage.layer)) {
     stage.sums.emplace(product->integer(), stage.operands[0], stage.shape);
@@ -88,7 +91,7 @@ Stage int8_stage(const Link& link, const Node& node, Run& run) {
     Sgd({.learning_rate = run.learning_rate, .momentum = 0}).step(std::array{&copy});
     stage.weights.updated = copy.value;
   } else if (link.kind != &batch_norm_kind) {
-    stage.op = run.ops.emplace_back(stage.layer->integer_form(grids, {})).get();
+    stage.op = run.ops.emplace_back(op_for(link, grids, node.context.precision)).get();
   }
   return stage;
 }
@@ -109,6 +112,23 @@ void list_stages(const Graph& graph, Run& run) {
   }
 }
 
+// At each step of a text, the right answer is the next token. The label follows the last step.
+Tensor next_tokens(const Run& run) {
+  Tensor targets(run.input.dims());
+  std::copy(run.input.begin() + 1, run.input.end(), targets.begin());
+  targets[targets.size() - 1] = static_cast<float>(run.label.value_or(0));
+  return targets;
+}
+
+// Call this after a forward pass, which checks the token numbers.
+std::vector<std::string> texts_of_tokens(const Run& run) {
+  std::vector<std::string> texts;
+  if (run.info.task != Task::generate) return texts;
+  for (const float token : run.input)
+    texts.push_back(class_name(run.info, static_cast<int>(token)));
+  return texts;
+}
+
 // Runs one of the three networks, and keeps its results in that column of each stage.
 void record_column(Network& network, Tensor SideBySide::*column, const RecordingOptions& options,
                    Run& run) {
@@ -116,10 +136,14 @@ void record_column(Network& network, Tensor SideBySide::*column, const Recording
   const bool is_first = run.stages.empty();
   if (is_first) {
     run.output = output;
-    choose_goal(answer_shape(network).size(), output_of(network), options, run);
+    run.tokens = texts_of_tokens(run);
+    const Shape answer = answer_shape(network);
+    choose_goal(run.tokens.empty() ? answer.size() : answer.channels, output_of(network), options,
+                run);
   }
   if (run.why_no_backward.empty()) {
-    const Batch batch{run.input, {run.label.value_or(0)}, options.target};
+    const Batch batch{
+        run.input, {run.label.value_or(0)}, run.tokens.empty() ? options.target : next_tokens(run)};
     const Loss loss = options.target.empty() || run.info.task == Task::regress
                           ? Objective(network).loss(output, batch)
                           : mean_squared_error(output, options.target);
@@ -163,16 +187,28 @@ Tensor scaled_sample(const Run& run) {
 
 void choose_goal(int classes, Gives outputs, const RecordingOptions& options, Run& run) {
   const Task task = run.info.task;
-  if (options.label && (task != Task::classify || !options.target.empty())) {
+  const bool is_text = task == Task::generate;
+  if (is_text && !options.target.empty()) {
+    fail("a text model takes no target; give the token that should come next as the label");
+  }
+  if (options.label && !is_text && (task != Task::classify || !options.target.empty())) {
     fail("a label is only for a classifier, and cannot be given together with a target");
   }
   if (!options.target.empty()) return;
   if (task == Task::regress) run.why_no_backward = "there are no gradients without a target";
-  if (task != Task::classify) return;
-  run.label = options.label.value_or(answers_of(run.output, outputs).classes[0]);
+  if (task != Task::classify && !is_text) return;
+  const Answers answers = is_text ? next_token_of(run) : answers_of(run.output, outputs);
+  run.label = options.label.value_or(answers.classes[0]);
   if (*run.label < 0 || *run.label >= classes) {
     fail("there is no class {}; the classes are 0 to {}", *run.label, classes - 1);
   }
+}
+
+Answers next_token_of(const Run& run) {
+  const Dims dims = run.output.dims();
+  Tensor logits({1, dims.c});
+  for (int token = 0; token < dims.c; ++token) logits[token] = run.output(0, token, 0, dims.w - 1);
+  return answers_of(logits, Gives::any_value);
 }
 
 Run::Run(const Network& original, const Tensor& sample, const RecordingOptions& options)
@@ -182,7 +218,7 @@ Run::Run(const Network& original, const Tensor& sample, const RecordingOptions& 
       output_scaling(info.recipe.output),
       learning_rate(options.learning_rate),
       network(evaluating_copy(original, Arithmetic::int8)) {
-  check_sample(wiring_of(original), sample);
+  check_sample(sample);
   if (original.layers().empty()) fail("the network has no layers; add some");
   record_column(*network, &SideBySide::int8, options, *this);
   Network simulated = evaluating_copy(original, Arithmetic::simulated);
@@ -190,7 +226,8 @@ Run::Run(const Network& original, const Tensor& sample, const RecordingOptions& 
   Network in_float = evaluating_copy(original, Arithmetic::float32);
   record_column(in_float, &SideBySide::in_float, options, *this);
   // The graph rounds its input only as a layer reads it.
-  stages[0].output.int8 = stages[0].output.simulated = dequantize(*stages[0].codes);
+  stages[0].output.int8 = stages[0].output.simulated =
+      stages[0].codes ? dequantize(*stages[0].codes) : scaled_sample(*this);
   stages[0].unrounded = scaled_sample(*this);
   record_unrounded(graph_of(in_float), graph_of(*network), *this);
 }
@@ -203,14 +240,19 @@ Run::Run(const FrozenModel& model, const Tensor& sample)
       why_no_backward(
           "this frozen model was only run, and has no gradients; tiny step shows how it learns"),
       frozen(model) {
-  check_sample(wiring_of(model), sample);
+  check_sample(sample);
   Workspace workspace;
   model.run(sample, output, workspace);
+  tokens = texts_of_tokens(*this);
   const FrozenGraph& graph = graph_of(model);
   for (int i = 0; i < graph.wiring.size(); ++i) {
     const Link& link = graph.wiring[i];
     Stage& stage = stages.emplace_back(empty_stage(link));
     stage.inputs = link.inputs;
+    if (i == 0 && graph.wiring.tokens() > 0) {  // token numbers have no codes
+      stage.output.int8 = scaled_sample(*this);
+      continue;
+    }
     stage.codes = model.codes(link.name, workspace);
     stage.output.int8 = dequantize(*stage.codes);
     if (i == 0) continue;
@@ -219,11 +261,18 @@ Run::Run(const FrozenModel& model, const Tensor& sample)
     // In a frozen model, the only sign of a fused ReLU is a range that starts at 0.
     if (!stage.fused.empty() && stage.codes->grid().range().min == 0) stage.relu = {0, infinity};
     if (stage.kind->clips) stage.unrounded = stages[link.inputs[0]].output.int8;
-    for (const int from : link.inputs) stage.operands.push_back(*stages[from].codes);
+    for (const int from : link.inputs) {
+      if (const auto& codes = stages[from].codes) stage.operands.push_back(*codes);
+    }
     if (const auto* op = step.op->as<ProductOp>()) {
       stage.sums.emplace(*op->product, stage.operands[0], stage.shape);
     } else {
       stage.op = step.op.get();
+    }
+    if (is_transformer_stage(stage)) {
+      why_no_backward =
+          "a frozen transformer cannot learn, so it has no gradients; use the model that it was "
+          "made from";
     }
   }
   stages[0].unrounded = scaled_sample(*this);
@@ -264,6 +313,12 @@ Dims Run::dims_of(int index, Pass pass) const {
       if (other.sums) others.push_back(other.name);
     }
     if (others.empty()) others = {"none"};
+    if (is_transformer_stage(stage) && !stage.layer->slots.empty()) {
+      fail(
+          "tiny does not show the gradients of the weights of layer \"{}\"; choose a layer that "
+          "multiplies by 8-bit weights",
+          stage.name);
+    }
     fail("layer \"{}\" has no 8-bit weights (layers that have: {})", stage.name,
          joined(others, ", "));
   }
@@ -273,12 +328,19 @@ Dims Run::dims_of(int index, Pass pass) const {
 Index Run::liveliest(int stage, Pass pass) const {
   const Shape shape = dims_of(stage, pass).sample();
   const Tensor& values = results_of(stages[stage], pass).int8;
-  const bool are_scores =
-      pass == Pass::forward && info.task == Task::classify && shape == stages.back().shape;
+  const bool is_text = pass == Pass::forward && !tokens.empty();
+  const bool are_scores = is_text ? stage + 1 == std::ssize(stages)
+                                  : pass == Pass::forward && info.task == Task::classify &&
+                                        shape == stages.back().shape;
   const auto smaller = [&](float a, float b) {
     return are_scores ? a < b : std::abs(a) < std::abs(b);
   };
-  return place_of(std::max_element(values.begin(), values.end(), smaller) - values.begin(), shape);
+  const int stride = is_text ? shape.width : 1;
+  int64_t best = stride - 1;
+  for (int64_t i = best; i < values.size(); i += stride) {
+    if (smaller(values[best], values[i])) best = i;
+  }
+  return place_of(best, shape);
 }
 
 int Run::first_product(Pass pass) const {
@@ -289,6 +351,13 @@ int Run::first_product(Pass pass) const {
     if (stages[i].sums) return i;
   }
   return static_cast<int>(stages.size()) - 1;
+}
+
+int Run::first_to_show(Pass pass) const {
+  for (int i = 0; i < std::ssize(stages) && pass == Pass::forward; ++i) {
+    if (attention_shape_of(stages[i])) return i;
+  }
+  return first_product(pass);
 }
 
 const SideBySide& results_of(const Stage& stage, Pass pass) {

@@ -4,6 +4,7 @@
 
 #include "../../kernels/quantize/learning.h"
 #include "../../layers/core/layer.h"
+#include "answers.h"
 #include "recording.h"
 #include "sums.h"
 
@@ -68,13 +69,17 @@ struct Run {
   // Throws, with the reason, unless the stage has this pass. Returns the size of its result.
   Dims dims_of(int stage, Pass pass) const;
   // The place to show first: the winning class, or else the result with the largest absolute value.
+  // In a text, an output is taken from the last step, which has seen all tokens.
   Index liveliest(int stage, Pass pass) const;
   // The first layer that multiplies. One that has this pass is preferred.
   int first_product(Pass pass = Pass::forward) const;
+  // The layer to show first. For the outputs of a transformer, that is its first attention layer.
+  int first_to_show(Pass pass = Pass::forward) const;
 
   std::vector<Stage> stages;
   Tensor input, output;  // in the user's units
   ModelInfo info;
+  std::vector<std::string> tokens;        // for a text model: the text of the token at each step
   Scaling input_scaling, output_scaling;  // between the user's units and the layers
   std::optional<int> label;
   bool takes_runner_up = false;  // whether the label is a frozen model's second choice
@@ -92,6 +97,10 @@ void choose_goal(int classes, Gives outputs, const RecordingOptions& options, Ru
 
 const SideBySide& results_of(const Stage& stage, Pass pass);
 
-Trace trace_of(const Run& run, int stage, Index at, Pass pass);
+// The probabilities of the token that follows the last step of a text model.
+Answers next_token_of(const Run& run);
+
+// `key` is as in ChosenResult.
+Trace trace_of(const Run& run, int stage, Index at, Pass pass, int key = -1);
 
 }  // namespace tiny::detail

@@ -3,8 +3,11 @@
 #include <cfloat>
 #include <cmath>
 
+#include "answers.h"
 #include "end_map.h"
 #include "rules.h"
+#include "text_sample.h"
+#include "transformer_steps.h"
 #include "working.h"
 
 namespace tiny::detail {
@@ -42,6 +45,8 @@ class StepList {
     if (!stage_.layer) from_user_units(input_map(run_));
     if (stage_.sums) {
       pass_ == Pass::forward ? finish_output() : finish_gradient();
+    } else if (has_code_ && is_transformer_stage(stage_)) {
+      apply_transformer_rule();
     } else if (pass_ == Pass::forward) {
       apply_rule();
     } else {
@@ -49,7 +54,10 @@ class StepList {
     }
     result();
     const auto after_result = std::ssize(working_.steps);
-    if (pass_ == Pass::forward && &stage_ == &run_.stages.back()) to_user_units(output_map(run_));
+    if (pass_ == Pass::forward && &stage_ == &run_.stages.back()) {
+      to_user_units(output_map(run_));
+      name_next_token();
+    }
     if (pass_ == Pass::weight_gradient) update();
     if (!working_.agrees) return;
     working_.steps.insert(working_.steps.begin() + after_result,
@@ -64,7 +72,7 @@ class StepList {
   using Values = std::vector<Formula>;
 
   void say(const char* name, const std::string& text, Values values = {}) {
-    working_.steps.push_back({name, {text}, std::move(values)});
+    working_.say(name, text, std::move(values));
   }
   void say_if(const Formula& condition, const char* name, const char* text, Values values = {}) {
     working_.steps.push_back({name, {"", text}, std::move(values), condition});
@@ -153,6 +161,27 @@ class StepList {
     } else if (has_code_ && working_.unrounded) {
       quantize(*working_.unrounded);
     }
+  }
+
+  void apply_transformer_rule() {
+    say("rule", rule_of(stage_).forward);
+    const FinalSum sum = add_transformer_steps(run_, stage_, working_);
+    rescale(
+        sum.value, [by = sum.rescale](int64_t) { return by; }, stage_.codes->grid().zero_point);
+    // The page's histogram needs this for every output, and their tables would take too long.
+    working_.unrounded.reset();
+    if (!stage_.unrounded.empty()) working_.unrounded = element_of(stage_.unrounded);
+  }
+
+  // The sentence has no values, so braces in a token's text are not taken for gaps.
+  void name_next_token() {
+    if (run_.tokens.empty()) return;
+    Sentence sentence{"meaning", {}, {}, Formula::offset().quotient(stage_.shape.pixels())};
+    for (int token = 0; token < stage_.shape.channels; ++token) {
+      sentence.texts.push_back("this logit says how likely it is that the next token is " +
+                               quoted_token(class_name(run_.info, token)));
+    }
+    working_.steps.push_back(std::move(sentence));
   }
 
   void rescale(const Formula& sum, const std::function<Rescale(int64_t)>& by, int zero_point) {

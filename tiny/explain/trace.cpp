@@ -1,4 +1,5 @@
 // Fills in a Trace: the working of a layer, evaluated for one result.
+#include "attention_maps.h"
 #include "end_map.h"
 #include "working.h"
 
@@ -29,7 +30,7 @@ void add_update(const Run& run, const Stage& stage, int64_t offset, Trace& trace
                           done.low_after[offset]};
 }
 
-void add_sum(const Stage& stage, const Working& working, ChosenResult chosen, Trace& trace) {
+void add_sum(const Stage& stage, const Working& working, const ChosenResult& chosen, Trace& trace) {
   const IntegerProduct& product = stage.sums->product();
   trace.bias = static_cast<int32_t>(working.bias.value(chosen));
   trace.accumulator = static_cast<int64_t>(chosen.sum) + trace.bias;
@@ -44,9 +45,36 @@ void add_sum(const Stage& stage, const Working& working, ChosenResult chosen, Tr
   }
 }
 
+void add_tables(const Working& working, const ChosenResult& chosen, Trace& trace) {
+  for (const WorkTable& table : working.tables) {
+    const std::vector<double>& offsets = table.offsets.cells(chosen);
+    Trace::Table filled{table.about.name, table.about.text(chosen), {}, {}, table.lists_steps};
+    filled.rows.resize(offsets.size());
+    for (const auto& [heading, column] : table.columns) {
+      filled.headings.push_back(heading);
+      for (size_t i = 0; i < offsets.size(); ++i) {
+        filled.rows[i].push_back(static_cast<int64_t>(column.cells(chosen)[i]));
+      }
+    }
+    trace.tables.push_back(std::move(filled));
+    for (const double offset : offsets) {
+      trace.readings.push_back(reading_of(working, table.operand, static_cast<int64_t>(offset)));
+    }
+  }
+}
+
+Trace::Head head_of(const Stage& stage, Index at, int key) {
+  const AttentionShape& shape = *attention_shape_of(stage);
+  Trace::Head head{at.c / shape.size, at.y * stage.shape.width + at.x, key,
+                   Tensor({1, 1, shape.steps, shape.steps})};
+  std::copy_n(attention_maps(stage).data() + head.number * head.weights.size(), head.weights.size(),
+              head.weights.data());
+  return head;
+}
+
 }  // namespace
 
-Trace trace_of(const Run& run, int index, Index at, Pass pass) {
+Trace trace_of(const Run& run, int index, Index at, Pass pass, int key) {
   const Stage& stage = run.stages[index];
   const SideBySide& results = results_of(stage, pass);
   Trace trace;
@@ -60,7 +88,7 @@ Trace trace_of(const Run& run, int index, Index at, Pass pass) {
   const int64_t offset = planar_offset(trace.dims.sample(), at);
   const Working working = working_of(run, index, pass);
   const std::vector<Trace::Term> terms = terms_of(working, offset);
-  const ChosenResult chosen{offset, terms.empty() ? 0 : static_cast<double>(terms.back().sum)};
+  const ChosenResult chosen{offset, terms.empty() ? 0 : static_cast<double>(terms.back().sum), key};
   for (const Working::Operand& operand : working.operands) trace.operands.push_back(operand.tensor);
   for (const Sentence& step : working.steps) {
     const std::string text = step.text(chosen);
@@ -85,6 +113,9 @@ Trace trace_of(const Run& run, int index, Index at, Pass pass) {
       if (name == "rule" || !trace.rule.empty()) trace.rule += (name == "rule" ? "" : "\n") + text;
     }
   }
+  add_tables(working, chosen, trace);
+  if (working.key) trace.head = head_of(stage, at, static_cast<int>(working.key->value(chosen)));
+  trace.tokens = run.tokens;
   if (pass == Pass::weight_gradient) add_update(run, stage, offset, trace);
   if (pass == Pass::forward && (index == 0 || &stage == &run.stages.back())) {
     const EndMap map = index == 0 ? input_map(run) : output_map(run);

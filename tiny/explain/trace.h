@@ -26,7 +26,7 @@ struct Trace {
 
   // A tensor that the layer read.
   struct Operand {
-    std::string role;  // "input", "weight" or "gradient"
+    std::string role;  // "input", "weight" or "gradient"; in attention "query", "key" or "value"
     Tensor values;
     std::optional<Quantization> grid = {};  // empty if the layer read it as floats
     std::string layer = {};                 // the layer that produced it, if any
@@ -78,6 +78,28 @@ struct Trace {
   std::string rule;
   std::vector<Reading> readings;
   bool is_sum() const { return rule.empty(); }
+
+  // Attention and the norms work in several stages, and show each stage as a table of integers.
+  // Each row reads one value. `readings` has those values, for one table after another.
+  struct Table {
+    std::string title;
+    std::string text;  // how the columns are computed; it may have several lines
+    std::vector<std::string> headings;
+    std::vector<std::vector<int64_t>> rows;
+    bool lists_steps = false;  // whether row j belongs to step j
+  };
+  std::vector<Table> tables;
+
+  // The attention head that made the traced number. The steps of a picture go along its rows.
+  struct Head {
+    int number = 0;
+    int query = 0;   // the step of the traced number
+    int key = 0;     // the step whose score the tables work out
+    Tensor weights;  // 1 x 1 x steps x steps: a row for each query, with codes from 0 to 255
+  };
+  std::optional<Head> head;
+
+  std::vector<std::string> tokens;  // for a text model: the text of the token at each step
 
   // The traced number. `result` is worked out by the steps of this trace. `tuned` comes from the
   // fast kernel that the network used.

@@ -1,8 +1,11 @@
 #include "wording.h"
 
+#include <algorithm>
 #include <sstream>
 
 #include "../../kernels/base/format.h"
+#include "../model/text.h"
+#include "text_sample.h"
 
 namespace tiny {
 namespace detail {
@@ -42,8 +45,11 @@ std::string title_of(const Trace& trace) {
   const char* what = trace.pass == Pass::forward          ? "the output"
                      : trace.pass == Pass::input_gradient ? "the gradient of the input"
                                                           : "the gradient of the weight";
-  return fmt::format("{}{}{}: {} at {}", trace.layer, trace.fused.empty() ? "" : " + ", trace.fused,
-                     what, place_text(trace.at, trace.pass == Pass::weight_gradient));
+  const bool is_weight = trace.pass == Pass::weight_gradient;
+  const std::string token =
+      trace.tokens.empty() || is_weight ? "" : " for " + quoted_token(trace.tokens[trace.at.x]);
+  return fmt::format("{}{}{}: {}{} at {}", trace.layer, trace.fused.empty() ? "" : " + ",
+                     trace.fused, what, token, place_text(trace.at, is_weight));
 }
 
 Lines grid_lines(const Trace& trace) {
@@ -78,6 +84,39 @@ Lines reading_lines(const Trace& trace) {
   return lines;
 }
 
+Lines table_lines(const Trace& trace, const Trace::Table& table) {
+  // A token's text comes last, so that its width and its direction cannot disturb the columns.
+  const bool has_tokens = table.lists_steps && !trace.tokens.empty();
+  Lines lines = {joined(table.headings, " ", "{:>9}") + (has_tokens ? "  token" : "")};
+  for (size_t i = 0; i < table.rows.size(); ++i) {
+    lines.push_back(joined(table.rows[i], " ", "{:>9}") +
+                    (has_tokens ? "  " + quoted_token(trace.tokens[i]) : ""));
+  }
+  return lines;
+}
+
+Lines map_lines(const Trace& trace, const Trace::Head& head, Size steps) {
+  constexpr std::string_view shades = " .:-=+*#%@";
+  const int all = head.weights.dims().w;
+  const int rows = std::min(steps.height, all), columns = std::min(steps.width, all);
+  const int top = std::clamp(head.query - rows / 2, 0, all - rows);
+  const int left = std::clamp(head.key - columns / 2, 0, all - columns);
+  Lines lines = {fmt::format("Head {}, with a row for each query. Weights from 1 to 255: {}",
+                             head.number, shades.substr(1)),
+                 fmt::format("{:>{}}", "key ", map_margin)};
+  for (int j = left; j < left + columns; ++j) lines[1] += static_cast<char>('0' + j % 10);
+  if (columns < all) lines[0] += fmt::format("  (from key {})", left);
+  for (int i = top; i < top + rows; ++i) {
+    const std::string token = trace.tokens.empty() ? "" : quoted_token(trace.tokens[i]);
+    std::string line = fmt::format("{}{:>4} {:<9.9}|", i == head.query ? '>' : ' ', i, token);
+    for (int j = left; j < left + columns; ++j) {
+      line += shades[(static_cast<int>(head.weights(0, 0, i, j)) * 9 + 254) / 255];
+    }
+    lines.push_back(line + "|");
+  }
+  return lines;
+}
+
 Lines ending_lines(const Trace& trace) {
   Lines lines;
   for (auto [name, text] : trace.steps) {
@@ -91,9 +130,16 @@ Lines ending_lines(const Trace& trace) {
 
 Lines all_lines(const Trace& trace) {
   Lines lines = {title_of(trace)};
-  for (const Lines& part :
-       {grid_lines(trace), trace.is_sum() ? term_lines(trace) : reading_lines(trace),
-        ending_lines(trace)}) {
+  std::vector<Lines> parts = {grid_lines(trace)};
+  if (trace.head) parts.push_back(map_lines(trace, *trace.head, Size(64, 64)));
+  for (const Trace::Table& table : trace.tables) {
+    parts.push_back(split_at(table.title + "\n" + table.text, "\n"));
+    parts.push_back(table_lines(trace, table));
+  }
+  if (trace.tables.empty())
+    parts.push_back(trace.is_sum() ? term_lines(trace) : reading_lines(trace));
+  parts.push_back(ending_lines(trace));
+  for (const Lines& part : parts) {
     if (!part.empty()) lines.emplace_back();
     lines.insert(lines.end(), part.begin(), part.end());
   }

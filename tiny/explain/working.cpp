@@ -146,18 +146,22 @@ std::vector<int64_t> visits_to(const Walk& walk, Index place) {
 }
 
 Trace::Reading reading_at(const Working& working, const Route& route, int64_t visit) {
-  const auto& [tensor, codes] = working.operands[route.operand];
+  const QuantizedTensor* codes = working.operands[route.operand].codes;
   const Index at = route.walk[visit];
   if (at.c < 0 || at.y < 0 || at.x < 0 || at.c >= route.dims.c || at.y >= route.dims.h ||
       at.x >= route.dims.w) {
     return {route.operand, {at.n, at.c, at.y, at.x}, codes ? codes->grid().zero_point : 0, 0, true};
   }
-  const int64_t offset = planar_offset(route.dims.sample(), at);
-  const auto [n, c, y, x] = place_of(offset, tensor.values.dims().sample());
-  return {route.operand, {n, c, y, x}, codes ? codes->code(offset) : 0, tensor.values[offset]};
+  return reading_of(working, route.operand, planar_offset(route.dims.sample(), at));
 }
 
 }  // namespace
+
+Trace::Reading reading_of(const Working& working, int operand, int64_t offset) {
+  const auto& [tensor, codes] = working.operands[operand];
+  const auto [n, c, y, x] = place_of(offset, tensor.values.dims().sample());
+  return {operand, {n, c, y, x}, codes ? codes->code(offset) : 0, tensor.values[offset]};
+}
 
 Working working_of(const Run& run, int index, Pass pass) {
   const Stage& stage = run.stages[index];
@@ -171,6 +175,7 @@ Working working_of(const Run& run, int index, Pass pass) {
     (stage.sums ? describe_product : describe_rule)(run, index, pass, working);
   }
   add_steps(run, index, pass, working);
+  if (!working.tables.empty()) working.nests.clear();
   return working;
 }
 

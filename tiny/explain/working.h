@@ -25,6 +25,19 @@ struct LoopNest {
   int multiplier = 0;          // of each term; 0 if the terms are not added up
 };
 
+// One stage of a longer calculation. Each row reads one value of an operand.
+struct WorkTable {
+  struct Column {
+    std::string heading;
+    Formula cells;
+  };
+  Sentence about;  // its name is the table's title
+  std::vector<Column> columns;
+  int operand;
+  Formula offsets;           // a column: where each row reads in that operand
+  bool lists_steps = false;  // whether row j belongs to step j
+};
+
 struct Working {
   struct Operand {
     Trace::Operand tensor;
@@ -34,12 +47,19 @@ struct Working {
   std::vector<LoopNest> nests;
   bool multiplies = false;  // if so, a term has two factors; otherwise each factor is a term
   bool is_turned = false;   // whether the terms go up the picture while they go down the kernel
+  // Attention and the norms have tables in place of nests. Each row counts as a term.
+  std::vector<WorkTable> tables;
+  std::optional<Formula> key;  // in attention: the step whose score the tables work out
 
   std::vector<Sentence> steps;       // from the last term to the result
   Formula bias = 0, scale = 0;       // of a sum of products
   Formula code = 0, real = 0;        // the result
   std::optional<Formula> agrees;     // whether the steps end at the kernel's result
   std::optional<Formula> unrounded;  // the real result before it is rounded. It needs no terms
+
+  void say(const char* name, const std::string& text, std::vector<Formula> values = {}) {
+    steps.push_back({name, {text}, std::move(values)});
+  }
 };
 
 Working working_of(const Run& run, int stage, Pass pass);
@@ -48,5 +68,7 @@ void add_steps(const Run& run, int stage, Pass pass, Working& working);
 
 // A term that reads one value has only a `first`.
 std::vector<Trace::Term> terms_of(const Working& working, int64_t offset);
+// The value of an operand that has this offset.
+Trace::Reading reading_of(const Working& working, int operand, int64_t offset);
 
 }  // namespace tiny::detail

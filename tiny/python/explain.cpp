@@ -1,5 +1,6 @@
 // Recordings, and comparisons with float.
 #include "../explain/html.h"
+#include "../explain/text_sample.h"
 #include "../learning/plan.h"
 #include "binding.h"
 
@@ -7,9 +8,14 @@ namespace tiny::python {
 
 void bind_explaining(nb::module_& module) {
   nb::class_<Recording>(module, "Recording")
-      .def("trace",
-           [](const Recording& recording, const std::string& layer, const std::vector<int>& at,
-              Pass pass) { return without_gil([&] { return recording.trace(layer, at, pass); }); })
+      .def(
+          "trace",
+          [](const Recording& recording, const std::string& layer, const std::vector<int>& at,
+             Pass pass, std::optional<int> key) {
+            return without_gil([&] { return recording.trace(layer, at, pass, key); });
+          },
+          nb::arg(), nb::arg(), nb::arg(), nb::arg().none())
+      .def("attention", &Recording::attention)
       .def("values", &Recording::values)
       .def("codes", &Recording::codes)
       .def("gradient", &Recording::gradient)
@@ -36,6 +42,8 @@ void bind_explaining(nb::module_& module) {
       return Recording(held.model, sample, {label, target, learning_rate.value_or(usual)});
     });
   });
+
+  module.def("prompt_sample", &detail::prompt_sample);
 
   module.def("compare", [](HeldNetwork& held, const Dataset& data) {
     return held.use([&](const Network& network) {

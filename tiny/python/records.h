@@ -169,6 +169,12 @@ inline auto fields(detail::LayerComparison& r) {
 inline auto fields(Trace::Operand& r) {
   return record<const_name("Trace.Operand")>(r.role, r.values, r.grid, r.layer, r.pass);
 }
+inline auto fields(Trace::Table& r) {
+  return record<const_name("Trace.Table")>(r.title, r.text, r.headings, r.rows, r.lists_steps);
+}
+inline auto fields(Trace::Head& r) {
+  return record<const_name("Trace.Head")>(r.number, r.query, r.key, r.weights);
+}
 inline auto fields(Trace::Result& r) { return record<const_name("Trace.Result")>(r.code, r.real); }
 inline auto fields(Trace::Update& r) {
   return record<const_name("Trace.Update")>(r.learning_rate, r.grid, r.before, r.after,
@@ -192,7 +198,7 @@ inline auto fields(Trace& r) {
       r.layer, r.kind, r.fused, r.pass, std::tuple(r.at.n, r.at.c, r.at.y, r.at.x), r.operands,
       table(r.terms, "_explain.TERM"), r.bias, r.accumulator, r.scale, r.rescale, r.rule,
       table(r.readings, "_explain.READING"), r.grid, r.result, r.tuned, r.in_float, r.update,
-      r.in_user_units, to_string(r), r.integer_update);
+      r.in_user_units, to_string(r), r.integer_update, r.tables, r.head, r.tokens);
 }
 
 [[noreturn]] void refuse_type(std::string_view expected, nb::handle got);

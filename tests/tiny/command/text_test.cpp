@@ -40,7 +40,6 @@ TEST_CASE("a text model is trained, scored, frozen, and writes") {
   shell.write("other.txt", "line\nline!");
   shell.refuses("eval text.tiny --data other.txt", 1, {"other.txt", "\"!\" in line 2"});
   shell.refuses("predict text.tiny text.txt", 1, {"tiny generate"});
-  shell.refuses("step text.tiny text.txt --layer logits --at 0,0,0", 1, {"text model"});
   shell.refuses("vectors frozen.tiny text.txt --out vectors", 1, {"text model"});
   shell.refuses("train frozen.tiny --data text.txt", 1, {"learning in integers", "text model"});
   shell.refuses("convert frozen.tiny frozen.c", 1, {"embedding"});

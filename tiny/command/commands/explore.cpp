@@ -23,9 +23,9 @@ class Explore : public Command {
   Status run(bool json) override {
     check_page_path(out_);
     const Recording recording = setup_.record();
-    const auto name = [](const std::filesystem::path& path) { return path.filename().string(); };
+    const std::string model_name = std::filesystem::path(setup_.model_path).filename().string();
     const std::string page = detail::about(setup_.model_path, [&] {
-      return detail::explore_page(recording, name(setup_.model_path), name(setup_.sample_path));
+      return detail::explore_page(recording, model_name, setup_.sample_name());
     });
     detail::replace_file(out_, page);
     if (json) {

@@ -63,12 +63,30 @@ void add_rule(const Trace& trace, Json& json) {
   }
 }
 
+void add_tables(const Trace& trace, Json& json) {
+  for (const Trace::Table& table : trace.tables) {
+    json["tables"].push_back({{"title", table.title},
+                              {"text", table.text},
+                              {"headings", table.headings},
+                              {"rows", table.rows}});
+  }
+  if (const auto& head = trace.head) {
+    json["head"] = {{"number", head->number}, {"query", head->query}, {"key", head->key}};
+    const int steps = head->weights.dims().w;
+    for (const float* row = head->weights.begin(); row != head->weights.end(); row += steps) {
+      json["head"]["weights"].push_back(std::vector<int>(row, row + steps));
+    }
+  }
+}
+
 Json json_of(const Trace& trace) {
   Json json = {{"layer", trace.layer},
                {"kind", trace.kind},
                {"pass", detail::name_of(trace.pass, pass_names)},
                {"at", json_of(trace.at, trace.pass == Pass::weight_gradient)}};
   trace.is_sum() ? add_sum(trace, json) : add_rule(trace, json);
+  add_tables(trace, json);
+  if (!trace.tokens.empty()) json["tokens"] = trace.tokens;
   if (trace.grid) {
     json["output"] = json_of(*trace.grid);
     json["output"]["code"] = trace.result.code;
@@ -104,7 +122,9 @@ class Step : public Command {
  public:
   void declare(CLI::App& app) override {
     setup_.declare_files(app);
-    app.add_option("--layer", layer_, "Which layer (the first that multiplies)")->type_name("NAME");
+    app.add_option("--layer", layer_,
+                   "Which layer (the first attention, or the first that multiplies)")
+        ->type_name("NAME");
     add_value(app, "--at", "C,Y,X", "Which value; O,C,Y,X for a weight (the largest)",
               [this](const std::string& text) {
                 at_.emplace();
@@ -112,6 +132,8 @@ class Step : public Command {
                   at_->push_back(static_cast<int>(parse_integer(part, INT32_MIN, INT32_MAX)));
                 }
               });
+    add_integer(app, "--key", key_, 0, INT32_MAX,
+                "In attention: the step whose score is worked out (the highest)");
     add_choice<Pass>(app, "--pass", pass_, pass_names, "Follow an output or a gradient (forward)");
     app.add_flag("--print", print_, "Print the whole trace, even on a terminal");
     setup_.declare_options(app);
@@ -140,17 +162,18 @@ class Step : public Command {
  private:
   Trace first_trace(const Recording& recording) const {
     const detail::Run& run = detail::run_of(recording);
-    const std::string layer = layer_.empty() ? run.stages[run.first_product(pass_)].name : layer_;
-    if (at_) return recording.trace(layer, *at_, pass_);
+    const std::string layer = layer_.empty() ? run.stages[run.first_to_show(pass_)].name : layer_;
+    if (at_) return recording.trace(layer, *at_, pass_, key_);
     const auto [n, c, y, x] = run.liveliest(run.find(layer), pass_);
     return recording.trace(
         layer, pass_ == Pass::weight_gradient ? std::vector{n, c, y, x} : std::vector{c, y, x},
-        pass_);
+        pass_, key_);
   }
 
   RecordingSetup setup_;
   std::string layer_;
   std::optional<std::vector<int>> at_;
+  std::optional<int> key_;
   Pass pass_ = Pass::forward;
   bool print_ = false;
 };

@@ -15,8 +15,15 @@ class RecordingSetup {
   // A frozen model gets a backward pass only if it learns.
   Recording record(bool frozen_learns = false);
 
+  // For the heading of a page.
+  std::string sample_name() const;
+
  private:
+  Tensor read_text(const Model& model) const;
+
   SampleFlags sample_;
+  std::optional<std::string> prompt_;
+  std::optional<int> length_;
   std::string label_;
   std::vector<float> target_;
   std::optional<double> learning_rate_;

@@ -11,6 +11,7 @@ class SampleFlags {
   void declare(CLI::App& app);
 
   const std::string& pixels() const { return pixels_; }  // for Model::load
+  int index() const { return index_; }
   Tensor read(const Model& model, const std::string& path);
   // Prints the notes and warnings about the sample. Call this once nothing can go wrong any more.
   void note(const Model& model, const std::string& path) const;

@@ -254,8 +254,11 @@ Lines lower_part(const StepView& view, int rows) {
 
 std::string progress(const StepView& view) {
   if (view.step < view.items()) {
-    return fmt::format("{} {} of {}", view.trace.is_sum() ? "term" : "value", view.step + 1,
-                       view.items());
+    return fmt::format("{} {} of {}",
+                       view.trace.is_sum()         ? "term"
+                       : view.trace.tables.empty() ? "value"
+                                                   : "row",
+                       view.step + 1, view.items());
   }
   return view.step + 1 < view.items() + std::ssize(view.ending) ? "finishing" : "done";
 }
@@ -272,13 +275,22 @@ int StepView::item() const {
     return trace.is_sum() ? static_cast<float>(std::abs(trace.terms[i].product))
                           : trace.readings[i].real;
   };
-  int best = 0;
-  for (int i = 1; i < items(); ++i) best = weight(i) > weight(best) ? i : best;
+  // Of several tables, only the last one makes the result.
+  int best = trace.tables.empty() ? 0 : items() - static_cast<int>(trace.tables.back().rows.size());
+  for (int i = best + 1; i < items(); ++i) best = weight(i) > weight(best) ? i : best;
   return best;
 }
 
 const Trace::Reading* StepView::reading() const {
   return items() > 0 ? &reading_at(trace, item()) : nullptr;
+}
+
+std::pair<int, int> StepView::table() const {
+  int number = 0, first = 0;
+  for (; item() >= first + std::ssize(trace.tables[number].rows); ++number) {
+    first += static_cast<int>(trace.tables[number].rows.size());
+  }
+  return {number, first};
 }
 
 std::vector<std::string> draw_step(const StepView& view, Size terminal) {
@@ -290,20 +302,38 @@ std::vector<std::string> draw_step(const StepView& view, Size terminal) {
   const int upper_rows = std::min(terminal.height - 9, 17);
   Lines lines = {styled(printable(detail::title_of(view.trace)), Style::bold) + "   " +
                  progress(view)};
-  for (std::string& line : upper_part(view, upper_rows)) lines.push_back(std::move(line));
-  lines.resize(1 + upper_rows + (terminal.height > 26 ? 1 : 0));
-  const int room = terminal.height - 2 - static_cast<int>(lines.size());
-  for (std::string& line : lower_part(view, room)) lines.push_back(std::move(line));
+  const auto append = [&](const Lines& part) {
+    lines.insert(lines.end(), part.begin(), part.end());
+  };
+  const bool has_tables = !view.trace.tables.empty();
+  if (has_tables && (view.step < view.items() || view.shows_map)) {
+    append(draw_tables(view, Size(terminal.height - 3, terminal.width)));
+  } else {
+    // Attention, the norms and the embedding have many steps, which need the whole screen.
+    if (!has_tables && view.trace.kind != "embedding") {
+      append(upper_part(view, upper_rows));
+      lines.resize(1 + upper_rows + (terminal.height > 26 ? 1 : 0));
+    } else if (const Lines grids = detail::grid_lines(view.trace);
+               view.step >= view.items() &&
+               std::ssize(grids) + std::ssize(view.ending) + 4 <= terminal.height) {
+      append(grids);
+      lines.emplace_back();
+    }
+    append(lower_part(view, terminal.height - 2 - static_cast<int>(lines.size())));
+  }
   lines.resize(terminal.height - 2);
   lines.push_back(
       view.message.empty()
-          ? styled("space next   b back   tab skip zeros   e end   s start   g gradients   q quit",
-                   Style::faint)
+          ? styled(
+                fmt::format("space next   b back   tab {}   e end   s start   g gradients   q quit",
+                            has_tables ? "next table" : "skip zeros"),
+                Style::faint)
           : styled(printable(view.message), Style::red));
-  lines.push_back(
-      styled(fmt::format("arrows neighbour   [ ] channel   {}p layer before   r return",
-                         view.trace.pass == Pass::weight_gradient ? "{ } filter   " : ""),
-             Style::faint));
+  lines.push_back(styled(fmt::format("arrows neighbour   [ ] channel   {}p layer before   r return",
+                                     view.trace.pass == Pass::weight_gradient ? "{ } filter   "
+                                     : view.trace.head                        ? "< > key   m map   "
+                                                                              : ""),
+                         Style::faint));
   return lines;
 }
 

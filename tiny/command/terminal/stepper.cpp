@@ -17,6 +17,7 @@ class Stepper {
   void press(int key) try {
     view_.message.clear();
     const bool is_list = view_.trace.dims.h * view_.trace.dims.w == 1;
+    if (key != 'm' && key > 0 && key != '[' && key != ']') view_.shows_map = false;
     switch (key) {
       case ' ':
       case '\n':
@@ -26,7 +27,7 @@ class Stepper {
       case '\x7f':
         return go_to(view_.step - 1);
       case '\t':
-        return skip_zeros();
+        return view_.trace.tables.empty() ? skip_zeros() : next_table();
       case 's':
         return go_to(0);
       case 'e':
@@ -36,13 +37,21 @@ class Stepper {
         return move(is_list ? &Trace::Place::c : &Trace::Place::x, key == FullScreen::right);
       case FullScreen::up:
       case FullScreen::down:
-        return move(is_list ? &Trace::Place::c : &Trace::Place::y, key == FullScreen::down);
+        return move(view_.trace.dims.h == 1 ? &Trace::Place::c : &Trace::Place::y,
+                    key == FullScreen::down);
       case '[':
       case ']':
         return move(&Trace::Place::c, key == ']');
       case '{':
       case '}':
         return move(&Trace::Place::n, key == '}');
+      case '<':
+      case '>':
+        return move_key(key == '>' ? 1 : -1);
+      case 'm':
+        head();
+        view_.shows_map = !view_.shows_map;
+        return;
       case 'p':
         return follow();
       case 'r':
@@ -63,11 +72,32 @@ class Stepper {
   void open(Trace trace) {
     view_.ending = detail::ending_lines(trace);
     view_.trace = std::move(trace);
-    go_to(view_.trace.is_sum() ? 0 : last_step());
+    go_to(view_.trace.is_sum() || !view_.trace.tables.empty() ? 0 : last_step());
   }
 
-  Trace trace_at(const std::string& layer, Trace::Place at, Pass pass) const {
-    return trace_of(run_, run_.find(layer), {at.n, at.c, at.y, at.x}, pass);
+  Trace trace_at(const std::string& layer, Trace::Place at, Pass pass, int key = -1) const {
+    return trace_of(run_, run_.find(layer), {at.n, at.c, at.y, at.x}, pass, key);
+  }
+
+  const Trace::Head& head() const {
+    if (!view_.trace.head) throw Error("Only an output of attention has keys and a map.");
+    return *view_.trace.head;
+  }
+
+  void next_table() {
+    if (view_.step >= view_.items()) return go_to(last_step());
+    const auto [number, first] = view_.table();
+    go_to(first + static_cast<int>(view_.trace.tables[number].rows.size()));
+  }
+
+  void move_key(int by) {
+    const Trace& trace = view_.trace;
+    const int key = head().key + by, step = view_.step;
+    if (key < 0 || key >= std::ssize(trace.tables.back().rows)) {
+      throw Error("The query sees no further key.");
+    }
+    open(trace_at(trace.layer, trace.at, trace.pass, key));
+    go_to(step);
   }
 
   void skip_zeros() {

@@ -9,11 +9,11 @@ import { contains, offsetOf, placeOf, recording } from "./data.js";
 const passWords = { forward: "forward", input: "input-grad", weight: "weight-grad" };
 
 /** @param {View} view */
-function fragmentOf({ choice: { stage, pass, offset }, step }) {
+function fragmentOf({ choice: { stage, pass, offset, key }, step }) {
   const { dims } = /** @type {{dims: Place}} */ (recording.stages[stage].passes[pass]);
   const at = placeOf(dims, offset).slice(pass === "weight" ? 0 : 1);
   const layer = new URLSearchParams({ layer: recording.stages[stage].name });
-  return `#${layer}&pass=${passWords[pass]}&at=${at}${step < Infinity ? `&step=${step + 1}` : ""}`;
+  return `#${layer}&pass=${passWords[pass]}&at=${at}${key === undefined ? "" : `&key=${key}`}${step < Infinity ? `&step=${step + 1}` : ""}`;
 }
 
 /** Null if the URL names no value of this recording. @returns {View | null} */
@@ -29,7 +29,8 @@ export function viewInAddress() {
   const at = /** @type {Place} */ ([0, 1, 2, 3].map((axis) => given[axis] ?? 0));
   if (given.length > 4 || !at.every(Number.isInteger) || !contains(dims, at)) return null;
   const step = Math.floor(Number(words.get("step")) || Infinity) - 1;
-  return { choice: { stage, pass, offset: offsetOf(dims, at) }, step };
+  const key = /^\d+$/.test(words.get("key") ?? "") ? Number(words.get("key")) : undefined;
+  return { choice: { stage, pass, offset: offsetOf(dims, at), key }, step };
 }
 
 /** Returns whether the browser allowed the change. @type {(method: "pushState" | "replaceState", view: View, depth: number) => boolean} */

@@ -8,12 +8,13 @@ import { byId, rounded } from "./dom.js";
 /** @typedef {{dims: Place, values: Numbers}} Field */
 /** @typedef {"forward" | "input" | "weight"} Pass */
 
-// The next five types are explained in working.h and formula.h. A formula is given as its number
+// The next six types are explained in working.h and formula.h. A formula is given as its number
 // in `recording.formulas`.
 /** @typedef {[operation: string, ...arguments: any[]]} Formula */
 /** @typedef {{name: string, texts: string[], values: number[], which: number}} Sentence */
 /** @typedef {{loops: {count: number, step: Place}[], first: Place, dims: Place, operand: number}} Route */
 /** @typedef {{results: Route, factors: Route[], multiplier: number}} LoopNest */
+/** @typedef {{about: Sentence, columns: {heading: string, cells: number}[], operand: number, offsets: number, listsSteps: boolean}} WorkTable */
 
 /**
  * @typedef {object} Operand
@@ -35,6 +36,8 @@ import { byId, rounded } from "./dom.js";
  * @property {LoopNest[]} nests
  * @property {boolean} multiplies
  * @property {boolean} isTurned
+ * @property {WorkTable[]} tables
+ * @property {number | null} key
  * @property {Sentence[]} steps
  * @property {number | null} agrees
  * @property {number | null} unrounded
@@ -51,11 +54,12 @@ import { byId, rounded } from "./dom.js";
  * @property {Place} dims
  * @property {Codes | null} codes
  * @property {Codes | null} weights
+ * @property {Field | null} maps an attention layer's weights: 1 x heads x queries x keys
  * @property {{forward: Sheet, input?: Sheet, weight?: Sheet}} passes
  */
 
 /**
- * @typedef {object} Outcome `answer` and the probabilities are a classifier's
+ * @typedef {object} Outcome `answer` is a classifier's class, or a text model's next token
  * @property {number} loss
  * @property {string | null} label
  * @property {string} [answer]
@@ -72,7 +76,9 @@ import { byId, rounded } from "./dom.js";
  * @property {boolean} isScaled whether the model scales its input
  * @property {number[]} inputOffsets one for each value, one for each channel, or none
  * @property {number[]} outputOffsets
- * @property {"classify" | "reconstruct" | "regress"} task
+ * @property {"classify" | "reconstruct" | "regress" | "generate"} task
+ * @property {string[]} tokens for a text model: the text of each step's token, in quotes
+ * @property {number} firstStage the layer to show first
  * @property {string[]} inputNames one for each value, one for each channel, or none
  * @property {string[]} outputNames
  * @property {number[][] | null} colourRanges black and white in each channel of a colour picture
@@ -82,7 +88,10 @@ import { byId, rounded } from "./dom.js";
  * @property {Formula[]} formulas
  */
 
-/** One number of the recording. @typedef {{stage: number, pass: Pass, offset: number}} Choice */
+/**
+ * One number of the recording. In attention, `key` is the step whose score is worked out.
+ * @typedef {{stage: number, pass: Pass, offset: number, key?: number}} Choice
+ */
 
 /** @type {Record<string, new (buffer: ArrayBuffer) => Numbers>} */
 const arrayTypes = {
@@ -101,8 +110,14 @@ const arrays = encodedArrays.map(({ type, base64 }) => {
   return new arrayTypes[type](bytes.buffer);
 });
 
+/** Replaces a reference to an array with that array. @param {any} value */
+function revived(value) {
+  if (!value?.realsOf) return arrays[value?.array] ?? value;
+  return new Float32Array(value.realsOf).map((code) => value.scale * (code - value.zero));
+}
+
 /** @type {Recording} */
-export const recording = JSON.parse(dataText, (_, value) => arrays[value?.array] ?? value);
+export const recording = JSON.parse(dataText, (_, value) => revived(value));
 
 /** @type {(dims: Place, at: Place) => number} */
 export const offsetOf = (dims, [n, c, y, x]) => ((n * dims[1] + c) * dims[2] + y) * dims[3] + x;

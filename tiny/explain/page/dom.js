@@ -68,3 +68,18 @@ export function extent(values) {
   for (const value of values) [low, high] = [Math.min(low, value), Math.max(high, value)];
   return [low, high];
 }
+
+/**
+ * Scrolls a box so that an element is in its middle, unless it is well in view. The page stays still.
+ * @param {Element} element
+ * @param {string} selector of the box around it
+ */
+export function scrollToShow(element, selector) {
+  const box = /** @type {Element} */ (element.closest(selector));
+  const [inner, outer] = [element, box].map((it) => it.getBoundingClientRect());
+  /** @type {(distance: number, room: number) => number} */
+  const toMiddle = (distance, room) =>
+    distance > 0.2 * room && distance < 0.85 * room ? 0 : distance - room / 2;
+  const across = inner.width < outer.width / 2 ? toMiddle(inner.left - outer.left, outer.width) : 0;
+  box.scrollBy(across, toMiddle(inner.top - outer.top, outer.height));
+}

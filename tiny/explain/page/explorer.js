@@ -11,16 +11,20 @@ import { busiestUseOf, Story } from "./story.js";
 /** @import {View} from "./address.js" */
 /** @import {Choice, Pass, Place, Sheet} from "./data.js" */
 
-/** The winning class, or else the largest absolute value. @type {(stage: number, pass: Pass) => Choice} */
+/** The winning class, or else the largest absolute value. In a text, it is in the last step. @type {(stage: number, pass: Pass) => Choice} */
 function firstLook(stage, pass) {
   const { int8 } = /** @type {Sheet} */ (recording.stages[stage].passes[pass]);
-  const isScores = pass === "forward" && givesScores(stage);
-  return { stage, pass, offset: liveliest(int8, isScores ? (score) => score : Math.abs) };
+  const { tokens, stages } = recording;
+  const isScores =
+    pass === "forward" && (tokens.length > 0 ? stage === stages.length - 1 : givesScores(stage));
+  const stride = tokens.length || 1;
+  const candidates = int8.filter((_, offset) => offset % stride === stride - 1);
+  const best = liveliest(candidates, isScores ? (score) => score : Math.abs);
+  return { stage, pass, offset: best * stride + stride - 1 };
 }
 
 function openingView() {
-  const firstProduct = recording.stages.findIndex((stage) => stage.weights);
-  return { choice: firstLook(Math.max(0, firstProduct), "forward"), step: Infinity };
+  return { choice: firstLook(recording.firstStage, "forward"), step: Infinity };
 }
 
 /** Shows a message until the next step. @param {string} text */
@@ -66,9 +70,10 @@ export class Explorer {
     return new Inspector(
       this.story,
       (choice) => this.clicked(choice),
-      (step) => {
+      (step, key) => {
         this.player.stop();
-        this.goTo(step);
+        if (key === undefined) this.goTo(step);
+        else this.open({ ...this.story.choice, key }, step);
       },
     );
   }
@@ -167,10 +172,11 @@ export class Explorer {
     }
   }
 
-  /** A list has no rows or columns, so all arrows change the channel. @type {(axis: number, by: number) => void} */
+  /** Without rows, up and down change the channel. In a list, all arrows do. @type {(axis: number, by: number) => void} */
   move(axis, by) {
     const { at, results } = this.story;
-    const side = axis > 1 && results.dims[2] * results.dims[3] === 1 ? 1 : axis;
+    const isLine = results.dims[2] === 1 && (axis === 2 || results.dims[3] === 1);
+    const side = axis > 1 && isLine ? 1 : axis;
     this.moveTo(side, at[side] + by);
   }
 

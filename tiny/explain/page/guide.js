@@ -3,11 +3,16 @@ import { gridOf, liveliest, readingText, recording } from "./data.js";
 import { byId, percent, rounded } from "./dom.js";
 import { listed, named } from "./names.js";
 
-/** @import {Codes} from "./data.js" */
-
 /** What the model made of the sample, if that can be said in a few words. */
 function answerText() {
   const { task, outcome, output, outputNames, outputOffsets } = recording;
+  if (outcome.answer !== undefined && task === "generate") {
+    return [
+      ", and expects ",
+      named(outcome.answer),
+      ` next (${percent(outcome.probability ?? 0)})`,
+    ];
+  }
   if (outcome.answer !== undefined) {
     return [" as “", named(outcome.answer), `” (${percent(outcome.probability ?? 0)})`];
   }
@@ -21,7 +26,9 @@ function answerText() {
 
 /** One of the sample's own codes. */
 function exampleText() {
-  const input = /** @type {Codes} */ (recording.stages[0].codes);
+  const input = recording.stages[0].codes;
+  if (!input)
+    return "The input is different: it holds the numbers of tokens, which are pieces of text.";
   const { scale, zero } = gridOf(input);
   const code = input.codes[liveliest(recording.stages[0].passes.forward.int8)];
   const sum = `${rounded(scale)} × (${code} - ${zero}) = ${rounded(scale * (code - zero), 3)}`;
@@ -33,6 +40,8 @@ export function introduce() {
   document.title = `${model} · tiny explore`;
   byId("heading").replaceChildren(named(model), " reads ", named(sample), ...answerText());
   byId("example").textContent = exampleText();
+  byId("about-attention").hidden = !recording.stages.some((stage) => stage.maps);
+  if (recording.tokens.length > 0) byId("axis3").previousSibling?.replaceWith("step ");
   if (!whyNoBackward) return;
   Object.assign(byId("backward"), { disabled: true, title: whyNoBackward });
   byId("about-backward").textContent = `There is no backward pass here: ${whyNoBackward}.`;

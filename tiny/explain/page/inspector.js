@@ -1,5 +1,7 @@
 // The right half of the page: the explanation of the chosen number, up to the current step.
+import { showHead } from "./attention.js";
 import { Chart } from "./charts.js";
+import { recording } from "./data.js";
 import { byId, extent, figure, html, rounded } from "./dom.js";
 import {
   channelText,
@@ -14,6 +16,7 @@ import {
 import { channelLayout, Picture } from "./pictures.js";
 import { arithmetics, spreadOf } from "./spread.js";
 import { CodeTables } from "./tables.js";
+import { WorkTables } from "./work_tables.js";
 
 /** @import {Choice} from "./data.js" */
 /** @import {Story} from "./story.js" */
@@ -23,13 +26,16 @@ export class Inspector {
   /**
    * @param {Story} story
    * @param {(choice: Choice) => void} choose
-   * @param {(step: number) => void} goTo
+   * @param {(step: number, key?: number) => void} goTo
    */
   constructor(story, choose, goTo) {
     this.story = story;
     this.choose = choose;
     this.goTo = goTo;
-    this.tables = new CodeTables(story, goTo);
+    byId("tables").replaceChildren();
+    this.tables = new (story.tables.length > 0 ? WorkTables : CodeTables)(story, goTo);
+    showHead(story, choose);
+    byId("scene").hidden = story.key !== null;
     this.showPlace();
     byId("codes").style.minHeight = "";
     byId("result").replaceChildren(...this.result());
@@ -83,7 +89,8 @@ export class Inspector {
     codes.style.minHeight = `${codes.offsetHeight}px`; // a short part does not move the buttons
     byId("part").replaceChildren(html("small", {}, ...tables.caption(step)));
     for (const id of ["previous-part", "next-part"]) byId(id).hidden = tables.parts.length < 2;
-    byId("follow").textContent = `Follow this ${story.operands[0]?.role ?? "value"}`;
+    const read = story.operands[terms[index]?.readings[0].operand ?? 0];
+    byId("follow").textContent = `Follow this ${read?.role ?? "value"}`;
     byId("follow").toggleAttribute("disabled", !story.originAt(step));
     byId("follow-weight").hidden = !story.updateAt(step);
     byId("term").replaceChildren(...(story.isSum ? this.term(index, summing) : []));
@@ -110,6 +117,7 @@ export class Inspector {
     const picture = new Picture({ dims, values }, channelLayout(dims, now.at));
     picture.frame("window", places).frame("current", [now.at]);
     if (from) picture.onClick((offset) => this.choose({ ...from, offset }));
+    if (recording.tokens.length > 0) return [figure(picture.element, `${role}, step ${now.at[3]}`)];
     const channel = dims[2] * dims[3] > 1 ? [", ", ...channelText(owner, now.at[1])] : [];
     return [figure(picture.element, role, ...channel)];
   }

@@ -6,6 +6,38 @@ import { largestOf } from "./pictures.js";
 
 /** @import {Field, Place} from "./data.js" */
 
+/** The tokens of a text, one after another. It has the methods of a Picture. */
+export class TokenList {
+  /**
+   * @param {Field} field
+   * @param {string[]} tokens
+   */
+  constructor(field, tokens) {
+    this.field = field;
+    this.buttons = tokens.map((token, step) =>
+      html("button", { title: `step ${step}` }, named(token)),
+    );
+    this.element = html("div", { class: "tokens" }, ...this.buttons);
+  }
+
+  /** @param {(step: number) => void} choose */
+  onClick(choose) {
+    this.buttons.forEach((button, step) => button.addEventListener("click", () => choose(step)));
+    return this;
+  }
+
+  /** @type {(kind: string, places: Place[]) => this} */
+  frame(kind, places) {
+    this.buttons.forEach((it, step) =>
+      it.classList.toggle(
+        kind,
+        places.some((at) => at[3] === step),
+      ),
+    );
+    return this;
+  }
+}
+
 /** Has the methods of a Picture. */
 export class ValueList {
   /**

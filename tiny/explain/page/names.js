@@ -59,6 +59,9 @@ export function placeText(owner, dims, at) {
   const [filter, channel, y, x] = at;
   const pixel = dims[2] * dims[3] > 1 ? `, row ${y}, column ${x}` : "";
   if (owner === null) return [`filter ${filter}, channel ${channel}${pixel}`];
+  const token = recording.tokens[x];
+  if (token !== undefined)
+    return [`${dims[1] > 1 ? `channel ${channel}, ` : ""}step ${x}, token `, named(token)];
   const name = valueNames(owner)?.[offsetOf(dims, at)];
   if (name === undefined) return [...channelText(owner, channel), pixel];
   return [givesScores(owner) ? "class “" : "“", named(name), "”"];

@@ -1,8 +1,9 @@
 // The left half of the page: every layer, with all its values. The values that one pass of one
 // layer gives are a "sheet".
+import { allHeads } from "./attention.js";
 import { placeOf, readingText, realField, recording } from "./data.js";
 import { byId, figure, html, percent, rounded } from "./dom.js";
-import { ValueList } from "./lists.js";
+import { TokenList, ValueList } from "./lists.js";
 import {
   channelNames,
   givesScores,
@@ -12,14 +13,25 @@ import {
   passTitles,
   valueNames,
 } from "./names.js";
-import { colourPicture, filtersLayout, mapsLayout, matrixLayout, Picture } from "./pictures.js";
+import {
+  colourPicture,
+  filtersLayout,
+  mapsLayout,
+  matrixLayout,
+  Picture,
+  stepsLayout,
+} from "./pictures.js";
 
 /** @import {Choice, Numbers, Pass, Place, Stage} from "./data.js" */
 
 const longestList = 1000; // more values than this are a picture, even if they have names
 
 /** @type {(stage: Stage) => typeof matrixLayout} */
-const weightsLayout = (stage) => (stage.kind === "fc" ? matrixLayout : filtersLayout);
+const weightsLayout = (stage) => {
+  const [, , height, width] = stage.weights?.dims ?? [0, 0, 0, 0];
+  return stage.kind === "fc" || height * width === 1 ? matrixLayout : filtersLayout;
+};
+const outputsLayout = recording.tokens.length > 0 ? stepsLayout : mapsLayout;
 
 /** What a list shows beside each name. @type {(index: number, pass: Pass, values: Numbers) => Record<string, (offset: number) => string>} */
 function listColumns(index, pass, values) {
@@ -55,6 +67,7 @@ function listCaption(index, pass, what) {
 /** @param {number} owner */
 function channelsCaption(owner) {
   const [, channels, height, width] = recording.stages[owner].dims;
+  if (recording.tokens.length > 0) return [", a row for each token"];
   if (channels === 1 || height * width === 1) return [];
   const names = channelNames(owner)?.map((name) => [named(name)]);
   return names ? [": ", ...listed(names, ", ")] : [", a picture for each channel"];
@@ -84,7 +97,7 @@ function lossSection() {
 }
 
 export class NetworkView {
-  /** @type {{stage: number, pass: Pass, picture: Picture | ValueList}[]} in the order of the page */
+  /** @type {{stage: number, pass: Pass, picture: Picture | ValueList | TokenList}[]} in the order of the page */
   sheets = [];
   /** @type {Map<number, Picture>} by stage */
   weights = new Map();
@@ -134,6 +147,7 @@ export class NetworkView {
       : [
           this.filters(index),
           this.inColour(index),
+          allHeads(index, this.choose),
           this.sheet(index, "forward", index > 0 ? "output" : "the sample"),
         ];
     return html("section", {}, html("h2", {}, named(stage.title), " ", about), ...parts);
@@ -147,15 +161,23 @@ export class NetworkView {
     const { dims, int8: values } = results;
     const owner = ownerOf({ stage: index, pass });
     const names = owner !== null && values.length <= longestList ? valueNames(owner) : null;
-    const picture = names
-      ? new ValueList({ dims, values }, names, listColumns(index, pass, values))
-      : new Picture({ dims, values }, (owner === null ? weightsLayout(stage) : mapsLayout)(dims));
+    let picture;
+    if (index === 0 && recording.tokens.length > 0)
+      picture = new TokenList({ dims, values }, recording.tokens);
+    else if (names)
+      picture = new ValueList({ dims, values }, names, listColumns(index, pass, values));
+    else
+      picture = new Picture(
+        { dims, values },
+        (owner === null ? weightsLayout(stage) : outputsLayout)(dims),
+      );
     picture.onClick((offset) => this.choose({ stage: index, pass, offset }));
     picture.element.setAttribute("aria-label", `${stage.title}: ${what}`);
     this.sheets.push({ stage: index, pass, picture });
-    if (names) return figure(picture.element, listCaption(index, pass, what));
+    if (!(picture instanceof Picture))
+      return figure(picture.element, listCaption(index, pass, what));
     picture.element.setAttribute("role", "img");
-    if (picture instanceof Picture && owner === null) what += filtersCaption(stage, picture);
+    if (owner === null) what += filtersCaption(stage, picture);
     return figure(picture.element, what, ...(owner === null ? [] : channelsCaption(owner)));
   }
 

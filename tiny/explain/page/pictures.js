@@ -1,5 +1,5 @@
 // Tensors as pictures, one dot for each value: blue above 0, and orange with a minus sign below.
-import { offsetOf, placeOf } from "./data.js";
+import { offsetOf, placeOf, recording } from "./data.js";
 import { extent, html } from "./dom.js";
 
 /** @import {Field, Numbers, Place} from "./data.js" */
@@ -37,6 +37,13 @@ export function mapsLayout(dims) {
   };
 }
 
+/** A text's values: a row for each step, and a column for each channel. @type {(dims: Place) => Layout} */
+export const stepsLayout = (dims) => ({
+  width: dims[1],
+  height: dims[3],
+  cell: ([, c, , x]) => [c, x],
+});
+
 /** Each filter is a column of kernels, or a row if that makes a wider picture. @type {(dims: Place) => Layout} */
 export function filtersLayout([filters, channels, height, width]) {
   const [across, down] = filters >= channels ? [0, 1] : [1, 0];
@@ -60,9 +67,13 @@ export function matrixLayout(dims) {
   };
 }
 
-/** The channel that holds one place. @type {(dims: Place, at: Place) => Layout} */
-export function channelLayout(dims, [n, c]) {
+/** The channel that holds one place or, in a text, all channels of its step. @type {(dims: Place, at: Place) => Layout} */
+export function channelLayout(dims, [n, c, , x]) {
   const [, channels, height, width] = dims;
+  if (recording.tokens.length > 0) {
+    const step = listLayout(dims, Math.ceil(Math.sqrt(channels)));
+    return { ...step, cell: (at) => (at[3] === x ? step.cell([0, at[1], 0, 0]) : null) };
+  }
   if (height * width > 1) {
     return { width, height, cell: (at) => (at[0] === n && at[1] === c ? [at[3], at[2]] : null) };
   }

@@ -1,6 +1,15 @@
 // How the chosen number came about: what was read, each term, and the steps from the sum on.
 import { contains, offsetOf, placeOf, recording } from "./data.js";
-import { evaluate, placeAt, readingAt, termsOf, textOf, visitsTo } from "./working.js";
+import {
+  cellsOf,
+  evaluate,
+  placeAt,
+  readingAt,
+  rowTermsOf,
+  termsOf,
+  textOf,
+  visitsTo,
+} from "./working.js";
 
 /** @import {Choice, Place, Sheet, Stage} from "./data.js" */
 
@@ -28,11 +37,21 @@ export class Story {
     this.choice = choice;
     this.stage = recording.stages[choice.stage];
     this.results = /** @type {Sheet} */ (this.stage.passes[choice.pass]);
-    const { dims, operands, steps, agrees } = this.results;
+    const { dims, operands, steps, agrees, tables, key } = this.results;
     this.at = placeOf(dims, choice.offset);
     this.operands = operands;
     this.terms = termsOf(this.results, choice.offset);
-    const chosen = { offset: choice.offset, sum: this.terms.at(-1)?.sum ?? 0 };
+    const chosen = { offset: choice.offset, sum: this.terms.at(-1)?.sum ?? 0, key: choice.key };
+    if (tables.length > 0) this.terms = rowTermsOf(this.results, chosen);
+    this.tables = tables.map(({ about, columns, listsSteps }) => ({
+      title: about.name,
+      text: textOf(about, chosen),
+      headings: columns.map(({ heading }) => heading),
+      columns: columns.map(({ cells }) => cellsOf(cells, chosen)),
+      listsSteps,
+    }));
+    /** In attention: the step whose score the tables work out. */
+    this.key = key === null ? null : evaluate(key, chosen);
     const said = steps.map((step) => ({ name: step.name, text: textOf(step, chosen) }));
     this.ending = said.filter(({ name, text }) => text && name !== "check");
     /** What the comparison with the kernel found, if the page works a number out. */
@@ -50,6 +69,7 @@ export class Story {
   }
 
   get noun() {
+    if (this.tables.length > 0) return "row";
     return this.isSum ? "term" : "value";
   }
 
@@ -59,7 +79,12 @@ export class Story {
     const weights = this.terms.map((term) =>
       this.isSum ? Math.abs(term.product) : term.readings[0].real,
     );
-    return weights.reduce((best, weight, i) => (weight > weights[best] ? i : best), 0);
+    // Of several tables, only the last one makes the result.
+    const first = weights.length - (this.tables.at(-1)?.columns[0].length ?? weights.length);
+    return weights.reduce(
+      (best, weight, i) => (i > first && weight > weights[best] ? i : best),
+      first,
+    );
   }
 
   /** The value that a step's term reads. @type {(step: number) => Choice | null} */

@@ -3,9 +3,16 @@
 import { contains, gridOf, offsetOf, placeOf, recording } from "./data.js";
 
 /** @import {Operand, Place, Route, Sentence, Sheet} from "./data.js" */
-/** @typedef {{offset: number, sum: number}} Chosen a result, and the sum of its terms */
+/** @typedef {{offset: number, sum: number, key?: number, columns?: Map<number, number[]>}} Chosen as ChosenResult in formula.h */
 /** @typedef {{operand: number, at: Place, code: number, zero: number, real: number, padding: boolean}} Reading */
 /** @typedef {{readings: Reading[], multiplier: number, product: number, sum: number}} Term two readings, or one */
+
+/** The root of a double may be off by one for a large number, so it is corrected. @param {bigint} value */
+function rootRoundedDown(value) {
+  let root = BigInt(Math.floor(Math.sqrt(Number(value)))) + 1n;
+  while (root * root > value) --root;
+  return Number(root);
+}
 
 /** @type {Record<string, (...values: number[]) => number>} */
 const operations = {
@@ -19,15 +26,44 @@ const operations = {
   float: Math.fround,
   round: (a) => (Math.abs(a % 1) === 0.5 ? 2 * Math.round(a / 2) : Math.round(a)),
   shift: (a, b, addend, shift) => Number((BigInt(a) * BigInt(b) + BigInt(addend)) >> BigInt(shift)),
+  root: (a, b, addend) => rootRoundedDown(BigInt(a) * BigInt(b) + BigInt(addend)),
+  quotient: (a, b) => Math.trunc(a / b),
 };
 
-/** @type {(formula: number, chosen: Chosen) => number} */
-export function evaluate(formula, chosen) {
+/** The values of a list or a column. @type {(formula: number, chosen: Chosen) => number[]} */
+export function cellsOf(formula, chosen) {
+  const [operation, first, cell] = recording.formulas[formula];
+  if (operation === "list") return first;
+  const known = (chosen.columns ??= new Map());
+  if (!known.has(formula)) {
+    const length = evaluate(first, chosen);
+    known.set(
+      formula,
+      Array.from({ length }, (_, row) => evaluate(cell, chosen, row)),
+    );
+  }
+  return known.get(formula);
+}
+
+/** @type {(formula: number, chosen: Chosen, row?: number) => number} */
+export function evaluate(formula, chosen, row = 0) {
   const [operation, ...rest] = recording.formulas[formula];
   if (operation === "constant") return rest[0];
   if (operation === "recorded") return rest[0][Math.floor(chosen.offset / rest[1])];
   if (operation === "sum") return chosen.sum;
-  return operations[operation](...rest.map((argument) => evaluate(argument, chosen)));
+  if (operation === "offset") return chosen.offset;
+  if (operation === "key") return chosen.key ?? -1;
+  if (operation === "row") return row;
+  const valueOf = (/** @type {number} */ argument) => evaluate(argument, chosen, row);
+  if (operation === "at") return cellsOf(rest[0], chosen)[valueOf(rest[1])];
+  if (operation === "largest") return Math.max(...cellsOf(rest[0], chosen));
+  if (operation === "total") {
+    const [first, count] = rest.slice(1).map(valueOf);
+    return cellsOf(rest[0], chosen)
+      .slice(first, first + count)
+      .reduce((sum, cell) => sum + cell, 0);
+  }
+  return operations[operation](...rest.map(valueOf));
 }
 
 /** Prints a number as C++ does. @type {(gap: string, value: number) => string} */
@@ -97,6 +133,17 @@ export function readingAt(operands, route, visit) {
   const code = codes ? codes.codes[offset] : 0;
   const real = values ? values[offset] : scale * (code - zero);
   return { operand, at: placeOf(dims, offset), code, zero, real, padding: false };
+}
+
+/** Each row of a table counts as a term that reads one value. @type {(sheet: Sheet, chosen: Chosen) => Term[]} */
+export function rowTermsOf({ operands, tables }, chosen) {
+  return tables.flatMap(({ operand, offsets }) =>
+    cellsOf(offsets, chosen).map((offset) => {
+      const { dims } = operands[operand];
+      const route = { loops: [], first: placeOf(dims, offset), dims, operand };
+      return { readings: [readingAt(operands, route, 0)], multiplier: 0, product: 0, sum: 0 };
+    }),
+  );
 }
 
 /** @type {(sheet: Sheet, offset: number) => Term[]} */

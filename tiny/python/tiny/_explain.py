@@ -34,18 +34,36 @@ class Trace:
     A convolution or a fully connected layer has `terms`, a structured array with the fields
     "first", "second", "product" and "sum". Other layers have a `rule` in words and the `readings`
     that it was applied to. "first" and "second" are readings too. A reading has the fields
-    "operand" (an index into `operands`), "at", "code", "real" and "is_padding".
+    "operand" (an index into `operands`), "at", "code", "real" and "is_padding". Attention and the
+    norms also have `tables`, with one reading for each row.
     """
 
     @dataclass(frozen=True, eq=False)
     class Operand:
         """A tensor that the layer read. It has no grid where it was read as float."""
 
-        role: str  # "input", "weight" or "gradient"
+        role: str  # "input", "weight" or "gradient"; in attention "query", "key" or "value"
         values: Floats = field(repr=False)
         grid: Quantization | None
         layer: str  # which made it, if any did,
         pass_: Pass  # and in which pass
+
+    class Table(NamedTuple):
+        """One stage of attention or of a norm."""
+
+        title: str
+        text: str  # how the columns are computed
+        headings: Sequence[str]
+        rows: Sequence[Sequence[int]]
+        lists_steps: bool  # whether row j belongs to step j
+
+    class Head(NamedTuple):
+        """The attention head that made the traced number."""
+
+        number: int
+        query: int  # the step of the traced number
+        key: int  # the step whose score the tables work out
+        weights: Floats  # 1 x 1 x steps x steps: a row for each query, with codes from 0 to 255
 
     class Result(NamedTuple):
         code: int
@@ -102,6 +120,9 @@ class Trace:
     in_user_units: UserValue | None
     _text: str
     integer_update: IntegerUpdate | None = None  # how a frozen model makes its update
+    tables: Sequence[Table] = ()
+    head: Head | None = None
+    tokens: Sequence[str] = ()  # for a text model: the text of the token at each step
 
     def __repr__(self) -> str:
         return self._text
@@ -113,18 +134,27 @@ class Recording:
     In Jupyter it shows as the page of `tiny explore`. A network's backward pass aims at `label`
     (unless given, the class that it picks) or at `target`. With either of those, a frozen model
     takes a step of integer learning. The rate is 0.02, or a frozen model's usual one.
+
+    A text model takes a prompt, or a list of token numbers. Its `label` is the token that should
+    follow the last step.
     """
 
     def __init__(
         self,
         model: Network | FrozenModel,
-        sample: Samples,
+        sample: Samples | str,
         *,
         label: int | None = None,
         target: ArrayLike | None = None,
         learning_rate: float | None = None,
     ):
-        batch = model._batch(sample)
+        if model.info.task != "generate":
+            batch = model._batch(sample)
+        elif isinstance(sample, str):
+            batch = _core.prompt_sample(model.info, sample)
+        else:
+            tokens = floats(np.asarray(sample))
+            batch = tokens.reshape(len(tokens) if tokens.ndim > 1 else 1, 1, 1, -1)
         aim = floats(()) if target is None else as_batch(floats(target), model.output_shape)
         if isinstance(model, Network):
             rate = 0.02 if learning_rate is None else learning_rate
@@ -134,9 +164,23 @@ class Recording:
         else:
             self._held = _core.record(model._held, batch, label, aim, learning_rate)
 
-    def trace(self, layer: str, at: int | Sequence[int], pass_: Pass = "forward") -> Trace:
-        """`at` is C, Y, X, or O, C, Y, X for a weight. Last indices that must be 0 may be left out."""
-        return self._held.trace(layer, np.atleast_1d(at).tolist(), pass_)
+    def trace(
+        self,
+        layer: str,
+        at: int | Sequence[int],
+        pass_: Pass = "forward",
+        *,
+        key: int | None = None,
+    ) -> Trace:
+        """`at` is C, Y, X, or O, C, Y, X for a weight. Last indices that must be 0 may be left out.
+
+        key: in attention, the step whose score is worked out. By default it has the largest score.
+        """
+        return self._held.trace(layer, np.atleast_1d(at).tolist(), pass_, key)
+
+    def attention(self, layer: str) -> Floats:
+        """An attention layer's maps, 1 x heads x steps x steps. A query's row adds up to 1."""
+        return self._held.attention(layer)
 
     def values(self, layer: str) -> Floats:
         """A layer's output, or that of "input"."""
