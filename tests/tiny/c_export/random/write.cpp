@@ -1,7 +1,8 @@
 // For tests/boards/run.sh: write_random_c FIRST COUNT writes netN.c for so many seeds N, and for
-// some of them a second file that learns.
+// some of them a second file that learns, or that is a transformer.
 #include "../../../../tiny/exchange/c/c_export.h"
 #include "../random_network.h"
+#include "../random_transformer.h"
 
 int main(int, char** words) {
   for (int seed = std::stoi(words[1]), end = seed + std::stoi(words[2]); seed < end; ++seed) {
@@ -9,6 +10,11 @@ int main(int, char** words) {
              {.plain = seed % 5 == 0, .interleaved = seed % 3 == 0});
     if (const auto learning = test::RandomNetwork(seed).learning(); learning && seed % 2 == 0) {
       export_c(learning->first, "net" + std::to_string(seed) + "_learning.c", "", learning->second);
+    }
+    if (seed % 4 == 1) {
+      test::RandomTransformer random(seed);
+      export_c(seed % 16 == 1 ? random.picture_model() : tiny::FrozenModel(random.text_model()),
+               "net" + std::to_string(seed) + "_transformer.c");
     }
   }
 }
