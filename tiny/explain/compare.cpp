@@ -12,6 +12,7 @@
 #include "../training/check.h"
 #include "../training/progress.h"
 #include "../training/ranges.h"
+#include "added_loss.h"
 #include "advice.h"
 #include "sums.h"
 #include "variants.h"
@@ -39,6 +40,10 @@ struct Outputs {
     const Activations& output = int8_graph.output(index);
     const int64_t size = output.size();
     float_graph.output(index).to_tensor(in_float, spare);
+    if (index == 0 && int8_graph.wiring.tokens() > 0) {  // token numbers are never rounded
+      local = simulated = int8 = in_float;
+      return grid.reset();
+    }
     if (index == 0) {
       local = in_float;
       Activations codes;
@@ -102,7 +107,7 @@ class Tally {
     count_ += batch.int8.size();
   }
 
-  LayerComparison result(const Layer* layer, const Precision& precision) const {
+  LayerComparison result(const Link& link, const Precision& precision, Task task) const {
     LayerComparison result;
     result.int8_snr = decibels(signal_, noise_);
     result.own_snr = decibels(local_signal_, own_noise_);
@@ -117,7 +122,7 @@ class Tally {
       const bool is_active = share(channels_[c].active) * shape_.channels > 0.1;
       if (is_active && !channels_[c].has_code) result.dead_channels.push_back(c);
     }
-    diagnose(dynamic_cast<const LinearLayer*>(layer), precision, result);
+    diagnose(link, precision, task, result);
     return result;
   }
 
@@ -177,29 +182,45 @@ class Tally {
   }
 
   // The layer's own noise has two sources. Putting the local values on the output's grid shows how
-  // much comes from there, and the rest is the weights'.
-  void diagnose(const LinearLayer* product, const Precision& precision,
+  // much comes from there. The rest is the weights', or comes from inside an attention layer.
+  void diagnose(const Link& link, const Precision& precision, Task task,
                 LayerComparison& result) const {
+    const auto* product = dynamic_cast<const LinearLayer*>(link.layer.get());
     const auto blame = [&](Cause cause, Message words) {
       result.cause = cause;
       result.diagnosis = std::move(words);
     };
     const bool is_bad = result.own_snr < bad_snr;
-    const bool in_weights = product && output_noise_ < own_noise_ / 2;
-    const int bits = in_weights ? product->weight_rule(precision).bits : precision.activation_bits;
+    const bool is_inside = output_noise_ < own_noise_ / 2;
+    const bool in_weights = is_inside && (product || link.kind->reads_tokens);
+    OptionReader options(link.options);
+    const WeightRule rule = OwnWidth(options).rule(precision);
+    const int bits = in_weights ? rule.bits : precision.activation_bits;
+    // A text model's ranges are percentiles by default, so they clip a little on purpose.
+    const bool is_text = task == Task::generate;
     if (is_bad && clipping_noise_ > own_noise_ / 2) {
       blame(Cause::clipping,
             {fmt::format("clipping: {:.3g}% of its values lie outside its range, {}",
                          100 * result.clipped, range_text()),
-             "; take new ranges from data like this, with ", Option{"calibrate"}});
+             is_text && result.clipped < 1e-3
+                 ? Message{"; to clip less, calibrate with a higher ", Option{"percentile"}}
+                 : Message{"; take new ranges from data like this, with ", Option{"calibrate"}}});
+    } else if (is_bad && is_inside && link.kind_name == "attention") {
+      blame(Cause::rounding,
+            "rounding inside the attention, of its weights and of any rotated queries and keys; "
+            "fine-tune in int8");
     } else if (is_bad && !in_weights && large_ * 100 < nonzero_) {
       blame(Cause::outlier, {"an outlier: 99% of its values fit in a sixteenth of its range, ",
                              range_text(), "; calibrate with ", Option{"method", {"percentile"}}});
-    } else if (is_bad && in_weights && weight_spread(*product) > 50) {
+    } else if (is_bad && in_weights && product && weight_spread(*product) > 50) {
       blame(Cause::outlier,
             fmt::format("an outlier: its largest weight is {:.0f} times the median one, which "
                         "leaves the others few codes; train with weight decay",
                         weight_spread(*product)));
+    } else if (is_bad && bits < 8 && in_weights && is_text && rule.group_size == 0) {
+      blame(Cause::too_few_bits,
+            {fmt::format("too few bits: its weights have {}; use more, or ", bits),
+             Option{"group_size", {"16"}}});
     } else if (is_bad && bits < 8) {
       blame(Cause::too_few_bits,
             fmt::format("too few bits: its {} have {}; use more, or train at that width",
@@ -262,7 +283,8 @@ std::array<ComparedRun, 3> runs_to_compare(const Network& network) {
            {variant_of(description, Arithmetic::int8)}}};
 }
 
-std::vector<Tally> tally_layers(std::array<ComparedRun, 3>& runs, const Dataset& data) {
+std::vector<Tally> tally_layers(std::array<ComparedRun, 3>& runs, const Dataset& data,
+                                std::optional<AddedLoss>& added) {
   const Network& int8 = runs[2].network;
   const Graph& graph = graph_of(int8);
   std::vector<Tally> tallies;
@@ -277,10 +299,12 @@ std::vector<Tally> tally_layers(std::array<ComparedRun, 3>& runs, const Dataset&
       const Tensor output = run.network.forward(batch.images);
       run.outputs.insert(run.outputs.end(), output.begin(), output.end());
     }
+    if (added) added->start(batch);
     for (int i = 0; i < graph.wiring.size(); ++i) {
       if (graph.is_fused(i)) continue;
       outputs.take(graph_of(runs[0].network), graph_of(runs[1].network), graph, i);
       tallies[i].add(outputs);
+      if (added) added->add_errors(i, outputs.local, outputs.int8);
     }
     progress.advance(batch.images.dims().n);
   }
@@ -295,6 +319,11 @@ ScoreList score_each(const Network& network, std::span<const ComparedRun> runs,
     scores.emplace_back(to_string(run.network.precision().arithmetic),
                         score_in_detail(replaying(run.network, run.outputs), data, batch));
   }
+  if (network.info().task == Task::generate) {
+    Network rounded = variant_of(network.describe(), Arithmetic::weight_only);
+    scores.emplace(scores.begin() + 1, to_string(Arithmetic::weight_only),
+                   score_in_detail(rounded, data, batch));
+  }
   scores.emplace_back("frozen", score_in_detail(freeze(network), data, batch));
   return scores;
 }
@@ -305,7 +334,10 @@ std::vector<LayerComparison> compare_layers(const Network& network, const Datase
                                             ScoreList* scores) {
   check_inputs(data, network.input_shape());
   std::array<ComparedRun, 3> runs = runs_to_compare(network);
-  const std::vector<Tally> tallies = tally_layers(runs, data);
+  const Task task = network.info().task;
+  std::optional<AddedLoss> added;
+  if (task == Task::generate && !data.targets().empty()) added.emplace(runs[0].network);
+  const std::vector<Tally> tallies = tally_layers(runs, data, added);
   if (scores) *scores = score_each(network, runs, data);
 
   const Network& int8 = runs[2].network;
@@ -316,8 +348,9 @@ std::vector<LayerComparison> compare_layers(const Network& network, const Datase
     if (graph.is_fused(i)) {
       layers.back().fused = link.name;
     } else {
-      layers.push_back(tallies[i].result(link.layer.get(), graph.precision));
+      layers.push_back(tallies[i].result(link, graph.precision, task));
       layers.back().name = link.name;
+      if (added) added->describe(i, layers.back());
     }
   }
   // A column of small values can be lost without a trace in the ratio of the whole input.

@@ -38,18 +38,31 @@ struct LayerComparison {
 
   Cause cause = Cause::none;  // if the layer is bad
   Message diagnosis{};        // the evidence and a remedy
+
+  // The rest is only for a text model. added_loss.h explains the estimate.
+  std::optional<double> added_loss{};  // by this layer's own noise, in nats for each token
+  int worst_channel = 0;               // the channel whose noise adds most to the loss
+  double worst_channel_share = 0;      // of added_loss
+  int widest_channel = 0;              // the channel with the largest absolute value
+  double widest_channel_ratio = 1;     // that value, divided by the median channel's
 };
 
 // Good 8-bit layers have 35 dB or more. Each bit is worth 6 dB.
 inline constexpr double bad_snr = 25;
 
-// A network's scores in "float", "simulated" and "int8", and "frozen", in that order.
+// A network's scores in "float", "simulated" and "int8", and "frozen", in that order. A text model
+// also has "weight-only", after "float".
 using ScoreList = std::vector<std::pair<std::string, Scores>>;
 
 // The first entry is for the input. A fused ReLU has no entry of its own. If `scores` is given, it
 // gets the scores of the same runs, and the data then needs answers.
 std::vector<LayerComparison> compare_layers(const Network& network, const Dataset& data,
                                             ScoreList* scores = nullptr);
+
+// The layer with the largest added_loss, and a few sentences about it. They are null and empty
+// unless the layers are those of a text model. The code is in added_loss.cpp.
+const LayerComparison* loses_most(const std::vector<LayerComparison>& layers);
+std::string largest_loss_in_words(const std::vector<LayerComparison>& layers);
 
 // The arithmetics whose score is worse than the float score.
 std::vector<std::string> fallen_in(const ScoreList& scores);

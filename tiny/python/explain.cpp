@@ -52,7 +52,11 @@ void bind_explaining(nb::module_& module) {
       auto layers = detail::compare_layers(network, data, &scores);
       std::vector<std::pair<std::string, Evaluation>> each;
       for (const auto& [name, score] : scores) each.emplace_back(name, score.evaluation);
-      return std::tuple(std::move(each), std::move(layers), detail::fallen_in(scores));
+      const detail::LayerComparison* worst = detail::loses_most(layers);
+      const auto index = worst ? std::optional(worst - layers.data()) : std::nullopt;
+      std::string words = detail::largest_loss_in_words(layers);
+      return std::tuple(std::move(each), std::move(layers), detail::fallen_in(scores), index,
+                        std::move(words));
     });
   });
 }

@@ -163,7 +163,8 @@ inline auto fields(EpochResult& r) {
 inline auto fields(detail::LayerComparison& r) {
   return record<const_name("LayerComparison")>(
       r.name, r.fused, r.int8_snr, r.own_snr, r.inherited_snr, r.simulated_snr, r.clipped,
-      r.codes_used, r.codes, r.dead_channels, r.differing, r.cause, r.diagnosis);
+      r.codes_used, r.codes, r.dead_channels, r.differing, r.cause, r.diagnosis, r.added_loss,
+      r.worst_channel, r.worst_channel_share, r.widest_channel, r.widest_channel_ratio);
 }
 
 inline auto fields(Trace::Operand& r) {

@@ -26,39 +26,58 @@ Json json_of(const LayerComparison& layer) {
                   {"int8", first->int8}};
   }
   const bool is_bad = layer.cause != detail::Cause::none;
-  return {{"name", layer.name},
-          {"snr_db", layer.int8_snr},
-          {"own_snr_db", layer.own_snr},
-          {"inherited_snr_db", layer.inherited_snr},
-          {"simulated_snr_db", layer.simulated_snr},
-          {"clipped", layer.clipped},
-          {"codes_used", layer.codes_used},
-          {"codes", layer.codes},
-          {"dead_channels", layer.dead_channels},
-          {"differing", layer.differing},
-          {"first_difference", difference},
-          {"cause", is_bad ? Json(detail::name_of(layer.cause, detail::cause_names)) : Json()},
-          {"diagnosis", with_flag_names(layer.diagnosis)}};
+  Json json = {{"name", layer.name},
+               {"snr_db", layer.int8_snr},
+               {"own_snr_db", layer.own_snr},
+               {"inherited_snr_db", layer.inherited_snr},
+               {"simulated_snr_db", layer.simulated_snr},
+               {"clipped", layer.clipped},
+               {"codes_used", layer.codes_used},
+               {"codes", layer.codes},
+               {"dead_channels", layer.dead_channels},
+               {"differing", layer.differing},
+               {"first_difference", difference},
+               {"cause", is_bad ? Json(detail::name_of(layer.cause, detail::cause_names)) : Json()},
+               {"diagnosis", with_flag_names(layer.diagnosis)}};
+  if (!layer.added_loss) return json;
+  json.update({{"added_loss", *layer.added_loss},
+               {"worst_channel", layer.worst_channel},
+               {"worst_channel_share", layer.worst_channel_share},
+               {"widest_channel", layer.widest_channel},
+               {"widest_channel_ratio", layer.widest_channel_ratio}});
+  return json;
 }
 
 std::vector<std::string> row_of(const LayerComparison& layer) {
   const auto decibels = [](double ratio) {
     return ratio == INFINITY ? "exact" : fmt::format("{:.1f}", ratio);
   };
-  return {layer.fused.empty() ? layer.name : layer.name + " + " + layer.fused,
-          decibels(layer.simulated_snr),
-          decibels(layer.int8_snr),
-          decibels(layer.own_snr),
-          decibels(layer.inherited_snr),
-          layer.codes > 0 ? fmt::format("{:.3f}%", 100 * layer.clipped) : "",
-          layer.codes > 0 ? fmt::format("{}/{}", layer.codes_used, layer.codes) : "real"};
+  std::vector<std::string> row = {
+      layer.fused.empty() ? layer.name : layer.name + " + " + layer.fused,
+      decibels(layer.simulated_snr),
+      decibels(layer.int8_snr),
+      decibels(layer.own_snr),
+      decibels(layer.inherited_snr),
+      layer.codes > 0 ? fmt::format("{:.3f}%", 100 * layer.clipped) : "",
+      layer.codes > 0 ? fmt::format("{}/{}", layer.codes_used, layer.codes) : "real"};
+  if (!layer.added_loss) return row;
+  row.push_back(fmt::format("{:.4f}", *layer.added_loss));
+  row.push_back(*layer.added_loss > 0 ? std::to_string(layer.worst_channel) : "");
+  return row;
 }
 
 void print_layers(const std::vector<LayerComparison>& layers) {
   fmt::print(
       "\nSignal-to-noise ratios against float, in dB; a bit is worth 6. A layer makes\n"
-      "some of int8's noise (own), and gets the rest with its input (inherited).\n\n");
+      "some of int8's noise (own), and gets the rest with its input (inherited).\n");
   Table table = {{"layer", "simulated", "int8", "own", "inherited", "clipped", "codes"}};
+  if (layers[0].added_loss) {
+    fmt::print(
+        "The column loss estimates what its own noise adds to the loss, and the last\n"
+        "column is the channel that adds the most.\n");
+    table[0].insert(table[0].end(), {"loss", "channel"});
+  }
+  fmt::print("\n");
   for (const LayerComparison& layer : layers) table.push_back(row_of(layer));
   print_table(table, 1);
 }
@@ -75,8 +94,14 @@ void print_differences(const std::vector<LayerComparison>& layers) {
     fmt::print("\nSimulated and int8 have the same codes everywhere.\n");
     return;
   }
+  // A difference spreads to all later layers, so a long list says no more than its beginning.
+  constexpr size_t most_rows = 10;
+  const size_t left_out = std::max(table.size() - 1, most_rows) - most_rows;
+  table.resize(table.size() - left_out);
   fmt::print("\nThe first codes in which simulated and int8 differ:\n");
   print_table(table, 1);
+  if (left_out > 0)
+    fmt::print("They also differ in {}.\n", counted(static_cast<int64_t>(left_out), "later layer"));
 }
 
 void print_diagnoses(const std::vector<LayerComparison>& layers,
@@ -92,6 +117,9 @@ void print_diagnoses(const std::vector<LayerComparison>& layers,
     fmt::print("{}: {}.\n", styled(printable(layer.name), Style::red),
                printable(with_flag_names(layer.diagnosis)));
     is_sound = false;
+  }
+  if (detail::loses_most(layers)) {
+    return fmt::print("{}\n", printable(detail::largest_loss_in_words(layers)));
   }
   if (!is_sound) return;
   if (fallen.empty()) {
@@ -165,6 +193,9 @@ class Compare : public Command {
       const std::string measure = detail::score_name(task);
       for (const auto& [name, score] : scores) result[measure][name] = figure_of(score);
       result["fell"] = detail::fallen_in(scores);
+      if (const LayerComparison* worst = detail::loses_most(layers)) {
+        result["loses_most"] = {{"layer", worst->name}, {"channel", worst->worst_channel}};
+      }
       for (const LayerComparison& layer : layers) result["layers"].push_back(json_of(layer));
       print_json(result);
       return Status::done;
@@ -173,7 +204,8 @@ class Compare : public Command {
                classifies               ? "Accuracy"
                : task == Task::generate ? "Loss"
                                         : "Mean squared error",
-               counted(samples.size(), "sample"));
+               task == Task::generate ? counted(scores[0].second.evaluation.tokens, "token")
+                                      : counted(samples.size(), "sample"));
     for (const auto& [name, score] : scores) {
       const auto text = classifies ? fmt::format("{:.2f}%", 100 * figure_of(score))
                                    : fmt::format("{:.4g}", figure_of(score));
