@@ -64,7 +64,8 @@ list(TRANSFORM brisk REPLACE ".+" "$<$<AND:${is_release},$<BOOL:${EMSCRIPTEN}>>:
 tiny_add_part(pictures FOLDERS tiny/data/pictures tiny/data/pictures/digit
               FLAGS ${in_lab} USES ZLIB::ZLIB tiny_stb tiny_exif)
 # What passes between tiny and other programs: their models first, as data/ has a second `Array`.
-tiny_add_part(exchange FOLDERS tiny/exchange/graph tiny/exchange/graph/operators OPTIMIZE ${brisk})
+tiny_add_part(exchange FOLDERS tiny/exchange/graph tiny/exchange/graph/operators
+              tiny/exchange/graph/transformer OPTIMIZE ${brisk})
 if(TINY_ONNX)
   tiny_add_sources(tiny_exchange tiny/exchange/onnx)
   target_link_libraries(tiny_exchange PRIVATE tiny_onnx_proto tiny_protobuf)
@@ -76,6 +77,7 @@ if(TINY_TFLITE)
 else()
   tiny_add_sources(tiny_exchange tiny/exchange/tflite/off)
 endif()
+add_subdirectory(tiny/data/sound)
 add_subdirectory(tiny/exchange/c)
 tiny_add_sources(tiny_exchange tiny/exchange tiny/data tiny/data/formats tiny/data/table)
 target_link_libraries(tiny_exchange PRIVATE ZLIB::ZLIB tiny_csv tiny_json $<TARGET_NAME_IF_EXISTS:tiny_zip>)

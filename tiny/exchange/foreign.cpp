@@ -7,6 +7,7 @@
 #include "graph/formats.h"
 #include "onnx/onnx.h"
 #include "tflite/tflite.h"
+#include "vocabulary.h"
 
 namespace tiny {
 namespace detail {
@@ -64,8 +65,10 @@ ForeignModel open_foreign(Foreign format, const std::string& path, const ImportO
   // Importing uses the graph up, and a model of digits is imported a second time.
   exchange::Graph copy = may_take_digits(graph) ? graph : exchange::Graph();
   Imported imported = about(path, [&] { return import_graph(std::move(graph), options); });
-  if (!imported.model.options.contains("prepare") &&
-      imported.model.input.size() == mnist_shape.size()) {
+  if (imported.model.recipe.kind == InputKind::text) {
+    about(path, [&] { give_vocabulary(options, imported); });
+  } else if (!imported.model.options.contains("prepare") &&
+             imported.model.input.size() == mnist_shape.size()) {
     if (auto reader = as_reader_of_digits(std::move(copy), options)) imported = std::move(*reader);
   }
   for (const Message& note : imported.notes) {

@@ -19,7 +19,6 @@ namespace {
 
 constexpr int llama_most_tokens = 1 << 16, llama_longest_token = 1024, llama_most_blocks = 128;
 constexpr uint64_t llama_most_checkpoint_bytes = 5 * max_parameters;
-constexpr uint64_t llama_most_tokenizer_bytes = 16 << 20;
 
 class LittleEndianReader {
  public:

@@ -13,6 +13,8 @@ ModelDescription import_llama(const std::string& checkpoint, const std::string& 
 
 namespace detail {
 
+inline constexpr uint64_t llama_most_tokenizer_bytes = 16 << 20;
+
 // The two halves of import_llama, for bytes in memory.
 ModelDescription read_llama_checkpoint(std::string_view bytes);
 void read_llama_tokenizer(std::string_view bytes, ModelDescription& model);

@@ -23,6 +23,7 @@ std::string flag_for(const Option& option) {
       {"number_columns", "--numbers"},
       {"output", "tiny convert --output"},
       {"tiny compare", "tiny compare"},
+      {"vocabulary", "tiny convert --vocabulary"},
       {"warmup_epochs", "--warmup"},
   };
   std::string flag = "--" + option.name;

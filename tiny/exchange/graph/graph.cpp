@@ -16,6 +16,10 @@ std::string Node::label() const {
   return in_quotes(name.empty() && !outputs.empty() ? outputs[0] : name);
 }
 
+std::string Node::described() const {
+  return fmt::format("{} node {}", own_op.empty() ? op : own_op, label());
+}
+
 bool may_classify(const Graph& graph, const ImportOptions& options) {
   if (options.task) return options.task == Task::classify;
   const auto task = graph.metadata.find("tiny.task");

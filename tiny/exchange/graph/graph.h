@@ -2,6 +2,8 @@
 //
 //   bytes -onnx/ or tflite/-> Graph -simplify-> Graph -operators/-> Draft -describe->
 //   ModelDescription
+//
+// For a transformer, the folder transformer/ takes the place of operators/.
 #pragma once
 
 #include <cstdint>
@@ -44,6 +46,7 @@ struct Node {
 
   const std::string& input(size_t index) const;  // "" beyond the last
   std::string label() const;                     // for messages: its name, or else its output's
+  std::string described() const;                 // for messages: its operator and its label
 };
 
 inline constexpr int64_t free_size = -1;
@@ -89,8 +92,9 @@ void choose_output(Graph& graph, const std::string& name);
 // If the graph ends in a LogSoftmax over a list of scores, removes that node and adds a note.
 void skip_log_softmax(Graph& graph);
 void note_scores(Graph& graph, std::string_view left_out);
-// Sorts the nodes, removes those that the output does not need, and replaces each compound operator
-// with plain operators.
+// Removes the nodes that the output does not need. The nodes must be sorted.
+void drop_unused(Graph& graph);
+// Sorts the nodes, drops the unused ones, and replaces each compound operator with plain operators.
 void simplify(Graph& graph);
 // Makes a new name for a value that a rewrite adds. It contains a NUL character, so it cannot
 // collide with an exporter's names.

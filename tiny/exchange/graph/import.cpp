@@ -11,6 +11,7 @@
 #include "input.h"
 #include "meaning.h"
 #include "operators/operators.h"
+#include "transformer/transformer.h"
 
 namespace tiny::detail::exchange {
 namespace {
@@ -19,7 +20,7 @@ const std::string& op_of(const Node& node) { return node.own_op.empty() ? node.o
 
 // Facts about the whole graph, which are collected before any node is imported.
 struct Survey {
-  explicit Survey(const Graph& graph) {
+  explicit Survey(const Graph& graph) : is_traced(is_transformer(graph)) {
     for (const Port& input : graph.inputs) varying.insert(input.name);
     for (const Port& output : graph.outputs) ++readers[output.name];
     std::set<std::string> quantized;
@@ -36,20 +37,31 @@ struct Survey {
       if (varying_inputs > 0 && has_grid) is_quantized = true;
       if (varying_inputs > 0 && node.op == "Transpose") transposes = true;
 
-      const Operator* known = find_operator(node.op);
-      const char* lack = !known                                    ? ""
-                         : varying_inputs > 0 && !known->to_layers ? " of a layer's output"
-                         : varying_inputs > 1 && !known->merges    ? " of two computed tensors"
-                         : varying_inputs == 0 && !known->fold     ? " of constants"
-                                                                   : nullptr;
+      const char* lack = lack_of(node.op, varying_inputs);
       if (lack) unsupported[tamed(op_of(node)) + lack].push_back(node.label());
     }
+  }
+
+  // Null if the node can be imported. Otherwise the words that follow its operator in the message.
+  const char* lack_of(const std::string& op, int varying_inputs) const {
+    const Operator* known = find_operator(op);
+    if (is_traced && varying_inputs > 0) {
+      const bool is_product = op == "MatMul" || op == "Gemm";
+      if (is_product && varying_inputs > 1) return " of two computed tensors";
+      return can_trace(op) ? nullptr : known ? " of a layer's output" : "";
+    }
+    return !known                                    ? ""
+           : varying_inputs > 0 && !known->to_layers ? " of a layer's output"
+           : varying_inputs > 1 && !known->merges    ? " of two computed tensors"
+           : varying_inputs == 0 && !known->fold     ? " of constants"
+                                                     : nullptr;
   }
 
   bool is_shared(const std::string& name) const {
     return readers.contains(name) && readers.at(name) > 1;
   }
 
+  bool is_traced;                 // it is a transformer
   std::set<std::string> varying;  // the values that depend on the model's input
   std::map<std::string, int> readers;
   bool is_quantized = false, transposes = false;
@@ -126,10 +138,8 @@ Value import_node(const Node& node, const Survey& survey, Scope& scope) {
     output.is_in_rows |= in_rows;
     output.is_shared |= survey.is_shared(node.outputs[0]);
     result = std::move(output);
-  } else if (node.op == "Identity") {
-    result = call.value(0);  // not copied: exporters use many such nodes to share weights
   } else {
-    result = std::make_shared<const Constant>(known.fold(call));
+    result = fold_node(call);
   }
   call.finish();
   return result;
@@ -153,6 +163,10 @@ void check_ports(const Graph& graph, const Survey& survey) {
   if (graph.opset < oldest_opset) {
     fail("its opset is {}; export it with {} or later", graph.opset, oldest_opset);
   }
+  if (graph.inputs.size() > 1 && survey.is_traced) {
+    fail("it has {} inputs; export it with only one, and without masks, positions or past keys",
+         graph.inputs.size());
+  }
   if (graph.inputs.size() != 1 || graph.outputs.empty()) {
     fail("a model has one input and one output, and this graph has {} and {}", graph.inputs.size(),
          graph.outputs.size());
@@ -163,7 +177,7 @@ void check_ports(const Graph& graph, const Survey& survey) {
     refuse_outputs(names);
   }
   const Type type = graph.inputs[0].type;
-  if (!is_real(type) && !(is_code(type) && survey.is_quantized)) {
+  if (!is_real(type) && !reads_tokens(graph) && !(is_code(type) && survey.is_quantized)) {
     fail("its input is {}; export it with a float32 input", name_of(type));
   }
 }
@@ -220,7 +234,7 @@ class Importer {
   }
 
   void add(const Node& node, Scope& scope) const {
-    scope.draft.node = fmt::format("{} node {}", op_of(node), node.label());
+    scope.draft.node = node.described();
     // Other tools' node names are hard to type, so they do not become layer names.
     scope.draft.name = graph_.producer == "tiny" ? node.name : "";
     scope.draft.requantizing = node.requantizing;
@@ -250,6 +264,23 @@ class Importer {
   int64_t room_ = 1 << 20;  // limits the constants that a small file can make us compute
 };
 
+// Makes the layers of a graph that is not a transformer.
+GraphLayers import_nodes(Graph& graph, const Survey& survey, const ImportOptions& options) {
+  const Importer importer(graph, survey);
+  const bool may_shuffle =
+      (survey.transposes || takes_colours_last(graph)) && graph.producer != "tiny";
+  const InputReading reading = importer.best_of(readings_of(graph, options, may_shuffle));
+  try {
+    return {importer.describe(reading, survey.is_quantized), reading, {}};
+  } catch (const LeftInFloat& left) {
+    const Message note = fmt::format(
+        "In this graph, {} is needed in float, but a frozen model has only integers. So the graph "
+        "is read as a float model, which clips its values wherever the graph quantizes them.",
+        left.node);
+    return {importer.describe(reading, false), reading, {note}};
+  }
+}
+
 }  // namespace
 
 void refuse_outputs(std::vector<std::string> names) {
@@ -263,25 +294,20 @@ Imported import_graph(Graph graph, const ImportOptions& options) {
   simplify_scikit_learn(graph);
   simplify(graph);
   check_names(graph);
+  join_spelled_out(graph, Survey(graph).varying);
   const Survey survey(graph);
+  if (survey.is_traced && survey.is_quantized) {
+    fail("tiny reads a transformer only in float; import the float model, and quantize it here");
+  }
   if (graph.outputs.size() < 2) refuse_unsupported(survey, graph.manual);
   check_ports(graph, survey);
 
-  const Importer importer(graph, survey);
-  const bool may_shuffle =
-      (survey.transposes || takes_colours_last(graph)) && graph.producer != "tiny";
-  const InputReading reading = importer.best_of(readings_of(graph, options, may_shuffle));
-  Imported result{{}, std::move(graph.notes)};
+  GraphLayers made =
+      survey.is_traced ? trace_graph(graph, options) : import_nodes(graph, survey, options);
+  const InputReading& reading = made.input;
+  Imported result{std::move(made.model), std::move(graph.notes)};
+  result.notes.insert(result.notes.end(), made.notes.begin(), made.notes.end());
   ModelDescription& model = result.model;
-  try {
-    model = importer.describe(reading, survey.is_quantized);
-  } catch (const LeftInFloat& left) {
-    model = importer.describe(reading, false);
-    result.notes.push_back(fmt::format(
-        "In this graph, {} is needed in float, but a frozen model has only integers. So the graph "
-        "is read as a float model, which clips its values wherever the graph quantizes them.",
-        left.node));
-  }
   // If the graph never transposes, its users most likely store flat rows in the graph's own order.
   const bool is_shuffled = !reading.value.shuffle.empty();
   std::optional<InputOrder> order = options.input_order;
@@ -298,12 +324,16 @@ Imported import_graph(Graph graph, const ImportOptions& options) {
   if (order) model.options.erase("channels_last");
   if (order == InputOrder::channels_last) model.options["channels_last"] = true;
   // Making the model checks its layers, and fills in the options that they leave out.
-  const auto checked_layers = [](const auto& made) {
-    check_softmax(wiring_of(made));
-    return made.describe().layers;
+  const auto checked_layers = [](const auto& built) {
+    check_softmax(wiring_of(built));
+    return built.describe().layers;
   };
   model.layers = model.frozen ? checked_layers(FrozenModel(model)) : checked_layers(Network(model));
-  decide_inputs(graph, options, result);
+  if (reads_tokens(graph) && decide_text(options, result)) return result;
+  if (!options.vocabulary.empty()) {
+    fail({"it is not a text model, so it has no vocabulary; leave out ", Option{"vocabulary"}});
+  }
+  if (!reads_tokens(graph)) decide_inputs(graph, options, result);
   decide_outputs(graph, options, result);
   return result;
 }

@@ -11,6 +11,13 @@ struct InputReading {
   bool has_channels_last = false;
 };
 
+// The layers that a graph becomes with one reading of its input.
+struct GraphLayers {
+  ModelDescription model;
+  InputReading input;
+  std::vector<Message> notes;
+};
+
 // Returns the possible readings, the most likely first. Readings that reorder the values are
 // included only with `may_shuffle`. If the options give a shape, only readings with that shape are
 // returned, and it throws if there is none.

@@ -43,19 +43,6 @@ void sort_nodes(std::vector<Node>& nodes) {
   nodes = std::move(sorted);
 }
 
-void drop_unused(Graph& graph) {
-  std::set<std::string> needed;
-  for (const Port& output : graph.outputs) needed.insert(output.name);
-  const auto is_needed = [&](const auto& name) { return !name.empty() && needed.contains(name); };
-  std::vector<Node> kept;
-  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
-    if (std::none_of(node->outputs.begin(), node->outputs.end(), is_needed)) continue;
-    needed.insert(node->inputs.begin(), node->inputs.end());
-    kept.push_back(std::move(*node));
-  }
-  graph.nodes.assign(std::move_iterator(kept.rbegin()), std::move_iterator(kept.rend()));
-}
-
 // An operator of the QOperator form is defined as DequantizeLinear, a float operator and
 // QuantizeLinear. Its inputs are codes, each followed by its scale and its zero point.
 struct Compound {
@@ -247,6 +234,19 @@ void note_scores(Graph& graph, std::string_view left_out) {
       "It ends in {}, which is left out. The outputs are the scores before it, which give the same "
       "classes and probabilities.",
       left_out));
+}
+
+void drop_unused(Graph& graph) {
+  std::set<std::string> needed;
+  for (const Port& output : graph.outputs) needed.insert(output.name);
+  const auto is_needed = [&](const auto& name) { return !name.empty() && needed.contains(name); };
+  std::vector<Node> kept;
+  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
+    if (std::none_of(node->outputs.begin(), node->outputs.end(), is_needed)) continue;
+    needed.insert(node->inputs.begin(), node->inputs.end());
+    kept.push_back(std::move(*node));
+  }
+  graph.nodes.assign(std::move_iterator(kept.rbegin()), std::move_iterator(kept.rend()));
 }
 
 void simplify(Graph& graph) {

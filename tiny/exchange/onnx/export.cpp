@@ -5,6 +5,7 @@
 #include <functional>
 #include <set>
 
+#include "../../../kernels/ops/rotary.h"
 #include "../../../layers/linear.h"
 #include "../../files/disk.h"
 #include "../../graph/frozen_graph.h"
@@ -49,6 +50,8 @@ class Exporter {
   Graph run() {
     write_metadata(model_, graph_);
     graph_.inputs = {{"input", Type::float32, dims_of(model_.input, false, free_size)}};
+    if (wiring_.tokens() > 0)
+      graph_.inputs = {{"input", Type::int64, {free_size, model_.input.width}}};
     for (at_ = 0; at_ < wiring_.size(); ++at_) {
       outputs_.push_back(in_layer(link().name, [&] { return finish(add_layer()); }));
     }
@@ -56,8 +59,12 @@ class Exporter {
     const bool flat = link().shape.pixels() == 1;
     const std::string last = view(at_, flat);
     if (last == "input") add("Identity", {last});
-    graph_.nodes.back().outputs = {"output"};
     graph_.outputs = {{"output", Type::float32, dims_of(link().shape, flat, free_size)}};
+    if (model_.options.at("task") == OptionValue(std::string("generate"))) {
+      swap_last_axes(as_signal(at_), "logits");
+      graph_.outputs[0].dims = {free_size, link().shape.pixels(), link().shape.channels};
+    }
+    graph_.nodes.back().outputs = {"output"};
     graph_.recipe = model_.recipe;  // for its columns' offsets
     add_scaling_nodes(frozen_ ? frozen_->outer_input : model_.recipe.input,
                       frozen_ ? frozen_->outer_output : model_.recipe.output, graph_);
@@ -357,6 +364,92 @@ class Exporter {
     return {"", first_input().is_flat, add("Gather", {table, places})};
   }
 
+  // ONNX's operators for transformers take N, steps, C. These three convert to and from that form.
+  std::string as_signal(int index) {
+    const Shape shape = wiring_[index].shape;
+    return reshape(outputs_[index].reals, {0, shape.channels, shape.pixels()}, "signal");
+  }
+  std::string swap_last_axes(const std::string& value, const std::string& role) {
+    return add("Transpose", {value}, {{"perm", Ints{0, 2, 1}}}, role);
+  }
+  Output from_steps(const std::string& value) {
+    return {reshape(swap_last_axes(value, "channels"), dims_of(link().shape, false, 0), "planes")};
+  }
+
+  // A QDQ graph cannot express how these layers round inside.
+  void begin_transformer_layer(int64_t opset) {
+    if (frozen_) {
+      fail("tiny cannot write a frozen \"{}\" layer as ONNX; export the model before freezing it",
+           link().kind_name);
+    }
+    graph_.opset = std::max(graph_.opset, opset);
+  }
+
+  // A stored array of the layer, with these dimensions.
+  std::string stored(const char* name, Ints dims) {
+    Constant values = to_constant(arrays().at(name));
+    values.dims = std::move(dims);
+    return constant(name, std::move(values));
+  }
+
+  Output add_embedding() {
+    begin_transformer_layer(13);
+    const Shape shape = link().shape;
+    std::string y = add("Gather", {stored("weight", {wiring_.tokens(), shape.channels}), "input"});
+    if (option<bool>("positions")) {
+      y = add("Add", {y, stored("positions", {shape.width, shape.channels})}, {}, "placed");
+    }
+    return from_steps(y);
+  }
+
+  Output add_norm() {
+    const bool is_rms = link().kind == &rms_norm_kind;
+    begin_transformer_layer(is_rms ? 23 : 17);
+    Names inputs = {swap_last_axes(as_signal(link().inputs[0]), "steps")};
+    for (const char* name : {"weight", "bias"}) {
+      if (arrays().contains(name)) inputs.push_back(stored(name, {link().shape.channels}));
+    }
+    return from_steps(add(is_rms ? "RMSNormalization" : "LayerNormalization", inputs,
+                          {{"epsilon", real("epsilon")}}));
+  }
+
+  // x * cos + (the other channel of each pair) * sin, where x is N, C, steps. ONNX's own
+  // RotaryEmbedding would need a table for each sample of the batch.
+  std::string rotated(const std::string& x, Shape shape, int head_size) {
+    const RotaryTable table(shape.pixels(), head_size);
+    Constant cos{Type::float32, {shape.channels, shape.pixels()}}, sin = cos;
+    Ints partners;
+    for (int c = 0; c < shape.channels; ++c) {
+      partners.push_back(c % 2 == 0 ? c + 1 : c - 1);
+      for (int step = 0; step < shape.pixels(); ++step) {
+        const Turn& turn = table.turns()[(step * head_size + c % head_size) / 2];
+        cos.values.push_back(turn.cos);
+        sin.values.push_back(c % 2 == 0 ? -turn.sin : turn.sin);
+      }
+    }
+    const std::string others =
+        add("Gather", {x, list("partners", partners)}, {{"axis", 1}}, "others");
+    const std::string along = add("Mul", {x, constant("cos", std::move(cos))}, {}, "along");
+    const std::string across = add("Mul", {others, constant("sin", std::move(sin))}, {}, "across");
+    return add("Add", {along, across}, {}, "rotated");
+  }
+
+  Output add_attention() {
+    begin_transformer_layer(23);
+    const int64_t heads = option<int64_t>("heads");
+    const auto size = static_cast<int>(link().shape.channels / heads);
+    Names inputs;
+    for (const int input : link().inputs) {
+      std::string x = as_signal(input);
+      if (option<bool>("rotary") && inputs.size() < 2) x = rotated(x, wiring_[input].shape, size);
+      inputs.push_back(swap_last_axes(x, "steps"));
+    }
+    return from_steps(add("Attention", inputs,
+                          {{"q_num_heads", heads},
+                           {"kv_num_heads", wiring_[link().inputs[1]].shape.channels / size},
+                           {"is_causal", int64_t{option<bool>("causal")}}}));
+  }
+
   Output add_layer() {
     if (at_ == 0) return {"input"};
     if (frozen_ && arrays().contains("table")) return add_table();
@@ -410,6 +503,10 @@ class Exporter {
            return e.add_clip({e.real("min"), e.real("max")});
          }},
         {&dropout_kind, &Exporter::add_dropout},
+        {&embedding_kind, &Exporter::add_embedding},
+        {&layer_norm_kind, &Exporter::add_norm},
+        {&rms_norm_kind, &Exporter::add_norm},
+        {&attention_kind, &Exporter::add_attention},
     };
     const auto writer = writers.find(link().kind);
     if (writer == writers.end()) refuse_export(link().kind_name, "ONNX");

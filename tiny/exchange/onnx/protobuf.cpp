@@ -233,7 +233,7 @@ Graph parse(std::string_view bytes, const std::filesystem::path& folder) {
 
 std::string serialize(const Graph& graph) {
   proto::ModelProto model;
-  model.set_ir_version(graph.opset < 15 ? 7 : 9);  // the IR versions of opsets 13 and 20
+  model.set_ir_version(graph.opset < 15 ? 7 : graph.opset < 23 ? 9 : 10);  // opset 13, 20 and 23
   model.set_producer_name(graph.producer);
   model.add_opset_import()->set_version(graph.opset);
   for (const auto& [key, value] : graph.metadata) {

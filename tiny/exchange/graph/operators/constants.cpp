@@ -8,7 +8,14 @@
 namespace tiny::detail::exchange {
 namespace {
 
-// Converts a value to what a constant of this type can hold. Throws if it does not fit.
+// Counts a negative index from the end. Throws if there is no such entry.
+int64_t entry_of(int64_t index, int64_t size) {
+  if (index < -size || index >= size) fail("a list of {} has no entry {}", size, index);
+  return index < 0 ? index + size : index;
+}
+
+}  // namespace
+
 double stored_as(Type type, double value) {
   if (is_real(type)) return type == Type::float32 ? static_cast<float>(value) : value;
   if (type == Type::flag) return value != 0;
@@ -20,8 +27,22 @@ double stored_as(Type type, double value) {
   return std::trunc(value);
 }
 
-// Broadcasts a tensor of the size `from` to `dims`. Returns the source offset of each value.
+Ints broadcast_dims(const Ints& a, const Ints& b) {
+  Ints result(std::max(a.size(), b.size()), 1);
+  for (const Ints* dims : {&a, &b}) {
+    std::transform(dims->rbegin(), dims->rend(), result.rbegin(), result.rbegin(),
+                   [&](int64_t size, int64_t so_far) {
+                     if (size != 1 && so_far != 1 && size != so_far) {
+                       fail("{} cannot be broadcast to {}", shown(a), shown(b));
+                     }
+                     return size == 1 ? so_far : size;
+                   });
+  }
+  return result;
+}
+
 Ints broadcast(Ints from, const Ints& dims) {
+  if (from.size() > dims.size()) fail("{} cannot be broadcast to {}", shown(from), shown(dims));
   from.insert(from.begin(), dims.size() - from.size(), 1);
   Ints strides = strides_of(from);
   for (size_t axis = 0; axis < dims.size(); ++axis) {
@@ -34,7 +55,11 @@ Ints broadcast(Ints from, const Ints& dims) {
   return walk(dims, strides);
 }
 
-}  // namespace
+Value fold_node(Call& call) {
+  // An Identity copies nothing, because exporters use many such nodes to share weights.
+  if (call.op() == "Identity") return call.value(0);
+  return std::make_shared<const Constant>(find_operator(call.op())->fold(call));
+}
 
 Constant fold_constant(Call& call) {
   if (call.has("value_int")) {
@@ -79,17 +104,17 @@ Constant fold_cast(Call& call) {
 
 Constant fold_arithmetic(Call& call) {
   const Constant &a = call.constant(0), &b = call.constant(1);
-  Constant result{a.type, Ints(std::max(a.dims.size(), b.dims.size()), 1)};
-  for (const Ints* dims : {&a.dims, &b.dims}) {
-    std::transform(dims->rbegin(), dims->rend(), result.dims.rbegin(), result.dims.rbegin(),
-                   [](int64_t size, int64_t so_far) { return size == 1 ? so_far : size; });
-  }
+  Constant result{a.type, broadcast_dims(a.dims, b.dims)};
   call.reserve(result.dims);
   const Ints from_a = broadcast(a.dims, result.dims), from_b = broadcast(b.dims, result.dims);
   const std::string& op = call.op();
   for (size_t i = 0; i < from_a.size(); ++i) {
     const double x = a.values[from_a[i]], y = b.values[from_b[i]];
-    const double exact = op == "Add" ? x + y : op == "Sub" ? x - y : op == "Mul" ? x * y : x / y;
+    const double exact = op == "Add"   ? x + y
+                         : op == "Sub" ? x - y
+                         : op == "Mul" ? x * y
+                         : op == "Div" ? x / y
+                                       : std::pow(x, y);
     result.values.push_back(stored_as(result.type, exact));
   }
   return result;
@@ -142,18 +167,45 @@ Constant fold_concat(Call& call) {
 }
 
 Constant fold_gather(Call& call) {
-  const Constant& list = call.constant(0);
-  if (list.dims.size() != 1) fail("tiny gathers only from a list, got {}", shown(list.dims));
-  axis_of(call.integer("axis", 0), 1);
-  call.reserve(call.constant(1).dims);
-  Ints places = call.whole_numbers(1);
-  for (int64_t& place : places) {
-    if (place < -list.dims[0] || place >= list.dims[0]) {
-      fail("a list of {} has no entry {}", list.dims[0], place);
-    }
-    if (place < 0) place += list.dims[0];
+  const Constant& whole = call.constant(0);
+  const size_t axis = axis_of(call.integer("axis", 0), whole.dims.size());
+  Ints dims = whole.dims;
+  const Ints& index_dims = call.constant(1).dims;
+  dims.insert(dims.erase(dims.begin() + static_cast<int>(axis)), index_dims.begin(),
+              index_dims.end());
+  call.reserve(dims);
+  const Ints indices = call.whole_numbers(1);
+  const int64_t size = whole.dims[axis], run = strides_of(whole.dims)[axis];
+  Ints places(count_of(dims));
+  for (int64_t i = 0; i < std::ssize(places); ++i) {
+    const int64_t entry = entry_of(indices[i / run % std::ssize(indices)], size);
+    places[i] = (i / run / std::ssize(indices) * size + entry) * run + i % run;
   }
-  return take(list, places, call.constant(1).dims);
+  return take(whole, places, dims);
+}
+
+// Each row of the indices picks an entry along each of the first axes.
+Constant fold_gather_nd(Call& call) {
+  call.require("batch_dims", 0);
+  const Constant& whole = call.constant(0);
+  Ints dims = call.constant(1).dims;
+  const int64_t depth = dims.empty() ? 0 : dims.back();
+  if (depth < 1 || depth > std::ssize(whole.dims)) {
+    fail("indices of size {} do not fit a tensor of size {}", shown(dims), shown(whole.dims));
+  }
+  dims.pop_back();
+  dims.insert(dims.end(), whole.dims.begin() + depth, whole.dims.end());
+  call.reserve(dims);
+  const Ints indices = call.whole_numbers(1), strides = strides_of(whole.dims);
+  const int64_t run = strides[depth - 1];
+  Ints places(count_of(dims));
+  for (int64_t i = 0; i < std::ssize(places); ++i) {
+    places[i] = i % run;
+    for (int64_t axis = 0; axis < depth; ++axis) {
+      places[i] += entry_of(indices[i / run * depth + axis], whole.dims[axis]) * strides[axis];
+    }
+  }
+  return take(whole, places, dims);
 }
 
 Constant fold_slice(Call& call) {

@@ -81,6 +81,13 @@ Constant fold_quantize(Call& call);
 Constant fold_dequantize(Call& call);
 
 // constants.cpp
+Value fold_node(Call& call);  // for any node whose inputs are constants
+// Converts a value to what a constant of this type can hold. Throws if it does not fit.
+double stored_as(Type type, double value);
+// The size to which tensors of these two sizes are broadcast.
+Ints broadcast_dims(const Ints& a, const Ints& b);
+// Broadcasts a tensor of the size `from` to `dims`. Returns the source offset of each value.
+Ints broadcast(Ints from, const Ints& dims);
 Constant fold_constant(Call& call);
 Constant fold_constant_of_shape(Call& call);
 Constant fold_cast(Call& call);
@@ -88,7 +95,17 @@ Constant fold_arithmetic(Call& call);
 Constant fold_clip(Call& call);
 Constant fold_concat(Call& call);
 Constant fold_gather(Call& call);
+Constant fold_gather_nd(Call& call);
 Constant fold_slice(Call& call);
 Constant fold_transpose(Call& call);
+
+// formulas.cpp
+Constant fold_function(Call& call);    // of one value
+Constant fold_comparison(Call& call);  // And and Or too
+Constant fold_where(Call& call);
+Constant fold_expand(Call& call);
+Constant fold_range(Call& call);
+Constant fold_triangle(Call& call);
+Constant fold_mat_mul(Call& call);
 
 }  // namespace tiny::detail::exchange
