@@ -28,7 +28,9 @@ struct sound_plan {
   int32_t removes_offset, loudness;
   int32_t log_of_one; /* the logarithm of a band's sum, if its strength is 1 in units of a sample */
   int32_t log_of_floor;
-  const int16_t* window;                 /* times 2^14 */
+  int32_t swap_count;
+  const uint16_t* swaps; /* pairs of indices, of which each is the other with its bits reversed */
+  const int16_t* window; /* times 2^14 */
   const struct complex_number* twiddles; /* exp(-2 pi i k / fft_size) times 2^31 */
   const struct mel_band* bands;
   const uint16_t* weights; /* of one band after another, times 2^15 */
@@ -63,30 +65,48 @@ static inline struct complex_number half_turned(struct complex_number z,
   return result;
 }
 
+/* Joins two numbers into their sum and their difference, and halves both. `odd` is halved already.
+ */
+static inline void butterfly(struct complex_number even, struct complex_number odd,
+                             struct complex_number* sum, struct complex_number* difference) {
+  sum->re = (even.re >> 1) + odd.re;
+  sum->im = (even.im >> 1) + odd.im;
+  difference->re = (even.re >> 1) - odd.re;
+  difference->im = (even.im >> 1) - odd.im;
+}
+
+/* The first two stages, for four numbers. Their twiddles are 1 and -i, which need no product. */
+static inline void transform_four(struct complex_number* z) {
+  const struct complex_number half_1 = {z[1].re >> 1, z[1].im >> 1};
+  const struct complex_number half_3 = {z[3].re >> 1, z[3].im >> 1};
+  struct complex_number a, b, c, d;
+  butterfly(z[0], half_1, &a, &b);
+  butterfly(z[2], half_3, &c, &d);
+  const struct complex_number half_c = {c.re >> 1, c.im >> 1};
+  const struct complex_number turned_d = {d.im >> 1, -(d.re >> 1)};
+  butterfly(a, half_c, &z[0], &z[2]);
+  butterfly(b, turned_d, &z[1], &z[3]);
+}
+
 /* The fast Fourier transform of fft_size / 2 complex numbers, in place. Each stage joins pairs of
  * transforms into transforms of twice the size. It also halves the numbers, so none can grow. */
 static inline void fourier_transform(const struct sound_plan* plan, struct complex_number* z) {
   const int32_t count = plan->fft_size / 2;
   /* The first stage needs each number at the index whose bits are those of its own in reverse. */
-  for (int32_t i = 1, reversed = 0; i < count; ++i) {
-    int32_t bit = count / 2;
-    for (; reversed & bit; bit >>= 1) reversed ^= bit;
-    reversed |= bit;
-    if (i < reversed) {
-      const struct complex_number kept = z[i];
-      z[i] = z[reversed];
-      z[reversed] = kept;
-    }
+  for (int32_t s = 0; s < plan->swap_count; ++s) {
+    struct complex_number *one = z + plan->swaps[2 * s], *other = z + plan->swaps[2 * s + 1];
+    const struct complex_number kept = *one;
+    *one = *other;
+    *other = kept;
   }
-  for (int32_t size = 1; size < count; size *= 2) {
-    for (int32_t k = 0; k < size; ++k) {
-      const struct complex_number twiddle = plan->twiddles[k * (count / size)];
-      for (int32_t i = k; i < count; i += 2 * size) {
-        const struct complex_number even = z[i], odd = half_turned(z[i + size], twiddle);
-        z[i].re = (even.re >> 1) + odd.re;
-        z[i].im = (even.im >> 1) + odd.im;
-        z[i + size].re = (even.re >> 1) - odd.re;
-        z[i + size].im = (even.im >> 1) - odd.im;
+  for (int32_t i = 0; i < count; i += 4) transform_four(z + i);
+  for (int32_t size = 4; size < count; size *= 2) {
+    const int32_t step = count / size;
+    for (struct complex_number* group = z; group < z + count; group += 2 * size) {
+      const struct complex_number* twiddles = plan->twiddles;
+      struct complex_number *even = group, *odd = group + size;
+      for (int32_t k = 0; k < count; k += step, ++even, ++odd) {
+        butterfly(*even, half_turned(*odd, twiddles[k]), even, odd);
       }
     }
   }
@@ -136,6 +156,9 @@ static inline uint64_t band_sum(struct mel_band band, const uint16_t* weights,
 
 /* Returns 256 * ln(value). For 0, it returns a number that lies under every floor. */
 static inline int16_t natural_log(uint64_t value) {
+  /* 2^14 * ln(1 + i / 16) */
+  static const int16_t table[17] = {0,    993,  1930, 2816, 3656, 4455,  5218,  5946, 6643,
+                                    7312, 7955, 8573, 9169, 9744, 10299, 10836, 11357};
   if (value == 0) return -16384;
   /* First write the value as 2^exponent * x / 2^15, where x / 2^15 is between 1 and 2. */
   int32_t exponent = 15;
@@ -143,13 +166,10 @@ static inline int16_t natural_log(uint64_t value) {
   uint32_t x = (uint32_t)value;
   for (; x >> 16; x >>= 1) ++exponent;
   for (; x >> 15 == 0; x <<= 1) --exponent;
-  /* Squaring a number doubles its logarithm, which gives one more bit of that logarithm. */
-  for (int bit = 0; bit < 10; ++bit) {
-    x = x * x >> 15;
-    exponent = 2 * exponent + (int32_t)(x >> 16);
-    x >>= x >> 16;
-  }
-  return (int16_t)((exponent * 22713 + 65536) >> 17); /* 22713 / 2^17 = ln(2) * 256 / 2^10 */
+  /* Then follow a straight line between two points of the table. */
+  const int32_t point = (int32_t)(x >> 11) - 16, rest = (int32_t)(x & 2047);
+  const int32_t fraction = table[point] + ((table[point + 1] - table[point]) * rest >> 11);
+  return (int16_t)((exponent * 11357 + fraction + 32) >> 6); /* 11357 is 2^14 * ln(2) */
 }
 
 /* The logarithm of the frame's loudness. It is at least that of a sample of 1. */

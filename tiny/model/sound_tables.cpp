@@ -53,6 +53,13 @@ SoundTables::SoundTables(const SoundFeatures& features) {
     twiddles.push_back(
         {in_fixed_point(exact::cos(angle), 31), -in_fixed_point(exact::sin(angle), 31)});
   }
+  for (int index = 0; index < fft_size / 2; ++index) {
+    int reversed = 0;
+    for (int bit = 1; bit < fft_size / 2; bit *= 2) reversed = 2 * reversed + (index & bit ? 1 : 0);
+    if (index >= reversed) continue;
+    swaps.push_back(index);
+    swaps.push_back(reversed);
+  }
   for (int c = 0; c < features.coefficients; ++c) {
     for (int band = 0; band < count; ++band) {
       const double cosine = exact::cos(pi * c * (band + 0.5) / count);
@@ -69,6 +76,8 @@ SoundTables::SoundTables(const SoundFeatures& features) {
           .loudness = static_cast<int32_t>(features.loudness),
           .log_of_one = in_fixed_point(exact::log(0x1p14 / fft_size * 0x1p15), 8),
           .log_of_floor = in_fixed_point(exact::log(features.floor), 8),
+          .swap_count = static_cast<int32_t>(swaps.size() / 2),
+          .swaps = swaps.data(),
           .window = window.data(),
           .twiddles = twiddles.data(),
           .bands = bands.data(),

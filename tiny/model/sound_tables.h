@@ -24,7 +24,7 @@ struct SoundTables {
   std::vector<int16_t> window, cosines;
   std::vector<sound::complex_number> twiddles;
   std::vector<sound::mel_band> bands;
-  std::vector<uint16_t> weights;
+  std::vector<uint16_t> swaps, weights;
   sound::sound_plan plan = {};
 };
 

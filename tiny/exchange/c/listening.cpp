@@ -41,7 +41,8 @@ enum {{ FRAMES = {frames}, FRAME_LENGTH = {length}, FRAME_STEP = {step}, MEL_BAN
     /* mel_bands, coefficients */ MEL_BANDS, {coefficients},
     /* removes_offset, loudness */ {removes_offset}, {loudness},
     /* log_of_one, log_of_floor */ {log_of_one}, {log_of_floor},
-    hann_window, fft_twiddles, band_bins, band_weights, {cosines}}};
+    /* swap_count */ {swap_count},
+    fft_swaps, hann_window, fft_twiddles, band_bins, band_weights, {cosines}}};
 
 static void hear_frame(const int16_t *samples, int16_t *logs) {{
   static struct complex_number z[{fft_size} / 2];
@@ -130,10 +131,11 @@ std::string sound_tables_in_c(const SoundTables& tables, Section& section) {
     bands.push_back(fmt::format("{{{}, {}}}", first, bins));
   std::vector<uint16_t> weights = tables.weights;
   if (weights.empty()) weights = {0};  // C has no empty arrays
-  section.constant_bytes +=
-      64 + 8 * std::ssize(twiddles) + 4 * std::ssize(bands) +
-      2 * (std::ssize(tables.window) + std::ssize(weights) + std::ssize(tables.cosines));
-  return number_array("const int16_t hann_window", tables.window, Memory::ram) +
+  section.constant_bytes += 64 + 8 * std::ssize(twiddles) + 4 * std::ssize(bands) +
+                            2 * (std::ssize(tables.window) + std::ssize(tables.swaps) +
+                                 std::ssize(weights) + std::ssize(tables.cosines));
+  return number_array("const uint16_t fft_swaps", tables.swaps, Memory::ram) +
+         number_array("const int16_t hann_window", tables.window, Memory::ram) +
          array("const struct complex_number fft_twiddles", twiddles, Memory::ram) +
          array("const struct mel_band band_bins", bands, Memory::ram) +
          number_array("const uint16_t band_weights", weights, Memory::ram) +
@@ -182,7 +184,8 @@ Section sound_section(const FrozenModel& model, const std::string& name, bool in
       arg("fft_size", plan.fft_size), arg("bins", plan.bins),
       arg("coefficients", plan.coefficients), arg("removes_offset", plan.removes_offset),
       arg("loudness", "BY_" + in_capitals(name_of(features.loudness, loudness_names))),
-      arg("log_of_one", plan.log_of_one), arg("log_of_floor", plan.log_of_floor),
+      arg("swap_count", plan.swap_count), arg("log_of_one", plan.log_of_one),
+      arg("log_of_floor", plan.log_of_floor),
       arg("cosines", plan.coefficients > 0 ? "mfcc_cosines" : "0"),
       arg("values", features.values_in_frame()), arg("frame_step", steps.frame),
       arg("value_step", steps.value), arg("code", code));
