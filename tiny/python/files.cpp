@@ -39,9 +39,8 @@ void export_held(Held& held, const Path& path) {
 template <auto write>
 Footprint export_with(const HeldFrozen& held, const Path& path, const std::string& prefix,
                       bool plain, bool interleaved, const std::vector<std::string>& learn,
-                      int context) {
-  const COptions options{
-      .plain = plain, .interleaved = interleaved, .learn = learn, .context = context};
+                      std::optional<int64_t> ram, bool cmake, int context) {
+  const COptions options{plain, interleaved, learn, ram, cmake, context};
   return without_gil([&] { return write(held.model, path, prefix, options); });
 }
 

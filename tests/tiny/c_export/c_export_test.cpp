@@ -158,7 +158,7 @@ TEST_CASE("LeNet fits 70 KB of flash and 8 KB of RAM, and needs no float or heap
   const Footprint needs = export_c(frozen_preset("lenet", {1, 28, 28}), folder / "lenet.c");
   CHECK(needs.constants > 61470);  // its weights
   CHECK(needs.constants + needs.code <= 70000);
-  CHECK(needs.arena == 6 * 28 * 28 + 6 * 14 * 14 + 2);  // a run of 30 codes is read as 32
+  CHECK(needs.arena == 6 * 28 * 28 + 28);  // the first layer's output, and one of its windows
   CHECK(needs.buffers == 784 + 10);
   CHECK(needs.arena + needs.stack + needs.buffers <= 8000);
   const std::string source = test::contents_of(folder / "lenet.c");

@@ -78,6 +78,9 @@ class Convert : public Command {
     app.add_flag("--plain", c_options_.plain, "Write slow loops that are easy to read");
     app.add_flag("--interleaved", c_options_.interleaved, "The input is in H, W, C order");
     app.add_flag("--arduino", arduino_, "Write an Arduino library into the folder OUT");
+    add_integer(app, "--ram", c_options_.ram, 1, INT32_MAX,
+                "Run layers a few rows at a time, to fit N bytes of RAM");
+    app.add_flag("--cmake", c_options_.cmake, "Also write a CMakeLists.txt beside the C file");
     add_value(app, "--learn", "all|LAYER,...", "These layers go on learning on the device, in RAM",
               [this](const std::string& text) { c_options_.learn = split_at(text, ","); });
     add_integer(app, "--context", c_options_.context, 1, INT32_MAX,
@@ -173,7 +176,8 @@ class Convert : public Command {
     if (c_options_.context > 0 && format != ".c")
       throw UsageError("--context is for writing .c files");
     if (c_options_ != COptions{} && format != ".c") {
-      throw UsageError("--plain, --interleaved and --learn are for writing .c files");
+      throw UsageError(
+          "--plain, --interleaved, --ram, --cmake and --learn are for writing .c files");
     }
     if (arduino_ && !extension_of(out_).empty()) {
       throw UsageError(out_ + ": with --arduino it is a folder; leave out the extension");

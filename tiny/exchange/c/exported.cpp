@@ -6,6 +6,8 @@
 #include "../../../kernels/base/format.h"
 #include "../../../layers/integer/pooling.h"
 #include "../../model/pixels.h"
+#include "banded_steps.h"
+#include "budget.h"
 #include "learned_state.h"
 #include "learning.h"
 #include "parts.h"
@@ -71,6 +73,12 @@ typedef {accumulator} accumulator;
 
 constexpr const char* run_in_text = R"(
 void {}_run_in(const uint8_t *input, uint8_t *output, uint8_t *arena) {{{}}}
+)";
+
+constexpr const char* stage_text = R"(
+  /* These layers run a few rows at a time. */
+  for (int32_t turn = 0; turn < {}; ++turn) {{
+{}  }}
 )";
 
 constexpr const char* run_text = R"(
@@ -145,8 +153,10 @@ int64_t largest_sum_in(const FrozenGraph& graph, const std::vector<int>& learnin
 
 class Exporter {
  public:
-  // With `text`, the model is its copy that is one step wide.
-  Exporter(const FrozenModel& model, std::string name, COptions options, TextExport* text = nullptr)
+  // With `text`, the model is its copy that is one step wide. Without a budget, all layers run
+  // whole.
+  Exporter(const FrozenModel& model, std::string name, COptions options, TextExport* text = nullptr,
+           const Budget* budget = nullptr)
       : model_(model),
         text_(text),
         graph_(graph_of(model)),
@@ -163,16 +173,17 @@ class Exporter {
     for (int i = 1; i < graph_.wiring.size(); ++i) {
       sites.push_back(site_of(i, layouts));
       const auto* product = graph_.product(i);
-      if (product && !options.plain && !reached_[i])
-        rooms[i] = room_for_fast_product(*product, sites[i]);
+      if (product && !reached_[i]) rooms[i] = room_for_product(*product, sites[i], options.plain);
       const auto* attention = graph_.op(i).as<AttentionOp>();
       if (attention && !text_) rooms[i] = room_for_attention(*attention);
     }
-    arena_ = plan_arena(graph_, rooms, layouts.copies_input,
-                        learning_ ? learning_->afterwards() : Afterwards{});
+    const Demands demands(graph_, layouts, rooms,
+                          learning_ ? learning_->afterwards() : Afterwards{});
+    arena_ = budget ? arena_within(*budget, graph_.wiring, demands)
+                    : demands.arena(whole_layers(graph_.wiring));
 
     choose_routines();
-    if (arena_.size == 0) program_.statements += "\n  (void)arena;\n";
+    program_.statements += "\n  (void)arena; /* a small model does not use it */\n";
     if (layouts.copies_input) {
       program_.statements += "\n";
       program_.add_copy("reordering",
@@ -181,9 +192,20 @@ class Exporter {
     }
     for (int i = 1; i < graph_.wiring.size(); ++i) {
       sites[i].scratch = rooms[i].scratch > 0 ? fmt::format("arena + {}", arena_.scratch[i]) : "0";
-      add_layer(i, sites[i]);
+      for (const int input : graph_.wiring[i].inputs) sites[i].inputs.push_back(place(input));
+      sites[i].output = place(i);
+    }
+    for (const Stage stage : arena_.stages) {
+      stage.pace == 0 ? add_layer(stage.first, sites[stage.first])
+                      : add_stage(demands.bands(), stage, sites);
     }
     add_sections(sites);
+  }
+
+  // What the same model has to meet, to fit into this much RAM.
+  Budget budget(int64_t ram) const {
+    const int64_t whole_ram = footprint().ram();
+    return {ram, whole_ram, whole_ram - arena_.size, program_.instructions().m4};
   }
 
   Exported finish(const std::string& header_file) const {
@@ -233,22 +255,44 @@ class Exporter {
     routines.with_helium = !program_.is_plain;
   }
 
-  void add_layer(int index, Site& site) {
+  std::string title_of(int index) const {
     const Link& link = graph_.wiring[index];
-    for (const int input : link.inputs) site.inputs.push_back(place(input));
-    site.output = place(index);
-    const std::string title =
-        fmt::format("{}: {} to {}", comment(link.name), link.kind_name, to_string(link.shape));
-    program_.constants += "\n/* " + title + " */\n";
-    program_.statements += "\n  /* " + title + " */\n";
+    return fmt::format("/* {}: {} to {} */\n", comment(link.name), link.kind_name,
+                       to_string(link.shape));
+  }
+
+  void add_layer(int index, const Site& site) {
+    const Link& link = graph_.wiring[index];
+    program_.constants += "\n" + title_of(index);
+    program_.statements += "\n  " + title_of(index);
     if (reached_[index] && graph_.product(index)) {
       learning_->add_product(program_, index, site);
     } else if (!text_ || !text_->add_layer(program_, index, site)) {
       in_layer(link.name, [&] { program_.add(graph_.op(index), link.kind_name, site); });
     }
-    program_.statements += fmt::format("  AFTER_LAYER({}, {}, {}, {});\n", index, site.output,
-                                       link.shape.size(), site.view.innermost());
-    if (site.view.innermost() > 1) most_reordered_ = std::max(most_reordered_, link.shape.size());
+    add_after_layer(index, site);
+  }
+
+  void add_stage(const Bands& bands, Stage stage, const std::vector<Site>& sites) {
+    const Schedule schedule = bands.schedule(stage);
+    std::string calls;
+    for (int i = stage.first; i <= stage.last; ++i) {
+      program_.constants += "\n" + title_of(i);
+      calls += fmt::format("    {}; {}",
+                           add_banded_layer(program_, graph_, bands, schedule, i, sites[i]),
+                           title_of(i));
+    }
+    program_.statements += fmt::format(stage_text, schedule.turns(), calls);
+    for (int i = stage.first; i <= stage.last; ++i) {
+      if (schedule.of(i).held == bands.rows(i)) add_after_layer(i, sites[i]);
+    }
+  }
+
+  void add_after_layer(int index, const Site& site) {
+    const int size = graph_.wiring[index].shape.size(), innermost = site.view.innermost();
+    program_.statements +=
+        fmt::format("  AFTER_LAYER({}, {}, {}, {});\n", index, site.output, size, innermost);
+    if (innermost > 1) most_reordered_ = std::max(most_reordered_, size);
   }
 
   // The public functions and constants besides NAME_run, in the order in which the files have them.
@@ -320,6 +364,7 @@ class Exporter {
         .stack = program_.is_plain ? 256 : 480 + 8 * program_.most_taps,
         .buffers = model_.input_shape().size() + model_.output_shape().size()};
     needs.stack += program_.more_stack;
+    if (program_.routines.files.contains("bands.c")) needs.stack += stack_of_bands;
     size_t most_inputs = 0;
     for (int i = 1; i < graph_.wiring.size(); ++i) {
       most_inputs = std::max(most_inputs, graph_.wiring[i].inputs.size());
@@ -370,7 +415,12 @@ Exported exported(const FrozenModel& model, const std::string& name, const std::
   const FrozenModel chosen = options.learn.empty() ? model
                              : all_learn           ? with_fixed(model, {})
                                                    : with_learning(model, options.learn);
-  return Exporter(chosen, name, options).finish(header_file);
+  COptions unlimited = options;
+  unlimited.ram.reset();
+  const Exporter whole(chosen, name, unlimited);
+  const Budget budget = whole.budget(options.ram.value_or(INT64_MAX));
+  if (budget.whole_ram <= budget.ram) return whole.finish(header_file);
+  return Exporter(chosen, name, options, nullptr, &budget).finish(header_file);
 }
 
 }  // namespace tiny::detail::c

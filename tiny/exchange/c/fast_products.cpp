@@ -76,7 +76,8 @@ class FastProduct {
   FastProduct(const ProductOp& op, const Site& site)
       : product_(*op.product), conv_(product_.convolution()), site_(site) {
     const Dims dims = conv_.weight_dims();
-    Part whole{site.input_views[0], site.view, conv_.window, std::vector<int>(dims.h * dims.w)};
+    Part whole{site.input_views[0], site.view, site.window.value_or(conv_.window),
+               std::vector<int>(dims.h * dims.w)};
     std::iota(whole.taps.begin(), whole.taps.end(), 0);
     if (op.rows > 0 || is_dense(op)) {  // a pixel for each row
       const int rows = std::max(op.rows, 1), depth = conv_.input.size();
@@ -111,6 +112,11 @@ class FastProduct {
     for (size_t i = 0; routine_ == Routine::convolve_gathered && i < parts_.size(); ++i) {
       room.scratch = std::max(room.scratch, in_fours(channels_ * parts_[i].window.kernel.area()));
     }
+    const Shape made = parts_[0].out.shape;  // lay_flat may have swapped its sides
+    const bool keeps_rows = made.height == 1 || made.width == 1 ||
+                            parts_[0].out.steps.height == site_.view.steps.height;
+    room.in_pixel_order =
+        !conv_.transposed && keeps_rows && (routine_ != Routine::convolve || conv_.groups == 1);
     return room;
   }
 
@@ -135,8 +141,8 @@ class FastProduct {
   void join_columns(Part& whole) {
     auto& [kernel, stride, dilation, padding] = whole.window;
     if (conv_.transposed || conv_.groups > 1 || dilation.width > 1 ||
-        padding.left + padding.right > 0 || whole.in.steps.channels != 1 ||
-        !makes_a_run(channels_ * kernel.width)) {
+        conv_.window.padding.left + conv_.window.padding.right > 0 ||
+        whole.in.steps.channels != 1 || !makes_a_run(channels_ * kernel.width)) {
       return;
     }
     joined_ = std::exchange(kernel.width, 1);

@@ -11,7 +11,7 @@ struct GroupedLayer {
       : conv(op.product->convolution()),
         in(site.input_views[0]),
         out(site.view),
-        window(conv.window) {
+        window(site.window.value_or(conv.window)) {
     const int filters = conv.weight_dims().n;
     if (op.rows > 0) {  // a pixel for each row
       in = View::interleaved({filter_size(), 1, op.rows});
@@ -61,7 +61,8 @@ void count_grouped_work(Program& program, const GroupedLayer& layer, int group_s
 Room room_for_product(const ProductOp& op, const Site& site, bool is_plain) {
   if (!has_grouped_weights(op)) return is_plain ? Room{} : room_for_fast_product(op, site);
   const GroupedLayer layer(op, site);
-  return {.scratch = layer.reads_in_place() ? 0 : layer.filter_size()};
+  return {.scratch = layer.reads_in_place() ? 0 : layer.filter_size(),
+          .in_pixel_order = !layer.conv.transposed && layer.conv.groups == 1};
 }
 
 void add_grouped_product(Program& program, const ProductOp& op, const Site& site) {

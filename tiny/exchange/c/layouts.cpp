@@ -3,7 +3,9 @@
 // For the other steps, the input and the output must have the same order.
 #include <numeric>
 
+#include "../../../layers/integer/add.h"
 #include "../../../layers/integer/softmax.h"
+#include "../../../layers/integer/table.h"
 #include "memory.h"
 
 namespace tiny::detail::c {
@@ -13,17 +15,22 @@ bool has_one_order(Shape shape) { return shape.channels == 1 || shape.pixels() =
 
 }  // namespace
 
+bool keeps_order(const IntegerOp& op) {
+  return op.as<AddOp>() || op.as<TableOp>() || op.as<SoftmaxOp>();
+}
+
 bool is_dense(const ProductOp& op) { return op.rows == 0 && op.product->convolution().is_dense(); }
 
 Layouts plan_layouts(const FrozenGraph& graph, const COptions& options,
                      const std::vector<bool>& reached) {
   const Wiring& wiring = graph.wiring;
   const int count = wiring.size();
-  std::vector<bool> only_dense_read(count, true), is_planar(count, options.plain);
+  // Plain C is easier to read in C, H, W order, but a few rows at a time need H, W, C order.
+  std::vector<bool> only_dense_read(count, true), is_planar(count, options.plain && !options.ram);
   only_dense_read.back() = false;
   for (int i = 1; i < count; ++i) {
     const auto* product = graph.product(i);
-    if (product && is_dense(*product) && !reached[i]) continue;
+    if (product && is_dense(*product) && !reached[i] && !options.plain) continue;
     for (const int from : wiring[i].inputs) only_dense_read[from] = false;
   }
 
@@ -35,7 +42,8 @@ Layouts plan_layouts(const FrozenGraph& graph, const COptions& options,
     if ((product && product->rows > 0) || (is_reshape(op) && !only_dense_read[i])) {
       is_planar[i] = is_planar[wiring[i].inputs[0]] = true;
     }
-    if (op.overlap() != Overlap::in_place && !op.as<SoftmaxOp>()) continue;
+    if (options.plain && product && is_dense(*product)) is_planar[wiring[i].inputs[0]] = true;
+    if (!keeps_order(op)) continue;
     for (const int from : wiring[i].inputs) {
       std::replace(family.begin(), family.end(), int{family[from]}, int{family[i]});
     }

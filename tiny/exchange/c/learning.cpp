@@ -207,6 +207,7 @@ Afterwards Learning::afterwards() const {
     if (!reads_inputs) continue;
     for (const int input : inputs) needs.read_until[input] = time;
   }
+  needs.first_reached = plan_.hops.back().link;
   return needs;
 }
 

@@ -1,6 +1,8 @@
 // Where each layer's codes lie in the exported model's one block of memory, and in which order.
 #pragma once
 
+#include <climits>
+
 #include "../../graph/frozen_graph.h"
 #include "c_export.h"
 
@@ -15,12 +17,17 @@ struct View {
   static View interleaved(Shape shape) { return {shape, interleaved_steps(shape)}; }
   int place(Index at) const { return first + offset_by(steps, at); }
   View broadcast() const { return {shape, broadcast_steps(shape, steps)}; }
+  bool is_interleaved() const { return steps == interleaved_steps(shape); }
   int innermost() const { return steps.channels == 1 && shape.pixels() > 1 ? shape.channels : 1; }
 };
 
 // layouts.cpp
 
 inline bool is_reshape(const IntegerOp& op) { return op.overlap() == Overlap::same_bytes; }
+
+// Whether the routine takes its codes as one stretch of memory, so that its inputs and its output
+// must be in the same order.
+bool keeps_order(const IntegerOp& op);
 
 // Whether each output reads the whole input. The input may then be in any order, because the
 // weights can be reordered to match.
@@ -36,12 +43,14 @@ struct Layouts {
 Layouts plan_layouts(const FrozenGraph& graph, const COptions& options,
                      const std::vector<bool>& reached);
 
-// arena.cpp
+// demands.cpp and placement.cpp
 
 // What a step needs besides its output, in bytes.
 struct Room {
   int scratch = 0;
   int beyond_input = 0;  // bytes that it reads past the end of its input, and must not write
+  // Its routine finishes each output pixel before it begins the next, row by row.
+  bool in_pixel_order = false;
 };
 
 // Memory that is needed from the time that it is written to the last time that it is read. Link i
@@ -52,22 +61,38 @@ struct Block {
   int64_t offset = 0;
 };
 
+// An output may be written over an input, if it starts at least `lead` bytes before that input.
+// Each code of the input is then overwritten only after it has been read for the last time.
+struct Overlay {
+  int output, input;  // the numbers of two blocks
+  int64_t lead;
+};
+
+// Sets each block's offset, and returns the arena's size. The search stops if it reaches `least`.
+int64_t place_blocks(std::vector<Block>& blocks, const std::vector<Overlay>& overlays,
+                     int64_t least);
+
+// The links from `first` to `last`, which run in turns. In each turn, the stage's smallest output
+// grows by `pace` rows. If the pace is 0, the stage is one layer that runs whole.
+struct Stage {
+  int first, last, pace = 0;
+};
+
 // The memory that a backward pass needs. It runs after the last link.
 struct Afterwards {
   std::vector<int> read_until = {};  // for each link's codes
   std::vector<Block> blocks = {};
+  int first_reached = INT_MAX;  // this link and all later ones must run whole
 };
 
 struct Arena {
   static constexpr int64_t in_input = -1, in_output = -2;  // the caller's buffers
 
-  std::vector<int64_t> places, scratch;  // for each link: an offset, in_input or in_output
-  std::vector<int64_t> extras;           // for each block of Afterwards
+  std::vector<Stage> stages;
+  std::vector<int64_t> places = {},
+                       scratch = {};  // for each link: an offset, in_input or in_output
+  std::vector<int64_t> extras = {};   // for each block of Afterwards
   int64_t size = 0;
 };
-
-// `rooms` has one entry for each link.
-Arena plan_arena(const FrozenGraph& graph, const std::vector<Room>& rooms, bool copies_input,
-                 Afterwards afterwards);
 
 }  // namespace tiny::detail::c

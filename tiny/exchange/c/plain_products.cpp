@@ -23,12 +23,12 @@ void add_plain_product(Program& program, const ProductOp& op, const Site& site) 
   }
 
   const bool in_rows = op.rows > 0 || is_dense(op);
-  const Shape input = in_rows ? Shape{conv.input.size()} : conv.layer_input();
+  const Shape input{conv.input.size()};  // of one row
   program.store_struct(
       "product", site.name,
-      {{"in", View::planar(input)},
-       {"out", View::planar(conv.layer_output())},
-       {"window", conv.window},
+      {{"in", in_rows ? View::planar(input) : site.input_views[0]},
+       {"out", in_rows ? View::planar(conv.layer_output()) : site.view},
+       {"window", site.window.value_or(conv.window)},
        {"groups", conv.groups},
        {"in_zero_point", product.input().zero_point},
        {"grid", product.output()},

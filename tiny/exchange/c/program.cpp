@@ -14,10 +14,19 @@ void Program::store_struct(const char* type, const std::string& name, const Memb
   store(text + "};\n", bytes);
 }
 
+std::string Program::store_array(const std::string& type, const std::string& name,
+                                 const std::vector<std::string>& items, size_t bytes) {
+  if (shared_arrays) {
+    const auto [entry, is_new] = shared_arrays->emplace(type + joined(items, ","), name);
+    if (!is_new) return entry->second;
+  }
+  store(array(type + " " + name, items), bytes * items.size());
+  return name;
+}
+
 std::string Program::store_structs(const char* type, const std::string& name,
                                    const std::vector<std::string>& items, size_t bytes) {
-  store(array(fmt::format("struct {} {}", type, name), items), bytes * items.size());
-  return name;
+  return store_array(fmt::format("struct {}", type), name, items, bytes);
 }
 
 void Program::state(const std::string& call) {

@@ -31,6 +31,9 @@ struct Site {
   bool reads_caller = false;  // its first input is not in the arena
   std::vector<std::string> inputs = {};
   std::string output = {}, scratch = {};
+  // For a band of rows, the views have only the band's rows, and these replace the layer's own.
+  std::optional<Window> window = {};
+  std::optional<Walk> walk = {};
 };
 
 // How often the layers with weights do each kind of work for one sample. instructions.cpp lists the
@@ -52,6 +55,9 @@ struct Program {
   int more_stack = 0;                           // the bytes of the largest lists on the stack
   std::set<std::string> shared_constants = {};  // the names of tables that several layers read
 
+  // While a layer's bands are added: the name of each array that has been stored, by its content.
+  std::optional<std::map<std::string, std::string>> shared_arrays = {};
+
   // steps.cpp
   void add(const IntegerOp& op, std::string_view kind, const Site& site);
   void add_copy(const std::string& name, std::vector<CopyLoop> loops, const std::string& input,
@@ -62,7 +68,7 @@ struct Program {
   Instructions instructions() const;  // for one run
 
   // Each of these adds a constant. `bytes` is its size, or the size of one item of an array. The
-  // last two return `name`.
+  // last three return `name`, or the name of an equal array in `shared_arrays`.
   void store(const std::string& text, size_t bytes);
   // The member's name becomes a comment, because C++ has no designated initializers before C++20.
   struct Member {
@@ -73,11 +79,12 @@ struct Program {
   using Members = std::vector<Member>;
   void store_struct(const char* type, const std::string& name, const Members& members,
                     size_t bytes);
+  std::string store_array(const std::string& type, const std::string& name,
+                          const std::vector<std::string>& items, size_t bytes);
   std::string store_structs(const char* type, const std::string& name,
                             const std::vector<std::string>& items, size_t bytes);
   std::string store_numbers(const std::string& type, const std::string& name, const auto& numbers) {
-    store(number_array(type + " " + name, numbers), numbers.size() * sizeof numbers[0]);
-    return name;
+    return store_array(type, name, texts_of(numbers), sizeof numbers[0]);
   }
 
   // Adds a routine such as "plain/convolve" to the program, and returns a call of its function.

@@ -16,8 +16,13 @@ namespace {
 constexpr const char* checks = R"(
 static int has_run; /* learning changes the codes */
 
+static void check_band(int layer, const uint8_t *codes, int32_t first, int32_t count, int32_t size,
+                       int32_t innermost) {{
+  if (!has_run) compare_codes(layer, &expectations[layer - 1], codes, first, count, size, innermost);
+}}
+
 static void check_layer(int layer, const uint8_t *codes, int32_t size, int32_t innermost) {{
-  if (!has_run) compare_codes(layer, &expectations[layer - 1], codes, size, innermost);
+  check_band(layer, codes, 0, size, size, innermost);
 }}
 {2}
 int main(void) {{

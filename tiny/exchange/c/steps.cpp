@@ -35,11 +35,14 @@ struct StepWriter {
   }
 
   void operator()(const ProductOp& op) {
+    if (has_grouped_weights(op)) return add_grouped_product(program, op, site);
     (program.is_plain ? add_plain_product : add_fast_product)(program, op, site);
   }
 
   void operator()(const MaxPoolOp& op) {
-    store_struct("pooling", {{"in", in}, {"out", site.view}, {"window", op.pool.window}}, 80);
+    store_struct("pooling",
+                 {{"in", in}, {"out", site.view}, {"window", site.window.value_or(op.pool.window)}},
+                 80);
     call("max_pool");
     count({9.5, 6.5}, op.pool.window.kernel.area());
   }
@@ -52,8 +55,8 @@ struct StepWriter {
     }
     store_struct(
         "average",
-        {{"pool",
-          fmt::format("{{{}, {},\n    {}}}", as_c(in), as_c(site.view), as_c(average.pool.window))},
+        {{"pool", fmt::format("{{{}, {},\n    {}}}", as_c(in), as_c(site.view),
+                              as_c(site.window.value_or(average.pool.window)))},
          {"in_zero_point", average.input.zero_point},
          {"grid", average.output},
          {"by_area", divisors.size() > 1},
@@ -66,8 +69,9 @@ struct StepWriter {
 
   void operator()(const GatherOp& op) {
     if (!op.gather.is_reshape()) {
-      program.add_copy(site.name, op.gather.loops(in.steps, site.view.steps),
-                       moved_by(site.inputs[0], in.place(op.gather.walk().first)), site.output);
+      const Gather gather = site.walk ? Gather(in.shape, site.view.shape, *site.walk) : op.gather;
+      program.add_copy(site.name, gather.loops(in.steps, site.view.steps),
+                       moved_by(site.inputs[0], in.place(gather.walk().first)), site.output);
     } else if (site.inputs[0] != site.output) {
       program.state(fmt::format("memcpy({}, {}, {})", site.output, site.inputs[0], size));
       count({6, 5});

@@ -23,13 +23,16 @@ enum class Memory { flash, ram };
 std::string array(std::string_view declaration, const std::vector<std::string>& items,
                   Memory memory = Memory::flash);
 
-template <class Numbers>
-std::string number_array(std::string_view declaration, const Numbers& numbers,
+std::vector<std::string> texts_of(const auto& numbers) {
+  std::vector<std::string> texts;
+  texts.reserve(numbers.size());
+  for (const auto number : numbers) texts.push_back(std::to_string(+number));
+  return texts;
+}
+
+std::string number_array(std::string_view declaration, const auto& numbers,
                          Memory memory = Memory::flash) {
-  std::vector<std::string> items;
-  items.reserve(numbers.size());
-  for (const auto number : numbers) items.push_back(std::to_string(+number));
-  return array(declaration, items, memory);
+  return array(declaration, texts_of(numbers), memory);
 }
 
 }  // namespace tiny::detail::c

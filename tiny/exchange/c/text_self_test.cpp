@@ -14,7 +14,7 @@ constexpr const char* text_checks = R"(
 static int checks_layers;
 
 static void check_layer(int layer, const uint8_t *codes, int32_t size, int32_t innermost) {{
-  if (checks_layers) compare_codes(layer, &expectations[layer - 1], codes, size, innermost);
+  if (checks_layers) compare_codes(layer, &expectations[layer - 1], codes, 0, size, size, innermost);
 }}
 
 static int stored_token(const int32_t *place) {{

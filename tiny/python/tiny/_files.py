@@ -94,15 +94,19 @@ def export_c(
     plain: bool = False,
     interleaved: bool = False,
     learn: str | Sequence[str] = (),
+    ram: int | None = None,
+    cmake: bool = False,
     context: int = 0,
 ) -> Footprint:
     """Writes plain C and its header. Public names start with `prefix`, or the file's name.
 
     learn: "all", or the layers that go on learning on the device. Their RAM counts as `arena`.
+    ram: the most bytes for the arena and the stack. To fit, layers run a few rows at a time.
+    cmake: also writes a CMakeLists.txt beside the C file.
     context: the most tokens that a text model sees at a time. With 0, it is the model's own number.
     """
     held, layers = frozen(model)._held, layer_names(learn) or []
-    return _core.export_c(held, Path(path), prefix, plain, interleaved, layers, context)
+    return _core.export_c(held, Path(path), prefix, plain, interleaved, layers, ram, cmake, context)
 
 
 def export_arduino(
@@ -113,11 +117,13 @@ def export_arduino(
     plain: bool = False,
     interleaved: bool = False,
     learn: str | Sequence[str] = (),
+    ram: int | None = None,
+    cmake: bool = False,
     context: int = 0,
 ) -> Footprint:
     """Writes an Arduino library: the C code of export_c, and an example sketch."""
     held, layers = frozen(model)._held, layer_names(learn) or []
-    return _core.export_arduino(held, Path(folder), prefix, plain, interleaved, layers, context)
+    return _core.export_arduino(held, Path(folder), prefix, plain, interleaved, layers, ram, cmake, context)
 
 
 def export_vectors(model: FrozenModel, folder: AnyPath, sample: Samples) -> None:

@@ -9,8 +9,8 @@ struct filter {
   int8_t weight_zero_point;
 };
 
-/* A layer with weights. Its codes are in C, H, W order. The size of its weights is filters x input
- * channels of one group x height x width. */
+/* A layer with weights. The size of its weights is filters x input channels of one group x height x
+ * width. */
 struct product {
   struct shape in, out;
   struct window window;
