@@ -48,9 +48,9 @@ template <detail::Foreign format>
 std::pair<ModelDescription, std::vector<Message>> import_as(
     const Path& path, std::optional<Shape> input, const std::string& output,
     const std::string& pixels, std::optional<InputOrder> order, std::optional<Task> task,
-    const std::vector<std::string>& classes) {
+    const std::vector<std::string>& classes, const std::string& vocabulary) {
   std::vector<Message> notes;
-  const ImportOptions options{input, output, pixels, order, task, classes, &notes};
+  const ImportOptions options{input, output, pixels, order, task, classes, &notes, vocabulary};
   auto model = without_gil([&] { return open_foreign(format, path, options).model; });
   return {std::move(model), notes};
 }

@@ -62,6 +62,9 @@ class Convert : public Command {
         ->type_name("NAME");
     add_value(app, "--classes", "A,B,...", "The names of the classes",
               [this](const std::string& text) { classes_ = parse_class_names(text); });
+    app.add_option("--vocabulary", vocabulary_,
+                   "For a text model: its training text, or a tokenizer of llama2.c")
+        ->type_name("FILE");
     add_choice<Task>(app, "--task", task_, detail::task_names,
                      "What the model does (judged by the output's shape)");
     add_choice<Prepare>(app, "--prepare", prepare_, prepare_names,
@@ -94,6 +97,10 @@ class Convert : public Command {
     check_usage(format);
     if (!state_.empty()) check_not_replaced(state_, out_, "the state");
     if (!tokenizer_.empty()) check_not_replaced(tokenizer_, out_, "the tokenizer");
+    if (!vocabulary_.empty()) {
+      if (!is_foreign()) throw UsageError("--vocabulary is only for a text model in an ONNX file");
+      check_not_replaced(vocabulary_, out_, "the vocabulary");
+    }
     // A model of tiny's own can be given names or a task in place, since that loses nothing.
     if (is_foreign() || !tokenizer_.empty() || !state_.empty() || format != extension_of(in_)) {
       check_not_replaced(in_, out_, "the model");
@@ -196,7 +203,8 @@ class Convert : public Command {
                            .pixels = scales_by_hand() || !features_.empty() ? "0..1" : pixels_,
                            .input_order = input_order_,
                            .task = task_,
-                           .classes = classes_});
+                           .classes = classes_,
+                           .vocabulary = vocabulary_});
     for (const std::string& file : opened.data_files) {
       check_not_replaced(file, out_, "the weights of the model");
     }
@@ -219,7 +227,8 @@ class Convert : public Command {
     detail::ModelFile file = !tokenizer_.empty() ? detail::ModelFile{import_llama(in_, tokenizer_)}
                              : is_foreign()      ? detail::ModelFile{read_foreign()}
                                                  : read_own();
-    const bool says_meaning = task_ || !classes_.empty() || !pixels_.empty() || scales_by_hand();
+    const bool sets_outputs = !is_foreign() && (task_ || !classes_.empty());
+    const bool says_meaning = sets_outputs || !pixels_.empty() || scales_by_hand();
     if (file.model.recipe.kind == InputKind::text && says_meaning) {
       throw UsageError(in_ +
                        ": a text model keeps its task and its tokens, and has no pixels; leave out "
@@ -328,7 +337,7 @@ class Convert : public Command {
         roughly(m0), roughly(m4));
   }
 
-  std::string in_, out_, output_, pixels_, prefix_, state_, tokenizer_, features_;
+  std::string in_, out_, output_, pixels_, prefix_, state_, tokenizer_, vocabulary_, features_;
   std::vector<std::string> classes_;
   COptions c_options_;
   bool arduino_ = false;

@@ -140,23 +140,47 @@ bool is_number(const Rewriter& in, const std::string& value, double number) {
          std::abs(given->values[0] - number) < 1e-6;
 }
 
+// If the value is `op` of this number and another value, returns the other value. Otherwise "".
+std::string beside_number(const Rewriter& in, const std::string& value, const char* op,
+                          double number) {
+  const Node* node = in.maker(value, op);
+  if (node && is_number(in, node->input(1), number)) return node->input(0);
+  return node && is_number(in, node->input(0), number) ? node->input(1) : "";
+}
+
+// Whether the value is erf(x / sqrt(2)).
+bool is_gelu_erf(const Rewriter& in, const std::string& value, const std::string& x) {
+  const Node* erf = in.maker(value, "Erf");
+  const Node* div = erf ? in.maker(erf->input(0), "Div") : nullptr;
+  return div && div->input(0) == x && is_number(in, div->input(1), std::numbers::sqrt2);
+}
+
+// Whether the value is tanh(sqrt(2 / pi) * (x + 0.044715 * x^3)).
+bool is_gelu_tanh(const Rewriter& in, const std::string& value, const std::string& x) {
+  const Node* tanh = in.maker(value, "Tanh");
+  if (!tanh) return false;
+  const Node* sum =
+      in.maker(beside_number(in, tanh->input(0), "Mul", std::sqrt(2 / std::numbers::pi)), "Add");
+  if (!sum || sum->input(0) != x) return false;
+  const Node* cube = in.maker(beside_number(in, sum->input(1), "Mul", 0.044715), "Pow");
+  return cube && cube->input(0) == x && is_number(in, cube->input(1), 3);
+}
+
 // Before opset 20 there is no Gelu, and PyTorch writes 0.5 * x * (erf(x / sqrt(2)) + 1). Its two
-// exporters multiply the three factors in different orders.
+// exporters multiply the three factors in different orders. Many copies of GPT-2 spell out the form
+// with tanh.
 void join_gelu(Rewriter& to, const Node& mul) {
   const auto is_half = [&](const std::string& value) { return is_number(to, value, 0.5); };
-  const auto is_erf_term = [&](const std::string& value, const std::string& x) {
-    const Node* add = to.maker(value, "Add");
-    const Node* erf = add ? to.maker(add->input(0), "Erf") : nullptr;
-    const Node* div = erf ? to.maker(erf->input(0), "Div") : nullptr;
-    return div && div->input(0) == x && is_number(to, div->input(1), std::numbers::sqrt2) &&
-           is_number(to, add->input(1), 1);
-  };
   for (const size_t place : {0, 1}) {
     const Node* inner = to.maker(mul.input(place), "Mul");
     if (!inner) continue;
     std::vector factors = {mul.input(1 - place), inner->input(0), inner->input(1)};
-    if (std::erase_if(factors, is_half) == 1 && is_erf_term(factors[1], factors[0])) {
-      return to.finish("Gelu", {factors[0]});
+    if (std::erase_if(factors, is_half) != 1) continue;
+    for (const size_t term : {1, 0}) {
+      const std::string curve = beside_number(to, factors[term], "Add", 1);
+      const std::string& x = factors[1 - term];
+      if (is_gelu_erf(to, curve, x)) return to.finish("Gelu", {x});
+      if (is_gelu_tanh(to, curve, x)) return to.finish("Gelu", {x}, {{"approximate", "tanh"}});
     }
   }
 }

@@ -65,6 +65,12 @@ std::vector<double> read_values(const proto::TensorProto& tensor, size_t count,
 
 Constant read_constant(const proto::TensorProto& tensor, const std::filesystem::path& folder) try {
   Constant constant{static_cast<Type>(tensor.data_type()), dims_of(tensor)};
+  // PyTorch computes with a complex number as a pair of floats, but may store a constant as
+  // complex.
+  if (tensor.data_type() == proto::TensorProto::COMPLEX64) {
+    constant.type = Type::float32;
+    constant.dims.push_back(2);
+  }
   constant.texts.assign(tensor.string_data().begin(), tensor.string_data().end());
   with_type(constant.type, [&]<class Number>(Number) {
     constant.values = read_values<Number>(tensor, count_of(constant.dims), folder);

@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from . import _core
-from ._arrays import floats
+from ._arrays import Floats, floats, numbers
 from ._description import ModelDescription, ShapeLike, Task, shape_of
 from ._frozen import FrozenModel, frozen, layer_names
 from ._loading import AnyPath
@@ -123,7 +123,9 @@ def export_arduino(
 ) -> Footprint:
     """Writes an Arduino library: the C code of export_c, and an example sketch."""
     held, layers = frozen(model)._held, layer_names(learn) or []
-    return _core.export_arduino(held, Path(folder), prefix, plain, interleaved, layers, ram, cmake, context)
+    return _core.export_arduino(
+        held, Path(folder), prefix, plain, interleaved, layers, ram, cmake, context
+    )
 
 
 def export_vectors(model: FrozenModel, folder: AnyPath, sample: Samples) -> None:
@@ -144,6 +146,10 @@ def export_tflite(model: FrozenModel, path: AnyPath) -> None:
 InputOrder = Literal["channels-first", "channels-last"]
 
 
+def _named(path: AnyPath | None) -> str:
+    return "" if path is None else str(existing(path))
+
+
 def import_onnx(
     path: AnyPath,
     input: ShapeLike | None = None,
@@ -153,6 +159,7 @@ def import_onnx(
     input_order: InputOrder | None = None,
     task: Task | None = None,
     classes: Sequence[str] = (),
+    vocabulary: AnyPath | None = None,
 ) -> ModelDescription:
     """For Network, or for FrozenModel if the graph is quantized, as its `frozen` tells.
 
@@ -160,10 +167,12 @@ def import_onnx(
     output: one of several outputs, or any value inside the graph.
     pixels: what the model was trained on: "0..1", "-1..1", "0..255" or "imagenet".
     input_order: how a flat input holds the channels of `input`.
+    classes: the names of the classes, or the texts of a text model's tokens.
+    vocabulary: the file that a text model was trained on, or a tokenizer of llama2.c.
     """
     shape = None if input is None else shape_of(input)
     model, notes = _core.import_onnx(
-        existing(path), shape, output, pixels, input_order, task, classes
+        existing(path), shape, output, pixels, input_order, task, list(classes), _named(vocabulary)
     )
     say(notes)
     return model
@@ -182,41 +191,75 @@ def import_tflite(
     """As import_onnx. An 8-bit model gives the same codes as TensorFlow Lite's reference."""
     shape = None if input is None else shape_of(input)
     model, notes = _core.import_tflite(
-        existing(path), shape, output, pixels, input_order, task, classes
+        existing(path), shape, output, pixels, input_order, task, classes, ""
     )
     say(notes)
     return model
 
 
-def from_torch(module: Any, example: Any, *, pixels: str = "") -> Network:
+def from_torch(
+    module: Any,
+    example: Any,
+    *,
+    pixels: str = "",
+    classes: Sequence[str] = (),
+    vocabulary: AnyPath | None = None,
+) -> Network:
     """A PyTorch module with its weights, through ONNX. `example` is a batch of its inputs.
 
     The network runs in float until it is calibrated or trained. The module is not changed.
     `pixels` is what the module was trained on, as for import_onnx. If it is not given, an example
     of uint8 means "0..255", because the module gets the example's values as they are.
+
+    For a text model, `example` holds token numbers, and its length becomes the context. `classes`
+    lists the texts of the tokens. Or `vocabulary` names the file that the module was trained on.
     """
     import torch
 
     name = type(module).__name__
-    if not pixels and str(getattr(example, "dtype", "")).endswith("uint8"):
+    module, given = copy.deepcopy(module).cpu().float().eval(), numbers(example)
+    example = torch.tensor(floats(given))
+    has_embedding = any(isinstance(part, torch.nn.Embedding) for part in module.modules())
+    if has_embedding and given.ndim == 2 and given.dtype.kind in "iu":
+        example = example.long()
+    elif not pixels and given.dtype == np.uint8:
         pixels = "0..255"
-    module, example = copy.deepcopy(module).cpu().float().eval(), torch.tensor(floats(example))
     with torch.no_grad():
         expected = module(example)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "module.onnx")
-        torch.onnx.export(module, (example[:1],), path, verbose=False)
+        opset = 23 if torch.__version__ >= "2.9" else None  # 23 has an operator for attention
+        torch.onnx.export(module, (example[:1],), path, opset_version=opset, verbose=False)
         try:
-            description, notes = _core.import_onnx(path, None, "", pixels, None, None, [])
+            description, notes = _core.import_onnx(
+                path, None, "", pixels, None, None, list(classes), _named(vocabulary)
+            )
         except Error as error:
             raise Error(str(error).replace(str(path), name)) from None
     say(note.replace(str(path), name) for note in notes)
 
     network = Network(description)
+    if isinstance(expected, tuple):  # such as the logits, and None for the loss
+        expected = next(part for part in expected if part is not None)
+    _check_example(network, floats(example), floats(expected), " ".join(notes))
+    return network
+
+
+def _check_example(network: Network, example: Floats, theirs: Floats, notes: str) -> None:
+    """Compares the network with the module's output. The notes say what the import has changed."""
+    kinds = {layer.kind for layer in network.describe().layers}
+    if "here, with the channels first" in notes:
+        example = np.moveaxis(example, -1, 1).reshape(len(example), *network.input_shape)
     ours = network.forward(example)
-    theirs = floats(expected).reshape(ours.shape)
-    if any("LogSoftmax" in note for note in notes):  # it adds one number to a sample's scores
+    if theirs.ndim > 2 and ("embedding" in kinds or "channels moved to the front" in notes):
+        ours = np.moveaxis(ours.reshape(*ours.shape[:2], -1), 1, 2)
+    if "only for its last step" in notes:
+        ours = ours[:, -1] if theirs.ndim > 2 else ours[..., -1]
+    theirs = theirs.reshape(ours.shape)
+    if "LogSoftmax" in notes:  # it adds one number to a sample's scores
         ours, theirs = (x - x.max(axis=1, keepdims=True) for x in (ours, theirs))
     if (off := np.abs(ours - theirs).max()) > 1e-2 * np.abs(theirs).max():
-        warn(f"on the example, the network's output differs from the module's by up to {off:.3g}")
-    return network
+        fault = f"on the example, the network's output differs from the module's by up to {off:.3g}"
+        if "attention" in kinds:
+            raise Error(f"{fault}; the batch must be the first axis, as with batch_first=True")
+        warn(fault)
