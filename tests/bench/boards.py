@@ -1,11 +1,12 @@
 """The exported C on emulated Cortex-M cores: instructions for one inference, flash and RAM. Each
 program first passes its self-test. It needs what examples/cortex_m/run.sh does.
 
-Usage: boards.py [--check] [NETWORK_OR_FROZEN_MODEL...]
+Usage: boards.py [--check | --quick] [--clang] [--ram BYTES] [NETWORK_OR_FROZEN_MODEL...]
 """
 
 import argparse
 import json
+import os
 import random
 import struct
 import subprocess
@@ -15,8 +16,19 @@ from pathlib import Path
 ROOT = Path(__file__).parents[2]
 BOARD = ROOT / "examples/cortex_m"
 
-# Not measured here: Arm's library on the same shapes, counted in the same way at -O3.
-CMSIS_NN = {"lenet": {"m4": 2.13, "m0": 4.74}, "ds-cnn": {"m4": 7.68, "m0": 28.9}}
+CLANG = ["clang", "--target=arm-none-eabi", "--sysroot=/usr/lib/arm-none-eabi", "-fshort-enums"]
+
+# Not measured here: millions of instructions with Arm's library. docs/embedded.md has the method.
+# The last four are MLPerf Tiny's models, by the names of their .tflite files.
+CMSIS_NN = {
+    "lenet": {"m0": 4.74, "m4": 2.13},
+    "ds-cnn": {"m0": 28.9, "m4": 7.68},
+    "keywords-int8": {"m0": 29.0, "m4": 7.68, "m55": 1.74},
+    "resnet8-int8": {"m0": 97.6, "m4": 29.7, "m55": 4.55},
+    "vww_96_int8": {"m0": 86.9, "m4": 24.2, "m55": 6.23},
+    "anomaly-int8": {"m0": 1.76, "m4": 0.579, "m55": 0.0608},
+}
+RAM_BUDGETS = {"resnet8-int8": 24500, "vww_96_int8": 24000}
 
 
 def ds_cnn():
@@ -62,47 +74,76 @@ def frozen(name, folder):
     return folder / "frozen.tiny"
 
 
-def measure(folder, core, level):
+def measure(folder, core, level, clang=False):
     """Instructions, and bytes of flash and of RAM with the stack."""
-    gcc = ["arm-none-eabi-gcc", f"-mcpu=cortex-{core}", "-mthumb", level, "-I."]
+    flags = [f"-mcpu=cortex-{core}", "-mthumb", level, "-I."]
+    machine, megahertz, memory = "mps2-an386", 25, BOARD / "board.ld"
+    if core == "m55":
+        flags.append("-mfloat-abi=hard")  # without this flag, the compiler does not use Helium
+        machine, megahertz, memory = "mps3-an547", 32, ROOT / "tests/boards/an547.ld"
+    gcc = ["arm-none-eabi-gcc", *flags]
+    compile_net = [*([*CLANG, *flags] if clang else gcc), "-c", "net.c"]
     link = [*gcc, "-nostartfiles", "--specs=nano.specs", "--specs=nosys.specs", BOARD / "board.c"]
-    link += ["-Wl,--defsym=flash_size=4M,--defsym=ram_size=4M", "-T", BOARD / "board.ld"]
-    qemu = ["qemu-system-arm", "-machine", "mps2-an386", "-icount", "shift=0", "-semihosting"]
+    link += ["-Wl,--defsym=flash_size=4M,--defsym=ram_size=4M", "-T", memory, "net.o"]
+    qemu = ["qemu-system-arm", "-machine", machine, "-icount", "shift=0", "-semihosting"]
     qemu += ["-display", "none", "-serial", "none", "-monitor", "none", "-kernel", "a.out"]
-    run(*link, "-DTINY_SELF_TEST", "net.c", folder=folder)
+    run(*compile_net, "-DTINY_SELF_TEST", folder=folder)
+    run(*link, folder=folder)
     assert "self-test passed" in run(*qemu, folder=folder)
-    run(*gcc, "-c", "net.c", folder=folder)
-    run(*link, "net.o", "-DMEGAHERTZ=25", ROOT / "tests/bench/count.c", folder=folder)
+    run(*compile_net, folder=folder)
+    run(*link, f"-DMEGAHERTZ={megahertz}", ROOT / "tests/bench/count.c", folder=folder)
     text, data, bss = map(int, run("arm-none-eabi-size", folder / "net.o").split()[6:9])
     instructions, stack = map(int, run(*qemu, folder=folder).split())
     return instructions, text + data, data + bss + stack
 
 
+def usual_networks() -> list[str]:
+    """LeNet, and those of MLPerf Tiny's models that are in the folder of test data."""
+    folder = Path(os.environ.get("TINY_TEST_DATA", "data")) / "tflite"
+    files = [folder / f"{name}.tflite" for name in CMSIS_NN]
+    return ["lenet", *([str(file) for file in files if file.exists()] or ["ds-cnn"])]
+
+
+def print_rows(name: str, folder: Path, arguments: argparse.Namespace) -> None:
+    model, stem = frozen(name, folder), Path(name).stem
+    forms = [[]]
+    if budget := arguments.ram or RAM_BUDGETS.get(stem):
+        forms.append(["--ram", str(budget)])
+    if not arguments.quick:
+        forms.append(["--plain"])
+    for options in forms:
+        told = tiny("convert", model, folder / "net.c", *options)
+        for core in ("m0", "m4") if "--plain" in options else ("m0", "m4", "m55"):
+            count, flash, ram = measure(folder, core, "-O2", arguments.clang)
+            small = None if arguments.quick else measure(folder, core, "-Os", arguments.clang)
+            estimate = told.get(f"{core}_instructions")  # there is none for the M55
+            counts = count, estimate, small and small[0]
+            cells = [f"`{stem}`", core.upper(), " ".join(options) or "fast"]
+            cells += [f"{n / 1e6:.3g}" if n else "" for n in counts]
+            cells.append(str(CMSIS_NN.get(stem, {}).get(core, "")))
+            cells += [f"{n:,}" for n in (flash, ram, ram + told["buffer_bytes"])]
+            print(f"| {' | '.join(cells)} |", flush=True)
+            if arguments.check:
+                assert not estimate or abs(estimate / count - 1) < 0.25
+                assert small[1] <= told["flash_bytes"]
+                assert small[2] <= told["ram_bytes"]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("networks", nargs="*", default=list(CMSIS_NN))
-    parser.add_argument("--check", action="store_true", help="fail if an estimate is 25%% off")
+    parser.add_argument("networks", nargs="*", default=usual_networks())
+    parser.add_argument("--ram", type=int, help="also measure the C for this budget, in bytes")
+    parser.add_argument("--clang", action="store_true", help="compile with Clang and not GCC")
+    depth = parser.add_mutually_exclusive_group()
+    depth.add_argument("--check", action="store_true", help="fail if an estimate is 25%% off")
+    depth.add_argument("--quick", action="store_true", help="leave out -Os and --plain")
     arguments = parser.parse_args()
-    print("| network | core | form | millions | estimate | at -Os | CMSIS-NN | flash | RAM |")
-    print("| --- " * 9 + "|")
+    print("| network | core | form | millions | estimate | at -Os | CMSIS-NN | flash | RAM", end="")
+    print(" | with input and output |")
+    print("| --- " * 10 + "|")
     for name in arguments.networks:
         with tempfile.TemporaryDirectory() as temporary:
-            folder = Path(temporary)
-            model = frozen(name, folder)
-            for form, options in ("fast", []), ("plain", ["--plain"]):
-                told = tiny("convert", model, folder / "net.c", *options)
-                for core in "m4", "m0":
-                    count, flash, ram = measure(folder, core, "-O2")
-                    small_count, small_flash, small_ram = measure(folder, core, "-Os")
-                    estimate = told[f"{core}_instructions"]
-                    millions = " | ".join(f"{n / 1e6:.3g}" for n in (count, estimate, small_count))
-                    row = f"`{Path(name).stem}` | {core.upper()} | {form} | {millions}"
-                    peer = CMSIS_NN.get(name, {}).get(core, "")
-                    print(f"| {row} | {peer} | {flash:,} | {ram:,} |", flush=True)
-                    if arguments.check:
-                        assert abs(estimate / count - 1) < 0.25
-                        assert small_flash <= told["flash_bytes"]
-                        assert small_ram <= told["ram_bytes"]
+            print_rows(name, Path(temporary), arguments)
 
 
 if __name__ == "__main__":

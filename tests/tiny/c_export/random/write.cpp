@@ -1,5 +1,6 @@
 // For tests/boards/run.sh: write_random_c FIRST COUNT writes netN.c for so many seeds N, and for
-// some of them a second file that learns, or that is a transformer.
+// some of them a second file that learns, or that is a transformer. Every second seed also gives
+// wideN.c, which is for processors with vectors.
 #include "../../../../tiny/exchange/c/c_export.h"
 #include "../random_network.h"
 #include "../random_transformer.h"
@@ -10,6 +11,11 @@ int main(int, char** words) {
              {.plain = seed % 5 == 0, .interleaved = seed % 3 == 0});
     if (const auto learning = test::RandomNetwork(seed).learning(); learning && seed % 2 == 0) {
       export_c(learning->first, "net" + std::to_string(seed) + "_learning.c", "", learning->second);
+    }
+    if (seed % 2 == 1) {
+      test::RandomNetwork wide(seed, true);
+      export_c(seed % 4 == 1 ? std::move(wide).frozen() : std::move(wide).frozen_as_tflite(),
+               "wide" + std::to_string(seed) + ".c", "net", {.interleaved = seed % 3 != 0});
     }
     if (seed % 4 == 1) {
       test::RandomTransformer random(seed);
