@@ -9,17 +9,16 @@ INLINED void eight_channels(const struct product *p, const struct tap *tap, int3
   const struct filter *const f = p->filters + o;
   const uint32x4_t evens = four_filters(f, 2), odds = vaddq_n_u32(evens, sizeof *f);
   int32x4_t even = MEMBER_LANES(evens, bias), odd = MEMBER_LANES(odds, bias);
-  uint32_t x, w;
   /* WLS and LE repeat the loop once for each tap. VMULLB and VMULLT multiply the even and the odd
    * lanes. */
   __asm__(
       "wls lr, %[count], 2f\n"
-      "1: ldrd %[x], %[w], [%[tap]], #8\n"
-      "add %[x], %[in]\n"
-      "add %[w], %[weights]\n"
-      "vldrb.u16 q0, [%[x]]\n"
+      "1: ldrd r0, r1, [%[tap]], #8\n"
+      "add r0, %[in]\n"
+      "add r1, %[weights]\n"
+      "vldrb.u16 q0, [r0]\n"
       "vsub.i16 q0, q0, %[x_zero]\n"
-      "vldrb.u16 q1, [%[w]]\n"
+      "vldrb.u16 q1, [r1]\n"
       "vsub.i16 q1, q1, %[w_zero]\n"
       "vmullb.s16 q2, q0, q1\n"
       "vadd.i32 %q[even], %q[even], q2\n"
@@ -27,10 +26,10 @@ INLINED void eight_channels(const struct product *p, const struct tap *tap, int3
       "vadd.i32 %q[odd], %q[odd], q2\n"
       "le lr, 1b\n"
       "2:"
-      : [even] "+w"(even), [odd] "+w"(odd), [tap] "+&r"(tap), [x] "=&l"(x), [w] "=&l"(w)
+      : [even] "+w"(even), [odd] "+w"(odd), [tap] "+&r"(tap)
       : [count] "r"(count), [in] "r"(in + o), [weights] "r"(p->weights + o),
         [x_zero] "r"((int32_t)p->in_zero_point), [w_zero] "r"((int32_t)f->weight_zero_point)
-      : "q0", "q1", "q2", "lr", "memory");
+      : "r0", "r1", "q0", "q1", "q2", "lr", "memory");
   even = filter_codes(even, MEMBER_LANES(evens, multiplier), MEMBER_LANES(evens, shift),
                       ROUNDS_TWICE(p), p->grid);
   odd = filter_codes(odd, MEMBER_LANES(odds, multiplier), MEMBER_LANES(odds, shift),

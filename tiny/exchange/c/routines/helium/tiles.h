@@ -11,58 +11,59 @@
  * The weights are the same tiles as on other processors. VLD4 reads four 8-bit tiles, and deals out
  * their words to four vectors, so each vector gets 16 weights of one filter. VLD2 does the same for
  * 4-bit tiles. Both always read whole vectors, so an array of weights may end in spare bytes.
- * The vector `sums` holds the inputs until the end. */
-#define FOR_RUNS(set_up, next_tile, body)                                                   \
-  __asm__(set_up                                                                            \
-          "0: ldrd %[x], lr, [%[run]], #8\n"                                                \
-          "sub lr, lr, %[x]\n"                                                              \
-          "mov %[tile], %[next]\n"                                                          \
-          "add %[next], %[next], " next_tile                                                \
-          "\n"                                                                              \
-          "dlstp.8 lr, lr\n"                                                                \
-          "1: vldrb.u8 %q[sums], [%[x]], #16\n" body                                        \
-          "letp lr, 1b\n"                                                                   \
-          "cmp %[run], %[end]\n"                                                            \
-          "bne 0b\n"                                                                        \
-          "vmov %q[sums][2], %q[sums][0], %[a], %[c]\n"                                     \
-          "vmov %q[sums][3], %q[sums][1], %[b], %[d]"                                       \
-          : [sums] "=&w"(sums), [a] "+&Te"(a), [b] "+&Te"(b), [c] "+&Te"(c), [d] "+&Te"(d), \
-            [run] "+&r"(run), [next] "+&r"(*tiles), [x] "=&r"(x), [tile] "=&r"(tile)        \
-          : [end] "r"(end)                                                                  \
-          : "q0", "q1", "q2", "q3", "lr", "cc", "memory")
+ *
+ * The registers are named here, because a compiler cannot always find so many by itself. r0, r2, r4
+ * and r6 are the four sums. r1 points to the inputs, and r3 to the tiles. The vector `sums` holds
+ * the inputs until the end. */
+#define FOR_RUNS(set_up, bytes_of_tiles, body)                         \
+  __asm__(set_up                                                       \
+          "movs r0, #0\n movs r2, #0\n movs r4, #0\n movs r6, #0\n"    \
+          "0: ldrd r1, lr, [%[run]], #8\n"                             \
+          "sub lr, lr, r1\n"                                           \
+          "mov r3, %[next]\n"                                          \
+          "add %[next], %[next], " bytes_of_tiles                      \
+          "\n"                                                         \
+          "dlstp.8 lr, lr\n"                                           \
+          "1: vldrb.u8 %q[sums], [r1], #16\n" body                     \
+          "letp lr, 1b\n"                                              \
+          "cmp %[run], %[end]\n"                                       \
+          "bne 0b\n"                                                   \
+          "vmov %q[sums][2], %q[sums][0], r0, r4\n"                    \
+          "vmov %q[sums][3], %q[sums][1], r2, r6"                      \
+          : [sums] "=&w"(sums), [run] "+&r"(run), [next] "+&r"(*tiles) \
+          : [end] "r"(end)                                             \
+          : "r0", "r1", "r2", "r3", "r4", "r6", "lr", "q0", "q1", "q2", "q3", "cc", "memory")
 
 /* For four filters, sums the products of codes and weights, without subtracting zero points. Moves
  * `*tiles` on to the next four filters. */
 INLINED uint32x4_t sum_four_in_lanes(int bits, const struct run *run, const struct run *end,
                                      const uint8_t **tiles) {
-  uint32_t a = 0, b = 0, c = 0, d = 0;
-  const uint8_t *x, *tile;
   uint32x4_t sums;
   if (bits == 8) {
     FOR_RUNS("", "lr, lsl #2",
-             "vld40.32 {q0, q1, q2, q3}, [%[tile]]\n"
-             "vld41.32 {q0, q1, q2, q3}, [%[tile]]\n"
-             "vld42.32 {q0, q1, q2, q3}, [%[tile]]\n"
-             "vld43.32 {q0, q1, q2, q3}, [%[tile]]!\n"
-             "vmladava.u8 %[a], %q[sums], q0\n"
-             "vmladava.u8 %[b], %q[sums], q1\n"
-             "vmladava.u8 %[c], %q[sums], q2\n"
-             "vmladava.u8 %[d], %q[sums], q3\n");
+             "vld40.32 {q0, q1, q2, q3}, [r3]\n"
+             "vld41.32 {q0, q1, q2, q3}, [r3]\n"
+             "vld42.32 {q0, q1, q2, q3}, [r3]\n"
+             "vld43.32 {q0, q1, q2, q3}, [r3]!\n"
+             "vmladava.u8 r0, %q[sums], q0\n"
+             "vmladava.u8 r2, %q[sums], q1\n"
+             "vmladava.u8 r4, %q[sums], q2\n"
+             "vmladava.u8 r6, %q[sums], q3\n");
   } else if (bits == 4) {
     FOR_RUNS("vmov.i8 q3, #15\n", "lr, lsl #1",
-             "vld20.32 {q0, q1}, [%[tile]]\n"
-             "vld21.32 {q0, q1}, [%[tile]]!\n"
-             "vand q2, q0, q3\n    vmladava.u8 %[a], %q[sums], q2\n"
-             "vshr.u8 q2, q0, #4\n vmladava.u8 %[b], %q[sums], q2\n"
-             "vand q2, q1, q3\n    vmladava.u8 %[c], %q[sums], q2\n"
-             "vshr.u8 q2, q1, #4\n vmladava.u8 %[d], %q[sums], q2\n");
+             "vld20.32 {q0, q1}, [r3]\n"
+             "vld21.32 {q0, q1}, [r3]!\n"
+             "vand q2, q0, q3\n    vmladava.u8 r0, %q[sums], q2\n"
+             "vshr.u8 q2, q0, #4\n vmladava.u8 r2, %q[sums], q2\n"
+             "vand q2, q1, q3\n    vmladava.u8 r4, %q[sums], q2\n"
+             "vshr.u8 q2, q1, #4\n vmladava.u8 r6, %q[sums], q2\n");
   } else {
     FOR_RUNS("vmov.i8 q3, #3\n", "lr",
-             "vldrb.u8 q0, [%[tile]], #16\n"
-             "vand q2, q0, q3\n vmladava.u8 %[a], %q[sums], q2\n"
-             "vshr.u8 q2, q0, #2\n vand q2, q2, q3\n vmladava.u8 %[b], %q[sums], q2\n"
-             "vshr.u8 q2, q0, #4\n vand q2, q2, q3\n vmladava.u8 %[c], %q[sums], q2\n"
-             "vshr.u8 q2, q0, #6\n vmladava.u8 %[d], %q[sums], q2\n");
+             "vldrb.u8 q0, [r3], #16\n"
+             "vand q2, q0, q3\n vmladava.u8 r0, %q[sums], q2\n"
+             "vshr.u8 q2, q0, #2\n vand q2, q2, q3\n vmladava.u8 r2, %q[sums], q2\n"
+             "vshr.u8 q2, q0, #4\n vand q2, q2, q3\n vmladava.u8 r4, %q[sums], q2\n"
+             "vshr.u8 q2, q0, #6\n vmladava.u8 r6, %q[sums], q2\n");
   }
   return sums;
 }
