@@ -118,6 +118,7 @@ Data load_one(const fs::path& path, const Layout& layout, const LoadOptions& opt
     auto samples = read_split(layout, split, options);
     if (!samples) continue;
     data.test_sources = std::move(samples->sources);
+    data.test_windows = std::move(samples->windows);
     data.test = take(std::move(*samples), layout.format, options, data, data.test_file);
     if (split == splits.back() && !last_resort.empty()) data.notes.push_back(last_resort);
     return data;
@@ -210,6 +211,7 @@ Data from_samples(Samples samples, Format format, const LoadOptions& options) {
   check_options(options);
   Data data = data_for(options.model);
   if (options.test_only) {
+    data.test_windows = std::move(samples.windows);
     data.test = take(std::move(samples), format, options, data, data.test_file);
     return data;
   }
@@ -323,6 +325,10 @@ Data detail::load_table(data::Table table, const LoadOptions& options) {
 
 Dataset load_samples(const std::string& path, Shape input, const ModelInfo& model) {
   return detail::load_to_predict(path, {.input = input, .model = model}).test;
+}
+
+Data load_windows(const std::string& path, Shape input, const ModelInfo& model, int stride) {
+  return detail::load_to_predict(path, {.input = input, .model = model, .stride = stride});
 }
 
 Data detail::load_to_predict(const std::string& path, LoadOptions options) {

@@ -22,6 +22,10 @@ Data load_data(const Dataset& samples, const LoadOptions& options = {});
 // Samples to predict, without labels: one from a picture, or all those in a file of data.
 Dataset load_samples(const std::string& path, Shape input, const ModelInfo& model = {});
 
+// The same for a long recording. `test` gets its windows, and `test_windows` gets their times. A
+// `stride` of 0 is the model's stride.
+Data load_windows(const std::string& path, Shape input, const ModelInfo& model, int stride = 0);
+
 namespace detail {
 std::string find_sample(const char* this_header);
 }

@@ -83,6 +83,19 @@ struct FilePatterns {
   bool operator==(const FilePatterns&) const = default;
 };
 
+// How a model's recordings are cut into samples (docs/signals.md). A step is one row of a
+// recording.
+struct Windowing {
+  int length = 0;   // the steps in a window; 0 if each recording was one sample
+  int stride = 0;   // the steps from one window to the next; 0 if the model read no recordings
+  int horizon = 0;  // a forecast's target is this many steps after the window's last step
+  // Steps in a second. If the time column has no unit, steps for each 1 in that column. It is 0 if
+  // the recordings had no time.
+  double sampling_rate = 0;
+
+  bool operator==(const Windowing&) const = default;
+};
+
 struct Recipe {
   InputKind kind = InputKind::unknown;
   Scaling input = {}, output = {};  // how the inputs and the real-valued targets are scaled
@@ -109,6 +122,9 @@ struct Recipe {
   FilePatterns patterns = {};
   // For a model that listens to sound: how the sound becomes its input.
   std::optional<SoundFeatures> sound = {};
+  Windowing windows = {};
+  // For the task `reconstruct`: the data's labels marked anomalies, and training left those out.
+  bool learns_only_normal = false;
 
   bool operator==(const Recipe&) const = default;
 };

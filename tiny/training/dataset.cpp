@@ -135,12 +135,17 @@ Dataset Dataset::subset(std::span<const int> samples) const {
   pick(pixels_, shape_.size(), samples, part.pixels_);
   part.keys_.by = keys_.by;
   pick(keys_.values, 1, samples, part.keys_.values);
+  part.keys_.span = keys_.span;
+  pick(keys_.starts, 1, samples, part.keys_.starts);
   return part;
 }
 
 void Dataset::set_keys(SplitKeys keys) {
   if (!keys.values.empty() && std::ssize(keys.values) != size_) {
     fail("a data set of {} samples needs as many keys, got {}", size_, keys.values.size());
+  }
+  if (!keys.starts.empty() && std::ssize(keys.starts) != size_) {
+    fail("a data set of {} samples needs as many starts, got {}", size_, keys.starts.size());
   }
   const auto is_finite = [](double key) { return std::isfinite(key); };
   if (!std::all_of(keys.values.begin(), keys.values.end(), is_finite)) {
@@ -158,7 +163,7 @@ void Dataset::append(const Dataset& more) {
   const auto kind_of = [](const Dataset& data) {
     return std::tuple(data.shape_, data.pixels_.empty(), data.labels_.empty(),
                       data.targets_.empty() ? Shape{} : data.targets_.dims().sample(),
-                      data.targets_.empty(), data.keys_.values.empty());
+                      data.targets_.empty(), data.keys_.values.empty(), data.keys_.starts.empty());
   };
   if (more.empty()) return;
   if (empty()) return void(*this = more);
@@ -176,6 +181,7 @@ void Dataset::append(const Dataset& more) {
   join(pixels_, more.pixels_);
   join(labels_, more.labels_);
   join(keys_.values, more.keys_.values);
+  join(keys_.starts, more.keys_.starts);
   join_tensors(inputs_, more.inputs_);
   join_tensors(targets_, more.targets_);
 }

@@ -27,6 +27,17 @@ class Batches;
 struct SplitKeys {
   SplitBy by = SplitBy::inputs;
   std::vector<double> values = {};
+  // For windows, which may overlap: each sample's first step, counted through all recordings, and
+  // the number of steps that it covers. A window that overlaps a held-out one is not trained on.
+  std::vector<int64_t> starts = {};
+  int span = 0;
+};
+
+// Where a window lies in its file.
+struct WindowPlace {
+  int64_t step = 0;  // its first step, counted from 0
+  // The times of its first and its last step, as the file writes them. Empty if they are not known.
+  std::string time = {}, end_time = {};
 };
 
 // Samples that all have the same shape. Either each sample has a label (its class), or each has
@@ -141,6 +152,8 @@ struct Data {
   // If loading made the test split by holding samples out: the original position of each training
   // sample, followed by that of each test sample.
   std::vector<int> places = {};
+  // With LoadOptions::test_only, if recordings were cut: the place of each test sample in its file.
+  std::vector<WindowPlace> test_windows = {};
 };
 
 // Returns the number of outputs that a classifier for this data needs. Throws if the highest label

@@ -19,6 +19,11 @@ struct Evaluation {
   // accuracy is the fraction of these tokens that had the largest logit.
   int64_t tokens = 0;
   double loss = 0;
+  // reconstruct, if the labels are 0 for normal samples and 1 for anomalies: the probability that
+  // an anomaly has a higher anomaly score than a normal sample. Guessing gives 0.5.
+  std::optional<double> auc = {};
+  // A forecast: the mean squared error of repeating each window's last value.
+  std::optional<double> baseline_mse = {};
 
   // e^loss. The model is as unsure as if it chose among this many equally likely tokens.
   double perplexity() const;

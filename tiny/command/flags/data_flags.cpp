@@ -47,9 +47,18 @@ void TableFlags::declare(CLI::App& app) {
           "Its first bracket, found in a file's path, is the class");
   pattern("--group-pattern", given_.group_pattern, "The same for the group; test on whole groups");
   pattern("--test-pattern", given_.test_pattern, "Test on the files whose path it matches");
+  add_integer(app, "--window", given_.window, 1, INT32_MAX,
+              "Cut recordings into windows of N steps");
+  add_integer(app, "--stride", given_.stride, 1, INT32_MAX,
+              "Begin a window every N steps (half a window; 1 for a forecast)");
+  add_integer(app, "--horizon", given_.horizon, 1, INT32_MAX,
+              "Forecast the label column N steps after the window's last step");
 }
 
 LoadOptions TableFlags::applied_to(LoadOptions options) const {
+  options.window = given_.window;
+  options.stride = given_.stride;
+  options.horizon = given_.horizon;
   options.label_columns = given_.label_columns;
   options.ignored_columns = given_.ignored_columns;
   options.category_columns = given_.category_columns;

@@ -35,6 +35,9 @@ struct Samples {
   SplitKeys keys = {};
   bool has_class_folders = false;
   std::optional<SoundFeatures> features = {};  // set if the inputs are the features of sounds
+  Windowing windowing = {};                    // how recordings were cut
+  std::vector<WindowPlace> windows = {};       // for Data::test_windows
+  bool has_anomaly_column = false;  // the labels' column is known to mark anomalies with 1
 
   bool has_answers() const { return !answers.dims.empty(); }
 };

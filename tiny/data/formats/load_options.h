@@ -48,6 +48,11 @@ struct LoadOptions {
   std::string label_pattern = {}, group_pattern = {}, test_pattern = {};
   // The features of sound files, for a model that has none yet.
   std::optional<SoundFeatures> features = {};
+
+  // Recordings are cut into windows of `window` steps, and each window begins `stride` steps after
+  // the one before. With a `horizon`, the target is the label column's value that many steps after
+  // the window's last step. 0 means the model's setting, or else the usual one.
+  int window = 0, stride = 0, horizon = 0;
 };
 
 }  // namespace tiny
