@@ -78,6 +78,20 @@ LESSONS = {
         ],
         [("np.floor", "np.trunc", "nearest"), ("+ fractions", "+ 0.5", "average")],
     ),
+    17: Lesson(
+        [
+            "added[0].max() < 0.04 and np.all(np.diff(added[:, 0] - added[:, 2]) > 0)",
+            "added[2, 2] < 0.6 * added[2, 0]",
+            "abs(costs['float']) < 0.001",
+            "costs['frozen'] > 2 * costs['weight-only']",
+            "report.loses_most.name == NORM and report.loses_most.own_snr > 35",
+            "report.loses_most.widest_channel == OUTLIER != report.loses_most.worst_channel",
+            "'channel 5 is an outlier' in str(report)",
+            "min(frozen[0], frozen[-1]) > frozen[2] + 0.01",
+            "frozen[2] - healthy < 0.25 * (report.scores['frozen'].loss - healthy)",
+        ],
+        [("7) * factors", "7)", "narrow codes"), ("np.square", "np.abs", "squared error")],
+    ),
 }
 
 

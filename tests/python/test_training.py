@@ -28,7 +28,7 @@ def test_the_defaults_give_the_commands_file(digits, command):
 
 
 def test_so_do_the_options(digits, command):
-    net = tiny.Network(tiny.preset("mlp"), seed=7, weight_bits=5, rounding="nearest")
+    net = tiny.Network(tiny.preset("mlp"), seed=7, weight_bits=5, group_size=9, rounding="nearest")
     tiny.train(
         net, digits, epochs=3, batch_size=50, optimizer=tiny.AdamW(0.003, momentum=0.8),
         schedule=tiny.Schedule("cosine", warmup_epochs=1), shift=2, flip=True, validation=0.1,
@@ -36,7 +36,7 @@ def test_so_do_the_options(digits, command):
     )  # fmt: skip
     flags = """--seed 7 --weight-bits 5 --rounding nearest --epochs 3 --batch 50 --optimizer adamw
         --lr 0.003 --momentum 0.8 --schedule cosine --warmup 1 --shift 2 --flip --validation 0.1
-        --patience 2 --class-weights balanced --scaling standard"""
+        --patience 2 --class-weights balanced --scaling standard --group-size 9"""
     command("train", "mlp", "--out", "command.tiny", *flags.split())
     assert same_files()
 

@@ -12,6 +12,11 @@ class RandomNetwork {
   // A wide network has enough channels to fill several vectors of 16 bytes.
   explicit RandomNetwork(int seed, bool wide = false)
       : wide_(wide), random_(seed), net_(input(), precision()) {
+    tiny::Precision grouped = net_.precision();
+    if (grouped.weights == tiny::WeightScheme::per_channel) {
+      grouped.group_size = std::array{0, 0, 8, 0, 5, 16, 0}[seed % 7];
+    }
+    net_.set_precision(grouped);
     for (int layers = 2 + random_.below(8); std::ssize(net_.layers()) < layers;) {
       try {
         tiny::Network longer(net_.describe());

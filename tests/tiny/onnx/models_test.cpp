@@ -178,6 +178,7 @@ TEST_CASE("every kind of layer goes there and back: in float, and frozen bit for
   check_round_trip(test::every_layer());
   check_round_trip(test::every_layer({.weights = WeightScheme::per_tensor}));
   check_round_trip(test::every_layer({.weight_bits = 4, .activation_bits = 5}));
+  check_round_trip(freeze(test::every_layer({.weight_bits = 4, .group_size = 5})));
   check_round_trip(test::frozen_table());
   for (const std::string_view name : preset_names()) {
     INFO(std::string(name));

@@ -289,8 +289,10 @@ TEST_CASE("narrow weights are spread over int8, so that rounding twice changes a
   for (const int bits : {2, 3, 4}) {
     Network network(Shape{12});
     network.add(FullyConnected({.units = 50}));
-    network.set_precision({.weight_bits = bits});
-    CHECK(share_changed_by_export(network) < 0.01);
+    for (const int group_size : {0, 5}) {
+      network.set_precision({.weight_bits = bits, .group_size = group_size});
+      CHECK(share_changed_by_export(network) < 0.01);
+    }
   }
 }
 
