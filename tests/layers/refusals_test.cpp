@@ -4,7 +4,7 @@
 #include "../tiny/every_layer.h"
 #include "specimens.h"
 
-TEST_CASE("test vectors and recordings refuse the layers of a transformer by name") {
+TEST_CASE("test vectors refuse the layers of a transformer by name") {
   using namespace tiny;
   const test::Folder folder;
   for (const LayerDescription& layer : test::transformer_layers()) {
@@ -13,8 +13,6 @@ TEST_CASE("test vectors and recordings refuse the layers of a transformer by nam
     const Tensor sample({1, 1, 1, 4});
     test::check_refused([&] { export_vectors(frozen, folder / "out", sample); },
                         {layer.kind, "as test vectors"});
-    test::check_refused([&] { Recording(net, sample); }, {"mine", layer.kind});
-    test::check_refused([&] { Recording(frozen, sample); }, {"mine", layer.kind});
     CHECK(!std::filesystem::exists(folder / "out"));
   }
 }

@@ -74,7 +74,10 @@ async function compareWithStep(model, sample, ...options) {
           const check = lines.find(isCheck)?.slice(12);
           assert.equal(shown.check, check && `✓ Check: ${check}.`, view);
           const [heading, ...rows] = parts.at(-2).split("\n");
-          assert.equal(shown.totals.length, rows.length, view);
+          const tables = parts.slice(-1 - 2 * shown.tables.length, -1);
+          const plain = (text) => text.replace(/ +/g, " ").replace(/^ /gm, "");
+          assert.deepEqual(shown.tables.flat().map(plain), tables.map(plain), view);
+          if (tables.length === 0) assert.equal(shown.totals.length, rows.length, view);
           if (heading.startsWith("term")) {
             const totals = rows.map((row) => `sum so far = ${row.split(" ").at(-1)}`);
             assert.deepEqual(shown.totals, totals, view);
@@ -100,7 +103,18 @@ function readStory(view) {
   const lines = [...byId("ending").rows].flatMap(({ cells: [name, text] }) =>
     text.textContent.split("\n").map((line, i) => (i ? "" : name.textContent).padEnd(12) + line),
   );
-  return { totals, lines, check: byId("check").hidden ? undefined : byId("check").textContent };
+  const tables = [...byId("tables").children].map(({ children: [title, text, box] }) => [
+    `${title.textContent.replace(/^\d\. /, "")}\n${text.textContent}`,
+    [...box.querySelectorAll("tr")]
+      .map((row) => [...row.cells].map((it) => it.textContent).join(" "))
+      .join("\n"),
+  ]);
+  return {
+    totals,
+    lines,
+    tables,
+    check: byId("check").hidden ? undefined : byId("check").textContent,
+  };
 }
 
 /** Trains a network of these layers a little on the digits, and writes NAME.html. */
@@ -189,6 +203,98 @@ test("the page and tiny step say the same, word for word", async () => {
     assert.ok(trained.has(name), name);
   }
   assert.ok((await compareWithStep("frozen.tiny", "row.csv")).has("clamp"));
+});
+
+test("a transformer's page has the tables of tiny step, and its tokens stay text", async () => {
+  const linear = (name, filters) => ({ kind: "conv", name, filters, kernel: 1, inputs: ["norm"] });
+  const layers = [
+    { kind: "embedding", tokens: 9, channels: 8, positions: true },
+    { kind: "layernorm", name: "norm" },
+    linear("q", 16),
+    linear("kv", 8),
+    {
+      kind: "attention",
+      name: "heads",
+      heads: 4,
+      causal: true,
+      rotary: true,
+      inputs: ["q", "kv", "kv"],
+    },
+    { kind: "rmsnorm" },
+    { kind: "conv", filters: 9, kernel: 1 },
+  ];
+  writeFileSync(
+    join(folder, "text.json"),
+    JSON.stringify({ input: [1, 1, 8], task: "generate", layers }),
+  );
+  writeFileSync(join(folder, "text.txt"), "<b>{}</b>\n".repeat(20));
+  tiny(
+    "train",
+    "text.json",
+    "--data",
+    "text.txt",
+    "--steps",
+    "30",
+    "--lr",
+    "0.03",
+    "--out",
+    "text.tiny",
+  );
+  const names = await compareWithStep("text.tiny", "text.txt");
+  for (const name of ["position", "root", "inverse", "meaning"]) assert.ok(names.has(name), name);
+
+  await visit("compared.html#layer=heads&at=9,0,7", async (page) => {
+    const tokens = await page.locator("#network .tokens button").allTextContents();
+    assert.deepEqual(
+      tokens,
+      [..."<b>{}</b"].map((it) => `"${it}"`),
+    );
+    await clickDot(page.locator(".map .picture"), 2, 5);
+    assert.match(await page.textContent("#title"), /channel 9, step 5, token "<"/);
+    assert.match(await page.textContent("#tables"), /query of step 5 times the key of step 2/);
+    await page.locator("#tables section").nth(3).locator("tr").nth(4).click();
+    assert.match(await page.textContent("#tables"), /query of step 5 times the key of step 3/);
+    await page.keyboard.press("p");
+    assert.match(await page.textContent("#title"), /^kv.*channel 4, step 3/);
+    await clickDot(page.getByRole("img", { name: "heads: the heads' maps" }), 9 + 1, 6);
+    assert.match(await page.textContent("#tables"), /step 6 times the key of step 1, in head 1/);
+    assert.ok(await page.isDisabled("#backward"));
+  });
+});
+
+/** Clicks in a plot, at a fraction of its width and of its height. */
+async function clickPlot(shape, across, down) {
+  await shape.scrollIntoViewIfNeeded();
+  const { x, y, width, height } = await shape.boundingBox();
+  await shape.page().mouse.click(x + across * width, y + down * height);
+}
+
+test("a signal's channels are plots in the user's units", async () => {
+  const layers = [
+    { kind: "conv", filters: 2, kernel: [1, 3] },
+    { kind: "fc", units: 2 },
+  ];
+  writeFileSync(join(folder, "signal.json"), JSON.stringify({ input: [2, 1, 11], layers }));
+  const row = (n) =>
+    Array.from({ length: 22 }, (_, i) =>
+      (i < 11 ? Math.sin(i + n) : 500 + (i === 18) * 40 + Math.sin(i * n)).toFixed(2),
+    );
+  writeFileSync(
+    join(folder, "signals.csv"),
+    Array.from({ length: 20 }, (_, n) => `${"ab"[n % 2]},${row(n)}\n`).join(""),
+  );
+  tiny("train", "signal.json", "--data", "signals.csv", "--epochs", "1", "--out", "signal.tiny");
+  tiny("explore", "signal.tiny", "signals.csv", "--out", "signal.html");
+  await visit("signal.html", async (page) => {
+    const plot = page.locator("#network .over-time").nth(1);
+    assert.match(await plot.textContent(), /500.*540/);
+    const curve = plot.locator(".curve:not(.behind)");
+    const heights = (await curve.getAttribute("points")).split(" ").map((it) => +it.split(",")[1]);
+    assert.equal(heights.indexOf(Math.min(...heights)), 7);
+    await clickPlot(curve, 0.7, 0.5);
+    assert.match(await page.textContent("#title"), /^input.*channel 1, row 0, column 7/);
+    assert.equal(await plot.locator(".chosen").count(), 1);
+  });
 });
 
 test("an average at the border has its own divisor, and a shared gradient no one maker", async () => {

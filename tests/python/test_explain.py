@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import jupytext
 import numpy as np
@@ -25,6 +26,25 @@ def test_a_trace_is_arrays_that_add_up(trained, command):
 
     tiny.save(trained, "lenet.tiny")
     assert str(trace) in command("step", "lenet.tiny", SEVEN, "--layer", "conv1", "--at", "2,1,14")
+
+
+def test_a_text_model_is_recorded_on_a_prompt_or_on_tokens(command):
+    Path("text.txt").write_text("to be, or not to be\n" * 9)
+    net = tiny.Network(tiny.gpt(context=8, blocks=1, heads=2, channels=8))
+    tiny.train(net, tiny.load_text("text.txt", model=net), steps=2)
+    recording = tiny.Recording(net, "to be")
+    trace = recording.trace("block1_attention", (5, 0, 4), key=2)
+    assert trace.tokens == list("to be")
+    assert trace.head[:3] == (1, 4, 2)
+    weights = np.array(trace.tables[1].rows)[:, trace.tables[1].headings.index("weight")]
+    assert recording.attention("block1_attention")[0, 1, 4] == pytest.approx(weights / sum(weights))
+
+    tiny.save(net, "text.tiny")
+    assert str(trace) in command(
+        "step", "text.tiny", "--prompt", "to be", "--at", "5,0,4", "--key", "2"
+    )
+    frozen = tiny.Recording(tiny.freeze(net), tiny.to_tokens(net, "to be"))
+    assert frozen.trace("block1_attention", (5, 0, 4), key=2).tables == trace.tables
 
 
 def test_other_layers_and_passes(trained, frozen, digits):

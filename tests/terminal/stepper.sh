@@ -52,4 +52,15 @@ expect "term 1 of 150" "NO_COLOR=1 $step" Enter
 expect "@"
 expect "multiplier" C-c
 expect "as before" "$restored" Enter
+
+printf 'to be, or not to be\n%.0s' {1..9} >"$folder/text.txt"
+build/bin/tiny train gpt --data "$folder/text.txt" --input 1x1x8 --steps 1 --out "$folder/t.tiny" &>/dev/null
+terminal resize-window -x 80 -y 24
+expect 'the output for "e" at 3,0,4   row 1 of 42' \
+  "clear; build/bin/tiny step $folder/t.tiny --prompt 'to be' --at 3,0,4 --key 1" Enter
+expect "times the key of step 2" ">"
+expect "Table 2 of 3: From scores to weights" Tab
+expect '>   4 "e"' m
+expect "block1_keys: the output for \"t\"" m p
+expect "the tuned kernel gave the same result" r e
 echo "The stepper works in tmux."

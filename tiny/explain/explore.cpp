@@ -8,6 +8,8 @@
 #include "../model/inputs.h"
 #include "../model/model_options.h"
 #include "../model/pixels.h"
+#include "../model/sound_settings.h"
+#include "../model/sound_tables.h"
 #include "answers.h"
 #include "attention_maps.h"
 #include "end_map.h"
@@ -298,6 +300,28 @@ Json colour_ranges(const Run& run) {
   return ranges;
 }
 
+// For a sound model: where each feature lies in the input, and its time and its frequency.
+Json sound_axes(const Run& run) {
+  if (!run.info.recipe.sound) return {};
+  const SoundFeatures& features = *run.info.recipe.sound;
+  const FeatureSteps steps = feature_steps(features, run.stages[0].shape);
+  Json seconds, hertz;
+  for (int frame = 0; frame < features.frames(); ++frame) {
+    const double middle = frame * features.frame_step + features.frame_length / 2.0;
+    seconds.push_back(middle / features.sample_rate);
+  }
+  for (int band = 0; band < features.mel_bands && features.coefficients == 0; ++band) {
+    hertz.push_back(peak_of_band(features, band));
+  }
+  return {{"about", features_in_words(features)},
+          {"seconds", seconds},
+          {"frameSeconds", 1.0 * features.frame_step / features.sample_rate},
+          {"hertz", hertz},
+          {"values", features.values_in_frame()},
+          {"frameStep", steps.frame},
+          {"valueStep", steps.value}};
+}
+
 }  // namespace
 
 std::string explore_page(const Recording& recording, const std::string& model_name,
@@ -334,6 +358,7 @@ std::string explore_page(const Recording& recording, const std::string& model_na
                                   {"colourRanges", colour_ranges(run)},
                                   {"outcome", outcome_of(run)},
                                   {"tokens", tokens},
+                                  {"sound", sound_axes(run)},
                                   {"firstStage", run.first_to_show()},
                                   {"whyNoBackward", why_page_has_no_backward(run)},
                                   {"stages", stages},

@@ -40,6 +40,10 @@ class StepList {
         has_code_(pass == Pass::forward && stage_.codes) {}
 
   void write() {
+    if (has_code_) {  // the same numbers, but a page then needs no array of floats
+      const Quantization& grid = stage_.codes->grid();
+      tuned_ = ((code_in(*stage_.codes) - grid.zero_point) * grid.scale).as_float();
+    }
     working_.real = tuned_;
     if (has_code_) working_.code = code_in(*stage_.codes);
     if (!stage_.layer) from_user_units(input_map(run_));

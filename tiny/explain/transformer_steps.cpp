@@ -135,6 +135,9 @@ class AttentionSteps {
   void add_score(const HeadRows& query, const HeadRows& one_key, const Formula& key) {
     std::string text = "The query of step {} times the key of step {}, in head {}.\n";
     std::vector<Formula> values{at_.step, key, head_};
+    if (stage_.shape.height > 1) {
+      text += fmt::format("In a picture, step = {} × row + column.\n", stage_.shape.width);
+    }
     if (shape_.group() > 1) {
       text += "Heads {} to {} share their keys and values: channels {} to {} of those layers.\n";
       values.insert(values.end(), {shared_ * shape_.group(), (shared_ + 1) * shape_.group() - 1,
@@ -167,8 +170,9 @@ class AttentionSteps {
     Formula weights = for_each_step(list_of_integers(attention_weights()).at(entries.at(row_)));
     const Formula total = weights.total(0, seen_).once();
     const std::string text =
-        std::string(shape_.causal ? "The layer is causal, so the query sees no later step. " : "") +
-        "below = {} - score.\n"
+        std::string(shape_.causal ? "The layer is causal, so the query sees no later step.\n"
+                                  : "") +
+        "below = the largest score - score = {} - score.\n"
         "2^23 × 40 × query scale {6g} × key scale {6g} / sqrt({}) ≈ {}.\n"
         "entry = (below × {} + 2^22) >> 23, and at most 255.\n"
         "A table gives the weight: 255 × exp(-entry / 40), rounded.\n"

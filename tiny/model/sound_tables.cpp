@@ -14,6 +14,11 @@ namespace {
 
 double mel_of(double hz) { return 1127 * exact::log(1 + hz / 700); }
 
+// From the peak of one band to that of the next, in mels.
+double band_spacing(const SoundFeatures& features) {
+  return (mel_of(features.highest_hz) - mel_of(features.lowest_hz)) / (features.mel_bands + 1);
+}
+
 // value * 2^bits, rounded. Only a twiddle of exactly 1 meets the limit.
 int32_t in_fixed_point(double value, int bits) {
   return static_cast<int32_t>(std::min<int64_t>(std::llround(std::ldexp(value, bits)), INT32_MAX));
@@ -23,7 +28,7 @@ int32_t in_fixed_point(double value, int bits) {
 // neighbours. Returns the number of magnitudes that the bands read.
 int add_mel_bands(const SoundFeatures& features, int fft_size, SoundTables& tables) {
   const double lowest = mel_of(features.lowest_hz);
-  const double spacing = (mel_of(features.highest_hz) - lowest) / (features.mel_bands + 1);
+  const double spacing = band_spacing(features);
   std::vector<double> places(fft_size / 2);  // of each bin, counted in bands
   for (int bin = 0; bin < fft_size / 2; ++bin) {
     places[bin] = (mel_of(1.0 * bin * features.sample_rate / fft_size) - lowest) / spacing - 1;
@@ -40,6 +45,11 @@ int add_mel_bands(const SoundFeatures& features, int fft_size, SoundTables& tabl
 }
 
 }  // namespace
+
+double peak_of_band(const SoundFeatures& features, int band) {
+  const double lowest = mel_of(features.lowest_hz);
+  return 700 * (exact::exp((lowest + (band + 1) * band_spacing(features)) / 1127) - 1);
+}
 
 SoundTables::SoundTables(const SoundFeatures& features) {
   constexpr double pi = std::numbers::pi;

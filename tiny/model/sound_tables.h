@@ -28,4 +28,7 @@ struct SoundTables {
   sound::sound_plan plan = {};
 };
 
+// The frequency that has the largest weight in a mel band, in Hz.
+double peak_of_band(const SoundFeatures& features, int band);
+
 }  // namespace tiny::detail

@@ -68,7 +68,19 @@ import { byId, rounded } from "./dom.js";
  */
 
 /**
+ * @typedef {object} SoundAxes value v of frame f is at f * frameStep + v * valueStep in the input
+ * @property {string} about
+ * @property {number[]} seconds the middle of each frame
+ * @property {number} frameSeconds from one frame to the next
+ * @property {number[] | null} hertz the peak of each mel band; null for MFCC
+ * @property {number} values in a frame
+ * @property {number} frameStep
+ * @property {number} valueStep
+ */
+
+/**
  * @typedef {object} Recording
+ * @property {SoundAxes | null} sound
  * @property {string} model
  * @property {string} sample
  * @property {Numbers} input in the user's units, as the output is
@@ -132,6 +144,12 @@ export const placeOf = ([, channels, height, width], offset) => [
 
 /** @type {(dims: Place, at: Place) => boolean} */
 export const contains = (dims, at) => at.every((index, axis) => index >= 0 && index < dims[axis]);
+
+/** The frame of an input value, and its number in that frame. @type {(sound: SoundAxes, offset: number) => number[]} */
+export const featureAt = ({ seconds, values, frameStep, valueStep }, offset) => [
+  Math.floor(offset / frameStep) % seconds.length,
+  Math.floor(offset / valueStep) % values,
+];
 
 /** @type {(codes: Codes, filter?: number) => Grid} */
 export const gridOf = ({ grids }, filter = 0) => grids[grids.length > 1 ? filter : 0];

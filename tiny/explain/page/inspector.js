@@ -13,7 +13,7 @@ import {
   placeText,
   valueNames,
 } from "./names.js";
-import { channelLayout, Picture } from "./pictures.js";
+import { channelView } from "./plots.js";
 import { arithmetics, spreadOf } from "./spread.js";
 import { CodeTables } from "./tables.js";
 import { WorkTables } from "./work_tables.js";
@@ -67,7 +67,7 @@ export class Inspector {
     const owner = ownerOf(choice);
     if (owner !== null && valueNames(owner)) return [];
     const field = { dims: results.dims, values: results.int8 };
-    const picture = new Picture(field, channelLayout(results.dims, at)).frame("chosen", [at]);
+    const picture = channelView(field, at, owner).frame("chosen", [at]);
     picture.onClick((offset) => this.choose({ ...choice, offset }));
     return [figure(picture.element, passTitles[choice.pass].toLowerCase())];
   }
@@ -114,7 +114,7 @@ export class Inspector {
     if (!values || owner === null || valueNames(owner)) return [];
     const read = terms.map((term) => term.readings[0]).filter((it) => it.operand === now.operand);
     const places = read.map((it) => it.at);
-    const picture = new Picture({ dims, values }, channelLayout(dims, now.at));
+    const picture = channelView({ dims, values }, now.at, owner);
     picture.frame("window", places).frame("current", [now.at]);
     if (from) picture.onClick((offset) => this.choose({ ...from, offset }));
     if (recording.tokens.length > 0) return [figure(picture.element, `${role}, step ${now.at[3]}`)];

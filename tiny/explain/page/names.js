@@ -1,7 +1,7 @@
 // What values and places are called. A user's name is isolated in a <bdi>, so that one written from
 // right to left cannot reorder the words and numbers around it.
-import { offsetOf, recording } from "./data.js";
-import { html } from "./dom.js";
+import { featureAt, offsetOf, recording } from "./data.js";
+import { html, rounded } from "./dom.js";
 
 /** @import {Choice, Place} from "./data.js" */
 /** @import {Child} from "./dom.js" */
@@ -59,6 +59,14 @@ export function placeText(owner, dims, at) {
   const [filter, channel, y, x] = at;
   const pixel = dims[2] * dims[3] > 1 ? `, row ${y}, column ${x}` : "";
   if (owner === null) return [`filter ${filter}, channel ${channel}${pixel}`];
+  const { sound } = recording;
+  if (owner === 0 && sound) {
+    const [frame, value] = featureAt(sound, offsetOf(dims, at));
+    const what = sound.hertz
+      ? `band ${value} (${Math.round(sound.hertz[value])} Hz)`
+      : `coefficient ${value}`;
+    return [`frame ${frame} (${rounded(sound.seconds[frame], 3)} s), ${what}`];
+  }
   const token = recording.tokens[x];
   if (token !== undefined)
     return [`${dims[1] > 1 ? `channel ${channel}, ` : ""}step ${x}, token `, named(token)];

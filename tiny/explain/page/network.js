@@ -19,19 +19,40 @@ import {
   mapsLayout,
   matrixLayout,
   Picture,
+  signalLayout,
   stepsLayout,
 } from "./pictures.js";
+import { isSignal, SignalPlots, SoundPlot } from "./plots.js";
 
 /** @import {Choice, Numbers, Pass, Place, Stage} from "./data.js" */
 
 const longestList = 1000; // more values than this are a picture, even if they have names
+const mostPlots = 32; // a signal with more channels is a picture
 
 /** @type {(stage: Stage) => typeof matrixLayout} */
 const weightsLayout = (stage) => {
   const [, , height, width] = stage.weights?.dims ?? [0, 0, 0, 0];
   return stage.kind === "fc" || height * width === 1 ? matrixLayout : filtersLayout;
 };
-const outputsLayout = recording.tokens.length > 0 ? stepsLayout : mapsLayout;
+
+/** @param {Place} dims */
+function outputsLayout(dims) {
+  if (recording.tokens.length > 0) return stepsLayout(dims);
+  return (isSignal(dims) ? signalLayout : mapsLayout)(dims);
+}
+
+/** How a text, a sound or a signal is shown at the ends of the model. @param {number} index */
+function specialView(index) {
+  const { stages, tokens, sound, task, input } = recording;
+  const { dims } = stages[index];
+  if (index === 0 && tokens.length > 0) return new TokenList({ dims, values: input }, tokens);
+  if (sound) return index === 0 ? new SoundPlot(sound) : null;
+  const isCopy =
+    task === "reconstruct" && index === stages.length - 1 && `${dims}` === `${stages[0].dims}`;
+  const hasPlots =
+    (index === 0 || isCopy) && isSignal(dims) && dims[1] <= mostPlots && !valueNames(index);
+  return hasPlots ? new SignalPlots(index) : null;
+}
 
 /** What a list shows beside each name. @type {(index: number, pass: Pass, values: Numbers) => Record<string, (offset: number) => string>} */
 function listColumns(index, pass, values) {
@@ -70,7 +91,8 @@ function channelsCaption(owner) {
   if (recording.tokens.length > 0) return [", a row for each token"];
   if (channels === 1 || height * width === 1) return [];
   const names = channelNames(owner)?.map((name) => [named(name)]);
-  return names ? [": ", ...listed(names, ", ")] : [", a picture for each channel"];
+  const each = isSignal(recording.stages[owner].dims) ? "row" : "picture";
+  return names ? [": ", ...listed(names, ", ")] : [`, a ${each} for each channel`];
 }
 
 /** @type {(stage: Stage, picture: Picture) => string} */
@@ -97,7 +119,7 @@ function lossSection() {
 }
 
 export class NetworkView {
-  /** @type {{stage: number, pass: Pass, picture: Picture | ValueList | TokenList}[]} in the order of the page */
+  /** @type {{stage: number, pass: Pass, picture: Picture | ValueList | TokenList | SignalPlots | SoundPlot}[]} in the order of the page */
   sheets = [];
   /** @type {Map<number, Picture>} by stage */
   weights = new Map();
@@ -162,18 +184,16 @@ export class NetworkView {
     const owner = ownerOf({ stage: index, pass });
     const names = owner !== null && values.length <= longestList ? valueNames(owner) : null;
     let picture;
-    if (index === 0 && recording.tokens.length > 0)
-      picture = new TokenList({ dims, values }, recording.tokens);
-    else if (names)
-      picture = new ValueList({ dims, values }, names, listColumns(index, pass, values));
-    else
-      picture = new Picture(
-        { dims, values },
-        (owner === null ? weightsLayout(stage) : outputsLayout)(dims),
-      );
+    if (pass === "forward") picture = specialView(index);
+    if (names) picture ??= new ValueList({ dims, values }, names, listColumns(index, pass, values));
+    picture ??= new Picture(
+      { dims, values },
+      (owner === null ? weightsLayout(stage) : outputsLayout)(dims),
+    );
     picture.onClick((offset) => this.choose({ stage: index, pass, offset }));
     picture.element.setAttribute("aria-label", `${stage.title}: ${what}`);
     this.sheets.push({ stage: index, pass, picture });
+    if ("caption" in picture) return figure(picture.element, picture.caption);
     if (!(picture instanceof Picture))
       return figure(picture.element, listCaption(index, pass, what));
     picture.element.setAttribute("role", "img");

@@ -44,6 +44,13 @@ export const stepsLayout = (dims) => ({
   cell: ([, c, , x]) => [c, x],
 });
 
+/** A signal's values: a row for each channel, and a column for each step. @type {(dims: Place) => Layout} */
+export const signalLayout = ([, channels, height, width]) => ({
+  width: height * width,
+  height: channels,
+  cell: ([, c, y, x]) => [y + x, c],
+});
+
 /** Each filter is a column of kernels, or a row if that makes a wider picture. @type {(dims: Place) => Layout} */
 export function filtersLayout([filters, channels, height, width]) {
   const [across, down] = filters >= channels ? [0, 1] : [1, 0];
