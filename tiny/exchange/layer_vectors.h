@@ -4,6 +4,8 @@
 #include <nlohmann/json.hpp>
 
 #include "../../kernels/runtime/layout.h"
+#include "../../layers/integer/attention.h"
+#include "../../layers/integer/layer_norm.h"
 #include "../graph/frozen_graph.h"
 #include "../model/text.h"
 
@@ -102,7 +104,35 @@ struct LayerVectors {
     }
   }
 
+  void add_norm(const IntegerNorm& norm) {
+    std::vector<Rescale> rescales;
+    rescales.reserve(norm.multipliers.size());
+    for (const int32_t multiplier : norm.multipliers) rescales.push_back({multiplier, norm.shift});
+    add_rescales(rescales);
+    files.emplace_back("bias", listed('i', 4, norm.biases));
+    json["epsilon"] = norm.epsilon;
+  }
+
+  void add_attention(const AttentionOp& op) {
+    add_rescales({op.rescale});
+    files.emplace_back("table", listed('u', 1, attention_weights()));
+    json["score_multiplier"] = op.scales.multiplier;
+    const AttentionShape& shape = op.kernel.shape;
+    if (!shape.rotary) return;
+    for (const TurnedGrid& turned : {op.scales.query.turned, op.scales.key.turned}) {
+      json["turned"].push_back({{"zero_point", turned.grid.zero_point}, {"shift", turned.shift}});
+    }
+    const RotaryTable table(shape.steps, shape.size);
+    Numbers turns{'i', 2, {shape.steps, shape.size / 2, 2}, {}};
+    for (const Turn turn : std::span(table.turns(), shape.steps * shape.size / 2)) {
+      turns.values.insert(turns.values.end(), {turn.whole_cos, turn.whole_sin});
+    }
+    files.emplace_back("turns", turns);
+  }
+
   void add(const IntegerOp& op) {
+    if (const auto* norm = op.as<NormOp>()) return add_norm(norm->norm);
+    if (const auto* attention = op.as<AttentionOp>()) return add_attention(*attention);
     if (const auto* product = op.as<ProductOp>()) add_weights(*product);
     const auto [rescales, tables] = op.constants();
     if (!rescales.empty()) add_rescales(rescales);

@@ -20,8 +20,10 @@ class RandomTransformer {
     tiny::ModelDescription start{.input = {1, 1, context},
                                  .options = {{"task", std::string("generate")}}};
     tiny::Network net(start);
-    net.set_precision({.weight_bits = std::array{8, 8, 4, 2}[from(0, 3)],
-                       .activation_bits = std::array{8, 8, 6}[from(0, 2)]});
+    tiny::Precision precision{.weight_bits = std::array{8, 8, 4, 2}[from(0, 3)],
+                              .activation_bits = std::array{8, 8, 6}[from(0, 2)]};
+    if (precision.weight_bits < 8 && flip()) precision.group_size = 4;
+    net.set_precision(precision);
     net.add(tiny::Embedding({.tokens = tokens, .channels = channels, .positions = flip()}), "x0");
     add_blocks(net, channels, blocks, true);
     net.add(linear(tokens));
@@ -70,7 +72,15 @@ class RandomTransformer {
       if (from(0, 2) == 0) net.add(tiny::Gelu(), own("gelu"));  // for a zero point near the edge
       const std::string keys = net.layers().back().name;
       net.add(linear(key_heads * size, {own("n")}), own("v"));
-      net.add(tiny::Attention({own("q"), keys, own("v")}, {heads, causal, rotary}));
+      net.add(tiny::Attention({own("q"), keys, own("v")}, {heads, causal, rotary}),
+              own("attention"));
+      if (flip()) {  // SiLU, or a product that only looks like it
+        net.add(linear(heads * size, {own("n")}), own("other"));
+        net.add(linear(heads * size, {own("attention")}), own("gate"));
+        net.add(tiny::Sigmoid(), own("sigmoid"));
+        net.add(tiny::Mul({own(from(0, 2) == 0 ? "other" : "gate"), own("sigmoid")}), own("silu"));
+        net.add(tiny::Add({own("silu"), own("other"), own("gate")}));
+      }
       net.add(linear(channels), own("mix"));
       net.add(tiny::Add({own("x"), own("mix")}), "x" + std::to_string(i + 1));
     }

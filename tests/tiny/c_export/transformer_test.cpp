@@ -49,7 +49,7 @@ TEST_CASE("a text model gives the library's logits, also after a reset and past 
   std::string includes = "#include <stdio.h>\n", calls, expected;
   std::vector<std::string> files = {"main.c"};
   Random random;
-  for (int seed = 0; seed < 10; ++seed) {
+  for (int seed = 0; seed < 14; ++seed) {
     const FrozenModel model(test::RandomTransformer(seed).text_model());
     const int own = model.input_shape().width, count = model.output_shape().channels;
     const int context = seed % 2 == 0 ? own : 1 + random.below(own);
@@ -85,7 +85,7 @@ TEST_CASE("a text model's self-test passes, and fails if a constant or the refil
     return test::compile_and_run(folder, {"-DTINY_SELF_TEST", "net.c"}).out;
   };
   CHECK(output_with("", "") == "self-test passed\n");
-  CHECK(output_with("/* farthest */ ", "1 + 0 * ").find("(attention1): code") != std::string::npos);
+  CHECK(output_with("/* farthest */ ", "1 + 0 * ").find("(attention0): code") != std::string::npos);
   CHECK(output_with("history[history_length] = (uint16_t)token;",
                     "if (history_length == 4) return 8;")
             .starts_with("token 5 is 8, expected "));

@@ -1,5 +1,7 @@
 #include "text_export.h"
 
+#include "../../../layers/integer/mul.h"
+#include "../../../layers/integer/table.h"
 #include "../../graph/text_model.h"
 #include "../../model/text.h"
 #include "../../model/tokens.h"
@@ -143,6 +145,34 @@ const AttentionShape& attention_shape(const FrozenModel& model, int link) {
   return graph_of(model).op(link).as<AttentionOp>()->kernel.shape;
 }
 
+// SiLU multiplies x by sigmoid(x). A product of a code and a table of that code is a function of
+// one code, so it can be a table too, which is faster. Returns false if the link is no such
+// product.
+bool add_product_as_table(Program& program, const FrozenGraph& graph, int link, const Site& site) {
+  const auto* op = graph.op(link).as<MulOp>();
+  if (!op) return false;
+  const std::vector<int>& inputs = graph.wiring[link].inputs;
+  const auto* inner = graph.op(inputs[1]).as<TableOp>();
+  if (!inner || graph.wiring[inputs[1]].inputs[0] != inputs[0]) return false;
+  const Quantization grid = op->grids.output;
+  Table table{};
+  for (int code = 0; code < 256; ++code) {
+    const int64_t result =
+        grid.zero_point + op->mul.rescale.apply(op->mul.product(code, inner->table[code]));
+    table[code] = static_cast<uint8_t>(std::clamp<int64_t>(result, grid.min_code, grid.max_code));
+  }
+  program.add(TableOp(*inner, table), "mul", site);
+  return true;
+}
+
+// Whether this layer's codes are read only once, as the queries of `attention`.
+bool only_gives_queries(const Wiring& wiring, int link, int attention) {
+  int64_t reads = 0;
+  for (const Link& other : wiring)
+    reads += std::count(other.inputs.begin(), other.inputs.end(), link);
+  return reads == 1 && wiring[attention].inputs[0] == link;
+}
+
 }  // namespace
 
 TextExport::TextExport(const FrozenModel& model, std::string name, const COptions& options)
@@ -163,9 +193,19 @@ bool TextExport::add_layer(Program& program, int link, const Site& site) {
     add_embedding(program, *embedding, site, context_);
     return true;
   }
-  if (!op.as<AttentionOp>()) return false;
-  add_attention_step(program, link, site);
-  return true;
+  if (op.as<AttentionOp>()) {
+    add_attention_step(program, link, site);
+    return true;
+  }
+  const FrozenGraph& graph = graph_of(one_step_);
+  if (!attentions_.empty() && graph.product(link) &&
+      only_gives_queries(graph.wiring, link, attentions_.back())) {
+    program.statements += "  if (wants_logits) {\n  ";
+    program.add(graph.op(link), graph.wiring[link].kind_name, site);
+    program.statements += "  }\n";
+    return true;
+  }
+  return add_product_as_table(program, graph, link, site);
 }
 
 void TextExport::add_attention_step(Program& program, int link, const Site& site) {

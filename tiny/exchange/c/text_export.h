@@ -15,7 +15,7 @@ class TextExport {
 
   const FrozenModel& one_step() const { return one_step_; }
 
-  // Writes the layer and returns true, if it is an embedding or attention.
+  // Writes the layer and returns true, if a text model has its own way to write it.
   bool add_layer(Program& program, int link, const Site& site);
 
   // These follow the last layer.

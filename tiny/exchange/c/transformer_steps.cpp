@@ -1,6 +1,8 @@
 // The byte counts are the sizes of the routines' structs.
 #include "transformer_steps.h"
 
+#include "grouped_rows.h"
+
 namespace tiny::detail::c {
 namespace {
 
@@ -26,7 +28,10 @@ std::string store_turns(Program& program, int steps, int size) {
 std::string store_attention_weights(Program& program) {
   std::string name = "attention_weights";
   if (!program.shared_constants.insert(name).second) return name;
-  return program.store_numbers("uint8_t", name, attention_weights());
+  // With the zeros at its end, the C does not need to limit an entry to 255.
+  std::vector<uint8_t> weights(512);
+  std::copy(attention_weights().begin(), attention_weights().end(), weights.begin());
+  return program.store_numbers("uint8_t", name, weights);
 }
 
 // The fewest bits that hold each of these signed codes.
@@ -38,24 +43,33 @@ int bits_of_signed_codes(const QuantizedTensor& codes) {
   return bits;
 }
 
-// Stores the first `rows` rows, and returns a struct embedding_table.
-std::string store_embedding_table(Program& program, const std::string& name,
-                                  const QuantizedWeights& table,
-                                  std::span<const int32_t> multipliers, int rows) {
-  if (rows == 0) return "{0, 0, 0, 0, 0}";
-  const int channels = table.codes.dims.c, bits = bits_of_signed_codes(table.codes);
-  const int row_bytes = (channels * bits + 7) / 8;
-  std::vector<uint8_t> bytes(static_cast<size_t>(rows) * row_bytes);
-  for (int64_t row = 0; row < rows; ++row) {
+// Packs the codes as routines/transformer/code_in_row.c reads them.
+GroupedRows rows_without_groups(const QuantizedTensor& codes) {
+  const int channels = codes.dims.c, bits = bits_of_signed_codes(codes);
+  GroupedRows rows{bits, (channels * bits + 7) / 8};
+  rows.bytes.resize(codes.dims.n * rows.row_bytes);
+  for (int64_t row = 0; row < codes.dims.n; ++row) {
     for (int c = 0; c < channels; ++c) {
-      const int stored = table.codes.code(row * channels + c) + (1 << (bits - 1));
-      bytes[row * row_bytes + c * bits / 8] |= stored << c * bits % 8;
+      const int stored = codes.code(row * channels + c) + (1 << (bits - 1));
+      rows.bytes[row * rows.row_bytes + c * bits / 8] |= stored << c * bits % 8;
     }
   }
-  program.routines.use("transformer/code_in_row.c", bits);
-  program.store_numbers("uint8_t", name, bytes);
-  program.store_numbers("int32_t", name + "_multipliers", multipliers.first(rows));
-  return braced(name, name + "_multipliers", fmt::format("code_in_row_{}", bits), row_bytes, 0);
+  return rows;
+}
+
+// Stores the first `count` rows, and returns a struct embedding_table.
+std::string store_embedding_table(Program& program, const std::string& name,
+                                  const QuantizedWeights& table,
+                                  std::span<const int32_t> multipliers, int count) {
+  if (count == 0) return "{0, 0, 0, 0, 0}";
+  const bool has_groups = table.groups.size > 0;
+  const GroupedRows rows = has_groups ? grouped_rows(table) : rows_without_groups(table.codes);
+  program.routines.use(has_groups ? "groups/weight_in_row.c" : "transformer/code_in_row.c",
+                       rows.bits);
+  program.store_numbers("uint8_t", name, std::span(rows.bytes).first(count * rows.row_bytes));
+  program.store_numbers("int32_t", name + "_multipliers", multipliers.first(count));
+  const std::string reader = fmt::format("{}_in_row_{}", has_groups ? "weight" : "code", rows.bits);
+  return braced(name, name + "_multipliers", reader, rows.row_bytes, table.groups.size);
 }
 
 }  // namespace
@@ -82,7 +96,7 @@ void add_norm(Program& program, const NormOp& op, const Site& site) {
       48);
   program.state(
       program.call("transformer/normalize", "&" + site.name, site.inputs[0], site.output));
-  program.spend({2800, 450}, shape.pixels());
+  program.spend({2800, 550}, shape.pixels());
   program.spend({55, 31}, shape.size());
 }
 
@@ -104,9 +118,9 @@ AttentionPrices::AttentionPrices(const AttentionShape& shape) {
     return Instructions{heads * (head.m0 + channel.m0 * shape.size),
                         heads * (head.m4 + channel.m4 * shape.size)};
   };
-  const Instructions turn = shape.rotary ? Instructions{42, 26} : Instructions{};
-  keys = for_heads(shape.key_heads, {100, 60}, {45 + turn.m0, 28 + turn.m4});
-  queries = for_heads(shape.heads, {900, 250}, {150 + turn.m0, 48 + turn.m4});
+  const Instructions turn = shape.rotary ? Instructions{32, 15} : Instructions{};
+  keys = for_heads(shape.key_heads, {100, 60}, {38 + turn.m0, 24 + turn.m4});
+  queries = for_heads(shape.heads, {600, 230}, {150 + turn.m0, 38 + turn.m4});
   each_seen = for_heads(shape.heads, {32, 21}, {11, 3.1});
 }
 

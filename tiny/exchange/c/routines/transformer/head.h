@@ -25,7 +25,7 @@ struct attention {
   int32_t multiplier;
   uint8_t shift, is_causal;
   struct grid grid;
-  const uint8_t *weights;   /* 255 * exp(-entry / 40) */
+  const uint8_t *weights;   /* 255 * exp(-entry / 40), for 512 entries */
   const struct turn *turns; /* size / 2 for each step, or 0 */
 };
 
@@ -40,23 +40,30 @@ struct head_room {
  * each channel. This is the size of each half. */
 #define HALF_CACHE(a) (IN_FOURS((a)->steps) * IN_FOURS((a)->size))
 
-static int16_t round_turned(int32_t sum, const struct head_input *input) {
-  sum += (int32_t)1 << (input->turn_shift - 1);
-  const int32_t code = input->turned.zero_point + SHIFTED(sum, input->turn_shift);
-  return (int16_t)(CLAMPED(code, input->turned) - input->turned.zero_point);
+INLINED int16_t within(int32_t value, int32_t low, int32_t high) {
+  return (int16_t)(value < low ? low : value > high ? high : value);
 }
 
 /* Reads one head's codes at one step, subtracts their zero point, and turns them. */
 static void load_head(const struct attention *a, const struct head_input *input, int32_t step,
                       const uint8_t *codes, int16_t *centred) {
-  for (int32_t d = 0; d < a->size; ++d) {
-    centred[d] = (int16_t)(codes[d * input->strides.channel] - input->zero_point);
+  const int32_t size = a->size, stride = input->strides.channel, zero_point = input->zero_point;
+  if (!a->turns) {
+    for (int32_t d = 0; d < size; ++d) centred[d] = (int16_t)(codes[d * stride] - zero_point);
+    return;
   }
-  for (int32_t d = 0; a->turns && d < a->size; d += 2) {
-    FETCH(struct turn, turn, &a->turns[(step * a->size + d) >> 1]);
-    const int32_t x = centred[d], y = centred[d + 1];
-    centred[d] = round_turned(x * turn->cosine - y * turn->sine, input);
-    centred[d + 1] = round_turned(x * turn->sine + y * turn->cosine, input);
+  const int shift = input->turn_shift;
+  const int32_t half = (int32_t)1 << (shift - 1);
+  const int32_t low = input->turned.min_code - input->turned.zero_point;
+  const int32_t high = input->turned.max_code - input->turned.zero_point;
+  const struct turn *turns = a->turns + step * (size / 2);
+  for (int32_t d = 0; d < size; d += 2) {
+    FETCH(struct turn, turn, turns++);
+    const int32_t x = codes[d * stride] - zero_point, y = codes[(d + 1) * stride] - zero_point;
+    const int32_t fine_x = x * turn->cosine - y * turn->sine + half;
+    const int32_t fine_y = x * turn->sine + y * turn->cosine + half;
+    centred[d] = within(SHIFTED(fine_x, shift), low, high);
+    centred[d + 1] = within(SHIFTED(fine_y, shift), low, high);
   }
 }
 
@@ -64,13 +71,14 @@ static void load_head(const struct attention *a, const struct head_input *input,
  * number to all scores of a query, and so changes no weight. */
 static void remember(const struct attention *a, int32_t step, const uint8_t *key,
                      const uint8_t *value, uint8_t *cache, struct head_room room) {
-  uint8_t *const values = cache + HALF_CACHE(a);
-  const int32_t size = a->size, steps = a->steps;
+  const int32_t size = a->size, width = IN_FOURS(a->steps), stride = a->values.strides.channel;
+  const int32_t zero_point = a->keys.turned.zero_point;
+  uint8_t *const row = cache + ROW_IN_TILES(step, IN_FOURS(size));
+  uint8_t *const column = cache + HALF_CACHE(a) + COLUMN_IN_TILES(step);
   load_head(a, &a->keys, step, key, room.factors);
   for (int32_t d = 0; d < size; ++d) {
-    cache[IN_TILES(step, d, IN_FOURS(size))] =
-        (uint8_t)(room.factors[d] + a->keys.turned.zero_point);
-    values[IN_TILES(d, step, IN_FOURS(steps))] = value[d * a->values.strides.channel];
+    row[COLUMN_IN_TILES(d)] = (uint8_t)(room.factors[d] + zero_point);
+    column[ROW_IN_TILES(d, width)] = value[d * stride];
   }
 }
 
@@ -79,16 +87,27 @@ static void remember(const struct attention *a, int32_t step, const uint8_t *key
 APART int32_t weigh_scores(const struct attention *a, const int32_t *scores, int32_t count,
                            int16_t *weights) {
   int32_t largest = scores[0], total = 0;
-  for (int32_t j = 1; j < count; ++j) largest = scores[j] > largest ? scores[j] : largest;
-  for (int32_t j = 0; j < count; ++j) {
-    const int32_t distance = largest - scores[j];
-    int16_t weight = 0;
-    if (distance < a->farthest) {
-      weight = BYTE_AT(&a->weights[((uint32_t)distance * a->score_multiplier + 0x400000) >> 23]);
-    }
-    total += weights[j] = weight;
+  for (int32_t j = 0; j < count; ++j) largest = scores[j] > largest ? scores[j] : largest;
+  /* The entry is (largest - score) * multiplier / 2^23, rounded. The two terms of that difference
+   * may wrap around, but the difference itself fits in 32 bits. So the entry is under 512. */
+  const int32_t lowest = largest - a->farthest;
+  const uint32_t multiplier = a->score_multiplier;
+  const uint32_t start = (uint32_t)largest * multiplier + 0x400000;
+  const uint8_t *const table = a->weights;
+  for (const int32_t *const end = scores + count; scores != end; ++scores) {
+    const int32_t score = *scores > lowest ? *scores : lowest;
+    const uint8_t weight = BYTE_AT(&table[(start - (uint32_t)score * multiplier) >> 23]);
+    *weights++ = weight;
+    total += weight;
   }
   return total;
+}
+
+/* 2^38 / total, for a total from 255 to 2^21. It is a long division in two parts, because dividing
+ * 64-bit numbers is slow. */
+static int32_t inverse_of(int32_t total) {
+  const int32_t upper = (int32_t)1 << 30;
+  return (upper / total << 8) + (upper % total << 8) / total;
 }
 
 /* One head's output at one step. The query sees the first `seen` steps of the cache. */
@@ -98,11 +117,13 @@ static void attend(const struct attention *a, int32_t step, int32_t seen, const 
   dot_rows(room.factors, a->size, cache, IN_FOURS(a->size), seen, room.sums);
   const int32_t total = weigh_scores(a, room.sums, seen, room.factors);
   dot_rows(room.factors, seen, cache + HALF_CACHE(a), IN_FOURS(a->steps), a->size, room.sums);
-  const int32_t inverse = (int32_t)(((int64_t)1 << 38) / total); /* the total is 255 or more */
-  for (int32_t d = 0; d < a->size; ++d) {
-    const int32_t sum = room.sums[d] - a->values.zero_point * total;
-    const int64_t scaled = (int64_t)sum * inverse + ((int32_t)1 << 25);
+  const int32_t inverse = inverse_of(total), start = a->values.zero_point * total;
+  const int32_t size = a->size, stride = a->out.channel, multiplier = a->multiplier;
+  const int shift = a->shift;
+  const struct grid grid = a->grid;
+  for (int32_t d = 0; d < size; ++d) {
+    const int64_t scaled = (int64_t)(room.sums[d] - start) * inverse + ((int32_t)1 << 25);
     const int32_t mean = (int32_t)SHIFTED(scaled, 26); /* in 4096ths of a code */
-    out[d * a->out.channel] = to_code(mean, a->multiplier, a->shift, &a->grid);
+    out[d * stride] = to_code(mean, multiplier, shift, &grid);
   }
 }

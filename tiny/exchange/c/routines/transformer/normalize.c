@@ -26,15 +26,30 @@ static uint32_t whole_root(uint64_t value) {
   return root;
 }
 
+/* Writes the codes of one step. */
+static void write_normalized(const struct normalization *n, const uint8_t *in, int32_t centre,
+                             int32_t factor, int32_t offset, uint8_t *out) {
+  const int32_t count = n->channels, in_stride = n->in.channel, out_stride = n->out.channel;
+  const int shift = n->shift;
+  const struct grid grid = n->grid;
+  const struct norm_channel *const weights = n->weights;
+  for (int32_t c = 0; c < count; ++c) {
+    FETCH(struct norm_channel, weight, &weights[c]);
+    const int32_t fine_z = (in[c * in_stride] - centre) * factor + (512 - offset);
+    const int32_t scaled = SHIFTED(fine_z, 10) * weight->multiplier + weight->bias;
+    const int32_t code = grid.zero_point + SHIFTED(scaled + ((int32_t)1 << (shift - 1)), shift);
+    out[c * out_stride] = CLAMPED(code, grid);
+  }
+}
+
 static void normalize(const struct normalization *layer, const uint8_t *in, uint8_t *out) {
   FETCH(struct normalization, n, layer);
-  const int32_t count = n->channels, half = (int32_t)1 << (n->shift - 1);
-  const struct grid grid = n->grid;
+  const int32_t count = n->channels, in_stride = n->in.channel;
   for (int32_t step = 0; step < n->steps; ++step) {
     const uint8_t *const codes = in + step * n->in.step;
     int32_t sum = 0, squares = 0;
     for (int32_t c = 0; c < count; ++c) {
-      const int32_t centred = codes[c * n->in.channel] - n->in_zero_point;
+      const int32_t centred = codes[c * in_stride] - n->in_zero_point;
       sum += centred;
       squares += centred * centred;
     }
@@ -49,12 +64,6 @@ static void normalize(const struct normalization *layer, const uint8_t *in, uint
     const int32_t centre = n->in_zero_point + sum / count;
     const int32_t offset = (int32_t)((int64_t)(sum % count) * factor / count);
 
-    for (int32_t c = 0; c < count; ++c) {
-      FETCH(struct norm_channel, weight, &n->weights[c]);
-      const int32_t fine_z = (codes[c * n->in.channel] - centre) * factor - offset + 512;
-      const int32_t scaled = SHIFTED(fine_z, 10) * weight->multiplier + weight->bias + half;
-      const int32_t code = grid.zero_point + SHIFTED(scaled, n->shift);
-      out[step * n->out.step + c * n->out.channel] = CLAMPED(code, grid);
-    }
+    write_normalized(n, codes, centre, factor, offset, out + step * n->out.step);
   }
 }
