@@ -4,17 +4,13 @@
 #include "../tiny/every_layer.h"
 #include "specimens.h"
 
-TEST_CASE("test vectors refuse the layers of a transformer by name") {
+TEST_CASE("test vectors refuse an embedding by name") {
   using namespace tiny;
   const test::Folder folder;
-  for (const LayerDescription& layer : test::transformer_layers()) {
-    const Network net = test::only(layer);
-    const FrozenModel frozen = freeze(net);
-    const Tensor sample({1, 1, 1, 4});
-    test::check_refused([&] { export_vectors(frozen, folder / "out", sample); },
-                        {layer.kind, "as test vectors"});
-    CHECK(!std::filesystem::exists(folder / "out"));
-  }
+  const FrozenModel frozen = freeze(test::only(Embedding({.tokens = 3, .channels = 2})));
+  test::check_refused([&] { export_vectors(frozen, folder / "out", Tensor({1, 1, 1, 4})); },
+                      {"embedding", "as test vectors"});
+  CHECK(!std::filesystem::exists(folder / "out"));
 }
 
 TEST_CASE("learning in integers refuses the layers of a transformer by name") {

@@ -1,4 +1,4 @@
-tiny_add_suite(c_export)
+tiny_add_suite(c_export tiny_json)
 find_program(TINY_C_COMPILER NAMES cc gcc clang REQUIRED)
 target_compile_definitions(test_c_export PRIVATE TINY_C_COMPILER="${TINY_C_COMPILER}"
   TINY_CMAKE="${CMAKE_COMMAND}" TINY_CMAKE_GENERATOR="${CMAKE_GENERATOR}")
