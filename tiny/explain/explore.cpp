@@ -270,7 +270,11 @@ Json outcome_of(const Run& run) {
 std::vector<std::string> input_names(const Run& run) {
   const std::vector<std::string> names = value_names(run.info);
   const Shape shape = run.stages[0].shape;
-  const bool fits = std::ssize(names) == shape.size() || std::ssize(names) == shape.channels;
+  // A table's row may hold a whole signal. A plot then says more than the columns' names, but it
+  // cannot show an offset for each column.
+  const bool is_plotted = is_signal(shape) && shape.pixels() >= 8 && input_map(run).offsets.empty();
+  const bool fits =
+      (std::ssize(names) == shape.size() && !is_plotted) || std::ssize(names) == shape.channels;
   return fits ? names : std::vector<std::string>();
 }
 
