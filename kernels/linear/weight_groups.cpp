@@ -11,6 +11,12 @@
 namespace tiny::detail {
 namespace {
 
+// The int8 code of a weight. `units` is the weight divided by its filter's scale.
+int code_in_group(float units, int factor, int last_code) {
+  const int narrow = round_to_even(units / static_cast<float>(factor));
+  return saturate(narrow, -last_code, last_code) * factor;
+}
+
 // A factor that just covers the group's largest weight is not always the best. A smaller factor
 // clips that weight, but gives all the others finer steps. So this tries every factor, and returns
 // the one with the least squared error.
@@ -20,9 +26,7 @@ int best_group_factor(const float* weights, int count, float scale, int last_cod
   for (int i = 0; i < count; ++i) {
     const float units = weights[i] / scale;
     for (int k = 0; k < most_group_factor; ++k) {
-      const auto factor = static_cast<float>(k + 1);
-      const int code = saturate(round_to_even(units / factor), -last_code, last_code);
-      const float error = units - static_cast<float>(code) * factor;
+      const float error = units - static_cast<float>(code_in_group(units, k + 1, last_code));
       errors[k] += error * error;
     }
   }
@@ -38,8 +42,7 @@ void round_filter_in_groups(const float* weights, int size, float scale, WeightR
     const int factor = best_group_factor(weights + first, count, scale, last_code, last_factor);
     *factors++ = static_cast<uint8_t>(factor);
     for (int i = first; i < first + count; ++i) {
-      const int narrow = round_to_even(weights[i] / scale / static_cast<float>(factor));
-      codes[i] = static_cast<uint8_t>(saturate(narrow, -last_code, last_code) * factor);
+      codes[i] = static_cast<uint8_t>(code_in_group(weights[i] / scale, factor, last_code));
     }
   }
 }
@@ -49,6 +52,7 @@ void round_filter_in_groups(const float* weights, int size, float scale, WeightR
 void round_in_groups(const Tensor& weights, WeightRule rule, QuantizedWeights& result) {
   const int filters = weights.dims().n, size = weights.dims().sample().size();
   result.groups.size = rule.group_size;
+  result.groups.last_code = rule.last_narrow_code();
   const int groups = result.groups.in_filter(size);
   result.groups.factors.resize(static_cast<size_t>(filters) * groups);
   for_samples(filters, size, [&](int64_t o) {
@@ -56,8 +60,6 @@ void round_in_groups(const Tensor& weights, WeightRule rule, QuantizedWeights& r
         weights.data() + o * size, size, result.codes.grid(static_cast<int>(o)).scale, rule,
         result.codes.bytes.data() + o * size, result.groups.factors.data() + o * groups);
   });
-  // Codes of 5 to 7 bits are stored as whole bytes, so keeping their factors would only cost space.
-  if (rule.last_narrow_code() > largest_packed_code) result.groups.size = 0;
 }
 
 std::vector<int8_t> narrow_codes(const QuantizedWeights& weights) {
@@ -67,6 +69,15 @@ std::vector<int8_t> narrow_codes(const QuantizedWeights& weights) {
     narrow[i] = static_cast<int8_t>(weights.codes.code(i) / weights.groups.factor_of(i, size));
   }
   return narrow;
+}
+
+int code_on_same_grid(const QuantizedWeights& weights, int weight, float real) {
+  const int size = weights.codes.dims.sample().size();
+  const Quantization& grid = weights.codes.grid(weight / size);
+  const WeightGroups& groups = weights.groups;
+  if (groups.size == 0) return grid.code(real);
+  const float units = std::clamp(real / grid.scale, -256.0F, 256.0F);
+  return code_in_group(units, groups.factor_of(weight, size), groups.last_code);
 }
 
 int packed_bits(const QuantizedWeights& weights) {

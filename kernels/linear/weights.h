@@ -20,8 +20,9 @@ inline constexpr int largest_packed_code = 7;  // the same for a narrow code
 // The factor times the narrow code is an ordinary int8 code, so the kernels know nothing of groups.
 // A filter's last group may be shorter than the others.
 struct WeightGroups {
-  int size = 0;                       // 0 if there are no groups
-  std::vector<uint8_t> factors = {};  // for each filter, for each of its groups
+  int size = 0;                         // 0 if there are no groups
+  std::vector<uint8_t> factors = {};    // for each filter, for each of its groups
+  int last_code = largest_packed_code;  // the largest narrow code
 
   int in_filter(int filter_size) const { return (filter_size + size - 1) / size; }
   // `weight` counts through all filters.
@@ -80,6 +81,10 @@ void round_in_groups(const Tensor& weights, WeightRule rule, QuantizedWeights& r
 
 // The codes divided by their groups' factors. The weights must have groups.
 std::vector<int8_t> narrow_codes(const QuantizedWeights& weights);
+
+// The code that weight number `weight` would get for this value, if its filter kept its scale and
+// its group kept its factor. The weights need not have groups.
+int code_on_same_grid(const QuantizedWeights& weights, int weight, float real);
 
 // The bits that each code takes when it is packed: 2, 4 or 8. Factors are not counted.
 int packed_bits(const QuantizedWeights& weights);

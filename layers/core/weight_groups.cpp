@@ -29,7 +29,8 @@ void store_signed_codes(const QuantizedWeights& weights, const std::string& name
   Array& stored = frozen.arrays[name] = {
       listed(codes.dims, false), std::vector<int8_t>(codes.bytes.begin(), codes.bytes.end())};
   const WeightGroups& groups = weights.groups;
-  if (groups.size == 0) return;
+  // Codes of 5 to 7 bits take whole bytes, so storing their factors would only cost space.
+  if (groups.size == 0 || groups.last_code > largest_packed_code) return;
   stored.values = narrow_codes(weights);
   frozen.arrays[name + "_factor"] = {{codes.dims.n, groups.in_filter(codes.dims.sample().size())},
                                      groups.factors};

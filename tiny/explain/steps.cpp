@@ -309,19 +309,32 @@ class StepList {
     const Formula zero_point = by_filter([=](int o) { return weights->grid(o).zero_point; });
     const Formula before = element_of(record->master), rate = run_.learning_rate;
     const Formula after = (before - (rate.as_float() * tuned_).as_float()).as_float();
-    const Formula nearest = (after / scale).as_float().rounded() + zero_point;
-    const Quantization& grid = weights->grid();
-    const Formula was = code_in(*weights), code = nearest.clamped(grid.min_code, grid.max_code);
-    expect(code, Formula::recorded([=, size = weights->dims.sample().size()](int64_t offset) {
-             return weights->grid(static_cast<int>(offset / size)).code(record->updated[offset]);
+    const QuantizedWeights* all = &stage_.sums->product().weights;
+    const bool has_groups = all->groups.size > 0;
+    const auto factor_at = [=, size = weights->dims.sample().size()](int64_t offset) {
+      return all->groups.factor_of(static_cast<int>(offset), size);
+    };
+    const Formula factor = has_groups ? Formula::recorded(factor_at) : Formula(1);
+    const Formula nearest =
+        ((after / scale).as_float() / factor).as_float().rounded() * factor + zero_point;
+    const Formula highest =
+        has_groups ? factor * all->groups.last_code : Formula(weights->grid().max_code);
+    const Formula lowest = has_groups ? highest * -1 : Formula(weights->grid().min_code);
+    const Formula was = code_in(*weights), code = nearest.clamped(lowest, highest);
+    expect(code, Formula::recorded([=](int64_t offset) {
+             return code_on_same_grid(*all, static_cast<int>(offset), record->updated[offset]);
            }));
     say("update", "{7g} - rate {6g} × {4g} = {7g}", {before, rate, tuned_, after});
     say("in codes", "from {4f} to {4f}, at the weight scale {6g}",
         {before / scale + zero_point, after / scale + zero_point, scale});
+    if (has_groups)
+      say("group", "its group has the factor {}, so its code is a multiple of that", {factor});
     say_if(!code.is(nearest), "clamp",
-           "{6g} lies outside {} to {}, and becomes {}: it is clipped\n"
-           "training would now choose a larger scale, to fit the master weight",
-           {nearest, grid.min_code, grid.max_code, code});
+           has_groups ? "{6g} lies outside {} to {}, and becomes {}: it is clipped\n"
+                        "training chooses the group's factor again for each batch"
+                      : "{6g} lies outside {} to {}, and becomes {}: it is clipped\n"
+                        "training would now choose a larger scale, to fit the master weight",
+           {nearest, lowest, highest, code});
     working_.steps.push_back(
         {"code",
          {"moves from {} to {}", "stays {}; only the float master weight remembers this step",

@@ -10,12 +10,14 @@ void add_update(const Run& run, const Stage& stage, int64_t offset, Trace& trace
   const WeightRecord& record = stage.weights;
   const QuantizedTensor& weights = stage.sums->product().weights.codes;
   const Quantization& grid = weights.grid(trace.at.n);
-  trace.update = {.learning_rate = run.learning_rate,
-                  .grid = grid,
-                  .before = record.master[offset],
-                  .after = record.updated[offset],
-                  .code_before = weights.code(offset),
-                  .code_after = grid.code(record.updated[offset])};
+  trace.update = {
+      .learning_rate = run.learning_rate,
+      .grid = grid,
+      .before = record.master[offset],
+      .after = record.updated[offset],
+      .code_before = weights.code(offset),
+      .code_after = code_on_same_grid(stage.sums->product().weights, static_cast<int>(offset),
+                                      record.updated[offset])};
   if (!record.in_integers) return;
   const IntegerUpdate& done = *record.in_integers;
   const auto [multiplier, shift] = done.paces[trace.at.n];

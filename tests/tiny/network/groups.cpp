@@ -1,5 +1,6 @@
 // Narrow weights in groups, and the arithmetic weight_only.
 #include "../../../kernels/linear/weights.h"
+#include "../../../tiny/explain/recording.h"
 #include "../../../tiny/files/model_file.h"
 #include "../../../tiny/graph/frozen_graph.h"
 #include "../../../tiny/graph/generate.h"
@@ -141,4 +142,12 @@ TEST_CASE("groups that cannot be right are refused") {
   CHECK_THROWS_WITH(Network(Shape{4}, {.weights = WeightScheme::per_tensor, .group_size = 2}),
                     doctest::Contains("per-tensor"));
   CHECK_THROWS_WITH(Network(Shape{4}, {.group_size = -1}), doctest::Contains("group_size"));
+}
+
+TEST_CASE("a trace rounds an updated weight with its group's factor") {
+  const Network net = test::as_if_trained(uneven_layer(Arithmetic::int8));
+  // Weight 2 is 20 units of the scale, and has the code 16. Its input is 0, so it does not move.
+  const Recording recording(net, Tensor({1, 7}, {1, 0, 0, 0, 0, 0, 0}), {.target = Tensor({1, 1})});
+  const Trace trace = recording.trace("fc", {0, 2, 0, 0}, Pass::weight_gradient);
+  CHECK(trace.update.value_or(Trace::Update{}).code_after == 16);
 }

@@ -47,12 +47,12 @@ void count_grouped_work(Program& program, const GroupedLayer& layer, int group_s
   const int words = size / group_size * (group_size / in_word) + size % group_size / in_word;
   const double windows = 1.0 * layer.out.shape.pixels() * layer.conv.groups;
   const double outputs = windows * layer.out.shape.channels;
-  program.spend({110, 50}, outputs);
-  program.spend({25, 15}, outputs * WeightGroups{group_size}.in_filter(size));
-  program.spend({13, 3}, outputs * words * in_word);
+  program.spend({230, 110}, outputs);
+  program.spend({28, 19}, outputs * WeightGroups{group_size}.in_filter(size));
+  program.spend({12.5, 3.3}, outputs * words * in_word);
   program.spend({22, 14}, outputs * (size - words * in_word));
   if (layer.reads_in_place()) return;
-  program.spend({60, 40}, windows * layer.window.kernel.area());
+  program.spend({60, 45}, windows * layer.window.kernel.area());
   program.spend({11, 8}, windows * size);
 }
 

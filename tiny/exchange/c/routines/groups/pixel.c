@@ -40,27 +40,37 @@ INLINED int32_t narrow_word_BITS(const uint8_t *x, const uint8_t *bytes, int32_t
 }
 #endif
 
-/* One filter's sum. It adds up each group's products, and multiplies that by the group's factor. */
-static accumulator grouped_sum_BITS(const struct grouped *p, const uint8_t *x,
-                                    const uint8_t *bytes) {
+/* One filter's sum. Each turn takes one word of weights, or the last few weights of a group. */
+APART accumulator grouped_sum_BITS(const struct grouped *p, const uint8_t *x,
+                                   const uint8_t *bytes) {
   const int32_t in_byte = 8 / BITS, in_word = 4 * in_byte, zero_point = p->in_zero_point;
   accumulator sum = 0;
-  unsigned factors = 1; /* a 1 above the factors shows when they are used up */
-  for (int32_t left = p->filter_size; left > 0; left -= p->group_size, factors >>= 4) {
-    if (factors == 1) factors = 256 | BYTE_AT(bytes++);
-    const int32_t factor = (int32_t)(factors & 15) + 1;
-    int32_t count = left < p->group_size ? left : p->group_size;
-    for (; count >= in_word; count -= in_word, x += in_word, bytes += 4) {
+  int32_t later = p->filter_size, left = 0; /* the weights after this group, and in it */
+  int32_t factor = 0, next_factor = 0;
+  for (;;) {
+    if (left >= in_word) {
       sum += factor * narrow_word_BITS(x, bytes, zero_point);
-    }
-    while (count > 0) {
+      x += in_word;
+      bytes += 4;
+      left -= in_word;
+    } else if (left > 0) {
       unsigned byte = BYTE_AT(bytes++);
-      for (int place = 0; place < in_byte && count > 0; ++place, --count, byte >>= BITS) {
+      for (int place = 0; place < in_byte && left > 0; ++place, --left, byte >>= BITS) {
         sum += factor * (*x++ - zero_point) * NARROW_CODE(byte, 0, BITS);
       }
+    } else if (later > 0) {
+      left = later < p->group_size ? later : p->group_size;
+      later -= left;
+      factor = next_factor; /* it is 0 if a new pair of groups begins */
+      next_factor = 0;
+      if (factor > 0) continue;
+      const int32_t pair = BYTE_AT(bytes++);
+      factor = (pair & 15) + 1;
+      next_factor = (pair >> 4) + 1;
+    } else {
+      return sum;
     }
   }
-  return sum;
 }
 
 static void grouped_pixel_BITS(const struct grouped *p, int32_t part, const uint8_t *x,
