@@ -106,7 +106,43 @@ TEST_CASE("an open or flattened input takes the shape that is given") {
   CHECK(Network(to_model(flat, Shape{1, 4, 5})).output_shape() == Shape{20});
   check_refused([&] { to_model(flat, Shape{1, 4, 4}); }, {"20x1x1", "1x4x4"});
   const Graph fixed = graph_of({1, 1, 28, 28}, {{"Relu", {"x"}, {"y"}}});
-  check_refused([&] { to_model(fixed, Shape{2, 14, 28}); }, {"only an open or a flat shape"});
+  check_refused(
+      [&] {
+        to_model(fixed, Shape{2, 14, 28});
+      },
+      {"1x28x28", "2x14x28", "channels cannot change"});
+  check_refused([&] { to_model(fixed, Shape{1, 14, 14}); }, {"does not end in global pooling"});
+}
+
+TEST_CASE("a network that ends in global pooling takes another height and width") {
+  const auto ending = [](const Node& pool) {
+    return graph_of(
+        {1, 1, 4, 4},
+        {{"Conv", {"x", "w"}, {"a"}},
+         pool,
+         {"Flatten", {"b"}, {"c"}},
+         {"MatMul", {"c", "two"}, {"y"}}},
+        {{"w", {Type::float32, {1, 1, 1, 2}, {1, 1}}}, {"two", {Type::float32, {1, 1}, {2}}}});
+  };
+  const auto pooled = [&](const char* op, Attributes attributes = {}) {
+    const auto model = to_model(ending({op, {"a"}, {"b"}, std::move(attributes)}), Shape{1, 2, 3});
+    return test::run(model, Tensor({1, 1, 2, 3}, {1, 2, 3, 4, 5, 6}))[0];  // sums 3, 5, 9 and 11
+  };
+  CHECK(pooled("GlobalAveragePool") == 14);
+  CHECK(pooled("AveragePool", {{"kernel_shape", Ints{4, 3}}}) == 14);
+  CHECK(pooled("MaxPool", {{"kernel_shape", Ints{4, 3}}}) == 22);
+  // This window does not cover its input, so the product would get other values.
+  check_refused(
+      [&] {
+        pooled("MaxPool", {{"kernel_shape", Ints{3, 3}}, {"strides", Ints{3, 3}}});
+      },
+      {"cannot be given as 1x2x3", "MatMul node", "no global pooling"});
+  const Graph global = ending({"GlobalAveragePool", {"a"}, {"b"}});
+  check_refused(
+      [&] {
+        to_model(global, Shape{1, 1, 1});
+      },
+      {"cannot be given as 1x1x1", "Conv node"});
 }
 
 TEST_CASE("a flat input of several channels needs its order") {

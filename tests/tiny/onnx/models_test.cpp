@@ -78,6 +78,10 @@ bool check_vector(const fs::path& folder) {
   } else {
     const Tensor input(batch_of(static_cast<int>(x.dims[0]), model.input),
                        {x.values.begin(), x.values.end()});
+    if (model.layers[0].kind == "embedding") {  // ONNX has its channels last
+      const auto [batch, steps, channels] = std::tuple(y.dims[0], y.dims[1], y.dims[2]);
+      y = take(y, onnx::walk({batch, channels, steps}, {channels * steps, 1, channels}), {});
+    }
     CHECK(test::largest_difference(test::run(model, input), y.values) < 1e-5);
   }
   return true;
@@ -162,6 +166,7 @@ TEST_CASE("each of ONNX's test vectors is refused or gives its answer" *
                                  "ZeroPad2d",
                                  "Conv2d_depthwise_with_multiplier",
                                  "Linear_no_bias",
+                                 "Embedding",
                                  "BatchNorm1d_3d_input_eval"}) {
     CHECK_MESSAGE(imported.contains(name), name);
   }
@@ -186,13 +191,12 @@ TEST_CASE("every kind of layer goes there and back: in float, and frozen bit for
   }
 }
 
-TEST_CASE("the layers of a transformer are refused by name") {
+TEST_CASE("the frozen layers of a transformer are refused by name") {
   const test::Folder folder;
   for (const LayerDescription& layer : test::transformer_layers()) {
     const Network net = test::only(layer);
-    test::check_refused([&] { export_onnx(net, folder / "a.onnx"); }, {layer.kind, "as ONNX"});
     test::check_refused([&] { export_onnx(freeze(net), folder / "a.onnx"); },
-                        {layer.kind, "as ONNX"});
+                        {layer.kind, "as ONNX", "before freezing"});
   }
 }
 

@@ -135,6 +135,19 @@ TEST_CASE("so do published models" * doctest::skip(test::outside_data().empty())
                 {"lstm-int8.tflite", "UNIDIRECTIONAL_SEQUENCE_LSTM", "docs/tflite.md"});
 }
 
+TEST_CASE("a published model that ends in global pooling takes smaller pictures" *
+          doctest::skip(test::outside_data().empty())) {
+  const fs::path folder = test::outside_data() / "tflite";
+  const ModelDescription own = import_tflite(folder / "resnet8-int8.tflite");
+  const ModelDescription small = import_tflite(folder / "resnet8-int8.tflite", Shape{3, 16, 12});
+  CHECK(small.input == Shape{3, 16, 12});
+  REQUIRE(small.layers.size() == own.layers.size());
+  for (size_t i = 0; i < own.layers.size(); ++i) {
+    if (own.layers[i].kind != "avgpool") CHECK(small.layers[i] == own.layers[i]);
+  }
+  CHECK(FrozenModel(small).output_shape() == Shape{10});
+}
+
 TEST_CASE("TensorFlow's rounding survives a file, and goes into C") {
   const test::Folder folder;
   std::map<std::string, FrozenModel> models;

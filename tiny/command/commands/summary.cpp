@@ -122,7 +122,7 @@ class Summary : public Command {
  public:
   void declare(CLI::App& app) override {
     app.add_option("NET_OR_MODEL", name_, "A preset, a network file or a model")->required();
-    add_shape(app, "--input", input_, "For a preset: the shape of a sample (1x28x28)");
+    add_shape(app, "--input", input_, "The input's shape, for a preset or another tool's model");
     add_integer(app, "--outputs", outputs_, 1, INT32_MAX, "For a preset: how many classes (10)");
   }
 
@@ -153,8 +153,11 @@ class Summary : public Command {
     if (is_preset(name_)) {
       return preset(name_, input_.value_or(Shape{1, 28, 28}), outputs_.value_or(10));
     }
-    if (input_ || outputs_) throw UsageError("--input and --outputs are for presets only");
-    return open_description(name_);
+    if (outputs_) throw UsageError("--outputs is for presets only");
+    if (input_ && !detail::foreign_format(name_)) {
+      throw UsageError("--input is for presets, and for .onnx and .tflite files");
+    }
+    return open_description(name_, {}, input_);
   }
 
   std::string name_;

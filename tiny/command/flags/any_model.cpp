@@ -16,8 +16,10 @@ namespace {
 using detail::about;
 using detail::fail;
 
-ModelDescription open_file(const std::string& path, const std::string& pixels) {
-  if (detail::foreign_format(path)) return open_foreign(path, {.pixels = pixels}).model;
+ModelDescription open_file(const std::string& path, const std::string& pixels,
+                           std::optional<Shape> input = {}) {
+  if (detail::foreign_format(path))
+    return open_foreign(path, {.input = input, .pixels = pixels}).model;
   ModelDescription model = open_model_file(path).model;
   about(path, [&] { detail::set_pixels(model, pixels); });
   return model;
@@ -63,8 +65,9 @@ bool is_preset(const std::string& name) {
   return false;
 }
 
-ModelDescription open_description(const std::string& name, const std::string& pixels) {
-  if (!is_preset(name)) return open_file(name, pixels);
+ModelDescription open_description(const std::string& name, const std::string& pixels,
+                                  std::optional<Shape> input) {
+  if (!is_preset(name)) return open_file(name, pixels, input);
   ModelDescription model = preset(name);
   about(name, [&] { detail::set_pixels(model, pixels); });
   return model;

@@ -20,8 +20,9 @@ namespace tiny::command {
 bool is_preset(const std::string& name);
 
 // Opens a preset, with MNIST's shape, or a .tiny, .json, .onnx or .tflite file. Here and below,
-// `pixels` is the value of --pixels.
-ModelDescription open_description(const std::string& name, const std::string& pixels = {});
+// `pixels` is the value of --pixels. `input` applies only to an .onnx or .tflite file.
+ModelDescription open_description(const std::string& name, const std::string& pixels = {},
+                                  std::optional<Shape> input = {});
 
 // Reads a .tiny or .json file. If that fails for a .bin file, the error mentions --tokenizer.
 detail::ModelFile open_model_file(const std::string& path);

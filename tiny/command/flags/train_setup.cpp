@@ -23,7 +23,7 @@ void TrainSetup::declare_data(CLI::App& app) {
            "The share of samples to test on, if there is no test split (0.1)");
   add_choice<Prepare>(app, "--prepare", prepare_, prepare_names,
                       "How a picture is fitted to the input (auto)");
-  add_shape(app, "--input", input_, "For a preset: the input's shape (that of the samples)");
+  add_shape(app, "--input", input_, "The input's shape, for a preset or another tool's model");
   table_.declare(app);
   app.add_option("--features", features_, "The settings that turn sound into the input")
       ->type_name("FILE.json");
@@ -62,12 +62,17 @@ void TrainSetup::check_output(const std::string& out) const {
 
 TrainSetup::Result TrainSetup::load(const std::optional<ModelDescription>& resumed) const {
   const bool from_preset = is_preset(net);
-  if (input_ && !from_preset) throw UsageError("--input is for presets; a file has its own");
-  ModelDescription description = with_flags(open_description(net, pixels_));
+  if (input_ && !from_preset && !detail::foreign_format(net)) {
+    throw UsageError(
+        "--input is for presets, and for .onnx and .tflite files; this file has its own");
+  }
+  ModelDescription description = with_flags(open_description(net, pixels_, input_));
   if (pixels_.empty() && scaling_.are_given()) description.options.erase("pixels");
   if (description.frozen) {
     FrozenModel model = make_frozen_model(description);
-    Data data = read_data(Model(model.describe(), net).load_options(), resumed);
+    LoadOptions options = Model(model.describe(), net).load_options();
+    options.resizes_arrays = options.resizes_arrays || input_.has_value();
+    Data data = read_data(options, resumed);
     return {std::move(model), std::move(data), ScalingRule::none};
   }
   const bool in_integers = precision_.asks_for_integer();

@@ -11,6 +11,7 @@
 #include "input.h"
 #include "meaning.h"
 #include "operators/operators.h"
+#include "other_size.h"
 #include "transformer/transformer.h"
 
 namespace tiny::detail::exchange {
@@ -224,6 +225,21 @@ class Importer {
     return scope.draft.describe(*output, shape);
   }
 
+  // Prepares the graph for another height and width. A pool whose window is as large as its input
+  // must stay so. Throws if the graph's layers need the size that they have.
+  void free_the_size(const InputReading& own) {
+    Scope scope = begin(own, false);
+    const std::vector<DraftLayer>& layers = scope.draft.layers();
+    for (Node& node : graph_.nodes) {
+      add(node, scope);
+      if ((node.op == "AveragePool" || node.op == "MaxPool") &&
+          pools_globally(layers.back(), layers)) {
+        node.attributes = {{"tiny.global", 1}};
+      }
+    }
+    check_size_is_free(layers);
+  }
+
  private:
   Scope begin(InputReading input, bool as_quantized) const {
     Scope scope{Draft(input.shape, as_quantized), graph_.opset, constants_, room_};
@@ -258,18 +274,14 @@ class Importer {
     return INT64_MAX;
   }
 
-  const Graph& graph_;
+  Graph& graph_;
   const Survey& survey_;
   std::map<std::string, Value> constants_;
   int64_t room_ = 1 << 20;  // limits the constants that a small file can make us compute
 };
 
-// Makes the layers of a graph that is not a transformer.
-GraphLayers import_nodes(Graph& graph, const Survey& survey, const ImportOptions& options) {
-  const Importer importer(graph, survey);
-  const bool may_shuffle =
-      (survey.transposes || takes_colours_last(graph)) && graph.producer != "tiny";
-  const InputReading reading = importer.best_of(readings_of(graph, options, may_shuffle));
+GraphLayers layers_for(const Importer& importer, const Survey& survey,
+                       const InputReading& reading) {
   try {
     return {importer.describe(reading, survey.is_quantized), reading, {}};
   } catch (const LeftInFloat& left) {
@@ -278,6 +290,32 @@ GraphLayers import_nodes(Graph& graph, const Survey& survey, const ImportOptions
         "is read as a float model, which clips its values wherever the graph quantizes them.",
         left.node);
     return {importer.describe(reading, false), reading, {note}};
+  }
+}
+
+// Makes the layers of a graph that is not a transformer.
+GraphLayers import_nodes(Graph& graph, const Survey& survey, const ImportOptions& options) {
+  Importer importer(graph, survey);
+  const bool may_shuffle =
+      (survey.transposes || takes_colours_last(graph)) && graph.producer != "tiny";
+  if (!asks_for_other_size(graph, options, may_shuffle)) {
+    return layers_for(importer, survey, importer.best_of(readings_of(graph, options, may_shuffle)));
+  }
+  const InputReading own = importer.best_of(readings_of(graph, {}, may_shuffle));
+  const Shape given = options.input.value_or(own.shape);
+  try {
+    const InputReading reading = with_other_size(graph, own, given);
+    importer.free_the_size(own);
+    GraphLayers made = layers_for(importer, survey, reading);
+    made.notes.emplace_back(fmt::format(
+        "It was made for {}, and takes {} here. It may be less accurate until it is trained at "
+        "that size.",
+        to_string(own.shape), to_string(given)));
+    return made;
+  } catch (const Error& error) {
+    fail({fmt::format("its input is {}, which cannot be given as {}: ", to_string(own.shape),
+                      to_string(given)),
+          error.message()});
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "../../model/text.h"
 #include "call.h"
 
 namespace tiny::detail::exchange {
@@ -25,6 +26,11 @@ Ints long_sides(Shape shape) {
   return sides;
 }
 
+// The same sizes, apart from sizes of 1, or any shape for a flat row of as many values.
+bool can_be_given_as(Shape own, Shape given) {
+  return long_sides(own) == long_sides(given) || long_sides(own) == Ints{given.size()};
+}
+
 InputReading reading_as(const Port& port, const Ints& sides, std::optional<Shape> given) {
   Ints dims = port.dims, lengths(3, 1), strides;
   dims[0] = dims[0] == free_size ? free_batch : to_size(dims[0], "the batch size");
@@ -43,7 +49,8 @@ InputReading reading_as(const Port& port, const Ints& sides, std::optional<Shape
   const Type type = is_real(port.type) ? Type::float32 : port.type;
   return {shape,
           {.dims = dims, .type = type, .shuffle = Shuffle::of(without_batch(dims), strides)},
-          sides.size() > 1 && sides.back() == 0};
+          sides.size() > 1 && sides.back() == 0,
+          sides};
 }
 
 // The graph takes one flat row. It does not say how the channels are ordered in that row, so the
@@ -77,9 +84,7 @@ std::vector<InputReading> readings_of(const Graph& graph, const ImportOptions& o
     if (!may_shuffle && !reading.value.shuffle.empty()) continue;
     if (!usual) usual = reading.shape;
     const Ints own = long_sides(reading.shape);
-    if (given && own != long_sides(*given) && !(own.size() == 1 && own[0] == given->size())) {
-      continue;
-    }
+    if (given && !can_be_given_as(reading.shape, *given)) continue;
     if (given && own.size() == 1 && given->channels > 1 && given->pixels() > 1) {
       reading.value.shuffle = order_in_row(*given, options.input_order);
     }
@@ -87,10 +92,28 @@ std::vector<InputReading> readings_of(const Graph& graph, const ImportOptions& o
     readings.push_back(reading);
   }
   if (readings.empty()) {
-    fail("its input is {}, which cannot be given as {}; only an open or a flat shape can be set",
+    fail("its input is {}, which cannot be given as {}; the graph fixes that size",
          to_string(*usual), to_string(*given));
   }
   return readings;
+}
+
+bool asks_for_other_size(const Graph& graph, const ImportOptions& options, bool may_shuffle) {
+  const Ints& dims = graph.inputs[0].dims;
+  if (!options.input || dims.size() < 3 || contains(without_batch(dims), free_size)) return false;
+  const std::vector<InputReading> readings = readings_of(graph, {}, may_shuffle);
+  return std::none_of(readings.begin(), readings.end(), [&](const InputReading& reading) {
+    return can_be_given_as(reading.shape, *options.input);
+  });
+}
+
+InputReading with_other_size(const Graph& graph, const InputReading& own, Shape given) {
+  if (given.channels != own.shape.channels) fail("the number of channels cannot change");
+  Port port = graph.inputs[0];
+  std::fill(port.dims.begin() + 1, port.dims.end(), free_size);
+  InputReading reading = reading_as(port, own.sides, given);
+  if (reading.shape != given) fail("it reads a signal, so only its length can change");
+  return reading;
 }
 
 Shape output_shape(Draft& draft, const InputReading& input, bool has_channels_last,

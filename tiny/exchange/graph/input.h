@@ -9,6 +9,7 @@ struct InputReading {
   Shape shape;
   Activation value;
   bool has_channels_last = false;
+  Ints sides = {};  // for each axis after the batch: 0 for the channels, 1 the height, 2 the width
 };
 
 // The layers that a graph becomes with one reading of its input.
@@ -23,6 +24,11 @@ struct GraphLayers {
 // returned, and it throws if there is none.
 std::vector<InputReading> readings_of(const Graph& graph, const ImportOptions& options,
                                       bool may_shuffle);
+
+// Whether the options give a shape that differs from the height or the width which the graph fixes.
+bool asks_for_other_size(const Graph& graph, const ImportOptions& options, bool may_shuffle);
+// The same reading of the graph's input, for another height and width.
+InputReading with_other_size(const Graph& graph, const InputReading& own, Shape given);
 
 // Returns the model's output shape. If the graph has its channels last, the output's channels are
 // moved first too, which changes `output`.

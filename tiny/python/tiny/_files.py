@@ -247,19 +247,18 @@ def from_torch(
 
 def _check_example(network: Network, example: Floats, theirs: Floats, notes: str) -> None:
     """Compares the network with the module's output. The notes say what the import has changed."""
-    kinds = {layer.kind for layer in network.describe().layers}
     if "here, with the channels first" in notes:
         example = np.moveaxis(example, -1, 1).reshape(len(example), *network.input_shape)
     ours = network.forward(example)
-    if theirs.ndim > 2 and ("embedding" in kinds or "channels moved to the front" in notes):
+    if "channels moved to the front" in notes:
         ours = np.moveaxis(ours.reshape(*ours.shape[:2], -1), 1, 2)
     if "only for its last step" in notes:
-        ours = ours[:, -1] if theirs.ndim > 2 else ours[..., -1]
+        ours = ours[..., -1]
     theirs = theirs.reshape(ours.shape)
     if "LogSoftmax" in notes:  # it adds one number to a sample's scores
         ours, theirs = (x - x.max(axis=1, keepdims=True) for x in (ours, theirs))
     if (off := np.abs(ours - theirs).max()) > 1e-2 * np.abs(theirs).max():
         fault = f"on the example, the network's output differs from the module's by up to {off:.3g}"
-        if "attention" in kinds:
+        if any(layer.kind == "attention" for layer in network.layers()):
             raise Error(f"{fault}; the batch must be the first axis, as with batch_first=True")
         warn(fault)

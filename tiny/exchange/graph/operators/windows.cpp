@@ -158,7 +158,10 @@ Activation import_pool(Call& call) {
   const bool is_max = call.op() == "MaxPool";
   const Activation x = call.draft.shaped(is_max ? call.activation(0) : call.reals(0));
   const Shape input = call.draft[x].shape;
-  const Window window = read_window(call, x.dims.size(), {});
+  // The attribute marks a pool that must stay global although the input has another size now.
+  const Window window = call.integer("tiny.global", 0) != 0
+                            ? Window{.kernel = {input.height, input.width}}
+                            : read_window(call, x.dims.size(), {});
   if (window.dilation != Size(1)) fail("tiny's pooling has no \"dilations\" other than 1");
   const Size kernel = window.kernel, stride = window.stride;
   const Padding stated = sliding_padding(call, window, input);

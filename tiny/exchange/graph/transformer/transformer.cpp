@@ -154,10 +154,11 @@ class GraphTracer {
   int add_output(const Traced& output, std::vector<Message>& notes) {
     const Layout layout = natural_layout(output, samples_, layers_[output.layer].shape.pixels());
     const int last = layers_.computing(output, layout);
-    if (layout.steps == 1 || (reads_tokens(graph_) && layout.channels > 1)) return last;
+    if (layout.steps == 1) return last;
     const bool has_channels_first = layout.channels == 1 || layout.channel_stride == layout.steps;
     if (has_channels_first && output.dims[0] == samples_) {
-      return layers_.reshaped(last, shape_of(output.dims));
+      const bool is_text = reads_tokens(graph_) && layout.channels > 1;  // its steps are the width
+      return is_text ? last : layers_.reshaped(last, shape_of(output.dims));
     }
     notes.emplace_back(fmt::format("Its output is {} here, with the channels moved to the front.",
                                    to_string(layers_[last].shape)));
