@@ -4,7 +4,7 @@
 
 #include "net.h"
 
-enum { UNTOUCHED = 0x5aa5c33c, WORDS = 4096 };
+enum { UNTOUCHED = 0x5aa5c33c, WORDS = 4096, RAN_OUT = 1 << 16 };
 
 int main(void) {
   static uint32_t tokens[TOKENS], ticks[TOKENS];
@@ -17,9 +17,13 @@ int main(void) {
   tick[0] = 5;
   net_reset();
   for (int i = 0, token = NET_FIRST_TOKEN; i < TOKENS; ++i) {
-    const uint32_t before = tick[2];
+    tick[2] = 0; /* it starts again from the top */
     tokens[i] = token = net_next(token);
-    ticks[i] = (before - tick[2]) & 0xffffff;
+    ticks[i] = -tick[2] & 0xffffff;
+    if (tick[0] & RAN_OUT) {
+      puts("a call took more instructions than the clock can count; use a shorter context");
+      return 1;
+    }
   }
 
   int depth = WORDS;

@@ -75,6 +75,15 @@ constexpr const char* head_room_text = R"(  static int16_t factors[{0}];
 
 constexpr const char* stop_early_text = "  if (!wants_logits) return;\n";
 
+constexpr const char* refill_text =
+    R"(    /* The cached codes depend on their positions, so they cannot simply move. */
+    const int32_t kept = {earlier};
+    for (history_length = 0; history_length < kept; ++history_length) {{
+      history[history_length] = history[{NAME}_CONTEXT - kept + history_length];
+      run_token(history[history_length], history_length, 0, logit_codes);
+    }}
+)";
+
 constexpr const char* text_definitions = R"(
 static uint16_t history[{NAME}_CONTEXT]; /* the tokens that are in the caches */
 static int32_t history_length;
@@ -85,13 +94,7 @@ void {name}_reset(void) {{ history_length = 0; }}
 int {name}_next(int token) {{
   if (token < 0 || token >= {NAME}_TOKEN_COUNT) return -1;
   if (history_length == {NAME}_CONTEXT) {{
-    /* The cached codes depend on their positions, so they cannot simply move. */
-    const int32_t kept = {earlier};
-    for (history_length = 0; history_length < kept; ++history_length) {{
-      history[history_length] = history[{NAME}_CONTEXT - kept + history_length];
-      run_token(history[history_length], history_length, 0, logit_codes);
-    }}
-  }}
+{refill}  }}
   history[history_length] = (uint16_t)token;
   run_token(token, history_length++, 1, logit_codes);
   int best = 0;
@@ -246,11 +249,14 @@ Section TextExport::section() const {
     width = std::max(width, bytes.size() + 1);
   }
   const int kept = tokens_kept(context_);
+  const std::string refill = kept == 1 ? "    history_length = 0;\n"
+                                       : fmt::format(refill_text, arg("NAME", in_capitals(name_)),
+                                                     arg("earlier", kept - 1));
   return {.declarations = fmt::format(text_declarations, arg("name", name_), arg("kept", kept)),
-          .definitions = fmt::format(text_definitions, arg("name", name_),
-                                     arg("NAME", in_capitals(name_)), arg("earlier", kept - 1),
-                                     arg("width", width), arg("spellings", spellings),
-                                     arg("first_word", first_word_statement(info))),
+          .definitions =
+              fmt::format(text_definitions, arg("name", name_), arg("NAME", in_capitals(name_)),
+                          arg("refill", refill), arg("width", width), arg("spellings", spellings),
+                          arg("first_word", first_word_statement(info))),
           .constant_bytes = static_cast<int64_t>(width * info.classes.size()),
           .code_bytes = 260,
           .static_bytes = static_bytes(context_)};
