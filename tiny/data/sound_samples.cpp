@@ -1,6 +1,7 @@
 #include "sound_samples.h"
 
 #include <algorithm>
+#include <functional>
 #include <set>
 
 #include "../files/checksum.h"
@@ -167,9 +168,9 @@ void add_sound_notes(const std::string& name, std::span<const SoundHeader> heade
 // `listed` has a source for each sound, and may have labels and groups. The result has them for
 // each window.
 Samples hear_sounds(const std::string& name, const Samples& listed,
-                    std::span<const SoundHeader> headers, FunctionRef<Sound(int)> read,
+                    std::span<const SoundHeader> headers, const std::function<Sound(int)>& read,
                     const LoadOptions& options) {
-  Samples samples{.inputs = {name},
+  Samples samples{.inputs = {name, {}},
                   .classes = listed.classes,
                   .notes = listed.notes,
                   .has_class_folders = listed.has_class_folders};
