@@ -34,6 +34,24 @@ def test_python_and_the_command_train_and_write_alike(text, command):
         tiny.generate(net, "Z")
 
 
+def test_python_and_the_command_take_a_shorter_context_alike(text, command):
+    data = tiny.load_text(text)
+    net = tiny.Network(
+        tiny.gpt(tokens=len(set(Path(text).read_text("utf-8"))), blocks=1, channels=8)
+    )
+    tiny.train(net, data, steps=1, batch_size=2)
+    frozen = tiny.freeze(net)
+    tiny.save(frozen, "frozen.tiny")
+    told = json.loads(command("convert", "frozen.tiny", "net.c", "--context", 5, "--json"))
+    source = Path("net.c").read_text()
+    assert tiny.export_c(frozen, "net.c", context=5).ram == told["ram_bytes"]
+    assert Path("net.c").read_text() == source
+    assert (told["context"], told["cache_bytes"]) == (5, 4 * 2 * 8 * 4)  # rounded up to fours
+
+    written = json.loads(command("generate", "frozen.tiny", "--context", 2, "--json"))["tokens"]
+    assert written == tiny.generate(frozen, context=2).tokens != tiny.generate(frozen).tokens
+
+
 def test_a_loop_of_your_own_learns_a_text(text):
     net = tiny.Network(tiny.gpt(tokens=17, context=8, blocks=1, channels=16))
     data = tiny.load_text(text, model=net)

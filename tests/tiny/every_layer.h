@@ -32,7 +32,7 @@ inline tiny::Network as_if_trained(tiny::Network network) {
   return network;
 }
 
-// The kinds that no exporter writes. every_layer leaves them out.
+// The kinds that some exporter refuses. every_layer leaves them out.
 inline std::vector<tiny::LayerDescription> transformer_layers() {
   using namespace tiny;
   return {Embedding({.tokens = 3, .channels = 2}), LayerNorm(), RmsNorm(),

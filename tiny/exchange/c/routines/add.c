@@ -1,4 +1,4 @@
-/* Flash: 120 bytes. */
+/* Flash: 200 bytes. */
 #include "grid.h"
 
 struct term {

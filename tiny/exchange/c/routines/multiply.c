@@ -1,4 +1,4 @@
-/* Flash: 340 bytes. */
+/* Flash: 580 bytes. */
 #include "rescale.h"
 #include "shapes.h"
 
