@@ -2,6 +2,8 @@
 // kernels/reference/layer.h, with tuned kernels. "Part 1" and so on are the parts of that file.
 #include "linear.h"
 
+#include "core/round_gradient.h"
+
 namespace tiny::detail {
 namespace {
 
@@ -71,12 +73,8 @@ void LinearLayer::forward_int8(const Activations& input, Activations& output,
 // Parts 5 to 8 are in kernels/linear/integer_backward.cpp.
 void LinearLayer::backward_int8(const Activations& input, Dims dims, Gradients gradients,
                                 const Context& context) {
-  GradientRule rule{.bits = context.precision.gradient_bits, .share = context.share};
-  if (context.precision.rounding == Rounding::stochastic) rule.noise_key = context.noise_key;
-  if (!gradients.keeps_codes)
-    rule.room = context.scratch->keep<uint8_t>(dims.n, dims.sample().size());
+  GradientRule rule = gradient_rule(gradients, dims, context);
   rule.adds_up = has_bias_;
-  rule.counts_lost = gradients.counts_lost;
   const BackwardCall call{
       .batch = dims.n,
       .input = input.codes.data(),
@@ -95,9 +93,11 @@ void LinearLayer::forward_float(const Activations& input, Activations& output,
                                 const Context& context) {
   // Training must see the values before a fused ReLU. Otherwise the kernel can clip them at once.
   const bool evaluates = !context.training();
-  const Tensor& used =
-      context.rounds_weights ? weights_alone_rounded(context.precision) : weights.value;
-  kernels_->real.set_weights(used, all_of(bias.value), evaluates);
+  if (!context.has_same_weights) {
+    const Tensor& used =
+        context.rounds_weights ? weights_alone_rounded(context.precision) : weights.value;
+    kernels_->real.set_weights(used, all_of(bias.value), evaluates);
+  }
   kernels_->real.run(input.dims.n, input.reals.data(), evaluates ? observer.bounds : unbounded,
                      output.write_reals(), *context.scratch);
   observer.observe_reals(output, context, /*is_clipped=*/evaluates);

@@ -1,36 +1,8 @@
 #include "exact_math.h"
 
-#include <array>
-#include <bit>
 #include <cmath>
-#include <cstdint>
-#include <limits>
-#include <numbers>
 
 namespace tiny::detail::exact {
-namespace {
-
-constexpr double infinity = std::numeric_limits<double>::infinity();
-
-constexpr auto inverse_factorials = [] {
-  std::array<double, 13> terms{1};
-  for (int i = 1; i < 13; ++i) terms[i] = terms[i - 1] / i;
-  return terms;
-}();
-
-}  // namespace
-
-// e^x = 2^k * e^r with |r| <= ln(2) / 2, where Taylor's series is done after 13 terms.
-double exp(double x) {
-  if (std::isnan(x)) return x;
-  if (x < -700) return 0;
-  if (x > 700) return infinity;
-  const int k = static_cast<int>(x * std::numbers::log2e + (x < 0 ? -0.5 : 0.5));
-  const double r = x - k * std::numbers::ln2;
-  double sum = 0;
-  for (int i = 12; i >= 0; --i) sum = sum * r + inverse_factorials[i];
-  return sum * std::bit_cast<double>(static_cast<uint64_t>(k + 1023) << 52);
-}
 
 // x = 2^k * m with m near 1, and ln(m) = 2 * (s + s^3/3 + s^5/5 + ...) for s = (m - 1) / (m + 1).
 double log(double x) {
@@ -48,8 +20,6 @@ double log(double x) {
   for (int i = 21; i >= 1; i -= 2) sum = sum * s * s + 1.0 / i;
   return 2 * s * sum + k * std::numbers::ln2;
 }
-
-double sigmoid(double x) { return 1 / (1 + exp(-x)); }
 
 double tanh(double x) {
   if (std::abs(x) < 1e-5) return x;  // the formula below loses precision near 0

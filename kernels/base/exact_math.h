@@ -3,12 +3,39 @@
 // is enough to change a training run. (std::sqrt is exactly rounded, so it is safe.)
 #pragma once
 
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <limits>
+#include <numbers>
+
 namespace tiny::detail::exact {
 
-double exp(double x);
+inline constexpr double infinity = std::numeric_limits<double>::infinity();
+
+inline constexpr auto inverse_factorials = [] {
+  std::array<double, 13> terms{1};
+  for (int i = 1; i < 13; ++i) terms[i] = terms[i - 1] / i;
+  return terms;
+}();
+
+// e^x = 2^k * e^r with |r| <= ln(2) / 2, where Taylor's series is done after 13 terms. It has no
+// early return, so that a loop over it can be vectorized.
+inline double exp(double x) {
+  const bool is_in_range = (x >= -700) & (x <= 700);
+  const double near = is_in_range ? x : 0;
+  const int k = static_cast<int>(near * std::numbers::log2e + (near < 0 ? -0.5 : 0.5));
+  const double r = near - k * std::numbers::ln2;
+  double sum = 0;
+#pragma GCC unroll 13
+  for (int i = 12; i >= 0; --i) sum = sum * r + inverse_factorials[i];
+  const double power = sum * std::bit_cast<double>(static_cast<uint64_t>(k + 1023) << 52);
+  const double beyond = x < 0 ? 0 : x + infinity;  // NaN stays NaN
+  return is_in_range ? power : beyond;
+}
+
 double log(double x);
 double tanh(double x);
-double sigmoid(double x);
 double cos_pi(double x);  // cos(pi * x), for x from 0 to 1
 double cos(double x);
 double sin(double x);

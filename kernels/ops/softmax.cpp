@@ -5,6 +5,7 @@
 #include <span>
 
 #include "../base/exact_math.h"
+#include "exponentials.h"
 #include "requantizer.h"
 
 namespace tiny::detail {
@@ -22,9 +23,9 @@ void softmax(Dims dims, const float* input, float* output) {
   for_pixels(dims, [&](int64_t at) {
     const float largest = *std::max_element(input + at, input + at + dims.c);
     float sum = 0;
-    for (int64_t i = at; i < at + dims.c; ++i) {
-      sum += output[i] = static_cast<float>(exact::exp(input[i] - largest));
-    }
+    for_powers(
+        dims.c, [&](int64_t c) { return input[at + c] - largest; },
+        [&](int64_t c, double power) { sum += output[at + c] = static_cast<float>(power); });
     for (int64_t i = at; i < at + dims.c; ++i) output[i] /= sum;
   });
 }

@@ -25,25 +25,15 @@ template <auto loop, class... Arguments>
 }
 #endif
 
-template <auto loop, class... Arguments>
+// A loop that is written with generic vectors may have a `wide_loop`, which AVX-512 runs.
+template <auto loop, auto wide_loop = loop, class... Arguments>
 auto vectorized(const Arguments&... arguments) {
-#ifdef __x86_64__
-  const Loops loops = current_isa().loops;
-  if (loops == Loops::avx512) return compiled_for_avx512<loop>(arguments...);
-  if (loops == Loops::avx2) return compiled_for_avx2<loop>(arguments...);
-#endif
-  return loop(arguments...);
-}
-
-// The same for a loop that is written with generic vectors. AVX-512 runs `wide_loop`.
-template <auto loop, auto wide_loop, class... Arguments>
-void vectorized_by_width(const Arguments&... arguments) {
 #ifdef __x86_64__
   const Loops loops = current_isa().loops;
   if (loops == Loops::avx512) return compiled_for_avx512<wide_loop>(arguments...);
   if (loops == Loops::avx2) return compiled_for_avx2<loop>(arguments...);
 #endif
-  loop(arguments...);
+  return loop(arguments...);
 }
 
 // The compiler's generic vectors, for the few loops that it cannot vectorize by itself. Under

@@ -250,7 +250,7 @@ class Winograd final : public WeightedSums<uint8_t> {
         const auto [part, channel] = std::div(at, channels);
         const Index corner{0, channel, part / parts_.width * 3, part % parts_.width * 3};
         count = std::min(channels - channel, end - at);
-        vectorized_by_width<factors_of_strip<32>, factors_of_strip<64>>(
+        vectorized<factors_of_strip<32>, factors_of_strip<64>>(
             packed + interleaved_offset(strip_, corner), across_, strip_.width * channels, channels,
             count, block.factors + i * across_ * factors_.tile + at - first, factors_);
       }
@@ -274,7 +274,7 @@ class Winograd final : public WeightedSums<uint8_t> {
                   .c_rows = product_rows_.data()});
     }
     for (int i = 0; i < block.strips; ++i) {
-      vectorized_by_width<sums_of_strip<32>, sums_of_strip<64>>(
+      vectorized<sums_of_strip<32>, sums_of_strip<64>>(
           products + i * across_ * products_.tile, products_,
           strips_.rows(block.first_strip + i, block.batch, block.first_pixel), target_.width,
           piece.columns, columns_, piece.first_step > 0, block.sums + piece.first_column);

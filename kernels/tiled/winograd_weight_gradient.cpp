@@ -52,8 +52,8 @@ void factor_row_loop(TileOperand from, int row, int width) {
 
 template <auto narrow, auto wide>
 void factor_row(TileOperand from, int row, int width) {
-  vectorized_by_width<factor_row_loop<narrow, narrow, 8>, factor_row_loop<narrow, wide, 16>>(
-      from, row, width);
+  vectorized<factor_row_loop<narrow, narrow, 8>, factor_row_loop<narrow, wide, 16>>(from, row,
+                                                                                    width);
 }
 
 // Products and sums have a row for each input channel, `pitch` apart.

@@ -24,6 +24,7 @@ struct Context {
   // Set in the arithmetic weight_only. `precision` then says float32, because only a layer with
   // weights must know the difference.
   bool rounds_weights = false;
+  bool has_same_weights = false;  // a promise that no weight has changed since the last pass
 
   bool training() const { return mode == Mode::train; }
   // Whether dropout drops values, and batch norm uses the batch's statistics.

@@ -5,6 +5,7 @@
 
 #include "../../kernels/base/exact_math.h"
 #include "../../kernels/linear/gradient_codes.h"
+#include "../../kernels/ops/exponentials.h"
 #include "../../kernels/ops/pooling.h"
 #include "../../kernels/ops/quantize.h"
 #include "../../kernels/reference/requantize.h"
@@ -218,6 +219,23 @@ TEST_CASE("our transcendental functions agree with the standard library's") {
     CHECK(std::abs(exact::tanh(x / 20) - std::tanh(x / 20)) < 1e-13);
     CHECK(std::abs(exact::cos_pi(std::abs(i) / 400.0) - std::cos(M_PI * i / 400)) < 1e-13);
   }
+}
+
+TEST_CASE("many powers at a time have the bits of one at a time, also out of range") {
+  std::vector<double> exponents{-exact::infinity, -701, -700, -0.0, 700, 701, exact::infinity};
+  for (int i = -70; i <= 70; ++i) exponents.push_back(i * 1.73);
+  CHECK(exact::exp(-exact::infinity) == 0);
+  CHECK(exact::exp(701) == exact::infinity);
+  test::on_every_path([&] {
+    int64_t calls = 0;
+    for_powers(
+        std::ssize(exponents), [&](int64_t i) { return exponents[i]; },
+        [&](int64_t i, double power) { calls += i == calls && power == exact::exp(exponents[i]); });
+    CHECK(calls == std::ssize(exponents));
+    std::vector<double> not_numbers(9, NAN);
+    exp_each(not_numbers.data(), 9);
+    CHECK(std::isnan(not_numbers[0] + not_numbers[8]));
+  });
 }
 
 TEST_CASE("every task runs once, with more threads than cores and with several callers" *

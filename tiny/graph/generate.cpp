@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-#include "../../kernels/base/exact_math.h"
+#include "../../kernels/ops/exponentials.h"
 #include "../model/scaling.h"
 #include "../model/tokens.h"
 #include "text_model.h"
@@ -21,9 +21,10 @@ int draw_token(std::span<const float> logits, double temperature, Random& random
   // weight.
   std::vector<double> ends(logits.size());
   double total = 0;
-  for (size_t i = 0; i < logits.size(); ++i) {
-    ends[i] = total += exact::exp((double{logits[i]} - logits[best]) / temperature);
-  }
+  for_powers(
+      std::ssize(logits),
+      [&](int64_t i) { return (double{logits[i]} - logits[best]) / temperature; },
+      [&](int64_t i, double weight) { ends[i] = total += weight; });
   const double point = total * static_cast<double>(random.next() >> 32) / 0x1p32;
   return static_cast<int>(std::upper_bound(ends.begin(), ends.end(), point) - ends.begin());
 }

@@ -58,7 +58,9 @@ class FloatTokenRunner final : public TokenRunner {
         narrow_(one_step_wide(network_.describe())),
         outputs_(whole_.size()),
         caches_(whole_.size()) {
+    stepwise_.push_back(nullptr);  // link 0 is the input
     for (const Link& link : std::span(whole_.begin() + 1, whole_.end())) {
+      stepwise_.push_back(dynamic_cast<const Stepwise<float>*>(link.layer.get()));
       if (link.kind != &custom_kind) continue;
       fail("layer \"{}\" is a program's own, and cannot run on one token; freeze the model first",
            link.name);
@@ -69,18 +71,17 @@ class FloatTokenRunner final : public TokenRunner {
     for (int i = 1; i < whole_.size(); ++i) {
       const Link& link = wiring_of(narrow_)[i];
       outputs_[i].dims = batch_of(1, link.shape);
-      if (const auto* layer = dynamic_cast<const Stepwise<float>*>(whole_[i].layer.get())) {
-        std::vector<const float*> inputs(link.inputs.size());
-        for (size_t k = 0; k < inputs.size(); ++k)
-          inputs[k] = outputs_[link.inputs[k]].reals.data();
-        layer->step({token, position, inputs, outputs_[i].write_reals(), caches_[i]});
+      if (stepwise_[i]) {
+        reals_.clear();
+        for (const int input : link.inputs) reals_.push_back(outputs_[input].reals.data());
+        stepwise_[i]->step({token, position, reals_, outputs_[i].write_reals(), caches_[i]});
       } else {
-        std::vector<const Activations*> inputs(link.inputs.size());
-        for (size_t k = 0; k < inputs.size(); ++k) inputs[k] = &outputs_[link.inputs[k]];
-        link.layer->forward(inputs, outputs_[i],
-                            Context{.precision = {}, .scratch = &scratch_}.in_float());
+        inputs_.clear();
+        for (const int input : link.inputs) inputs_.push_back(&outputs_[input]);
+        link.layer->forward(inputs_, outputs_[i], context_);
       }
     }
+    context_.has_same_weights = true;
     const Activations& logits = outputs_.back();
     return {logits.reals.data(), static_cast<size_t>(logits.size())};
   }
@@ -91,7 +92,11 @@ class FloatTokenRunner final : public TokenRunner {
   Network narrow_;
   std::vector<Activations> outputs_;  // for each link
   std::vector<KeyValueCache<float>> caches_;
+  std::vector<const Stepwise<float>*> stepwise_;  // for each link, or null
+  std::vector<const float*> reals_;
+  std::vector<const Activations*> inputs_;
   Scratch scratch_;
+  Context context_ = Context{.precision = {}, .scratch = &scratch_}.in_float();
 };
 
 }  // namespace

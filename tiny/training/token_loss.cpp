@@ -5,6 +5,7 @@
 
 #include "../../kernels/base/exact_math.h"
 #include "../../kernels/base/fail.h"
+#include "../../kernels/ops/exponentials.h"
 #include "../../kernels/runtime/parallel.h"
 #include "loss.h"
 #include "text_windows.h"
@@ -43,11 +44,12 @@ void add_step(const float* logits, int tokens, int64_t stride, int target, float
   }
   const double largest = logits[best * stride];  // subtracted, so that no power overflows
   double sum = 0;
-  for (int i = 0; i < tokens; ++i) {
-    const double power = exact::exp(logits[i * stride] - largest);
-    if (gradient) gradient[i * stride] = static_cast<float>(power);
-    sum += power;
-  }
+  for_powers(
+      tokens, [&](int64_t i) { return logits[i * stride] - largest; },
+      [&](int64_t i, double power) {
+        if (gradient) gradient[i * stride] = static_cast<float>(power);
+        sum += power;
+      });
   ++sums.tokens;
   sums.right += best == target;
   sums.loss += largest + exact::log(sum) - logits[target * stride];
