@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numbers>
 #include <numeric>
+#include <optional>
 
 #include "../../kernels/base/exact_math.h"
 #include "../../kernels/base/fail.h"
@@ -16,11 +17,13 @@ namespace {
 // With this many zeros of the sinc on each side, frequencies up to 45% of the lower rate keep their
 // strength.
 constexpr int sinc_zeros = 32;
-constexpr int sinc_bits = 22;
+// A weight has 21 bits after the point. It is stored as 128 * coarse + fine, because processors
+// multiply many pairs of 16-bit numbers at once.
+constexpr int sinc_bits = 21;
 
 // A phase is the place of a new sample between two old ones. Each phase has its own weights.
 struct SincFilter {
-  SincFilter(int from, int to) {
+  SincFilter(int from, int to) : rates(from, to) {
     const double share = std::min(1.0, 1.0 * to / from);  // of the old frequencies that stay
     reach = static_cast<int>(std::ceil(sinc_zeros / share));
     // Usual pairs of rates need few phases. Other pairs get the nearest of many phases.
@@ -31,15 +34,42 @@ struct SincFilter {
         const double sinc = x == 0 ? 1 : detail::exact::sin(x) / x;
         const double cosine = detail::exact::cos(std::min(x / sinc_zeros, std::numbers::pi));
         const double blackman = 0.34 + 0.5 * cosine + 0.16 * cosine * cosine;
-        weights.push_back(
-            static_cast<int32_t>(std::lround(std::ldexp(share * sinc * blackman, sinc_bits))));
+        const int64_t weight = std::llround(std::ldexp(share * sinc * blackman, sinc_bits));
+        coarse.push_back(static_cast<int16_t>((weight + 64) >> 7));
+        fine.push_back(static_cast<int16_t>(weight - 128 * coarse.back()));
       }
     }
   }
 
+  // The sum of `count` samples times the weights from `at` on. The absolute values of a phase's
+  // weights add up to less than 3, so the coarse sum is under 3 * 2^14 * 2^15. The fine sum of a
+  // block is at most 512 * 64 * 2^15.
+  int64_t sum(const int16_t* samples, int64_t at, int64_t count) const {
+    int64_t total = 0;
+    for (int64_t block = 0; block < count; block += 512) {
+      const int16_t *x = samples + block, *high = &coarse[at + block], *low = &fine[at + block];
+      const int size = static_cast<int>(std::min<int64_t>(512, count - block));
+      int32_t coarse_sum = 0, fine_sum = 0;
+      for (int i = 0; i < size; ++i) {
+        coarse_sum += x[i] * high[i];
+        fine_sum += x[i] * low[i];
+      }
+      total += int64_t{128} * coarse_sum + fine_sum;
+    }
+    return total;
+  }
+
+  std::pair<int, int> rates;
   int reach, phases;
-  std::vector<int32_t> weights;  // 2 * reach for each phase
+  std::vector<int16_t> coarse, fine;  // 2 * reach for each phase
 };
+
+// Making a filter takes longer than using it on a short sound, so each thread keeps its last one.
+const SincFilter& sinc_filter(int from, int to) {
+  thread_local std::optional<SincFilter> last;
+  if (!last || last->rates != std::pair(from, to)) last = SincFilter(from, to);
+  return *last;
+}
 
 }  // namespace
 
@@ -54,18 +84,17 @@ Sound resample(const Sound& sound, int sample_rate) {
         "at {} Hz the sound would have {} samples, which is over the limit; use a part of it",
         sample_rate, count);
   }
-  const SincFilter filter(from, sample_rate);
+  const SincFilter& filter = sinc_filter(from, sample_rate);
   Sound result{sample_rate, std::vector<int16_t>(count)};
   for (int64_t n = 0; n < count; ++n) {
     const int64_t time = (n * from * filter.phases + sample_rate / 2) / sample_rate;
     const int64_t first = time / filter.phases + 1 - filter.reach;
-    const int32_t* weights = &filter.weights[time % filter.phases * 2 * filter.reach];
-    const int16_t* samples = sound.samples.data();
-    const int64_t end = std::min(first + 2 * filter.reach, size);
-    int64_t sum = 1 << (sinc_bits - 1);
-    for (int64_t i = std::max<int64_t>(first, 0); i < end; ++i) {
-      sum += int64_t{samples[i]} * weights[i - first];
-    }
+    // The sound counts as silent before its start and after its end.
+    const int64_t begin = std::max<int64_t>(first, 0),
+                  end = std::min(first + 2 * filter.reach, size);
+    const int64_t weights = time % filter.phases * 2 * filter.reach + begin - first;
+    const int64_t sum =
+        (1 << (sinc_bits - 1)) + filter.sum(sound.samples.data() + begin, weights, end - begin);
     result.samples[n] = static_cast<int16_t>(std::clamp<int64_t>(sum >> sinc_bits, -32768, 32767));
   }
   return result;
