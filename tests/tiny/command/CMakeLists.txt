@@ -3,7 +3,7 @@ if(TINY_BUILD_COMMAND)
   set(one_half "*/convert_test.cpp,*/tables_test.cpp,*/maps_test.cpp,*/released_test.cpp")
   set(suite_arguments --source-file-exclude=${one_half})
   tiny_add_suite(command tiny_json)
-  set(scores "published tables score*,incomes and sentinels*")
+  set(scores "published tables score*,incomes and sentinels*,prices over five*")
   add_test(NAME command_on_files
            COMMAND test_command --source-file=${one_half} --test-case-exclude=${scores})
   add_test(NAME table_scores COMMAND test_command --test-case=${scores})
