@@ -75,9 +75,12 @@ Dataset interpret(Samples samples, const LoadOptions& options, Data& data, bool 
   if (samples.has_answers()) check_pairing(samples.inputs, samples.answers);
   std::vector<int> labels;
   if (task == Task::classify && has_answers) labels = number_classes(samples, options, data);
+  if (task == Task::reconstruct && has_answers)
+    labels = mark_anomalies(samples, options, data.recipe);
   if (samples.table) encode_table(samples, labels, holds_out, options, data);
   if (!samples.channels.empty()) {
     data.recipe.table = samples.channels;
+    data.recipe.windows = samples.windowing;
     data.recipe.missing = missing_cells(options);
   }
   const bool has_targets =

@@ -9,6 +9,7 @@
 #include "interpret.h"
 #include "pictures/codec.h"
 #include "reading.h"
+#include "sound_samples.h"
 #include "table/steps.h"
 #include "text_file.h"
 
@@ -54,13 +55,15 @@ std::optional<Samples> read_files(Format format, const std::vector<fs::path>& fi
     case Format::cifar:
       return read_cifar(files);
     case Format::csv:
+      if (files.size() > 1 && cuts_windows(options))  // a window must not cross two files
+        return read_files(Format::recordings, {file.parent_path()}, split, options);
       return read_csv(joined_files(files), options);
     case Format::pictures:
       return read_picture_folder(file, list_files(file, format, split, options), options);
     case Format::recordings:
       return read_recording_folder(file, list_files(file, format, split, options), options);
     case Format::sounds:
-      break;
+      return read_sounds(file, split, options);
   }
   return std::nullopt;
 }
@@ -94,8 +97,9 @@ Dataset take(Samples samples, Format format, const LoadOptions& options, Data& d
              std::string& file, bool holds_out = false) {
   if (lacks_answers(samples, options)) {
     const Message remedy =
-        format == Format::idx ? "add the file of labels beside it"
-        : format == Format::csv
+        format == Format::idx      ? "add the file of labels beside it"
+        : format == Format::sounds ? "give a folder that has a subfolder for each class"
+        : format == Format::csv || format == Format::recordings
             ? Message{"name their column with ", Option{"label_columns"}, ", or call it \"label\""}
             : "add them as the array y of an .npz file";
     fail({samples.inputs.name, ": expected labels, found none, so it can only be predicted; ",
@@ -167,6 +171,7 @@ void add_other_splits(const Layout& layout, LoadOptions options, Data& data) {
 void complete_splits(const LoadOptions& options, Data& data) {
   if (data.test.empty()) detail::hold_out_test(data, options.hold_out, options.seed);
   if (!data.recipe.split) data.recipe.split = {.seed = options.seed};
+  if (options.model.task == Task::reconstruct) detail::set_aside_anomalies(data);
   if (options.validation != 0) detail::hold_out_validation(data, options.validation, options.seed);
   if (const auto signal = detail::shape_as_signal(data); signal && !options.input) {
     detail::reshape_data(data, *signal);
@@ -181,11 +186,12 @@ Data load_all(const fs::path& path, const Layout& layout, const LoadOptions& opt
   }
   Data data = data_for(options.model);
   // A table's recipe must not learn from the rows that are to be held out.
-  const bool is_one_table = samples->table && layout.test.empty() && layout.validation.empty();
+  const bool has_other_files = !layout.test.empty() || !layout.validation.empty();
+  const bool is_one_table = samples->table && !has_other_files;
   data.train =
       take(std::move(*samples), layout.format, options, data, data.train_file, is_one_table);
   add_other_splits(layout, options, data);
-  if (data.test.empty() && layout.format == Format::csv && !is_one_table) {
+  if (data.test.empty() && layout.format == Format::csv && has_other_files) {
     const Message note = data.notes.back();  // that its test file has no labels
     data = {};
     data = load_all(path, {layout.format, layout.train}, options);
@@ -200,9 +206,43 @@ void check_options(const LoadOptions& options) {
   if (!(options.hold_out > 0 && options.hold_out < 1)) {
     fail("the share to hold out must be between 0 and 1, got {}", options.hold_out);
   }
+  if (std::min({options.window, options.stride, options.horizon}) < 0 ||
+      std::max(options.window, options.horizon) > detail::max_sample_size) {
+    fail("the window, the stride and the horizon must be from 1 to {} steps",
+         detail::max_sample_size);
+  }
   if (!is_one_of(options.thousands, {"", "none", ".", ",", "'", " "})) {
     fail("the thousands separator must be a point, a comma, an apostrophe, a space or none, got {}",
          excerpt(options.thousands));
+  }
+}
+
+// A forecast is a regression, so a horizon sets the task of a model that has not learned classes.
+LoadOptions with_forecast_task(LoadOptions options) {
+  ModelInfo& model = options.model;
+  if (options.horizon == 0 || model.task == Task::regress) return options;
+  if (model.task != Task::classify || options.input) {
+    fail({Option{"horizon"}, " forecasts a number, so the model needs ",
+          Option{"task", {"regress"}}});
+  }
+  model.task = Task::regress;
+  return options;
+}
+
+// Refuses the options that only tables and recordings have.
+void check_suits_format(const std::string& path, std::optional<Format> format,
+                        const LoadOptions& options) {
+  if (format == Format::csv || format == Format::recordings) return;
+  if (!options.label_columns.empty() || !options.category_columns.empty() ||
+      !options.number_columns.empty() || !options.ignored_columns.empty()) {
+    fail("{}: it is not a table, so it has no columns to name", path);
+  }
+  if (options.horizon > 0 ||
+      (format != Format::sounds && (options.window > 0 || options.stride > 0))) {
+    fail({path, ": it is not a table of readings, so leave out ",
+          Option{options.horizon > 0  ? "horizon"
+                 : options.window > 0 ? "window"
+                                      : "stride"}});
   }
 }
 
@@ -259,22 +299,17 @@ Data with_plain_errors(const fs::path& path, const std::function<Data()>& load) 
 Data load_data(const std::string& path, const LoadOptions& given) {
   check_options(given);
   return with_plain_errors(path, [&] {
-    const LoadOptions options = with_patterns_settled(path, given);
+    const LoadOptions options = with_forecast_task(with_patterns_settled(path, given));
     const std::optional<Layout> layout = layout_unless_text(path, options);
     const auto has_format = [&](Format format) { return layout && layout->format == format; };
-    const bool names_columns =
-        !options.label_columns.empty() || !options.category_columns.empty() ||
-        !options.number_columns.empty() ||
-        (!options.ignored_columns.empty() && !has_format(Format::recordings));
-    if (names_columns && !has_format(Format::csv)) {
-      fail("{}: it is not a table, so it has no columns to name", path);
-    }
+    check_suits_format(path, layout ? std::optional(layout->format) : std::nullopt, options);
     if (!layout) return read_text(path, options);
     try {
       return options.test_only ? load_test(path, *layout, options)
                                : load_all(path, *layout, options);
     } catch (const Error& error) {
-      if (!has_format(Format::csv) || detail::extension_of(path) != ".txt") throw;
+      if (!has_format(Format::csv) || detail::extension_of(path) != ".txt" || cuts_windows(options))
+        throw;
       fail({error.message(),
             ". If the file is a text and not a table, use a text model such as gpt"});
     }
@@ -288,6 +323,8 @@ Data load_text(const std::string& path, LoadOptions options) {
 
 Data load_data(const Dataset& samples, const LoadOptions& options) {
   if (samples.empty()) fail("the data has no samples");
+  if (options.window > 0 || options.horizon > 0)
+    check_suits_format("the samples", Format::npz, options);
   const auto array_of = [&](const char* name, Shape shape, const auto& values) {
     detail::data::Array array{name, {samples.size(), shape.channels, shape.height, shape.width}};
     // Removes the axes of length 1, as an array in a file would not have them.
@@ -310,6 +347,12 @@ Data load_data(const Dataset& samples, const LoadOptions& options) {
   return from_samples(std::move(given), Format::npz, own);
 }
 
+Data load_sounds(std::span<const Sound> sounds, std::span<const std::string> labels,
+                 const LoadOptions& options) {
+  check_options(options);
+  return from_samples(samples_of_sounds(sounds, labels, options), Format::sounds, options);
+}
+
 Range detail::stored_input_range(const Network& network) {
   return network.range("input").value_or(Range{});
 }
@@ -318,7 +361,9 @@ Range detail::stored_input_range(const FrozenModel& model) {
   return graph_of(model).grid(0).range();
 }
 
-Data detail::load_table(data::Table table, const LoadOptions& options) {
+Data detail::load_table(data::Table table, const LoadOptions& given) {
+  check_options(given);
+  const LoadOptions options = with_forecast_task(given);
   if (table.rows() == 0 || table.columns.empty()) table.fail("it has no rows or no columns");
   return from_samples(samples_in(std::move(table), options), Format::csv, options);
 }
@@ -337,8 +382,13 @@ Data detail::load_to_predict(const std::string& path, LoadOptions options) {
   const Shape input = options.input.value_or(Shape{});
   return with_plain_errors(path, [&] {
     Data data;
-    if (const std::optional<Format> format = format_of(path)) {
+    if (fs::is_directory(path) && !sensor_files_in(path).empty()) {
+      options.model.recipe.patterns = {};
+      data = load_test(path, {Format::recordings, {path}}, without_labels(std::move(options)));
+    } else if (const std::optional<Format> format = format_of(path)) {
       data = load_test(path, {*format, {path}}, without_labels(std::move(options)));
+    } else if (options.model.recipe.sound) {
+      data = load_test(path, {Format::sounds, {path}}, without_labels(std::move(options)));
     } else {
       const Picture picture = data::read_picture(path, data.notes);
       data.test = about(path, [&] {
@@ -360,10 +410,14 @@ Data detail::load_to_calibrate(const std::string& path, LoadOptions options) {
   }
   return with_plain_errors(path, [&] {
     options = without_labels(with_patterns_settled(path, options));
+    // Ranges that reach as far as the anomalies would leave few codes for the normal samples.
+    options.needs_answers =
+        options.model.task == Task::reconstruct && options.model.recipe.learns_only_normal;
     Data data = load_one(path, find_layout(path, options), options,
                          {Split::train, Split::validation, Split::test},
                          path + " has no training split, so its test split is used to calibrate");
     std::swap(data.train, data.test);
+    if (options.needs_answers) set_aside_anomalies(data);
     return data;
   });
 }

@@ -132,6 +132,7 @@ std::string score_text(const Evaluation& score, Task task) {
   if (task == Task::classify) return fmt::format("accuracy {:.2f}%", 100 * score.accuracy);
   if (task == Task::generate) return fmt::format("loss {:.4f}", score.loss);
   if (task == Task::regress) return fmt::format("RMSE {:.4g}", std::sqrt(score.mse));
+  if (score.auc) return fmt::format("mse {:.4g} (AUC {:.4f})", score.mse, *score.auc);
   return fmt::format("mse {:.4g}", score.mse);
 }
 

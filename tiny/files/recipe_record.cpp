@@ -96,6 +96,21 @@ SplitRule read_split(OptionReader& options) {
   return split;
 }
 
+void write_windowing(const Windowing& windows, Options& options) {
+  if (windows.length > 0) options["window"] = int64_t{windows.length};
+  if (windows.stride > 0) options["stride"] = int64_t{windows.stride};
+  if (windows.horizon > 0) options["horizon"] = int64_t{windows.horizon};
+  if (windows.sampling_rate > 0) options["sampling_rate"] = windows.sampling_rate;
+}
+
+Windowing read_windowing(OptionReader& options) {
+  const auto steps = [&](const char* name) {
+    return static_cast<int>(options.integer(name, 0, 0, INT32_MAX));
+  };
+  return {steps("window"), steps("stride"), steps("horizon"),
+          options.real("sampling_rate", 0, 0, DBL_MAX)};
+}
+
 void write_training_file(const TrainingFile& file, RecipeRecord& record) {
   record.arrays["learned"] = list_of(file.hashes);
   if (file.checksum == 0) return;
@@ -131,6 +146,8 @@ RecipeRecord record_of(const Recipe& recipe) {
   if (!recipe.patterns.label.empty()) options["label_pattern"] = recipe.patterns.label;
   if (!recipe.patterns.group.empty()) options["group_pattern"] = recipe.patterns.group;
   if (!recipe.patterns.test.empty()) options["test_pattern"] = recipe.patterns.test;
+  write_windowing(recipe.windows, options);
+  if (recipe.learns_only_normal) options["learns_only_normal"] = true;
   if (recipe.sound) write_features(*recipe.sound, "sound_", options);
   write_scaling(recipe.input, "", record.arrays);
   write_scaling(recipe.output, "output_", record.arrays);
@@ -167,6 +184,8 @@ Recipe recipe_of(const RecipeRecord& stored) try {
   recipe.patterns = {options.text("label_pattern", ""), options.text("group_pattern", ""),
                      options.text("test_pattern", "")};
   if (options.has("sound_sample_rate")) recipe.sound = read_features(options, "sound_");
+  recipe.windows = read_windowing(options);
+  recipe.learns_only_normal = options.flag("learns_only_normal", false);
   options.finish();
   if (!arrays.empty()) fail("it has an unknown array, \"{}\"; remove it", arrays.begin()->first);
   return recipe;

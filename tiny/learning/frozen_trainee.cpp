@@ -39,8 +39,8 @@ void check_plain(const TrainOptions& options, Task task) {
 // learning rate and the reported loss are floats, which this class converts.
 class FrozenTrainee final : public Trainee {
  public:
-  FrozenTrainee(const FrozenModel& model, const Dataset& train)
-      : learning_(model), objective_(model), train_(train) {}
+  FrozenTrainee(const FrozenModel& model, const Data& data)
+      : learning_(model), objective_(model), data_(data) {}
 
   const ModelInfo& info() const override { return learning_->start.info(); }
 
@@ -61,7 +61,7 @@ class FrozenTrainee final : public Trainee {
 
   void end_epoch() override {
     if (info().task != Task::reconstruct) return;
-    anomaly_threshold_ = anomaly_threshold(FrozenModel(describe()), train_);
+    anomaly_threshold_ = threshold_for(FrozenModel(describe()), data_);
   }
 
   ModelDescription describe() const override {
@@ -76,13 +76,13 @@ class FrozenTrainee final : public Trainee {
   }
 
   std::unique_ptr<Trainee> copy_for(const Data& data, const TrainOptions&) const override {
-    return std::make_unique<FrozenTrainee>(FrozenModel(describe()), data.train);
+    return std::make_unique<FrozenTrainee>(FrozenModel(describe()), data);
   }
 
  private:
   std::optional<LearningGraph> learning_;
   Objective objective_;
-  const Dataset& train_;
+  const Data& data_;
   std::optional<float> anomaly_threshold_;
 };
 
@@ -101,7 +101,7 @@ std::unique_ptr<Trainee> make_trainee(const FrozenModel& model, const Data& data
   ModelInfo info = model.info();
   adopt_recipe(info, model.input_shape(), data, options.seed);
   write_info(info, description);
-  return std::make_unique<FrozenTrainee>(FrozenModel(description), data.train);
+  return std::make_unique<FrozenTrainee>(FrozenModel(description), data);
 }
 
 Optimizer plain_descent(const FrozenModel& model, int batch, std::optional<double> rate) {

@@ -61,12 +61,24 @@ void check_recipe(const Recipe& recipe, Shape input) {
   }
   std::set<int> places;
   for (const Column& column : recipe.table) {
-    if (column.place < 0 || column.place >= max_side || !places.insert(column.place).second) {
+    const bool is_also_channel = column.role == ColumnRole::label && recipe.windows.horizon > 0;
+    if (column.place < 0 || column.place >= max_side ||
+        (!is_also_channel && !places.insert(column.place).second)) {
       fail("the recipe's columns each need a place of their own, from 0; got {}", column.place);
     }
     if (!std::isfinite(column.offset + column.low + column.high)) {
       fail("the recipe's {} has NaN or infinity in it", column_name(column));
     }
+  }
+  const auto [length, stride, horizon, rate] = recipe.windows;
+  if (std::min({length, stride, horizon}) < 0 || horizon > max_sample_size || !(rate >= 0) ||
+      !std::isfinite(rate) || (length > 0 && length != input.pixels()) ||
+      (horizon > 0 && length == 0)) {
+    fail(
+        "the recipe's window of {}, stride of {}, horizon of {} and sampling rate of {} do not "
+        "suit "
+        "an input of {}",
+        length, stride, horizon, rate, to_string(input));
   }
   // The columns of a recording are channels.
   const int64_t values = std::ssize(value_names(recipe));
@@ -133,6 +145,21 @@ InputKind implied_kind(const ModelDescription& model) {
   return implied_kind(model.input, low, high, number_in(model.options, "pixel_divisor"));
 }
 
+bool has_time_in_seconds(const std::vector<Column>& columns) {
+  return std::any_of(columns.begin(), columns.end(), [](const Column& column) {
+    return column.role == ColumnRole::time && !column.unit.empty();
+  });
+}
+
+std::string rate_in_words(double rate, bool is_in_seconds) {
+  if (!is_in_seconds) return fmt::format("a step of {:.3g} in the time column", 1 / rate);
+  if (rate > 0.1) return fmt::format("a rate of {:.4g} Hz", rate);
+  const auto [seconds, unit] = 1 / rate > 80000  ? std::pair(86400, "day")
+                               : 1 / rate > 3300 ? std::pair(3600, "hour")
+                                                 : std::pair(1, "second");
+  return fmt::format("a step of {:.3g} {}(s)", 1 / rate / seconds, unit);
+}
+
 std::vector<std::string> schema_in_words(const Recipe& recipe) {
   std::vector<std::string> lines;
   const auto add = [&](std::string_view heading, ColumnRole role, bool has_categories = false) {
@@ -146,11 +173,22 @@ std::vector<std::string> schema_in_words(const Recipe& recipe) {
     if (!names.empty()) lines.push_back(fmt::format("{:12}{}", heading, data::some_of(names, 8)));
   };
   add("label:", ColumnRole::label);
-  add("numbers:", ColumnRole::input);
+  const Windowing& windows = recipe.windows;
+  add(windows.stride > 0 ? "channels:" : "numbers:", ColumnRole::input);
   add("categories:", ColumnRole::input, true);
   add("time:", ColumnRole::time);
   add("group:", ColumnRole::group);
   add("ignored:", ColumnRole::ignored);
+  const auto add_line = [&](std::string_view heading, const std::string& text) {
+    lines.push_back(fmt::format("{:12}{}", heading, text));
+  };
+  if (windows.sampling_rate > 0)
+    add_line("sampling:", rate_in_words(windows.sampling_rate, has_time_in_seconds(recipe.table)));
+  if (windows.length > 0)
+    add_line("windows:",
+             fmt::format("{}, at a stride of {}", counted(windows.length, "step"), windows.stride));
+  if (windows.horizon > 0)
+    add_line("forecast:", counted(windows.horizon, "step") + " after the window's last");
   if (recipe.sound) lines.push_back("sound:      " + features_in_words(*recipe.sound));
   return lines;
 }

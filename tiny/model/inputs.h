@@ -41,6 +41,13 @@ std::string input_name(const ModelInfo& info, Shape input, int64_t offset);
 InputKind implied_kind(Shape input, double low, double high, double pixel_divisor);
 InputKind implied_kind(const ModelDescription& model);
 
+// The stride if the user gives none: half a window, or 1 for a forecast.
+inline int usual_stride(int window, int horizon) { return horizon > 0 ? 1 : (window + 1) / 2; }
+// Whether Windowing::sampling_rate is counted in seconds, because the time column has a unit.
+bool has_time_in_seconds(const std::vector<Column>& columns);
+// "a rate of 20 Hz", or "a step of 50 in the time column" if the time's unit is not known.
+std::string rate_in_words(double rate, bool is_in_seconds);
+
 // Describes the table's columns to the user, with one line for each role that is in use.
 std::vector<std::string> schema_in_words(const Recipe& recipe);
 

@@ -77,15 +77,19 @@ void bind_arrays(nb::class_<HeldDataset>& type) {
              return view_of(held, held.data.targets().data(), axes_of(held.data.targets().dims()));
            })
       .def("keys",
-           [](Held held) { return std::pair(held.data.keys().by, held.data.keys().values); })
+           [](Held held) {
+             const auto& [by, values, starts, span] = held.data.keys();
+             return std::tuple(by, values, starts, span);
+           })
       .def("set_labels",
            [](HeldDataset& held, const InArray<int>& labels) {
              held.data.set_labels(values_in(labels));
            })
       .def("set_targets",
            [](HeldDataset& held, Tensor targets) { held.data.set_targets(std::move(targets)); })
-      .def("set_keys", [](HeldDataset& held, SplitBy by, std::vector<double> values) {
-        held.data.set_keys({by, std::move(values)});
+      .def("set_keys", [](HeldDataset& held, SplitBy by, std::vector<double> values,
+                          std::vector<int64_t> starts, int span) {
+        held.data.set_keys({by, std::move(values), std::move(starts), span});
       });
 }
 

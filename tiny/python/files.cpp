@@ -125,6 +125,9 @@ void bind_loading(nb::module_& module) {
       .def_rw("group_pattern", &LoadOptions::group_pattern)
       .def_rw("test_pattern", &LoadOptions::test_pattern)
       .def_rw("features", &LoadOptions::features)
+      .def_rw("window", &LoadOptions::window)
+      .def_rw("stride", &LoadOptions::stride)
+      .def_rw("horizon", &LoadOptions::horizon)
       .def_rw("needs_answers", &LoadOptions::needs_answers);
   module.def("load_data", [](const Path& path, const LoadOptions& options) {
     return without_gil([&] {

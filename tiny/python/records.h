@@ -105,11 +105,14 @@ inline auto fields(SoundFeatures& r) {
                                              r.frame_step, r.mel_bands, r.lowest_hz, r.highest_hz,
                                              r.coefficients, r.loudness, r.floor, r.removes_offset);
 }
+inline auto fields(Windowing& r) {
+  return record<const_name("Windowing")>(r.length, r.stride, r.horizon, r.sampling_rate);
+}
 inline auto fields(Recipe& r) {
   return record<const_name("Recipe")>(r.kind, r.input, r.output, r.table, r.fill, r.resized_from,
                                       r.trained_on, r.split, r.missing, r.divides_stored_bytes,
                                       r.turns_emnist_upright, r.anomaly_threshold, r.token_scores,
-                                      r.patterns, r.sound);
+                                      r.patterns, r.sound, r.windows, r.learns_only_normal);
 }
 inline auto fields(ModelInfo& r) {
   return record<const_name("ModelInfo")>(r.task, r.classes, r.prepare, r.pixel_divisor, r.columns,
@@ -127,9 +130,12 @@ inline auto fields(LayerSummary& r) {
                                             r.multiplies);
 }
 
+inline auto fields(WindowPlace& r) {
+  return record<const_name("WindowPlace")>(r.step, r.time, r.end_time);
+}
 inline auto fields(Data& r) {
   return record<const_name("Data")>(r.train, r.test, r.validation, r.classes, r.columns, r.recipe,
-                                    r.notes, r.train_file, r.test_file, r.places);
+                                    r.notes, r.train_file, r.test_file, r.places, r.test_windows);
 }
 inline auto fields(Schedule& r) {
   return record<const_name("Schedule")>(r.kind, r.warmup_epochs, r.step_epochs, r.step_factor,
@@ -145,9 +151,9 @@ inline auto fields(Evaluation& r) {
   const auto if_text = [&](double score) {
     return r.tokens > 0 ? std::optional(score) : std::nullopt;
   };
-  return record<const_name("Evaluation")>(r.samples, if_any(r.accuracy), if_any(r.mse),
-                                          array_of(r.predictions, {r.predictions.size()}), r.tokens,
-                                          if_text(r.loss), if_text(r.perplexity()));
+  return record<const_name("Evaluation")>(
+      r.samples, if_any(r.accuracy), if_any(r.mse), array_of(r.predictions, {r.predictions.size()}),
+      r.tokens, if_text(r.loss), if_text(r.perplexity()), r.auc, r.baseline_mse);
 }
 inline auto fields(Footprint& r) {
   return record<const_name("Footprint")>(r.constants, r.code, r.arena, r.stack, r.buffers);

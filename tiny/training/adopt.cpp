@@ -93,6 +93,8 @@ void adopt_recipe(ModelInfo& info, Shape input, const Data& data, uint64_t seed)
     recipe.fill = data.recipe.fill;
     recipe.missing = data.recipe.missing;
     recipe.patterns = data.recipe.patterns;
+    recipe.windows = data.recipe.windows;
+    recipe.learns_only_normal = data.recipe.learns_only_normal;
     adopt_features(recipe, data.recipe.sound);
     recipe.resized_from = data.recipe.resized_from;
     // If the data has its own test split, the model keeps its rule for splitting other files.

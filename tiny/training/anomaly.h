@@ -10,4 +10,10 @@ namespace tiny {
 // Recipe::anomaly_threshold.
 std::vector<float> anomaly_scores(const ModelInfo& info, const Tensor& input, const Tensor& output);
 
+namespace detail {
+// The area under the ROC curve: the probability that a sample with the label 1 has a higher score
+// than a sample with the label 0. Returns nothing unless both labels occur, and no others.
+std::optional<double> area_under_curve(std::span<const float> scores, std::span<const int> labels);
+}  // namespace detail
+
 }  // namespace tiny

@@ -6,13 +6,42 @@
 #include "../../kernels/base/exact_math.h"
 #include "../../kernels/base/fail.h"
 #include "../graph/text_model.h"
+#include "../model/inputs.h"
 #include "../model/scaling.h"
+#include "anomaly.h"
 #include "check.h"
 #include "objective.h"
 #include "progress.h"
 #include "token_loss.h"
 
 namespace tiny {
+namespace {
+
+// The mean squared error of a forecast that repeats each window's last value. Each target's column
+// is also one of the channels.
+std::optional<double> error_of_repeating(const Recipe& recipe, const Dataset& data) {
+  const std::vector<Column> channels = detail::columns_in_role(recipe, ColumnRole::input);
+  const std::vector<Column> targets = detail::columns_in_role(recipe, ColumnRole::label);
+  const int steps = data.shape().pixels();
+  if (recipe.windows.horizon == 0 || data.inputs().empty() ||
+      std::ssize(channels) != data.shape().channels ||
+      std::ssize(targets) != data.targets().dims().sample().size())
+    return std::nullopt;
+  double squares = 0;
+  for (size_t k = 0; k < targets.size(); ++k) {
+    const auto is_same = [&](const Column& channel) { return channel.place == targets[k].place; };
+    const auto channel = std::find_if(channels.begin(), channels.end(), is_same);
+    if (channel == channels.end()) return std::nullopt;
+    const int64_t last = (channel - channels.begin() + 1) * steps - 1;
+    for (int n = 0; n < data.size(); ++n) {
+      const double error = double{data.inputs().sample(n)[last]} - data.targets().sample(n)[k];
+      squares += error * error;
+    }
+  }
+  return squares / static_cast<double>(data.targets().size());
+}
+
+}  // namespace
 
 double Evaluation::perplexity() const { return detail::exact::exp(loss); }
 
@@ -49,6 +78,10 @@ Evaluation detail::evaluate_watching(const RunningModel& model, const Dataset& g
   double squares = 0;
   Progress progress("Scoring", data.size());
   TokenSums text;
+  const auto labels = data.labels();
+  const bool scores_anomalies = task == Task::reconstruct && !labels.empty() &&
+                                *std::max_element(labels.begin(), labels.end()) == 1;
+  std::vector<float> scores;
   for (const Batch& batch : data.batches(batch_size, info)) {
     model.run(batch.images, output);
     progress.advance(output.dims().n);
@@ -57,6 +90,9 @@ Evaluation detail::evaluate_watching(const RunningModel& model, const Dataset& g
           fmt::format("layer \"{}\": NaN or infinity in the output", wiring.last().name));
     }
     if (watch) watch(batch, output);
+    if (scores_anomalies) {
+      for (const float score : anomaly_scores(info, batch.images, output)) scores.push_back(score);
+    }
     if (task == Task::classify) {
       for (int n = 0; n < output.dims().n; ++n) {
         result.predictions.push_back(is_one_probability ? output[n] > 0.5F
@@ -75,6 +111,8 @@ Evaluation detail::evaluate_watching(const RunningModel& model, const Dataset& g
   }
   result.accuracy = 1.0 * correct / data.size();
   result.mse = squares / data.size() / wiring.last().shape.size();
+  if (scores_anomalies) result.auc = area_under_curve(scores, labels);
+  if (task == Task::regress) result.baseline_mse = error_of_repeating(info.recipe, data);
   if (text.tokens > 0) {
     result.tokens = text.tokens;
     result.loss = text.loss / static_cast<double>(text.tokens);

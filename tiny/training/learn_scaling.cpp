@@ -108,10 +108,11 @@ Scaling output_scaling(const Network& network, const Dataset& data) {
 
 // A convolution uses the same weights at every position, so it needs one map for each channel. Each
 // value gets its own map if the columns have names, or if a fully connected layer reads one channel
-// of measurements.
+// of measurements. In windows, a reading is at each position in turn, so it needs one map too.
 int count_input_parts(const ModelInfo& info, const Wiring& wiring) {
   if (info.recipe.sound) return 1;  // all features have the same unit
   const Shape input = wiring[0].shape;
+  if (info.recipe.windows.stride > 0) return input.channels;
   const auto first = std::find_if(wiring.begin(), wiring.end(),
                                   [](const Link& link) { return link.kind->is_linear; });
   const bool is_flattened = first != wiring.end() && first->kind == &fully_connected_kind &&

@@ -31,5 +31,8 @@ Evaluation evaluate_watching(const RunningModel& model, const Dataset& data, int
 
 // Returns a threshold that the anomaly scores of nearly all `normal` samples stay under.
 float anomaly_threshold(const RunningModel& model, const Dataset& normal);
+// The threshold of a model in training. It is chosen on normal samples that the model does not
+// learn from: the validation split, or else the samples that were held out for testing.
+float threshold_for(const RunningModel& model, const Data& data);
 
 }  // namespace tiny::detail

@@ -8,6 +8,8 @@
 #include <set>
 
 #include "../../kernels/base/fail.h"
+#include "../model/inputs.h"
+#include "../model/text.h"
 #include "fingerprint.h"
 
 namespace tiny::detail {
@@ -40,7 +42,11 @@ SplitKeys keys_of(const Dataset& data) {
 class KeyedSamples {
  public:
   KeyedSamples(SplitKeys keys, std::span<const int> labels, Random random)
-      : by(keys.by), keys_(std::move(keys.values)), classes_(labels.begin(), labels.end()) {
+      : by(keys.by),
+        keys_(std::move(keys.values)),
+        classes_(labels.begin(), labels.end()),
+        starts_(std::move(keys.starts)),
+        span_(keys.span) {
     for (double& key : keys_) {
       if (by == SplitBy::time) break;
       key = static_cast<double>(random.stream(static_cast<int64_t>(key)).next() >> 24);
@@ -90,10 +96,21 @@ class KeyedSamples {
                                (ceilings.empty() || keys_[i] < ceilings[own]);
       (is_held_out ? parts.held_out : parts.kept).push_back(i);
     }
+    if (!starts_.empty()) drop_overlapping(parts);
     return parts;
   }
 
  private:
+  // A window that shares a step with a held-out window belongs to neither part.
+  void drop_overlapping(Division& parts) const {
+    std::set<int64_t> held_out;
+    for (const int i : parts.held_out) held_out.insert(starts_[i]);
+    std::erase_if(parts.kept, [&](int i) {
+      const auto next = held_out.upper_bound(starts_[i] - span_);
+      return next != held_out.end() && *next < starts_[i] + span_;
+    });
+  }
+
   bool has_key_in_two_classes() const {
     std::map<double, int> first_class;
     for (int i = 0; i < size(); ++i) {
@@ -104,6 +121,8 @@ class KeyedSamples {
 
   std::vector<double> keys_;
   std::vector<int> classes_;
+  std::vector<int64_t> starts_;
+  int span_;
   std::vector<std::vector<double>> runs_;  // each class's keys, the largest first
 };
 
@@ -200,18 +219,20 @@ std::string held_out_in_words(const Data& data, bool is_models_rule) {
   }
   const SplitBy by = data.recipe.split.value_or(SplitRule{}).by;
   const int size = data.train.size() + data.test.size();
-  const bool has_classes = !data.train.labels().empty();
+  const bool has_classes = !data.train.labels().empty() && !data.recipe.learns_only_normal;
+  const bool has_only_files = data.train.keys().span > 0 && data.recipe.patterns.group.empty() &&
+                              columns_in_role(data.recipe, ColumnRole::group).empty();
   return fmt::format(
       "there is no test split, so {} of the {} samples ({:.0f}%) are held out for testing: {}",
       data.test.size(), size, 100.0 * data.test.size() / size,
       by == SplitBy::time    ? has_classes ? "the latest of each class" : "the latest"
       : is_models_rule       ? "those that the model has never been trained on"
-      : by == SplitBy::group ? "whole groups"
+      : by == SplitBy::group ? has_only_files ? "whole files" : "whole groups"
                              : "a random choice, in which equal samples stay together");
 }
 
 // The keys for validation splits and folds. If all training samples have the same group or time,
-// the hashes of their inputs are used.
+// the hashes of their inputs are used. Windows overlap, so they use their places in that case.
 KeyedSamples keyed_for_validation(const Data& data, uint64_t seed) {
   const Dataset& train = data.train;
   const Random random =
@@ -221,7 +242,9 @@ KeyedSamples keyed_for_validation(const Data& data, uint64_t seed) {
     KeyedSamples samples(train.keys(), train.labels(), random);
     if (!samples.divide(samples.cuts_for(0.5)).held_out.empty()) return samples;
   }
-  return {keys_by_inputs(train), train.labels(), random};
+  const auto& [by, values, starts, span] = train.keys();
+  if (starts.empty()) return {keys_by_inputs(train), train.labels(), random};
+  return {{SplitBy::time, {starts.begin(), starts.end()}, starts, span}, train.labels(), random};
 }
 
 bool is_divided_by_place(const Data& data) {
@@ -249,6 +272,11 @@ std::vector<int> samples_to_keep(const SplitKeys& keys, std::span<const int> lab
 void hold_out_test(Data& data, double share, uint64_t seed) {
   const std::optional<SplitRule> stored = data.recipe.split;
   const Division parts = follow_rule(data.train, data.recipe, share, seed);
+  if (parts.kept.empty()) {
+    fail({data.train_file,
+          ": every window overlaps those that are held out for testing; use a shorter ",
+          Option{"window"}, ", or longer recordings"});
+  }
   data.test = parts.held_out.empty() ? Dataset() : data.train.subset(parts.held_out);
   data.train = data.train.subset(parts.kept);
   data.test_file = data.train_file;
@@ -260,6 +288,40 @@ void hold_out_test(Data& data, double share, uint64_t seed) {
         warning("the model has learned from another file, and cannot tell which samples it has "
                 "seen. If this file has some of the same samples, the test score is too good"));
   }
+}
+
+Division normal_and_anomalies(const Dataset& data) {
+  Division parts;
+  for (int i = 0; i < data.size(); ++i) {
+    (data.labels().empty() || data.labels()[i] == 0 ? parts.kept : parts.held_out).push_back(i);
+  }
+  return parts;
+}
+
+void set_aside_anomalies(Data& data) {
+  data.validation = data.validation.subset(normal_and_anomalies(data.validation).kept);
+  const auto [normal, anomalies] = normal_and_anomalies(data.train);
+  if (anomalies.empty()) return;
+  if (normal.empty()) {
+    fail({data.train_file,
+          ": the labels mark every training sample as an anomaly; add normal samples, "
+          "or leave the labels out with ",
+          Option{"ignored_columns"}});
+  }
+  const bool tests_them = !data.places.empty();
+  if (tests_them) {
+    std::vector<int> places;
+    for (const int i : normal) places.push_back(data.places[i]);
+    places.insert(places.end(), data.places.begin() + data.train.size(), data.places.end());
+    for (const int i : anomalies) places.push_back(data.places[i]);
+    data.places = std::move(places);
+    data.test.append(data.train.subset(anomalies));
+  }
+  data.train = data.train.subset(normal);
+  data.notes.push_back(fmt::format(
+      "the model learns only from normal samples, so {} that the labels mark as anomalies {}",
+      counted(std::ssize(anomalies), "training sample"),
+      tests_them ? "go to the test split too" : "are left out"));
 }
 
 bool needs_dividing_again(const Data& data, const Recipe& model) {
@@ -284,6 +346,7 @@ void divide_again(Data& data, const Recipe& model, std::vector<Message>& notes) 
   data.recipe.split = model.split;
   data.recipe.trained_on = model.trained_on;
   hold_out_test(data, own.share > 0 ? own.share : 0.1, own.seed);
+  if (data.recipe.learns_only_normal) set_aside_anomalies(data);
   notes.push_back("the data is divided again, by the rule that the model has stored");
 }
 
@@ -299,7 +362,7 @@ void hold_out_validation(Data& data, double share, uint64_t seed) {
     parts = samples.divide(samples.cuts_for(share));
     Random(seed).stream(1).shuffle(parts.kept);
   }
-  if (parts.held_out.empty()) return;
+  if (parts.held_out.empty() || parts.kept.empty()) return;
   data.validation = train.subset(parts.held_out);
   data.train = train.subset(parts.kept);
 }

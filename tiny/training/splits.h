@@ -27,6 +27,12 @@ std::vector<int> samples_to_keep(const SplitKeys& keys, std::span<const int> lab
 // fits the data, that rule decides. Otherwise the recipe gets a new rule, with this share and seed.
 void hold_out_test(Data& data, double share, uint64_t seed);
 
+// For labels that are 0 for normal samples and 1 for anomalies. Samples without labels are normal.
+Division normal_and_anomalies(const Dataset& data);  // the anomalies are `held_out`
+// Removes the anomalies from the training and validation splits. If the test split was held out of
+// the same data, it gets the training split's anomalies.
+void set_aside_anomalies(Data& data);
+
 // Whether the data was divided without the model's rule, so that its test split may hold samples
 // that the model has learned from. If so, divide_again divides it by that rule.
 bool needs_dividing_again(const Data& data, const Recipe& model);

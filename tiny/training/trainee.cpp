@@ -55,11 +55,11 @@ void check_can_be_shared(const Graph& graph) {
 
 // The model may be frozen later, and rounding must not turn normal samples into anomalies then. So
 // a network in float is also measured in int8.
-float threshold_with_rounding(Network network, const Dataset& train) {
-  const float threshold = anomaly_threshold(network, train);
+float threshold_with_rounding(Network network, const Data& data) {
+  const float threshold = threshold_for(network, data);
   if (rounds_activations(network.precision().arithmetic)) return threshold;
   network.set_arithmetic(Arithmetic::int8);
-  return std::max(threshold, anomaly_threshold(network, train));
+  return std::max(threshold, threshold_for(network, data));
 }
 
 class NetworkTrainee final : public Trainee {
@@ -111,7 +111,7 @@ class NetworkTrainee final : public Trainee {
       cover_samples(network_, to_cover_);
     }
     if (info().task == Task::reconstruct) {
-      network_.info().recipe.anomaly_threshold = threshold_with_rounding(network_, data_.train);
+      network_.info().recipe.anomaly_threshold = threshold_with_rounding(network_, data_);
     }
   }
 

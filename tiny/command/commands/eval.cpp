@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "../../../layers/describe/names.h"
 #include "../../explain/answers.h"
 #include "../flags/precision_flags.h"
@@ -32,6 +34,8 @@ Json json_of(const Scores& scores, const ModelInfo& info) {
   if (info.task != Task::classify) {
     json["mse"] = scores.evaluation.mse;
     json.update(json_of(scores.errors));
+    if (const auto& auc = scores.evaluation.auc) json["auc"] = *auc;
+    if (const auto& mse = scores.evaluation.baseline_mse) json["baseline_rmse"] = std::sqrt(*mse);
     for (int i = 0; scores.each_target.size() > 1 && i < std::ssize(scores.each_target); ++i) {
       json["targets"].emplace_back(json_of(scores.each_target[i]))["name"] =
           detail::target_name(info, i);
@@ -70,12 +74,22 @@ std::string headline(const Scores& scores, Task task) {
         fmt::format("Loss {:.4f} and perplexity {:.4g}", result.loss, result.perplexity()),
         Style::bold);
   }
+  if (result.auc) {
+    return styled(fmt::format("AUC {:.4f}", *result.auc), Style::bold) +
+           fmt::format(", mean squared error {:.4g}", result.mse);
+  }
   const auto [rmse, mae, r2] = scores.errors;
   return styled(task == Task::classify ? fmt::format("Accuracy {:.2f}%", 100 * result.accuracy)
                 : task == Task::regress
                     ? fmt::format("RMSE {:.4g}, MAE {:.4g}, R² {:.3f}", rmse, mae, r2)
                     : fmt::format("Mean squared error {:.4g}", result.mse),
                 Style::bold);
+}
+
+// What a forecast has to beat.
+void print_baseline(const Evaluation& score) {
+  if (!score.baseline_mse) return;
+  fmt::print("  Repeating the last value gives RMSE {:.4g}\n", std::sqrt(*score.baseline_mse));
 }
 
 class Eval : public Command {
@@ -134,9 +148,11 @@ class Eval : public Command {
         "{} on {}, in {}{}\n", headline(scores, info.task),
         is_text ? counted(scores.evaluation.tokens, "token") : counted(data.test.size(), "sample"),
         model.arithmetic(), model.frozen() ? ", frozen" : "");
+    print_baseline(scores.evaluation);
     if (held_out) {
       fmt::print("{} on the {} held out of training\n", headline(*held_out, info.task),
                  with_commas(held_out->evaluation.samples));
+      print_baseline(held_out->evaluation);
     }
     if (!confusion.empty()) print_classes(scores, confusion, info);
     if (scores.each_target.size() > 1) print_targets(scores, info);

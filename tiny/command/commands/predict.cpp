@@ -100,6 +100,10 @@ class Predict : public Command {
     LoadOptions options = table_.applied_to(model.load_options());
     options.model = overridden(options.model, prepare_);
 
+    const Recipe& recipe = model.info().recipe;
+    may_have_windows_ = detail::is_signal(model.input_shape()) || recipe.sound ||
+                        recipe.windows.length > 0 || options.window > 0;
+
     std::vector<std::string> files;
     for (const std::string& path : paths_) {
       or_report([&] {
@@ -109,7 +113,7 @@ class Predict : public Command {
     answer_all(model, files, options);
     if (json) fmt::print("{}]\n", answers_ == 0 ? "[" : "");
     if (!out_.empty() && answers_ > 0) {
-      detail::replace_file(out_, csv_);
+      detail::replace_file(out_, has_windows_ ? csv_with_times_ : csv_);
       fmt::print(json ? stderr : stdout, "Saved {}: {}\n", printable(out_),
                  counted(answers_, "answer"));
     }
@@ -151,9 +155,13 @@ class Predict : public Command {
   std::vector<std::string> files_at(const std::string& path) const {
     if (!fs::is_directory(path)) return {path};
     std::vector<std::string> files, others;
-    for (const fs::path& file : detail::data::files_below(path)) {
+    const std::vector<fs::path> entries = detail::data::files_below(path, may_have_windows_);
+    for (const fs::path& file : entries) {
       if (is_out(file)) continue;
-      (detail::data::names_samples(file) ? files : others).push_back(file);
+      const bool is_recording =
+          may_have_windows_ &&
+          (is_directory(file) || is_sample_file(file, detail::data::Format::recordings));
+      (is_recording || detail::data::names_samples(file) ? files : others).push_back(file);
     }
     if (files.empty()) detail::fail("{}: it holds no pictures, tables or arrays", path);
     if (!others.empty()) {
@@ -188,13 +196,13 @@ class Predict : public Command {
               const ReadFile& read) {
     const Dataset& samples = read.data.test;
     if (read.error) return void(or_report([&] { std::rethrow_exception(read.error); }));
-    predict(model, run, file, samples);
+    predict(model, run, file, samples, read.data.test_windows);
     say_notes(read.data.notes);
     warn_of_strays(model, samples, file);
   }
 
   void predict(const Model& model, const detail::RunBatch& run, const std::string& file,
-               const Dataset& samples) {
+               const Dataset& samples, std::span<const WindowPlace> windows) {
     const ModelInfo& info = model.info();
     const detail::Offsets offsets = detail::output_offsets(info.recipe, info.task);
     int index = 0;
@@ -217,6 +225,7 @@ class Predict : public Command {
           one.probabilities = answers.probabilities.sample(n);
           one.logits = answers.logits.sample(n);
         }
+        if (!windows.empty()) one.window = &windows[index];
         write(one, samples.size() > 1);
         show(batch.images, n, info);
         if (info.task == Task::reconstruct) show(output, n, info);
@@ -226,15 +235,26 @@ class Predict : public Command {
   }
 
   // JSON is printed one answer at a time, so that a large table needs no more memory.
-  void write(const Prediction& one, bool is_one_of_many) {
-    if (!out_.empty()) csv_ += (answers_ == 0 ? one.csv_header() : "") + one.as_csv();
+  void write(Prediction one, bool is_one_of_many) {
+    if (!out_.empty()) add_to_tables(one);
     if (json_) {
       fmt::print("{}{}", answers_ == 0 ? '[' : ',', one.as_json());
     } else if (out_.empty()) {
-      fmt::print("{}{}: {}\n", printable(one.file),
-                 is_one_of_many ? fmt::format("[{}]", one.index) : "", one.in_words());
+      fmt::print("{}{}{}: {}\n", printable(one.file),
+                 is_one_of_many ? fmt::format("[{}]", one.index) : "", one.place_in_words(),
+                 one.in_words());
     }
     ++answers_;
+  }
+
+  // The table has columns for times if any file is cut into windows. That may be a later file, so a
+  // model of signals keeps the table in both forms.
+  void add_to_tables(Prediction& one) {
+    has_windows_ |= one.window != nullptr;
+    if (!has_windows_) csv_ += (answers_ == 0 ? one.csv_header() : "") + one.as_csv();
+    one.has_time_columns = true;
+    if (may_have_windows_)
+      csv_with_times_ += (answers_ == 0 ? one.csv_header() : "") + one.as_csv();
   }
 
   void show(const Tensor& batch, int n, const ModelInfo& info) const {
@@ -250,7 +270,8 @@ class Predict : public Command {
 
   Status status_ = Status::done;
   int64_t answers_ = 0;
-  std::string csv_;
+  std::string csv_, csv_with_times_;
+  bool may_have_windows_ = false, has_windows_ = false;
 };
 
 }  // namespace

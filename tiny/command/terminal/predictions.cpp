@@ -63,7 +63,20 @@ std::string csv_cell(std::string_view text) {
   return cell.find_first_of(",;\"\t\r\n") == cell.npos ? cell : '"' + cell + '"';
 }
 
+// A time that is a number stays a number.
+std::string json_time(const std::string& time) {
+  if (time.empty()) return "null";
+  const auto number = detail::data::to_number(time);
+  return number ? json_number(number->value) : json_text(time);
+}
+
 }  // namespace
+
+std::string Prediction::place_in_words() const {
+  if (!window) return "";
+  if (window->time.empty()) return fmt::format(" from step {}", window->step);
+  return printable(fmt::format(" from {} to {}", window->time, window->end_time));
+}
 
 std::string Prediction::in_words() const {
   if (info.task == Task::classify) {
@@ -82,6 +95,10 @@ std::string Prediction::in_words() const {
 // It is written as text, because building a Json value for each of a million rows is slow.
 std::string Prediction::as_json() const {
   std::string text = fmt::format(R"({{"file":{},"index":{})", json_text(file), index);
+  if (window) {
+    text += fmt::format(R"(,"step":{},"time":{},"end_time":{})", window->step,
+                        json_time(window->time), json_time(window->end_time));
+  }
   if (info.task == Task::classify) {
     text += fmt::format(R"(,"label":{},"probabilities":{},"logits":{})",
                         json_text(detail::class_name(info, answer)), json_list(probabilities),
@@ -98,9 +115,10 @@ std::string Prediction::as_json() const {
 }
 
 std::string Prediction::csv_header() const {
-  if (info.task == Task::reconstruct) return "file,index,mse,score,anomaly\n";
+  std::string header = has_time_columns ? "file,index,step,time,end_time" : "file,index";
+  if (info.task == Task::reconstruct) return header + ",mse,score,anomaly\n";
   const bool classifies = info.task == Task::classify;
-  std::string header = classifies ? "file,index,label" : "file,index";
+  if (classifies) header += ",label";
   for (int i = 0; i < std::ssize(classifies ? probabilities : output); ++i) {
     header += "," + csv_cell(classifies ? "p(" + detail::class_name(info, i) + ")"
                                         : detail::target_name(info, i));
@@ -117,7 +135,12 @@ std::string Prediction::as_csv() const {
           ? readings_text(*this, ",")
           : fmt::format("{:.6g},{:.6g},{}", reconstruction_error(*this), anomaly_score,
                         anomaly ? fmt::format("{}", *anomaly) : "");
-  return fmt::format("{},{},{}\n", csv_cell(file), index, values);
+  const WindowPlace place = window ? *window : WindowPlace();
+  const std::string times =
+      has_time_columns
+          ? fmt::format("{},{},{},", place.step, csv_cell(place.time), csv_cell(place.end_time))
+          : "";
+  return fmt::format("{},{},{}{}\n", csv_cell(file), index, times, values);
 }
 
 }  // namespace tiny::command

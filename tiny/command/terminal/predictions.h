@@ -3,6 +3,7 @@
 
 #include "../../explain/answers.h"
 #include "../../model/offsets.h"
+#include "../../training/dataset.h"
 
 namespace tiny::command {
 
@@ -17,7 +18,10 @@ struct Prediction {
   // A classifier's.
   int answer = 0;
   std::span<const float> probabilities = {}, logits = {};
+  const WindowPlace* window = nullptr;  // if the sample was cut out of a long recording
+  bool has_time_columns = false;        // whether a table of answers has columns for the window
 
+  std::string place_in_words() const;  // " from 1.5 to 2.5" for a window, and else nothing
   std::string in_words() const;
   std::string as_json() const;
   std::string csv_header() const;

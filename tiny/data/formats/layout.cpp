@@ -71,6 +71,30 @@ fs::path idx_images(const fs::path& file) {
        file.string());
 }
 
+// Loggers often write .txt files, but so do people. A log has more digits than letters.
+bool is_log_of_numbers(const fs::path& file) {
+  if (!is_one_of(extension_of(file), {".txt", ".log"}) || !is_regular_file(file)) return false;
+  Source source(file);
+  const std::string start = lowercase(source.peek(4096));
+  return std::count_if(start.begin(), start.end(), is_digit) >
+         std::count_if(start.begin(), start.end(), [](char c) { return c >= 'a' && c <= 'z'; });
+}
+
+// A folder with the files of some sensors, or with one table, may be one recording.
+int64_t count_recording_folders(const fs::path& folder) {
+  const auto is_table = [](const fs::path& file) {
+    return is_sample_file(file, Format::recordings);
+  };
+  const Paths entries = list_folder(folder);
+  return std::count_if(entries.begin(), entries.end(), [&](const fs::path& entry) {
+    if (!is_directory(entry) || split_named(entry.filename().string()) != Split::unnamed)
+      return false;
+    const Paths files = list_folder(entry);
+    return !sensor_files_in(entry).empty() ||
+           std::count_if(files.begin(), files.end(), is_table) == 1;
+  });
+}
+
 // A folder with one table, or with train.csv and test.csv, is a data set and no class.
 bool holds_samples(const fs::path& folder, Format format) {
   const Paths entries = list_folder(folder);
@@ -79,7 +103,8 @@ bool holds_samples(const fs::path& folder, Format format) {
                               split_named(file.filename().string()) != Split::unnamed;
     return is_sample_file(file, format) && !may_be_split;
   });
-  return count >= (format == Format::recordings ? 2 : 1);
+  if (format != Format::recordings) return count > 0;
+  return count > 1 || count_recording_folders(folder) > 1;
 }
 
 int64_t count_class_folders(const fs::path& folder, Format format) {
@@ -134,7 +159,8 @@ std::optional<Layout> class_folders_in(const fs::path& folder, Format format) {
     return split_named(entry.filename().string()) == Split::unnamed || !is_directory(entry);
   });
   const auto has_classes = [&](const fs::path& split) {
-    return count_class_folders(split, format) > 0;
+    return count_class_folders(split, format) > 0 ||
+           (format == Format::recordings && count_recording_folders(split) > 1);
   };
   if (std::any_of(splits.begin(), splits.end(), has_classes)) {
     // A small split may have a single recording a class.
@@ -168,7 +194,21 @@ std::optional<Layout> layout_within(const fs::path& folder) {
   }
   if (files.empty() && holds_samples(folder, Format::sounds))
     return Layout{Format::sounds, {folder}};
-  if (files.empty()) return class_folders_in(folder, Format::recordings);
+  if (files.empty()) {
+    if (auto layout = class_folders_in(folder, Format::recordings)) return layout;
+    if (holds_samples(folder, Format::recordings)) return Layout{Format::recordings, {folder}};
+    return std::nullopt;
+  }
+  // Several tables that are no splits may be recordings. Their reader checks that.
+  std::set<std::string> unnamed;
+  for (const fs::path& file : files.begin()->second) {
+    if (split_named(file.filename().string()) != Split::unnamed) {
+      return by_split(files.begin()->first, files.begin()->second);
+    }
+    unnamed.insert(plain_name(file));
+  }
+  if (files.begin()->first == Format::csv && unnamed.size() > 1)
+    return Layout{Format::recordings, {folder}};
   return by_split(files.begin()->first, files.begin()->second);
 }
 
@@ -241,7 +281,7 @@ std::optional<Format> format_of(const fs::path& file) {
   if (!recognize(start).empty()) return std::nullopt;
   if (start.starts_with(zeros)) return Format::idx;
   if (plain_name(file).ends_with("-txt") || plain_name(file).ends_with("-data")) return Format::csv;
-  return std::nullopt;
+  return is_log_of_numbers(file) ? std::optional(Format::csv) : std::nullopt;
 }
 
 std::optional<fs::path> find_idx_partner(const fs::path& file, bool want_labels) {
@@ -273,13 +313,14 @@ Paths list_folder(const fs::path& folder) {
   return entries;
 }
 
-Paths files_below(const fs::path& folder) {
+Paths files_below(const fs::path& folder, bool joins_sensors) {
+  if (joins_sensors && !sensor_files_in(folder).empty()) return {folder};
   Paths files;
   for (const fs::path& entry : list_folder(folder)) {
     if (!is_directory(entry)) {
       files.push_back(entry);
     } else if (!is_symlink(entry)) {  // which might lead in a circle
-      const Paths more = files_below(entry);
+      const Paths more = files_below(entry, joins_sensors);
       files.insert(files.end(), more.begin(), more.end());
     }
   }
@@ -303,7 +344,20 @@ std::string class_in_name(const fs::path& file) {
 
 bool is_sample_file(const fs::path& file, Format format) {
   if (format == Format::sounds) return has_sound_name(file);
-  return format == Format::pictures ? has_picture_name(file) : format_named(file) == Format::csv;
+  if (format == Format::pictures) return has_picture_name(file);
+  return format_named(file) == Format::csv || is_log_of_numbers(file);
+}
+
+Paths sensor_files_in(const fs::path& folder) {
+  Paths files = list_folder(folder.empty() ? "." : folder);
+  std::erase_if(files, [](const fs::path& file) {
+    return !is_one_of(
+               lowercase(file.stem().string()),
+               {"acc", "accel", "accelerometer", "linear acceleration", "gravity", "gyr", "gyro",
+                "gyroscope", "mag", "magnetometer", "orientation", "barometer", "raw data"}) ||
+           !is_sample_file(file, Format::recordings) || file_size(file) == 0;
+  });
+  return files;
 }
 
 }  // namespace tiny::detail::data

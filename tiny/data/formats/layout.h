@@ -36,13 +36,19 @@ std::optional<fs::path> find_idx_partner(const fs::path& file, bool want_labels)
 // What a folder holds, in order, without what systems leave there: .DS_Store, Thumbs.db...
 std::vector<fs::path> list_folder(const fs::path& folder);
 
-// The same for the files in all its subfolders too.
-std::vector<fs::path> files_below(const fs::path& folder);
+// The same for the files in all its subfolders too. With `joins_sensors`, a folder that has the
+// files of sensors is listed in place of its files.
+std::vector<fs::path> files_below(const fs::path& folder, bool joins_sensors = false);
 
 // Whether the file's name is that of a picture, a sound, a table or an array of samples.
 bool names_samples(const fs::path& file);
-// By its name, whether the file is one of a class's pictures, recordings or sounds.
+// Whether the file is one of a class's pictures, recordings or sounds. Its name tells, but a .txt
+// or .log file is a recording only if it holds numbers.
 bool is_sample_file(const fs::path& file, Format format);
+
+// The tables in a folder that are named after a sensor, such as Accelerometer.csv. If there are
+// any, the whole folder is one recording.
+std::vector<fs::path> sensor_files_in(const fs::path& folder);
 
 // The class that a file's name begins with: "idle" in idle.7.csv, idle_07.csv and idle7.csv.
 std::string class_in_name(const fs::path& file);

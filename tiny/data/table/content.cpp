@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "../../files/checksum.h"
 #include "steps.h"
 
 namespace tiny::detail::data {
@@ -56,6 +57,16 @@ Content content_of(const TableColumn& column) {
   int64_t with_units = figures.cells;
   for (const auto& [unit, count] : units) with_units += count.different > 1 ? count.cells : 0;
   return 2 * with_units > numbers + words.cells ? Content::numbers : Content::text;
+}
+
+std::vector<uint32_t> hash_cells(const TableColumn& column) {
+  OncePerCell<uint32_t> known(column);
+  std::vector<uint32_t> hashes(column.rows());
+  for (int64_t row = 0; row < column.rows(); ++row) {
+    hashes[row] =
+        known.at(row, [](const std::string& text) { return crc32_of(category_key(text)); });
+  }
+  return hashes;
 }
 
 bool numbers_the_rows(const TableColumn& column) {

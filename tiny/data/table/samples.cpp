@@ -145,6 +145,8 @@ Samples samples_in(Table whole, const LoadOptions& options) {
     read_answers(*from, options, samples);
   }
   samples.inputs = {table.file, {std::ssize(from->rows), std::ssize(schema.inputs)}};
+  if (options.model.task == Task::reconstruct && options.needs_answers && schema.labels.size() == 1)
+    read_anomaly_labels(table, schema.labels[0], options, samples);
   if (!options.test_only) samples.keys = from->keys();
   for (size_t n = 0; options.test_only && samples.has_answers() && n < from->rows.size(); ++n) {
     samples.sources.push_back(fmt::format("row {}", table.row_numbers[from->rows[n]]));

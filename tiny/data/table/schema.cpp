@@ -26,25 +26,6 @@ size_t find_column(const Table& table, const std::string& wanted) {
              count, header.empty() ? ", as it has no header" : ", or one of " + some_of(names, 12));
 }
 
-// Marks the rows whose class or group differs from that of the row before.
-std::vector<bool> where_recordings_begin(const Table& table, const Schema& schema, Task task) {
-  Places columns = task == Task::classify ? schema.labels : Places{};
-  if (schema.group) columns.push_back(*schema.group);
-  std::vector<bool> begins(table.rows());
-  for (const size_t i : columns) {
-    const TableColumn& column = table.columns[i];
-    for (int64_t row = 1; row < table.rows(); ++row) {
-      if (column.word(row) != column.word(row - 1) ||
-          column.number(row) != column.number(row - 1)) {
-        begins[row] = true;
-      }
-    }
-  }
-  // If the class changes very often, the rows are not recordings, and no row is marked.
-  return 4 * std::count(begins.begin(), begins.end(), true) > table.rows() ? std::vector<bool>{}
-                                                                           : begins;
-}
-
 bool is_rising_year(const TableColumn& column) {
   if (lowercase(column.name) != "year") return false;
   for (int64_t row = 1; row < column.rows(); ++row) {
@@ -106,6 +87,24 @@ Places Schema::free_columns(const Table& table) const {
   return columns;
 }
 
+std::vector<bool> where_recordings_begin(const Table& table, const Schema& schema, Task task) {
+  Places columns = task == Task::classify ? schema.labels : Places{};
+  if (schema.group) columns.push_back(*schema.group);
+  std::vector<bool> begins(table.rows());
+  for (const size_t i : columns) {
+    const TableColumn& column = table.columns[i];
+    for (int64_t row = 1; row < table.rows(); ++row) {
+      if (column.word(row) != column.word(row - 1) ||
+          column.number(row) != column.number(row - 1)) {
+        begins[row] = true;
+      }
+    }
+  }
+  // If the class changes very often, the rows are not recordings, and no row is marked.
+  return 4 * std::count(begins.begin(), begins.end(), true) > table.rows() ? std::vector<bool>{}
+                                                                           : begins;
+}
+
 Schema named_roles(const Table& table, const LoadOptions& options) {
   Places named;
   const auto find = [&](const Cells& names) {
@@ -157,12 +156,22 @@ void set_aside_identifiers(const Table& table, const LoadOptions& options, Schem
 Schema choose_schema(Table& table, const LoadOptions& options) {
   Schema schema = named_roles(table, options);
   const Places numbers = std::exchange(schema.inputs, {});
+  const std::optional<size_t> marks =
+      options.model.task == Task::reconstruct ? anomaly_column(table) : std::nullopt;
+  const auto is_input = [&](const Column& known) {
+    return known.name == table.columns[*marks].name;
+  };
+  const std::vector<Column> inputs = columns_in_role(options.model.recipe, ColumnRole::input);
+  if (marks && schema.labels.empty() && contains(schema.free_columns(table), *marks) &&
+      !contains(numbers, *marks) && std::none_of(inputs.begin(), inputs.end(), is_input)) {
+    schema.labels = {*marks};
+  }
   if (match_to_model(table, options, schema)) return schema;
 
   bool needs_label = options.label_columns.empty();
   const std::optional<size_t> named = named_label(table.header());
   if (needs_label && named && contains(schema.free_columns(table), *named)) {
-    schema.labels = {*named};
+    (schema.labels.empty() ? schema.labels : schema.ignored).push_back(*named);
     needs_label = false;
   }
   // A trained model that lists no columns takes all the numbers, whatever they look like.
@@ -180,7 +189,9 @@ Schema choose_schema(Table& table, const LoadOptions& options) {
     std::erase_if(columns, [&](size_t i) {
       return !teaches && content_of(table.columns[i]) == Content::dates;
     });
-    if (const auto label = find_label(table, columns, options)) schema.labels = {*label};
+    // Beside a column that marks anomalies, another column of labels is no input either.
+    if (const auto label = find_label(table, columns, options))
+      (schema.labels.empty() ? schema.labels : schema.ignored).push_back(*label);
   }
   if (teaches) set_aside_times(table, options, chosen, 1, schema);
 

@@ -24,16 +24,19 @@ std::vector<double> numbers_in_name(std::string_view name);  // "12x3" gives 12 
 
 enum class Content { numbers, categories, dates, text };
 Content content_of(const TableColumn& column);
+// A hash for each cell, which is the same for all spellings of a category.
+std::vector<uint32_t> hash_cells(const TableColumn& column);
 bool numbers_the_rows(const TableColumn& column);  // by its name: "id", "PassengerId", or none
 
 // times.cpp
 
 bool names_time(std::string_view name);
+bool is_unix_second(double value);  // whether it is a date from 2000 to 2039, in seconds since 1970
 // `sorted` means that the numbers are in order, but in uneven steps. A time may start again in each
 // row for which `restarts` is true.
 enum class Trend { none, sorted, time };
 Trend trend_of(const TableColumn& column, const std::vector<bool>& restarts = {});
-// For each row, a number that rises with its time.
+// For each row, a number that rises with its time. Dates and times of day give seconds.
 std::vector<double> times_in(const Table& table, size_t column);
 
 // numbers.cpp: the columns that are read as numbers.
@@ -63,6 +66,9 @@ Schema named_roles(const Table& table, const LoadOptions& options);
 // Takes the roles that the options give, then those that the model knows. The remaining columns are
 // judged by their cells.
 Schema choose_schema(Table& table, const LoadOptions& options);
+// Marks the rows whose class or group differs from that of the row before. The result is empty if
+// that happens so often that the rows cannot be recordings.
+std::vector<bool> where_recordings_begin(const Table& table, const Schema& schema, Task task);
 // Finds the columns that only number the rows, and the group.
 void set_aside_identifiers(const Table& table, const LoadOptions& options, Schema& schema);
 
@@ -107,11 +113,28 @@ struct TableInputs {
 // samples.cpp
 Samples samples_in(Table table, const LoadOptions& options);
 
-// recording.cpp: a table that is one signal, with a row for each step and a column for each
-// channel.
+// serial_monitor.cpp: a table whose lines begin with a time such as "12:00:01.020 -> ".
+bool is_from_serial_monitor(Source& source);
+Table read_serial_monitor(Source source, const LoadOptions& options);
 
-// Whether the model takes signals, and the table has too few columns for a whole signal in each
-// row.
+// ../anomaly_labels.cpp: the labels of a model that reconstructs.
+
+// A column with a name such as "anomaly" or "fault", whose cells say which rows are normal.
+std::optional<size_t> anomaly_column(const Table& table);
+// Whether the user has named this label column, or its own name says that it marks anomalies.
+bool is_for_anomalies(const Table& table, size_t column, const LoadOptions& options);
+void read_anomaly_labels(const Table& table, size_t column, const LoadOptions& options,
+                         Samples& samples);
+// Sets the samples' classes and answers from one name for each sample.
+void set_named_labels(const Cells& labels, Samples& samples);
+// 0 for each normal sample, and 1 for each anomaly. It is empty if the labels do not say that.
+std::vector<int> mark_anomalies(const Samples& samples, const LoadOptions& options, Recipe& recipe);
+
+// recording.cpp: a table that is a signal, with a row for each step and a column for each channel.
+
+bool cuts_windows(const LoadOptions& options);  // as the options or the model say
+// True if windows are cut. Also true if the model takes signals, and the table has too few columns
+// for a whole signal in each row.
 bool is_one_recording(const Table& table, const LoadOptions& options);
 Samples read_recording(Table table, const LoadOptions& options);
 

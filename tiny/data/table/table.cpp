@@ -139,6 +139,7 @@ void Table::fail_at(size_t column, int64_t row, const Message& message) const {
 }
 
 Table read_table(Source source, const LoadOptions& options) {
+  if (is_from_serial_monitor(source)) return read_serial_monitor(std::move(source), options);
   CsvRows rows(source);
   std::optional<Row> row;
   Table table{.file = source.name(), .separator = rows.separator()};

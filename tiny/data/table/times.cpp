@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <chrono>
 #include <cmath>
 #include <numeric>
 
@@ -11,7 +12,7 @@ namespace {
 bool is_unix_time(double value) {
   const auto units = {1.0, 1e3, 1e6, 1e9};
   return std::any_of(units.begin(), units.end(),
-                     [&](double unit) { return value > 9.46e8 * unit && value < 2.2e9 * unit; });
+                     [&](double unit) { return is_unix_second(value / unit); });
 }
 
 // With or without a unit. NaN for any other cell.
@@ -31,8 +32,8 @@ bool are_even(std::vector<double> steps) {
 
 enum class DateOrder { day_first, month_first, year_first };
 
-// Returns the times, or nothing if a cell is not a valid date in this order. If the cells have only
-// a time of day, the rows' order is used.
+// Returns the times, or nothing if a cell is not a valid date in this order. A time of day without
+// a date is on the next day if it is earlier than the time above it.
 std::vector<double> read_moments(const TableColumn& column, DateOrder order) {
   std::vector<double> times;
   for (int64_t row = 0; row < column.rows(); ++row) {
@@ -43,8 +44,12 @@ std::vector<double> read_moments(const TableColumn& column, DateOrder order) {
     if (!is_certain && order != DateOrder::month_first) std::swap(month, day);
     if (!is_certain && order == DateOrder::year_first) std::swap(year, day);
     if (month > 12 || day > 31) return {};
-    times.back() = month == 0 ? static_cast<double>(row)
-                              : ((year * 13.0 + month) * 32 + day) * 86400 + seconds;
+    const auto first_of_month = std::chrono::year(year) / std::max(month, 1) / 1;
+    const double days =
+        month == 0 ? std::floor(times.back() / 86400)
+                   : std::chrono::sys_days(first_of_month).time_since_epoch().count() + day - 1.0;
+    const double time = days * 86400 + seconds;
+    times.back() = month == 0 && time < times.back() ? time + 86400 : time;
   }
   return times;
 }
@@ -60,6 +65,8 @@ int64_t count_turns(const std::vector<double>& times) {
 }
 
 }  // namespace
+
+bool is_unix_second(double value) { return value > 9.46e8 && value < 2.2e9; }
 
 bool names_time(std::string_view name) {
   return has_word(name, {"time", "timestamp", "datetime", "date", "millis", "micros", "seconds",

@@ -14,10 +14,10 @@ from ._codes import (
 from ._compare import Comparison, LayerComparison, compare
 from ._core import Random, available_isas, isa, set_isa, set_threads, threads, version
 from ._custom import CustomLayer, register_layer
-from ._dataset import Batch, Data, Dataset, count_classes
+from ._dataset import Batch, Data, Dataset, WindowPlace, count_classes
 from ._description import (
     Bend, Column, FilePatterns, LayerDescription, LayerSummary, ModelDescription, ModelInfo,
-    Precision, Recipe, Scaling, Shape, SoundFeatures, SplitRule, TrainingFile,
+    Precision, Recipe, Scaling, Shape, SoundFeatures, SplitRule, TrainingFile, Windowing,
 )
 from ._explain import Recording, Trace
 from ._files import (
@@ -34,7 +34,7 @@ from ._layers import (
     Upsample,
 )
 from ._learning import Learner, find_outgrown_grids, freeze_for_learning, with_learned_state
-from ._loading import bundled_sample, load_data, load_picture, load_samples
+from ._loading import bundled_sample, load_data, load_picture, load_samples, load_windows
 from ._losses import (
     Loss, binary_cross_entropy, cross_entropy, mean_absolute_error, mean_squared_error, softmax,
     token_cross_entropy,
@@ -59,16 +59,17 @@ __all__ = [
     "QuantizedTensor", "Random", "Range", "Recipe", "Recording", "Relu", "Relu6", "Rescale",
     "Reshape", "RmsNorm", "RmsProp", "Scaling", "Schedule", "Sgd", "Shape", "Sigmoid", "Slice",
     "Softmax", "SoundFeatures", "SplitRule", "Tanh", "TinyWarning", "Trace", "TrainingFile",
-    "Transpose", "Upsample", "anomaly_scores", "available_isas", "binary_cross_entropy",
-    "bundled_sample", "calibrate", "clip_gradients", "compare", "count_classes", "cross_entropy",
-    "dequantize", "evaluate", "export_arduino", "export_c", "export_onnx", "export_tflite",
-    "export_vectors", "find_outgrown_grids", "freeze", "freeze_for_learning", "from_torch",
-    "generate", "gpt", "import_llama", "import_onnx", "import_tflite", "isa", "load_data",
-    "load_description", "load_frozen", "load_network", "load_optimizer", "load_picture",
-    "load_samples", "load_text", "mean_absolute_error", "mean_squared_error", "preset",
-    "preset_names", "quantize", "quantize_on", "range_of", "register_layer", "save",
-    "save_with_optimizer", "set_isa", "set_threads", "softmax", "threads", "to_text", "to_tokens",
-    "token_cross_entropy", "train", "version", "with_learned_state",
+    "Transpose", "Upsample", "WindowPlace", "Windowing", "anomaly_scores", "available_isas",
+    "binary_cross_entropy", "bundled_sample", "calibrate", "clip_gradients", "compare",
+    "count_classes", "cross_entropy", "dequantize", "evaluate", "export_arduino", "export_c",
+    "export_onnx", "export_tflite", "export_vectors", "find_outgrown_grids", "freeze",
+    "freeze_for_learning", "from_torch", "generate", "gpt", "import_llama", "import_onnx",
+    "import_tflite", "isa", "load_data", "load_description", "load_frozen", "load_network",
+    "load_optimizer", "load_picture", "load_samples", "load_text", "load_windows",
+    "mean_absolute_error", "mean_squared_error", "preset", "preset_names", "quantize",
+    "quantize_on", "range_of", "register_layer", "save", "save_with_optimizer", "set_isa",
+    "set_threads", "softmax", "threads", "to_text", "to_tokens", "token_cross_entropy", "train",
+    "version", "with_learned_state",
 ]
 # fmt: on
 

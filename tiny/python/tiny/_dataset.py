@@ -160,6 +160,15 @@ class Dataset:
             yield batch_of(*batches.at(index))
 
 
+@dataclass(frozen=True)
+class WindowPlace:
+    """Where a window lies in its file. The times are the file's own text, or empty."""
+
+    step: int  # its first step, counted from 0
+    time: str
+    end_time: str
+
+
 @dataclass
 class Data:
     """The splits of a data set, and how its files were read. Any split may be empty."""
@@ -175,6 +184,7 @@ class Data:
     train_file: str = field(default="", repr=False)
     test_file: str = field(default="", repr=False)
     places: Sequence[int] = field(default=(), repr=False)  # of the samples, before the split
+    test_windows: Sequence[WindowPlace] = field(default=(), repr=False)  # if recordings were cut
 
 
 def count_classes(data: Data) -> int:

@@ -124,6 +124,16 @@ class SoundFeatures:
 
 
 @dataclass(frozen=True)
+class Windowing:
+    """How a model's recordings are cut into samples (docs/signals.md). Lengths are in steps."""
+
+    length: int = 0  # 0 if each recording was one sample
+    stride: int = 0
+    horizon: int = 0  # of a forecast
+    sampling_rate: float = 0  # steps in a second, if the time column has a unit; 0 if not known
+
+
+@dataclass(frozen=True)
 class Recipe:
     """How the user's data becomes a model's inputs, and its outputs the user's units."""
 
@@ -142,6 +152,8 @@ class Recipe:
     token_scores: Sequence[float] = field(default_factory=list)  # for tokens that are word pieces
     patterns: FilePatterns = FilePatterns()
     sound: SoundFeatures | None = None
+    windows: Windowing = Windowing()
+    learns_only_normal: bool = False  # training left out the samples labelled as anomalies
 
 
 @dataclass(frozen=True)

@@ -55,6 +55,9 @@ def load_data(
     label_pattern: str = "",
     group_pattern: str = "",
     test_pattern: str = "",
+    window: int = 0,
+    stride: int = 0,
+    horizon: int = 0,
     task: Task | None = None,
     input: ShapeLike | None = None,
     hold_out: float = 0.1,
@@ -73,6 +76,8 @@ def load_data(
     label_pattern, group_pattern: regular expressions for a folder. The first bracket, found in a
         file's relative path, is its class or its group.
     test_pattern: the files whose path it matches are the test split.
+    window, stride: cut recordings into windows of this many steps, one every `stride` steps.
+    horizon: forecast the label column this many steps after each window's last step.
     task, input: without a model, "regress" for real-valued answers, and the shape of a sample.
     hold_out, validation: the shares to test and to validate on, where there is no such split.
     test_only: reads the test split alone. Data that has no splits is then all test data.
@@ -95,6 +100,7 @@ def load_data(
     options.time_column = "" if time_column is None else _column_words(source, time_column)[0]
     options.group_column = "" if group_column is None else _column_words(source, group_column)[0]
     options.thousands = thousands
+    options.window, options.stride, options.horizon = window, stride, horizon
     options.label_pattern, options.group_pattern = label_pattern, group_pattern
     options.test_pattern = test_pattern
     if missing is not None:
@@ -112,6 +118,11 @@ def load_data(
 def load_samples(source: Source, model: Network | FrozenModel) -> Dataset:
     """Samples to predict, without labels: one from a picture, or all in a file or a DataFrame."""
     return model._load_samples(source)
+
+
+def load_windows(source: Source, model: Network | FrozenModel, *, stride: int = 0) -> Data:
+    """Cuts a long recording into windows to predict: `test`, with their times in `test_windows`."""
+    return model._load_to_predict(source, stride)
 
 
 def load_picture(path: AnyPath, model: Network | FrozenModel) -> Floats:

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from . import _core, _display, _tables
 from ._arrays import Floats, Numbers, as_batch, floats, numbers
-from ._dataset import Dataset, held_samples
+from ._dataset import Data, Dataset, held_samples
 from ._description import LayerSummary, ModelDescription, ModelInfo, Precision, Shape
 from ._messages import Error, say
 
@@ -91,14 +91,18 @@ class Model:
         return is_table and bool(self.info.recipe.table or self.info.columns)
 
     def _load_samples(self, source: Any) -> Dataset:
+        return self._load_to_predict(source).test
+
+    def _load_to_predict(self, source: Any, stride: int = 0) -> Data:
         if _tables.is_named_row(source):
             source = source.to_frame().T.infer_objects()
         options = self._held.load_options(True)
-        options.needs_answers = False
+        options.needs_answers, options.stride = False, stride
         data = _tables.read(source, options, _core.load_to_predict)
         say(data.notes)
-        if _tables.is_frame(source) and len(data.test) != len(source):
+        is_recording = data.recipe.windows.stride > 0
+        if _tables.is_frame(source) and not is_recording and len(data.test) != len(source):
             raise Error(
                 f"only {len(data.test)} of the DataFrame's {len(source)} rows hold a sample"
             )
-        return data.test
+        return data

@@ -23,6 +23,8 @@ class Evaluation:
     tokens: int = field(default=0, repr=False)
     loss: float | Any = None
     perplexity: float | Any = field(default=None, repr=False)
+    auc: float | Any = field(default=None, repr=False)  # if the labels mark anomalies
+    baseline_mse: float | Any = field(default=None, repr=False)  # of repeating the last value
 
 
 @dataclass(frozen=True)
