@@ -65,7 +65,8 @@ ForeignModel open_foreign(Foreign format, const std::string& path, const ImportO
   // Importing uses the graph up, and a model of digits is imported a second time.
   exchange::Graph copy = may_take_digits(graph) ? graph : exchange::Graph();
   Imported imported = about(path, [&] { return import_graph(std::move(graph), options); });
-  if (imported.model.recipe.kind == InputKind::text) {
+  if (imported.model.recipe.kind == InputKind::text &&
+      imported.model.layers[0].kind == "embedding") {
     about(path, [&] { give_vocabulary(options, imported); });
   } else if (!imported.model.options.contains("prepare") &&
              imported.model.input.size() == mnist_shape.size()) {

@@ -13,6 +13,7 @@ class Rewriter {
     for (const Node& node : old) {
       for (const std::string& output : node.outputs) makers_[output] = &node;
     }
+    makers_.erase("");  // the name of an output that is left out
   }
 
   Graph& graph;

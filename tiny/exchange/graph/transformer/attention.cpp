@@ -226,7 +226,9 @@ Traced trace_attention(Tracing& tracing) {
   const int64_t key_heads = call.integer("kv_num_heads", 0);
   const Traced queries = split_heads(tracing.input(0), call.integer("q_num_heads", 0));
   const auto other = [&](size_t index) {
-    return heads_in(split_heads(tracing.input(index), key_heads), tracing.samples);
+    Traced x = split_heads(tracing.input(index), key_heads);
+    if (x.dims[0] != queries.dims[0]) fail("its inputs must have the same batch size");
+    return heads_in(std::move(x), tracing.samples);
   };
   bool is_causal = call.integer("is_causal", 0) != 0;
   if (call.has_input(3)) {

@@ -274,6 +274,7 @@ int LayerList::computing(const Traced& x, const Layout& layout) {
         fail("its input has constants among a layer's values; tiny puts them only at the ends");
       }
       if (value.is_constant()) continue;
+      if (value.first.index >= layers_[x.layer].shape.size()) fail("it reads beyond its input");
       indices.push_back(value.first.index);
       has_even_factors &= value.first.factor == at(c, first).first.factor;
       has_positions |= value.offset != at(c, first).offset;

@@ -6,16 +6,19 @@
 namespace tiny::detail::exchange {
 namespace {
 
+constexpr int longest_chain = 8;  // limits the search in a damaged file
+
 // The value that this one is an unchanged copy of.
 std::string before_copies(const Rewriter& in, std::string value) {
-  for (;;) {
+  for (int i = 0; i < longest_chain; ++i) {
     const Node* copy = in.maker(value, "Identity");
     if (const Node* cast = in.maker(value, "Cast"); cast && cast->attributes.contains("to")) {
       if (cast->attributes.at("to") == Attribute(static_cast<int64_t>(Type::float32))) copy = cast;
     }
-    if (!copy) return value;
+    if (!copy) break;
     value = copy->input(0);
   }
+  return value;
 }
 
 // The Softmax that computes the value. PyTorch may replace its NaNs, but these occur only if a mask
@@ -35,6 +38,7 @@ void join_attention(Rewriter& to, const Node& product, const std::set<std::strin
   std::vector<std::pair<const Node*, size_t>> changes;  // each node, and its input of scores
   std::string scores = before_copies(to, softmax->input(0));
   while (!to.maker(scores, "MatMul")) {
+    if (std::ssize(changes) == longest_chain) return;
     const Node* change = nullptr;
     for (const char* op : {"Add", "Mul", "Div", "Where"}) {
       if (!change) change = to.maker(scores, op);

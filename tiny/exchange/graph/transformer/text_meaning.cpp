@@ -27,6 +27,11 @@ bool remove_slice_of_last_step(ModelDescription& model) {
 }  // namespace
 
 bool decide_text(const ImportOptions& options, Imported& imported) {
+  if (imported.model.layers[0].kind != "embedding") {
+    fail(
+        "its input holds whole numbers, but no embedding reads them; export it with a float32 "
+        "input");
+  }
   if (options.task.value_or(Task::generate) != Task::generate) return false;
   ModelDescription text = imported.model;
   const bool had_one_step = remove_slice_of_last_step(text);
