@@ -12,12 +12,12 @@
  * their words to four vectors, so each vector gets 16 weights of one filter. VLD2 does the same for
  * 4-bit tiles. Both always read whole vectors, so an array of weights may end in spare bytes.
  *
- * The registers are named here, because a compiler cannot always find so many by itself. r0, r2, r4
- * and r6 are the four sums. r1 points to the inputs, and r3 to the tiles. The vector `sums` holds
+ * The registers are named here, because a compiler cannot always find so many by itself. r0, r2, r8
+ * and r12 are the four sums. r1 points to the inputs, and r3 to the tiles. The vector `sums` holds
  * the inputs until the end. */
 #define FOR_RUNS(set_up, bytes_of_tiles, body)                         \
   __asm__(set_up                                                       \
-          "movs r0, #0\n movs r2, #0\n movs r4, #0\n movs r6, #0\n"    \
+          "movs r0, #0\n movs r2, #0\n mov r8, #0\n mov r12, #0\n"     \
           "0: ldrd r1, lr, [%[run]], #8\n"                             \
           "sub lr, lr, r1\n"                                           \
           "mov r3, %[next]\n"                                          \
@@ -28,11 +28,11 @@
           "letp lr, 1b\n"                                              \
           "cmp %[run], %[end]\n"                                       \
           "bne 0b\n"                                                   \
-          "vmov %q[sums][2], %q[sums][0], r0, r4\n"                    \
-          "vmov %q[sums][3], %q[sums][1], r2, r6"                      \
+          "vmov %q[sums][2], %q[sums][0], r0, r8\n"                    \
+          "vmov %q[sums][3], %q[sums][1], r2, r12"                     \
           : [sums] "=&w"(sums), [run] "+&r"(run), [next] "+&r"(*tiles) \
           : [end] "r"(end)                                             \
-          : "r0", "r1", "r2", "r3", "r4", "r6", "lr", "q0", "q1", "q2", "q3", "cc", "memory")
+          : "r0", "r1", "r2", "r3", "r8", "r12", "lr", "q0", "q1", "q2", "q3", "cc", "memory")
 
 /* For four filters, sums the products of codes and weights, without subtracting zero points. Moves
  * `*tiles` on to the next four filters. */
@@ -47,23 +47,23 @@ INLINED uint32x4_t sum_four_in_lanes(int bits, const struct run *run, const stru
              "vld43.32 {q0, q1, q2, q3}, [r3]!\n"
              "vmladava.u8 r0, %q[sums], q0\n"
              "vmladava.u8 r2, %q[sums], q1\n"
-             "vmladava.u8 r4, %q[sums], q2\n"
-             "vmladava.u8 r6, %q[sums], q3\n");
+             "vmladava.u8 r8, %q[sums], q2\n"
+             "vmladava.u8 r12, %q[sums], q3\n");
   } else if (bits == 4) {
     FOR_RUNS("vmov.i8 q3, #15\n", "lr, lsl #1",
              "vld20.32 {q0, q1}, [r3]\n"
              "vld21.32 {q0, q1}, [r3]!\n"
              "vand q2, q0, q3\n    vmladava.u8 r0, %q[sums], q2\n"
              "vshr.u8 q2, q0, #4\n vmladava.u8 r2, %q[sums], q2\n"
-             "vand q2, q1, q3\n    vmladava.u8 r4, %q[sums], q2\n"
-             "vshr.u8 q2, q1, #4\n vmladava.u8 r6, %q[sums], q2\n");
+             "vand q2, q1, q3\n    vmladava.u8 r8, %q[sums], q2\n"
+             "vshr.u8 q2, q1, #4\n vmladava.u8 r12, %q[sums], q2\n");
   } else {
     FOR_RUNS("vmov.i8 q3, #3\n", "lr",
              "vldrb.u8 q0, [r3], #16\n"
              "vand q2, q0, q3\n vmladava.u8 r0, %q[sums], q2\n"
              "vshr.u8 q2, q0, #2\n vand q2, q2, q3\n vmladava.u8 r2, %q[sums], q2\n"
-             "vshr.u8 q2, q0, #4\n vand q2, q2, q3\n vmladava.u8 r4, %q[sums], q2\n"
-             "vshr.u8 q2, q0, #6\n vmladava.u8 r6, %q[sums], q2\n");
+             "vshr.u8 q2, q0, #4\n vand q2, q2, q3\n vmladava.u8 r8, %q[sums], q2\n"
+             "vshr.u8 q2, q0, #6\n vmladava.u8 r12, %q[sums], q2\n");
   }
   return sums;
 }
