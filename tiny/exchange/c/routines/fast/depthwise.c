@@ -12,11 +12,15 @@ INLINED struct tap *list_taps(const struct product *p, int32_t y, int32_t x, str
   const int32_t filters = p->groups * p->out.channels;
   struct span rows, columns;
   find_taps(p, y, x, &rows, &columns);
+  const int32_t across = p->window.dilation.x * p->in.column_step;
   for (int32_t ky = rows.first; ky < rows.end; ++ky, rows.at += p->window.dilation.y) {
-    int32_t column = columns.at;
-    for (int32_t kx = columns.first; kx < columns.end; ++kx, column += p->window.dilation.x) {
-      end->codes = PLACE(p->in, 0, rows.at, column);
-      end++->weights = (ky * p->window.kernel.x + kx) * filters;
+    int32_t codes = PLACE(p->in, 0, rows.at, columns.at);
+    int32_t weights = (ky * p->window.kernel.x + columns.first) * filters;
+    for (int32_t left = columns.end - columns.first; left > 0; --left, ++end) {
+      end->codes = codes;
+      end->weights = weights;
+      codes += across;
+      weights += filters;
     }
   }
   return end;
@@ -35,7 +39,7 @@ APART void sum_channels(const struct tap *tap, const struct tap *end, const uint
     const uint32_t x_even = uxtab16(less_x, x), w_even = uxtab16(less_w, w);
     a += (int16_t)x_even * (int16_t)w_even;
     c += (int16_t)(x_even >> 16) * (int16_t)(w_even >> 16);
-    const uint32_t x_odd = uxtab16(less_x, x >> 8), w_odd = uxtab16(less_w, w >> 8);
+    const uint32_t x_odd = uxtab16_odd(less_x, x), w_odd = uxtab16_odd(less_w, w);
     b += (int16_t)x_odd * (int16_t)w_odd;
     d += (int16_t)(x_odd >> 16) * (int16_t)(w_odd >> 16);
   }

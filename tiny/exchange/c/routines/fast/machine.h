@@ -19,7 +19,7 @@
 /* A Cortex-M4, M7 or M33 works on both 16-bit halves of a word at once.
  *
  *   SMLAD    multiplies two pairs of halves, and adds both products to a sum
- *   UXTAB16  adds bytes 0 and 2 of one word to the two halves of another
+ *   UXTAB16  adds bytes 0 and 2 of one word to the two halves of another, or bytes 1 and 3
  *   USADA8   with a second operand of 0, adds the four bytes of a word to a sum
  *   UXTB16   with a rotation, puts bytes 1 and 3 of a word into two halves: `odd_bytes`
  *
@@ -34,7 +34,7 @@ INLINED uint32_t word_at(const uint8_t *bytes) {
 
 #ifdef __GNUC__
 INLINED uint32_t smlad(uint32_t a, uint32_t b, uint32_t sum) {
-  __asm__("smlad %0, %1, %2, %3" : "=r"(sum) : "r"(a), "r"(b), "r"(sum));
+  __asm__("smlad %0, %1, %2, %0" : "+r"(sum) : "r"(a), "r"(b));
   return sum;
 }
 
@@ -43,8 +43,13 @@ INLINED uint32_t uxtab16(uint32_t halves, uint32_t word) {
   return halves;
 }
 
+INLINED uint32_t uxtab16_odd(uint32_t halves, uint32_t word) {
+  __asm__("uxtab16 %0, %1, %2, ror #8" : "=r"(halves) : "r"(halves), "r"(word));
+  return halves;
+}
+
 INLINED uint32_t usada8(uint32_t a, uint32_t b, uint32_t sum) {
-  __asm__("usada8 %0, %1, %2, %3" : "=r"(sum) : "r"(a), "r"(b), "r"(sum));
+  __asm__("usada8 %0, %1, %2, %0" : "+r"(sum) : "r"(a), "r"(b));
   return sum;
 }
 
@@ -56,6 +61,7 @@ INLINED uint32_t odd_bytes(uint32_t word) {
 #include <arm_acle.h>
 #define smlad(a, b, sum) (uint32_t) __smlad((int32_t)(a), (int32_t)(b), (int32_t)(sum))
 #define uxtab16 __uxtab16
+#define uxtab16_odd(halves, word) __uxtab16(halves, (word) >> 8)
 #define usada8 __usada8
 #define odd_bytes(word) __uxtb16((word) >> 8)
 #endif

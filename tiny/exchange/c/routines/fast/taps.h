@@ -11,7 +11,7 @@ struct span {
 INLINED void find_span(int32_t at, int32_t taps, int32_t dilation, int32_t size,
                        struct span *span) {
   int32_t first = 0, last_at = at + (taps - 1) * dilation;
-  for (; at < 0; at += dilation) ++first;
+  for (; at < 0 && first < taps; at += dilation) ++first;
   for (; last_at >= size; last_at -= dilation) --taps;
   span->first = first;
   span->end = taps;
