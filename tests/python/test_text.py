@@ -44,7 +44,7 @@ def test_python_and_the_command_take_a_shorter_context_alike(text, command):
     tiny.save(frozen, "frozen.tiny")
     told = json.loads(command("convert", "frozen.tiny", "net.c", "--context", 5, "--json"))
     source = Path("net.c").read_text()
-    assert tiny.export_c(frozen, "net.c", context=5).ram == told["ram_bytes"]
+    assert tiny.export_c(frozen, "net.c", context=5).arena == told["arena_bytes"]
     assert Path("net.c").read_text() == source
     assert (told["context"], told["cache_bytes"]) == (5, 4 * 2 * 8 * 4)  # rounded up to fours
 
