@@ -171,7 +171,7 @@ print("Frozen with an alpha of", ALPHAS, "the loss is", np.round(frozen, 3))
 figure, (left, middle, right) = plt.subplots(1, 3, figsize=(12, 4), layout="constrained")
 for bits, row_of_losses in zip(BITS, added, strict=True):
     left.plot(["row", "32", "16", "8"], row_of_losses, "o-", label=f"{bits} bits")
-left.set(title="Weight-only", xlabel="size of a group", ylabel="added loss", yscale="log")
+left.set(title="Weight-only", xlabel="size of a group", ylabel="added loss")
 left.legend()
 for label, model in (("with the outlier", broken), ("smoothed, alpha 0.5", models[2])):
     middle.semilogy(np.abs(activations_of(model)).max(axis=0), label=label)
@@ -187,9 +187,9 @@ plt.show()
 # %% [markdown]
 # ## What to see
 #
-# - 4-bit weights cost little. With fewer bits, groups matter more and more. At 2 bits, groups of 16
-#   remove about half of the added loss, or more. A part of that gain comes from clipping, which
-#   the exercise explains.
+# - 4-bit weights cost this small model little, so the differences between their group sizes are
+#   mostly chance. Groups matter most at 2 bits. There, groups of 16 remove about half of the added
+#   loss, or more. A part of that gain comes from clipping, which the exercise explains.
 # - With the outlier, the frozen model loses several times as much as `weight-only` does. That is one
 #   reason why weight-only quantization is popular for large models.
 # - `compare` names the norm, although its signal-to-noise ratio is good, as in lesson 14. It names

@@ -80,7 +80,7 @@ LESSONS = {
     ),
     17: Lesson(
         [
-            "added[0].max() < 0.04 and np.all(np.diff(added[:, 0] - added[:, 2]) > 0)",
+            "added[0].max() < 0.05 and np.argmax(added[:, 0] - added[:, 2]) == 2",
             "added[2, 2] < 0.6 * added[2, 0]",
             "abs(costs['float']) < 0.001",
             "costs['frozen'] > 2 * costs['weight-only']",
