@@ -52,6 +52,20 @@ std::optional<RowRule> rule_of_op(const IntegerOp& op, const View& view) {
   return {};
 }
 
+// The instructions on a Cortex-M4 that it takes to start the layer's routine for one more band.
+double starting_price(const IntegerOp& op, const RowRule& rule) {
+  constexpr double call = 150;
+  if (const std::optional<Window> window = window_of(op)) {
+    const auto* product = op.as<ProductOp>();
+    const bool has_phases = product && product->product->convolution().transposed;
+    return call * (has_phases ? window->stride.area() : 1) + 15.0 * window->kernel.area();
+  }
+  // A copy of a whole signal has one long loop for each channel. Each band starts them all again.
+  const bool copies = op.as<GatherOp>() || op.as<ConcatOp>();
+  const int loops = copies && rule.side == &Shape::width ? op.output.channels * rule.up : 0;
+  return call * static_cast<double>(op.inputs.size()) + 40.0 * loops;
+}
+
 }  // namespace
 
 Rows RowRule::read_by(Rows output) const {
@@ -89,9 +103,11 @@ Bands::Bands(const FrozenGraph& graph, std::vector<View> views, int end)
     : wiring_(graph.wiring),
       views_(std::move(views)),
       rules_(wiring_.size()),
+      starting_prices_(wiring_.size()),
       readers_(wiring_.size()) {
   for (int i = 1; i < wiring_.size(); ++i) {
     if (i < end) rules_[i] = rule_of_op(graph.op(i), views_[i]);
+    if (rules_[i]) starting_prices_[i] = starting_price(graph.op(i), *rules_[i]);
     for (const int input : wiring_[i].inputs) readers_[input].push_back(i);
   }
 }
@@ -195,13 +211,13 @@ Schedule Bands::schedule(Stage stage) const {
 
 Instructions Bands::added_instructions(const Schedule& schedule, int link) const {
   const Turns& own = schedule.of(link);
-  double calls = 0, moved_bytes = 0;
+  double steps = 25.0 * schedule.turns(), moved_bytes = 0;
   for (int turn = 0; turn < schedule.turns(); ++turn) {
-    calls += own.band(turn).count() > 0 ? 1 : 0;
+    if (own.band(turn).count() > 0) steps += starting_prices_[link];
+    if (own.moved(turn) > 0) steps += 40;
     moved_bytes += 1.0 * own.moved(turn) * row_step(link, link);
   }
-  return {.m0 = 25.0 * schedule.turns() + 150 * calls + 5 * moved_bytes,
-          .m4 = 25.0 * schedule.turns() + 100 * calls + 0.75 * moved_bytes};
+  return {.m0 = 1.5 * steps + 6 * moved_bytes, .m4 = steps + 0.75 * moved_bytes};
 }
 
 // The first row of a link that is read in this turn or later.

@@ -86,6 +86,7 @@ class Bands {
   const Wiring& wiring_;
   std::vector<View> views_;
   std::vector<std::optional<RowRule>> rules_;
+  std::vector<double> starting_prices_;
   std::vector<std::vector<int>> readers_;  // of each link, in order
 };
 

@@ -11,7 +11,7 @@ constexpr int most_layers_in_stage = 32;
 
 // Bands may add this share to the instructions on a Cortex-M4. A Cortex-M0 moves bytes more slowly,
 // and Helium does the rest of the work faster. With this limit, they lose less than a tenth.
-constexpr double most_added_share = 0.04;
+constexpr double most_added_share = 0.02;
 
 // A stage that could be a part of the plan.
 struct Candidate {

@@ -361,7 +361,7 @@ class Exporter {
         .code = 88 + 24 * program_.calls + program_.routines.bytes +
                 of_all_sections(&Section::code_bytes),
         .arena = arena_.size + of_all_sections(&Section::static_bytes),
-        .stack = program_.is_plain ? 256 : 480 + 8 * program_.most_taps,
+        .stack = program_.is_plain ? 320 : 680 + 8 * program_.most_taps,
         .buffers = model_.input_shape().size() + model_.output_shape().size()};
     needs.stack += program_.more_stack;
     if (program_.routines.files.contains("bands.c")) needs.stack += stack_of_bands;

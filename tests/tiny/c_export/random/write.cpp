@@ -4,6 +4,7 @@
 #include "../../../../tiny/exchange/c/c_export.h"
 #include "../random_network.h"
 #include "../random_transformer.h"
+#include "../tall_network.h"
 
 int main(int, char** words) {
   for (int seed = std::stoi(words[1]), end = seed + std::stoi(words[2]); seed < end; ++seed) {
@@ -16,6 +17,12 @@ int main(int, char** words) {
       test::RandomNetwork wide(seed, true);
       export_c(seed % 4 == 1 ? std::move(wide).frozen() : std::move(wide).frozen_as_tflite(),
                "wide" + std::to_string(seed) + ".c", "net", {.interleaved = seed % 3 != 0});
+    }
+    if (seed % 8 >= 6) {  // a taller network, in the least RAM
+      const tiny::FrozenModel tall = test::TallNetwork(seed).frozen();
+      tiny::COptions options{.plain = seed % 5 == 0, .interleaved = seed % 3 == 0};
+      options.ram = test::least_ram(tall, options);
+      export_c(tall, "net_bands" + std::to_string(seed) + ".c", "", options);
     }
     if (seed % 4 == 1) {
       test::RandomTransformer random(seed);
