@@ -21,13 +21,7 @@ static int classify(const uint8_t* pixels) {
   static uint8_t input[LENET_INPUT_SIZE], output[LENET_OUTPUT_SIZE];
   for (int i = 0; i < LENET_INPUT_SIZE; ++i) input[i] = to_code(pixels[i]);
   lenet_run(input, output);
-
-  /* A larger code is a larger score, so the output needs no scale. */
-  int best = 0;
-  for (int i = 1; i < LENET_OUTPUT_SIZE; ++i) {
-    if (output[i] > output[best]) best = i;
-  }
-  return best;
+  return lenet_best_class(output);
 }
 
 int main(void) {

@@ -195,6 +195,12 @@ def test_c_is_the_commands(frozen, command):
     ours = Path("lenet.c").read_bytes()
     command("convert", "lenet.tiny", "lenet.c", "--plain", "--interleaved")
     assert Path("lenet.c").read_bytes() == ours
+    small = tiny.export_c(frozen, "lenet.c", ram=3000, cmake=True)
+    assert small.arena + small.stack <= 3000 < footprint.arena
+    assert "tiny_lenet" in Path("CMakeLists.txt").read_text()
+    ours = Path("lenet.c").read_bytes()
+    command("convert", "lenet.tiny", "lenet.c", "--ram", 3000)
+    assert Path("lenet.c").read_bytes() == ours
 
 
 def test_a_picture_file(frozen):

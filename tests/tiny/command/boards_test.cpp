@@ -102,6 +102,16 @@ TEST_CASE("convert: the time is estimated, and an Arduino library is written") {
   workbench().refuses("convert frozen.tiny a.json --plain", 2, {"--plain"});
 }
 
+TEST_CASE("--ram sets the most RAM for the C, and --cmake adds a CMakeLists.txt") {
+  CHECK(workbench().json("convert frozen.tiny net.c")["ram_bytes"] > 3000);
+  CHECK(workbench().json("convert frozen.tiny net.c --ram 3000 --cmake")["ram_bytes"] <= 3000);
+  CHECK(test::has(workbench().read("CMakeLists.txt"), "add_library(tiny_net "));
+  workbench().refuses("convert frozen.tiny small.c --ram 900", 1,
+                      {"The least is", "layer \"", "give --ram "});
+  CHECK(!exists(workbench() / "small.c"));
+  workbench().refuses("convert frozen.tiny a.json --ram 3000", 2, {"--ram"});
+}
+
 TEST_CASE("vectors: a layer can be worked out from its files") {
   CHECK(workbench().json("vectors lenet.tiny data/pictures/7.png --out v")["layers"] == 7);
   const test::Json layer = test::Json::parse(workbench().read("v/vectors.json"))["layers"][4];

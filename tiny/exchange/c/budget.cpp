@@ -90,8 +90,7 @@ std::vector<StagePlan> ever_smaller_plans(const std::vector<Candidate>& candidat
   return plans;
 }
 
-std::string cause_of_peak(const Wiring& wiring, const Demands& demands, const Candidate& peak) {
-  if (demands.of_backward_pass() > peak.bytes) return "the backward pass of learning sets that";
+std::string cause_of_peak(const Wiring& wiring, const Candidate& peak) {
   const std::string layer = fmt::format("layer \"{}\" sets that", wiring[peak.largest].name);
   if (peak.stage.first == peak.stage.last) return layer;
   return fmt::format("{}, while \"{}\" to \"{}\" run a few rows at a time", layer,
@@ -128,10 +127,13 @@ Arena arena_within(const Budget& budget, const Wiring& wiring, const Demands& de
     if (ram < least) peak = plan->peak;
     least = std::min(least, ram);
   }
-  fail({fmt::format("the model does not fit into a RAM of {}. The least is {} bytes, and {}; give ",
-                    counted(budget.ram, "byte"), with_commas(least),
-                    cause_of_peak(wiring, demands, peak)),
-        Option{"ram", {std::to_string(least)}}, ", or use a smaller input or fewer channels"});
+  const bool is_learning = demands.of_backward_pass() > peak.bytes;
+  fail(
+      {fmt::format("the model does not fit into a RAM of {}. The least is {} bytes, and {}; give ",
+                   counted(budget.ram, "byte"), with_commas(least),
+                   is_learning ? "learning sets that" : cause_of_peak(wiring, peak)),
+       Option{"ram", {std::to_string(least)}},
+       is_learning ? ", or let fewer layers learn" : ", or use a smaller input or fewer channels"});
 }
 
 }  // namespace tiny::detail::c
