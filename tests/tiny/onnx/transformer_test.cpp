@@ -180,6 +180,7 @@ TEST_CASE("another scale joins the queries, and a softcap or past keys are refus
   check_same(with_mask(lower_triangle, {{"scale", 1.5F}}).model(),
              expected({.causal = true}, heads, 3));
   with_mask(lower_triangle, {{"softcap", 30.0F}}).refuses({"softcap"});
+  with_mask(lower_triangle, {{"is_causal", 2}}).refuses({"is_causal"});
   decoder([](Builder& to, const Name& q, const Name& k, const Name& v) {
     const Name past = to.store(some({1, heads, 2, head_size}, 5));
     return to.add("Attention", {q, k, v, "", past, past});

@@ -230,7 +230,8 @@ Traced trace_attention(Tracing& tracing) {
     if (x.dims[0] != queries.dims[0]) fail("its inputs must have the same batch size");
     return heads_in(std::move(x), tracing.samples);
   };
-  bool is_causal = call.integer("is_causal", 0) != 0;
+  bool is_causal = call.integer("is_causal", 0) == 1;
+  if (!is_causal) call.require("is_causal", 0);
   if (call.has_input(3)) {
     is_causal = read_mask(call.constant(3), dims_of_scores(queries.dims), is_causal);
   }
