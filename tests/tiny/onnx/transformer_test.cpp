@@ -42,7 +42,9 @@ struct Builder {
     return name;
   }
   Name reshape(const Name& x, const Ints& dims) { return add("Reshape", {x, list(dims)}); }
-  Name transpose(const Name& x, Ints order) { return add("Transpose", {x}, {{"perm", order}}); }
+  Name transpose(const Name& x, const Ints& order) {
+    return add("Transpose", {x}, {{"perm", order}});
+  }
   Name slice(const Name& x, int axis, int first, int end) {
     return add("Slice", {x, list({first}), list({end}), list({axis})});
   }

@@ -151,7 +151,7 @@ bool hides(const Constant& mask, int64_t place) {
 }
 
 // Returns whether the attention is causal with this mask. `dims` are those of the scores.
-bool read_mask(const Constant& mask, Ints dims, bool is_causal) {
+bool read_mask(const Constant& mask, const Ints& dims, bool is_causal) {
   const int64_t steps = dims.back();
   if (broadcast_dims(mask.dims, dims) != dims ||
       (!mask.dims.empty() && mask.dims.back() != steps)) {

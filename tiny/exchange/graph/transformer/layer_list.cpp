@@ -284,8 +284,8 @@ int LayerList::computing(const Traced& x, const Layout& layout) {
   int layer = x.layer;
   const int count = end - first, layer_steps = layers_[layer].shape.pixels();
   Selection selection;
-  Ints steps;
-  for (int step = 0; step < count; ++step) steps.push_back(indices[step] % layer_steps);
+  Ints steps(count);
+  for (int step = 0; step < count; ++step) steps[step] = indices[step] % layer_steps;
   for (int c = 0; c < wanted.channels; ++c) {
     selection.channels.push_back(indices[c * count] / layer_steps);
     selection.factors.push_back(has_even_factors ? at(c, first).first.factor : 1);
