@@ -85,6 +85,7 @@ class PythonRun {
     read("loss", options_.loss);
     read("shift", options_.augmentation.shift);
     read("flip", options_.augmentation.flip);
+    read("vary_sound", options_.augmentation.varies_sound);
     read_if_given("seed", options_.seed);
     read("resume", options_.resume);
     read("scaling", options_.scaling);

@@ -34,7 +34,7 @@ from ._layers import (
     Upsample,
 )
 from ._learning import Learner, find_outgrown_grids, freeze_for_learning, with_learned_state
-from ._loading import bundled_sample, load_data, load_picture, load_samples, load_windows
+from ._loading import bundled_sample, load_data, load_picture, load_samples, load_sounds, load_windows
 from ._losses import (
     Loss, binary_cross_entropy, cross_entropy, mean_absolute_error, mean_squared_error, softmax,
     token_cross_entropy,
@@ -44,6 +44,9 @@ from ._network import Network, Parameter, preset, preset_names
 from ._operation import Accumulators, Operation, OperationGradients
 from ._optimizers import Adagrad, Adam, AdamW, Nesterov, Optimizer, RmsProp, Sgd, clip_gradients
 from ._results import BatchResult, EpochResult, Evaluation
+from ._sound import (
+    Sound, load_features, read_sound, resample, sound_features, usual_features, with_features,
+)
 from ._text import GeneratedText, generate, gpt, import_llama, load_text, to_text, to_tokens
 from ._training import Schedule, calibrate, evaluate, train
 
@@ -58,18 +61,19 @@ __all__ = [
     "Operation", "OperationGradients", "Optimizer", "Parameter", "Precision", "Quantization",
     "QuantizedTensor", "Random", "Range", "Recipe", "Recording", "Relu", "Relu6", "Rescale",
     "Reshape", "RmsNorm", "RmsProp", "Scaling", "Schedule", "Sgd", "Shape", "Sigmoid", "Slice",
-    "Softmax", "SoundFeatures", "SplitRule", "Tanh", "TinyWarning", "Trace", "TrainingFile",
-    "Transpose", "Upsample", "WindowPlace", "Windowing", "anomaly_scores", "available_isas",
-    "binary_cross_entropy", "bundled_sample", "calibrate", "clip_gradients", "compare",
-    "count_classes", "cross_entropy", "dequantize", "evaluate", "export_arduino", "export_c",
-    "export_onnx", "export_tflite", "export_vectors", "find_outgrown_grids", "freeze",
+    "Softmax", "Sound", "SoundFeatures", "SplitRule", "Tanh", "TinyWarning", "Trace",
+    "TrainingFile", "Transpose", "Upsample", "WindowPlace", "Windowing", "anomaly_scores",
+    "available_isas", "binary_cross_entropy", "bundled_sample", "calibrate", "clip_gradients",
+    "compare", "count_classes", "cross_entropy", "dequantize", "evaluate", "export_arduino",
+    "export_c", "export_onnx", "export_tflite", "export_vectors", "find_outgrown_grids", "freeze",
     "freeze_for_learning", "from_torch", "generate", "gpt", "import_llama", "import_onnx",
-    "import_tflite", "isa", "load_data", "load_description", "load_frozen", "load_network",
-    "load_optimizer", "load_picture", "load_samples", "load_text", "load_windows",
-    "mean_absolute_error", "mean_squared_error", "preset", "preset_names", "quantize",
-    "quantize_on", "range_of", "register_layer", "save", "save_with_optimizer", "set_isa",
-    "set_threads", "softmax", "threads", "to_text", "to_tokens", "token_cross_entropy", "train",
-    "version", "with_learned_state",
+    "import_tflite", "isa", "load_data", "load_description", "load_features", "load_frozen",
+    "load_network", "load_optimizer", "load_picture", "load_samples", "load_sounds", "load_text",
+    "load_windows", "mean_absolute_error", "mean_squared_error", "preset", "preset_names",
+    "quantize", "quantize_on", "range_of", "read_sound", "register_layer", "resample", "save",
+    "save_with_optimizer", "set_isa", "set_threads", "softmax", "sound_features", "threads",
+    "to_text", "to_tokens", "token_cross_entropy", "train", "usual_features", "version",
+    "with_features", "with_learned_state",
 ]
 # fmt: on
 

@@ -1,7 +1,7 @@
 """Data sets from files and tables. docs/data.md lists the forms that are read."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -12,6 +12,7 @@ from ._description import ModelInfo, ShapeLike, Task, shape_of
 from ._frozen import FrozenModel
 from ._messages import Error, say
 from ._network import Network
+from ._sound import FeaturesLike, Sound, features_of
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -40,6 +41,22 @@ def _column_words(source: Any, columns: Columns) -> list[str]:
     return [str(own.index(c) + 1 if c in own else c) for c in listed]
 
 
+def _options_for(
+    model: Network | FrozenModel | None, task: Task | None, input: ShapeLike | None, test_only: bool
+) -> _core.LoadOptions:
+    if model is not None and (task or input):
+        raise Error("the model has its own task and input; leave those out")
+    if model is None:
+        options = _core.LoadOptions()
+        options.model = ModelInfo(task or "classify")
+        if input is not None:
+            options.input = shape_of(input)
+    else:
+        options = model._held.load_options(test_only)
+    options.test_only = test_only
+    return options
+
+
 def load_data(
     source: "Source | Dataset",
     *,
@@ -58,6 +75,7 @@ def load_data(
     window: int = 0,
     stride: int = 0,
     horizon: int = 0,
+    features: FeaturesLike | None = None,
     task: Task | None = None,
     input: ShapeLike | None = None,
     hold_out: float = 0.1,
@@ -78,20 +96,13 @@ def load_data(
     test_pattern: the files whose path it matches are the test split.
     window, stride: cut recordings into windows of this many steps, one every `stride` steps.
     horizon: forecast the label column this many steps after each window's last step.
+    features: for WAV files, the settings of their features, or a JSON file of them.
     task, input: without a model, "regress" for real-valued answers, and the shape of a sample.
     hold_out, validation: the shares to test and to validate on, where there is no such split.
     test_only: reads the test split alone. Data that has no splits is then all test data.
     """
-    if model is not None and (task or input):
-        raise Error("the model has its own task and input; leave those out")
-    if model is None:
-        options = _core.LoadOptions()
-        options.model = ModelInfo(task or "classify")
-        if input is not None:
-            options.input = shape_of(input)
-    else:
-        options = model._held.load_options(test_only)
-    options.test_only, options.seed = test_only, seed
+    options = _options_for(model, task, input, test_only)
+    options.seed = seed
     options.hold_out, options.validation = hold_out, validation
     options.label_columns = _column_words(source, label_columns)
     options.ignored_columns = _column_words(source, ignored_columns)
@@ -103,6 +114,8 @@ def load_data(
     options.window, options.stride, options.horizon = window, stride, horizon
     options.label_pattern, options.group_pattern = label_pattern, group_pattern
     options.test_pattern = test_pattern
+    if features is not None:
+        options.features = features_of(features)
     if missing is not None:
         listed = [missing] if isinstance(missing, str | float | int) else missing
         options.missing = [] if missing == "none" else [str(value) for value in listed]
@@ -111,6 +124,34 @@ def load_data(
         data = _tables.named(_core.load_arrays(source, options))
     else:
         data = _tables.read(source, options, _core.load_data)
+    say([*_core.schema_in_words(data.recipe), *data.notes])
+    return data
+
+
+def load_sounds(
+    sounds: Sequence[Sound],
+    labels: Iterable[object] = (),
+    *,
+    model: Network | FrozenModel | None = None,
+    features: FeaturesLike | None = None,
+    window: int = 0,
+    stride: int = 0,
+    task: Task | None = None,
+    hold_out: float = 0.1,
+    validation: float = 0,
+    test_only: bool = False,
+    seed: int = 1,
+) -> Data:
+    """load_data for sounds that a program holds. `labels` names the class of each sound."""
+    if not all(isinstance(sound, Sound) for sound in sounds):
+        raise TypeError("expected sounds; make each with tiny.Sound(samples, sample_rate)")
+    options = _options_for(model, task, None, test_only)
+    options.hold_out, options.validation, options.seed = hold_out, validation, seed
+    options.window, options.stride = window, stride
+    if features is not None:
+        options.features = features_of(features)
+    parts = [sound._parts() for sound in sounds]
+    data = _tables.named(_core.load_sounds(parts, [str(label) for label in labels], options))
     say([*_core.schema_in_words(data.recipe), *data.notes])
     return data
 

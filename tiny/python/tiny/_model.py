@@ -1,5 +1,7 @@
 """What trainable and frozen models have in common."""
 
+from collections.abc import Sequence
+from math import prod
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,8 +12,9 @@ from ._arrays import Floats, Numbers, as_batch, floats, numbers
 from ._dataset import Data, Dataset, held_samples
 from ._description import LayerSummary, ModelDescription, ModelInfo, Precision, Shape
 from ._messages import Error, say
+from ._sound import Sound, SoundsLike, sounds_in
 
-Samples: TypeAlias = ArrayLike | Dataset
+Samples: TypeAlias = ArrayLike | Dataset | SoundsLike
 
 
 class Model:
@@ -66,6 +69,11 @@ class Model:
             and samples.shape[1:] == self._input
         ):
             return samples if samples.flags.carray else floats(samples)
+        # This first test saves the time of reading `info` for most arrays.
+        last_axis = samples.shape[-1:] if isinstance(samples, np.ndarray) else ()
+        may_be_sound = not set(last_axis) & {self._input[2], prod(self._input)}
+        if may_be_sound and (sounds := sounds_in(samples, self.info.recipe.sound)):
+            samples = self._hear(sounds)
         if self._reads_by_name(samples):
             samples = self._load_samples(samples)
         if isinstance(samples, Dataset):
@@ -75,6 +83,14 @@ class Model:
             return held_samples(array).real_inputs(self.info)
         has_more_digits = array.dtype != np.float32 and self._input[1:] == (1, 1)
         return floats(self._without_offsets(array) if has_more_digits else array)
+
+    def _hear(self, sounds: Sequence[Sound]) -> Dataset:
+        """The features of each window of the sounds."""
+        options = self._held.load_options(True)
+        options.needs_answers = False
+        data = _core.load_sounds([sound._parts() for sound in sounds], [], options)
+        say(data.notes)
+        return data.test
 
     def _without_offsets(self, batch: Numbers) -> Numbers:
         """Subtracts the offset of each column whose values have too many digits for a float32."""

@@ -74,6 +74,7 @@ def train(
     class_weights: Sequence[float] | Literal["balanced"] = (),
     shift: int = 0,
     flip: bool = False,
+    vary_sound: bool = True,
     scaling: Literal["auto", "standard", "none"] | None = None,
     validation: float | None = None,
     patience: int | None = None,
@@ -102,6 +103,7 @@ def train(
     clip: each step clips the gradients to this norm. The default is 0, which is off.
     loss: a name, or a function of (output, batch) that returns the value and its gradient.
     shift, flip: move pictures at random by up to so many pixels, and mirror half of them.
+    vary_sound: a classifier of sounds trains with random changes of their timing and noise.
     scaling: "auto" scales all but pixels, unless the network has learned already.
     validation: the share to validate on, where the data has no such split.
     patience: stops after so many epochs with no gain, and keeps the best.
@@ -162,6 +164,7 @@ def train(
         scaling=scaling or "auto",
         shift=shift,
         flip=flip,
+        vary_sound=vary_sound,
         validation=validation,
         patience=patience,
         checkpoint="" if checkpoint is None else model_path(checkpoint),
