@@ -47,8 +47,10 @@ check() {
   machines=(host "arm -mcpu=cortex-m4 -O2 -Iold_gcc" "arm -mcpu=cortex-m0 -Os" riscv avr)
   # To save time, each compiler for the Cortex-M55 takes only some of the files.
   case $file in
-  wide*) machines=("$gcc_m55" "$clang_m55") ;;
-  net*[14].c | net_tflite.c) machines+=("$gcc_m55") ;;
+  wide*[13].c) machines=("$gcc_m55") ;;
+  wide*) machines=("$clang_m55") ;;
+  net_tflite.c) machines+=("$gcc_m55" "$clang_m55") ;;
+  net*[14].c) machines+=("$gcc_m55") ;;
   net*[27].c) machines+=("$clang_m55") ;;
   esac
   for machine in "${machines[@]}"; do
