@@ -1,6 +1,6 @@
 // What the page of tiny explore says, in headless Chromium.
 import assert from "node:assert/strict";
-import { readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { clickDot, folder, printed, root, seven, tiny, visit } from "./browser.js";
@@ -294,6 +294,59 @@ test("a signal's channels are plots in the user's units", async () => {
     await clickPlot(curve, 0.7, 0.5);
     assert.match(await page.textContent("#title"), /^input.*channel 1, row 0, column 7/);
     assert.equal(await plot.locator(".chosen").count(), 1);
+  });
+});
+
+/** A WAV file of 0.2 s at 8 kHz: silence, and then a tone. */
+function toneFile(hertz) {
+  const samples = Int16Array.from({ length: 1600 }, (_, i) =>
+    i < 800 ? 0 : 9000 * Math.sin((Math.PI * hertz * i) / 4000),
+  );
+  const words = (...numbers) => Buffer.from(Uint32Array.from(numbers).buffer);
+  const format = words(16, 0x10001, 8000, 16000, 0x100002); // one channel of 16 bits
+  const parts = ["RIFF", words(3236), "WAVEfmt ", format, "data", words(3200), samples.buffer];
+  return Buffer.concat(parts.map((part) => Buffer.from(part)));
+}
+
+test("a sound's features are a plot of time and frequency", async () => {
+  for (const hertz of [400, 2000]) {
+    mkdirSync(join(folder, `tones/${hertz}`), { recursive: true });
+    for (let i = 0; i < 6; ++i)
+      writeFileSync(join(folder, `tones/${hertz}/${i}.wav`), toneFile(hertz + i));
+  }
+  writeFileSync(
+    join(folder, "features.json"),
+    JSON.stringify({ sample_rate: 8000, samples: 1600 }),
+  );
+  tiny(
+    "train",
+    "keywords",
+    "--data",
+    "tones",
+    "--features",
+    "features.json",
+    "--epochs",
+    "1",
+    "--out",
+    "tones.tiny",
+  );
+  tiny("explore", "tones.tiny", "tones/2000/0.wav", "--out", "tones.html");
+  await visit("tones.html", async (page) => {
+    const image = page.locator("#network .over-time image");
+    const [across, down] = await image.evaluate(async (it) => {
+      const picture = Object.assign(new Image(), { src: it.getAttribute("href") });
+      await picture.decode();
+      const { width, height } = picture;
+      const pen = new OffscreenCanvas(width, height).getContext("2d");
+      pen.drawImage(picture, 0, 0);
+      const reds = pen.getImageData(0, 0, width, height).data.filter((_, i) => i % 4 === 0);
+      const darkest = reds.indexOf(Math.min(...reds));
+      return [((darkest % width) + 0.5) / width, (Math.floor(darkest / width) + 0.5) / height];
+    });
+    await clickPlot(image, across, down);
+    const title = await page.textContent("#title");
+    const [, seconds, hertz] = title.match(/^input.*frame \d+ \((\S+) s\), band \d+ \((\d+) Hz\)/);
+    assert.ok(seconds > 0.1 && Math.abs(hertz - 2000) < 90, title);
   });
 });
 
