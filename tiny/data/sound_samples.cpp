@@ -231,21 +231,22 @@ Samples hear_sounds(const std::string& name, const Samples& listed,
   return samples;
 }
 
-// Without subfolders or a pattern, the classes are guessed from the start of the files' names.
-void check_classes_in_names(const fs::path& folder, const LoadOptions& options, Samples& listed) {
+// Without subfolders or a pattern, the classes are guessed from the start of the files' names. The
+// guess is refused unless the classes have two windows each, on average.
+void check_classes_in_names(const fs::path& folder, const LoadOptions& options, Samples& samples) {
   const bool are_guessed = options.model.recipe.patterns.label.empty() &&
-                           exists(folder / fs::path(listed.sources[0]).filename());
+                           exists(folder / fs::path(samples.sources[0]).filename());
   if (!are_guessed || !wants_answers(options) || options.test_only) return;
-  const std::vector<std::string>& classes = listed.classes;
-  if (classes.size() < 2 || 2 * classes.size() > listed.sources.size() || contains(classes, "")) {
+  const std::vector<std::string>& classes = samples.classes;
+  if (classes.size() < 2 || 2 * classes.size() > samples.sources.size() || contains(classes, "")) {
     fail(
         {folder.string(),
          ": the names of the sounds do not begin with their classes; put the sounds in a subfolder "
          "for each class, or find the class in the names with ",
          Option{"label_pattern"}});
   }
-  listed.notes.push_back({folder.string(), ": the classes come from the start of the names: ",
-                          some_of(classes), "; ", Option{"label_pattern"}, " finds others"});
+  samples.notes.push_back({folder.string(), ": the classes come from the start of the names: ",
+                           some_of(classes), "; ", Option{"label_pattern"}, " finds others"});
 }
 
 }  // namespace
@@ -254,14 +255,15 @@ Samples read_sounds(const fs::path& path, Split split, const LoadOptions& option
   Samples listed{.inputs = {}, .sources = {path.string()}};
   if (is_directory(path)) {
     listed = list_files(path, Format::sounds, split, options);
-    check_classes_in_names(path, options, listed);
   }
   std::vector<SoundHeader> headers;
   headers.reserve(listed.sources.size());
   for (const std::string& file : listed.sources) headers.push_back(read_sound_header(file));
-  return hear_sounds(
+  Samples samples = hear_sounds(
       path.string(), listed, headers, [&](int i) { return read_sound(listed.sources[i]); },
       options);
+  if (is_directory(path)) check_classes_in_names(path, options, samples);
+  return samples;
 }
 
 Samples samples_of_sounds(std::span<const Sound> sounds, std::span<const std::string> labels,

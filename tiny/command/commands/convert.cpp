@@ -140,6 +140,9 @@ class Convert : public Command {
           "Note: each input has a grid of its own, so the header has no INPUT_SCALE. Use the "
           "function input_code to make the codes.");
     }
+    if (format == ".c" && model.info().recipe.sound) {
+      note("Note: that time is for the layers alone. docs/sound.md has the time of the features.");
+    }
     if (model.info().pixels == detail::unknown_pixels) {
       note(
           "Its file does not say which pixel values it was trained on. Pictures are refused until "

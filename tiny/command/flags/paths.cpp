@@ -32,7 +32,8 @@ void note_data(const std::string& path, const Data& data) {
 
 void say_schema(const Recipe& recipe) {
   const std::vector<std::string> lines = detail::schema_in_words(recipe);
-  if (!lines.empty()) note("The columns are read as follows:");
+  if (!lines.empty())
+    note(fmt::format("The {} are read as follows:", recipe.sound ? "files" : "columns"));
   for (const std::string& line : lines) note("  " + line);
 }
 
