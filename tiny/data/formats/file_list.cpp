@@ -43,7 +43,7 @@ class PathPattern {
       fail({option_, fmt::format(": {} has no brackets; put the part that is the name in ( and )",
                                  excerpt(text_))});
     }
-    const std::string name = search(file, folder).value_or("");
+    std::string name = search(file, folder).value_or("");
     if (!name.empty()) return name;
     fail({folder.string(), ": ", option_,
           fmt::format(" {} finds no name in {}; correct the pattern, or move the file away",
