@@ -32,12 +32,20 @@ struct Ports {
   std::string input_macros, output_macros;
   std::string declarations = {}, definitions = {};
   Routines routines = {};
-  int64_t constant_bytes = 0;
+  int64_t constant_bytes = 0, static_bytes = 0;
+  bool has_input_code = false, has_anomaly_score = false;  // whether those functions are written
 };
 
 // Public names start with `prefix`.
 Ports write_ports(const FrozenModel& model, const std::string& prefix, bool interleaved,
                   bool learns);
+
+// anomaly_score.cpp: NAME_anomaly_score and the threshold, for a model that reconstructs.
+void add_anomaly_score(const FrozenModel& model, const std::string& name, bool interleaved,
+                       bool takes_pixels, Ports& ports);
+
+// streaming.cpp: NAME_push, for a model that learned from recordings. Other models get nothing.
+void add_stream(const FrozenModel& model, const std::string& name, bool interleaved, Ports& ports);
 
 // self_test.cpp: the main() that -DTINY_SELF_TEST adds to an exported model.
 // It runs the model on a fixed input, and holds each layer's codes against the library's. If some

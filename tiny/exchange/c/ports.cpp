@@ -5,7 +5,7 @@
 #include "../../graph/frozen_graph.h"
 #include "../../model/inputs.h"
 #include "../../model/offsets.h"
-#include "map_rules.h"
+#include "ends.h"
 #include "parts.h"
 #include "text.h"
 
@@ -77,99 +77,28 @@ constexpr const char* out_of_reach_text = R"(
  * Train on a table that has them in another unit, or use the macros above if there are any. */
 )";
 
-// The model's input or output. Its values come in runs of equal length, and each run has one map
-// and one offset.
-struct End {
-  End(Shape its_shape, const Quantization& its_grid, const Scaling& scaling, const Offsets& offsets,
-      bool interleaved)
-      : shape(its_shape),
-        is_reordered(interleaved && shape.channels > 1 && shape.pixels() > 1),
-        grid(its_grid),
-        has_own_grids(!scaling.empty() || !offsets.empty()),
-        run(shape.size() /
-            static_cast<int>(std::max({size_t{1}, scaling.mean.size(), offsets.each.size()}))) {
-    for (int at = 0; at < shape.size(); at += run) {
-      const double offset = offsets.at(at, shape.size());
-      if (!offsets.empty()) whole_offsets.push_back(std::floor(offset));
-      maps.push_back({unit_of(scaling, shape, at), offset - std::floor(offset)});
-    }
+std::string own_grids(const End& end, const std::string& side, const std::string& function) {
+  std::vector<double> origins, steps;
+  for (const ReadingMap& map : end.maps) {
+    if (map.unit.is_bent() || !end.whole_offsets.empty()) return fmt::format(bent_text, function);
+    origins.push_back(map.unit.origin(end.grid));
+    steps.push_back(map.unit.step(end.grid));
   }
+  return fmt::format(own_grids_text, arg("side", side), arg("function", function),
+                     arg("part", end.part()), arg("origins", joined(origins, "f, ", "{:#.9g}")),
+                     arg("steps", joined(steps, "f, ", "{:#.9g}")));
+}
 
-  std::string own_grids(const std::string& side, const std::string& function) const {
-    std::vector<double> origins, steps;
-    for (const ReadingMap& map : maps) {
-      if (map.unit.is_bent() || !whole_offsets.empty()) return fmt::format(bent_text, function);
-      origins.push_back(map.unit.origin(grid));
-      steps.push_back(map.unit.step(grid));
-    }
-    return fmt::format(own_grids_text, arg("side", side), arg("function", function),
-                       arg("part", part()), arg("origins", joined(origins, "f, ", "{:#.9g}")),
-                       arg("steps", joined(steps, "f, ", "{:#.9g}")));
-  }
-
-  std::string macros(const std::string& side, const std::string& function) const {
-    const std::string grids = has_own_grids
-                                  ? own_grids(side, function)
-                                  : fmt::format(one_grid_text, side, grid.scale, grid.zero_point);
-    return fmt::format(shape_text, side, shape.size(), shape.channels, shape.height, shape.width) +
-           grids +
-           fmt::format("#define {0}_MIN_CODE {1}\n#define {0}_MAX_CODE {2}\n", side, grid.min_code,
-                       grid.max_code);
-  }
-
-  // These return C expressions. The first is the position of `index` in C, H, W order. The second
-  // is the number of the run that it belongs to.
-  std::string planar_index() const {
-    if (!is_reordered) return "index";
-    return fmt::format("(index % {0} * {1} + index / {0})", shape.channels, shape.pixels());
-  }
-  std::string part() const { return planar_index() + (run > 1 ? fmt::format(" / {}", run) : ""); }
-
-  // A reading that has an offset, such as 433920019.7 in tenths, may not fit 32 bits.
-  const char* reading_type() const { return whole_offsets.empty() ? "int32_t" : "int64_t"; }
-
-  Shape shape;
-  bool is_reordered;
-  Quantization grid;
-  bool has_own_grids;
-  int run;
-  std::vector<ReadingMap> maps;
-  std::vector<double> whole_offsets;  // empty if no column has an offset
-};
-
-// The constants of one function, whose names begin with `role`: "input", "target" or "output".
-struct Constants {
-  Constants(const End& end, const MapRules& all, const std::string& role, Ports& ports)
-      : rule(fmt::format("{}_rules[{}]", role, end.part())) {
-    const bool is_output = role == "output";
-    text = array(fmt::format("struct {}_rule {}_rules", is_output ? "output" : "input", role),
-                 all.rules);
-    ports.constant_bytes += (is_output ? 12 : 16) * std::ssize(all.rules);
-    ports.routines.use(is_output ? "output_value.c" : "input_code.c");
-    if (all.has_pieces()) {
-      text += array("int64_t " + role + "_ends", all.ends) +
-              number_array("int32_t " + role + "_first", all.first);
-      ports.constant_bytes += 8 * std::ssize(all.ends) + 4 * std::ssize(all.first);
-      ports.routines.use("find_piece.c");
-      rule = fmt::format("{0}_rules[find_piece({0}_ends, &{0}_first[{1}], {2})]", role, end.part(),
-                         is_output ? "code" : "key");
-    }
-    if (end.whole_offsets.empty()) return;
-    std::vector<std::string> offsets;
-    offsets.reserve(end.whole_offsets.size());
-    for (const double whole : end.whole_offsets) offsets.push_back(fmt::format("{:.0f}LL", whole));
-    text += array("int64_t " + role + "_offsets", offsets);
-    ports.constant_bytes += 8 * std::ssize(offsets);
-    offset = fmt::format("&{}_offsets[{}]", role, end.part());
-  }
-
-  std::string text;
-  std::string rule, offset;  // C expressions; the second is empty if there are no offsets
-};
-
-bool are_offsets_in_reach(const End& end) {
-  return std::all_of(end.whole_offsets.begin(), end.whole_offsets.end(),
-                     [](double offset) { return std::abs(offset) < 0x1p62; });
+std::string end_macros(const End& end, const std::string& side, const std::string& function) {
+  const Shape shape = end.shape;
+  const Quantization& grid = end.grid;
+  const std::string grids = end.has_own_grids
+                                ? own_grids(end, side, function)
+                                : fmt::format(one_grid_text, side, grid.scale, grid.zero_point);
+  return fmt::format(shape_text, side, shape.size(), shape.channels, shape.height, shape.width) +
+         grids +
+         fmt::format("#define {0}_MIN_CODE {1}\n#define {0}_MAX_CODE {2}\n", side, grid.min_code,
+                     grid.max_code);
 }
 
 // NAME_AT_MASS and the like: where each column, category or channel begins in the input.
@@ -202,6 +131,8 @@ void add_code_function(const End& end, const std::string& name, const std::strin
     return;
   }
   const bool is_input = role == "input";
+  ports.has_input_code |= is_input;
+  ports.routines.use("input_code.c");
   const std::string signature = fmt::format(
       "uint8_t {}(int32_t index, {} reading, int32_t per_unit)", function, end.reading_type());
   ports.declarations +=
@@ -241,6 +172,7 @@ void add_value_function(const End& end, const std::string& name, Ports& ports) {
       fmt::format("{} {}_output_value(int32_t index, uint8_t code, int32_t per_unit)",
                   end.reading_type(), name);
   ports.declarations += output_comment + signature + ";\n";
+  ports.routines.use("output_value.c");
   const Constants constants(end, *rules, "output", ports);
   const bool has_offsets = !constants.offset.empty();
   ports.definitions += fmt::format(
@@ -260,8 +192,8 @@ Ports write_ports(const FrozenModel& model, const std::string& prefix, bool inte
                   interleaved);
   const End output(model.output_shape(), graph.grid(graph.wiring.size() - 1), graph.outer_output,
                    output_offsets(recipe, model.info().task), false);
-  Ports ports{input.macros(in_capitals(prefix) + "_INPUT", prefix + "_input_code"),
-              output.macros(in_capitals(prefix) + "_OUTPUT", prefix + "_output_value")};
+  Ports ports{end_macros(input, in_capitals(prefix) + "_INPUT", prefix + "_input_code"),
+              end_macros(output, in_capitals(prefix) + "_OUTPUT", prefix + "_output_value")};
 
   const InputKind kind = recipe.kind;
   const bool takes_pixels =
@@ -280,6 +212,10 @@ Ports write_ports(const FrozenModel& model, const std::string& prefix, bool inte
   if (learns && model.info().task != Task::classify) {
     add_code_function(output, prefix, "target", {}, ports);
   }
+  if (model.info().task == Task::reconstruct && !recipe.sound) {
+    add_anomaly_score(model, prefix, interleaved, takes_pixels, ports);
+  }
+  add_stream(model, prefix, interleaved, ports);
   return ports;
 }
 

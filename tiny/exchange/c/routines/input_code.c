@@ -1,11 +1,5 @@
 /* Flash: 192 bytes. */
-#include "types.h"
-
-/* code = (value * multiplier + offset) >> shift, where value = reading / per_unit */
-struct input_rule {
-  int64_t offset;
-  int32_t multiplier, shift;
-};
+#include "input_rule.h"
 
 static uint8_t code_of_reading(const struct input_rule *stored, int32_t reading, int32_t per_unit,
                                uint8_t min_code, uint8_t max_code) {
