@@ -63,9 +63,25 @@ Layers convnet(int classes) {
   return layers;
 }
 
+// The code of measurements has at most half as many values as the input. With more, the network
+// would learn to copy any input, and so it would reconstruct anomalies too.
+int code_size(Shape input) {
+  return detail::is_picture(input) ? 64 : std::clamp(input.size() / 2, 1, 64);
+}
+
+Layers autoencoder_for_table(Shape input) {
+  const auto dense = [](int units) {
+    return FullyConnected({.units = units, .init = Initializer::xavier});
+  };
+  const int code = code_size(input), hidden = std::max(32, 2 * code);
+  return {dense(hidden), Relu(), named("code", dense(code)),
+          dense(hidden), Relu(), dense(input.size())};
+}
+
 // Each stage of the encoder halves the height and width, rounding up (28, 14, 7, 4). The matching
 // stage of the decoder restores them.
 Layers autoencoder(Shape input) {
+  if (input.pixels() == 1) return autoencoder_for_table(input);
   Layers down, up;
   Shape shape = input;
   for (const int filters : {16, 32, 64}) {
@@ -78,7 +94,7 @@ Layers autoencoder(Shape input) {
     shape = {filters, (shape.height + 1) / 2, (shape.width + 1) / 2};
   }
   const Size whole(shape.height, shape.width);
-  append(down, {named("code", Conv2d({.filters = 64, .kernel = whole})),
+  append(down, {named("code", Conv2d({.filters = code_size(input), .kernel = whole})),
                 Deconv2d({.filters = shape.channels, .kernel = whole})});
   append(down, up);
   return down;
