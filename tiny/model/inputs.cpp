@@ -168,7 +168,8 @@ std::vector<std::string> schema_in_words(const Recipe& recipe) {
       if (column.categories.empty() == has_categories) continue;
       names.push_back(column_name(column));
       if (has_categories) names.back() += fmt::format(" ({})", column.categories.size());
-      if (!column.unit.empty()) names.back() += fmt::format(" (in {})", column.unit);
+      if (!column.unit.empty() && role != ColumnRole::time)
+        names.back() += fmt::format(" (in {})", column.unit);
     }
     if (!names.empty()) lines.push_back(fmt::format("{:12}{}", heading, data::some_of(names, 8)));
   };

@@ -62,7 +62,7 @@ TEST_CASE("a folder of recordings has a channel for each column but the time") {
   CHECK(data.test.inputs()(0, 0, 0, 9) == 9);
   CHECK(data.test.inputs()(1, 0, 0, 1) == 0);    // a missing reading repeats the one before
   CHECK(data.test.inputs()(1, 1, 0, 9) == 102);  // and so does the last
-  CHECK(data.recipe.table[0] == Column{"time", 0, ColumnRole::ignored});
+  CHECK(data.recipe.table[2] == Column{"time", 0, ColumnRole::time});
   CHECK(has_note(data, "2 recording(s) of 3 to 12 steps are brought to 10"));
 
   const ModelInfo model{.recipe = data.recipe};

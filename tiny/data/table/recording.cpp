@@ -68,8 +68,15 @@ std::vector<float> readings_of(const Recording& recording, size_t place, int64_t
 }
 
 // Removes the first rows, until each channel has had a reading. Filling them in would need later
-// readings, and a forecast must not see those.
-void skip_to_first_readings(Recording& recording) {
+// readings, and a forecast must not see those. Rows at the end that have no reading are removed
+// too.
+void trim_to_readings(Recording& recording) {
+  const auto has_reading = [&](int row) {
+    const Places& channels = recording.log->schema.inputs;
+    return std::any_of(channels.begin(), channels.end(),
+                       [&](size_t i) { return recording.log->table.columns[i].is_number(row); });
+  };
+  while (!recording.rows.empty() && !has_reading(recording.rows.back())) recording.rows.pop_back();
   auto first = recording.rows.begin();
   for (const size_t i : recording.log->schema.inputs) {
     const TableColumn& column = recording.log->table.columns[i];
@@ -89,6 +96,7 @@ class WindowCutter {
         task_(options.model.task),
         windowing_(settled_windowing(options)),
         length_(options.input ? options.input->pixels() : windowing_.length) {
+    for (Log& log : logs_) remove_totals(log.table);
     samples_.channels = find_channels(logs_, classes, windowing_, options);
     samples_.notes = logs_[0].table.notes;
     const Log& first = logs_[0];
@@ -133,7 +141,9 @@ class WindowCutter {
   void find_recordings(bool at_blank_lines) {
     recordings_.clear();
     for (const Log& log : logs_) {
-      for (Recording& one : recordings_in(log, task_, at_blank_lines))
+      // In a forecast's table, the times say whether any step is missing.
+      const bool goes_by_time = windowing_.horizon > 0 && log.schema.time;
+      for (Recording& one : recordings_in(log, task_, at_blank_lines && !goes_by_time))
         recordings_.push_back(std::move(one));
     }
     rate_notes_.clear();
@@ -183,7 +193,7 @@ class WindowCutter {
     if (!label) return void(unlabelled_ += std::ssize(whole.rows));
     const size_t before = windows_.size();
     for (Recording& part : is_cut(whole) ? parted_at_gaps(whole) : std::vector<Recording>()) {
-      skip_to_first_readings(part);
+      trim_to_readings(part);
       const int64_t steps = part.rows.empty() ? 0 : part.steps();
       longest_ = std::max(longest_, steps);
       if (steps < span()) {
@@ -371,7 +381,10 @@ bool cuts_windows(const LoadOptions& options) {
 
 bool is_one_recording(const Table& table, const LoadOptions& options) {
   if (cuts_windows(options)) return true;
-  if (!options.input || !is_signal(*options.input) || teaches_recipe(options)) return false;
+  const bool knows_recordings = options.model.recipe.windows.stride > 0;
+  if (!options.input || !is_signal(*options.input) ||
+      (teaches_recipe(options) && !knows_recordings))
+    return false;
   const int64_t listed = std::ssize(value_names(options.model.recipe));
   return listed > 0 ? listed == options.input->channels
                     : 2 * std::ssize(table.columns) < options.input->size();

@@ -114,6 +114,10 @@ void check_widths(const Table& table, const Places& used) {
 
 Samples samples_in(Table whole, const LoadOptions& options) {
   if (is_one_recording(whole, options)) return read_recording(std::move(whole), options);
+  if (options.stride > 0) {
+    whole.fail({"each of its rows is a sample, so ", Option{"stride"}, " has no effect; add ",
+                Option{"window"}});
+  }
   // A model that splits by row number counted the row of totals too, so that row must stay.
   if (options.model.recipe.split.value_or(SplitRule{}).by != SplitBy::place) remove_totals(whole);
   const auto from = std::make_shared<TableInputs>(TableInputs{std::move(whole), {}});
