@@ -23,6 +23,7 @@ def test_a_forecast_is_scored_beside_the_last_value_and_has_times():
     assert net.forward(latest.test).ravel() == pytest.approx([4, 1], abs=0.3)
 
 
+@pytest.mark.filterwarnings("ignore:.*far outside the input")
 def test_labelled_anomalies_give_the_auc():
     values = np.random.default_rng(1).normal(size=(200, 2))
     frame = pd.DataFrame({"a": values[:, 0], "b": values.sum(1), "fault": np.arange(200) % 10 == 0})

@@ -306,7 +306,8 @@ class Exporter {
     sections_.push_back({.declarations = ports_.declarations,
                          .definitions = ports_.routines.text + ports_.definitions,
                          .constant_bytes = ports_.constant_bytes,
-                         .code_bytes = ports_.routines.bytes});
+                         .code_bytes = ports_.routines.bytes,
+                         .static_bytes = ports_.static_bytes});
     sections_.push_back(sound_section(model_, name_, interleaved_, program_.routines));
     sections_.push_back(classes_section(model_, name_, program_.routines));
   }
