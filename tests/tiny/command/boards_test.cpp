@@ -107,7 +107,7 @@ TEST_CASE("--ram sets the most RAM for the C, and --cmake adds a CMakeLists.txt"
   CHECK(workbench().json("convert frozen.tiny net.c --ram 3000 --cmake")["ram_bytes"] <= 3000);
   CHECK(test::has(workbench().read("CMakeLists.txt"), "add_library(tiny_net "));
   workbench().refuses("convert frozen.tiny small.c --ram 900", 1,
-                      {"The least is", "layer \"", "give --ram "});
+                      {"The least is", "layer \"", "raise --ram"});
   CHECK(!exists(workbench() / "small.c"));
   workbench().refuses("convert frozen.tiny a.json --ram 3000", 2, {"--ram"});
 }

@@ -129,10 +129,10 @@ Arena arena_within(const Budget& budget, const Wiring& wiring, const Demands& de
   }
   const bool is_learning = demands.of_backward_pass() > peak.bytes;
   fail(
-      {fmt::format("the model does not fit into a RAM of {}. The least is {} bytes, and {}; give ",
+      {fmt::format("the model does not fit into a RAM of {}. The least is {} bytes, and {}; raise ",
                    counted(budget.ram, "byte"), with_commas(least),
                    is_learning ? "learning sets that" : cause_of_peak(wiring, peak)),
-       Option{"ram", {std::to_string(least)}},
+       Option{"ram"},
        is_learning ? ", or let fewer layers learn" : ", or use a smaller input or fewer channels"});
 }
 
