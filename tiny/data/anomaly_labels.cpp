@@ -29,6 +29,7 @@ Cells labels_in_column(const TableColumn& column) {
   constexpr size_t most = 64;
   if (column.words.size() + column.tally_numbers(most).size() > most) return {};
   Cells labels;
+  labels.reserve(column.rows());
   for (int64_t row = 0; row < column.rows(); ++row)
     labels.push_back(column.is_missing(row) ? "" : column.text(row));
   return labels;
@@ -82,6 +83,7 @@ std::vector<int> mark_anomalies(const Samples& samples, const LoadOptions& optio
       !(has_normal || (takes_flags && std::all_of(names.begin(), names.end(), as_flag))))
     return {};
   std::vector<int> of_class, marks;
+  of_class.reserve(names.size());
   for (const std::string& name : names)
     of_class.push_back(has_normal ? !names_normal(name) : as_flag(name) == true);
   for (int64_t i = 0; i < numbers.size(); ++i) {

@@ -21,6 +21,7 @@ std::string steps_from(int first, int count, const std::string& rest = "", int p
 
 std::vector<int> first_steps(const Dataset& windows) {
   std::vector<int> steps;
+  steps.reserve(windows.size());
   for (int n = 0; n < windows.size(); ++n)
     steps.push_back(std::abs(static_cast<int>(windows.inputs().sample(n)[0])));
   return steps;

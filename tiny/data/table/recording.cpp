@@ -268,7 +268,7 @@ class WindowCutter {
     std::vector<std::vector<float>> readings;
     const Recording* last = nullptr;
     int64_t missing = 0;
-    for (const Window& window : windows_) {
+    for (const WindowCut& window : windows_) {
       if (std::exchange(last, window.recording) != window.recording) {
         readings.clear();
         for (const size_t i : last->log->schema.inputs)
@@ -298,7 +298,7 @@ class WindowCutter {
 
   void copy_labels() {
     Cells labels;
-    for (const Window& window : windows_) labels.push_back(window.label);
+    for (const WindowCut& window : windows_) labels.push_back(window.label);
     const Log& log = logs_[0];
     samples_.has_class_folders = !has_label_column_;
     samples_.has_anomaly_column =
@@ -343,7 +343,7 @@ class WindowCutter {
 
   std::vector<Recording> recordings_;
   std::deque<Recording> parts_;  // of the recordings that are cut; a deque never moves them
-  std::vector<Window> windows_;
+  std::vector<WindowCut> windows_;
   Samples samples_ = {.inputs = {}};
 
   // For the notes.

@@ -66,7 +66,7 @@ void match_rates(std::span<Recording> recordings, Windowing& windowing, bool is_
 // window_keys.cpp
 
 // A sample: some steps of a recording.
-struct Window {
+struct WindowCut {
   const Recording* recording = nullptr;
   int64_t first = 0;
   std::string label = {};
@@ -74,6 +74,6 @@ struct Window {
 
 // The keys that decide which windows are held out. Each window covers `span` steps, with its
 // target. `are_whole` says that each is a whole recording.
-SplitKeys keys_of_windows(std::span<const Window> windows, int span, bool are_whole, Task task);
+SplitKeys keys_of_windows(std::span<const WindowCut> windows, int span, bool are_whole, Task task);
 
 }  // namespace tiny::detail::data

@@ -69,6 +69,16 @@ void set_aside_times(const Table& table, const LoadOptions& options, const Place
   }
 }
 
+// A column that marks anomalies is the label, unless the user or the model takes it as an input.
+void take_anomaly_column(const Table& table, const LoadOptions& options, const Places& numbers,
+                         Schema& schema) {
+  const std::optional<size_t> marks = anomaly_column(table);
+  if (!marks || !schema.labels.empty() || contains(numbers, *marks)) return;
+  const Cells inputs = names_of(columns_in_role(options.model.recipe, ColumnRole::input));
+  if (contains(schema.free_columns(table), *marks) && !contains(inputs, table.columns[*marks].name))
+    schema.labels = {*marks};
+}
+
 }  // namespace
 
 Places Schema::free_columns(const Table& table) const {
@@ -156,16 +166,7 @@ void set_aside_identifiers(const Table& table, const LoadOptions& options, Schem
 Schema choose_schema(Table& table, const LoadOptions& options) {
   Schema schema = named_roles(table, options);
   const Places numbers = std::exchange(schema.inputs, {});
-  const std::optional<size_t> marks =
-      options.model.task == Task::reconstruct ? anomaly_column(table) : std::nullopt;
-  const auto is_input = [&](const Column& known) {
-    return known.name == table.columns[*marks].name;
-  };
-  const std::vector<Column> inputs = columns_in_role(options.model.recipe, ColumnRole::input);
-  if (marks && schema.labels.empty() && contains(schema.free_columns(table), *marks) &&
-      !contains(numbers, *marks) && std::none_of(inputs.begin(), inputs.end(), is_input)) {
-    schema.labels = {*marks};
-  }
+  if (options.model.task == Task::reconstruct) take_anomaly_column(table, options, numbers, schema);
   if (match_to_model(table, options, schema)) return schema;
 
   bool needs_label = options.label_columns.empty();

@@ -16,7 +16,7 @@ std::string short_name_of(const Log& log) {
 }
 
 // The smallest and the largest number of different keys that a class has.
-std::pair<size_t, size_t> keys_per_class(std::span<const Window> windows,
+std::pair<size_t, size_t> keys_per_class(std::span<const WindowCut> windows,
                                          const std::vector<double>& keys) {
   std::map<std::string, std::set<double>> classes;
   for (size_t i = 0; i < windows.size(); ++i) classes[windows[i].label].insert(keys[i]);
@@ -29,7 +29,7 @@ std::pair<size_t, size_t> keys_per_class(std::span<const Window> windows,
 }
 
 // The time at which each window ends. Returns nothing if a class's times ever go back.
-std::vector<double> rising_times(std::span<const Window> windows, int span) {
+std::vector<double> rising_times(std::span<const WindowCut> windows, int span) {
   std::map<std::string, double> latest;
   std::vector<double> ends;
   for (const auto& [recording, first, label] : windows) {
@@ -41,22 +41,22 @@ std::vector<double> rising_times(std::span<const Window> windows, int span) {
   return ends;
 }
 
-std::vector<double> places_in_class(std::span<const Window> windows) {
+std::vector<double> places_in_class(std::span<const WindowCut> windows) {
   std::map<std::string, double> counts;
   std::vector<double> places;
-  for (const Window& window : windows) places.push_back(counts[window.label]++);
+  for (const WindowCut& window : windows) places.push_back(counts[window.label]++);
   return places;
 }
 
 }  // namespace
 
-SplitKeys keys_of_windows(std::span<const Window> windows, int span, bool are_whole, Task task) {
+SplitKeys keys_of_windows(std::span<const WindowCut> windows, int span, bool are_whole, Task task) {
   std::vector<double> groups, files;
   SplitKeys keys{.by = SplitBy::group, .span = span};
   const Recording* last = nullptr;
   int64_t steps_before = 0;
   double file = 0;
-  for (const Window& window : windows) {
+  for (const WindowCut& window : windows) {
     if (window.recording != last) {
       steps_before += last ? std::max<int64_t>(last->steps(), span) : 0;
       last = window.recording;

@@ -99,6 +99,7 @@ void add_anomaly_score(const FrozenModel& model, const std::string& name, bool i
   }
   if (ports.has_input_code && !has_bytes && std::ssize(recipe.fill) == shape.size()) {
     std::vector<int64_t> fill;  // times 2^16
+    fill.reserve(recipe.fill.size());
     for (const float value : recipe.fill)
       fill.push_back(std::llround(std::clamp(value * 0x1p16, -0x1p47, 0x1p47)));
     constants.text += number_array("int64_t score_fill", fill);
