@@ -79,7 +79,9 @@ class ChannelPlot {
   frame(kind, places) {
     const { chart, values, corners } = this;
     chart.element.querySelector(`.${kind}`)?.remove();
-    const steps = places.filter((at) => at[1] === this.channel).map((at) => at[2] + at[3]);
+    const steps = places
+      .filter((at) => at[1] === this.channel)
+      .map((at) => at[this.field.dims[2] > 1 ? 2 : 3]);
     if (steps.length === 0) return this;
     const [first, last] = extent(steps);
     if (kind === "window") {
@@ -91,11 +93,11 @@ class ChannelPlot {
   }
 }
 
-/** The channel that holds one place. `owner` is null for weights. @type {(field: Field, at: Place, owner: number | null) => ChannelPlot | Picture} */
-export const channelView = (field, at, owner) =>
+/** The channel that holds one place. `owner` is null for weights, and `largest` is as for a Picture. @type {(field: Field, at: Place, owner: number | null, largest?: number) => ChannelPlot | Picture} */
+export const channelView = (field, at, owner, largest) =>
   owner !== null && isSignal(field.dims)
     ? new ChannelPlot(field, at[1])
-    : new Picture(field, channelLayout(field.dims, at));
+    : new Picture(field, channelLayout(field.dims, at), largest);
 
 /** Every channel of the model's input, or of an autoencoder's output, in the user's units. */
 export class SignalPlots {
@@ -183,7 +185,7 @@ export class SoundPlot {
     this.offsetAt = (/** @type {number} */ frame, /** @type {number} */ value) =>
       frame * frameStep + value * valueStep;
     const colours = hertz
-      ? `The logarithm of a band's strength goes from ${rounded(low, 3)} (pale) to ${rounded(high, 3)} (blue).`
+      ? `The logarithm of a band's strength goes from ${rounded(low, 3)} (grey) to ${rounded(high, 3)} (blue).`
       : "The coefficients go up. The colours are scaled for all but the first.";
     this.caption = `the sound's features: ${sound.about}. Time goes to the right, in seconds. ${colours}`;
   }

@@ -3,7 +3,8 @@ import { Chart } from "./charts.js";
 import { gridOf } from "./data.js";
 import { extent, figure, html, percent, rounded } from "./dom.js";
 import { ownerOf, valueNames } from "./names.js";
-import { channelLayout, largestOf, Picture } from "./pictures.js";
+import { largestOf } from "./pictures.js";
+import { channelView } from "./plots.js";
 import { evaluate } from "./working.js";
 
 /** @import {Grid, Numbers} from "./data.js" */
@@ -11,7 +12,6 @@ import { evaluate } from "./working.js";
 
 /** @param {Story} story */
 export function arithmetics({ results, at, choice }) {
-  const layout = channelLayout(results.dims, at);
   const largest = largestOf(results.int8);
   const owner = ownerOf(choice);
   return /** @type {const} */ (["float", "simulated", "int8"]).flatMap((name) => {
@@ -19,7 +19,7 @@ export function arithmetics({ results, at, choice }) {
     if (!values) return [];
     const value = html("b", {}, rounded(values[choice.offset], 5));
     if (owner !== null && valueNames(owner)) return figure(null, `${name} `, value);
-    const picture = new Picture({ dims: results.dims, values }, layout, largest);
+    const picture = channelView({ dims: results.dims, values }, at, owner, largest);
     return figure(picture.frame("chosen", [at]).element, `${name} `, value);
   });
 }
