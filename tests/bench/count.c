@@ -1,5 +1,5 @@
 /* Prints how many instructions net_run takes, and how many bytes of stack. QEMU's -icount shift=0
- * makes an instruction a nanosecond, and SysTick counts down at the board's clock rate, MEGAHERTZ. */
+ * makes an instruction a nanosecond, and SysTick counts down at the clock rate MEGAHERTZ. */
 #include <stdio.h>
 
 #include "net.h"

@@ -8,8 +8,11 @@ TEST_CASE("test vectors refuse an embedding by name") {
   using namespace tiny;
   const test::Folder folder;
   const FrozenModel frozen = freeze(test::only(Embedding({.tokens = 3, .channels = 2})));
-  test::check_refused([&] { export_vectors(frozen, folder / "out", Tensor({1, 1, 1, 4})); },
-                      {"embedding", "as test vectors"});
+  test::check_refused(
+      [&] {
+        export_vectors(frozen, folder / "out", Tensor({1, 1, 1, 4}));
+      },
+      {"embedding", "as test vectors"});
   CHECK(!std::filesystem::exists(folder / "out"));
 }
 
