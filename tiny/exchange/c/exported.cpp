@@ -244,6 +244,7 @@ class Exporter {
 
   void choose_routines() {
     Routines& routines = program_.routines;
+    routines.use("no_vectorizer.h");
     routines.use("flash.h");
     routines.use("after_layer.h");
     for (int i = 1; i < graph_.wiring.size(); ++i) {

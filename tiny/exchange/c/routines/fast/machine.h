@@ -70,11 +70,6 @@ INLINED uint32_t odd_bytes(uint32_t word) {
 /* A Cortex-M55 or M85 also has vectors. The routines for them follow the portable ones. */
 #if defined(__ARM_FEATURE_MVE) && defined(__GNUC__) && !defined(__ARM_BIG_ENDIAN)
 #define HELIUM
-/* GCC 12 can make wrong code when it uses these vectors on its own: it stores a register that it
- * has never set. */
-#ifndef __clang__
-#pragma GCC optimize("no-tree-vectorize")
-#endif
 #endif
 
 /* take_words reads two aligned words of constants, and advances the pointer. That is one
