@@ -55,7 +55,7 @@ def scale_channels(net: tiny.Network, factors: Floats) -> None:
     filters, bias, readers = map(net.parameter, ("conv2.weight", "conv2.bias", "fc1.weight"))
     filters.value = filters.value * factors[:, None, None, None]
     bias.value = bias.value * factors
-    readers.value = readers.value / factors[:, None, None]
+    readers.value = readers.value / np.repeat(factors, 5 * 5)  # fc1 reads 5x5 values of a channel
     tiny.calibrate(net, data.train, samples=256)
 
 
@@ -179,7 +179,7 @@ def check(function: Callable[[Floats, Floats, Floats, Floats, Floats], tuple[flo
     weights, bias = exact.parameter("fc2.weight").value, exact.parameter("fc2.bias").value
     inputs = exact.values("fc1"), rounded.values("fc1")
     try:
-        yours = function(weights.reshape(len(bias), -1), bias, *inputs, rounded.values("fc2"))
+        yours = function(weights, bias, *inputs, rounded.values("fc2"))
     except NotImplementedError:
         return "Not done yet: fill in split_noise, and run both cells again."
     ours = found["fc2"].own_snr, found["fc2"].inherited_snr

@@ -3,6 +3,7 @@
 #include "../data/reading.h"
 #include "../exchange/freezing.h"
 #include "../graph/graph.h"
+#include "../graph/weight_sizes.h"
 #include "../training/anomaly.h"
 #include "../training/check.h"
 #include "../training/fitting.h"
@@ -63,6 +64,13 @@ nb::class_<Held> bind_model(nb::module_& module, const char* name) {
            })
       .def("info", asking([](auto& model) { return model.info(); }))
       .def("layers", asking([](auto& model) { return model.layers(); }))
+      .def("weight_sizes", asking([](auto& model) {
+             std::vector<std::pair<int, int64_t>> sizes;
+             for (const detail::WeightSize& size : detail::weight_sizes(model)) {
+               sizes.emplace_back(size.bits, size.bytes);
+             }
+             return sizes;
+           }))
       .def("describe", asking([](auto& model) { return model.describe(); }));
 }
 
@@ -158,6 +166,17 @@ void bind_network(nb::module_& module) {
   type.def("add", [](HeldNetwork& held, const LayerDescription& layer) {
     held.require_no_training();
     return held.use([&](Network& network) { return network.add(layer); });
+  });
+  // `changed` describes the same layers with other options. The gradients are kept.
+  type.def("rebuild", [](HeldNetwork& held, const ModelDescription& changed) {
+    held.require_no_training();
+    held.use([&](Network& network) {
+      Network rebuilt(changed);
+      for (Parameter* parameter : rebuilt.parameters()) {
+        parameter->gradient = network.parameter(parameter->name).gradient;
+      }
+      network = std::move(rebuilt);
+    });
   });
   bind_passes(type);
   bind_parameters(type);

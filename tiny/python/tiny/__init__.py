@@ -8,6 +8,9 @@ logits = tiny.freeze(net).run(data.test)
 
 # fmt: off
 # isort: off
+import typing as _typing
+
+from . import _habits
 from ._codes import (
     Quantization, QuantizedTensor, Range, Rescale, dequantize, quantize, quantize_on, range_of,
 )
@@ -21,8 +24,8 @@ from ._description import (
 )
 from ._explain import Recording, Trace
 from ._files import (
-    Footprint, export_arduino, export_c, export_onnx, export_tflite, export_vectors, from_torch,
-    import_onnx, import_tflite, load_description, load_frozen, load_network, load_optimizer, save,
+    Footprint, export_arduino, export_c, export_onnx, export_tflite, export_vectors, import_onnx,
+    import_tflite, load_description, load_frozen, load_network, load_optimizer, save,
     save_with_optimizer,
 )
 from ._freezing import anomaly_scores, freeze
@@ -48,6 +51,7 @@ from ._sound import (
     Sound, load_features, read_sound, resample, sound_features, usual_features, with_features,
 )
 from ._text import GeneratedText, generate, gpt, import_llama, load_text, to_text, to_tokens
+from ._torch import from_torch
 from ._training import Schedule, calibrate, evaluate, train
 
 __all__ = [
@@ -83,3 +87,11 @@ __version__ = version()
 for _name in __all__:
     if isinstance(_type := globals()[_name], type):
         _type.__module__ = __name__
+
+if not _typing.TYPE_CHECKING:  # a type checker would otherwise accept every name
+
+    def __getattr__(name):
+        # PyTorch has other capitals in names such as ReLU and SGD.
+        ours = {each.lower(): each for each in __all__}.get(name.lower())
+        spellings = {name: f"write tiny.{ours}"} if ours else {}
+        _habits.no_attribute("module 'tiny'", name, spellings | _habits.PACKAGE)

@@ -32,6 +32,21 @@ def numbers(values: ArrayLike) -> Numbers:
     )
 
 
+def words_in(values: Any) -> list[str] | None:
+    """The strings of a list, an array or a column. It is None if there are no strings."""
+    if hasattr(values, "detach"):
+        return None
+    array = np.asarray(values, object if isinstance(values, list | tuple) else None)
+    if array.dtype.kind not in "UTO" or array.ndim == 0 or array.shape[1:] not in ((), (1,)):
+        return None
+    others = [each for each in array.flat if not isinstance(each, str)]
+    if len(others) == array.size:
+        return None
+    if others:
+        raise Error(f"the labels are words, but one of them is {others[0]!r}")
+    return [str(each) for each in array.flat]
+
+
 def floats(values: ArrayLike) -> Floats:
     return np.require(numbers(values), np.float32, ["C", "A", "E"])
 

@@ -1,5 +1,6 @@
 """Samples in memory."""
 
+import reprlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -7,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _core
-from ._arrays import Floats, Numbers, floats, natural, numbers, whole
-from ._description import ModelInfo, Recipe, Shape
+from . import _core, _torch_data
+from ._arrays import Floats, Numbers, floats, natural, numbers, whole, words_in
+from ._description import ModelInfo, Recipe, Shape, Task
 from ._messages import Error, Note
 
 
@@ -47,15 +48,22 @@ def held_samples(batch: Numbers) -> _core.Dataset:
     return _core.dataset_of_reals(floats(batch))
 
 
+def _places(words: Sequence[str], classes: Sequence[str]) -> NDArray[np.int32]:
+    place_of = {name: place for place, name in enumerate(classes)}
+    return np.array([place_of[word] for word in words], np.int32)
+
+
 class Dataset:
     """Samples of one shape, each with a class, with real-valued targets, or with neither.
 
     `inputs` is N x C x H x W, N x H x W or N x C. Grey and colour pictures may also have their
     channels last. An array of uint8 holds pixels, which a model divides by 255. The values of any
     other array are used as they are. The arrays are copied, and the copies are read-only.
+
+    `labels` are class numbers or words. Words get their numbers in sorted order.
     """
 
-    # If the samples came from a file: the names of its classes and of its columns.
+    # The names of the classes and of the columns, if the labels were words or came from a file.
     _classes: Sequence[str] = ()
     _columns: Sequence[str] = ()
 
@@ -68,16 +76,46 @@ class Dataset:
     ):
         if labels is not None and targets is not None:
             raise Error("samples have labels or targets, but not both")
+        if _torch_data.is_torch_data(inputs):
+            raise TypeError("for PyTorch's data, write tiny.Dataset.from_torch(dataset_or_loader)")
         self._held = held_samples(_four_axes(numbers(inputs)))
         if targets is not None:
             self._held.set_targets(floats(_four_axes(numbers(targets))))
         if labels is not None:
+            if words := words_in(labels):
+                self._classes = sorted(set(words))
+                labels = _places(words, self._classes)
             classes = whole(labels, np.int32, "labels (unlike targets)")
             if classes.shape[1:] not in ((), (1,)):
                 raise Error(f"a label is one class number, but labels is {classes.shape}")
             if classes.size == 0 and len(self):  # for the library, that would mean no labels
                 raise Error(f"{len(self)} samples need labels, got 0")
             self._held.set_labels(classes)
+
+    @staticmethod
+    def from_torch(source: Any, task: Task | None = None) -> "Dataset":
+        """Copies all samples of a PyTorch Dataset or DataLoader into memory.
+
+        A sample is an input, or an input and its answer. Each is read once, so a random transform
+        is applied only once. If the data set has a list `classes`, it names the labels.
+
+        task: what the answers are for. Without it, words and single integers are labels, and all
+            other answers are targets.
+        """
+        inputs, answers = _torch_data.read(source)
+        if answers is None:
+            return Dataset(inputs)
+        is_single = answers.size == len(answers)
+        if answers.dtype.kind == "f":
+            are_labels = task == "classify" and is_single and (answers % 1 == 0).all()
+        else:
+            are_labels = answers.dtype.kind == "U" or (is_single and task != "regress")
+        if not are_labels:
+            return Dataset(inputs, targets=answers)
+        data, names = Dataset(inputs, answers.ravel()), _torch_data.class_names(source)
+        if not data._classes and data.labels.max() < len(names):
+            data._classes = names
+        return data
 
     @staticmethod
     def _holding(held: _core.Dataset, origin: "Dataset | None" = None) -> "Dataset":
@@ -100,17 +138,34 @@ class Dataset:
         if len(targets):
             self._held.set_targets(targets)
 
+    def _numbered_as(self, classes: Sequence[str]) -> "Dataset":
+        """The same samples, whose labels are now the places of their names in `classes`."""
+        if not (self.classes and classes) or list(classes) == self.classes:
+            return self
+        used, places = np.unique(self.labels, return_inverse=True)
+        names = [self._classes[label] for label in used]
+        if unknown := [name for name in names if name not in classes]:
+            raise Error(
+                f"the data has the class {unknown[0]!r}, but the model's classes are "
+                f"{reprlib.repr(list(classes))}"
+            )
+        data = self.subset(slice(None))
+        data._held.set_labels(_places(names, classes)[places])
+        data._classes = list(classes)
+        return data
+
     def _fitted(self, shape: Shape, info: ModelInfo) -> "Dataset":
         """The samples in the form that the library needs for this model."""
+        data = self._numbered_as(info.classes)
         for what, ours, theirs in (
-            ("classes", self._classes, info.classes),
-            ("columns", self._columns, info.columns),
+            ("classes", data._classes, info.classes),
+            ("columns", data._columns, info.columns),
         ):
-            if ours and theirs and ours != theirs:
+            if len(data) and ours and theirs and list(ours) != list(theirs):
                 raise Error(
                     f"the model and the data name their {what} differently; give load_data the model"
                 )
-        return Dataset._holding(self._held.fitted_to(shape, info), self)
+        return Dataset._holding(data._held.fitted_to(shape, info), data)
 
     def __len__(self) -> int:
         return self._held.size()
@@ -133,6 +188,11 @@ class Dataset:
     def labels(self) -> NDArray[np.int32]:
         """Empty unless the samples have classes."""
         return self._held.labels()
+
+    @property
+    def classes(self) -> list[str]:
+        """The name of each class number. It is empty if the labels are only numbers."""
+        return list(self._classes) if len(self.labels) else []
 
     @property
     def targets(self) -> Floats:
@@ -160,6 +220,11 @@ class Dataset:
             yield batch_of(*batches.at(index))
 
 
+def as_dataset(source: Any, task: Task | None = None) -> Any:
+    """Converts PyTorch's Dataset or DataLoader, and returns anything else as it is."""
+    return Dataset.from_torch(source, task) if _torch_data.is_torch_data(source) else source
+
+
 @dataclass(frozen=True)
 class WindowPlace:
     """Where a window lies in its file. The times are the file's own text, or empty."""
@@ -185,6 +250,16 @@ class Data:
     test_file: str = field(default="", repr=False)
     places: Sequence[int] = field(default=(), repr=False)  # of the samples, before the split
     test_windows: Sequence[WindowPlace] = field(default=(), repr=False)  # if recordings were cut
+
+    def __post_init__(self) -> None:
+        """Numbers the classes in the same way in all splits, even if a split lacks a class."""
+        parts = [as_dataset(part) for part in (self.train, self.test, self.validation)]
+        if all(isinstance(part, Dataset) for part in parts):
+            named = dict.fromkeys(name for part in parts for name in part.classes)
+            self.classes = self.classes or list(named)
+            if named.keys() <= set(self.classes):
+                parts = [part._numbered_as(self.classes) for part in parts]
+        self.train, self.test, self.validation = parts
 
 
 def count_classes(data: Data) -> int:

@@ -203,7 +203,11 @@ class ModelDescription:
 
 @dataclass(frozen=True)
 class LayerSummary:
-    """One line of a summary. `multiplies` is for one sample, forward."""
+    """One line of a summary. `multiplies` is for one sample, forward.
+
+    `weight_bits` is 32 for a layer in float. `weight_bytes` is the size of the weights at that bit
+    width, packed as in a frozen model. It does not count scales or biases.
+    """
 
     name: str
     kind: str
@@ -211,3 +215,5 @@ class LayerSummary:
     output: Shape
     parameters: int
     multiplies: int
+    weight_bits: int = field(default=0, compare=False)
+    weight_bytes: int = field(default=0, compare=False)

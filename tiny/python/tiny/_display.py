@@ -13,15 +13,16 @@ def layer_rows(input: Shape, layers: Sequence[LayerSummary]) -> Rows:
     def size(shape: Shape) -> str:
         return "x".join(map(str, shape)) if shape[1:] != (1, 1) else str(shape.channels)
 
-    def counts(parameters: int, multiplies: int) -> list[str]:
-        return [f"{count:,}" if count else "" for count in (parameters, multiplies)]
+    def cells(counts: Sequence[int]) -> list[str]:
+        return [f"{count:,}" if count else "" for count in counts]
 
-    totals = sum(x.parameters for x in layers), sum(x.multiplies for x in layers)
+    counts = [(x.parameters, x.multiplies, x.weight_bits, x.weight_bytes) for x in layers]
+    parameters, multiplies, _, weight_bytes = (sum(row[i] for row in counts) for i in range(4))
     return [
-        ["layer", "kind", "output", "parameters", "multiplies"],
-        ["input", "", size(input), "", ""],
-        *([x.name, x.kind, size(x.output), *counts(x.parameters, x.multiplies)] for x in layers),
-        ["total", "", "", *counts(*totals)],
+        ["layer", "kind", "output", "parameters", "multiplies", "weight bits", "weight bytes"],
+        ["input", "", size(input), "", "", "", ""],
+        *([x.name, x.kind, size(x.output), *cells(row)] for x, row in zip(layers, counts)),
+        ["total", "", "", *cells([parameters, multiplies, 0, weight_bytes])],
     ]
 
 

@@ -1,20 +1,15 @@
 """Models to and from files."""
 
-import copy
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
-
-import numpy as np
+from typing import Literal, NamedTuple
 
 from . import _core
-from ._arrays import Floats, floats, numbers
 from ._description import ModelDescription, ShapeLike, Task, shape_of
 from ._frozen import FrozenModel, frozen, layer_names
 from ._loading import AnyPath
-from ._messages import Error, say, warn
+from ._messages import Error, say
 from ._model import Samples
 from ._network import Network
 from ._optimizers import Optimizer
@@ -146,7 +141,7 @@ def export_tflite(model: FrozenModel, path: AnyPath) -> None:
 InputOrder = Literal["channels-first", "channels-last"]
 
 
-def _named(path: AnyPath | None) -> str:
+def named_file(path: AnyPath | None) -> str:
     return "" if path is None else str(existing(path))
 
 
@@ -172,7 +167,14 @@ def import_onnx(
     """
     shape = None if input is None else shape_of(input)
     model, notes = _core.import_onnx(
-        existing(path), shape, output, pixels, input_order, task, list(classes), _named(vocabulary)
+        existing(path),
+        shape,
+        output,
+        pixels,
+        input_order,
+        task,
+        list(classes),
+        named_file(vocabulary),
     )
     say(notes)
     return model
@@ -195,70 +197,3 @@ def import_tflite(
     )
     say(notes)
     return model
-
-
-def from_torch(
-    module: Any,
-    example: Any,
-    *,
-    pixels: str = "",
-    classes: Sequence[str] = (),
-    vocabulary: AnyPath | None = None,
-) -> Network:
-    """A PyTorch module with its weights, through ONNX. `example` is a batch of its inputs.
-
-    The network runs in float until it is calibrated or trained. The module is not changed.
-    `pixels` is what the module was trained on, as for import_onnx. If it is not given, an example
-    of uint8 means "0..255", because the module gets the example's values as they are.
-
-    For a text model, `example` holds token numbers, and its length becomes the context. `classes`
-    lists the texts of the tokens. Or `vocabulary` names the file that the module was trained on.
-    """
-    import torch
-
-    name = type(module).__name__
-    module, given = copy.deepcopy(module).cpu().float().eval(), numbers(example)
-    example = torch.tensor(floats(given))
-    has_embedding = any(isinstance(part, torch.nn.Embedding) for part in module.modules())
-    if has_embedding and given.ndim == 2 and given.dtype.kind in "iu":
-        example = example.long()
-    elif not pixels and given.dtype == np.uint8:
-        pixels = "0..255"
-    with torch.no_grad():
-        expected = module(example)
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "module.onnx")
-        opset = 23 if torch.__version__ >= "2.9" else None  # 23 has an operator for attention
-        torch.onnx.export(module, (example[:1],), path, opset_version=opset, verbose=False)
-        try:
-            description, notes = _core.import_onnx(
-                path, None, "", pixels, None, None, list(classes), _named(vocabulary)
-            )
-        except Error as error:
-            raise Error(str(error).replace(str(path), name)) from None
-    say(note.replace(str(path), name) for note in notes)
-
-    network = Network(description)
-    if isinstance(expected, tuple):  # such as the logits, and None for the loss
-        expected = next(part for part in expected if part is not None)
-    _check_example(network, floats(example), floats(expected), " ".join(notes))
-    return network
-
-
-def _check_example(network: Network, example: Floats, theirs: Floats, notes: str) -> None:
-    """Compares the network with the module's output. The notes say what the import has changed."""
-    if "here, with the channels first" in notes:
-        example = np.moveaxis(example, -1, 1).reshape(len(example), *network.input_shape)
-    ours = network.forward(example)
-    if "channels moved to the front" in notes:
-        ours = np.moveaxis(ours.reshape(*ours.shape[:2], -1), 1, 2)
-    if "only for its last step" in notes:
-        ours = ours[..., -1]
-    theirs = theirs.reshape(ours.shape)
-    if "LogSoftmax" in notes:  # it adds one number to a sample's scores
-        ours, theirs = (x - x.max(axis=1, keepdims=True) for x in (ours, theirs))
-    if (off := np.abs(ours - theirs).max()) > 1e-2 * np.abs(theirs).max():
-        fault = f"on the example, the network's output differs from the module's by up to {off:.3g}"
-        if any(layer.kind == "attention" for layer in network.layers()):
-            raise Error(f"{fault}; the batch must be the first axis, as with batch_first=True")
-        warn(fault)

@@ -4,7 +4,7 @@ from typing import Literal
 
 from . import _core
 from ._arrays import Floats, as_batch, floats
-from ._dataset import Data, Dataset
+from ._dataset import Data, Dataset, as_dataset
 from ._frozen import FrozenModel, trainable
 from ._loading import Source, load_data
 from ._model import Samples
@@ -33,6 +33,7 @@ def freeze(
     held = trainable(network)._held
     if data is None and method is None and percentile is None and flash is None:
         return FrozenModel._holding(_core.freeze(held))
+    data = as_dataset(data, network.info.task)
     if data is None:
         data = Data()
     elif not isinstance(data, Data | Dataset):

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _core
+from . import _core, _habits
 from ._arrays import Floats, as_batch, floats, natural, whole
 from ._codes import Quantization, QuantizedTensor
 from ._description import ModelDescription
 from ._model import Model, Samples
-from ._network import Network
+from ._network import FROM_TORCH, Network, is_torch_module
 
 
 class FrozenModel(Model):
@@ -21,6 +21,7 @@ class FrozenModel(Model):
     """
 
     _held: _core.FrozenModel
+    _advice = _habits.FROZEN_MODEL
 
     def __init__(self, description: ModelDescription):
         self._take(_core.frozen_model(description))
@@ -42,6 +43,16 @@ class FrozenModel(Model):
 
     def _heading(self) -> str:
         return "Frozen model"
+
+    def _outputs(self, batch: Floats) -> Floats:
+        return self._held.run(batch)
+
+    def _advice_for_layer(self, name: str) -> str:
+        return f'for the output of that layer, write model.codes("{name}", x)'
+
+    def __call__(self, input: Samples) -> Floats:
+        """The same as `run`."""
+        return self.run(input)
 
     def run(self, input: Samples) -> Floats:
         """Quantizes a batch, runs it, and gives real values back. uint8 is taken for pixels."""
@@ -99,5 +110,6 @@ def layer_names(names: str | Sequence[str] | None) -> list[str] | None:
 
 def trainable(network: object) -> Network:
     if not isinstance(network, Network):
-        raise TypeError(f"expected a tiny.Network, got a {type(network).__name__}")
+        remedy = f"; {FROM_TORCH}" if is_torch_module(network) else ""
+        raise TypeError(f"expected a tiny.Network, got a {type(network).__name__}{remedy}")
     return network

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Literal, TypeAlias
 
 from ._description import LayerDescription, ShapeLike, shape_of
+from ._habits import advising, torch_layer
 from ._operation import Padding, Size
 
 Initializer: TypeAlias = Literal["he", "xavier", "lecun"]
@@ -14,6 +15,18 @@ def _layer(kind: str, options: dict[str, Any]) -> LayerDescription:
     return LayerDescription(kind, {k: v for k, v in options.items() if v is not None})
 
 
+@advising(
+    torch_layer(
+        "in_channels",
+        "out_channels",
+        "kernel_size",
+        "stride",
+        "padding",
+        "dilation",
+        "groups",
+        "bias",
+    )
+)
 def Conv2d(
     filters: int,
     kernel: Size,
@@ -31,6 +44,17 @@ def Conv2d(
     return _layer("conv", locals())
 
 
+@advising(
+    torch_layer(
+        "in_channels",
+        "out_channels",
+        "kernel_size",
+        "stride",
+        "padding",
+        "output_padding",
+        "groups",
+    )
+)
 def Deconv2d(
     filters: int,
     kernel: Size,
@@ -49,6 +73,7 @@ def Deconv2d(
     return _layer("deconv", locals())
 
 
+@advising(torch_layer("in_features", "out_features", "bias"))
 def FullyConnected(
     units: int,
     *,
@@ -61,6 +86,7 @@ def FullyConnected(
     return _layer("fc", locals())
 
 
+@advising(torch_layer("kernel_size", "stride", "padding"))
 def MaxPool2d(
     size: Size = 2, *, stride: Size | None = None, padding: Padding = 0
 ) -> LayerDescription:
@@ -68,6 +94,7 @@ def MaxPool2d(
     return _layer("maxpool", locals())
 
 
+@advising(torch_layer("kernel_size", "stride", "padding"))
 def AvgPool2d(
     size: Size = 2, *, stride: Size | None = None, padding: Padding = 0, count_padding: bool = True
 ) -> LayerDescription:
@@ -75,22 +102,26 @@ def AvgPool2d(
     return _layer("avgpool", locals())
 
 
+@advising(torch_layer("num_features", "eps", "momentum"))
 def BatchNorm(*, momentum: float = 0.1, epsilon: float = 1e-5) -> LayerDescription:
     """`momentum` is the weight of each batch in the running statistics."""
     return _layer("batchnorm", locals())
 
 
+@advising(torch_layer("num_embeddings", "embedding_dim"))
 def Embedding(tokens: int, channels: int, *, positions: bool = False) -> LayerDescription:
     """A learned vector for each token number. It must be the first layer, on (1, 1, steps)."""
     return _layer("embedding", locals())
 
 
+@advising(torch_layer("normalized_shape", "eps"))
 def LayerNorm(*, epsilon: float = 1e-5, bias: bool = True) -> LayerDescription:
     """Gives each step's channels a mean of 0 and a variance of 1, then a weight and a bias."""
     return _layer("layernorm", locals())
 
 
-def RmsNorm(epsilon: float = 1e-5) -> LayerDescription:
+@advising(torch_layer("normalized_shape", "eps"))
+def RmsNorm(*, epsilon: float = 1e-5) -> LayerDescription:
     """Divides each step's channels by their root mean square, and multiplies by a weight."""
     return _layer("rmsnorm", locals())
 
@@ -103,6 +134,7 @@ def Attention(
     return LayerDescription("attention", options, inputs=layers)
 
 
+@advising(torch_layer())
 def Upsample(factor: Size = 2) -> LayerDescription:
     """Repeats each pixel."""
     return _layer("upsample", locals())
@@ -123,16 +155,19 @@ def Transpose(order: Sequence[int]) -> LayerDescription:
     return _layer("transpose", {"order": list(order)})
 
 
+@advising(torch_layer("p", "inplace"))
 def Dropout(rate: float = 0.5) -> LayerDescription:
     """Sets this share of the values to 0, in training only."""
     return _layer("dropout", locals())
 
 
+@advising(torch_layer("negative_slope", "inplace"))
 def LeakyRelu(slope: float = 0.01) -> LayerDescription:
     """x, or slope * x below 0."""
     return _layer("leakyrelu", locals())
 
 
+@advising(torch_layer("alpha", "inplace"))
 def Elu(alpha: float = 1) -> LayerDescription:
     """x, or alpha * (exp(x) - 1) below 0."""
     return _layer("elu", locals())
@@ -158,16 +193,19 @@ def Flatten() -> LayerDescription:
     return LayerDescription("flatten")
 
 
+@advising(lambda *given, **named: "write tiny.Softmax(), which works over the channels (dim=1)")
 def Softmax() -> LayerDescription:
     """Softmax over the channels. A classifier does not need it, because its loss includes one."""
     return LayerDescription("softmax")
 
 
+@advising(torch_layer("inplace"))
 def Relu() -> LayerDescription:
     """max(x, 0)."""
     return LayerDescription("relu")
 
 
+@advising(torch_layer("inplace"))
 def Relu6() -> LayerDescription:
     """x, clamped to 0 and 6."""
     return LayerDescription("relu6")
@@ -178,6 +216,7 @@ def Sigmoid() -> LayerDescription:
     return LayerDescription("sigmoid")
 
 
+@advising(torch_layer("inplace"))
 def Hardswish() -> LayerDescription:
     """x * relu6(x + 3) / 6."""
     return LayerDescription("hardswish")

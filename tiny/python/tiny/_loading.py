@@ -2,16 +2,18 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from math import prod
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from . import _core, _tables
 from ._arrays import Floats
-from ._dataset import Data, Dataset
+from ._dataset import Data, Dataset, as_dataset
 from ._description import ModelInfo, ShapeLike, Task, shape_of
 from ._frozen import FrozenModel
-from ._messages import Error, say
-from ._network import Network
+from ._messages import Error, say, warn
+from ._network import FROM_TORCH, Network, is_torch_module
 from ._sound import FeaturesLike, Sound, features_of
 
 if TYPE_CHECKING:
@@ -55,6 +57,20 @@ def _options_for(
         options = model._held.load_options(test_only)
     options.test_only = test_only
     return options
+
+
+def _split(samples: Dataset, options: _core.LoadOptions) -> Data:
+    """The library splits by class numbers. This gives the numbers their names again."""
+    if not samples.classes:
+        return _tables.named(_core.load_arrays(samples, options))
+    model = options.model
+    options.model = replace(model, classes=())
+    if set(samples.classes) <= set(model.classes):
+        samples = samples._numbered_as(model.classes)
+    data, names = _core.load_arrays(samples, options), samples.classes
+    # If the numbers have gaps, the library may have numbered the classes again.
+    data.classes = [names[int(number)] for number in data.classes] or names
+    return _tables.named(data)
 
 
 def load_data(
@@ -120,8 +136,9 @@ def load_data(
         listed = [missing] if isinstance(missing, str | float | int) else missing
         options.missing = [] if missing == "none" else [str(value) for value in listed]
 
+    source = as_dataset(source, options.model.task)
     if isinstance(source, Dataset):
-        data = _tables.named(_core.load_arrays(source, options))
+        data = _split(source, options)
     else:
         data = _tables.read(source, options, _core.load_data)
     say([*_core.schema_in_words(data.recipe), *data.notes])
@@ -175,8 +192,12 @@ def dataset_for(
     model: Network | FrozenModel, data: "Dataset | Source", *, labelled: bool
 ) -> Dataset:
     """Returns `data` as a Dataset for this model. A path or a DataFrame is loaded first."""
+    if is_torch_module(model):
+        raise TypeError(f"expected one of tiny's models; {FROM_TORCH}")
     if isinstance(data, Data):
         raise TypeError("expected one split of the data, such as data.train or data.test")
+    info = model.info
+    data = as_dataset(data, info.task)
     if isinstance(data, str | os.PathLike) or model._reads_by_name(data):
         data = (
             load_data(data, model=model, test_only=True).test
@@ -185,4 +206,21 @@ def dataset_for(
         )
     elif not isinstance(data, Dataset):
         data = Dataset(model._batch(data))
-    return data._fitted(model.input_shape, model.info)
+    if not labelled:
+        info = replace(info, classes=data.classes or info.classes)
+    elif data.classes and not info.classes and info.task == "classify":
+        data = _numbered_for_outputs(data, prod(model.output_shape))
+    return data._fitted(model.input_shape, info)
+
+
+def _numbered_for_outputs(data: Dataset, outputs: int) -> Dataset:
+    """Matches named classes with the outputs of a model whose classes have no names."""
+    numbers = [str(output) for output in range(max(outputs, 2))]
+    if set(data.classes) <= set(numbers):
+        return data._numbered_as(numbers)
+    if len(data.classes) < len(numbers):
+        warn(
+            f"the data names {len(data.classes)} classes, but the model's {outputs} outputs have "
+            "no names, so the score may be wrong; name them with set_info(classes=...)"
+        )
+    return data

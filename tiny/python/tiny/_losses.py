@@ -1,21 +1,26 @@
 """How wrong a network's output is, and which way to move it."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _core
+from . import _core, _habits
 from ._arrays import Floats, floats, whole
 from ._messages import Error
 
 
 class Loss(NamedTuple):
-    """The mean loss, and its gradient for each output. Network.backward takes that gradient."""
+    """The mean loss, and its gradient for each output. Network.backward takes a Loss."""
 
     value: float
     gradient: Floats
+
+    if not TYPE_CHECKING:  # a type checker would otherwise accept every attribute
+
+        def __getattr__(self, name):
+            _habits.no_attribute("a Loss", name, _habits.LOSS)
 
 
 def _rows(values: ArrayLike) -> Floats:

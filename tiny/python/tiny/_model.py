@@ -1,15 +1,16 @@
 """What trainable and frozen models have in common."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from math import prod
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _core, _display, _tables
-from ._arrays import Floats, Numbers, as_batch, floats, numbers
-from ._dataset import Data, Dataset, held_samples
+from . import _core, _display, _habits, _tables
+from ._arrays import Floats, Numbers, as_batch, floats, natural, numbers
+from ._dataset import Data, Dataset, as_dataset, held_samples
 from ._description import LayerSummary, ModelDescription, ModelInfo, Precision, Shape
 from ._messages import Error, say
 from ._sound import Sound, SoundsLike, sounds_in
@@ -20,6 +21,15 @@ Samples: TypeAlias = ArrayLike | Dataset | SoundsLike
 class Model:
     _held: _core.Network | _core.FrozenModel
     _input: Shape
+    _advice: ClassVar[dict[str, str]]
+
+    if not TYPE_CHECKING:  # a type checker would otherwise accept every attribute
+
+        def __getattr__(self, name):
+            advice = self._advice
+            if name[0] != "_" and any(layer.name == name for layer in self._held.layers()):
+                advice = {name: self._advice_for_layer(name)}
+            _habits.no_attribute(f"a {type(self).__name__}", name, advice)
 
     def __setattr__(self, name: str, value: object) -> None:
         for settings, method in (Precision, "set_precision"), (ModelInfo, "set_info"):
@@ -46,13 +56,59 @@ class Model:
 
     def layers(self) -> list[LayerSummary]:
         """A summary of each layer, in the order in which they run."""
-        return self._held.layers()
+        return [
+            replace(layer, weight_bits=bits, weight_bytes=size)
+            for layer, (bits, size) in zip(self._held.layers(), self._held.weight_sizes())
+        ]
+
+    def predict(self, input: Samples) -> Numbers:
+        """The answer for each sample, also if the network is in training mode.
+
+        A classifier gives the names of the classes, or their numbers if they have no names. Other
+        models give values in your own units: N numbers if the model has one output.
+        """
+        info, batch = self.info, self._batch(input)
+        if info.task == "generate":
+            raise Error("this is a text model; write tiny.generate(model, prompt)")
+        if info.task != "classify":
+            values = natural(self._outputs(batch))
+            return values[:, 0] if values.shape[1:] == (1,) else values
+        # The library chooses the classes while it scores. Any labels will do for that.
+        samples = Dataset._holding(held_samples(batch))
+        samples._held.set_labels(np.zeros(len(batch), np.int32))
+        classes: Numbers = np.zeros(0, np.int32)
+        if len(batch):
+            classes = _core.evaluate(self._held, samples, 64).predictions
+        return np.array(info.classes, object)[classes] if info.classes else classes
+
+    def eval(self) -> Self:
+        """Returns the model, as in PyTorch. A frozen model is always in evaluation mode."""
+        return self
+
+    def to(self, device: object) -> Self:
+        """Returns the model, as in PyTorch. The device must be "cpu"."""
+        if str(device).partition(":")[0] != "cpu":
+            raise Error(
+                f'tiny computes only on the device "cpu", got {device}; '
+                "set_precision chooses a network's arithmetic"
+            )
+        return self
+
+    def cpu(self) -> Self:
+        """Returns the model, as in PyTorch."""
+        return self
 
     def describe(self) -> ModelDescription:
         """A copy of the whole model as plain data. Network or FrozenModel can rebuild it."""
         return self._held.describe()
 
     def _heading(self) -> str:
+        raise NotImplementedError
+
+    def _outputs(self, batch: Floats) -> Floats:
+        raise NotImplementedError
+
+    def _advice_for_layer(self, name: str) -> str:
         raise NotImplementedError
 
     def __repr__(self) -> str:
@@ -69,6 +125,7 @@ class Model:
             and samples.shape[1:] == self._input
         ):
             return samples if samples.flags.carray else floats(samples)
+        samples = as_dataset(samples)
         # This first test saves the time of reading `info` for most arrays.
         last_axis = samples.shape[-1:] if isinstance(samples, np.ndarray) else ()
         may_be_sound = not set(last_axis) & {self._input[2], prod(self._input)}
@@ -77,7 +134,8 @@ class Model:
         if self._reads_by_name(samples):
             samples = self._load_samples(samples)
         if isinstance(samples, Dataset):
-            return samples._fitted(self._input, self.info)._held.real_inputs(self.info)
+            info = self.info  # the labels are not used here, so their classes need not match
+            return samples._fitted(self._input, replace(info, classes=()))._held.real_inputs(info)
         array = as_batch(numbers(samples), self._input)
         if array.dtype == np.uint8 and len(array):
             return held_samples(array).real_inputs(self.info)

@@ -1,9 +1,9 @@
 """Optimizers move parameters against their gradients. docs/training.md has the formulas."""
 
 from collections.abc import Iterable
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from . import _core
+from . import _core, _habits
 from ._network import Parameter
 
 
@@ -11,14 +11,17 @@ class Optimizer:
     """The base class of Adam, Sgd and the others. Each network needs its own optimizer.
 
     It tells parameters apart by their names. An option that it does not use is an error.
+    `lr` is a short name for `learning_rate`.
     """
 
     _kind: ClassVar[str]
 
+    @_habits.advising(_habits.optimizer_keywords)
     def __init__(
         self,
         learning_rate: float | None = None,
         *,
+        lr: float | None = None,
         weight_decay: float | None = None,
         momentum: float | None = None,
         beta2: float | None = None,
@@ -26,9 +29,25 @@ class Optimizer:
     ):
         if not hasattr(self, "_kind"):
             raise TypeError("choose an optimizer, such as tiny.Adam")
-        self._held = _core.Optimizer(
-            self._kind, learning_rate, weight_decay, momentum, beta2, epsilon
-        )
+        if isinstance(learning_rate, Iterable) and not hasattr(learning_rate, "dtype"):
+            raise TypeError(
+                f"an optimizer gets the parameters at each step; write tiny.{type(self).__name__}"
+                f"({'' if lr is None else f'lr={lr}'}), and then optimizer.step(net.parameters())"
+            )
+        if lr is not None and learning_rate is not None:
+            raise TypeError("give learning_rate or lr, and not both")
+        rate = learning_rate if lr is None else lr
+        self._held = _core.Optimizer(self._kind, rate, weight_decay, momentum, beta2, epsilon)
+
+    if not TYPE_CHECKING:  # a type checker would otherwise accept every attribute
+
+        def __getattr__(self, name):
+            _habits.no_attribute("an optimizer", name, _habits.OPTIMIZER)
+
+        def __setattr__(self, name, value):
+            if name in _habits.OPTIMIZER:  # assigning it would do nothing
+                _habits.no_attribute("an optimizer", name, _habits.OPTIMIZER)
+            super().__setattr__(name, value)
 
     def __getstate__(self) -> dict[str, Any]:
         return {"settings": self._held.settings(), "state": self._held.state}
@@ -54,6 +73,7 @@ class Optimizer:
     def learning_rate(self, rate: float) -> None:
         self._held.learning_rate = rate
 
+    @_habits.advising(lambda *given, **named: "write optimizer.step(net.parameters())")
     def step(self, parameters: Iterable[Parameter]) -> None:
         """Updates the parameters, and clears their gradients for the next backward pass."""
         self._held.step([(each._network._held, each.name) for each in parameters])
