@@ -92,6 +92,19 @@ LESSONS = {
         ],
         [("7) * factors", "7)", "narrow codes"), ("np.square", "np.abs", "squared error")],
     ),
+    21: Lesson(
+        [
+            "accuracy['4 bits'] > in_float - 0.02 and accuracy['4 bits, pruned'] < in_float - 0.2",
+            "accuracy['64 labels'] > accuracy['4 bits, pruned'] + 0.1",
+            "accuracy['teacher, 64 pictures'] > accuracy['64 labels'] + 0.02",
+            "accuracy['teacher, all pictures'] > accuracy['teacher, 64 pictures']",
+            "abs(accuracy['teacher, all pictures'] - in_float) < 0.025",
+            "not any(codes_of(m)[~masks['fc1.weight']].any() for m in list(models.values())[1:])",
+            "len(set(stored.values())) == 1",
+            "zipped['teacher, all pictures'] < zipped['4 bits'] / 4",
+        ],
+        [("np.abs(weights)", "weights", "absolute values"), (">= 2", "> 2", "keeps 1 of")],
+    ),
 }
 
 

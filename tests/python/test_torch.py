@@ -43,6 +43,21 @@ def test_a_trained_module_comes_in_and_freezes(digits):
     assert (tiny.freeze(net).run(images).argmax(axis=1) == theirs.argmax(axis=1)).mean() > 0.98
 
 
+def test_fixed_layers_stay_fixed_and_folding_is_reported(caplog):
+    module = nn.Sequential(
+        *(nn.Conv2d(1, 2, 3), nn.BatchNorm2d(2), nn.ReLU()),
+        *(nn.Conv2d(2, 2, 3), nn.BatchNorm2d(2), nn.ReLU(), nn.BatchNorm2d(2)),
+        *(nn.Flatten(), nn.Linear(32, 4), nn.ReLU(), nn.Linear(4, 3)),
+    )
+    for place in 0, 4, 6, 8:
+        module[place].requires_grad_(False)
+    example = torch.rand(2, 1, 8, 8)
+    net = tiny.from_torch(module, example)
+    assert {p.name.split(".")[0] for p in net.parameters()} == {"conv2", "fc2"}
+    assert_allclose(net(example), module.eval()(example).detach(), atol=1e-5)
+    assert "folded 2 of 3 batch norm layers" in caplog.text
+
+
 def test_float64_and_a_numpy_example():
     module = nn.Sequential(nn.Linear(3, 5), nn.Tanh(), nn.Linear(5, 2)).double()
     x = np.random.default_rng(1).normal(size=(4, 3))
@@ -52,7 +67,7 @@ def test_float64_and_a_numpy_example():
 
 
 def test_an_operator_that_is_missing_is_named():
-    with pytest.raises(tiny.Error, match="^Sequential: .*Softplus"):
+    with pytest.raises(tiny.Error, match=r'^Sequential: .*module "1" \(Softplus\). Replace'):
         tiny.from_torch(nn.Sequential(nn.Linear(3, 3), nn.Softplus()), torch.ones(1, 3))
 
 
