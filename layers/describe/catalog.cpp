@@ -81,6 +81,9 @@ Reshape::Reshape(Shape shape)
     : LayerDescription{"reshape",
                        {{"shape", std::vector{shape.channels, shape.height, shape.width}}}} {}
 
+Bilinear::Bilinear(Size factor, const std::string& align)
+    : LayerDescription{"bilinear", {{"factor", as_option(factor)}, {"align", align}}} {}
+
 Upsample::Upsample(Size factor) : LayerDescription{"upsample", {{"factor", as_option(factor)}}} {}
 
 }  // namespace tiny

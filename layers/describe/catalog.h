@@ -138,6 +138,10 @@ struct Attention : LayerDescription {
 struct Upsample : LayerDescription {
   explicit Upsample(Size factor = 2);
 };
+// Upsamples smoothly. `align` is "edges", "corners" or "origin" (docs/layers.md).
+struct Bilinear : LayerDescription {
+  explicit Bilinear(Size factor = 2, const std::string& align = "edges");
+};
 struct Reshape : LayerDescription {
   explicit Reshape(Shape shape);
 };

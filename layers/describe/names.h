@@ -18,6 +18,7 @@ std::string name_of(Enum choice, std::span<const std::string_view> names) {
   return std::string(names[static_cast<size_t>(choice)]);
 }
 
+inline constexpr auto alignment_names = words("edges", "corners", "origin");
 inline constexpr auto arithmetic_names = words("float", "simulated", "int8", "weight-only");
 inline constexpr auto weight_scheme_names = words("per-channel", "per-tensor");
 inline constexpr auto range_rule_names = words("dynamic", "tracked");

@@ -115,6 +115,8 @@ std::vector<Specimen> specimens() {
           AvgPool2d({.size = 3, .stride = 1, .padding = Padding::same(), .count_padding = false})),
       one("globalavgpool", GlobalAvgPool()),
       one("upsample", Upsample({2, 3})),
+      one("bilinear", Bilinear({2, 3})),
+      one("bilinear from the corners", Bilinear({3, 2}, "corners")),
       one("dropout", Dropout(0.4)),
       one("flatten", Flatten()),
       one("reshape", Reshape({3, 14, 4})),

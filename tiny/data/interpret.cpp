@@ -2,6 +2,7 @@
 
 #include "../model/pixels.h"
 #include "../training/splits.h"
+#include "mask_samples.h"
 #include "table/steps.h"
 
 namespace tiny::detail::data {
@@ -97,6 +98,9 @@ Dataset interpret(Samples samples, const LoadOptions& options, Data& data, bool 
     stretch_pixels(pixels, values);
     result = has_targets ? Dataset(std::move(values), read_targets(samples))
                          : Dataset(std::move(values), std::move(labels));
+  }
+  if (task == Task::segment && has_answers) {
+    result.set_targets(number_mask_classes(samples, result.shape(), options, data));
   }
   // Pictures in a table are divided as they would be if they came from any other kind of file.
   const bool is_picture_table = !result.pixels().empty() && samples.keys.by == SplitBy::inputs;

@@ -7,6 +7,7 @@
 #include "formats/file_list.h"
 #include "formats/limits.h"
 #include "interpret.h"
+#include "mask_samples.h"
 #include "pictures/codec.h"
 #include "reading.h"
 #include "sound_samples.h"
@@ -58,6 +59,8 @@ std::optional<Samples> read_files(Format format, const std::vector<fs::path>& fi
       if (files.size() > 1 && cuts_windows(options))  // a window must not cross two files
         return read_files(Format::recordings, {file.parent_path()}, split, options);
       return read_csv(joined_files(files), options);
+    case Format::masks:
+      return read_mask_folders(file, files[1], options);
     case Format::pictures:
       return read_picture_folder(file, list_files(file, format, split, options), options);
     case Format::recordings:
@@ -154,7 +157,9 @@ void add_other_splits(const Layout& layout, LoadOptions options, Data& data) {
       continue;
     }
     std::string file;
-    if (!data.train.targets().empty()) options.model.task = Task::regress;
+    if (!data.train.targets().empty() && options.model.task != Task::segment) {
+      options.model.task = Task::regress;
+    }
     Dataset part = take(std::move(*samples), layout.format, options, data, file);
     if (part.shape() != data.train.shape()) {
       fail(
@@ -229,6 +234,25 @@ LoadOptions with_forecast_task(LoadOptions options) {
   return options;
 }
 
+// A folder with masks sets the task, unless a trained model is to be scored on it.
+LoadOptions with_mask_task(const std::string& path, Format format, LoadOptions options) {
+  Task& task = options.model.task;
+  if (task == Task::segment && format != Format::masks && format != Format::npz &&
+      format != Format::idx) {
+    fail("{}: expected the folders images and masks, or an .npz file; see docs/masks.md", path);
+  }
+  if (format != Format::masks) return options;
+  if (task != Task::segment && options.test_only && options.outputs > 0) {
+    fail({path, ": it has masks, but the model has another task; convert the model with ",
+          Option{"task", {"segment"}}});
+  }
+  if (!options.ignored_columns.empty()) {
+    fail({path, ": it has no columns; name the masks' value to ignore with ", Option{"missing"}});
+  }
+  task = Task::segment;
+  return options;
+}
+
 // Refuses the options that only tables and recordings have.
 void check_suits_format(const std::string& path, std::optional<Format> format,
                         const LoadOptions& options) {
@@ -299,8 +323,9 @@ Data with_plain_errors(const fs::path& path, const std::function<Data()>& load) 
 Data load_data(const std::string& path, const LoadOptions& given) {
   check_options(given);
   return with_plain_errors(path, [&] {
-    const LoadOptions options = with_forecast_task(with_patterns_settled(path, given));
+    LoadOptions options = with_forecast_task(with_patterns_settled(path, given));
     const std::optional<Layout> layout = layout_unless_text(path, options);
+    if (layout) options = with_mask_task(path, layout->format, std::move(options));
     const auto has_format = [&](Format format) { return layout && layout->format == format; };
     check_suits_format(path, layout ? std::optional(layout->format) : std::nullopt, options);
     if (!layout) return read_text(path, options);
@@ -342,7 +367,7 @@ Data load_data(const Dataset& samples, const LoadOptions& options) {
   LoadOptions own = options;
   if (const Tensor& targets = samples.targets(); !targets.empty()) {
     given.answers = array_of("the targets", targets.dims().sample(), targets);
-    own.model.task = Task::regress;
+    if (own.model.task != Task::segment) own.model.task = Task::regress;
   }
   return from_samples(std::move(given), Format::npz, own);
 }

@@ -10,6 +10,7 @@ endfunction()
 
 tiny_embed_page(explore look.css explore.css dom.js charts.js data.js names.js working.js
                 story.js pictures.js lists.js plots.js attention.js network.js tables.js
-                work_tables.js spread.js inspector.js address.js player.js explorer.js guide.js explore.js)
+                work_tables.js spread.js inspector.js address.js player.js explorer.js guide.js
+                mask.js explore.js)
 
 tiny_embed_page(report look.css curves.css report.css dom.js charts.js curves.js report.js)

@@ -148,6 +148,16 @@ std::vector<Message> advise_on_text(Network& network, const Data& data) {
                Option{"steps"}})};
 }
 
+std::vector<Message> advise_on_masks(Network& network, const Data& data) {
+  const Evaluation score = evaluate(network, draw_samples(data.train, 32, true));
+  const auto missed = std::find(score.iou.begin(), score.iou.end(), 0.0);
+  if (missed == score.iou.end()) return {};
+  const std::string name = class_name(network.info(), static_cast<int>(missed - score.iou.begin()));
+  return {
+      warning({"the model finds no pixel of the class ", data::excerpt(name), "; try more ",
+               Option{"epochs"}, ", or ", Option{"balances_classes"}, " if the class is rare"})};
+}
+
 std::optional<Message> find_widened_weights(const FrozenGraph& before, const FrozenGraph& now) {
   for (int i = 1; i < now.wiring.size(); ++i) {
     if (!can_learn(now, i)) continue;
@@ -168,6 +178,7 @@ std::optional<Message> find_widened_weights(const FrozenGraph& before, const Fro
 std::vector<Message> advise_on_run(Network& network, const Data& data, const TrainOptions& options,
                                    bool had_enough_epochs) {
   if (network.info().task == Task::generate) return advise_on_text(network, data);
+  if (network.info().task == Task::segment) return advise_on_masks(network, data);
   const Precision& precision = network.precision();
   const int bits =
       std::min({precision.weight_bits, precision.activation_bits, precision.gradient_bits});

@@ -14,6 +14,7 @@
 #include "attention_maps.h"
 #include "end_map.h"
 #include "html.h"
+#include "mask_view.h"
 #include "page.h"
 #include "text_sample.h"
 #include "working.h"
@@ -280,7 +281,7 @@ std::vector<std::string> input_names(const Run& run) {
 
 std::vector<std::string> output_names(const Run& run) {
   const Stage& last = run.stages.back();
-  if (run.info.task == Task::generate) return {};
+  if (run.info.task == Task::generate || run.info.task == Task::segment) return {};
   if (run.info.task == Task::reconstruct) return input_names(run);
   if (run.info.task == Task::regress && last.shape.pixels() > 1) return {};
   // One sigmoid stands for class 1.
@@ -330,7 +331,9 @@ Json sound_axes(const Run& run) {
 
 std::string explore_page(const Recording& recording, const std::string& model_name,
                          const std::string& sample_name) {
-  const Run& run = run_of(recording);
+  std::optional<MaskView> view;
+  if (run_of(recording).info.task == Task::segment) view = mask_view_of(run_of(recording));
+  const Run& run = run_of(view && view->middle ? *view->middle : recording);
   int64_t values = 0;
   for (const Stage& stage : run.stages) {
     values +=
@@ -349,6 +352,16 @@ std::string explore_page(const Recording& recording, const std::string& model_na
   const Json input = writer.array(run.input), output = writer.array(run.output);
   Json tokens = Json::array();
   for (const std::string& token : run.tokens) tokens.push_back(quoted_token(token));
+  Json mask;
+  if (view) {
+    mask = {{"height", view->shape.height},
+            {"width", view->shape.width},
+            {"top", view->top},
+            {"left", view->left},
+            {"names", view->names},
+            {"picture", view->picture},
+            {"classes", std::vector<int>(view->classes.begin(), view->classes.end())}};
+  }
   return with_data(explore_html, {{"model", model_name},
                                   {"sample", sample_name},
                                   {"input", input},
@@ -363,6 +376,7 @@ std::string explore_page(const Recording& recording, const std::string& model_na
                                   {"outcome", outcome_of(run)},
                                   {"tokens", tokens},
                                   {"sound", sound_axes(run)},
+                                  {"mask", mask},
                                   {"firstStage", run.first_to_show()},
                                   {"whyNoBackward", why_page_has_no_backward(run)},
                                   {"stages", stages},

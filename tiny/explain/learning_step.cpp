@@ -34,6 +34,10 @@ bool choose_target(const RecordingOptions& options, Run& run, std::vector<uint8_
   if (task == Task::classify && !options.target.empty()) {
     fail("a frozen classifier learns from a label, and not from a target");
   }
+  if (task == Task::segment) {
+    run.why_no_backward = "a frozen model cannot learn masks";
+    return false;
+  }
   choose_goal(answer_shape(*run.frozen).size(), output_of(*run.frozen), options, run);
   if (!run.why_no_backward.empty()) return false;
   if (task != Task::classify) {

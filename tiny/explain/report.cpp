@@ -79,6 +79,7 @@ void TrainingReport::after_epoch(const EpochResult& epoch) {
   if (epoch.test.samples > 0) {
     entry.score = record_.task == Task::classify   ? epoch.test.accuracy
                   : record_.task == Task::generate ? epoch.test.loss
+                  : record_.task == Task::segment  ? epoch.test.mean_iou
                   : record_.task == Task::regress  ? std::sqrt(epoch.test.mse)
                                                    : epoch.test.mse;
   }

@@ -10,6 +10,7 @@
 #include "../training/check.h"
 #include "../training/objective.h"
 #include "../training/ranges.h"
+#include "../training/segmenting.h"
 #include "attention_maps.h"
 #include "transformer_steps.h"
 #include "variants.h"
@@ -142,8 +143,9 @@ void record_column(Network& network, Tensor SideBySide::*column, const Recording
                 run);
   }
   if (run.why_no_backward.empty()) {
+    const Tensor& target = run.mask.empty() ? options.target : run.mask;
     const Batch batch{
-        run.input, {run.label.value_or(0)}, run.tokens.empty() ? options.target : next_tokens(run)};
+        run.input, {run.label.value_or(0)}, run.tokens.empty() ? target : next_tokens(run)};
     const Loss loss = options.target.empty() || run.info.task == Task::regress
                           ? Objective(network).loss(output, batch)
                           : mean_squared_error(output, options.target);
@@ -196,6 +198,7 @@ void choose_goal(int classes, Gives outputs, const RecordingOptions& options, Ru
   }
   if (!options.target.empty()) return;
   if (task == Task::regress) run.why_no_backward = "there are no gradients without a target";
+  if (task == Task::segment) run.mask = masks_of(run.output, outputs);
   if (task != Task::classify && !is_text) return;
   const Answers answers = is_text ? next_token_of(run) : answers_of(run.output, outputs);
   run.label = options.label.value_or(answers.classes[0]);

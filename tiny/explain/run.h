@@ -82,6 +82,7 @@ struct Run {
   std::vector<std::string> tokens;        // for a text model: the text of the token at each step
   Scaling input_scaling, output_scaling;  // between the user's units and the layers
   std::optional<int> label;
+  Tensor mask;  // for the task `segment`: the model's own mask, which the backward pass aims at
   bool takes_runner_up = false;  // whether the label is a frozen model's second choice
   double loss = 0, learning_rate = 0;
   std::string why_no_backward;  // empty if there was a backward pass

@@ -110,7 +110,7 @@ std::optional<double> ClassScore::recall() const { return ratio_of(right, sample
 std::optional<double> ClassScore::precision() const { return ratio_of(right, answers); }
 
 Scores score_in_detail(const RunningModel& model, const Dataset& data, int batch_size) {
-  if (model.view.info.task == Task::generate) {
+  if (model.view.info.task == Task::generate || model.view.info.task == Task::segment) {
     return {evaluate_watching(model, data, batch_size)};
   }
   Scores scores = model.view.info.task == Task::classify ? score_classes(model, data, batch_size)
@@ -121,15 +121,18 @@ Scores score_in_detail(const RunningModel& model, const Dataset& data, int batch
 }
 
 double score_value(const Evaluation& score, Task task) {
+  if (task == Task::segment) return score.mean_iou;
   return task == Task::classify ? score.accuracy : task == Task::generate ? score.loss : score.mse;
 }
 
 std::string score_name(Task task) {
+  if (task == Task::segment) return "mean_iou";
   return task == Task::classify ? "accuracy" : task == Task::generate ? "loss" : "mse";
 }
 
 std::string score_text(const Evaluation& score, Task task) {
   if (task == Task::classify) return fmt::format("accuracy {:.2f}%", 100 * score.accuracy);
+  if (task == Task::segment) return fmt::format("IoU {:.4f}", score.mean_iou);
   if (task == Task::generate) return fmt::format("loss {:.4f}", score.loss);
   if (task == Task::regress) return fmt::format("RMSE {:.4g}", std::sqrt(score.mse));
   if (score.auc) return fmt::format("mse {:.4g} (AUC {:.4f})", score.mse, *score.auc);
@@ -138,6 +141,8 @@ std::string score_text(const Evaluation& score, Task task) {
 
 bool has_fallen(const Scores& before, const Scores& after) {
   if (before.evaluation.tokens > 0) return after.evaluation.loss > before.evaluation.loss + 0.1;
+  if (before.evaluation.pixels > 0)
+    return after.evaluation.mean_iou < before.evaluation.mean_iou - 0.01;
   if (!before.classes.empty()) {
     const double loss = before.evaluation.accuracy - after.evaluation.accuracy;
     const int samples = before.evaluation.samples;

@@ -36,7 +36,8 @@ struct Scores {
 
 Scores score_in_detail(const RunningModel& model, const Dataset& data, int batch_size);
 
-// The one number by which a task is scored, and its name in JSON: "accuracy", "loss" or "mse".
+// The one number by which a task is scored, and its name in JSON: "accuracy", "loss", "mean_iou" or
+// "mse".
 double score_value(const Evaluation& score, Task task);
 std::string score_name(Task task);
 
@@ -44,7 +45,8 @@ std::string score_name(Task task);
 std::string score_text(const Evaluation& score, Task task);
 
 // Whether the accuracy fell by more than one percentage point and by more than one sample, or a
-// scaled error rose by more than 10%, or the loss on a text rose by more than 0.1.
+// scaled error rose by more than 10%, or the loss on a text rose by more than 0.1, or the mean IoU
+// fell by more than 0.01.
 bool has_fallen(const Scores& before, const Scores& after);
 
 }  // namespace tiny::detail

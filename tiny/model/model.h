@@ -10,9 +10,9 @@
 
 namespace tiny {
 
-// What a model gives for a sample: a class, a copy of the input (an autoencoder), real numbers, or
-// the next token at each step of a text.
-enum class Task { classify, reconstruct, regress, generate };
+// What a model gives for a sample: a class, a copy of the input (an autoencoder), real numbers, the
+// next token at each step of a text, or a class for each pixel.
+enum class Task { classify, reconstruct, regress, generate, segment };
 
 // How a picture from a file is brought into the form of the training pictures.
 enum class Preparation {

@@ -8,7 +8,8 @@
 
 namespace tiny::detail {
 
-inline constexpr auto task_names = words("classify", "reconstruct", "regress", "generate");
+inline constexpr auto task_names =
+    words("classify", "reconstruct", "regress", "generate", "segment");
 inline constexpr auto preparation_names = words("resize", "digits", "auto");
 
 ModelInfo read_info(OptionReader& options, const ModelDescription& model);

@@ -24,7 +24,7 @@ Offsets offsets_in_role(const Recipe& recipe, ColumnRole role) {
 Offsets input_offsets(const Recipe& recipe) { return offsets_in_role(recipe, ColumnRole::input); }
 
 Offsets output_offsets(const Recipe& recipe, Task task) {
-  if (task == Task::classify) return {};
+  if (task == Task::classify || task == Task::segment) return {};
   return offsets_in_role(recipe, task == Task::regress ? ColumnRole::label : ColumnRole::input);
 }
 

@@ -83,6 +83,10 @@ InputKind input_kind_of(const Data& data) {
 void adopt_recipe(ModelInfo& info, Shape input, const Data& data, uint64_t seed) {
   const bool is_text = info.task == Task::generate;
   if ((info.task == Task::classify || is_text) && info.classes.empty()) info.classes = data.classes;
+  if (info.task == Task::segment) {
+    if (!data.classes.empty()) info.classes = data.classes;
+    info.prepare = Preparation::resize;  // the mask must fit the picture
+  }
   if (info.columns.empty()) info.columns = data.columns;
   if (info.prepare == Preparation::automatic) info.prepare = detect_preparation(data.train);
 
@@ -102,7 +106,7 @@ void adopt_recipe(ModelInfo& info, Shape input, const Data& data, uint64_t seed)
       recipe.split = data.recipe.split;
   }
   recipe.kind = input_kind_of(data);
-  if (info.task == Task::classify) recipe.output = {};
+  if (info.task == Task::classify || info.task == Task::segment) recipe.output = {};
   if (!recipe.split) recipe.split = {.seed = seed};
   // If a new model is trained on floats from 0 to 255, it must not divide bytes or picture files
   // later either.

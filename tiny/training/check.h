@@ -19,8 +19,11 @@ inline bool gives_one_probability(ModelView model) {
 }
 
 // The shape that labels or targets must fit. It is the output's shape, or 2 for a single sigmoid.
+// A single score for each pixel also stands for two classes.
 inline Shape answer_shape(ModelView model) {
-  return gives_one_probability(model) ? Shape{2} : model.wiring.last().shape;
+  Shape shape = model.wiring.last().shape;
+  if (model.info.task == Task::segment && shape.channels == 1) shape.channels = 2;
+  return gives_one_probability(model) ? Shape{2} : shape;
 }
 
 // Refuses a softmax over a single value, because its result is always 1.

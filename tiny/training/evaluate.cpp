@@ -12,6 +12,7 @@
 #include "check.h"
 #include "objective.h"
 #include "progress.h"
+#include "segmenting.h"
 #include "token_loss.h"
 
 namespace tiny {
@@ -78,6 +79,8 @@ Evaluation detail::evaluate_watching(const RunningModel& model, const Dataset& g
   double squares = 0;
   Progress progress("Scoring", data.size());
   TokenSums text;
+  Overlaps overlaps(task == Task::segment ? answer_shape(model.view).channels : 0);
+  if (task == Task::segment) batch_size = std::min(batch_size, 8);  // its layers need much memory
   const auto labels = data.labels();
   const bool scores_anomalies = task == Task::reconstruct && !labels.empty() &&
                                 *std::max_element(labels.begin(), labels.end()) == 1;
@@ -99,6 +102,8 @@ Evaluation detail::evaluate_watching(const RunningModel& model, const Dataset& g
                                                         : argmax(output.sample(n)));
         correct += result.predictions.back() == batch.labels[n];
       }
+    } else if (task == Task::segment) {
+      overlaps.add(masks_of(output, output_of(model.view)), batch.targets);
     } else if (task == Task::generate) {
       add_token_losses(output, batch.targets, text);
     } else {
@@ -113,6 +118,7 @@ Evaluation detail::evaluate_watching(const RunningModel& model, const Dataset& g
   result.mse = squares / data.size() / wiring.last().shape.size();
   if (scores_anomalies) result.auc = area_under_curve(scores, labels);
   if (task == Task::regress) result.baseline_mse = error_of_repeating(info.recipe, data);
+  if (task == Task::segment) overlaps.write_scores(result);
   if (text.tokens > 0) {
     result.tokens = text.tokens;
     result.loss = text.loss / static_cast<double>(text.tokens);

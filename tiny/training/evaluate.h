@@ -24,6 +24,12 @@ struct Evaluation {
   std::optional<double> auc = {};
   // A forecast: the mean squared error of repeating each window's last value.
   std::optional<double> baseline_mse = {};
+  // segment: the number of pixels that were not ignored. The accuracy is the fraction of them that
+  // got the right class. A class has no IoU (intersection over union) if no pixel has it, either in
+  // the data or in the answers. The mean is over the other classes.
+  int64_t pixels = 0;
+  std::vector<std::optional<double>> iou = {};
+  double mean_iou = 0;
 
   // e^loss. The model is as unsure as if it chose among this many equally likely tokens.
   double perplexity() const;

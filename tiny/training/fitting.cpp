@@ -12,6 +12,7 @@
 #include "../model/text.h"
 #include "adopt.h"
 #include "check.h"
+#include "segmenting.h"
 
 namespace tiny {
 namespace detail {
@@ -74,6 +75,28 @@ void fit_to_vocabulary(Network& network, int tokens) {
   model.layers[0].arrays.clear();
   renew_last_layer(model, tokens);
   network = Network(model);
+}
+
+// The network learns masks from now on. For another number of classes, it gets a new last layer.
+void fit_to_masks(Network& network, const Data& data, std::vector<Message>& notes) {
+  check_segmenter(network.input_shape(), network.output_shape());
+  if (network.info().task != Task::segment) {
+    network.info().task = Task::segment;
+    notes.emplace_back("the data has masks, so the model learns a class for each pixel");
+  }
+  const int before = answer_shape(network).channels, classes = count_mask_classes(data);
+  if (classes == before) return;
+  ModelDescription model = network.describe();
+  const size_t last = renew_last_layer(model, classes);
+  network = Network(model);
+  notes.push_back(new_last_layer_in_words(model.layers[last], before, classes));
+}
+
+ModelDescription preset_for_masks(std::string_view name, const Data& data) {
+  if (name != "unet") {
+    fail("{} does not give a class for each pixel; use the preset unet for masks", name);
+  }
+  return preset(name, data.train.shape(), count_mask_classes(data));
 }
 
 }  // namespace
@@ -190,6 +213,7 @@ void fit_to_data(Network& network, const Data& data, std::vector<Message>& notes
   if (info.task == Task::generate) {
     return fit_to_vocabulary(network, static_cast<int>(data.classes.size()));
   }
+  if (has_masks(data)) return fit_to_masks(network, data, notes);
   const Tensor& targets = data.train.targets();
   if (info.task == Task::reconstruct && !targets.empty()) {
     info.task = Task::regress;
@@ -224,6 +248,9 @@ ModelDescription preset(std::string_view name, const Data& data, std::optional<T
   check_text_suits_task(name == "gpt" ? Task::generate : Task::classify, data);
   if (name == "gpt") return preset(name, data.train.shape(), count_classes(data));
   const Tensor& targets = data.train.targets();
+  if (has_masks(data) || task == Task::segment || (name == "unet" && !task)) {
+    return preset_for_masks(name, data);
+  }
   if (!task) task = targets.empty() ? Network(preset(name)).info().task : Task::regress;
   const Shape input = name == "conv1d" ? shape_for_conv1d(data)
                       : name == "mlp"  ? shape_as_signal(data).value_or(data.train.shape())
@@ -231,7 +258,8 @@ ModelDescription preset(std::string_view name, const Data& data, std::optional<T
   const int outputs = task == Task::classify  ? count_classes(data)
                       : task == Task::regress ? targets.dims().sample().size()
                                               : input.size();
-  ModelDescription model = preset(name, input, outputs);
+  ModelDescription model =
+      preset(name, input, name == "unet" ? std::max(outputs / input.pixels(), 1) : outputs);
   model.options["task"] = name_of(*task, task_names);
   if (const Shape gives = Network(model).output_shape(); gives.size() != outputs) {
     fail("{} gives {}, which does not suit the task {}; choose another preset", name,

@@ -95,6 +95,7 @@ bool has_unbounded_output(const Wiring& wiring) {
 Scaling output_scaling(const Network& network, const Dataset& data) {
   const ModelInfo& info = network.info();
   const Shape input = network.input_shape(), output = network.output_shape();
+  if (info.task == Task::segment) return {};
   if (info.task == Task::classify || !has_unbounded_output(wiring_of(network))) return {};
   if (info.task == Task::regress) {
     const bool is_list = data.targets().dims().sample().pixels() == 1;

@@ -3,6 +3,7 @@
 #include "../../kernels/base/fail.h"
 #include "../model/scaling.h"
 #include "check.h"
+#include "segmenting.h"
 
 namespace tiny::detail {
 namespace {
@@ -17,8 +18,17 @@ std::vector<float> normalized(std::vector<float> weights, const Dataset& data, i
   }
   double sum = 0;
   for (const int label : data.labels()) sum += weights[label];
+  int64_t count = std::ssize(data.labels());
+  if (data.labels().empty()) {  // the data has masks, so the mean is over the pixels
+    const std::vector<int64_t> pixels = pixels_of_classes(data.targets(), classes);
+    for (int c = 0; c < classes; ++c) {
+      sum += weights[c] * static_cast<double>(pixels[c]);
+      count += pixels[c];
+    }
+  }
   if (sum == 0) fail("the class weights are 0 for every training sample; raise one");
-  for (float& weight : weights) weight = static_cast<float>(weight / sum * data.size());
+  for (float& weight : weights)
+    weight = static_cast<float>(weight / sum * static_cast<double>(count));
   return weights;
 }
 
@@ -28,6 +38,7 @@ Objective::Objective(ModelView model, const TrainOptions& options, const Dataset
     : scaling_(model.info.recipe.output),
       gives_one_probability_(gives_one_probability(model)),
       ends_in_softmax_(output_of(model) == Gives::distribution),
+      gives_(output_of(model)),
       task_(model.info.task),
       kind_(options.loss),
       custom_(options.custom_loss) {
@@ -35,6 +46,9 @@ Objective::Objective(ModelView model, const TrainOptions& options, const Dataset
   if (kind_ == LossKind::automatic) kind_ = usual_loss(task_);
   if (kind_ != LossKind::cross_entropy && task_ == Task::generate) {
     fail("a text model learns with cross-entropy; choose no other loss");
+  }
+  if (kind_ != LossKind::cross_entropy && task_ == Task::segment) {
+    fail("masks are learned with cross-entropy; choose no other loss");
   }
   if (kind_ == LossKind::cross_entropy && usual_loss(task_) != kind_) {
     fail("cross-entropy is for the task \"classify\"; choose another loss");
@@ -50,13 +64,19 @@ Objective::Objective(ModelView model, const TrainOptions& options, const Dataset
     fail("a custom loss takes the place of `loss` and `class_weights`; leave those out");
   }
   if (options.class_weights.empty()) return;
-  if (task_ != Task::classify) fail("class weights are for the task \"classify\"; leave them out");
-  class_weights_ = normalized(options.class_weights, data, answer_shape(model).size());
+  if (task_ != Task::classify && task_ != Task::segment) {
+    fail("class weights are for the task \"classify\", and for masks; leave them out");
+  }
+  const Shape answer = answer_shape(model);
+  class_weights_ = normalized(options.class_weights, data,
+                              task_ == Task::segment ? answer.channels : answer.size());
 }
 
 const Loss& Objective::loss(const Tensor& output, const Batch& batch) {
   if (custom_) return loss_ = custom_(output, batch);
-  if (!class_weights_.empty()) {
+  if (task_ == Task::segment) {
+    compare_with_masks(output, gives_, batch.targets, class_weights_, loss_);
+  } else if (!class_weights_.empty()) {
     weigh_samples(output, batch.labels);
   } else if (task_ == Task::classify) {
     compare_with_labels(output, batch.labels, loss_);

@@ -14,7 +14,8 @@ inline const Tensor& targets_of(const Batch& batch, Task task) {
 }
 
 inline LossKind usual_loss(Task task) {
-  const bool has_classes = task == Task::classify || task == Task::generate;
+  const bool has_classes =
+      task == Task::classify || task == Task::generate || task == Task::segment;
   return has_classes ? LossKind::cross_entropy : LossKind::mean_squared_error;
 }
 
@@ -44,6 +45,7 @@ class Objective {
 
   Scaling scaling_;  // of the targets
   bool gives_one_probability_, ends_in_softmax_;
+  Gives gives_;
   Task task_;
   LossKind kind_;
   std::vector<float> class_weights_;

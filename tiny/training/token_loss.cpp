@@ -19,15 +19,18 @@ int64_t count_targets(const Tensor& logits, const Tensor& targets) {
   const Dims dims = logits.dims();
   if (logits.empty() || targets.dims().n != dims.n ||
       targets.dims().sample().size() != dims.sample().pixels()) {
-    fail("cross-entropy needs one target for each step, got logits of {} and targets of {}",
-         to_string(dims), to_string(targets.dims()));
+    fail(
+        "cross-entropy needs one target for each step or pixel, got logits of {} and targets of {}",
+        to_string(dims), to_string(targets.dims()));
   }
   for (const float target : targets) {
     if (target >= no_token && target < static_cast<float>(dims.c) && target == std::floor(target)) {
       continue;
     }
-    fail("cross-entropy over {} tokens needs targets from 0 to {}, or -1 for none, got {}", dims.c,
-         dims.c - 1, target);
+    fail(
+        "cross-entropy over {} classes or tokens needs targets from 0 to {}, or -1 for none, got "
+        "{}",
+        dims.c, dims.c - 1, target);
   }
   return targets.size() - std::count(targets.begin(), targets.end(), no_token);
 }
@@ -36,8 +39,8 @@ int64_t count_targets(const Tensor& logits, const Tensor& targets) {
 //
 //   loss = log(sum of e^logit) - the target's logit
 //   gradient = (probability - 1 for the target, or else probability) * share
-void add_step(const float* logits, int tokens, int64_t stride, int target, float share,
-              TokenSums& sums, float* gradient) {
+void add_step(const float* logits, int tokens, int64_t stride, int target, float weight,
+              float share, TokenSums& sums, float* gradient) {
   int best = 0;
   for (int i = 1; i < tokens; ++i) {
     if (logits[i * stride] > logits[best * stride]) best = i;
@@ -52,7 +55,7 @@ void add_step(const float* logits, int tokens, int64_t stride, int target, float
       });
   ++sums.tokens;
   sums.right += best == target;
-  sums.loss += largest + exact::log(sum) - logits[target * stride];
+  sums.loss += weight * (largest + exact::log(sum) - logits[target * stride]);
   if (!gradient) return;
   const auto factor = static_cast<float>(share / sum);
   for (int i = 0; i < tokens; ++i) gradient[i * stride] *= factor;
@@ -62,7 +65,7 @@ void add_step(const float* logits, int tokens, int64_t stride, int target, float
 }  // namespace
 
 void add_token_losses(const Tensor& logits, const Tensor& targets, TokenSums& sums,
-                      Tensor* gradient) {
+                      Tensor* gradient, std::span<const float> weights) {
   const float share = 1 / static_cast<float>(std::max<int64_t>(count_targets(logits, targets), 1));
   const Shape shape = logits.dims().sample();
   const int steps = shape.pixels();
@@ -78,8 +81,9 @@ void add_token_losses(const Tensor& logits, const Tensor& targets, TokenSums& su
       const float target = targets[n * steps + step];
       if (target == no_token) continue;
       const int64_t first = n * shape.size() + step;
-      add_step(logits.data() + first, shape.channels, steps, static_cast<int>(target), share,
-               windows[n], gradient ? gradient->data() + first : nullptr);
+      const float weight = weights.empty() ? 1 : weights[static_cast<size_t>(target)];
+      add_step(logits.data() + first, shape.channels, steps, static_cast<int>(target), weight,
+               weight * share, windows[n], gradient ? gradient->data() + first : nullptr);
     }
   });
   // The windows are added in order, so the sum is the same for any number of threads.

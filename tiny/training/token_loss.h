@@ -13,8 +13,8 @@ struct TokenSums {
 };
 
 // Adds a batch to the sums. If `gradient` is not null, it gets the gradient of the batch's mean
-// loss.
+// loss. With `weights`, each step's loss is multiplied by the weight of its target.
 void add_token_losses(const Tensor& logits, const Tensor& targets, TokenSums& sums,
-                      Tensor* gradient = nullptr);
+                      Tensor* gradient = nullptr, std::span<const float> weights = {});
 
 }  // namespace tiny::detail

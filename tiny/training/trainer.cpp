@@ -1,6 +1,7 @@
 #include "trainer.h"
 
 #include "../../kernels/base/fail.h"
+#include "segmenting.h"
 #include "text_windows.h"
 #include "together.h"
 #include "vary_sounds.h"
@@ -93,8 +94,12 @@ BatchResult Trainer::train_batch() {
       options_.schedule.factor(step, batches.size(), options_.epochs, options_.steps);
   Random random = Random(options_.seed).stream(augmenting).stream(step);
   batches.at(run_.batches_done, batch_);
-  augment(batch_.images, options_.augmentation, random);
   const ModelInfo& info = trainee_.info();
+  if (info.task == Task::segment) {
+    augment_with_masks(batch_, options_.augmentation, random);
+  } else {
+    augment(batch_.images, options_.augmentation, random);
+  }
   if (info.recipe.sound && info.task == Task::classify && options_.augmentation.varies_sound) {
     vary_sounds(batch_.images, *info.recipe.sound, random);
   }

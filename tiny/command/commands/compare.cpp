@@ -202,6 +202,7 @@ class Compare : public Command {
     }
     fmt::print("{} on {}\n",
                classifies               ? "Accuracy"
+               : task == Task::segment  ? "Mean IoU"
                : task == Task::generate ? "Loss"
                                         : "Mean squared error",
                task == Task::generate ? counted(scores[0].second.evaluation.tokens, "token")

@@ -31,6 +31,14 @@ Json json_of(const Scores& scores, const ModelInfo& info) {
                  {"accuracy", text.accuracy}});
     return json;
   }
+  if (info.task == Task::segment) {
+    const Evaluation& masks = scores.evaluation;
+    json.update(
+        {{"pixels", masks.pixels}, {"accuracy", masks.accuracy}, {"mean_iou", masks.mean_iou}});
+    for (const std::optional<double> iou : masks.iou)
+      json["iou"].push_back(iou ? Json(*iou) : Json());
+    return json;
+  }
   if (info.task != Task::classify) {
     json["mse"] = scores.evaluation.mse;
     json.update(json_of(scores.errors));
@@ -74,6 +82,11 @@ std::string headline(const Scores& scores, Task task) {
         fmt::format("Loss {:.4f} and perplexity {:.4g}", result.loss, result.perplexity()),
         Style::bold);
   }
+  if (task == Task::segment) {
+    return styled(fmt::format("Mean IoU {:.4f} and pixel accuracy {:.2f}%", result.mean_iou,
+                              100 * result.accuracy),
+                  Style::bold);
+  }
   if (result.auc) {
     return styled(fmt::format("AUC {:.4f}", *result.auc), Style::bold) +
            fmt::format(", mean squared error {:.4g}", result.mse);
@@ -113,6 +126,9 @@ class Eval : public Command {
     Model model = Model::load(model_, pixels_);
     const bool is_text = model.info().task == Task::generate;
     if (is_text && lists_mistakes_) throw UsageError("--mistakes does not work with a text model");
+    if (model.info().task == Task::segment && lists_mistakes_) {
+      throw UsageError("--mistakes does not work with masks; look at them with tiny predict");
+    }
     set_precision(model);
     const TestData data = open_test_data(model, data_, table_);
     // A model from another tool may have no ranges yet, and 8 bits or fewer need them.
@@ -155,6 +171,7 @@ class Eval : public Command {
       print_baseline(held_out->evaluation);
     }
     if (!confusion.empty()) print_classes(scores, confusion, info);
+    if (info.task == Task::segment) print_overlaps(scores.evaluation, info);
     if (scores.each_target.size() > 1) print_targets(scores, info);
     if (lists_mistakes_) print_mistakes(scores, data, info);
     return Status::done;

@@ -2,18 +2,21 @@
 
 #include "../../../kernels/runtime/machine.h"
 #include "../../data/formats/layout.h"
+#include "../../data/formats/mask_layout.h"
 #include "../../data/reading.h"
 #include "../../files/disk.h"
 #include "../../files/guard.h"
 #include "../../training/anomaly.h"
 #include "../../training/in_parallel.h"
 #include "../../training/scoring.h"
+#include "../../training/segmenting.h"
 #include "../flags/any_model.h"
 #include "../flags/data_flags.h"
 #include "../flags/values.h"
 #include "../terminal/predictions.h"
 #include "../terminal/terminal.h"
 #include "command.h"
+#include "mask_output.h"
 
 namespace tiny::command {
 namespace {
@@ -78,7 +81,9 @@ class Predict : public Command {
     app.add_option("FILE", paths_, "Pictures, files of samples such as a table, or folders")
         ->required()
         ->take_all();
-    app.add_option("--out", out_, "Write the answers as a table")->type_name("FILE.csv");
+    app.add_option("--out", out_,
+                   "Write the answers as a .csv table, or masks as a .png file or in a folder")
+        ->type_name("PATH");
     app.add_flag("--show", show_, "Draw what the network saw");
     table_.declare(app);
     declare_pixels(app, pixels_);
@@ -90,8 +95,10 @@ class Predict : public Command {
 
   Status run(bool json) override {
     json_ = json;
-    if (!out_.empty()) check_out();
     Model model = Model::load(model_path_, pixels_);
+    segments_ = model.info().task == Task::segment;
+    if (segments_) detail::check_segmenter(model.input_shape(), model.output_shape());
+    if (!out_.empty() && !segments_) check_out();
     if (model.info().task == Task::generate) {
       detail::fail("{}: it is a text model; let it continue a text with tiny generate",
                    model_path_);
@@ -110,12 +117,15 @@ class Predict : public Command {
         for (std::string& file : files_at(path)) files.push_back(std::move(file));
       });
     }
+    if (!out_.empty() && segments_) mask_output_.emplace(out_, paths_, files);
     answer_all(model, files, options);
     if (json) fmt::print("{}]\n", answers_ == 0 ? "[" : "");
     if (!out_.empty() && answers_ > 0) {
-      detail::replace_file(out_, has_windows_ ? csv_with_times_ : csv_);
+      if (!segments_) detail::replace_file(out_, has_windows_ ? csv_with_times_ : csv_);
       fmt::print(json ? stderr : stdout, "Saved {}: {}\n", printable(out_),
-                 counted(answers_, "answer"));
+                 counted(answers_, segments_ ? "mask" : "answer"));
+    } else if (segments_ && !json && answers_ > 0) {
+      note("The masks are not saved; --out names a folder for them.");
     }
     return status_;
   }
@@ -155,7 +165,15 @@ class Predict : public Command {
   std::vector<std::string> files_at(const std::string& path) const {
     if (!fs::is_directory(path)) return {path};
     std::vector<std::string> files, others;
-    const std::vector<fs::path> entries = detail::data::files_below(path, may_have_windows_);
+    std::vector<fs::path> entries = detail::data::files_below(path, may_have_windows_);
+    if (const auto layout = segments_ ? detail::data::mask_folders_in(path) : std::nullopt) {
+      entries.clear();  // the masks are no samples
+      for (const auto* split : {&layout->train, &layout->validation, &layout->test}) {
+        if (split->empty()) continue;
+        for (fs::path& file : detail::data::list_folder(split->front()))
+          entries.push_back(std::move(file));
+      }
+    }
     for (const fs::path& file : entries) {
       if (is_out(file)) continue;
       const bool is_recording =
@@ -217,6 +235,8 @@ class Predict : public Command {
       const auto scores = info.task == Task::reconstruct
                               ? anomaly_scores(info, batch.images, output)
                               : std::vector<float>(output.dims().n);
+      const Tensor masks =
+          segments_ ? detail::masks_of(output, detail::output_of(model)) : Tensor();
       for (int n = 0; n < output.dims().n; ++n, ++index) {
         Prediction one{info,    file,     index, batch.images.sample(n), output.sample(n),
                        offsets, scores[n]};
@@ -224,6 +244,10 @@ class Predict : public Command {
           one.answer = answers.classes[n];
           one.probabilities = answers.probabilities.sample(n);
           one.logits = answers.logits.sample(n);
+        }
+        if (segments_) one.mask = masks.sample(n);
+        if (mask_output_) {
+          mask_output_->write(file, index, samples.size(), one.mask, masks.dims().sample(), info);
         }
         if (!windows.empty()) one.window = &windows[index];
         write(one, samples.size() > 1);
@@ -236,7 +260,7 @@ class Predict : public Command {
 
   // JSON is printed one answer at a time, so that a large table needs no more memory.
   void write(Prediction one, bool is_one_of_many) {
-    if (!out_.empty()) add_to_tables(one);
+    if (!out_.empty() && !segments_) add_to_tables(one);
     if (json_) {
       fmt::print("{}{}", answers_ == 0 ? '[' : ',', one.as_json());
     } else if (out_.empty()) {
@@ -272,6 +296,8 @@ class Predict : public Command {
   int64_t answers_ = 0;
   std::string csv_, csv_with_times_;
   bool may_have_windows_ = false, has_windows_ = false;
+  bool segments_ = false;
+  std::optional<MaskOutput> mask_output_;
 };
 
 }  // namespace

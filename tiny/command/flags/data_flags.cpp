@@ -34,7 +34,7 @@ void TableFlags::declare(CLI::App& app) {
   app.add_option("--group-column", given_.group_column,
                  "Test on whole groups of this column; or none")
       ->type_name("C");
-  add_value(app, "--missing", "X,...", "The cells that mean missing; or none (NA, ?, null...)",
+  add_value(app, "--missing", "X,...", "Cells or mask values that mean missing; or none (NA, ?...)",
             [this](const std::string& text) {
               given_.missing = text == "none" ? std::vector<std::string>{} : parse_columns(text);
             });

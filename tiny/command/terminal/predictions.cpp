@@ -1,6 +1,7 @@
 #include "predictions.h"
 
 #include <cmath>
+#include <map>
 
 #include "../../../kernels/base/format.h"
 #include "../../data/table/cells.h"
@@ -35,6 +36,21 @@ std::string readings_text(const Prediction& one, const char* between,
                         : detail::reading_text(one.output[i], offset, digits.value_or(9)));
   }
   return detail::joined(texts, between);
+}
+
+// "class 0 on 21.4% of the pixels, class 255 on 78.6%"
+std::string mask_in_words(const Prediction& one) {
+  std::map<int, int> counts;
+  for (const float number : one.mask) ++counts[static_cast<int>(number)];
+  std::vector<std::string> parts;
+  parts.reserve(counts.size());
+  for (const auto& [number, count] : counts) {
+    parts.push_back(fmt::format("class {} on {:.1f}%{}",
+                                printable(detail::class_name(one.info, number)),
+                                100.0 * count / static_cast<double>(one.mask.size()),
+                                parts.empty() ? " of the pixels" : ""));
+  }
+  return detail::joined(parts, ", ");
 }
 
 // JSON has no NaN or infinity. A whole number gets ".0", so that it is still read as a real.
@@ -84,6 +100,7 @@ std::string Prediction::in_words() const {
                        styled(printable(detail::class_name(info, answer)), Style::bold),
                        100 * probabilities[answer]);
   }
+  if (info.task == Task::segment) return mask_in_words(*this);
   if (info.task == Task::regress) return readings_text(*this, " ", 6);
   std::string words = fmt::format("reconstructed with a mean squared error of {:.4g}; score {:.4g}",
                                   reconstruction_error(*this), anomaly_score);
@@ -104,6 +121,7 @@ std::string Prediction::as_json() const {
                         json_text(detail::class_name(info, answer)), json_list(probabilities),
                         json_list(logits));
   }
+  if (info.task == Task::segment) text += R"(,"mask":[)" + detail::joined(mask, ",") + ']';
   if (output.size() != probabilities.size()) text += R"(,"outputs":)" + json_list(output, offsets);
   if (info.task == Task::reconstruct) {
     const std::optional<bool> anomaly = is_anomaly(*this);

@@ -18,6 +18,7 @@ struct Prediction {
   // A classifier's.
   int answer = 0;
   std::span<const float> probabilities = {}, logits = {};
+  std::span<const float> mask = {};     // the class of each pixel, if the model segments
   const WindowPlace* window = nullptr;  // if the sample was cut out of a long recording
   bool has_time_columns = false;        // whether a table of answers has columns for the window
 

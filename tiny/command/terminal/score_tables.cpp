@@ -50,6 +50,17 @@ void print_classes(const detail::Scores& scores, const Confusion& counts, const 
   print_table(table, 1);
 }
 
+void print_overlaps(const Evaluation& score, const ModelInfo& info) {
+  Table table = {{"class", "IoU"}};
+  for (int i = 0; i < std::ssize(score.iou); ++i) {
+    const std::optional<double> iou = score.iou[i];
+    table.push_back({detail::class_name(info, i), iou ? fmt::format("{:.4f}", *iou) : "-"});
+  }
+  fmt::print(
+      "\nIoU: the pixels that have a class in both masks, over those that have it in either.\n");
+  print_table(table, 1);
+}
+
 void print_targets(const detail::Scores& scores, const ModelInfo& info) {
   Table table = {{"target", "RMSE", "MAE", "R²"}};
   for (int i = 0; i < std::ssize(scores.each_target); ++i) {

@@ -26,6 +26,7 @@ std::string TrainLog::score_of(const char* split, const Evaluation& score) const
   if (score.samples == 0) return "";
   if (task_ == Task::classify)
     return fmt::format("  {} accuracy {:6.2f}%", split, 100 * score.accuracy);
+  if (task_ == Task::segment) return fmt::format("  {} mean IoU {:.4f}", split, score.mean_iou);
   if (task_ == Task::generate) return fmt::format("  {} loss {:<#8.4g}", split, score.loss);
   return task_ == Task::regress ? fmt::format("  {} RMSE {:<#8.4g}", split, std::sqrt(score.mse))
                                 : fmt::format("  {} mse {:<#8.4g}", split, score.mse);

@@ -37,7 +37,8 @@ struct Samples {
   std::optional<SoundFeatures> features = {};  // set if the inputs are the features of sounds
   Windowing windowing = {};                    // how recordings were cut
   std::vector<WindowPlace> windows = {};       // for Data::test_windows
-  bool has_anomaly_column = false;  // the labels' column is known to mark anomalies with 1
+  bool has_anomaly_column = false;    // the labels' column is known to mark anomalies with 1
+  std::vector<int> mask_values = {};  // of masks from files; `answers` then has no numbers
 
   bool has_answers() const { return !answers.dims.empty(); }
 };
@@ -63,6 +64,12 @@ void mind_emnist(const fs::path& file, const LoadOptions& options, Samples& samp
 
 // These read the files that list_files has listed. Without a shape in `options`, they choose one.
 Samples read_recording_folder(const fs::path& folder, Samples samples, const LoadOptions& options);
-Samples read_picture_folder(const fs::path& folder, Samples samples, const LoadOptions& options);
+struct PictureSizes {
+  // Pictures with a side over `largest_kept` are reduced, until their longer side is `reduced`.
+  int largest_kept = 128, reduced = 64;
+  std::vector<Shape>* stored = nullptr;  // if set, it gets each picture's shape in its file
+};
+Samples read_picture_folder(const fs::path& folder, Samples samples, const LoadOptions& options,
+                            const PictureSizes& sizes = {});
 
 }  // namespace tiny::detail::data

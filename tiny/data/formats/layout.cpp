@@ -5,6 +5,7 @@
 #include <set>
 
 #include "../../files/disk.h"
+#include "mask_layout.h"
 
 namespace tiny::detail::data {
 namespace {
@@ -179,6 +180,7 @@ std::optional<Layout> class_folders_in(const fs::path& folder, Format format) {
 }
 
 std::optional<Layout> layout_within(const fs::path& folder) {
+  if (auto layout = mask_folders_in(folder)) return layout;
   std::map<Format, Paths> files;
   for (const fs::path& file : files_in(folder)) {
     const auto format = format_named(file);

@@ -9,14 +9,14 @@
 
 namespace tiny::detail::data {
 
-enum class Format { idx, cifar, npz, csv, npy, pictures, recordings, sounds };
+enum class Format { idx, cifar, npz, csv, npy, masks, pictures, recordings, sounds };
 
 // Whether the data is a folder with a file for each picture, recording or sound.
 inline bool is_folder_of_files(Format format) { return format >= Format::pictures; }
 
 // Only CIFAR-10 and tables can have several files in a split. For IDX, a split is its file of
-// images. For pictures, recordings and sounds, it is the folder of classes. Data without splits is
-// all in `train`.
+// images. For pictures, recordings and sounds, it is the folder of classes. For masks, it is the
+// folder of pictures and the folder of masks. Data without splits is all in `train`.
 struct Layout {
   Format format;
   std::vector<fs::path> train = {}, test = {}, validation = {};

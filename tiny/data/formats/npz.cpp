@@ -59,8 +59,9 @@ std::optional<Samples> read_npz(const fs::path& file, Split split, const LoadOpt
       continue;
     }
     // numpy.savez calls arrays that were given no names arr_0 and arr_1.
-    const bool is_answers = !has_word(name, {"names"}) &&
-                            has_word(name, {"y", "label", "labels", "target", "targets", "arr_1"});
+    const bool is_answers =
+        !has_word(name, {"names"}) &&
+        has_word(name, {"y", "label", "labels", "target", "targets", "mask", "masks", "arr_1"});
     const bool is_inputs = !is_answers && has_word(name, {"x", "image", "images", "inputs",
                                                           "features", "data", "arr_0"});
     has_inputs |= is_inputs;

@@ -53,6 +53,15 @@ void check_png_checksums(std::string_view file);
 // The EXIF of a PNG or JPEG, without exif_mark. Empty if there is none.
 std::string_view find_exif(std::string_view file);
 
+// The red, green and blue bytes of a PNG file's palette. Empty if its pixels have no palette.
+std::string_view png_palette(std::string_view file);
+// The same PNG file, in which each pixel is a place in this palette, and is not transparent. The
+// file must have a palette already, or else be grey.
+std::string with_png_palette(std::string_view file, std::string_view palette);
+
+// All bytes of a picture file. Throws if it is no picture, or if its picture is too large.
+std::string read_picture_bytes(Source& source);
+
 // check_picture_size on the start of a file. They do nothing if it does not tell the size.
 void check_size_with_stb(std::string_view start);
 void check_pnm_size(std::string_view start);

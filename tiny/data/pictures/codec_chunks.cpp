@@ -1,10 +1,14 @@
-// Reads the parts of PNG and JPEG files that stb_image skips: checksums, and EXIF.
+// Reads the parts of PNG and JPEG files that stb_image skips: checksums, palettes and EXIF.
 #include "../../files/checksum.h"
 #include "../../model/text.h"
 #include "codec.h"
 
 namespace tiny::detail::data {
 namespace {
+
+// The byte of a PNG file's first chunk that says what a pixel is, and its value for a palette.
+constexpr size_t colour_type_at = 9;
+constexpr char palette_type = 3;
 
 // Calls visit(name, contents, checksum) for each chunk, as far as the file holds whole ones.
 // After the file's 8-byte mark, each is:  length (4) | name (4) | contents | checksum (4).
@@ -50,6 +54,40 @@ void check_png_checksums(std::string_view file) {
       fail_picture(fmt::format("damaged (the checksum of its {} chunk fails)", excerpt(name)));
     }
   });
+}
+
+std::string_view png_palette(std::string_view file) {
+  std::string_view palette;
+  bool is_used = false;  // a colour picture may have a palette too, as a hint for old screens
+  if (!file.starts_with(png_mark)) return palette;
+  for_png_chunks(file, [&](std::string_view name, std::string_view contents, uint32_t) {
+    if (name == "IHDR" && contents.size() > colour_type_at) {
+      is_used = contents[colour_type_at] == palette_type;
+    }
+    if (name == "PLTE" && is_used) palette = contents;
+  });
+  return palette;
+}
+
+std::string with_png_palette(std::string_view file, std::string_view palette) {
+  std::string result(file.substr(0, 8));
+  const auto add_number = [&](size_t number) {
+    for (int shift = 24; shift >= 0; shift -= 8) result += static_cast<char>(number >> shift);
+  };
+  const auto add_chunk = [&](std::string_view name, std::string_view contents) {
+    add_number(contents.size());
+    result.append(name).append(contents);
+    add_number(crc32_of(name, contents));
+  };
+  for_png_chunks(file, [&](std::string_view name, std::string_view contents, uint32_t) {
+    if (name == "IHDR" && contents.size() > colour_type_at) {
+      add_chunk(name, std::string(contents).replace(colour_type_at, 1, 1, palette_type));
+      add_chunk("PLTE", palette);
+    } else if (name != "PLTE" && name != "tRNS") {
+      add_chunk(name, contents);
+    }
+  });
+  return result;
 }
 
 std::string_view find_exif(std::string_view file) {

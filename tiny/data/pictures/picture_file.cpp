@@ -18,7 +18,9 @@ namespace {
 using namespace detail::data;
 using detail::vectorized;
 
-std::string read_all(Source& source) {
+}  // namespace
+
+std::string detail::data::read_picture_bytes(Source& source) {
   const std::string_view start = source.peek(512);
   const detail::data::Words marks = {png_mark, jpeg_mark, "BM", "GIF8", "P2", "P3", "P5", "P6"};
   if (std::none_of(marks.begin(), marks.end(),
@@ -35,6 +37,8 @@ std::string read_all(Source& source) {
   }
   return file;
 }
+
+namespace {
 
 // EXIF's number, from 1 to 8, for how the camera was held.
 int orientation_of(std::string_view file) {
@@ -132,7 +136,7 @@ Picture as_shown(const Decoded& image, int orientation) {
 Picture detail::data::read_picture(const std::string& path, std::vector<Message>& notes) {
   Source source(path, max_picture_bytes);
   try {
-    const std::string file = read_all(source);
+    const std::string file = read_picture_bytes(source);
     const auto decode = file[0] == 'P' ? decode_pnm : decode_with_stb;
     const Decoded image = about(path, [&] { return decode(file); });
     if (image.bits_used < 16) {

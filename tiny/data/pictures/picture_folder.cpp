@@ -13,8 +13,7 @@ namespace tiny::detail::data {
 namespace {
 
 // The median size of some of the pictures. Photos are made small enough to train on.
-Shape choose_size(const std::vector<std::string>& files) {
-  constexpr int largest_kept = 128, reduced = 64;
+Shape choose_size(const std::vector<std::string>& files, int largest_kept, int reduced) {
   const size_t count = std::min<size_t>(files.size(), 25);
   std::vector<Shape> shapes(count);
   Progress progress("Choosing a size for the pictures", static_cast<double>(count));
@@ -42,7 +41,7 @@ void repeat_as_colour(std::vector<uint8_t>& pixels, int plane) {
 
 struct PreparedFile {
   Picture picture;
-  bool was_resized = false;
+  Shape stored;
   std::vector<Message> notes;
 };
 
@@ -52,18 +51,20 @@ PreparedFile prepare_file(const std::string& file, Shape shape, bool keeps_colou
   PreparedFile result;
   const Picture picture = read_picture(file, result.notes);
   if (keeps_colour) shape.channels = std::max(shape.channels, picture.shape.channels);
-  result.was_resized = picture.shape.height != shape.height || picture.shape.width != shape.width;
+  result.stored = picture.shape;
   result.picture = about(file, [&] { return prepare(picture, shape, preparation); });
   return result;
 }
 
 }  // namespace
 
-Samples read_picture_folder(const fs::path& folder, Samples samples, const LoadOptions& options) {
+Samples read_picture_folder(const fs::path& folder, Samples samples, const LoadOptions& options,
+                            const PictureSizes& sizes) {
   const int64_t count = std::ssize(samples.sources);
   const Preparation preparation = options.model.prepare;
   const bool is_free = !options.input && preparation != Preparation::digits;
-  Shape shape = is_free ? choose_size(samples.sources) : options.input.value_or(Shape{1, 28, 28});
+  Shape shape = is_free ? choose_size(samples.sources, sizes.largest_kept, sizes.reduced)
+                        : options.input.value_or(Shape{1, 28, 28});
   if (count * shape.size() * (is_free ? 3 : 1) > max_tensor_size) {
     fail("{}: {} pictures of {} are over the limit of {} values; use fewer, or a smaller input",
          folder.string(), count, to_string(shape), max_tensor_size);
@@ -85,14 +86,15 @@ Samples read_picture_folder(const fs::path& folder, Samples samples, const LoadO
           some[i] = prepare_file(samples.sources[first + i], shape, is_free, preparation);
         },
         &progress);
-    for (auto& [picture, was_resized, its_notes] : some) {
+    for (auto& [picture, stored, its_notes] : some) {
       if (picture.shape.channels > shape.channels) {
         repeat_as_colour(pixels, shape.pixels());
         shape.channels = 3;
       }
       if (picture.shape.channels < shape.channels) repeat_as_colour(picture.pixels, shape.pixels());
       pixels.insert(pixels.end(), picture.pixels.begin(), picture.pixels.end());
-      resized += was_resized;
+      resized += stored.height != shape.height || stored.width != shape.width;
+      if (sizes.stored) sizes.stored->push_back(stored);
       depths.insert(depths.end(), its_notes.begin(), its_notes.end());
     }
     first += std::ssize(some);

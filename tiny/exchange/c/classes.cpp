@@ -1,5 +1,6 @@
 // The C for a classifier's answer. It gives the classes and the probabilities of answers_of, in
 // tiny/explain/answers.cpp, but in integers.
+#include <algorithm>
 #include <cmath>
 
 #include "../../../kernels/base/exact_math.h"
@@ -7,6 +8,7 @@
 #include "../../explain/answers.h"
 #include "../../graph/frozen_graph.h"
 #include "../../training/check.h"
+#include "../../training/segmenting.h"
 #include "parts.h"
 #include "text.h"
 
@@ -33,6 +35,27 @@ int32_t {name}_probability(const uint8_t *output, int index, int32_t per_unit) {
   if (index < 0 || index >= {NAME}_CLASS_COUNT) return 0;
 {probability}  return (int32_t)((probability * per_unit + one / 2) / one);
 }}
+)";
+
+constexpr const char* mask_declaration = R"(
+/* Writes the class of each pixel, row by row, for the output of {name}_run. The mask has
+ * {NAME}_MASK_SIZE bytes. It may be the same buffer as the output. */
+#define {NAME}_MASK_SIZE {pixels}
+void {name}_mask(const uint8_t *output, uint8_t *mask);
+)";
+
+constexpr const char* mask_definition = R"(
+void {name}_mask(const uint8_t *output, uint8_t *mask) {{
+  for (int32_t i = 0; i < {NAME}_MASK_SIZE; ++i) {{
+{choice}  }}
+}}
+)";
+
+constexpr const char* largest_score_text = R"(    int32_t best = 0;
+    for (int32_t c = 1; c < {0}; ++c) {{
+      if (output[c * {1} + i] > output[best * {1} + i]) best = c;
+    }}
+    mask[i] = (uint8_t)best;
 )";
 
 constexpr const char* largest_output_text = R"(  int best = 0;
@@ -89,6 +112,28 @@ std::string probability_lines(const FrozenModel& model, const Quantization& grid
                      arg("channel", places > 1 ? fmt::format(" / {}", places) : ""));
 }
 
+// The C for masks_of, in tiny/training/segmenting.cpp.
+void add_mask_function(const FrozenModel& model, const Quantization& grid, const std::string& name,
+                       Section& section) {
+  const Shape shape = model.output_shape();
+  if (shape.channels > 256) return;  // a class would not fit in a byte
+  std::string choice = fmt::format(largest_score_text, shape.channels, shape.pixels());
+  if (shape.channels == 1) {
+    Tensor values({1, 1, 1, 256});
+    for (int code = 0; code < 256; ++code) values[code] = grid.real(code);
+    const Tensor classes = masks_of(values, output_of(model));
+    const auto of_class_0 = std::count(classes.begin(), classes.end(), 0.0F);
+    choice =
+        fmt::format("    const int code = output[i];\n    mask[i] = code >= {};\n", of_class_0);
+  }
+  const std::string capitals = in_capitals(name);
+  section.declarations += fmt::format(mask_declaration, arg("name", name), arg("NAME", capitals),
+                                      arg("pixels", shape.pixels()));
+  section.definitions +=
+      fmt::format(mask_definition, arg("name", name), arg("NAME", capitals), arg("choice", choice));
+  section.code_bytes = 100;
+}
+
 void add_class_names(const ModelInfo& info, int count, const std::string& name, Section& section) {
   const std::string table = fmt::format("const char *const {}_classes[{}]", name, count);
   section.declarations += "extern " + table + ";\n";
@@ -104,16 +149,22 @@ void add_class_names(const ModelInfo& info, int count, const std::string& name, 
 
 Section classes_section(const FrozenModel& model, const std::string& name, Routines& routines) {
   const ModelInfo& info = model.info();
-  if (info.task != Task::classify && info.classes.empty()) return {};
+  const bool segments = info.task == Task::segment;
+  if (info.task != Task::classify && !segments && info.classes.empty()) return {};
   const int count = info.task == Task::generate ? static_cast<int>(info.classes.size())
+                    : segments                  ? answer_shape(model).channels
                                                 : answer_shape(model).size();
   const std::string capitals = in_capitals(name);
   Section section{.declarations = fmt::format("\n#define {}_CLASS_COUNT {}\n", capitals, count)};
   if (!info.classes.empty()) add_class_names(info, count, name, section);
-  if (info.task != Task::classify) return section;
+  if (info.task != Task::classify && !segments) return section;
 
   const FrozenGraph& graph = graph_of(model);
   const Quantization& grid = graph.grid(graph.wiring.size() - 1);
+  if (segments) {
+    add_mask_function(model, grid, name, section);
+    return section;
+  }
   section.declarations +=
       fmt::format(answer_declarations, arg("name", name), arg("NAME", capitals));
   section.definitions += fmt::format(answer_definitions, arg("name", name), arg("NAME", capitals),

@@ -1,6 +1,7 @@
 // Writes each kind of step as a call of its C routine. The byte counts are the sizes of the
 // routine's structs.
 #include "../../../layers/integer/add.h"
+#include "../../../layers/integer/bilinear.h"
 #include "../../../layers/integer/concat.h"
 #include "../../../layers/integer/gather.h"
 #include "../../../layers/integer/mul.h"
@@ -65,6 +66,27 @@ struct StepWriter {
     call("average_pool");
     const int area = average.pool.window.kernel.area();
     count_rescaled({9.5 * area, 6.5 * area}, average.rescales.back().shift < 33);
+  }
+
+  void operator()(const BilinearOp& op) {
+    const auto store = [&](const char* suffix, const std::vector<Neighbours>& all) {
+      std::vector<std::string> texts;
+      texts.reserve(all.size());
+      for (const Neighbours& two : all) texts.push_back(braced(two.first, two.second, two.weight));
+      return program.store_structs("neighbours", site.name + suffix, texts, 12);
+    };
+    store_struct("interpolation",
+                 {{"in", in},
+                  {"out", site.view},
+                  {"multiplier", op.rescale.multiplier},
+                  {"shift", op.rescale.shift},
+                  {"in_zero_point", op.grids.inputs[0].zero_point},
+                  {"grid", op.grids.output},
+                  {"rows", store("_rows", op.plan.rows)},
+                  {"columns", store("_columns", op.plan.columns)}},
+                 68);
+    call("bilinear");
+    count_rescaled({60, 35});
   }
 
   void operator()(const GatherOp& op) {
@@ -170,7 +192,7 @@ struct StepWriter {
 
 void Program::add(const IntegerOp& op, std::string_view kind, const Site& site) {
   export_op<ProductOp, MaxPoolOp, AverageOp, GatherOp, ConcatOp, AddOp, MulOp, TableOp, SoftmaxOp,
-            NormOp, AttentionOp>(op, kind, "C", StepWriter{*this, site});
+            BilinearOp, NormOp, AttentionOp>(op, kind, "C", StepWriter{*this, site});
 }
 
 // A microcontroller has no cache, so the order of memory accesses does not matter. The longest loop

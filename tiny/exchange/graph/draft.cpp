@@ -22,7 +22,18 @@ void store_real_weights(DraftLayer& layer) {
 }
 
 // A graph does not store its task, so the task is guessed from the shapes.
-std::string likely_task(Shape input, Shape output, const LayerKind& last) {
+std::string likely_task(const std::vector<DraftLayer>& layers, Shape output) {
+  const Shape input = layers[0].shape;
+  const LayerKind& last = *layers.back().kind;
+  // A U-Net joins the layers of its two halves. If it gives three colours for three, it is more
+  // likely to clean a picture than to segment it.
+  const auto joins = [](const DraftLayer& layer) { return layer.kind == &concat_kind; };
+  const bool is_unet = std::any_of(layers.begin(), layers.end(), joins) &&
+                       (output.channels == 1 || output.channels != input.channels);
+  if (is_picture(input) && output.height == input.height && output.width == input.width &&
+      (is_unet || last.gives == Gives::distribution)) {
+    return "segment";
+  }
   if (output.size() == 1 && last.gives == Gives::probability) return "classify";
   if (output == input && (input.pixels() > 1 || input.size() >= least_picture)) {
     return "reconstruct";
@@ -112,7 +123,7 @@ ModelDescription Draft::describe(const Activation& output, Shape shape) {
     std::for_each(layers_.begin(), layers_.end(), store_real_weights);
     model.options["arithmetic"] = std::string("float");  // it has no ranges yet
   }
-  model.options["task"] = likely_task(model.input, shape, *layers_.back().kind);
+  model.options["task"] = likely_task(layers_, shape);
   for (DraftLayer& layer : std::span(layers_).subspan(1)) {
     if (!is_quantized && find_custom(layer.description.kind)) {
       layer.description.options[own_kind] = false;

@@ -2,6 +2,7 @@
 #include "../../graph/frozen_graph.h"
 #include "../../graph/network.h"
 #include "../../model/model_options.h"
+#include "../../training/segmenting.h"
 #include "meaning.h"
 
 namespace tiny::detail::exchange {
@@ -20,7 +21,7 @@ struct Ending {
   }
 
   bool suits(const std::vector<std::string>& names) const {
-    return std::ssize(names) == (shape.size() == 1 ? 2 : shape.size());
+    return std::ssize(names) == std::max(task == Task::segment ? shape.channels : shape.size(), 2);
   }
 
   Task task = Task::classify;
@@ -48,6 +49,16 @@ void state_outputs(ModelDescription& model, std::optional<Task> task,
   const bool has_one_output = ending.shape.size() == 1;
   if (!task && has_one_output && classes.size() == 2) task = Task::classify;
   if (task) model.options["task"] = detail::name_of(*task, task_names);
+
+  if (task.value_or(ending.task) == Task::segment) {
+    check_segmenter(model.input, ending.shape);
+    const int count = std::max(ending.shape.channels, 2);
+    if (!classes.empty() && std::ssize(classes) != count) {
+      fail("its masks have {} classes, but {} class names were given", count, classes.size());
+    }
+    if (!classes.empty()) model.classes = classes;
+    return;
+  }
 
   const bool has_two_classes = has_one_output && task.value_or(ending.task) == Task::classify;
   if (has_two_classes && ending.gives != Gives::probability) append_sigmoid(model);
@@ -94,6 +105,11 @@ void decide_outputs(const Graph& graph, const ImportOptions& options, Imported& 
            "with ",
            Option{"task", {"regress"}}, "."});
     }
+  }
+  if (!task && !graph.metadata.contains("tiny.task") && ending.task == Task::segment) {
+    notes.push_back(
+        {"Its outputs are read as a class for each pixel. If they are quantities, convert it with ",
+         Option{"task", {"regress"}}, "."});
   }
   state_outputs(model, task, classes);
 }

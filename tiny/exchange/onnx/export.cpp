@@ -343,6 +343,17 @@ class Exporter {
                  {"nearest_mode", "floor"}})};
   }
 
+  Output add_bilinear() {
+    const Ints factor = sizes("factor");
+    const Constant scales = list_constant(Type::float32, Ints{1, 1, factor[0], factor[1]});
+    const auto& align = std::get<std::string>(link().options.at("align"));
+    const char* places = align == "edges"     ? "half_pixel"
+                         : align == "corners" ? "align_corners"
+                                              : "asymmetric";
+    return {add("Resize", {planes(), "", constant("scales", scales)},
+                {{"mode", "linear"}, {"coordinate_transformation_mode", places}})};
+  }
+
   Output add_batch_norm() {
     Names statistics;
     for (const char* name : {"weight", "bias", "mean", "variance"}) {
@@ -472,6 +483,7 @@ class Exporter {
         {&global_average_pool_kind,
          [](Exporter& e) { return Output{e.add("GlobalAveragePool", {e.planes()})}; }},
         {&upsample_kind, &Exporter::add_upsample},
+        {&bilinear_kind, &Exporter::add_bilinear},
         {&slice_kind, &Exporter::add_slice},
         {&transpose_kind, &Exporter::add_transpose},
         {&flatten_kind,

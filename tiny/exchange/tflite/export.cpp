@@ -1,5 +1,6 @@
 // Writes a frozen model layer by layer, with the steps of steps.h.
 #include "../../../layers/integer/add.h"
+#include "../../../layers/integer/bilinear.h"
 #include "../../../layers/integer/concat.h"
 #include "../../../layers/integer/gather.h"
 #include "../../../layers/integer/mul.h"
@@ -98,6 +99,17 @@ struct LayerWriter {
         link.shape, grid, CreateResizeOptions(steps.builder, false, /*half_pixel_centers=*/true));
   }
 
+  // RESIZE_BILINEAR keeps its input's grid.
+  Placed operator()(const BilinearOp& op) const {
+    const Alignment alignment = op.plan.alignment;
+    const Placed y =
+        steps.apply(Code::RESIZE_BILINEAR,
+                    {x.index, steps.list({op.output.height, op.output.width})}, op.output, x.grid,
+                    CreateBilinearOptions(steps.builder, alignment == Alignment::corners,
+                                          /*half_pixel_centers=*/alignment == Alignment::edges));
+    return within_grid(steps.requantized(y, grid));
+  }
+
   Placed operator()(const GatherOp& op) const {
     if (op.gather.is_reshape()) return steps.reshaped(x, op.output);
     if (link.kind == &upsample_kind) return upsampled();
@@ -172,9 +184,9 @@ struct LayerWriter {
 
   Placed write(const IntegerOp& op) const {
     Placed result{};
-    export_op<ProductOp, MaxPoolOp, AverageOp, GatherOp, AddOp, MulOp, ConcatOp, TableOp,
-              SoftmaxOp>(op, link.kind_name, format,
-                         [&](const auto& own) { result = (*this)(own); });
+    export_op<ProductOp, MaxPoolOp, AverageOp, GatherOp, AddOp, MulOp, ConcatOp, TableOp, SoftmaxOp,
+              BilinearOp>(op, link.kind_name, format,
+                          [&](const auto& own) { result = (*this)(own); });
     return result;
   }
 };
@@ -184,7 +196,8 @@ struct LayerWriter {
 int spread_for(const IntegerOp& op) {
   const Quantization& input = op.grids.inputs[0];
   const auto* product = op.as<ProductOp>();
-  if ((!product && !op.as<AverageOp>()) || op.grids.requantizing != Requantizing::once) {
+  if ((!product && !op.as<AverageOp>() && !op.as<BilinearOp>()) ||
+      op.grids.requantizing != Requantizing::once) {
     return 1;
   }
   int64_t spread = 255 / std::max({input.max_code, input.zero_point, 1});

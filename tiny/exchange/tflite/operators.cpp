@@ -257,6 +257,18 @@ void enlarge(Translation& at) {
       at.add("Resize", {channels_first(at, at.input(0)), "", "", size}, {{"axes", Ints{2, 3}}})));
 }
 
+void interpolate(Translation& at) {
+  const auto& options = at.options<BilinearOptions>();
+  const char* places = options.aligns_corners()       ? "align_corners"
+                       : options.half_pixel_centers() ? "half_pixel"
+                                                      : "asymmetric";
+  const Name size = at.store(list_constant(Type::int64, at.whole_numbers(1)));
+  const Attributes how = {
+      {"axes", Ints{2, 3}}, {"mode", "linear"}, {"coordinate_transformation_mode", places}};
+  at.finish(
+      channels_last(at, at.add("Resize", {channels_first(at, at.input(0)), "", "", size}, how)));
+}
+
 // make_table(the input's grid, the output's grid) is called only if the operator works on codes.
 void activate(Translation& at, const char* op, const auto& make_table, Attributes attributes = {}) {
   if (const std::optional<Quantization> from = at.input_grid()) {
@@ -322,6 +334,7 @@ void translate(Translation& at) {
     case Code::MAX_POOL_2D: case Code::AVERAGE_POOL_2D: return pool(at);
     case Code::MEAN: case Code::REDUCE_MAX: return reduce(at);
     case Code::RESIZE_NEAREST_NEIGHBOR: return enlarge(at);
+    case Code::RESIZE_BILINEAR: return interpolate(at);
     case Code::TILE: return move("Tile", "repeats", at.whole_numbers(1));
     case Code::PAD: case Code::PADV2: return pad(at);
 

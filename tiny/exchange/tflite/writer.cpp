@@ -4,12 +4,13 @@ namespace tiny::detail::tflite {
 namespace {
 
 // The first version of each operator that has int8, a bias for TRANSPOSE_CONV, and
-// half_pixel_centers for RESIZE_NEAREST_NEIGHBOR.
+// half_pixel_centers for the two RESIZE operators.
 int version_of(Code code) {
   switch (code) {
     case Code::CONV_2D:
     case Code::DEPTHWISE_CONV_2D:
     case Code::TRANSPOSE_CONV:
+    case Code::RESIZE_BILINEAR:
     case Code::RESIZE_NEAREST_NEIGHBOR:
       return 3;
     case Code::RESHAPE:

@@ -13,7 +13,7 @@ import { extent, figure, html, percent, svg } from "./dom.js";
  * @property {string} title
  * @property {string} arithmetic
  * @property {string} loss_name
- * @property {"classify" | "reconstruct" | "regress" | "generate"} task
+ * @property {"classify" | "reconstruct" | "regress" | "generate" | "segment"} task
  * @property {number} planned_epochs
  * @property {number} epoch_batches
  * @property {number} patience
@@ -55,6 +55,7 @@ export const testMeasures = {
   regress: { name: "RMSE", text: lossText },
   reconstruct: { name: "mse", text: lossText },
   generate: { name: "loss", text: lossText },
+  segment: { name: "mean IoU", text: lossText },
 };
 
 /** The signs that mark events in the plots. */

@@ -88,7 +88,8 @@ import { byId, rounded } from "./dom.js";
  * @property {boolean} isScaled whether the model scales its input
  * @property {number[]} inputOffsets one for each value, one for each channel, or none
  * @property {number[]} outputOffsets
- * @property {"classify" | "reconstruct" | "regress" | "generate"} task
+ * @property {"classify" | "reconstruct" | "regress" | "generate" | "segment"} task
+ * @property {Mask | null} mask
  * @property {string[]} tokens for a text model: the text of each step's token, in quotes
  * @property {number} firstStage the layer to show first
  * @property {string[]} inputNames one for each value, one for each channel, or none
@@ -98,6 +99,17 @@ import { byId, rounded } from "./dom.js";
  * @property {string} whyNoBackward
  * @property {Stage[]} stages
  * @property {Formula[]} formulas
+ */
+
+/**
+ * @typedef {object} Mask the class of each pixel of the whole picture
+ * @property {number} height
+ * @property {number} width
+ * @property {number[]} picture 1 or 3 channels, from 0 to 255
+ * @property {number[]} classes
+ * @property {string[]} names
+ * @property {number} top the first row of the part that the layers show
+ * @property {number} left
  */
 
 /**

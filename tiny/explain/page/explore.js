@@ -2,8 +2,10 @@
 import { byId } from "./dom.js";
 import { Explorer } from "./explorer.js";
 import { introduce, showGuide } from "./guide.js";
+import { showMask } from "./mask.js";
 
 introduce();
+showMask();
 const explorer = new Explorer();
 
 /** @type {Record<string, () => void>} by the button's id */

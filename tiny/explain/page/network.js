@@ -103,7 +103,8 @@ function filtersCaption(stage, { layout }) {
 
 function lossSection() {
   const { loss, label } = recording.outcome;
-  const aim = label === null ? ["its target"] : ["the answer “", named(label), "”"];
+  const target = recording.mask ? "its own mask" : "its target";
+  const aim = label === null ? [target] : ["the answer “", named(label), "”"];
   const text = html(
     "p",
     {},

@@ -109,7 +109,7 @@ function palette() {
 }
 
 /** @param {ImageData} image */
-function canvasOf(image) {
+export function canvasOf(image) {
   const canvas = html("canvas", { width: image.width, height: image.height });
   canvas.getContext("2d")?.putImageData(image, 0, 0);
   return canvas;
@@ -140,7 +140,7 @@ function withMinusSigns(dots, negatives) {
 }
 
 /** @type {(canvas: HTMLCanvasElement, size: {width: number, height: number}) => HTMLElement} */
-function mounted(canvas, { width, height }) {
+export function mounted(canvas, { width, height }) {
   const element = html("div", { class: "picture" }, canvas);
   element.style.setProperty("--columns", `${width}`);
   element.style.setProperty("--rows", `${height}`);

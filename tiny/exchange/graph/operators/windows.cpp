@@ -69,12 +69,19 @@ std::vector<double> resize_factors(Call& call, const Ints& dims) {
   return factors;
 }
 
+// The option "align" of a bilinear layer, for a Resize in the mode "linear".
+std::string read_alignment(Call& call) {
+  if (call.op() == "Upsample" || call.opset() < 11) return "origin";
+  call.disregard({"nearest_mode"});
+  const std::string places = call.text("coordinate_transformation_mode", "half_pixel");
+  if (places.starts_with("half_pixel") || places == "pytorch_half_pixel") return "edges";
+  if (places == "align_corners") return "corners";
+  if (places == "asymmetric") return "origin";
+  fail("tiny has no \"coordinate_transformation_mode\" {}; use \"half_pixel\"", in_quotes(places));
+}
+
 // With whole factors, these are the ways of rounding that repeat each pixel equally often.
-void check_resize_mode(Call& call) {
-  if (const std::string mode = call.text("mode", "nearest"); mode != "nearest") {
-    fail("\"mode\" is {}, and tiny upsamples only by \"nearest\"", in_quotes(mode));
-  }
-  call.disregard({"cubic_coeff_a", "exclude_outside", "extrapolation_value", "antialias"});
+void check_repeats_pixels(Call& call) {
   if (call.op() == "Upsample" || call.opset() < 11) return;
   const std::string places = call.text("coordinate_transformation_mode", "half_pixel");
   const std::string rounding = call.text("nearest_mode", "round_prefer_floor");
@@ -86,12 +93,11 @@ void check_resize_mode(Call& call) {
         "pixels; use \"asymmetric\" with \"floor\"",
         in_quotes(places), in_quotes(rounding));
   }
-  if (call.text("keep_aspect_ratio_policy", "stretch") != "stretch") {
-    fail("tiny supports only \"stretch\" as the \"keep_aspect_ratio_policy\"");
-  }
 }
 
-Activation enlarged(Draft& draft, Activation x, std::vector<double> factors) {
+// With `align`, the upsampling is bilinear.
+Activation enlarged(Draft& draft, Activation x, std::vector<double> factors,
+                    const std::string& align = "") {
   const size_t rank = x.dims.size();
   check_rank(rank);
   const bool is_last = factors.back() == 1 && (factors[1] != 1 || draft.has_channels_last(x));
@@ -107,7 +113,9 @@ Activation enlarged(Draft& draft, Activation x, std::vector<double> factors) {
   }
   const Size factor(static_cast<int>(factors[2]), static_cast<int>(factors[3]));
   x = draft.shaped(draft.with_axis_moved(x, channels, 1));
-  return draft.with_axis_moved(draft.add(Upsample(factor), {x}, rank), 1, channels);
+  LayerDescription layer = Upsample(factor);
+  if (!align.empty()) layer = Bilinear(factor, align);
+  return draft.with_axis_moved(draft.add(layer, {x}, rank), 1, channels);
 }
 
 }  // namespace
@@ -222,9 +230,19 @@ Activation import_global_pool(Call& call) {
 }
 
 Activation import_resize(Call& call) {
-  const Activation x = call.activation(0);
-  check_resize_mode(call);
-  return enlarged(call.draft, x, resize_factors(call, x.dims));
+  const std::string mode = call.text("mode", "nearest");
+  const bool is_linear = mode == "linear" || mode == "bilinear";
+  if (!is_linear && mode != "nearest") {
+    fail("\"mode\" is {}, and tiny upsamples only by \"nearest\" and \"linear\"", in_quotes(mode));
+  }
+  if (call.text("keep_aspect_ratio_policy", "stretch") != "stretch") {
+    fail("tiny supports only \"stretch\" as the \"keep_aspect_ratio_policy\"");
+  }
+  call.disregard({"cubic_coeff_a", "exclude_outside", "extrapolation_value", "antialias"});
+  const Activation x = is_linear ? call.reals(0) : call.activation(0);
+  if (!is_linear) check_repeats_pixels(call);
+  return enlarged(call.draft, x, resize_factors(call, x.dims),
+                  is_linear ? read_alignment(call) : "");
 }
 
 // Keras upsamples by putting an axis of size 1 after the height or the width, and tiling that.
