@@ -83,7 +83,8 @@ inline tiny::Network every_layer(const tiny::Precision& precision = {}) {
   net.add(Hardsigmoid(), "by row");
   net.add(Mul({"by row", "both"}));
   net.add(MaxPool2d({.size = 3, .stride = 2, .padding = 1}));
-  net.add(Upsample({2, 3}));
+  net.add(Upsample({2, 1}));
+  net.add(Bilinear({1, 3}));
   net.add(AvgPool2d({.size = 3, .stride = Size(2, 3), .padding = 1, .count_padding = false}));
   net.add(AvgPool2d({.size = 2, .stride = 1, .padding = {1, 1, 0, 0}}), "pooled");
   net.add(FullyConnected({.units = 4, .batch_dims = 3}));

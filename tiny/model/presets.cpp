@@ -9,6 +9,7 @@
 #include "gpt.h"
 #include "inputs.h"
 #include "transformer_block.h"
+#include "unet.h"
 
 namespace tiny {
 namespace {
@@ -16,7 +17,7 @@ namespace {
 using Layers = std::vector<LayerDescription>;
 
 constexpr auto names = detail::words("mlp", "lenet", "convnet", "autoencoder", "resnet", "conv1d",
-                                     "resnet20", "keywords", "vit", "gpt");
+                                     "resnet20", "keywords", "vit", "gpt", "unet");
 
 LayerDescription named(std::string name, LayerDescription layer,
                        std::vector<std::string> inputs = {}) {
@@ -201,11 +202,12 @@ Layers vit(Shape input, int classes) {
 }  // namespace
 
 std::span<const std::string_view> preset_names() {
-  return std::span(names).first(names.size() - 2);
+  return std::span(names).first(names.size() - 3);
 }
 std::span<const std::string_view> detail::all_preset_names() { return names; }
 
 ModelDescription preset(std::string_view name, Shape input, int classes) {
+  if (name == "unet") return detail::unet(input, classes);
   if (name == "gpt") {
     if (input == Shape{1, 28, 28}) return gpt();  // the caller gave no shape
     if (input.size() != input.width) {

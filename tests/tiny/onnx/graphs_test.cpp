@@ -452,7 +452,7 @@ TEST_CASE("an attribute that cannot be honoured is refused") {
   refuses(one("Relu", {"x"}, {{"novel", 1}}), {"Relu node \"n\"", "\"novel\""});
   refuses(one("MaxPool", {"x"}, {{"kernel_shape", two}, {"dilations", two}}), {"dilations"});
   refuses(one("MaxPool", {"x"}, {{"kernel_shape", 2}}), {"kernel_shape", "wrong type"});
-  refuses(one("Resize", {"x", "", "scales"}, {{"mode", "linear"}}), {"\"linear\""});
+  refuses(one("Resize", {"x", "", "scales"}, {{"mode", "cubic"}}), {"\"cubic\""});
   refuses(one("Resize", {"x", "", "scales"}, {{"nearest_mode", "ceil"}}), {"\"ceil\""});
   refuses(one("Softmax", {"x"}, {{"axis", 0}}), {"\"axis\" is 0"});
   refuses(one("Concat", {"x", "x"}, {{"axis", 0}}), {"\"axis\" is 0"});

@@ -158,6 +158,8 @@ TEST_CASE("each of ONNX's test vectors is refused or gives its answer" *
                                  "maxpool_2d_same_upper",
                                  "globalmaxpool",
                                  "resize_upsample_scales_nearest",
+"resize_upsample_scales_linear",
+"resize_upsample_scales_linear_align_corners",
                                  "softmax_axis_1",
                                  "batchnorm_epsilon",
                                  "qlinearconv",
