@@ -105,6 +105,14 @@ LESSONS = {
         ],
         [("np.abs(weights)", "weights", "absolute values"), (">= 2", "> 2", "keeps 1 of")],
     ),
+    20: Lesson(
+        [
+            "0.75 < paper < score.accuracy and score.mean_iou > 0.7",
+            "len(trace.terms) == 16",
+            "{tuple(at[2:]) for at in trace.terms['first']['at']} == {(2, 3)}",
+        ],
+        [("i, j]", "j, i]", "swapped"), ("codes - zero_point", "codes", "zero point")],
+    ),
 }
 
 

@@ -90,6 +90,7 @@ void bind_custom_layers(nb::module_& module);
 void bind_files(nb::module_& module);
 void bind_training(nb::module_& module);
 void bind_text(nb::module_& module);
+void bind_masks(nb::module_& module);
 void bind_sound(nb::module_& module);
 void bind_learning(nb::module_& module);
 void bind_explaining(nb::module_& module);

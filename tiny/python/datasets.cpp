@@ -39,8 +39,8 @@ Dataset fitted_to(Dataset given, Shape input, const ModelInfo& model) {
   Dataset& data = parts.train;
   if (!data.empty()) detail::check_inputs(data, input);
   // The library takes all bytes as pixels, and learns targets only from real values.
-  const bool stay_bytes =
-      data.targets().empty() && for_bytes(model, input).pixel_divisor == model.pixel_divisor;
+  const bool stay_bytes = (data.targets().empty() || model.task == Task::segment) &&
+                          for_bytes(model, input).pixel_divisor == model.pixel_divisor;
   if (!data.pixels().empty() && !stay_bytes) {
     Dataset reals(real_inputs(data, model),
                   std::vector(data.labels().begin(), data.labels().end()));

@@ -12,6 +12,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   bind_files(module);
   bind_training(module);
   bind_text(module);
+  bind_masks(module);
   bind_sound(module);
   bind_learning(module);
   bind_explaining(module);

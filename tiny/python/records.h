@@ -153,7 +153,8 @@ inline auto fields(Evaluation& r) {
   };
   return record<const_name("Evaluation")>(
       r.samples, if_any(r.accuracy), if_any(r.mse), array_of(r.predictions, {r.predictions.size()}),
-      r.tokens, if_text(r.loss), if_text(r.perplexity()), r.auc, r.baseline_mse);
+      r.tokens, if_text(r.loss), if_text(r.perplexity()), r.auc, r.baseline_mse, r.pixels, r.iou,
+      r.pixels > 0 ? std::optional(r.mean_iou) : std::nullopt);
 }
 inline auto fields(Footprint& r) {
   return record<const_name("Footprint")>(r.constants, r.code, r.arena, r.stack, r.buffers);

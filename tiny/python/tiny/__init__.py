@@ -31,10 +31,10 @@ from ._files import (
 from ._freezing import anomaly_scores, freeze
 from ._frozen import FrozenModel
 from ._layers import (
-    Add, Attention, AvgPool2d, BatchNorm, Clip, Concat, Conv2d, Deconv2d, Dropout, Elu, Embedding,
-    Flatten, FullyConnected, Gelu, GlobalAvgPool, Hardsigmoid, Hardswish, LayerNorm, LeakyRelu,
-    MaxPool2d, Mul, Relu, Relu6, Reshape, RmsNorm, Sigmoid, Slice, Softmax, Tanh, Transpose,
-    Upsample,
+    Add, Attention, AvgPool2d, BatchNorm, Bilinear, Clip, Concat, Conv2d, Deconv2d, Dropout, Elu,
+    Embedding, Flatten, FullyConnected, Gelu, GlobalAvgPool, Hardsigmoid, Hardswish, LayerNorm,
+    LeakyRelu, MaxPool2d, Mul, Relu, Relu6, Reshape, RmsNorm, Sigmoid, Slice, Softmax, Tanh,
+    Transpose, Upsample,
 )
 from ._learning import Learner, find_outgrown_grids, freeze_for_learning, with_learned_state
 from ._loading import bundled_sample, load_data, load_picture, load_samples, load_sounds, load_windows
@@ -42,6 +42,7 @@ from ._losses import (
     Loss, binary_cross_entropy, cross_entropy, mean_absolute_error, mean_squared_error, softmax,
     token_cross_entropy,
 )
+from ._masks import pixel_cross_entropy, predict_masks, write_mask
 from ._messages import Divergence, Error, Note, TinyWarning
 from ._network import Network, Parameter, preset, preset_names
 from ._operation import Accumulators, Operation, OperationGradients
@@ -56,16 +57,16 @@ from ._training import Schedule, calibrate, evaluate, train
 
 __all__ = [
     "Accumulators", "Adagrad", "Adam", "AdamW", "Add", "Attention", "AvgPool2d", "Batch",
-    "BatchNorm", "BatchResult", "Bend", "Clip", "Column", "Comparison", "Concat", "Conv2d",
-    "CustomLayer", "Data", "Dataset", "Deconv2d", "Divergence", "Dropout", "Elu", "Embedding",
-    "EpochResult", "Error", "Evaluation", "FilePatterns", "Flatten", "Footprint", "FrozenModel",
-    "FullyConnected", "Gelu", "GeneratedText", "GlobalAvgPool", "Hardsigmoid", "Hardswish",
-    "LayerComparison", "LayerDescription", "LayerNorm", "LayerSummary", "LeakyRelu", "Learner",
-    "Loss", "MaxPool2d", "ModelDescription", "ModelInfo", "Mul", "Nesterov", "Network", "Note",
-    "Operation", "OperationGradients", "Optimizer", "Parameter", "Precision", "Quantization",
-    "QuantizedTensor", "Random", "Range", "Recipe", "Recording", "Relu", "Relu6", "Rescale",
-    "Reshape", "RmsNorm", "RmsProp", "Scaling", "Schedule", "Sgd", "Shape", "Sigmoid", "Slice",
-    "Softmax", "Sound", "SoundFeatures", "SplitRule", "Tanh", "TinyWarning", "Trace",
+    "BatchNorm", "BatchResult", "Bend", "Bilinear", "Clip", "Column", "Comparison", "Concat",
+    "Conv2d", "CustomLayer", "Data", "Dataset", "Deconv2d", "Divergence", "Dropout", "Elu",
+    "Embedding", "EpochResult", "Error", "Evaluation", "FilePatterns", "Flatten", "Footprint",
+    "FrozenModel", "FullyConnected", "Gelu", "GeneratedText", "GlobalAvgPool", "Hardsigmoid",
+    "Hardswish", "LayerComparison", "LayerDescription", "LayerNorm", "LayerSummary", "LeakyRelu",
+    "Learner", "Loss", "MaxPool2d", "ModelDescription", "ModelInfo", "Mul", "Nesterov", "Network",
+    "Note", "Operation", "OperationGradients", "Optimizer", "Parameter", "Precision",
+    "Quantization", "QuantizedTensor", "Random", "Range", "Recipe", "Recording", "Relu", "Relu6",
+    "Rescale", "Reshape", "RmsNorm", "RmsProp", "Scaling", "Schedule", "Sgd", "Shape", "Sigmoid",
+    "Slice", "Softmax", "Sound", "SoundFeatures", "SplitRule", "Tanh", "TinyWarning", "Trace",
     "TrainingFile", "Transpose", "Upsample", "WindowPlace", "Windowing", "anomaly_scores",
     "available_isas", "binary_cross_entropy", "bundled_sample", "calibrate", "clip_gradients",
     "compare", "count_classes", "cross_entropy", "dequantize", "evaluate", "export_arduino",
@@ -73,11 +74,11 @@ __all__ = [
     "freeze_for_learning", "from_torch", "generate", "gpt", "import_llama", "import_onnx",
     "import_tflite", "isa", "load_data", "load_description", "load_features", "load_frozen",
     "load_network", "load_optimizer", "load_picture", "load_samples", "load_sounds", "load_text",
-    "load_windows", "mean_absolute_error", "mean_squared_error", "preset", "preset_names",
-    "quantize", "quantize_on", "range_of", "read_sound", "register_layer", "resample", "save",
-    "save_with_optimizer", "set_isa", "set_threads", "softmax", "sound_features", "threads",
-    "to_text", "to_tokens", "token_cross_entropy", "train", "usual_features", "version",
-    "with_features", "with_learned_state",
+    "load_windows", "mean_absolute_error", "mean_squared_error", "pixel_cross_entropy",
+    "predict_masks", "preset", "preset_names", "quantize", "quantize_on", "range_of", "read_sound",
+    "register_layer", "resample", "save", "save_with_optimizer", "set_isa", "set_threads",
+    "softmax", "sound_features", "threads", "to_text", "to_tokens", "token_cross_entropy", "train",
+    "usual_features", "version", "with_features", "with_learned_state", "write_mask",
 ]
 # fmt: on
 

@@ -8,7 +8,7 @@ from . import _core
 from ._arrays import Numbers
 
 Arithmetic: TypeAlias = Literal["float", "simulated", "int8", "weight-only"]
-Task: TypeAlias = Literal["classify", "reconstruct", "regress", "generate"]
+Task: TypeAlias = Literal["classify", "reconstruct", "regress", "generate", "segment"]
 
 
 class Shape(NamedTuple):

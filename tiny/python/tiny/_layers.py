@@ -140,6 +140,13 @@ def Upsample(factor: Size = 2) -> LayerDescription:
     return _layer("upsample", locals())
 
 
+def Bilinear(
+    factor: Size = 2, align: Literal["edges", "corners", "origin"] = "edges"
+) -> LayerDescription:
+    """Upsamples smoothly. "corners" is PyTorch's align_corners=True."""
+    return _layer("bilinear", locals())
+
+
 def Reshape(shape: ShapeLike) -> LayerDescription:
     """The same values in another shape."""
     return _layer("reshape", {"shape": list(shape_of(shape))})

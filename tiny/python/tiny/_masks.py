@@ -17,12 +17,7 @@ from ._network import Network
 
 def predict_masks(model: Network | FrozenModel, pictures: Samples) -> NDArray[np.int32]:
     """The likeliest class of each pixel, as N x H x W class numbers."""
-    batch = model._batch(pictures)
-    # A few pictures at a time, because the layers of a large picture need much memory.
-    parts = [_core.predict_masks(model._held, batch[i : i + 8]) for i in range(0, len(batch), 8)]
-    return np.array([value for part in parts for value in part], np.int32).reshape(
-        len(batch), *model.output_shape[1:]
-    )
+    return model._masks(model._batch(pictures))
 
 
 def pixel_cross_entropy(logits: ArrayLike, masks: ArrayLike) -> Loss:

@@ -6,7 +6,7 @@ from math import prod
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from . import _core, _display, _habits, _tables
 from ._arrays import Floats, Numbers, as_batch, floats, natural, numbers
@@ -65,11 +65,14 @@ class Model:
         """The answer for each sample, also if the network is in training mode.
 
         A classifier gives the names of the classes, or their numbers if they have no names. Other
-        models give values in your own units: N numbers if the model has one output.
+        models give values in your own units: N numbers if the model has one output. A model that
+        segments gives N x H x W class numbers.
         """
         info, batch = self.info, self._batch(input)
         if info.task == "generate":
             raise Error("this is a text model; write tiny.generate(model, prompt)")
+        if info.task == "segment":
+            return self._masks(batch)
         if info.task != "classify":
             values = natural(self._outputs(batch))
             return values[:, 0] if values.shape[1:] == (1,) else values
@@ -80,6 +83,12 @@ class Model:
         if len(batch):
             classes = _core.evaluate(self._held, samples, 64).predictions
         return np.array(info.classes, object)[classes] if info.classes else classes
+
+    def _masks(self, batch: Floats) -> NDArray[np.int32]:
+        masks = np.zeros((len(batch), *self.output_shape[1:]), np.int32)
+        for i in range(0, len(batch), 8):  # the layers of a large picture need much memory
+            masks[i : i + 8] = _core.predict_masks(self._held, batch[i : i + 8])[:, 0]
+        return masks
 
     def eval(self) -> Self:
         """Returns the model, as in PyTorch. A frozen model is always in evaluation mode."""

@@ -49,6 +49,8 @@ class Progress:
             self.curves["validation"].append((epoch.epoch, epoch.validation_loss))
         if epoch.test.samples and self.task == "classify":
             self.caption += f", test accuracy {epoch.test.accuracy:.2%}"
+        elif epoch.test.pixels:
+            self.caption += f", test mean IoU {epoch.test.mean_iou:.4f}"
         elif epoch.test.tokens:
             self.caption += f", test loss {epoch.test.loss:.4g}"
         elif epoch.test.samples:

@@ -1,5 +1,6 @@
 """What training and evaluation report. Epochs and batches count from 1."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,7 +11,8 @@ from numpy.typing import NDArray
 @dataclass(frozen=True)
 class Evaluation:
     """A classifier has `accuracy` (0 to 1) and `predictions`. A text model has `loss` (in nats
-    for each of its `tokens`), `perplexity` and `accuracy`. Any other model has `mse`.
+    for each of its `tokens`), `perplexity` and `accuracy`. A model that segments has `mean_iou`,
+    each class's `iou`, and the `accuracy` of its `pixels`. Any other model has `mse`.
 
     Without samples there is no score, and the scores are None.
     """
@@ -25,6 +27,9 @@ class Evaluation:
     perplexity: float | Any = field(default=None, repr=False)
     auc: float | Any = field(default=None, repr=False)  # if the labels mark anomalies
     baseline_mse: float | Any = field(default=None, repr=False)  # of repeating the last value
+    pixels: int = field(default=0, repr=False)  # of the masks, without the ignored pixels
+    iou: Sequence[float | Any] = field(default=(), repr=False)  # None for a class with no pixels
+    mean_iou: float | Any = None
 
 
 @dataclass(frozen=True)
