@@ -112,8 +112,9 @@ std::vector<Message> advise_on(Model& network, const Data& data, const TrainOpti
   const auto score = [&](const Dataset& samples) {
     return score_in_detail(network, samples, samples_at_once(network.layers()));
   };
-  const Scores scores =
-      score(data.test.size() < 10 ? seen : draw_samples(data.test, enough, false));
+  // A test split with anomalies is meant to be reconstructed badly.
+  const bool judges_test = data.test.size() >= 10 && !data.recipe.learns_only_normal;
+  const Scores scores = score(judges_test ? draw_samples(data.test, enough, false) : seen);
   if (!is_guessing(scores)) return warnings;
   const Scores on_training = score(seen);
   const bool fits = !is_guessing(on_training) &&
