@@ -29,10 +29,12 @@ import { isSignal, SignalPlots, SoundPlot } from "./plots.js";
 const longestList = 1000; // more values than this are a picture, even if they have names
 const mostPlots = 32; // a signal with more channels is a picture
 
-/** @type {(stage: Stage) => typeof matrixLayout} */
-const weightsLayout = (stage) => {
-  const [, , height, width] = stage.weights?.dims ?? [0, 0, 0, 0];
-  return stage.kind === "fc" || height * width === 1 ? matrixLayout : filtersLayout;
+/** Kernels are drawn one by one, unless they are single weights or would make a thin line. @type {(stage: Stage) => typeof matrixLayout} */
+const weightsLayout = (stage) => (dims) => {
+  const kernels = filtersLayout(dims);
+  const isMatrix =
+    stage.kind === "fc" || dims[2] * dims[3] === 1 || kernels.width > 50 * kernels.height;
+  return isMatrix ? matrixLayout(dims) : kernels;
 };
 
 /** @param {Place} dims */
