@@ -42,7 +42,8 @@ TEST_CASE("a text model is trained, scored, frozen, and writes") {
   shell.refuses("predict text.tiny text.txt", 1, {"tiny generate"});
   shell.refuses("vectors frozen.tiny text.txt --out vectors", 1, {"text model"});
   shell.refuses("train frozen.tiny --data text.txt", 1, {"learning in integers", "text model"});
-  shell.refuses("convert frozen.tiny frozen.c", 1, {"embedding"});
+  shell.run("convert frozen.tiny frozen.c");
+  CHECK(test::has(shell.read("frozen.h"), "int frozen_next(int token);"));
 }
 
 TEST_CASE("a text is a file of UTF-8, or a folder with its two splits") {
