@@ -12,7 +12,9 @@
 #include "../model/scaling.h"
 #include "../model/text.h"
 #include "../training/check.h"
+#include "../training/judge.h"
 #include "../training/learn_scaling.h"
+#include "../training/names.h"
 #include "../training/progress.h"
 #include "../training/ranges.h"
 #include "../training/scoring.h"
@@ -137,18 +139,19 @@ FrozenModel with_anomaly_threshold(const FrozenModel& model, Network& before, co
 
 int calibrate_for_freezing(Network& network, const Data& data, const FreezeOptions& options,
                            std::vector<Message>& notes) {
-  CalibrationOptions how{.samples = options.samples};
-  // A few values of a transformer are far larger than the rest, and would make its grids coarse.
-  const bool clips = options.percentile || network.info().task == Task::generate;
-  how.method = options.method.value_or(clips ? CalibrationMethod::percentile : how.method);
+  const CalibrationOptions usual{.method = usual_calibration(network.info().task),
+                                 .samples = options.samples};
+  CalibrationOptions how = usual;
+  how.method =
+      options.method.value_or(options.percentile ? CalibrationMethod::percentile : how.method);
   how.percentile = options.percentile.value_or(how.percentile);
   if (options.percentile && how.method != CalibrationMethod::percentile) {
     throw UsageError({Option{"percentile"}, " is for ", Option{"method", {"percentile"}},
                       "; leave one of them out"});
   }
   const auto take_ranges = [&] {
-    if (data.train_file.empty()) return calibrate(network, data.train, how);
-    about(data.train_file, [&] { calibrate(network, data.train, how); });
+    if (data.train_file.empty()) return measure_ranges(network, data.train, how);
+    about(data.train_file, [&] { measure_ranges(network, data.train, how); });
   };
   take_ranges();
   // A column that has a scaling of its own gets an eighth of the codes or more.
@@ -160,8 +163,25 @@ int calibrate_for_freezing(Network& network, const Data& data, const FreezeOptio
       take_ranges();
     }
   }
-  if (!options.method && !options.percentile && data.train.pixels().empty()) {
-    fit_logit_range(network, draw_samples(data.train, how.samples, true));
+  const auto samples = [&] { return draw_samples(data.train, how.samples, true); };
+  const auto fit_logits = [&](Network& one) {
+    if (data.train.pixels().empty()) fit_logit_range(one, samples());
+  };
+  const bool is_usual = !options.method && !options.percentile;
+  if (is_usual || how.method == CalibrationMethod::least_squares) fit_logits(network);
+  // A method that clips must prove that it helps. A percentile that is given as a number is obeyed.
+  if (how.method != usual.method && how.method != CalibrationMethod::min_max &&
+      !options.percentile) {
+    Network other = network;
+    measure_ranges(other, data.train, usual);
+    fit_logits(other);
+    if (take_ranges_if_better(network, other, samples())) {
+      notes.emplace_back(fmt::format(
+          "the method {} scored worse than {} on the calibration samples, so the ranges of {} are "
+          "used",
+          name_of(how.method, calibration_names), name_of(usual.method, calibration_names),
+          name_of(usual.method, calibration_names)));
+    }
   }
   return std::min(how.samples, data.train.size());
 }
@@ -199,8 +219,12 @@ FreezeResult freeze(const Network& network, const Data& data, const FreezeOption
       calibrates && !keeps_ranges ? calibrate_for_freezing(copy, data, options, notes) : 0;
   const auto frozen = [&]() -> FreezeResult {
     if (!options.flash) return {freeze(copy)};
+    // Only the user's own training samples may choose by their score.
+    const Dataset labelled = can_be_scored(copy, data.train)
+                                 ? draw_samples(data.train, options.samples, false)
+                                 : Dataset();
     const c::Fit fit =
-        c::fit_to_flash(copy, *options.flash, trial_inputs(copy, samples.train, notes));
+        c::fit_to_flash(copy, *options.flash, trial_inputs(copy, samples.train, notes), labelled);
     return {.model = fit.model, .widths = fit.widths, .flash_bytes = fit.flash};
   };
   FreezeResult result = frozen();

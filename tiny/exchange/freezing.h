@@ -13,11 +13,13 @@ namespace tiny {
 struct FreezeOptions {
   // How the ranges are taken from the data. Without a method, they cover all values but a
   // classifier's few farthest logits. A text model gets the method `percentile` by default, and so
-  // does any model if only `percentile` is given.
+  // does any model if only `percentile` is given. If a method that clips scores worse on the
+  // training samples than the default, the default is used. A given `percentile` is always used.
   std::optional<CalibrationMethod> method = {};
   std::optional<double> percentile = {};
   int samples = CalibrationOptions().samples;
-  // Narrows the weights until the model's C fits so many bytes of flash.
+  // Narrows the weights until the model's C fits so many bytes of flash. If the training samples
+  // have labels, their score chooses among the widths that fit.
   std::optional<int64_t> flash = {};
   // Changes the copy that is frozen, for example its bit widths. The score before is without this.
   std::function<void(Network&)> adjust = {};

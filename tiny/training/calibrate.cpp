@@ -1,12 +1,16 @@
 #include "calibrate.h"
 
+#include <algorithm>
+
 #include "../../kernels/base/fail.h"
 #include "../../kernels/ops/quantize.h"
 #include "../../layers/core/range_observer.h"
 #include "../graph/graph.h"
+#include "../model/inputs.h"
 #include "check.h"
 #include "histogram.h"
 #include "in_parallel.h"
+#include "judge.h"
 #include "progress.h"
 #include "ranges.h"
 
@@ -21,31 +25,56 @@ Network in_float(const Network& network) {
   return copy;
 }
 
+// The range that holds all values of 99% of the pictures, given the range of each picture.
+Range range_of_ordinary(std::vector<Range> pictures) {
+  const auto nth = pictures.begin() + std::ssize(pictures) / 100;
+  std::nth_element(pictures.begin(), nth, pictures.end(),
+                   [](Range a, Range b) { return a.min < b.min; });
+  const float low = nth->min;
+  std::nth_element(pictures.begin(), nth, pictures.end(),
+                   [](Range a, Range b) { return a.max > b.max; });
+  return {low, nth->max};
+}
+
+// The first layer whose values are the answer: the logits, if a softmax follows them.
+int first_answering_layer(const detail::Graph& graph) {
+  int layer = graph.wiring.size() - 1;
+  while (layer > 0 && graph.wiring[layer].kind->only_presents()) {
+    layer = graph.wiring[layer].inputs[0];
+  }
+  return graph.range_owner(layer);
+}
+
 }  // namespace
 
-void calibrate(Network& network, const Dataset& data, const CalibrationOptions& options) {
-  detail::check_inputs(data, network.input_shape());
+// A few values of a transformer are far larger than the rest, and would make its grids coarse.
+CalibrationMethod detail::usual_calibration(Task task) {
+  return task == Task::generate ? CalibrationMethod::percentile : CalibrationMethod::min_max;
+}
+
+void detail::measure_ranges(Network& network, const Dataset& data,
+                            const CalibrationOptions& options) {
+  check_inputs(data, network.input_shape());
   if (options.samples < 1 || !(options.percentile > 50 && options.percentile <= 100)) {
-    detail::fail(
+    fail(
         "calibration needs at least 1 sample and a percentile over 50 and up to 100, got "
         "{} and {}",
         options.samples, options.percentile);
   }
   const Dataset chosen =
-      detail::draw_samples(data, options.samples, options.method == CalibrationMethod::min_max);
+      draw_samples(data, options.samples, options.method != CalibrationMethod::percentile);
   Network reference = in_float(network);
   const std::vector<std::string> owners = network.range_owners();
   const bool has_histograms = options.method != CalibrationMethod::min_max;
-  detail::Progress progress("Calibrating", (has_histograms ? 2.0 : 1.0) * chosen.size());
+  Progress progress("Calibrating", (has_histograms ? 2.0 : 1.0) * chosen.size());
   // The order of a layer's values does not matter here, so they are read where the layer left them.
-  const detail::Graph& graph = detail::graph_of(reference);
+  const Graph& graph = graph_of(reference);
   const auto for_all_values = [&](auto visit) {
-    for (const Batch& batch :
-         chosen.batches(detail::samples_at_once(network.layers()), network.info())) {
+    for (const Batch& batch : chosen.batches(samples_at_once(network.layers()), network.info())) {
       reference.forward(batch.images);
-      detail::in_parallel(static_cast<int>(owners.size()), [&](int i) {
-        const detail::Activations& values = graph.output(graph.wiring.find(owners[i]));
-        detail::Buffer<float> spare;
+      in_parallel(static_cast<int>(owners.size()), [&](int i) {
+        const Activations& values = graph.output(graph.wiring.find(owners[i]));
+        Buffer<float> spare;
         visit(i, std::span<const float>(values.as_reals(spare), values.size()));
       });
       progress.advance(batch.images.dims().n);
@@ -53,21 +82,60 @@ void calibrate(Network& network, const Dataset& data, const CalibrationOptions& 
   };
 
   std::vector<Range> ranges(owners.size());
+  std::vector<Range> pictures;  // the range of each sample, if the samples are pictures
+  const size_t picture = is_picture(chosen.shape()) ? chosen.shape().size() : 0;
   for_all_values([&](int i, std::span<const float> values) {
-    ranges[i] = detail::covering(ranges[i], range_of(values));
+    ranges[i] = covering(ranges[i], range_of(values));
+    if (i > 0 || !has_histograms || picture == 0) return;
+    for (size_t at = 0; at < values.size(); at += picture) {
+      pictures.push_back(range_of(values.subspan(at, picture)));
+    }
   });
 
   // A histogram needs the whole range before it can count. So the other methods need a second pass.
   if (has_histograms) {
-    std::vector<detail::Histogram> histograms(ranges.begin(), ranges.end());
+    std::vector<Histogram> histograms(ranges.begin(), ranges.end());
     for_all_values([&](int i, std::span<const float> values) { histograms[i].add(values); });
-    detail::in_parallel(static_cast<int>(owners.size()), [&](int i) {
-      ranges[i] = options.method == CalibrationMethod::percentile
-                      ? histograms[i].percentile_range(options.percentile)
-                      : histograms[i].least_squares_range(network.precision().activation_bits);
+    // The largest logits decide the class, so the least squared error is the wrong aim for them.
+    // They also keep 8 bits when the other activations have fewer.
+    const int answer = first_answering_layer(graph);
+    in_parallel(static_cast<int>(owners.size()), [&](int i) {
+      if (options.method == CalibrationMethod::percentile) {
+        ranges[i] = histograms[i].percentile_range(options.percentile);
+      } else if (i == 0 || graph.wiring.find(owners[i]) < answer) {
+        ranges[i] = histograms[i].least_squares_range(network.precision().activation_bits);
+      }
     });
+    // White is an ordinary pixel, and no outlier. So only unusual pictures may be clipped.
+    if (!pictures.empty()) ranges[0] = covering(ranges[0], range_of_ordinary(pictures));
   }
   for (size_t i = 0; i < owners.size(); ++i) network.set_range(owners[i], ranges[i]);
+}
+
+bool detail::take_ranges_if_better(Network& network, const Network& usual, const Dataset& samples) {
+  std::optional<std::pair<FrozenModel, FrozenModel>> frozen;
+  try {
+    frozen.emplace(freeze(network), freeze(usual));
+  } catch (const Error&) {  // a network with a layer of the user's own may have no frozen form
+    return false;
+  }
+  Network original = in_float(network);
+  const auto [own, other] = errors_of_both(frozen->first, frozen->second, original, samples);
+  if (own <= other) return false;
+  for (const std::string& layer : usual.range_owners()) {
+    network.set_range(layer, usual.range(layer).value_or(Range{}));
+  }
+  return true;
+}
+
+void calibrate(Network& network, const Dataset& data, const CalibrationOptions& options) {
+  using namespace detail;
+  measure_ranges(network, data, options);
+  if (options.method != CalibrationMethod::least_squares) return;
+  Network usual = network;
+  measure_ranges(usual, data,
+                 {.method = usual_calibration(network.info().task), .samples = options.samples});
+  take_ranges_if_better(network, usual, draw_samples(data, options.samples, true));
 }
 
 }  // namespace tiny

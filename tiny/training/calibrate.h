@@ -24,7 +24,21 @@ struct CalibrationOptions {
   int samples = 2048;
 };
 
-// Replaces all ranges of the network, and changes nothing else. The data needs no labels.
+// Replaces all ranges of the network, and changes nothing else. The data needs no labels. With
+// least_squares, the network gets the ranges of the usual method if those score better on the data.
 void calibrate(Network& network, const Dataset& data, const CalibrationOptions& options = {});
 
+namespace detail {
+
+// This is min_max, except for a text model.
+CalibrationMethod usual_calibration(Task task);
+
+// Sets the ranges by this method, even if they score badly.
+void measure_ranges(Network& network, const Dataset& data, const CalibrationOptions& options);
+
+// `usual` is the same network with other ranges. If it scores better on these samples once it is
+// frozen, then `network` gets its ranges, and the result is true.
+bool take_ranges_if_better(Network& network, const Network& usual, const Dataset& samples);
+
+}  // namespace detail
 }  // namespace tiny

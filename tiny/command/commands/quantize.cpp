@@ -114,7 +114,8 @@ class Quantize : public Command {
     if (model.info().task == Task::generate) return open_calibration_data(model, data_, table_);
     std::optional<TestData> test = open_labelled(model);
     if (test && test->as_in_training) return std::move(*test->as_in_training);
-    Data data = open_calibration_data(model, data_, table_, test ? &*test : nullptr);
+    Data data = open_calibration_data(model, data_, table_, test ? &*test : nullptr,
+                                      flash_ || calibration_.names_method());
     remarks_.insert(remarks_.end(), data.notes.begin(), data.notes.end());
     if (test && test->was_trained_on) {
       remarks_.emplace_back("the score includes the training samples");

@@ -27,6 +27,7 @@ class CalibrationFlags {
  public:
   void declare(CLI::App& app);
   bool are_given() const { return method_ || percentile_ || samples_; }
+  bool names_method() const { return method_.has_value(); }
   FreezeOptions options() const;
 
  private:
@@ -36,8 +37,9 @@ class CalibrationFlags {
 };
 
 // Loads the samples to calibrate on, as the `train` split. `path` is the value of --data. `test` is
-// the same data's test split, or null if that could not be read.
+// the same data's test split, or null if that could not be read. Labels are needed only to
+// choose by a score. With `wants_labels`, they are read if the training samples have them.
 Data open_calibration_data(const Model& model, const std::string& path, const TableFlags& flags,
-                           const TestData* test = nullptr);
+                           const TestData* test = nullptr, bool wants_labels = false);
 
 }  // namespace tiny::command

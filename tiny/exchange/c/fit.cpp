@@ -1,7 +1,9 @@
 // Each layer is tried alone at each bit width, to measure the noise that this adds to the output.
-// We assume that the layers' noises add up. Choosing the widths is then a knapsack problem.
+// We assume that the layers' noises add up. Choosing the widths is then a knapsack problem. The
+// least noise does not always give the best score, so some other good choices are scored too.
 #include "fit.h"
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
@@ -9,6 +11,7 @@
 #include "../../../layers/linear.h"
 #include "../../graph/widths.h"
 #include "../../model/text.h"
+#include "../../training/judge.h"
 #include "../../training/progress.h"
 #include "exported.h"
 #include "grouped_rows.h"
@@ -122,19 +125,23 @@ struct Choice {
   std::vector<const WeightWidth*> widths = {};
 };
 
+bool is_less_noisy(const Choice& a, const Choice& b) { return a.noise < b.noise; }
+
 // The choices for which no other has both less noise and fewer bytes. The least noisy comes first.
-std::vector<Choice> best_choices(const std::vector<std::vector<WeightWidth>>& layers) {
+// If a width is `required`, all choices give it to its layer.
+std::vector<Choice> best_choices(const std::vector<std::vector<WeightWidth>>& layers,
+                                 const WeightWidth* required = nullptr) {
   std::vector<Choice> best(1);
   for (const std::vector<WeightWidth>& widths : layers) {
     std::vector<Choice> all;
     for (const Choice& so_far : best) {
       for (const WeightWidth& width : widths) {
+        if (required && width.layer == required->layer && &width != required) continue;
         all.push_back({so_far.bytes + width.bytes, so_far.noise + width.noise, so_far.widths});
         all.back().widths.push_back(&width);
       }
     }
-    std::stable_sort(all.begin(), all.end(),
-                     [](const Choice& a, const Choice& b) { return a.noise < b.noise; });
+    std::stable_sort(all.begin(), all.end(), is_less_noisy);
     best.clear();
     for (Choice& choice : all) {
       if (best.empty() || choice.bytes < best.back().bytes) best.push_back(std::move(choice));
@@ -151,9 +158,50 @@ Fit fit_of(const Network& network, const Choice& choice) {
   return {model, widths, exported(model).needs.flash()};
 }
 
+// The rivals of the least noisy choice. Each gives one layer another width, and is otherwise the
+// least noisy choice whose weights take at most `bytes`.
+std::vector<Choice> rivals_of(const Choice& first,
+                              const std::vector<std::vector<WeightWidth>>& layers, int64_t bytes) {
+  constexpr size_t most = 12;  // each one costs a pass over the samples
+  std::vector<Choice> rivals;
+  for (const std::vector<WeightWidth>& widths : layers) {
+    for (const WeightWidth& width : widths) {
+      if (contains(first.widths, &width)) continue;
+      const std::vector<Choice> choices = best_choices(layers, &width);
+      const auto found = std::find_if(choices.begin(), choices.end(),
+                                      [&](const Choice& one) { return one.bytes <= bytes; });
+      const auto is_same = [&](const Choice& rival) { return rival.widths == found->widths; };
+      if (found != choices.end() && std::none_of(rivals.begin(), rivals.end(), is_same)) {
+        rivals.push_back(*found);
+      }
+    }
+  }
+  std::stable_sort(rivals.begin(), rivals.end(), is_less_noisy);
+  rivals.resize(std::min(rivals.size(), most));
+  return rivals;
+}
+
+// Of equal scores, the earlier one wins, because it has less noise.
+Fit best_scoring(Fit best, const std::vector<Choice>& rivals, const Network& network, int64_t flash,
+                 const Dataset& labelled) {
+  Progress progress("Scoring bit widths", static_cast<double>(rivals.size()));
+  double least = error_of_score(best.model, labelled);
+  for (const Choice& rival : rivals) {
+    Fit fit = fit_of(network, rival);
+    progress.advance(1);
+    if (fit.flash > flash) continue;
+    const double error = error_of_score(fit.model, labelled);
+    if (error >= least) continue;
+    least = error;
+    best = std::move(fit);
+  }
+  return best;
+}
+
 }  // namespace
 
-Fit fit_to_flash(const Network& network, int64_t flash, const Tensor& inputs) {
+Fit fit_to_flash(const Network& network, int64_t flash, const Tensor& inputs,
+                 const Dataset& labelled) {
   const auto layers = try_widths(network, inputs);
   const std::vector<Choice> choices = best_choices(layers);
   // `rest` is the flash that is not weights. It varies a little, as each width has its own routine.
@@ -164,8 +212,11 @@ Fit fit_to_flash(const Network& network, int64_t flash, const Tensor& inputs) {
   for (const Choice& choice : choices) {
     if (choice.bytes + rest > flash) continue;
     Fit fit = fit_of(network, choice);
-    if (fit.flash <= flash) return fit;
     smallest = std::min(smallest, fit.flash);
+    if (fit.flash > flash) continue;
+    if (labelled.empty() || choice.noise == 0) return fit;
+    const std::vector<Choice> rivals = rivals_of(choice, layers, choice.bytes + flash - fit.flash);
+    return best_scoring(std::move(fit), rivals, network, flash, labelled);
   }
   fail(
       "even with 2-bit weights it needs {} bytes of flash, which is over {}; train a smaller "

@@ -3,6 +3,7 @@
 
 #include "../../graph/frozen.h"
 #include "../../graph/network.h"
+#include "../../training/dataset.h"
 #include "weight_width.h"
 
 namespace tiny::detail::c {
@@ -13,8 +14,9 @@ struct Fit {
   int64_t flash;
 };
 
-// Chooses the bit widths that fit `flash` and change the outputs for `inputs` least. Throws if no
-// widths fit.
-Fit fit_to_flash(const Network& network, int64_t flash, const Tensor& inputs);
+// Chooses the bit widths that fit `flash` and change the outputs for `inputs` least. If there are
+// `labelled` samples, their score chooses among several such widths. Throws if no widths fit.
+Fit fit_to_flash(const Network& network, int64_t flash, const Tensor& inputs,
+                 const Dataset& labelled);
 
 }  // namespace tiny::detail::c
