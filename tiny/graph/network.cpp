@@ -172,7 +172,9 @@ void Network::clear_gradients() {
 }
 
 void Network::set_trainable(std::string_view layer, bool trainable) {
-  node_of(*graph_, layer).trainable = trainable;
+  for (const int index : graph_->wiring.find_all(layer)) {
+    node_of(*graph_, graph_->wiring[index].name).trainable = trainable;
+  }
   graph_->plan();
 }
 

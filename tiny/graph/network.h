@@ -67,7 +67,7 @@ class Network {
   void clear_gradients();
 
   // With `false`, the layer is held fixed: training changes neither its weights nor its batch-norm
-  // statistics.
+  // statistics. The name "all-but-last" stands for all layers before the last layer with weights.
   void set_trainable(std::string_view layer, bool trainable);
 
   const Precision& precision() const;

@@ -117,6 +117,19 @@ void Wiring::append(Link link) {
   links_.push_back(std::move(link));
 }
 
+int Wiring::last_linear() const {
+  int last = size() - 1;
+  while (last > 0 && !links_[last].kind->is_linear) --last;
+  return last;
+}
+
+std::vector<int> Wiring::find_all(std::string_view name) const {
+  if (name != "all-but-last" || by_name_.contains(name)) return {find(name)};
+  std::vector<int> layers;
+  for (int i = 1, last = last_linear(); i < last; ++i) layers.push_back(i);
+  return layers;
+}
+
 int Wiring::find(std::string_view name) const {
   const auto found = by_name_.find(name);
   if (found != by_name_.end()) return found->second;

@@ -44,6 +44,9 @@ class Wiring {
   auto begin() const { return links_.begin(); }
   auto end() const { return links_.end(); }
   int find(std::string_view name) const;  // throws, listing the valid names
+  int last_linear() const;                // the last linear layer, or 0 if there is none
+  // Like `find`, but the name "all-but-last" gives all layers before the last linear layer.
+  std::vector<int> find_all(std::string_view name) const;
   // The size of the vocabulary if the input holds token numbers, and otherwise 0.
   int tokens() const { return tokens_; }
   // How many codes a frozen model takes for each input value. A token number is two codes: its low

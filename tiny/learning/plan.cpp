@@ -172,8 +172,9 @@ FrozenModel with_fixed(const FrozenModel& model, const std::vector<std::string>&
   ModelDescription description = model.describe();
   for (LayerDescription& layer : description.layers) layer.options.erase("trainable");
   for (const std::string& name : layers) {
-    const int link = graph.wiring.find(name);
-    if (can_learn(graph, link)) description.layers[link - 1].options["trainable"] = false;
+    for (const int link : graph.wiring.find_all(name)) {
+      if (can_learn(graph, link)) description.layers[link - 1].options["trainable"] = false;
+    }
   }
   return FrozenModel(description);
 }

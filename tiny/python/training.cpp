@@ -1,5 +1,6 @@
 // Losses, optimizers, and the loop.
 #include "../learning/frozen_trainee.h"
+#include "../learning/plan.h"
 #include "../training/start.h"
 #include "binding.h"
 
@@ -74,16 +75,18 @@ void bind_optimizer(nb::module_& module) {
 // One call of tiny.train. `plan` comes from _training.py, with the options and the callbacks.
 class PythonRun {
  public:
-  PythonRun(Data data, nb::handle plan)
-      : data_(std::move(data)), plan_(plan), options_(usual_options(get<Task>("task"))) {
+  PythonRun(Data data, nb::handle plan, TrainOptions usual)
+      : data_(std::move(data)), plan_(plan), options_(std::move(usual)) {
     read_if_given("batch_size", options_.batch_size);
     read_if_given("optimizer", options_.optimizer);
+    read_if_given("relative_rates", options_.relative_rates);
     read_if_given("schedule", options_.schedule);
     read_if_given("schedule_kind", options_.schedule.kind);
     read_if_given("steps", options_.steps);
     read_if_given("clip", options_.clip);
     read("loss", options_.loss);
     read("shift", options_.augmentation.shift);
+    read_if_given("crop", options_.augmentation.crop);
     read("flip", options_.augmentation.flip);
     read("vary_sound", options_.augmentation.varies_sound);
     read_if_given("seed", options_.seed);
@@ -229,10 +232,11 @@ void bind_training(nb::module_& module) {
   bind_losses(module);
   bind_optimizer(module);
   module.def("train", [](HeldNetwork& held, Data data, nb::handle plan) {
-    return PythonRun(std::move(data), plan).run(held);
+    TrainOptions usual = held.use([&](Network& network) { return usual_options(network, data); });
+    return PythonRun(std::move(data), plan, std::move(usual)).run(held);
   });
   module.def("train", [](const HeldFrozen& held, Data data, nb::handle plan) {
-    return PythonRun(std::move(data), plan).run(held);
+    return PythonRun(std::move(data), plan, usual_options(held.model.info().task)).run(held);
   });
   module.def("evaluate", evaluate_held<HeldNetwork>);
   module.def("evaluate", evaluate_held<HeldFrozen>);

@@ -1,6 +1,7 @@
 #include "augment.h"
 
 #include <algorithm>
+#include <vector>
 
 #include "../../kernels/base/fail.h"
 
@@ -19,6 +20,53 @@ void slide(float* values, int count, int distance) {
   }
 }
 
+// A random part of one side of a picture, stretched to the length of the whole side.
+class CroppedSide {
+ public:
+  CroppedSide(int pixels, double least_share, Random& random)
+      : last_(pixels - 1),
+        share_(random.uniform(static_cast<float>(least_share), 1)),
+        start_(random.uniform(0, (1 - share_) * static_cast<float>(last_))) {}
+
+  // A new pixel lies between two old ones. `weight` says how near it is to the second.
+  struct Between {
+    int first, second;
+    float weight;
+
+    float mix(float a, float b) const { return a + weight * (b - a); }
+  };
+  Between source_of(int pixel) const {
+    const float place = start_ + share_ * static_cast<float>(pixel);
+    const int first = std::min(static_cast<int>(place), last_);
+    return {first, std::min(first + 1, last_), place - static_cast<float>(first)};
+  }
+
+ private:
+  int last_;
+  float share_, start_;
+};
+
+// Crops picture `n` with bilinear interpolation.
+void crop_picture(Tensor& images, int n, double least_share, Random& random) {
+  const auto [samples, channels, height, width] = images.dims();
+  const CroppedSide rows(height, least_share, random), columns(width, least_share, random);
+  thread_local std::vector<float> old;  // it keeps its memory from one batch to the next
+  for (int c = 0; c < channels; ++c) {
+    float* pixel = &images(n, c);
+    old.assign(pixel, pixel + int64_t{height} * width);
+    for (int y = 0; y < height; ++y) {
+      const CroppedSide::Between row = rows.source_of(y);
+      const float* above = old.data() + int64_t{row.first} * width;
+      const float* below = old.data() + int64_t{row.second} * width;
+      for (int x = 0; x < width; ++x) {
+        const CroppedSide::Between column = columns.source_of(x);
+        *pixel++ = row.mix(column.mix(above[column.first], above[column.second]),
+                           column.mix(below[column.first], below[column.second]));
+      }
+    }
+  }
+}
+
 }  // namespace
 
 void augment(Tensor& images, const Augmentation& how, Random& random) {
@@ -27,7 +75,11 @@ void augment(Tensor& images, const Augmentation& how, Random& random) {
     detail::fail("pictures of {}x{} can be shifted by 0 to {} pixels, not by {}", height, width,
                  std::max(height, width) - 1, how.shift);
   }
-  if (how.shift == 0 && !how.flip) return;
+  if (!(how.crop > 0 && how.crop <= 1)) {
+    detail::fail("a crop keeps a share of each side that is over 0 and at most 1, got {}",
+                 how.crop);
+  }
+  if (!how.moves_pictures()) return;
 
   // A signal that is one row high moves sideways only.
   const auto distance_within = [&](int side) {
@@ -35,6 +87,7 @@ void augment(Tensor& images, const Augmentation& how, Random& random) {
     return random.below(2 * most + 1) - most;
   };
   for (int n = 0; n < samples; ++n) {
+    if (how.crop < 1) crop_picture(images, n, how.crop, random);
     const int down = distance_within(height);
     const int right = distance_within(width);
     const bool mirror = how.flip && random.below(2) == 1;

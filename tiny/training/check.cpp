@@ -29,9 +29,9 @@ void check_text_run(detail::ModelView model, const Data& data, const TrainOption
     fail("the text has {} different tokens, but the network has {}; start from a new network",
          data.classes.size(), model.wiring.tokens());
   }
-  if (options.augmentation.shift > 0 || options.augmentation.flip) {
-    fail(
-        {Option{"shift"}, " and ", Option{"flip"}, " are for pictures; leave them out for a text"});
+  if (options.augmentation.moves_pictures()) {
+    fail({Option{"crop"}, ", ", Option{"shift"}, " and ", Option{"flip"},
+          " are for pictures; leave them out for a text"});
   }
   if (options.scaling == ScalingRule::standard || !info.recipe.input.empty()) {
     fail("the numbers of tokens cannot be scaled; train a text model without a scaling");
@@ -173,12 +173,15 @@ void detail::check_run(ModelView model, const Data& data, const TrainOptions& op
     fail({"the network and the data name their columns differently; load the data with ",
           Option{"model", {"network.info()"}}, ", or clear the columns in the network's info"});
   }
-  if (data.recipe.sound && (options.augmentation.shift > 0 || options.augmentation.flip)) {
-    fail({Option{"shift"}, " and ", Option{"flip"},
+  if (data.recipe.sound && options.augmentation.moves_pictures()) {
+    fail({Option{"crop"}, ", ", Option{"shift"}, " and ", Option{"flip"},
           " are for pictures; leave them out, since training moves sounds in time by itself"});
   }
+  if (options.augmentation.crop < 1 && data.train.shape().pixels() == 1) {
+    fail({Option{"crop"}, " is for pictures; leave it out for a table"});
+  }
   if (info.task == Task::regress && data.train.targets().dims().sample().pixels() > 1 &&
-      (options.augmentation.shift > 0 || options.augmentation.flip)) {
+      options.augmentation.moves_pictures()) {
     fail("augmentation would move the inputs but not their targets of {}; train without it",
          to_string(data.train.targets().dims().sample()));
   }

@@ -150,7 +150,7 @@ void Checkpoint::restore(const ModelFile& file, Trainee& trainee, RunState& run,
   }
   // These are left out of the settings unless they are set.
   for (const char* name : {"patience", "class_weights", "master_weights", "steps", "clip",
-                           "warmup_share", "final_share"}) {
+                           "warmup_share", "final_share", "crop", "relative_rates"}) {
     if (!then.contains(name) || settings_.contains(name)) continue;
     fail("it comes from a run with {} {}; {}", name, setting_in_words(then, name), remedy);
   }

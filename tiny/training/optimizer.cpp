@@ -89,7 +89,11 @@ const detail::OptimizerState& detail::state_of(const Optimizer& optimizer) {
   return optimizer.state_;
 }
 
-void Optimizer::step(std::span<Parameter* const> parameters) {
+void Optimizer::step(std::span<Parameter* const> parameters, std::span<const double> rate_factors) {
+  if (!rate_factors.empty() && rate_factors.size() != parameters.size()) {
+    fail("each of the {} parameters needs one rate factor, got {}", parameters.size(),
+         rate_factors.size());
+  }
   const Method& method = method_of(kind_);
   thread_local std::vector<detail::UpdateTarget> targets;  // kept, so that a step allocates nothing
   targets.clear();
@@ -116,14 +120,19 @@ void Optimizer::step(std::span<Parameter* const> parameters) {
   // AdamW shrinks the weights directly. The others add the decay to the gradient, where Adam's
   // division by the gradient's size would undo much of it.
   const bool shrinks = kind_ == OptimizerKind::adamw;
-  detail::update({.rule = method.rule,
-                  .rate = static_cast<float>(learning_rate()),
-                  .beta1 = static_cast<float>(beta1),
-                  .beta2 = static_cast<float>(beta2),
-                  .epsilon = static_cast<float>(options_.epsilon),
-                  .l2 = static_cast<float>(shrinks ? 0 : decay),
-                  .shrink = static_cast<float>(shrinks ? 1 - learning_rate() * decay : 1)},
-                 targets);
+  const auto update = [&](double rate, std::span<const detail::UpdateTarget> some) {
+    detail::update({.rule = method.rule,
+                    .rate = static_cast<float>(rate),
+                    .beta1 = static_cast<float>(beta1),
+                    .beta2 = static_cast<float>(beta2),
+                    .epsilon = static_cast<float>(options_.epsilon),
+                    .l2 = static_cast<float>(shrinks ? 0 : decay),
+                    .shrink = static_cast<float>(shrinks ? 1 - rate * decay : 1)},
+                   some);
+  };
+  if (rate_factors.empty()) update(learning_rate(), targets);
+  for (size_t i = 0; i < rate_factors.size(); ++i)
+    update(learning_rate() * rate_factors[i], {&targets[i], 1});
 }
 
 Optimizer detail::with_changes(const Optimizer& usual, std::optional<OptimizerKind> kind,

@@ -47,8 +47,9 @@ class Optimizer {
  public:
   explicit Optimizer(OptimizerKind kind, const OptimizerOptions& options = {});
 
-  // Updates the parameters, and clears their gradients for the next backward pass.
-  void step(std::span<Parameter* const> parameters);
+  // Updates the parameters, and clears their gradients for the next backward pass. If you give
+  // `rate_factors`, each parameter's learning rate is multiplied by its factor.
+  void step(std::span<Parameter* const> parameters, std::span<const double> rate_factors = {});
 
   double learning_rate() const { return options_.learning_rate.value_or(0); }
   void set_learning_rate(double rate);

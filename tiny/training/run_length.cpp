@@ -8,6 +8,7 @@
 #include "adopt.h"
 #include "splits.h"
 #include "start.h"
+#include "transfer.h"
 
 namespace tiny::detail {
 namespace {
@@ -88,6 +89,7 @@ void TrainingRun::settle_length(std::span<const LayerSummary> layers) {
   const bool stops = patience == open ? learns_until_done : patience > 0;
   if (epochs == open) {
     epochs = stops || needs_trials_ ? usual_most_epochs(*data_, batch)
+             : is_transfer_         ? epochs_for_transfer(data_->train.size())
              : data_->recipe.sound  ? epochs_for(steps_for_sounds, *data_, batch, 20, 300)
                                     : epochs_for_pictures;
   }

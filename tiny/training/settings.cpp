@@ -33,10 +33,12 @@ Options settings_of(const TrainOptions& options, const Data& data) {
     settings["class_weights"] = joined(options.class_weights, ",");
   }
   if (options.steps > 0) settings["steps"] = int64_t{options.steps};
+  if (options.relative_rates) settings["relative_rates"] = true;
   if (options.clip > 0) settings["clip"] = options.clip;
   const Schedule& schedule = options.schedule;
   if (schedule.warmup_share > 0) settings["warmup_share"] = schedule.warmup_share;
   if (schedule.final_share > 0) settings["final_share"] = schedule.final_share;
+  if (options.augmentation.crop < 1) settings["crop"] = options.augmentation.crop;
   if (!options.augmentation.varies_sound) settings["vary_sound"] = false;
   if (!options.master_weights) settings["master_weights"] = false;
   return settings;

@@ -2,6 +2,7 @@
 
 #include "../../kernels/base/fail.h"
 #include "splits.h"
+#include "transfer.h"
 
 namespace tiny {
 namespace detail {
@@ -52,6 +53,21 @@ void TrainingRun::fit_data(Shape input, int outputs, const Recipe& recipe) {
   if (needs_dividing_again(*data_, latest)) divide_again(data_to_change(), latest, notes_);
 }
 
+void TrainingRun::fit_model(Network& network) {
+  is_transfer_ = is_transfer(network, *data_);
+  const bool gets_new_layer = is_transfer_ && needs_new_last_layer(network, *data_);
+  fit_to_data(network, *data_, notes_);
+  if (gets_new_layer) shrink_last_layer(network);
+}
+
+void TrainingRun::fit_model(FrozenModel& model) {
+  if (options_.relative_rates) {
+    fail({"a frozen model has one learning rate for all layers; leave out ",
+          Option{"relative_rates"}});
+  }
+  fit_to_data(model, *data_, notes_);
+}
+
 void TrainingRun::settle_options(std::span<const LayerSummary> layers, int outputs,
                                  uint64_t models_seed) {
   if (options_.seed == TrainOptions::models_seed) {
@@ -59,6 +75,7 @@ void TrainingRun::settle_options(std::span<const LayerSummary> layers, int outpu
   }
   if (options_.balances_classes) options_.class_weights = balanced_weights(data_->train, outputs);
   settle_length(layers);
+  if (is_transfer_) notes_.push_back(transfer_in_words(options_));
   const double warmup = options_.schedule.warmup_epochs;
   const int batches = data_->train.batches(options_.batch_size).size();
   if (options_.steps > 0 && warmup * batches > options_.steps) {
@@ -99,8 +116,13 @@ TrainOptions usual_options(Task task) {
           .clip = 1};
 }
 
+TrainOptions usual_options(const Network& network, const Data& data) {
+  return detail::is_transfer(network, data) ? detail::options_for_transfer(network.input_shape())
+                                            : usual_options(network.info().task);
+}
+
 std::vector<EpochResult> train(Network& network, const Data& data) {
-  return train(network, data, usual_options(network.info().task));
+  return train(network, data, usual_options(network, data));
 }
 
 std::vector<EpochResult> train(Network& network, const Data& data, const TrainOptions& options) {

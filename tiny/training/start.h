@@ -27,7 +27,7 @@ class TrainingRun {
     follow_checkpoints_classes(model);
     check_text_suits_task(model.info().task, data);
     fit_data(model.input_shape(), answer_shape(model).size(), model.info().recipe);
-    fit_to_data(model, *data_, notes_);
+    fit_model(model);
     check_run(model, *data_, options_);
     settle_options(model.layers(), answer_shape(model).size(), seed_of(model));
     const Preparation before = model.info().prepare;
@@ -52,6 +52,8 @@ class TrainingRun {
   void follow_checkpoints_classes(const FrozenModel& model);
   bool numbers_classes_for_checkpoint(int outputs);
   void fit_data(Shape input, int outputs, const Recipe& recipe);
+  void fit_model(Network& network);
+  void fit_model(FrozenModel& model);
   void settle_options(std::span<const LayerSummary> layers, int outputs, uint64_t models_seed);
   void note_preparation(Preparation before);
   Data& data_to_change();
@@ -68,7 +70,7 @@ class TrainingRun {
   std::optional<Trainer> trainer_;
   std::vector<Message> notes_;
   std::optional<uint64_t> split_seed_;  // the seed of the model's split rule, if it has one
-  bool chose_epochs_ = false, needs_trials_ = false;
+  bool chose_epochs_ = false, needs_trials_ = false, is_transfer_ = false;
 };
 
 }  // namespace tiny::detail

@@ -64,8 +64,8 @@ struct TrainOptions {
   static constexpr int automatic = INT_MIN;            // `train` chooses the value
   static constexpr uint64_t models_seed = UINT64_MAX;  // the network's own seed is used
 
-  // By default, pictures train for five epochs. A table or a signal trains until the network has
-  // learned it.
+  // By default, pictures train for five epochs, or for more in transfer learning. A table or a
+  // signal trains until the network has learned it.
   int epochs = automatic;
   int batch_size = 64;
   // The run uses a copy of this optimizer. Its learning rate is the schedule's full rate.
@@ -110,11 +110,17 @@ struct TrainOptions {
   int steps = automatic;
   // If this is over 0, each step clips the gradients to this norm (clip_gradients).
   double clip = 0;
+  // If true, only the last layer with weights uses the learning rate as it is. For each parameter
+  // of the layers before it, the rate is multiplied by the root mean square of its values.
+  bool relative_rates = false;
 };
 
 // The options that the command and Python start from. For a text model, they are nanoGPT's recipe
 // for a CPU (docs/text.md). For the other tasks, they are the defaults above.
 TrainOptions usual_options(Task task);
+// The same, unless a trained classifier is to learn new classes of pictures. That is transfer
+// learning, which has defaults of its own (docs/training.md).
+TrainOptions usual_options(const Network& network, const Data& data);
 
 // Trains the network for its task (ModelInfo::task). Returns a result for each epoch that this call
 // finished.

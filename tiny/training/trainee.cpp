@@ -7,6 +7,7 @@
 #include "../model/scaling.h"
 #include "adopt.h"
 #include "ranges.h"
+#include "transfer.h"
 
 namespace tiny::detail {
 namespace {
@@ -20,7 +21,8 @@ void check_update(std::span<const float> values, std::string_view parameter) {
 
 // After the step, each weight is rounded to the grid that it had before, as if only its code were
 // stored.
-void step_without_master_weights(Network& network, Optimizer& optimizer) {
+void step_without_master_weights(Network& network, Optimizer& optimizer,
+                                 std::span<const double> rate_factors) {
   Graph& graph = graph_of(network);
   std::vector<std::pair<Parameter*, std::vector<Quantization>>> grids;
   for (int i = 1; i < graph.wiring.size(); ++i) {
@@ -35,7 +37,7 @@ void step_without_master_weights(Network& network, Optimizer& optimizer) {
     quantize_weights(layer->weights.value, {}, 1, rule, before);
     grids.emplace_back(&layer->weights, std::move(before.codes.grids));
   }
-  optimizer.step(network.parameters());
+  optimizer.step(network.parameters(), rate_factors);
   for (const auto& [weights, grid] : grids) {
     check_update(weights->value, weights->name);  // rounding would hide a NaN
     weights->value = dequantize(quantize_on(weights->value, grid));
@@ -85,10 +87,11 @@ class NetworkTrainee final : public Trainee {
     const Loss& loss = objective_.loss(output_, batch);
     network_.backward(loss.gradient);
     if (options_.clip > 0) clip_gradients(network_.parameters(), options_.clip);
+    if (options_.relative_rates) find_relative_rates(network_, rate_factors_);
     if (options_.master_weights) {
-      optimizer.step(network_.parameters());
+      optimizer.step(network_.parameters(), rate_factors_);
     } else {
-      step_without_master_weights(network_, optimizer);
+      step_without_master_weights(network_, optimizer, rate_factors_);
     }
     return loss.value;
   }
@@ -158,6 +161,7 @@ class NetworkTrainee final : public Trainee {
   const TrainOptions& options_;
   Team& team_;
   Objective objective_;
+  std::vector<double> rate_factors_;  // empty without relative rates
   Dataset to_cover_;  // the samples on which the ranges are measured after each epoch
   Tensor output_;     // it keeps its memory from one batch to the next
 };

@@ -39,7 +39,7 @@ void Train::declare(CLI::App& app) {
   app.add_option("--report", report_path_, "Write a page with plots, during the run")
       ->type_name("FILE.html");
   add_integer(app, "--epochs", options_.epochs, 1, 1000000,
-              "Passes over the data (5; more for a table or for sounds)");
+              "Passes over the data (5; more for a table, sounds or new classes)");
   add_integer(app, "--steps", options_.steps, 1, INT32_MAX,
               "Train for N batches, in place of --epochs (2000 for a text)");
   add_integer(app, "--patience", options_.patience, 0, 1000000,
@@ -50,11 +50,14 @@ void Train::declare(CLI::App& app) {
               "Samples in each step (64; 12 for a text; 1 in integers)");
   add_integer(app, "--seed", setup_.seed, 0, INT64_MAX, "The seed of all random numbers (1)");
 
-  app.option_defaults()->group("Learning (a text model has other defaults: docs/text.md)");
+  app.option_defaults()->group(
+      "Learning (text and transfer learning have other defaults: docs/training.md)");
   add_choice<OptimizerKind>(app, "--optimizer", optimizer_kind_, detail::optimizer_names,
                             "How gradients become updates (adam; sgd in integers)");
   add_real(app, "--lr", optimizer_.learning_rate, 1e-38, 1e38,
            "Learning rate (0.002 for adam; 0.005 in integers)");
+  app.add_flag("--relative-rates", options_.relative_rates,
+               "Multiply each layer's rate by the size of its weights");
   add_real(app, "--momentum", optimizer_.momentum, 0, 0.9999,
            "The momentum, or Adam's beta1 (0.9)");
   add_real(app, "--weight-decay", optimizer_.weight_decay, 0, 1e6,
@@ -80,6 +83,8 @@ void Train::declare(CLI::App& app) {
   setup_.declare_data(app);
   add_integer(app, "--shift", options_.augmentation.shift, 0, INT32_MAX,
               "Move pictures at random by up to N pixels (0)");
+  add_real(app, "--crop", crop_, 0.01, 1,
+           "Random crops keep at least X of each side (1; 0.7 in transfer learning)");
   app.add_flag("--flip", options_.augmentation.flip, "Mirror half of the pictures");
   app.add_flag_callback(
       "--no-vary-sound", [this] { options_.augmentation.varies_sound = false; },
@@ -217,11 +222,16 @@ void Train::settle_schedule(const Schedule& usual) {
 }
 
 void Train::settle_options() {
-  const TrainOptions usual = usual_options(
-      std::visit([](const auto& model) { return model.info().task; }, loaded_->model));
-  settle_schedule(usual.schedule);
-  options_.clip = clip_.value_or(usual.clip);
   const auto* frozen = std::get_if<FrozenModel>(&loaded_->model);
+  const TrainOptions usual = frozen
+                                 ? usual_options(frozen->info().task)
+                                 : usual_options(std::get<Network>(loaded_->model), loaded_->data);
+  settle_schedule(usual.schedule);
+  // A rate or an optimizer that the user has chosen means what it always means.
+  if (!optimizer_.learning_rate && !optimizer_kind_)
+    options_.relative_rates |= usual.relative_rates;
+  options_.clip = clip_.value_or(usual.clip);
+  options_.augmentation.crop = crop_.value_or(usual.augmentation.crop);
   options_.batch_size = batch_size_.value_or(frozen ? LearnOptions().batch_size : usual.batch_size);
   if (frozen) {
     optimizer_.learning_rate =

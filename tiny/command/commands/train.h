@@ -56,7 +56,7 @@ class Train : public Command {
   OptimizerOptions optimizer_;
   std::optional<ScheduleKind> schedule_kind_;
   std::optional<int> step_epochs_;
-  std::optional<double> warmup_, step_factor_, clip_;
+  std::optional<double> warmup_, step_factor_, clip_, crop_;
   bool json_ = false;
 
   // The run.

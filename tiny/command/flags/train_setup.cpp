@@ -38,7 +38,7 @@ void TrainSetup::declare_network(CLI::App& app) {
                    "What to learn (the network's own task)");
   add_choice<Initializer>(app, "--init", init_, detail::initializer_names,
                           "How the first weights are drawn (he; xavier for mlp on a table)");
-  app.add_option("--fixed", fixed_, "Layers that keep their weights, or none")
+  app.add_option("--fixed", fixed_, "Layers that keep their weights; or all-but-last, or none")
       ->type_name("LAYER,...");
   precision_.declare_for_training(app);
   add_real(app, "--room", room_, 1, 32, "In integers, the weights may grow X times larger (3)");

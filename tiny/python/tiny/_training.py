@@ -69,11 +69,13 @@ def train(
     batch_size: int | None = None,
     optimizer: Optimizer | None = None,
     schedule: Schedule | ScheduleKind | None = None,
+    relative_rates: bool | None = None,
     clip: float | None = None,
     loss: Literal["auto", "cross-entropy", "mse", "mae", "bce"] | CustomLoss = "auto",
     class_weights: Sequence[float] | Literal["balanced"] = (),
     shift: int = 0,
     flip: bool = False,
+    crop: float | None = None,
     vary_sound: bool = True,
     scaling: Literal["auto", "standard", "none"] | None = None,
     validation: float | None = None,
@@ -93,17 +95,20 @@ def train(
 
     A frozen model learns in integers alone, by plain gradient descent on one sample at a time. It
     takes `learning_rate` in place of an optimizer, and `fixed`, the layers that keep their weights.
-    A text model has defaults of its own, which docs/text.md lists.
+    A text model has defaults of its own, which docs/text.md lists. So does a trained network that
+    learns new classes of pictures: see "Transfer learning" in docs/training.md.
 
     epochs: 5 for pictures. A table trains until it has learned.
     steps: trains for this many batches, in place of `epochs`.
     batch_size: 64, or 1 for a frozen model.
     optimizer: Adam(). The run works on a copy, whose rate is the schedule's full rate.
     schedule: "linear", which falls to 0.
+    relative_rates: multiplies the rate of each layer but the last by the size of its weights.
     clip: each step clips the gradients to this norm. The default is 0, which is off.
     loss: a name, or a function of (output, batch) that returns the value and its gradient.
     shift, flip: move pictures at random by up to so many pixels, and mirror half of them.
     vary_sound: a classifier of sounds trains with random changes of their timing and noise.
+    crop: random crops keep at least this share of each side. 1 turns them off.
     scaling: "auto" scales all but pixels, unless the network has learned already.
     validation: the share to validate on, where the data has no such split.
     patience: stops after so many epochs with no gain, and keeps the best.
@@ -149,7 +154,6 @@ def train(
     balances = isinstance(class_weights, str) and class_weights == "balanced"
     plan = SimpleNamespace(  # training.cpp reads it
         epochs=epochs,
-        task=network.info.task,
         steps=steps,
         batch_size=1 if is_frozen and batch_size is None else batch_size,
         optimizer=None if optimizer is None else optimizer._held,
@@ -164,6 +168,8 @@ def train(
         scaling=scaling or "auto",
         shift=shift,
         flip=flip,
+        crop=crop,
+        relative_rates=relative_rates if optimizer is None else bool(relative_rates),
         vary_sound=vary_sound,
         validation=validation,
         patience=patience,
@@ -203,6 +209,7 @@ def calibrate(
     """Replaces all ranges with those that the layers reach in float. It needs no labels.
 
     "minmax" clips nothing, "percentile" a fixed share, and "mse" whatever leaves the least error.
+    "mse" gives the ranges of "minmax" if those score better on the samples.
     At most `samples` are used, the same ones each time.
     """
     if isinstance(data, str | os.PathLike):
