@@ -34,6 +34,9 @@ bool has_channels_last(Shape samples, Shape input) {
 Shape shape_for_conv1d(const Data& data) {
   const Shape shape = data.train.shape();
   const int shorter = std::min(shape.height, shape.width), longer = shape.pixels() / shorter;
+  if (const auto& sound = data.recipe.sound; sound && shorter != longer) {
+    return {sound->values_in_frame(), 1, sound->frames()};
+  }
   const bool was_row =
       shorter == longer && shape.channels == 1 && input_kind_of(data) != InputKind::pixels;
   if (shape.pixels() == 1 || was_row) return {1, 1, shape.size()};
@@ -113,7 +116,8 @@ std::optional<Shape> shape_as_signal(const Data& data) {
   const Shape shape = data.train.shape();
   const int shorter = std::min(shape.height, shape.width), longer = shape.pixels() / shorter;
   const bool is_narrow = shape.channels == 1 && shorter > 1 && shorter < least_side && longer >= 16;
-  if (!is_narrow || input_kind_of(data) == InputKind::pixels) return std::nullopt;
+  if (!is_narrow || data.recipe.sound || input_kind_of(data) == InputKind::pixels)
+    return std::nullopt;
   return Shape{shorter, 1, longer};
 }
 

@@ -83,6 +83,17 @@ TEST_CASE("patterns find the class, the group and the test files, and the model 
   refuses({.input = Shape{1, 28, 28}}, "how sound becomes its input");
 }
 
+TEST_CASE("one long file may hold a whole class, but one short file may not") {
+  const Folder folder;
+  put_file(folder / "fan.wav", wav_of(hiss(4000, 6000, 99)));
+  put_file(folder / "siren.wav", wav_of(sweep(4000, 6000, 200, 900)));
+  const Data data = load_data(folder.path(), {.window = 400, .stride = 400});
+  CHECK(data.classes == std::vector<std::string>{"fan", "siren"});
+  CHECK(data.train.size() + data.test.size() == 30);
+  CHECK(preset("conv1d", data).input == Shape{32, 1, 4});  // its steps are the frames
+  check_refused([&] { load_data(folder.path()); }, {"label_pattern"});
+}
+
 TEST_CASE("the windows of a long file have their times") {
   const Folder folder;
   put_file(folder / "long.wav", wav_of(hiss(8000, 4000, 99)));
