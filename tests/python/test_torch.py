@@ -67,7 +67,7 @@ def test_float64_and_a_numpy_example():
 
 
 def test_an_operator_that_is_missing_is_named():
-    with pytest.raises(tiny.Error, match=r'^Sequential: .*module "1" \(Softplus\). Replace'):
+    with pytest.raises(tiny.Error, match=r'^Sequential: .*change the module "1" \(Softplus\)$'):
         tiny.from_torch(nn.Sequential(nn.Linear(3, 3), nn.Softplus()), torch.ones(1, 3))
 
 

@@ -96,7 +96,7 @@ def _import(
         except torch.onnx.OnnxExporterError as error:
             raise Error(
                 f"{name}: PyTorch cannot export it to ONNX, for the reason that is shown above; "
-                "a common cause is an `if` or a loop that depends on the values of a tensor"
+                "common causes are a recurrent layer, and an `if` that depends on a tensor's values"
             ) from error
         try:
             description, notes = _core.import_onnx(
@@ -109,20 +109,18 @@ def _import(
 
 
 def _source_of_node(error: str, program: Any, module: Any) -> str:
-    """Says which part of the module made the ONNX node that an error names."""
-    parts = dict(module.named_modules())
+    """Says which parts of the module made the ONNX nodes that an error names."""
+    parts, places = dict(module.named_modules()), []
     for node in program.model.graph if program is not None else ():
         if f'"{node.name}"' not in error:
             continue
         # The paths of the modules around the node, from the outermost, and then the node's name.
         scopes = ast.literal_eval(node.metadata_props.get("pkg.torch.onnx.name_scopes", "[]"))
         path = next((scope for scope in reversed(scopes[:-1]) if scope in parts), "")
-        place = f'the module "{path}" ({type(parts[path]).__name__})' if path else "its `forward`"
-        return (
-            f". That node comes from {place}. Replace it with layers that docs/onnx.md lists, "
-            "or convert only the modules before it"
+        places.append(
+            f'the module "{path}" ({type(parts[path]).__name__})' if path else "`forward`"
         )
-    return ""
+    return f". In your code, change {' and '.join(dict.fromkeys(places))}" if places else ""
 
 
 def _is_batch_norm(part: Any) -> bool:

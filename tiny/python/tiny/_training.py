@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 from types import SimpleNamespace
 from typing import Literal, TypeAlias, TypeVar
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _core
+from . import _core, _habits
 from ._arrays import Floats, as_batch, floats, natural
-from ._dataset import Batch, Data, Dataset, batch_of
+from ._dataset import Batch, Data, Dataset, as_dataset, batch_of
 from ._files import model_path
 from ._frozen import FrozenModel, layer_names, trainable
 from ._loading import AnyPath, Source, dataset_for
@@ -19,6 +20,7 @@ from ._network import Network
 from ._optimizers import Optimizer
 from ._progress import Progress
 from ._results import BatchResult, EpochResult, Evaluation
+from ._torch_data import batch_size_of
 
 ScheduleKind: TypeAlias = Literal["constant", "step", "linear", "cosine"]
 CustomLoss: TypeAlias = Callable[[Floats, Batch], tuple[float, ArrayLike]]
@@ -38,11 +40,17 @@ class Schedule:
 
 
 def fitted(network: Network | FrozenModel, data: Data | Dataset) -> Data:
+    info = network.info
+    data = as_dataset(data, info.task)
     if isinstance(data, Dataset):
         data = Data(data)
     if not isinstance(data, Data):
-        raise TypeError(f"expected Data from load_data, or a Dataset; got a {type(data).__name__}")
-    info = network.info
+        raise TypeError(
+            "expected Data from load_data, or a Dataset such as tiny.Dataset(x, labels); "
+            f"got a {type(data).__name__}"
+        )
+    if data.train.classes and set(data.classes) <= set(info.classes):
+        data = replace(data, classes=info.classes)  # the labels get the model's numbers
     if data.recipe.kind != "unknown":
         if info.recipe.kind not in ("unknown", data.recipe.kind):
             raise Error(
@@ -60,6 +68,7 @@ def fitted(network: Network | FrozenModel, data: Data | Dataset) -> Data:
     return replace(data, train=train, test=test, validation=validation)
 
 
+@_habits.advising(_habits.training_arguments)
 def train(
     network: AnyModel,
     data: Data | Dataset,
@@ -100,7 +109,7 @@ def train(
 
     epochs: 5 for pictures. A table trains until it has learned.
     steps: trains for this many batches, in place of `epochs`.
-    batch_size: 64, or 1 for a frozen model.
+    batch_size: 64, or that of a PyTorch DataLoader given as `data`, or 1 for a frozen model.
     optimizer: Adam(). The run works on a copy, whose rate is the schedule's full rate.
     schedule: "linear", which falls to 0.
     relative_rates: multiplies the rate of each layer but the last by the size of its weights.
@@ -122,6 +131,8 @@ def train(
     plot: in Jupyter, shows the loss as it falls. The logger "tiny" gets a line for each epoch.
     """
     is_frozen = isinstance(network, FrozenModel)
+    if batch_size is None and not is_frozen:
+        batch_size = batch_size_of(data)
     data = fitted(network if is_frozen else trainable(network), data)
     if not is_frozen and (learning_rate is not None or fixed is not None):
         raise Error("a Network takes its rate from the optimizer, and `fixed` from set_trainable")
@@ -195,7 +206,10 @@ def evaluate(
     model: Network | FrozenModel, data: "Dataset | Source", batch_size: int = 64
 ) -> Evaluation:
     """How well a model does on a Dataset, a DataFrame, or the test split of some files."""
-    return _core.evaluate(model._held, dataset_for(model, data, labelled=True), batch_size)
+    if np.ndim(batch_size) > 0:
+        raise TypeError("to score on arrays, write tiny.evaluate(net, tiny.Dataset(x, labels))")
+    samples = dataset_for(model, data, labelled=True)
+    return _core.evaluate(model._held, samples, batch_size)
 
 
 def calibrate(
