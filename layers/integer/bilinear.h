@@ -45,7 +45,7 @@ struct BilinearOp final : IntegerOp {
 
   OpRule rule(Index at) const override {
     const auto weights = [](const char* name, const Neighbours& pair) {
-      const std::string first =
+      std::string first =
           fmt::format("{} {} has the weight {}", name, pair.first, pair.weight_of(pair.first));
       if (pair.weight == 0) return first;
       return fmt::format("{}, and {} {} has {}", first, name, pair.second, pair.weight);

@@ -311,6 +311,7 @@ void set_aside_anomalies(Data& data) {
   const bool tests_them = !data.places.empty();
   if (tests_them) {
     std::vector<int> places;
+    places.reserve(data.places.size());
     for (const int i : normal) places.push_back(data.places[i]);
     places.insert(places.end(), data.places.begin() + data.train.size(), data.places.end());
     for (const int i : anomalies) places.push_back(data.places[i]);
