@@ -91,7 +91,7 @@ std::vector<StagePlan> ever_smaller_plans(const std::vector<Candidate>& candidat
 }
 
 std::string cause_of_peak(const Wiring& wiring, const Candidate& peak) {
-  const std::string layer = fmt::format("layer \"{}\" sets that", wiring[peak.largest].name);
+  std::string layer = fmt::format("layer \"{}\" sets that", wiring[peak.largest].name);
   if (peak.stage.first == peak.stage.last) return layer;
   return fmt::format("{}, while \"{}\" to \"{}\" run a few rows at a time", layer,
                      wiring[peak.stage.first].name, wiring[peak.stage.last].name);
