@@ -8,7 +8,8 @@ namespace tiny::detail::c {
 namespace {
 
 constexpr const char* turn_function_text = R"(
-FOR_A_TURN void {name}_turn(int32_t turn, const uint8_t *input, uint8_t *output, uint8_t *arena) {{
+FOR_A_TURN void {name}_turn(int32_t turn, const uint8_t *input, uint8_t *output,
+                            uint8_t *IN_MEMORY arena) {{
   (void)input, (void)output, (void)arena;
   {branches}
 }}

@@ -72,7 +72,7 @@ typedef {accumulator} accumulator;
 )";
 
 constexpr const char* run_in_text = R"(
-void {}_run_in(const uint8_t *input, uint8_t *output, uint8_t *arena) {{{}}}
+void {}_run_in(const uint8_t *input, uint8_t *output, uint8_t *IN_MEMORY arena) {{{}}}
 )";
 
 constexpr const char* stage_text = R"(
@@ -244,7 +244,7 @@ class Exporter {
 
   void choose_routines() {
     Routines& routines = program_.routines;
-    routines.use("no_vectorizer.h");
+    routines.use("compiler_faults.h");
     routines.use("flash.h");
     routines.use("after_layer.h");
     for (int i = 1; i < graph_.wiring.size(); ++i) {
