@@ -99,7 +99,7 @@ def from_labels(logits: Floats, chosen: NDArray[np.int64]) -> Floats:
 
 def from_teacher(logits: Floats, chosen: NDArray[np.int64]) -> Floats:
     difference = tiny.softmax(logits / T) - tiny.softmax(teacher_logits[chosen] / T)
-    return T * difference / len(chosen)
+    return np.asarray(T * difference / len(chosen), np.float32)
 
 
 def retrain(gradient: Gradient, allowed: NDArray[np.int64]) -> tiny.FrozenModel:

@@ -50,7 +50,9 @@ def test_train_and_eval_set_the_mode_of_a_call_only():
 
 def test_backward_takes_a_loss():
     first, second = small().train(), small()
-    first.backward(tiny.cross_entropy(first(X), torch.tensor(NUMBERS)))
+    loss = tiny.cross_entropy(first(X), torch.tensor(NUMBERS))
+    assert loss.item() == loss.value > 0
+    first.backward(loss)
     second.backward(tiny.cross_entropy(second(X, "train"), NUMBERS).gradient)
     gradients = [net.parameter("fc1.weight").gradient for net in (first, second)]
     assert gradients[0].any()

@@ -88,8 +88,6 @@ OPTIMIZER = {
     "load_state_dict": "write tiny.load_optimizer(path)",
 }
 
-LOSS = {"backward": "write net.backward(loss)", "item": "write loss.value"}
-
 # PyTorch's keywords for layers, and ours. None marks a keyword that a layer here does not need.
 _LAYER_KEYWORDS = {
     "out_channels": "filters",

@@ -1,12 +1,12 @@
 """How wrong a network's output is, and which way to move it."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _core, _habits
+from . import _core
 from ._arrays import Floats, floats, whole
 from ._messages import Error
 
@@ -17,10 +17,13 @@ class Loss(NamedTuple):
     value: float
     gradient: Floats
 
-    if not TYPE_CHECKING:  # a type checker would otherwise accept every attribute
+    def item(self) -> float:
+        """PyTorch's name for `value`."""
+        return self.value
 
-        def __getattr__(self, name):
-            _habits.no_attribute("a Loss", name, _habits.LOSS)
+    def backward(self) -> NoReturn:
+        """Raises an error, because a loss does not know its network."""
+        raise TypeError("a loss does not know its network; write net.backward(loss)")
 
 
 def _rows(values: ArrayLike) -> Floats:

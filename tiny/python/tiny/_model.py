@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from math import prod
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -143,9 +143,10 @@ class Model:
         if self._reads_by_name(samples):
             samples = self._load_samples(samples)
         if isinstance(samples, Dataset):
-            info = self.info  # the labels are not used here, so their classes need not match
-            return samples._fitted(self._input, replace(info, classes=()))._held.real_inputs(info)
-        array = as_batch(numbers(samples), self._input)
+            # The labels are not used here, so their classes need not be the model's.
+            info = replace(self.info, classes=samples.classes) if samples.classes else self.info
+            return samples._fitted(self._input, info)._held.real_inputs(info)
+        array = as_batch(numbers(cast(ArrayLike, samples)), self._input)
         if array.dtype == np.uint8 and len(array):
             return held_samples(array).real_inputs(self.info)
         has_more_digits = array.dtype != np.float32 and self._input[1:] == (1, 1)
