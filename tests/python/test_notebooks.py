@@ -158,7 +158,7 @@ def run(request, tmp_path_factory):
 
 def test_no_notebook_is_left_out():
     assert sorted(path.name[:8] for path in NOTEBOOKS.glob("*.py")) == [
-        f"lesson{n}" for n in LESSONS
+        f"lesson{n}" for n in sorted(LESSONS)
     ]
 
 
