@@ -167,11 +167,12 @@ class Compare : public Command {
     const TestData data = open_test_data(model, data_path_, table_);
     const bool calibrates = calibration_.are_given() || !model.has_ranges();
     std::vector<Message> notes;
-    const int calibrated =
-        calibrates ? detail::calibrate_for_freezing(
-                         network, open_calibration_data(model, data_path_, table_, &data),
-                         calibration_.options(), notes)
-                   : 0;
+    const int calibrated = calibrates ? detail::calibrate_for_freezing(
+                                            network,
+                                            open_calibration_data(model, data_path_, table_, &data,
+                                                                  calibration_.names_method()),
+                                            calibration_.options(), notes)
+                                      : 0;
     const Dataset samples = data.test.first(limit_);
     detail::ScoreList scores;
     const auto layers = detail::about(
