@@ -92,6 +92,14 @@ LESSONS = {
         ],
         [("7) * factors", "7)", "narrow codes"), ("np.square", "np.abs", "squared error")],
     ),
+    20: Lesson(
+        [
+            "0.75 < paper < score.accuracy and score.mean_iou > 0.7",
+            "len(trace.terms) == 16",
+            "{tuple(at[2:]) for at in trace.terms['first']['at']} == {(2, 3)}",
+        ],
+        [("i, j]", "j, i]", "swapped"), ("codes - zero_point", "codes", "zero point")],
+    ),
     21: Lesson(
         [
             "accuracy['4 bits'] > in_float - 0.02 and accuracy['4 bits, pruned'] < in_float - 0.2",
@@ -104,14 +112,6 @@ LESSONS = {
             "zipped['teacher, all pictures'] < zipped['4 bits'] / 4",
         ],
         [("np.abs(weights)", "weights", "absolute values"), (">= 2", "> 2", "keeps 1 of")],
-    ),
-    20: Lesson(
-        [
-            "0.75 < paper < score.accuracy and score.mean_iou > 0.7",
-            "len(trace.terms) == 16",
-            "{tuple(at[2:]) for at in trace.terms['first']['at']} == {(2, 3)}",
-        ],
-        [("i, j]", "j, i]", "swapped"), ("codes - zero_point", "codes", "zero point")],
     ),
 }
 

@@ -18,6 +18,7 @@
 #include "../training/progress.h"
 #include "../training/ranges.h"
 #include "../training/scoring.h"
+#include "../training/segmenting.h"
 #include "c/fit.h"
 
 namespace tiny {
@@ -53,6 +54,9 @@ Dataset with_own_answers(Network& network, const Dataset& all, std::vector<float
     progress.advance(output.dims().n);
   }
   Tensor answers(batch_of(samples.size(), network.output_shape()), outputs);
+  if (info.task == Task::segment) {
+    return {all_inputs(samples, info), masks_of(answers, output_of(network))};
+  }
   if (info.task == Task::regress) return {all_inputs(samples, info), std::move(answers)};
   std::vector<int> labels = answers_of(answers, output_of(network)).classes;
   if (samples.pixels().empty()) return Dataset(samples.inputs(), std::move(labels));

@@ -121,6 +121,9 @@ bool can_learn(const FrozenGraph& graph, int link) {
 }
 
 LearningPlan plan_learning(const FrozenGraph& graph) {
+  if (graph.info.task == Task::segment) {
+    fail("a frozen model cannot learn masks; train the model that it was made from");
+  }
   refuse_text_model(graph.info, "learning in integers");
   const Wiring& wiring = graph.wiring;
   if (wiring.tokens() > 0) {

@@ -7,6 +7,7 @@
 #include "../../kernels/base/fail.h"
 #include "../graph/text_model.h"
 #include "../model/text.h"
+#include "segmenting.h"
 #include "text_windows.h"
 
 namespace tiny {
@@ -92,6 +93,10 @@ void detail::check_split(const Dataset& data, Shape input, Shape output, Task ta
          name, to_string(input), to_string(output));
   }
   if (task == Task::generate) check_windows(data, output.channels, name);
+  if (task == Task::segment) {
+    check_segmenter(input, output);
+    check_masks(data, output.channels, name);
+  }
   if (task == Task::regress) {
     if (data.targets().empty())
       fail("{}: expected real-valued targets, found none; add them", name);

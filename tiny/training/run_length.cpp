@@ -14,6 +14,7 @@ namespace tiny::detail {
 namespace {
 
 constexpr int epochs_for_pictures = 5, steps_for_text = 2000, steps_for_sounds = 3000;
+constexpr int steps_for_masks = 360;
 constexpr int least_to_divide = 30;  // the fewest samples from which a validation split is taken
 
 int epochs_for(int steps, const Data& data, int batch_size, int least, int most) {
@@ -71,7 +72,7 @@ void TrainingRun::settle_length(std::span<const LayerSummary> layers) {
   settle_steps();
   const int steps = options_.steps;
   const bool learns_until_done =
-      epochs == open && steps == 0 && trains_until_it_has_learned(*data_);
+      epochs == open && steps == 0 && task_ != Task::segment && trains_until_it_has_learned(*data_);
   chose_epochs_ = learns_until_done || (epochs == open && patience > 0);
 
   // A run that is resumed keeps what was chosen when it began.
@@ -88,10 +89,11 @@ void TrainingRun::settle_length(std::span<const LayerSummary> layers) {
   if (needs_trials_) patience = 0;
   const bool stops = patience == open ? learns_until_done : patience > 0;
   if (epochs == open) {
-    epochs = stops || needs_trials_ ? usual_most_epochs(*data_, batch)
-             : is_transfer_         ? epochs_for_transfer(data_->train.size())
-             : data_->recipe.sound  ? epochs_for(steps_for_sounds, *data_, batch, 20, 300)
-                                    : epochs_for_pictures;
+    epochs = stops || needs_trials_   ? usual_most_epochs(*data_, batch)
+             : is_transfer_           ? epochs_for_transfer(data_->train.size())
+             : task_ == Task::segment ? epochs_for(steps_for_masks, *data_, batch, 10, 400)
+             : data_->recipe.sound    ? epochs_for(steps_for_sounds, *data_, batch, 20, 300)
+                                      : epochs_for_pictures;
   }
   const double share = options_.validation.value_or(stops ? usual_validation(*data_) : 0);
   if (share != 0 && data_->validation.empty()) {

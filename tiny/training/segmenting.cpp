@@ -158,6 +158,7 @@ void compare_with_masks(const Tensor& output, Gives gives, const Tensor& masks,
 // Class numbers must not be blended. So the same change is made to a picture of coordinates, which
 // then says where each pixel came from. Its channels are the row, the column, and 1 for "inside".
 void augment_with_masks(Batch& batch, const Augmentation& how, Random& random) {
+  if (!how.moves_pictures()) return augment(batch.images, how, random);  // it checks the options
   const auto [samples, channels, height, width] = batch.targets.dims();
   Tensor places({samples, 3, height, width});
   const auto for_pixels = [&](const auto& use) {

@@ -1,6 +1,7 @@
 #include "start.h"
 
 #include "../../kernels/base/fail.h"
+#include "segmenting.h"
 #include "splits.h"
 #include "transfer.h"
 
@@ -13,6 +14,14 @@ std::vector<float> balanced_weights(const Dataset& data, int classes) {
   std::vector<float> weights(classes);
   for (const int label : data.labels()) ++weights.at(label);
   for (float& weight : weights) weight = static_cast<float>(data.size()) / std::max(weight, 1.0F);
+  return weights;
+}
+
+std::vector<float> balanced_pixel_weights(const Dataset& data, int outputs) {
+  std::vector<float> weights;
+  for (const int64_t pixels : pixels_of_classes(data.targets(), outputs / data.shape().pixels())) {
+    weights.push_back(1 / static_cast<float>(std::max<int64_t>(pixels, 1)));
+  }
   return weights;
 }
 
@@ -73,7 +82,10 @@ void TrainingRun::settle_options(std::span<const LayerSummary> layers, int outpu
   if (options_.seed == TrainOptions::models_seed) {
     options_.seed = checkpoint_.number("seed").value_or(models_seed);
   }
-  if (options_.balances_classes) options_.class_weights = balanced_weights(data_->train, outputs);
+  if (options_.balances_classes) {
+    options_.class_weights = task_ == Task::segment ? balanced_pixel_weights(data_->train, outputs)
+                                                    : balanced_weights(data_->train, outputs);
+  }
   settle_length(layers);
   if (is_transfer_) notes_.push_back(transfer_in_words(options_));
   const double warmup = options_.schedule.warmup_epochs;
@@ -109,6 +121,7 @@ Trainer& TrainingRun::begin(const std::function<void()>& between_batches) {
 }  // namespace detail
 
 TrainOptions usual_options(Task task) {
+  if (task == Task::segment) return {.batch_size = 4, .optimizer = Adam({.learning_rate = 0.01})};
   if (task != Task::generate) return {};
   return {.batch_size = 12,
           .optimizer = AdamW({.learning_rate = 1e-3, .weight_decay = 0.1, .beta2 = 0.99}),
@@ -117,6 +130,7 @@ TrainOptions usual_options(Task task) {
 }
 
 TrainOptions usual_options(const Network& network, const Data& data) {
+  if (detail::has_masks(data)) return usual_options(Task::segment);
   return detail::is_transfer(network, data) ? detail::options_for_transfer(network.input_shape())
                                             : usual_options(network.info().task);
 }

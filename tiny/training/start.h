@@ -28,6 +28,7 @@ class TrainingRun {
     check_text_suits_task(model.info().task, data);
     fit_data(model.input_shape(), answer_shape(model).size(), model.info().recipe);
     fit_model(model);
+    task_ = model.info().task;
     check_run(model, *data_, options_);
     settle_options(model.layers(), answer_shape(model).size(), seed_of(model));
     const Preparation before = model.info().prepare;
@@ -63,6 +64,7 @@ class TrainingRun {
   void find_epochs_by_trials(const std::function<void()>& between_batches);
 
   const Data* data_;
+  Task task_ = Task::classify;
   std::optional<Data> changed_data_;  // a copy is made only if the run must change the data
   TrainOptions options_;
   Checkpoint checkpoint_;

@@ -41,7 +41,8 @@ TEST_CASE("grey levels and colours become classes, and 255 beside class numbers 
   CHECK(colours.classes == Names{"0", "#008000", "#ff0000"});
   CHECK(listed_values(colours.train.targets()) == first_scene_as({0, 2, 1}));
 
-  CHECK(listed_values(load_scenes({{0}, {255}, {1}}).train.targets()) == first_scene_as({0, -1, 1}));
+  CHECK(listed_values(load_scenes({{0}, {255}, {1}}).train.targets()) ==
+        first_scene_as({0, -1, 1}));
   CHECK(load_scenes({{0}, {255}, {1}}, {.missing = Names{}}).classes.size() == 3);
   const Data chosen = load_scenes({{0}, {7}, {9}}, {.missing = Names{"7"}});
   CHECK(listed_values(chosen.train.targets()) == first_scene_as({0, -1, 1}));
@@ -49,8 +50,9 @@ TEST_CASE("grey levels and colours become classes, and 255 beside class numbers 
 }
 
 TEST_CASE("a written mask reads back, and its palette does not change its classes") {
-  for (const std::vector<std::string>& classes :
-       {std::vector<std::string>{"0", "1", "2"}, {"0", "100", "255"}, {"0", "#0000ff", "#ff8000"}}) {
+  for (const std::vector<std::string>& classes : {std::vector<std::string>{"0", "1", "2"},
+                                                  {"0", "100", "255"},
+                                                  {"0", "#0000ff", "#ff8000"}}) {
     const test::Folder folder;
     test::write_scenes(folder / "train", 0, 1, {{0}, {0}, {0}});
     test::write_scenes(folder / "test", 0, 1, {{0}, {0}, {0}});
@@ -78,7 +80,8 @@ TEST_CASE("if the files' palettes differ, their colours are the classes") {
   const Data data = load_data(folder.path(), {.test_only = true});
   CHECK(data.classes == std::vector<std::string>{"0", "255"});
   const auto white_in = [&](int n) {
-    return std::count(data.test.targets().sample(n).begin(), data.test.targets().sample(n).end(), 1.0F);
+    return std::count(data.test.targets().sample(n).begin(), data.test.targets().sample(n).end(),
+                      1.0F);
   };
   CHECK(white_in(0) == 16);
   CHECK(white_in(1) == 9 * 12 - 16);
@@ -135,8 +138,11 @@ TEST_CASE("IoU leaves out ignored pixels, and classes that no pixel has") {
   CHECK(score.accuracy == 0.75);
   CHECK(score.iou == std::vector<std::optional<double>>{0.5, 2.0 / 3, std::nullopt});
   CHECK(score.mean_iou == doctest::Approx(7.0 / 12));
-  check_refused([&] { evaluate(net, Dataset(scores, Tensor({1, 1, 1, 5}, {0, 1, 1, 1, 255}))); },
-                {"0 to 2", "255"});
+  check_refused(
+      [&] {
+        evaluate(net, Dataset(scores, Tensor({1, 1, 1, 5}, {0, 1, 1, 1, 255})));
+      },
+      {"0 to 2", "255"});
 }
 
 TEST_CASE("augmentation moves each mask with its picture") {
@@ -150,6 +156,15 @@ TEST_CASE("augmentation moves each mask with its picture") {
   CHECK(std::count(batch.targets.begin(), batch.targets.end(), ignored_pixel) > 20);
   for (float& value : batch.images) --value;
   CHECK(batch.images == batch.targets);
+
+  // A crop blends the picture. Where it rises by 1 a column, rounding gives the nearest pixel.
+  for (int i = 0; i < batch.images.size(); ++i) batch.images[i] = static_cast<float>(i % 5);
+  const Tensor before = batch.targets = batch.images;
+  detail::augment_with_masks(batch, {.crop = 0.5}, random);
+  CHECK(batch.targets != before);
+  for (int i = 0; i < batch.images.size(); ++i) {
+    CHECK(std::abs(batch.targets[i] - batch.images[i]) < 0.501F);
+  }
 }
 
 TEST_CASE("the C of a unet gives the same masks, also from a single score") {
@@ -159,7 +174,7 @@ TEST_CASE("the C of a unet gives the same masks, also from a single score") {
     const FrozenModel model = freeze(test::as_if_trained(Network(description)));
     const Tensor sample = test::noise_for({1, 5, 6}, 1);
     const test::Folder folder;
-    export_c(model, folder / "net.c", {.plain = true});
+    export_c(model, folder / "net.c");
     test::put_file(folder / "main.c", fmt::format(R"(#include <stdio.h>
 #include "net.h"
 int main(void) {{
@@ -170,7 +185,8 @@ int main(void) {{
   for (int i = 0; i < NET_MASK_SIZE; ++i) printf("%d", output[i]);
   return 0;
 }}
-)", detail::joined(model.input_codes(sample), ",")));
+)",
+                                                  detail::joined(model.input_codes(sample), ",")));
     const std::string mask = detail::joined(predict_masks(model, sample), "");
     CHECK(mask.find_first_not_of(mask[0]) != mask.npos);
     CHECK(test::compile_and_run(folder, {"main.c", "net.c"}).out == mask);
@@ -193,7 +209,8 @@ TEST_CASE("bilinear upsampling has the known values, and a trace finds the same 
   for (const char* align : {"edges", "corners", "origin"}) {
     Network net(Shape{2, 3, 4});
     net.add(Bilinear({3, 2}, align), "up");
-    const FrozenModel& model = models.emplace(align, freeze(test::as_if_trained(net))).first->second;
+    const FrozenModel& model =
+        models.emplace(align, freeze(test::as_if_trained(net))).first->second;
     const Recording recording(model, test::noise_for({2, 3, 4}, 1));
     for (int i = 0; i < 9 * 8; ++i) {
       const Trace trace = recording.trace("up", {1, i / 8, i % 8});

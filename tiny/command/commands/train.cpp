@@ -25,9 +25,10 @@ std::atomic<bool> interrupted;  // the signal may arrive on any of the kernels' 
 }  // namespace
 
 void Train::declare(CLI::App& app) {
-  app.add_option("NET", setup_.net,
-                 "A network file, a model to fine-tune (also a frozen one), or a preset:\n"
-                 "mlp, lenet, convnet, autoencoder, resnet, resnet20, conv1d, keywords, vit or gpt")
+  app.add_option(
+         "NET", setup_.net,
+         "A network file, a model to fine-tune (also a frozen one), or a preset:\n"
+         "mlp, lenet, convnet, autoencoder, resnet, resnet20, conv1d, keywords, unet, vit or gpt")
       ->required();
   app.option_defaults()->group("The run");
   app.add_option("--data", setup_.data_path, "A file or a folder (the MNIST sample)")
@@ -39,7 +40,7 @@ void Train::declare(CLI::App& app) {
   app.add_option("--report", report_path_, "Write a page with plots, during the run")
       ->type_name("FILE.html");
   add_integer(app, "--epochs", options_.epochs, 1, 1000000,
-              "Passes over the data (5; more for a table, sounds or new classes)");
+              "Passes over the data (5; more for tables, sounds, masks, new classes)");
   add_integer(app, "--steps", options_.steps, 1, INT32_MAX,
               "Train for N batches, in place of --epochs (2000 for a text)");
   add_integer(app, "--patience", options_.patience, 0, 1000000,
@@ -47,7 +48,7 @@ void Train::declare(CLI::App& app) {
   add_real(app, "--validation", options_.validation, 0, 0.99,
            "The share of samples to validate on, if there is no such split");
   add_integer(app, "--batch", batch_size_, 1, INT32_MAX,
-              "Samples in each step (64; 12 for a text; 1 in integers)");
+              "Samples in each step (64; 12 for a text; 4 for masks; 1 in integers)");
   add_integer(app, "--seed", setup_.seed, 0, INT64_MAX, "The seed of all random numbers (1)");
 
   app.option_defaults()->group(
@@ -55,7 +56,7 @@ void Train::declare(CLI::App& app) {
   add_choice<OptimizerKind>(app, "--optimizer", optimizer_kind_, detail::optimizer_names,
                             "How gradients become updates (adam; sgd in integers)");
   add_real(app, "--lr", optimizer_.learning_rate, 1e-38, 1e38,
-           "Learning rate (0.002 for adam; 0.005 in integers)");
+           "Learning rate (0.002 for adam; 0.01 for masks; 0.005 in integers)");
   app.add_flag("--relative-rates", options_.relative_rates,
                "Multiply each layer's rate by the size of its weights");
   add_real(app, "--momentum", optimizer_.momentum, 0, 0.9999,

@@ -216,7 +216,9 @@ exchange::Graph to_graph(std::string_view bytes, const ImportOptions& options) {
   graph.outputs = {{Translation::name_of(last)}};
 
   Translation translation(file, graph);
-  translation.keeps_softmax = !classifies;
+  const Ints last_dims = file.dims(last);
+  const bool has_pixels = last_dims.size() == 4 && last_dims[1] > 1 && last_dims[2] > 1;
+  translation.keeps_softmax = !classifies || (has_pixels && !options.task);
   for (const int64_t input : layers.inputs) translation.add_input(input);
   for (const Operator* op : layers.operators) translation.add_operator(*op);
   return graph;

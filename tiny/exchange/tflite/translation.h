@@ -36,7 +36,7 @@ class Translation {
   const Operator* op = nullptr;
   Code code = {};
   Ints inputs, outputs;        // tensors
-  bool keeps_softmax = false;  // the user wants a softmax's own values, even on codes
+  bool keeps_softmax = false;  // a softmax's own values are wanted, even on codes
   // The tensors between such a pair. The file splits them into blocks along the batch, but tiny
   // does not.
   std::map<int64_t, Dilation> in_blocks;
