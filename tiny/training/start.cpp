@@ -130,7 +130,13 @@ TrainOptions usual_options(Task task) {
 }
 
 TrainOptions usual_options(const Network& network, const Data& data) {
-  if (detail::has_masks(data)) return usual_options(Task::segment);
+  if (network.info().task == Task::segment || detail::has_masks(data)) {
+    // Without crops, a U-Net learns a few pictures by heart. A crop would blur a small picture.
+    TrainOptions options = usual_options(Task::segment);
+    const Shape input = network.input_shape();
+    if (std::min(input.height, input.width) >= 64) options.augmentation.crop = 0.7;
+    return options;
+  }
   return detail::is_transfer(network, data) ? detail::options_for_transfer(network.input_shape())
                                             : usual_options(network.info().task);
 }

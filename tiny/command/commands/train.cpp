@@ -85,7 +85,7 @@ void Train::declare(CLI::App& app) {
   add_integer(app, "--shift", options_.augmentation.shift, 0, INT32_MAX,
               "Move pictures at random by up to N pixels (0)");
   add_real(app, "--crop", crop_, 0.01, 1,
-           "Random crops keep at least X of each side (1; 0.7 in transfer learning)");
+           "Random crops keep at least X of each side (1; 0.7 in transfer learning and for masks)");
   app.add_flag("--flip", options_.augmentation.flip, "Mirror half of the pictures");
   app.add_flag_callback(
       "--no-vary-sound", [this] { options_.augmentation.varies_sound = false; },
