@@ -69,6 +69,36 @@ TEST_CASE("the exported C gives the library's codes, from a whole window and fro
   }
 }
 
+TEST_CASE("the exported C gives the library's anomaly score for a sound") {
+  const Sound sound = mixed(hiss(8000, 1000, 40), sweep(8000, 500, 200, 3000), 300);
+  Network network({1, 5, 8});
+  network.add(Flatten());
+  network.set_range("input", {-3, -1});  // most features are clipped, which makes the error
+  ModelDescription description =
+      with_features(network.describe(), {.sample_rate = 8000, .samples = 1000, .mel_bands = 8});
+  description.options["task"] = "reconstruct";
+  const FrozenModel model = freeze(Network(description));
+  const Folder folder;
+  export_c(model, folder / "ear.c");
+  put_file(folder / "samples", wav_of(sound).substr(44));
+  put_file(folder / "main.c", R"(#include <stdio.h>
+#include "ear.h"
+static int16_t samples[EAR_SAMPLES];
+static uint8_t output[EAR_OUTPUT_SIZE];
+int main(void) {
+  if (!fread(samples, sizeof samples, 1, fopen("samples", "rb"))) return 1;
+  for (int i = 0; i < EAR_SAMPLES; ++i) ear_push(samples[i], output);
+  printf("%f", (double)ear_sound_score(output) / EAR_SCORE_ONE);
+  return 0;
+}
+)");
+  const Tensor features = sound_features(sound, *model.info().recipe.sound);
+  const float expected = anomaly_scores(model.info(), features, model.run(features))[0];
+  CHECK(expected > 1);
+  CHECK(std::stod(compile_and_run(folder, {"main.c", "ear.c"}).out) ==
+        doctest::Approx(expected).epsilon(1e-3));
+}
+
 TEST_CASE("keywords learns clean sounds, and knows them later, quieter and in noise") {
   const auto word = [](int kind, int take, double peak) {
     const double low = 400 + 10 * take, high = 1300 + 10 * take;

@@ -25,10 +25,10 @@ std::atomic<bool> interrupted;  // the signal may arrive on any of the kernels' 
 }  // namespace
 
 void Train::declare(CLI::App& app) {
-  app.add_option(
-         "NET", setup_.net,
-         "A network file, a model to fine-tune (also a frozen one), or a preset:\n"
-         "mlp, lenet, convnet, autoencoder, resnet, resnet20, conv1d, keywords, unet, vit or gpt")
+  app.add_option("NET", setup_.net,
+                 "A network file, a model to fine-tune (also a frozen one), or a preset:\n"
+                 "mlp, lenet, convnet, autoencoder, resnet, resnet20, conv1d,\n"
+                 "keywords, unet, vit or gpt")
       ->required();
   app.option_defaults()->group("The run");
   app.add_option("--data", setup_.data_path, "A file or a folder (the MNIST sample)")

@@ -309,7 +309,8 @@ class Exporter {
                          .constant_bytes = ports_.constant_bytes,
                          .code_bytes = ports_.routines.bytes,
                          .static_bytes = ports_.static_bytes});
-    sections_.push_back(sound_section(model_, name_, interleaved_, program_.routines));
+    sections_.push_back(
+        sound_section(model_, name_, interleaved_, ports_.has_anomaly_score, program_.routines));
     sections_.push_back(classes_section(model_, name_, program_.routines));
   }
 

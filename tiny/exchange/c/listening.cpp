@@ -60,7 +60,7 @@ static void fill_input(const int16_t *logs, int32_t oldest, uint8_t *input) {{
     for (int32_t v = 0; v < {values}; ++v) {{
       const int32_t feature = feature_of(&sound_settings, log_mel, v);
       const int32_t index = f * {frame_step} + v * {value_step};
-      input[index] = {code};
+      input[index] = {code};{keep_feature}
     }}
   }}
 }}
@@ -101,6 +101,20 @@ int {name}_push(int16_t sample, uint8_t *output) {{
   return 1;
 }}
 #endif
+)";
+
+constexpr const char* sound_score_declaration = R"(
+/* The anomaly score of the latest window of {0}_features or {0}_push. `output` is the model's
+ * output for that window. */
+int64_t {0}_sound_score(const uint8_t *output);
+)";
+
+constexpr const char* sound_score_definition = R"(
+static int32_t latest_features[{size}];
+
+int64_t {name}_sound_score(const uint8_t *output) {{
+  return {name}_anomaly_score(latest_features, {unit}, output);
+}}
 )";
 
 // For each code, the smallest integer feature that gets it or a higher code. The library itself
@@ -147,7 +161,7 @@ std::string sound_tables_in_c(const SoundTables& tables, Section& section) {
 }  // namespace
 
 Section sound_section(const FrozenModel& model, const std::string& name, bool interleaved,
-                      Routines& routines) {
+                      bool has_anomaly_score, Routines& routines) {
   if (!model.info().recipe.sound) return {};
   const SoundFeatures& features = *model.info().recipe.sound;
   const SoundTables tables(features);
@@ -177,7 +191,13 @@ Section sound_section(const FrozenModel& model, const std::string& name, bool in
       fmt::format(sound_declarations, arg("name", name), arg("NAME", in_capitals(name)),
                   arg("words", features_in_words(features)), arg("rate", features.sample_rate),
                   arg("samples", features.samples), arg("stride", stride_of(features)));
-  section.definitions = fmt::format(
+  if (has_anomaly_score) {
+    section.declarations += fmt::format(sound_score_declaration, name);
+    section.definitions = fmt::format(sound_score_definition, arg("name", name),
+                                      arg("size", input.size()), arg("unit", feature_unit));
+    section.static_bytes += 4 * int64_t{input.size()};
+  }
+  section.definitions += fmt::format(
       sound_definitions, arg("name", name), arg("NAME", in_capitals(name)),
       arg("tables", constants), arg("frames", features.frames()), arg("length", plan.frame_length),
       arg("step", features.frame_step), arg("bands", plan.mel_bands), arg("logs", logs),
@@ -188,7 +208,8 @@ Section sound_section(const FrozenModel& model, const std::string& name, bool in
       arg("log_of_floor", plan.log_of_floor),
       arg("cosines", plan.coefficients > 0 ? "mfcc_cosines" : "0"),
       arg("values", features.values_in_frame()), arg("frame_step", steps.frame),
-      arg("value_step", steps.value), arg("code", code));
+      arg("value_step", steps.value), arg("code", code),
+      arg("keep_feature", has_anomaly_score ? "\n      latest_features[index] = feature;" : ""));
   return section;
 }
 

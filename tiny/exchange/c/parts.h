@@ -23,7 +23,7 @@ Section classes_section(const FrozenModel& model, const std::string& name, Routi
 
 // listening.cpp: the features and the stream of a sound model. It is empty for other models.
 Section sound_section(const FrozenModel& model, const std::string& name, bool interleaved,
-                      Routines& routines);
+                      bool has_anomaly_score, Routines& routines);
 
 // ports.cpp: a model's two ends in C: what its codes stand for, and integer functions between codes
 // and the readings of a device.

@@ -212,7 +212,7 @@ Ports write_ports(const FrozenModel& model, const std::string& prefix, bool inte
   if (learns && model.info().task != Task::classify) {
     add_code_function(output, prefix, "target", {}, ports);
   }
-  if (model.info().task == Task::reconstruct && !recipe.sound) {
+  if (model.info().task == Task::reconstruct) {
     add_anomaly_score(model, prefix, interleaved, takes_pixels, ports);
   }
   add_stream(model, prefix, interleaved, ports);
