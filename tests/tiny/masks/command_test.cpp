@@ -6,8 +6,8 @@ TEST_CASE("unet learns masks from a folder, and every command works with it") {
   const std::vector<std::vector<uint8_t>> shades = {{0}, {128}, {255}};
   test::write_scenes(shell / "scenes/train", 0, 16, shades);
   test::write_scenes(shell / "scenes/test", 16, 2, shades);
-  const test::Json run =
-      shell.json("train unet --data scenes --epochs 12 --flip --class-weights balanced --out u.tiny");
+  const test::Json run = shell.json(
+      "train unet --data scenes --epochs 12 --flip --class-weights balanced --out u.tiny");
   CHECK(run["epochs"].back()["test_mean_iou"] > 0.8);
   shell.run("quantize u.tiny --data scenes --out frozen.tiny");
   const test::Json score = shell.json("eval frozen.tiny --data scenes");
