@@ -66,7 +66,7 @@ add_compile_options($<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=400000>)
 # Adds to a target the .cpp files of the named folders, or else of the calling one.
 function(tiny_add_sources target)
   set(patterns *.cpp)
-  if(ARGN)
+  if(ARGC GREATER 1) # if(ARGN) would be false for a folder named off
     list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
   endif()
   file(GLOB sources CONFIGURE_DEPENDS ${patterns})
