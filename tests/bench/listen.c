@@ -1,18 +1,11 @@
 /* Prints the instructions that a sound model's C needs, and a checksum of what it computes.
- * listen.sh runs it. As in count.c, SysTick counts down once in 40 instructions. */
+ * listen.sh runs it. On its board, SysTick counts down once in 40 instructions. */
 #include <stdio.h>
 
+#include "meters.h"
 #include "net.h"
 
-#ifdef __arm__
-static volatile uint32_t* const tick = (volatile uint32_t*)0xe000e010; /* control, reload, value */
-#else
-static uint32_t tick[3];
-#endif
-
-static unsigned long instructions_since(uint32_t before) {
-  return 40UL * ((before - tick[2]) & 0xffffff);
-}
+static unsigned long instructions_since(uint32_t before) { return 40UL * ticks_since(before); }
 
 int main(void) {
   static int16_t samples[NET_SAMPLES];
@@ -23,8 +16,7 @@ int main(void) {
     random = random * 1664525 + 1013904223;
     samples[i] = (int16_t)((int32_t)(random >> 16) - 32768);
   }
-  tick[1] = 0xffffff;
-  tick[0] = 5;
+  start_clock();
 
   uint32_t before = tick[2];
   net_features(samples, input);
