@@ -3,7 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable, Mapping
-from typing import Any, NoReturn, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, ParamSpec, TypeVar
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -107,6 +107,23 @@ def no_attribute(owner: str, name: str, advice: Mapping[str, str]) -> NoReturn:
     """Raises Python's usual error, with the advice for this name if there is any."""
     remedy = f"; {advice[name]}" if name in advice else ""
     raise AttributeError(f"{owner} has no attribute {name!r}{remedy}")
+
+
+class AdvisesOnAttributes:
+    """Gives advice when an attribute that only PyTorch has is read or assigned."""
+
+    _in_words: ClassVar[str]  # how the error names the object
+    _advice: ClassVar[Mapping[str, str]]
+
+    if not TYPE_CHECKING:  # a type checker would otherwise accept every attribute
+
+        def __getattr__(self, name):
+            no_attribute(self._in_words, name, self._advice)
+
+        def __setattr__(self, name, value):
+            if name in self._advice:  # assigning it would do nothing
+                no_attribute(self._in_words, name, self._advice)
+            super().__setattr__(name, value)
 
 
 def advising(

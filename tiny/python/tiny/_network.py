@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from math import prod
-from typing import TYPE_CHECKING, Any, Literal, Self, overload
+from typing import Any, Literal, Self, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -34,28 +34,21 @@ def is_torch_module(given: object) -> bool:
     return "torch.nn" in sys.modules and isinstance(given, sys.modules["torch.nn"].Module)
 
 
-class Parameter:
+class Parameter(_habits.AdvisesOnAttributes):
     """One array of a network, such as "conv1.weight". In every arithmetic it is kept in float.
 
     Reading gives a read-only copy, so assign to change it: `p.value = p.value - 0.1 * p.gradient`.
     A fully connected layer's weights are a matrix, with one row for each unit.
     """
 
+    _in_words = "a Parameter"
+    _advice = _habits.PARAMETER
+
     def __init__(self, network: "Network", name: str):
         self._network, self._name = network, name
 
     def __repr__(self) -> str:
         return f"<Parameter {self._name} {self.shape}>"
-
-    if not TYPE_CHECKING:  # a type checker would otherwise accept every attribute
-
-        def __getattr__(self, name):
-            _habits.no_attribute("a Parameter", name, _habits.PARAMETER)
-
-        def __setattr__(self, name, value):
-            if name in _habits.PARAMETER:  # assigning it would do nothing
-                _habits.no_attribute("a Parameter", name, _habits.PARAMETER)
-            super().__setattr__(name, value)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Numbers:
         return np.array(self.value, dtype)

@@ -1,18 +1,21 @@
 """Optimizers move parameters against their gradients. docs/training.md has the formulas."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from . import _core, _habits
 from ._network import Parameter
 
 
-class Optimizer:
+class Optimizer(_habits.AdvisesOnAttributes):
     """The base class of Adam, Sgd and the others. Each network needs its own optimizer.
 
     It tells parameters apart by their names. An option that it does not use is an error.
     `lr` is a short name for `learning_rate`.
     """
+
+    _in_words = "an optimizer"
+    _advice = _habits.OPTIMIZER
 
     _kind: ClassVar[str]
 
@@ -38,16 +41,6 @@ class Optimizer:
             raise TypeError("give learning_rate or lr, and not both")
         rate = learning_rate if lr is None else lr
         self._held = _core.Optimizer(self._kind, rate, weight_decay, momentum, beta2, epsilon)
-
-    if not TYPE_CHECKING:  # a type checker would otherwise accept every attribute
-
-        def __getattr__(self, name):
-            _habits.no_attribute("an optimizer", name, _habits.OPTIMIZER)
-
-        def __setattr__(self, name, value):
-            if name in _habits.OPTIMIZER:  # assigning it would do nothing
-                _habits.no_attribute("an optimizer", name, _habits.OPTIMIZER)
-            super().__setattr__(name, value)
 
     def __getstate__(self) -> dict[str, Any]:
         return {"settings": self._held.settings(), "state": self._held.state}
