@@ -53,17 +53,15 @@ set(tiny_required_packages "")
 set(tiny_debian_packages zlib1g-dev)
 tiny_library(csv csv.h libcsv-dev)
 tiny_library(exif libexif/exif-data.h libexif-dev)
-if(NOT EMSCRIPTEN)
-  # Not find_package: Debian's libzip-config.cmake fails unless libzip's tools are installed too.
-  tiny_library(zip zip.h libzip-dev)
-endif()
+# Not find_package: Debian's libzip-config.cmake fails unless libzip's tools are installed too.
+tiny_library(zip zip.h libzip-dev)
 tiny_header_library(stb stb_image.h nothings/stb 8b5f1f37b5b75829fc72d38e7b5d4bcbf8a26d55 .)
 if(TINY_BUILD_COMMAND)
   tiny_header_library(cli11 CLI/CLI.hpp CLIUtils/CLI11 v2.1.2 include)
 endif()
 
 # Unless it is set, this follows what is installed at each configuring.
-if(NOT DEFINED TINY_SOUND AND NOT EMSCRIPTEN)
+if(NOT DEFINED TINY_SOUND)
   find_path(TINY_sndfile_INCLUDE_DIR sndfile.h)
   find_library(TINY_sndfile_LIBRARY sndfile)
   if(TINY_sndfile_INCLUDE_DIR AND TINY_sndfile_LIBRARY)

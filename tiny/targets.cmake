@@ -80,7 +80,7 @@ endif()
 add_subdirectory(tiny/data/sound)
 add_subdirectory(tiny/exchange/c)
 tiny_add_sources(tiny_exchange tiny/exchange tiny/data tiny/data/formats tiny/data/table)
-target_link_libraries(tiny_exchange PRIVATE ZLIB::ZLIB tiny_csv tiny_json $<TARGET_NAME_IF_EXISTS:tiny_zip>)
+target_link_libraries(tiny_exchange PRIVATE ZLIB::ZLIB tiny_csv tiny_json tiny_zip)
 # The lab has the bundled data among its files in memory.
 target_compile_definitions(tiny_exchange PRIVATE
                            TINY_DATA_DIR="$<$<NOT:$<BOOL:${EMSCRIPTEN}>>:${PROJECT_SOURCE_DIR}>/data")

@@ -1,20 +1,10 @@
 // A zip archive of NumPy arrays, whose names say what they are: x_train, y_train, x_test, y_test.
+#include <zip.h>
+
 #include <memory>
 #include <set>
 
 #include "formats.h"
-
-#ifdef __EMSCRIPTEN__
-
-auto tiny::detail::data::read_npz(const fs::path& file, Split, const LoadOptions&)
-    -> std::optional<Samples> {
-  fail("{}: the lab opens no zip archives, such as .npz or a spreadsheet; save it as CSV",
-       file.string());
-}
-
-#else
-
-#include <zip.h>
 
 namespace tiny::detail::data {
 namespace {
@@ -104,5 +94,3 @@ std::optional<Samples> read_npz(const fs::path& file, Split split, const LoadOpt
 }
 
 }  // namespace tiny::detail::data
-
-#endif
