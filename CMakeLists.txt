@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(tiny DESCRIPTION "Neural networks in 8-bit arithmetic" LANGUAGES CXX)
 # Given to project(), this would become the version of a parent project that states none.
-set(PROJECT_VERSION 0.5.0)
+set(PROJECT_VERSION 0.6.0)
 
 option(TINY_BUILD_COMMAND "Build the tiny command" ${PROJECT_IS_TOP_LEVEL})
 option(TINY_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})

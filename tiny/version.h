@@ -4,6 +4,6 @@
 
 namespace tiny {
 
-std::string version();  // of the library, as "0.5.0"
+std::string version();  // of the library, as "0.6.0"
 
 }  // namespace tiny
