@@ -193,6 +193,11 @@ InputValues read_inputs(Samples& samples, const LoadOptions& options, Data& data
     array.dims = {array.dims[0], in->pixels(), in->channels};
     array = with_last_axis_second(array);
     array.dims = {array.dims[0], in->size()};
+    const std::vector<ValueOrigin> in_file = samples.origins;
+    for (int64_t i = 0; i < std::ssize(in_file); ++i) {
+      const int64_t at = i % in->size();
+      samples.origins[i - at + at % in->channels * in->pixels() + at / in->channels] = in_file[i];
+    }
   }
   const auto [shape, could_be_pixels] =
       fit_shape(samples, options.input, !data.columns.empty() && !recipe.divides_stored_bytes);

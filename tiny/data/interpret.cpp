@@ -55,7 +55,7 @@ void encode_table(Samples& samples, std::span<const int> labels, bool holds_out,
                       "; change the network, or choose the inputs with ", Option{"ignored_columns"},
                       ", ", Option{"number_columns"}, " or ", Option{"category_columns"}});
   }
-  samples.inputs = cells.encode(data.recipe);
+  cells.encode(data.recipe, samples);
   data.notes.insert(data.notes.end(), cells.table.notes.begin(), cells.table.notes.end());
   cells = {};  // its memory is needed for what follows
 }
@@ -88,6 +88,11 @@ Dataset interpret(Samples samples, const LoadOptions& options, Data& data, bool 
       has_answers && (task == Task::regress || are_targets_for_copier(samples, options));
 
   InputValues inputs = read_inputs(samples, options, data);
+  // A picture that was resized has other values than its file.
+  const bool has_origins = std::ssize(samples.origins) == inputs.numbers.size();
+  if (has_origins && options.test_only && !options.needs_answers) {
+    data.test_origins = std::move(samples.origins);
+  }
   const float divisor = options.model.pixel_divisor;
   Dataset result;
   if (inputs.are_bytes && !has_targets) {

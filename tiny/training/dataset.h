@@ -40,6 +40,14 @@ struct WindowPlace {
   std::string time = {}, end_time = {};
 };
 
+// Whether an input value was read from its file, or why loading filled it in.
+enum class ValueOrigin : uint8_t {
+  measured,
+  missing,           // a table's cell was empty; it is the average of the training rows
+  unknown_category,  // training never saw the cell's category; it counts as missing
+  repeated,          // a recording has no reading at this step; it repeats another reading
+};
+
 // Samples that all have the same shape. Either each sample has a label (its class), or each has
 // real-valued targets, or the samples have no answers.
 class Dataset {
@@ -154,6 +162,9 @@ struct Data {
   std::vector<int> places = {};
   // With LoadOptions::test_only, if recordings were cut: the place of each test sample in its file.
   std::vector<WindowPlace> test_windows = {};
+  // For samples that are read to be predicted: one for each input value of each test sample. It is
+  // empty if all values were measured.
+  std::vector<ValueOrigin> test_origins = {};
 };
 
 // Returns the number of outputs that a classifier for this data needs. Throws if the highest label

@@ -1,6 +1,7 @@
 // One reader for each format. They all give arrays, and interpret.h says what those mean.
 #pragma once
 
+#include <algorithm>
 #include <filesystem>
 #include <map>
 #include <memory>
@@ -37,10 +38,17 @@ struct Samples {
   std::optional<SoundFeatures> features = {};  // set if the inputs are the features of sounds
   Windowing windowing = {};                    // how recordings were cut
   std::vector<WindowPlace> windows = {};       // for Data::test_windows
-  bool has_anomaly_column = false;    // the labels' column is known to mark anomalies with 1
-  std::vector<int> mask_values = {};  // of masks from files; `answers` then has no numbers
+  bool has_anomaly_column = false;        // the labels' column is known to mark anomalies with 1
+  std::vector<ValueOrigin> origins = {};  // for Data::test_origins
+  std::vector<int> mask_values = {};      // of masks from files; `answers` then has no numbers
 
   bool has_answers() const { return !answers.dims.empty(); }
+  // Notes that `count` input values, from this offset on, were filled in. `all` is their number in
+  // all samples together.
+  void mark_filled(ValueOrigin origin, int64_t offset, int64_t count, int64_t all) {
+    origins.resize(all);
+    std::fill_n(origins.begin() + offset, count, origin);
+  }
 };
 
 inline bool wants_answers(const LoadOptions& options) {

@@ -236,7 +236,7 @@ void TableInputs::learn(std::span<const int> samples, const LoadOptions& options
   list_others(table, schema, recipe);
 }
 
-Array TableInputs::encode(const Recipe& recipe) {
+void TableInputs::encode(const Recipe& recipe, Samples& samples) {
   std::vector<Encoder> encoders;
   int64_t width = 0;
   for (size_t k = 0; k < inputs.size(); ++k) {
@@ -246,7 +246,7 @@ Array TableInputs::encode(const Recipe& recipe) {
     table.fail("its {} rows of {} values are over the limit of {} in all; use fewer", rows.size(),
                width, max_tensor_size);
   }
-  Array array{table.file, sample_dims(*this, width)};
+  Array& array = samples.inputs = {table.file, sample_dims(*this, width)};
   array.dims.insert(array.dims.begin(), std::ssize(rows));
   array.numbers.bytes.reserve(width * rows.size());
 
@@ -267,6 +267,9 @@ Array TableInputs::encode(const Recipe& recipe) {
       const bool is_gap = table.columns[i].is_missing(row);
       is_gap ? void(with_gaps.insert(i)) : void(unknown[k].insert(table.columns[i].text(row)));
       gaps += is_gap;
+      samples.mark_filled(is_gap ? ValueOrigin::missing : ValueOrigin::unknown_category,
+                          array.numbers.size() + static_cast<int64_t>(at),
+                          static_cast<int64_t>(encoders[k].width()), width * std::ssize(rows));
     }
     array.numbers.append(values);
   }
@@ -287,7 +290,6 @@ Array TableInputs::encode(const Recipe& recipe) {
     table.note("{} has categories that training never saw, such as {}; they count as missing",
                table.name(i), excerpt(others[0]));
   }
-  return array;
 }
 
 }  // namespace tiny::detail::data

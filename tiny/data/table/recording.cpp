@@ -274,8 +274,14 @@ class WindowCutter {
         for (const size_t i : last->log->schema.inputs)
           readings.push_back(readings_of(*last, i, missing));
       }
-      for (const std::vector<float>& channel : readings) {
+      for (int64_t c = 0; c < channels; ++c) {
+        const std::vector<float>& channel = readings[c];
+        const TableColumn& column = last->log->table.columns[last->log->schema.inputs[c]];
         for (int64_t step = window.first; step < window.first + length_; ++step) {
+          if (step >= std::ssize(channel) || !column.is_number(last->row_at(step))) {
+            samples_.mark_filled(ValueOrigin::repeated, std::ssize(values), 1,
+                                 count * channels * length_);
+          }
           values.push_back(channel[std::min<int64_t>(step, std::ssize(channel) - 1)]);
         }
       }

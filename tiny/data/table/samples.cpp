@@ -152,7 +152,7 @@ Samples samples_in(Table whole, const LoadOptions& options) {
   if (options.model.task == Task::reconstruct && options.needs_answers && schema.labels.size() == 1)
     read_anomaly_labels(table, schema.labels[0], options, samples);
   if (!options.test_only) samples.keys = from->keys();
-  for (size_t n = 0; options.test_only && samples.has_answers() && n < from->rows.size(); ++n) {
+  for (size_t n = 0; options.test_only && n < from->rows.size(); ++n) {
     samples.sources.push_back(fmt::format("row {}", table.row_numbers[from->rows[n]]));
   }
   return samples;

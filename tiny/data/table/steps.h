@@ -107,7 +107,7 @@ struct TableInputs {
   SplitKeys keys() const;
   // Learns the recipe's columns, and the values that fill in for missing cells, from these samples.
   void learn(std::span<const int> samples, const LoadOptions& options, Recipe& recipe);
-  Array encode(const Recipe& recipe);
+  void encode(const Recipe& recipe, Samples& samples);  // sets their inputs
 };
 
 // samples.cpp
