@@ -90,6 +90,25 @@ test("a finished run shows the terminal's numbers", () =>
     );
   }));
 
+test("a run with warnings has all of them, and does not look like a success", async () => {
+  const lines = Array.from({ length: 200 }, (_, n) => `${Math.sin(n)},${n % 50 ? "a" : "<b>"}\n`);
+  writeFileSync(join(folder, "rare.csv"), `x,label\n${lines.join("")}`);
+  for (const line of ["lenet --limit 512 --optimizer sgd --lr 1000", "mlp --data rare.csv"]) {
+    const warnings = train(`${line} --epochs 2 --report warned.html`).match(/^Warning: .*/gm);
+    await visit("warned.html", async (page) => {
+      assert.deepEqual(await page.locator("#outcome .warning").allInnerTexts(), warnings);
+      const status = `Finished after 2 epochs, but with ${warnings.length} warning`;
+      assert.ok((await page.innerText("#outcome h2")).startsWith(`⚠ ${status}`));
+      assert.ok((await page.title()).startsWith(status));
+      const colour = await page
+        .locator("#outcome")
+        .evaluate((it) => getComputedStyle(it).borderLeftColor);
+      const [red, green] = colour.match(/\d+/g).map(Number);
+      assert.ok(red > green, colour);
+    });
+  }
+});
+
 test("a run that goes on says so, and can be reloaded by touch", async () => {
   copy("running.html", "live.html");
   const use = async (page) => {

@@ -86,6 +86,10 @@ void TrainingReport::after_epoch(const EpochResult& epoch) {
   record_.add(entry);
 }
 
+void TrainingReport::set_warnings(std::vector<std::string> warnings) {
+  record_.warnings = std::move(warnings);
+}
+
 void TrainingReport::end(RunStatus status, std::string message) {
   record_.status = status;
   record_.message = std::move(message);

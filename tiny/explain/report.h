@@ -19,6 +19,7 @@ class TrainingReport {
   void resume(const RunState& run, const std::filesystem::path& earlier_page);
   void after_batch(const BatchResult& batch);
   void after_epoch(const EpochResult& epoch);
+  void set_warnings(std::vector<std::string> warnings);  // all that the run has given so far
   void end(RunStatus status, std::string message = {});
 
   // The record so far, and the page that plots it.

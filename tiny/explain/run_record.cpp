@@ -115,6 +115,7 @@ std::string RunRecord::json() const {
                  {"layers", layers},
                  {"status", name_of(status, run_status_names)},
                  {"message", message},
+                 {"warnings", warnings},
                  {"step", step()},
                  {"epochs_done", epochs_done},
                  {"batches_done", batches_done},

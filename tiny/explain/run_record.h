@@ -48,6 +48,7 @@ struct RunRecord {
   // The state of the run.
   RunStatus status = RunStatus::running;
   std::string message;
+  std::vector<std::string> warnings;  // as the front end has worded them, without a full stop
   int epochs_done = 0, batches_done = 0;
   double mean_loss = unknown;  // of the epoch under way
   int kept_epoch = 0;          // with patience: the best so far

@@ -106,6 +106,7 @@ Status Train::run(bool json) {
 
 void Train::begin(bool json) {
   json_ = json;
+  earlier_warnings_ = std::ssize(warnings_printed());
   check_schedule();
   if (!team_.is_first()) report_path_.clear();
   if (!out_.empty() && team_.is_first()) setup_.check_output(out_);
@@ -136,12 +137,7 @@ bool Train::step() {
     report_failure(RunStatus::stopped, with_flag_names(error.message()));
     throw;
   }
-  if (ended_ && report_) {
-    stopped_ ? report_->end(RunStatus::stopped, stopped_words())
-             : report_->end(RunStatus::finished);
-    const bool had_nothing_to_do = !stopped_ && trainer_->epochs().empty();
-    if (!had_nothing_to_do || !std::filesystem::exists(report_path_)) write_report();
-  }
+  if (ended_ && stopped_) end_report(RunStatus::stopped, stopped_words());
   return !ended_;
 }
 
@@ -174,6 +170,8 @@ Status Train::finish() {
   }
   if (epochs.empty()) {
     note(fmt::format("{} has already been trained for all of its epochs.", out_));
+    if (report_) report_->end(RunStatus::finished);
+    if (!std::filesystem::exists(report_path_)) write_report();
     return Status::done;
   }
   if (best > 0)
@@ -188,6 +186,7 @@ Status Train::finish() {
   if (!out_.empty()) fmt::print(text(), "Saved {}\n", printable(out_));
   if (!team_.is_first()) return Status::done;
   say_notes(advice());
+  end_report(RunStatus::finished);  // only now, because the advice may be a warning
   return Status::done;
 }
 
@@ -321,13 +320,18 @@ void Train::begin_report() {
 void Train::write_report(double unless_younger_than) {
   const std::chrono::duration<double> age = std::chrono::steady_clock::now() - report_written_;
   if (!report_ || age.count() < unless_younger_than) return;
+  report_->set_warnings({warnings_printed().begin() + earlier_warnings_, warnings_printed().end()});
   detail::replace_file(report_path_, report_->page());
   report_written_ = std::chrono::steady_clock::now();
 }
 
-void Train::report_failure(RunStatus status, const std::string& message) try {
+void Train::end_report(RunStatus status, const std::string& message) {
   if (report_) report_->end(status, message);
   write_report();
+}
+
+void Train::report_failure(RunStatus status, const std::string& message) try {
+  end_report(status, message);
 } catch (const Error&) {  // only the first failure is reported
 }
 

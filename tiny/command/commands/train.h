@@ -40,6 +40,7 @@ class Train : public Command {
   void introduce(const BatchResult& first) const;
   void begin_report();
   void write_report(double unless_younger_than = 0);  // in seconds
+  void end_report(detail::RunStatus status, const std::string& message = {});
   void report_failure(detail::RunStatus status, const std::string& message);
   std::string stopped_words() const;
   [[noreturn]] void fail_diverged(const Divergence& error);
@@ -70,6 +71,7 @@ class Train : public Command {
   std::chrono::steady_clock::time_point report_written_;
   bool introduced_ = false, wants_stop_ = false, stopped_ = false, ended_ = false;
   int saved_epochs_ = 0;
+  int64_t earlier_warnings_ = 0;  // those of other commands, which the lab runs in this process
 };
 
 }  // namespace tiny::command

@@ -34,6 +34,8 @@ int terminal_colour(std::array<int, 3> colour) {
   return 16 + 36 * level(red) + 6 * level(green) + level(blue);
 }
 
+std::vector<std::string> all_warnings;
+
 void say(const std::string& line) {
   ProgressBar::clear();
   std::fflush(stdout);  // keeps the order where both streams go to one place
@@ -82,8 +84,10 @@ std::string printable(std::string_view text) {
 
 void note(const Message& text) { say(printable(with_flag_names(text))); }
 void warn(const Message& text) {
-  say(styled("Warning:", Style::yellow, stderr) + " " + printable(with_flag_names(text)) + ".");
+  all_warnings.push_back(printable(with_flag_names(text)));
+  say(styled("Warning:", Style::yellow, stderr) + " " + all_warnings.back() + ".");
 }
+const std::vector<std::string>& warnings_printed() { return all_warnings; }
 void report(const Message& problem) {
   say(styled("tiny:", Style::red, stderr) + " " + printable(with_flag_names(problem)));
 }

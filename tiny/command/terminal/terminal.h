@@ -38,6 +38,8 @@ void warn(const Message& text);
 void report(const Message& problem);
 // The library's notes and warnings, each printed as its kind asks.
 void say_notes(const std::vector<Message>& notes);
+// The texts of all warnings that this process has printed, so that a page can repeat them.
+const std::vector<std::string>& warnings_printed();
 
 // Aligned columns on standard output, under a first row of headings. The first `text_columns` are
 // flush left, and the rest flush right.

@@ -21,6 +21,7 @@ import { extent, figure, html, percent, svg } from "./dom.js";
  * @property {string[]} layers
  * @property {"running" | "finished" | "stopped" | "diverged"} status
  * @property {string} message
+ * @property {string[]} warnings
  * @property {number} step
  * @property {number} epochs_done
  * @property {number} batches_done
@@ -38,6 +39,9 @@ import { extent, figure, html, percent, svg } from "./dom.js";
 
 /** @param {number} count */
 export const countText = (count) => count.toLocaleString("en");
+
+/** @type {(count: number, noun: string) => string} */
+const withCount = (count, noun) => `${countText(count)} ${noun}${count === 1 ? "" : "s"}`;
 
 /** @param {number} value */
 export const lossText = (value) => value.toPrecision(4);
@@ -61,12 +65,20 @@ export const testMeasures = {
 /** The signs that mark events in the plots. */
 export const eventSigns = { resumed: "↻", kept: "★", stopped: "■", diverged: "✕" };
 
+/** A run that finished with a warning must not look like a success. @param {RunRecord} record */
+export const statusKind = ({ status, warnings }) =>
+  status === "finished" && warnings.length > 0 ? "warned" : status;
+
 /** @param {RunRecord} record */
-export function statusText({ status, epochs_done, batches_done, planned_epochs, patience }) {
+export function statusText(record) {
+  const { status, warnings, epochs_done, batches_done, planned_epochs, patience } = record;
   const verb = status[0].toUpperCase() + status.slice(1);
   const planned = `${patience > 0 ? "at most " : ""}${countText(planned_epochs)}`;
   if (status === "finished") {
-    return `Finished after ${countText(epochs_done)} ${epochs_done === 1 ? "epoch" : "epochs"}`;
+    const finished = `Finished after ${withCount(epochs_done, "epoch")}`;
+    return warnings.length > 0
+      ? `${finished}, but with ${withCount(warnings.length, "warning")}`
+      : finished;
   }
   if (batches_done > 0) {
     const batch = `${status === "diverged" ? "after" : "at"} batch ${countText(batches_done)}`;
@@ -89,7 +101,7 @@ export function scoreText(record) {
   const score = scoredEpoch(record)?.score ?? null;
   if (score === null) return "";
   const { name, text } = testMeasures[record.task];
-  const samples = `${countText(record.test_samples)} test sample${record.test_samples > 1 ? "s" : ""}`;
+  const samples = withCount(record.test_samples, "test sample");
   return `${record.task === "classify" ? "" : `${name} `}${text(score)} on ${samples}`;
 }
 

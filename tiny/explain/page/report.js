@@ -8,6 +8,7 @@ import {
   rangePlots,
   scoredEpoch,
   scoreText,
+  statusKind,
   statusText,
   testMeasures,
 } from "./curves.js";
@@ -55,8 +56,9 @@ function reloadLine() {
 }
 
 function showOutcome() {
-  const { status, message } = report;
-  const sign = { running: "…", finished: "✓", ...eventSigns }[status];
+  const { message, warnings } = report;
+  const status = statusKind(report);
+  const sign = { running: "…", finished: "✓", warned: "⚠", ...eventSigns }[status];
   const score = scoreText(report);
   const lines = [
     message,
@@ -67,6 +69,9 @@ function showOutcome() {
   byId("outcome").className = status;
   byId("outcome").append(
     html("h2", {}, html("span", { "aria-hidden": "true" }, `${sign} `), statusText(report)),
+    ...warnings.map((text) =>
+      html("p", { class: "warning" }, html("b", {}, "Warning:"), ` ${text}.`),
+    ),
     ...lines.filter((line) => line !== "").map((line) => html("p", {}, line)),
     ...(status === "running" ? [reloadLine()] : []),
   );
