@@ -84,5 +84,8 @@ mkdir uno
 arduino-builder -hardware=/usr/share/arduino{/hardware,-builder} -tools /usr/bin -libraries libraries \
   -fqbn arduino:avr:uno -prefs compiler.cpp.extra_flags=-DDECIMAL_DIG=9 -build-path "$PWD/uno" \
   libraries/Cells/examples/*/*.ino
-said=$(timeout 2 simavr -m atmega328p -f 16000000 uno/*.elf 2>&1 || true)
-grep -E 'codes [0-9]+ [0-9]+; class (benign|malignant)' <<<"$said"
+# The sketch never ends, so the simulator is stopped when the answer has come.
+exec 3< <(exec timeout 60 simavr -m atmega328p -f 16000000 uno/*.elf 2>&1)
+simulator=$!
+grep -m 1 -E 'codes [0-9]+ [0-9]+; class (benign|malignant)' <&3
+kill "$simulator"

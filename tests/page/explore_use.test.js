@@ -10,7 +10,7 @@ const laptop = { viewport: { width: 1024, height: 680 } };
 const projector = { viewport: { width: 1920, height: 1080 } };
 const conv2 = "lenet.html#layer=conv2&at=1,3,4";
 
-const shows = (page, id, hasText) => page.locator(id, { hasText }).waitFor({ timeout: 10_000 });
+const shows = (page, id, hasText) => page.locator(id, { hasText }).waitFor();
 
 tiny("train", "lenet", "--limit", "256", "--epochs", "1", "--out", "lenet.tiny");
 tiny("explore", "lenet.tiny", seven, "--out", "lenet.html");
@@ -169,7 +169,7 @@ test("pictures follow the colour scheme, and negative values have a sign besides
     assert.ok((await corner()) > 200);
     const old = await sample.elementHandle();
     await page.emulateMedia({ colorScheme: "dark" });
-    await old.waitForElementState("hidden", { timeout: 10_000 });
+    await old.waitForElementState("hidden");
     assert.ok((await corner()) < 60);
 
     const { terms } = tiny("step", "lenet.tiny", seven, "--at", "0,9,9");

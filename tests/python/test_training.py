@@ -126,9 +126,22 @@ def test_ctrl_c_saves_a_checkpoint_that_resumes(digits):
     assert same_files()
 
 
+def press_ctrl_c_after(seconds_of_work):
+    """Counts the calling thread's processor time, so that other programs cannot change the moment."""
+    clock = time.pthread_getcpuclockid(threading.get_ident())
+    moment = time.clock_gettime(clock) + seconds_of_work
+
+    def press():
+        while time.clock_gettime(clock) < moment:
+            time.sleep(0.01)
+        signal.raise_signal(signal.SIGINT)
+
+    threading.Thread(target=press, daemon=True).start()
+
+
 def test_ctrl_c_ends_a_run_without_callbacks_and_other_threads_go_on(digits):
     net = tiny.Network(tiny.preset("lenet"))
-    threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
+    press_ctrl_c_after(0.3)
     with pytest.raises(KeyboardInterrupt):
         tiny.train(net, digits, epochs=1_000_000)
     assert net.forward(digits.test.inputs[:1]).shape == (1, 10)
@@ -138,11 +151,11 @@ def test_ctrl_c_stops_a_comparison(lenet, digits):
     many = tiny.Dataset(
         np.tile(digits.test.inputs, (100, 1, 1, 1)), np.tile(digits.test.labels, 100)
     )
-    threading.Timer(0.1, signal.raise_signal, [signal.SIGINT]).start()
-    start = time.monotonic()
+    press_ctrl_c_after(0.1)
+    start = time.thread_time()
     with pytest.raises(KeyboardInterrupt):
         tiny.compare(lenet, many, limit=len(many))
-    assert time.monotonic() - start < 3  # the whole comparison takes over ten seconds
+    assert time.thread_time() - start < 3  # the whole comparison takes over ten seconds
     assert lenet.forward(digits.test.inputs[:1]).shape == (1, 10)
 
 

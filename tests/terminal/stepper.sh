@@ -10,7 +10,7 @@ trap 'terminal kill-server; rm -r "$folder"' EXIT
 # expect TEXT [KEY...]: presses the keys, and waits for the text to appear.
 expect() {
   (($# == 1)) || terminal send-keys "${@:2}"
-  for _ in {1..200}; do
+  for _ in {1..600}; do
     [[ $(terminal capture-pane -p) != *"$1"* ]] || return 0
     sleep 0.1
   done

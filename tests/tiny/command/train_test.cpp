@@ -162,8 +162,8 @@ TEST_CASE("after a signal at any moment, --resume ends with the same file") {
 TEST_CASE("a long run says how much time is left, and a short one does not") {
   const Shell shell;
   write_small_problem(shell);
-  CHECK(!has(shell.run(std::string(small_run)).out, "left"));
-  test::Process process = shell.start("train mlp --epochs 1000000 --json");
+  CHECK(!has(shell.run(std::string(small_run) + " --epochs 2").out, "left"));
+  test::Process process = shell.start("train lenet --threads 1 --epochs 1000000 --json");
   wait_until([&] { return has(process.err_so_far(), " min left\n"); });
   CHECK(has(process.stop(SIGINT).err, " h "));
 }

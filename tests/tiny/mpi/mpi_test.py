@@ -139,7 +139,9 @@ class Processes(unittest.TestCase):
         # At a constant rate, a run does not depend on when it is to end.
         steady = f"{CONVNET} --schedule constant"
         endless = f"{steady} --out run.tiny --resume --epochs 1000000"
-        run = self.start(endless, endless)
+        # The message comes 0.7 s after SIGTERM. A busy machine needs more than the usual second.
+        with mock.patch.dict(os.environ, OMPI_MCA_odls_base_sigkill_timeout="3"):
+            run = self.start(endless, endless)
         self.wait_for("run.tiny")
         os.kill(self.members_of(run)[1], signal.SIGKILL)
         _, err = run.communicate(timeout=60)

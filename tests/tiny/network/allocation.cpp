@@ -2,7 +2,10 @@
 #include <tiny/tiny.h>
 
 #include <atomic>
+#include <chrono>
+#include <thread>
 
+#include "../../../kernels/runtime/parallel.h"
 #include "../../support.h"
 
 namespace {
@@ -36,6 +39,19 @@ namespace {
 
 using namespace tiny;
 
+// The pool does not wait for a new thread, so on a busy machine that thread may start many steps
+// later. A sanitizer allocates while a thread starts, and those allocations would be counted too.
+void wait_until_all_workers_have_started() {
+  const detail::Workers workers(threads());
+  std::vector<int> has_worked(workers.count());
+  while (std::count(has_worked.begin(), has_worked.end(), 0) > 0) {
+    workers.run([&](int, int worker) {
+      has_worked[worker] = 1;
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));  // leaves tasks for the others
+    });
+  }
+}
+
 template <class Action>
 int64_t allocations_in(const Action& action) {
   const int64_t before = allocations;
@@ -65,6 +81,7 @@ TEST_CASE("allocations are counted") {
 }
 
 TEST_CASE("a steady training step and frozen inference allocate nothing") {
+  wait_until_all_workers_have_started();
   Random random;
   for (const ModelDescription& description : networks()) {
     for (const Precision& precision :
