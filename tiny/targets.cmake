@@ -65,13 +65,7 @@ tiny_add_part(pictures FOLDERS tiny/data/pictures tiny/data/pictures/digit
               FLAGS ${in_lab} USES ZLIB::ZLIB tiny_stb tiny_exif)
 # What passes between tiny and other programs: their models first, as data/ has a second `Array`.
 tiny_add_part(exchange FOLDERS tiny/exchange/graph tiny/exchange/graph/operators
-              tiny/exchange/graph/transformer OPTIMIZE ${brisk})
-if(TINY_ONNX)
-  tiny_add_sources(tiny_exchange tiny/exchange/onnx)
-  target_link_libraries(tiny_exchange PRIVATE tiny_onnx_proto tiny_protobuf)
-else()
-  tiny_add_sources(tiny_exchange tiny/exchange/onnx/off)
-endif()
+              tiny/exchange/graph/transformer tiny/exchange/onnx OPTIMIZE ${brisk} USES tiny_protozero)
 if(TINY_TFLITE)
   add_subdirectory(tiny/exchange/tflite)
 else()

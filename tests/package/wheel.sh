@@ -9,7 +9,7 @@ pip install -q --no-index --root-user-action=ignore "$checkout"/build-python/whe
 
 echo "== It brings its libraries"
 ! ldd env/lib/python3.12/site-packages/tiny/{_core.*.so,bin/tiny} |
-  grep -E '(protobuf|onnx|zip|csv|exif).* => (/lib|/usr|not found)' || fail "it needs the system's"
+  grep -E '(zip|csv|exif).* => (/lib|/usr|not found)' || fail "it needs the system's"
 
 echo "== Python and the command train on its own digits, to the same file"
 python - <<'END'

@@ -1,42 +1,41 @@
 // ONNX's published test vectors against our kernels. Integer results must be equal.
-#include <onnx/onnx_pb.h>
 #include <tiny/tiny.h>
 
 #include <cstring>
-#include <fstream>
 
+#include "../../../tiny/exchange/onnx/messages.h"
+#include "../../../tiny/files/disk.h"
 #include "../../closeness.h"
 
 namespace {
 
 using namespace tiny;
 
-template <class Message>
-Message read_message(const std::filesystem::path& path) {
-  std::ifstream file(path, std::ios::binary);
-  Message message;
-  REQUIRE_MESSAGE(message.ParseFromIstream(&file), path.string());
-  return message;
-}
+namespace onnx = detail::exchange::proto;
 
+std::string bytes_of(const std::filesystem::path& path) { return detail::read_file(path, 1 << 20); }
+
+// One tensor's file.
 struct Values {
-  onnx::TensorProto proto;
+  std::vector<int64_t> sizes;
+  detail::exchange::Type type;
+  std::string bytes;
 
   template <class T>
   std::vector<T> as() const {
-    std::vector<T> values(proto.raw_data().size() / sizeof(T));
+    std::vector<T> values(bytes.size() / sizeof(T));
     REQUIRE_FALSE(values.empty());
-    std::memcpy(values.data(), proto.raw_data().data(), values.size() * sizeof(T));
+    std::memcpy(values.data(), bytes.data(), values.size() * sizeof(T));
     return values;
   }
 
   Dims dims() const {
-    const auto at = [&](int i) { return i < proto.dims_size() ? int(proto.dims(i)) : 1; };
+    const auto at = [&](int i) { return i < std::ssize(sizes) ? int(sizes[i]) : 1; };
     return {at(0), at(1), at(2), at(3)};
   }
   Tensor reals() const { return {dims(), as<float>()}; }
   QuantizedTensor codes(std::vector<Quantization> grids, int axis = 0) const {
-    REQUIRE(proto.data_type() == onnx::TensorProto::UINT8);
+    REQUIRE(type == detail::exchange::Type::uint8);
     return {dims(), CodeType::uint8, as<uint8_t>(), std::move(grids), axis};
   }
 };
@@ -47,8 +46,12 @@ struct Vector {
   onnx::NodeProto node;
 
   Values file(const std::string& stem, int index) const {
-    return {read_message<onnx::TensorProto>(folder / "test_data_set_0" /
-                                            (stem + std::to_string(index) + ".pb"))};
+    const std::string bytes =
+        bytes_of(folder / "test_data_set_0" / (stem + std::to_string(index) + ".pb"));
+    onnx::TensorProto tensor;
+    onnx::Decoder().read(bytes, tensor);
+    return {tensor.dims, static_cast<detail::exchange::Type>(tensor.data_type),
+            std::string(tensor.raw_data.value())};
   }
   Values input(int index) const { return file("input_", index); }
   Values output(int index = 0) const { return file("output_", index); }
@@ -64,12 +67,12 @@ struct Vector {
   }
   // From a zero point alone, which may be left out.
   std::vector<Quantization> unit_grid(int index) const {
-    return {{1, index < node.input_size() ? input(index).as<uint8_t>()[0] : 0}};
+    return {{1, index < std::ssize(node.input) ? input(index).as<uint8_t>()[0] : 0}};
   }
 
   std::optional<std::vector<int>> attribute(const std::string& name) const {
-    for (const auto& one : node.attribute()) {
-      if (one.name() == name) return std::vector<int>(one.ints().begin(), one.ints().end());
+    for (const auto& one : node.attribute) {
+      if (one.name == name) return std::vector<int>(one.ints.begin(), one.ints.end());
     }
     return {};
   }
@@ -91,8 +94,10 @@ void for_vectors(std::initializer_list<std::string> names,
                  const std::function<void(const Vector&)>& test) {
   for (const std::string& name : names) {
     const auto folder = std::filesystem::path(TINY_ONNX_VECTORS) / ("test_" + name);
-    const Vector vector{folder,
-                        read_message<onnx::ModelProto>(folder / "model.onnx").graph().node(0)};
+    const std::string bytes = bytes_of(folder / "model.onnx");
+    onnx::ModelProto model;
+    onnx::Decoder().read(bytes, model);
+    const Vector vector{folder, model.graph.value().node.at(0)};
     for (const std::string_view one : available_isas()) {
       INFO(name, " on ", std::string(one));
       set_isa(one);
@@ -103,7 +108,7 @@ void for_vectors(std::initializer_list<std::string> names,
 
 // Matrix `index` of a stack of them.
 QuantizedTensor matrix(const Values& stack, int index, const std::vector<Quantization>& grids) {
-  const auto& dims = stack.proto.dims();
+  const auto& dims = stack.sizes;
   const Dims size{int(dims[dims.size() - 2]), int(dims[dims.size() - 1])};
   const auto bytes = stack.as<uint8_t>();
   const auto first = bytes.begin() + index * size.size();
@@ -174,7 +179,7 @@ TEST_CASE("QLinearConv") {
 
 TEST_CASE("QLinearMatMul") {
   for_vectors({"qlinearmatmul_2D", "qlinearmatmul_3D"}, [](const Vector& v) {
-    const int matrices = v.output().proto.dims_size() == 3 ? v.output().dims().n : 1;
+    const int matrices = v.output().sizes.size() == 3 ? v.output().dims().n : 1;
     for (int i = 0; i < matrices; ++i) {
       const Operation product = times(matrix(v.input(3), i, v.grids(4)));
       const QuantizedTensor wanted = matrix(v.output(), i, v.grids(6));

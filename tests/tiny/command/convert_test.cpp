@@ -87,7 +87,6 @@ TEST_CASE("convert: refusals") {
   shell().refuses("convert examples/residual.json a.onnx", 1, {"no weights"});
 }
 
-#if TINY_ONNX
 TEST_CASE("convert: an ONNX file is scored, calibrated and fine-tuned like any model") {
   shell().run("convert frozen.tiny frozen.onnx");
   CHECK(shell().json("eval frozen.onnx")["predictions"] ==
@@ -158,11 +157,6 @@ TEST_CASE("convert: another tool's MNIST model reads drawings" *
     CHECK(shell().json("predict " + model + " data/pictures/4-photo.jpg")[0]["label"] == "4");
   }
 }
-#else
-TEST_CASE("convert: without ONNX, it says how to get it") {
-  shell().refuses("convert mlp.tiny a.onnx", 1, {"a.onnx", "-DTINY_ONNX=ON"});
-}
-#endif
 
 #if TINY_TFLITE
 TEST_CASE("convert: to TensorFlow Lite, which every command then reads") {

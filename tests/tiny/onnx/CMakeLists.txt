@@ -1,3 +1,1 @@
-if(TINY_ONNX)
-  tiny_add_suite(onnx)
-endif()
+tiny_add_suite(onnx)

@@ -1,5 +1,4 @@
-// Reads and writes ONNX files. docs/onnx.md lists the operators and the limits. If the library was
-// built with TINY_ONNX off, these functions throw.
+// Reads and writes ONNX files. docs/onnx.md lists the operators and the limits.
 #pragma once
 
 #include <optional>

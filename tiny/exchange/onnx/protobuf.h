@@ -1,4 +1,4 @@
-// A Graph to and from the bytes of an ONNX file. Only protobuf.cpp needs protobuf's slow headers.
+// A Graph to and from the bytes of an ONNX file, which is in protobuf's format.
 #pragma once
 
 #include <filesystem>
