@@ -18,7 +18,7 @@ struct Entry {
 constexpr Entry commands[] = {
     {"train", "Train a network, or fine-tune a model", make_train},
     {"eval", "Score a model on test data", make_eval},
-    {"predict", "Classify pictures, or the rows of a table", make_predict},
+    {"predict", "Give a model's answers for new pictures, rows or sounds", make_predict},
     {"generate", "Let a text model write", make_generate},
     {"quantize", "Turn a trained model into a frozen one, which has only integers", make_quantize},
     {"summary", "List a network's layers, with their shapes, ranges and sizes", make_summary},
