@@ -9,8 +9,9 @@ target_link_options(
 
 include(../explain/page/join.cmake)
 set(shared look.css curves.css dom.js charts.js curves.js)
-set(own lab.css remote.js messages.js settings.js link.js models.js cards.js pad.js answer.js
-        damage.js follow.js lab.js)
+set(own lab.css remote.js messages.js inputs.js sources.js settings.js link.js models.js state.js
+        samples.js pad.js answer.js asking.js export.js cards.js editor.js training.js opening.js
+        damage.js follow.js sharing.js lab.js)
 list(TRANSFORM shared PREPEND ${PROJECT_SOURCE_DIR}/tiny/explain/page/)
 list(TRANSFORM own PREPEND page/)
 tiny_join_page(page/lab.html ${shared} ${own})

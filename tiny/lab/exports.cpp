@@ -1,5 +1,7 @@
 // What page/core.js calls. The lab is the `tiny` command itself, in WebAssembly, with files in
 // memory. Words come as a JSON list, and an int is an exit status.
+#include <map>
+
 #include "../command/commands/train.h"
 #include "../command/dispatch.h"
 #include "../files/save.h"
@@ -8,6 +10,12 @@
 namespace {
 
 using namespace tiny::command;
+
+const std::map<std::string, std::unique_ptr<Command> (*)()> questions = {
+    {"answer", tiny::lab::make_answer},
+    {"damage", tiny::lab::make_damage},
+    {"facts", tiny::lab::make_facts},
+    {"network", tiny::lab::make_network_file}};
 
 Train training;  // a worker makes one run
 
@@ -24,9 +32,9 @@ extern "C" {
 int tiny_command(const char* list) {
   return status_of([&] {
     const std::vector<std::string> words = words_in(list);
-    if (words[0] != "answer" && words[0] != "damage") return run(words);
-    const auto question =
-        words[0] == "answer" ? tiny::lab::make_answer() : tiny::lab::make_damage();
+    const auto found = questions.find(words[0]);
+    if (found == questions.end()) return run(words);
+    const std::unique_ptr<Command> question = found->second();
     return parse(*question, "", words) ? question->run(true) : Status::done;
   });
 }

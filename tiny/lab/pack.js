@@ -8,7 +8,7 @@ import { gzipSync } from "node:zlib";
 import { Core } from "./page/core.js";
 
 const [shell, loader, out] = process.argv.slice(2);
-const limit = 5_000_000;
+const limit = 7_000_000;
 
 /** @param {string} path from the top of the project */
 const source = (path) => readFileSync(new URL(`../../${path}`, import.meta.url));

@@ -1,14 +1,23 @@
-// Two commands that only the lab has. Each prints JSON.
+// The commands that only the lab has. Each is in a file of its name, and prints one line of JSON.
 #pragma once
 
 #include "../command/commands/command.h"
+#include "../command/flags/any_model.h"
+#include "../graph/frozen.h"
 
 namespace tiny::lab {
 
-// answer MODEL FILE: one sample as the network sees it, and the network's answer.
+// answer MODEL FILE: one sample as the model sees it, and the model's output.
 std::unique_ptr<command::Command> make_answer();
-
-// damage MODEL --mistake M: what a classic mistake does to the score, and to each layer's codes.
+// damage MODEL --mistake M: how a classic mistake changes the score and each layer's codes.
 std::unique_ptr<command::Command> make_damage();
+// facts MODEL: what the model takes and gives, so that the page can offer the right controls.
+std::unique_ptr<command::Command> make_facts();
+// network NET [--data PATH...]: the network file of what `tiny train` would start from.
+std::unique_ptr<command::Command> make_network_file();
+
+inline FrozenModel in_integers(command::Model& model) {
+  return model.frozen() ? *model.frozen() : freeze(*model.network());
+}
 
 }  // namespace tiny::lab

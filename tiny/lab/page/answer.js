@@ -1,28 +1,26 @@
-// The chosen model's answer for one sample.
-import { byId, figure, html, rounded } from "../../explain/page/dom.js";
-import { messageLines } from "./messages.js";
-import { filesOf } from "./models.js";
-import { RemoteCore } from "./remote.js";
+// How one answer looks.
+import { figure, html, rounded } from "../../explain/page/dom.js";
 
-/** @typedef {import("./models.js").Input & {index: number}} Sample */
 /** @typedef {{width: number, height: number, planes: number[]}} Picture */
 /** @typedef {number[] | Picture} Reading probabilities, values or a picture, as the task has it */
 
 /**
- * As ../questions.cpp prints it.
+ * As ../answer.cpp prints it.
  * @typedef {object} Answer
- * @property {"classify" | "regress" | "reconstruct"} task
+ * @property {"classify" | "regress" | "reconstruct" | "segment"} task
  * @property {number} index
  * @property {number} samples in the file
+ * @property {string} place such as "row 5", as a spreadsheet counts
  * @property {Picture | null} picture
  * @property {string[]} columns
- * @property {number[]} values
+ * @property {number[]} [values] if the sample is not a picture
+ * @property {string[]} [filled_in] for each value, why it was not measured. It is empty if it was.
  * @property {string[]} names of the outputs
  * @property {Reading} output
  * @property {Reading} [mistaken]
+ * @property {{score: number, threshold: number}} [anomaly]
  */
 
-const answerer = new RemoteCore();
 const mostRows = 12;
 
 /**
@@ -58,10 +56,17 @@ function shortTable(headings, rows, all) {
 }
 
 /** @param {Answer} answer */
-function seenView({ picture, columns, values }) {
+export function seenView({ picture, columns, values = [], filled_in = [] }) {
   if (picture) return pictureFigure(picture, "What the network sees");
-  const rows = values.slice(0, mostRows).map((value, i) => [columns[i] ?? `${i}`, rounded(value)]);
-  return shortTable(["input", "value"], rows, values.length);
+  const shown = values.slice(0, mostRows);
+  const text = (/** @type {number} */ value) => rounded(value, Math.abs(value) < 1e4 ? 4 : 10);
+  const rows = shown.map((value, i) => [
+    columns[i] ?? `${i}`,
+    text(value) + (filled_in[i] ? " *" : ""),
+  ]);
+  const reasons = new Set(filled_in.slice(0, mostRows).filter(Boolean));
+  const footnotes = [...reasons].map((reason) => html("p", {}, html("small", {}, `* ${reason}`)));
+  return html("div", {}, shortTable(["input", "value"], rows, values.length), ...footnotes);
 }
 
 /** @param {number} share */
@@ -71,10 +76,14 @@ function shareBar(share) {
 }
 
 /** @param {Answer} answer */
-function outputView({ task, names, output, mistaken }) {
+export function outputView({ task, names, output, mistaken }) {
   const readings = mistaken ? [output, mistaken] : [output];
   if (!Array.isArray(output)) {
-    const labels = ["What the network gives back", "With the mistake"];
+    const first =
+      task === "segment"
+        ? "The class of each pixel, from black for the first to white for the last"
+        : "What the network gives back";
+    const labels = [first, "With the mistake"];
     return readings.map((one, i) => pictureFigure(/** @type {Picture} */ (one), labels[i]));
   }
   const lists = /** @type {number[][]} */ (readings);
@@ -89,7 +98,17 @@ function outputView({ task, names, output, mistaken }) {
 }
 
 /** @param {Answer} answer */
-function verdict({ task, names, output, mistaken }) {
+export function verdict({ task, names, output, mistaken, anomaly }) {
+  if (anomaly) {
+    const { score, threshold } = anomaly;
+    const figures = ` Its error is ${rounded(score)}, and the threshold is ${rounded(threshold)}.`;
+    return [
+      "It looks ",
+      html("bdi", {}, score > threshold ? "unusual" : "normal"),
+      html("br"),
+      html("small", {}, figures),
+    ];
+  }
   if (!Array.isArray(output) || task === "reconstruct") return [];
   /** @param {number[]} list */
   const said = (list) => {
@@ -99,28 +118,4 @@ function verdict({ task, names, output, mistaken }) {
   };
   const wrong = Array.isArray(mistaken) ? [", and with the mistake ", said(mistaken)] : [];
   return ["It says ", said(output), ...wrong];
-}
-
-/**
- * @param {import("./models.js").Input | null} model
- * @param {Sample | null} sample
- * @param {string} mistake
- * @returns {Promise<Answer | null>}
- */
-export async function showAnswer(model, sample, mistake) {
-  /** @type {Answer | null} */
-  let answer = null;
-  let said = { lines: [""], notes: /** @type {string[]} */ ([]), failure: "" };
-  if (model && sample) {
-    const words = ["answer", model.path, sample.path, "--index", `${sample.index}`];
-    if (mistake) words.push("--mistake", mistake);
-    said = await answerer.call("ask", [words], filesOf(model, sample), []);
-    if (!said.failure) answer = JSON.parse(said.lines[0]);
-  }
-  const idle = said.failure ? "No answer" : model ? "Draw a digit" : "No model to ask yet";
-  byId("verdict").replaceChildren(...(answer ? verdict(answer) : [idle]));
-  byId("seen").replaceChildren(...(answer ? [seenView(answer)] : []));
-  byId("output").replaceChildren(...(answer ? outputView(answer) : []));
-  byId("answer-messages").replaceChildren(...messageLines(said));
-  return answer;
 }

@@ -21,10 +21,14 @@
  * @property {{
  *   mkdirTree(path: string): void, writeFile(path: string, bytes: Uint8Array): void,
  *   readFile(path: string): Uint8Array<ArrayBuffer>, unlink(path: string): void,
- *   analyzePath(path: string): {exists: boolean},
+ *   analyzePath(path: string): {exists: boolean}, readdir(path: string): string[],
+ *   rmdir(path: string): void,
  * }} FS
  */
 /** @typedef {(options: object) => Promise<Instance>} Instantiate */
+
+/** @param {string} path */
+const folderOf = (path) => path.replace(/\/?[^/]*$/, "") || ".";
 
 export class Core {
   /**
@@ -43,7 +47,6 @@ export class Core {
       printErr: (/** @type {string} */ line) => said.notes.push(line),
     });
     const core = new Core(instance, said);
-    instance.FS.mkdirTree("data/sample");
     await core.#write(bundled);
     return core;
   }
@@ -73,11 +76,11 @@ export class Core {
     const isDone = commands.every((words) => !this.#call("command", JSON.stringify(words)));
     /** @type {Files} */
     const files = {};
-    for (const path of new Set([...Object.keys(given), ...wanted])) {
+    for (const path of wanted) {
       const file = this.#read(path);
-      if (file && wanted.includes(path)) files[path] = file;
-      if (file) this.#instance.FS.unlink(path);
+      if (file) files[path] = file;
     }
+    for (const path of [...Object.keys(given), ...wanted]) this.#remove(path);
     return { ...this.#takeSaid(isDone), files };
   }
 
@@ -127,6 +130,7 @@ export class Core {
   /** @param {Files} files */
   async #write(files) {
     for (const [path, file] of Object.entries(files)) {
+      this.#instance.FS.mkdirTree(folderOf(path));
       this.#instance.FS.writeFile(path, new Uint8Array(await file.arrayBuffer()));
     }
   }
@@ -135,6 +139,15 @@ export class Core {
   #read(path) {
     const { FS } = this.#instance;
     return FS.analyzePath(path).exists ? new Blob([FS.readFile(path)]) : null;
+  }
+
+  /** Removes a file, and the folders that this leaves empty. @param {string} path */
+  #remove(path) {
+    const { FS } = this.#instance;
+    if (!FS.analyzePath(path).exists) return;
+    FS.unlink(path);
+    const isEmpty = (/** @type {string} */ folder) => FS.readdir(folder).length === 2; // . and ..
+    for (let folder = folderOf(path); isEmpty(folder); folder = folderOf(folder)) FS.rmdir(folder);
   }
 
   /**

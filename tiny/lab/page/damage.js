@@ -1,11 +1,12 @@
-// What a classic mistake does to the chosen model, on its test samples.
+// Part 3: what a classic mistake does to the chosen model, on its test samples.
 import { byId, html, percent } from "../../explain/page/dom.js";
+import { filesOf } from "./inputs.js";
 import { messageLines } from "./messages.js";
-import { filesOf } from "./models.js";
-import { RemoteCore } from "./remote.js";
+import { RemoteCore, coalesced } from "./remote.js";
+import { chosen, listen, mistakeChoice, startVariant, tell } from "./state.js";
 
 /**
- * As ../questions.cpp prints it.
+ * As ../damage.cpp prints it.
  * @typedef {{name: string, pads: boolean, zero_point: number, changed: number, mean_error: number}} LayerDamage
  * @typedef {{samples: number, right: string, mistaken: string, layers: LayerDamage[]}} Damage
  */
@@ -33,17 +34,13 @@ function damageView({ samples, right, mistaken, layers }) {
   ];
 }
 
-/**
- * @param {import("./models.js").Input | null} model
- * @param {import("./models.js").Input | null} table null for the bundled digits
- * @param {string} mistake
- */
-export async function showDamage(model, table, mistake) {
+const updateDamage = coalesced(async () => {
+  const [model, data, mistake] = [chosen?.file, chosen?.data ?? null, mistakeChoice.value];
   let [view, layers] = [/** @type {Node[]} */ ([]), /** @type {LayerDamage[]} */ ([])];
   if (model && mistake) {
     const words = ["damage", model.path, "--mistake", mistake];
-    if (table) words.push("--data", table.path);
-    const said = await assessor.call("ask", [words], filesOf(model, table), []);
+    if (data?.path) words.push("--data", data.path);
+    const said = await assessor.call("ask", [words], filesOf(model, data), []);
     /** @type {Damage | null} */
     const damage = said.failure ? null : JSON.parse(said.lines[0]);
     [view, layers] = [damage ? damageView(damage) : messageLines(said), damage?.layers ?? []];
@@ -57,4 +54,14 @@ export async function showDamage(model, table, mistake) {
     "zero-is-zero": padded.length > 0 && padded.every(({ zero_point }) => zero_point === 0),
   };
   for (const [id, holds] of Object.entries(reasons)) byId(id).hidden = !(isHarmless && holds);
+});
+
+listen(["chosen", "mistake"], updateDamage);
+mistakeChoice.addEventListener("change", () => tell("mistake"));
+const variants = {
+  standardize: { scaling: "standard" },
+  "drop-master-weights": { "no-master-weights": "on" },
+};
+for (const [id, changes] of Object.entries(variants)) {
+  byId(id).addEventListener("click", () => chosen?.settings && startVariant(chosen, changes));
 }

@@ -1,10 +1,19 @@
 // The page's state as the fragment of its URL:
 //
-//   #form=net:mlp&run=net:lenet&run=net:lenet,weight-bits:3&mistake=truncation
+//   #form=net:mlp&run=net:lenet&run=net:lenet,weight-bits:3&chosen=1&sample=5&mistake=truncation
 import { checkedSettings } from "./settings.js";
 
-/** @typedef {import("./settings.js").Settings} Settings */
-/** @typedef {{form?: Settings, runs: Settings[], mistake: string}} Link */
+/** @import {Settings} from "./settings.js" */
+
+/**
+ * @typedef {object} Link
+ * @property {Settings} [form]
+ * @property {Settings[]} runs
+ * @property {string} chosen a run's number from 1, or 0 for the trained LeNet. It is "own" for a model
+ *   that the link cannot hold. If it is empty, the last run is chosen.
+ * @property {string} sample a number from 1, among the chosen model's own samples
+ * @property {string} mistake
+ */
 
 /** @param {Settings} settings */
 export function settingsText(settings) {
@@ -28,9 +37,12 @@ function settingsIn(text) {
 }
 
 /** @param {Required<Link>} link */
-export function writeLink({ form, runs, mistake }) {
-  const parts = [`form=${settingsText(form)}`, ...runs.map((run) => `run=${settingsText(run)}`)];
-  if (mistake) parts.push(`mistake=${mistake}`);
+export function writeLink({ form, runs, ...choices }) {
+  const parts = [
+    `form=${settingsText(form)}`,
+    ...runs.map((run) => `run=${settingsText(run)}`),
+    ...Object.entries(choices).flatMap(([name, value]) => (value ? [`${name}=${value}`] : [])),
+  ];
   const fragment = `#${parts.join("&")}`;
   if (fragment !== location.hash) history.replaceState(null, "", fragment);
 }
@@ -41,11 +53,13 @@ export function writeLink({ form, runs, mistake }) {
  */
 export function readLink() {
   /** @type {Link} */
-  const link = { runs: [], mistake: "" };
+  const link = { runs: [], chosen: "", sample: "", mistake: "" };
   for (const part of location.hash.match(/[^#&]+/g) ?? []) {
-    const [, key, value] = part.match(/^(form|run|mistake)=(.*)/) ?? [];
+    const [, key, value] = part.match(/^(\w+)=(.*)/) ?? [];
     if (key === "form") link.form = settingsIn(value);
     else if (key === "run") link.runs.push(settingsIn(value));
+    else if (key === "chosen" && /^(\d+|own)$/.test(value)) link.chosen = value;
+    else if (key === "sample" && /^[1-9]\d{0,8}$/.test(value)) link.sample = value;
     else if (key === "mistake") link.mistake = value;
     else throw new Error(`The link has a part that the lab does not know: ${part}`);
   }

@@ -17,11 +17,37 @@ export function messageLines({ notes, failure }) {
   return failure ? [...lines, problemLine(failure)] : lines;
 }
 
+/**
+ * Replaces the lines in a live region only if they differ, because a screen reader reads them again.
+ * @param {HTMLElement} region
+ * @param {HTMLElement[]} lines
+ */
+export function showLines(region, lines) {
+  const text = lines.map((line) => line.textContent).join("");
+  if (text !== region.textContent) region.replaceChildren(...lines);
+}
+
 /** Shows a problem that does not belong to one part of the page. @param {unknown} problem */
 export function announce(problem) {
   const text = problem instanceof Error ? problem.message : String(problem);
   byId("alert-text").replaceChildren(problemLine(text));
   byId("alert").hidden = false;
+}
+
+export function hideAlert() {
+  byId("alert").hidden = true;
+}
+
+/**
+ * The second click of a double click does nothing, because the first may have moved another button
+ * under the pointer.
+ * @param {string} label
+ * @param {() => unknown} act
+ */
+export function actionButton(label, act, takesDoubleClicks = false) {
+  const button = html("button", { type: "button" }, label);
+  button.addEventListener("click", ({ detail }) => (takesDoubleClicks || detail < 2) && act());
+  return button;
 }
 
 /** A word as a shell needs it. @param {string} word */

@@ -1,23 +1,51 @@
-// The models on the page: those that were opened, and those that a run is making.
+// The models on the page. A model carries its own data and settings. Whatever is done to a model uses
+// those, and never what the form shows at that moment.
 import { scoreText, statusText } from "../../explain/page/curves.js";
+import { fileInput, filesOf } from "./inputs.js";
 import { RemoteCore } from "./remote.js";
-import { distinctWords, outputOf, trainWords } from "./settings.js";
+import { flagWords, outputOf, trainWords } from "./settings.js";
+import { bundledDigits } from "./sources.js";
+
+/** @import {Input} from "./inputs.js" */
+/** @import {Settings} from "./settings.js" */
 
 /**
- * A file to give to the command. Every core already has the bundled files, so those have no blob.
- * @typedef {{path: string, blob?: Blob}} Input
+ * As ../facts.cpp prints it.
+ * @typedef {object} Facts
+ * @property {import("./core.js").RunRecord["task"]} task
+ * @property {"digits" | "pictures" | "rows" | "sound" | "text"} takes
+ * @property {[channels: number, height: number, width: number]} input
+ * @property {boolean} frozen
+ * @property {boolean} has_weights false for a network file
+ * @property {boolean} has_ranges a model needs them to be frozen
+ * @property {boolean} needs_pixels it refuses pictures until it knows their range
+ * @property {number} sample_rate of a sound model, in Hz
+ * @property {number} window how many samples a sound model hears at once
  */
 
-/** @type {(...inputs: (Input | null)[]) => import("./core.js").Files} */
-export const filesOf = (...inputs) =>
-  Object.fromEntries(inputs.flatMap((input) => (input?.blob ? [[input.path, input.blob]] : [])));
+const inspector = new RemoteCore();
+
+/**
+ * Throws if the file is not a model or a network file.
+ * @param {Input} file
+ * @returns {Promise<Facts>}
+ */
+export async function factsOf(file) {
+  const said = await inspector.call("ask", [["facts", file.path]], file.files, []);
+  if (said.failure) throw new Error(said.failure);
+  return JSON.parse(said.lines[0]);
+}
 
 /** Sends "change" whenever there is something new to show. */
 export class Model extends EventTarget {
-  /** @type {Blob | null} null until a run has made one */
-  blob = null;
-  /** @type {Input | null} the one that it learns from */
-  table = null;
+  /** @type {Input | null} null until there is a model. Each new state is a new object. */
+  file = null;
+  /** @type {Facts | null} known whenever there is a file */
+  facts = null;
+  /** @type {Input | null} what it is scored on, and what it keeps learning from */
+  data = null;
+  /** @type {Settings | null} those of the form that train such a model, if there are any */
+  settings = null;
   /** @type {import("./core.js").RunRecord | null} */
   record = null;
   /** @type {string[]} of the command that makes it, if that is known */
@@ -25,69 +53,122 @@ export class Model extends EventTarget {
   /** @type {string[]} all that the command has printed */
   log = [];
   failure = "";
-  isFrozen = false;
   isTraining = false;
+  /** @type {Input | null} the latest file that the user has saved */
+  saved = null;
 
-  /**
-   * @param {string} name
-   * @param {string} path
-   */
-  constructor(name, path) {
+  /** @param {string} name */
+  constructor(name) {
     super();
     this.name = name;
-    this.path = path;
-  }
-
-  get file() {
-    return this.blob && { path: this.path, blob: this.blob };
   }
 
   get status() {
-    return this.record ? "Trained in advance" : `Opened${this.isFrozen ? "; frozen" : ""}`;
+    return "Trained in advance";
   }
 
   get score() {
     return this.record ? scoreText(this.record) : "";
   }
+
+  changed() {
+    this.dispatchEvent(new Event("change"));
+  }
+}
+
+/** A user's file. Its data is the bundled digits if it reads those, until the user gives it other data. */
+export class OpenedModel extends Model {
+  get status() {
+    if (!this.facts) return this.failure ? "Not opened" : "Opening…";
+    return `Opened, for an input of ${this.facts.input.join("x")}${this.facts.frozen ? "; frozen" : ""}`;
+  }
+
+  /**
+   * @param {Input} file
+   * @param {Facts} facts
+   */
+  hold(file, facts) {
+    [this.file, this.facts, this.failure] = [file, facts, ""];
+    if (facts.takes === "digits") this.data ??= bundledDigits;
+    this.changed();
+  }
+}
+
+/** Another tool's file. It is converted once, and again whenever the user changes the options. */
+export class ImportedModel extends OpenedModel {
+  /** @type {Settings} flags of `tiny convert` */
+  options = {};
+
+  /** @param {Input} original */
+  constructor(original) {
+    super(original.path);
+    this.original = original;
+  }
+
+  /** @param {Settings} options */
+  async convert(options) {
+    this.options = options;
+    const { path, files } = this.original;
+    const out = path.replace(/\.[^.]*$/, ".tiny");
+    const words = ["convert", path, out, ...flagWords(options)];
+    const said = await inspector.call("ask", [words], files, [out]);
+    const file = said.failure ? null : fileInput(out, said.files[out]);
+    const facts = file && (await factsOf(file));
+    if (this.options !== options) return; // the user has changed them again
+    [this.words, this.log] = [words, [...said.lines, ...said.notes]];
+    if (file && facts) return this.hold(file, facts);
+    [this.file, this.facts, this.failure] = [null, null, said.failure];
+    this.changed();
+  }
 }
 
 export class Run extends Model {
-  /** @type {"needs table" | "preparing" | "under way" | "over"} */
-  phase = "needs table";
+  /** @type {"needs data" | "preparing" | "under way" | "over"} */
+  phase = "needs data";
+  style = 0; // of its curves
+  isPaused = false;
   #core = new RemoteCore();
   #isBusy = false;
   #stepsWanted = 0;
 
   /**
-   * @param {import("./settings.js").Settings} settings
-   * @param {number} style of its curves
-   * @param {boolean} isPaused
-   * @param {Input | null} start the model that it goes on from, if it is not a preset
+   * @param {string} name
+   * @param {Settings} flags
+   * @param {Input | null} start the model that it goes on from. Null if the form describes the run.
    */
-  constructor(settings, style, isPaused, start) {
-    super(distinctWords(settings).join(" "), outputOf(settings));
+  constructor(name, flags, start) {
+    super(name);
+    this.flags = flags;
     this.start = start;
-    this.isFrozen = settings.arithmetic === "integer";
-    this.settings = settings;
-    this.style = style;
-    this.isPaused = isPaused;
-    this.words = trainWords(settings);
+    this.settings = start ? null : flags;
+    this.words = trainWords(flags);
   }
 
   get status() {
-    if (this.phase === "needs table") return `Waiting for you to open ${this.settings.data}`;
+    if (this.phase === "needs data") return `Waiting for you to open ${this.flags.data}`;
     if (!this.record) return this.phase === "over" ? "Not started" : "Preparing…";
     const isPaused = this.isPaused && this.phase !== "over";
     return statusText(this.record).replace(/^\w+/, (word) => (isPaused ? "Paused" : word));
   }
 
-  /** @param {Input | null} table */
-  async begin(table) {
-    this.table = table;
+  get isUnfinished() {
+    return this.phase === "preparing" || this.phase === "under way";
+  }
+
+  /** The network file, if the user has written one. */
+  get network() {
+    const { net, network } = this.flags;
+    return network ? fileInput(net, new Blob([network])) : null;
+  }
+
+  /** @param {Input} data */
+  async begin(data) {
+    this.data = data;
     this.phase = "preparing";
     this.#stepsWanted = 1;
     await this.#work(async () => {
-      this.#note(await this.#core.call("begin", this.words, filesOf(table, this.start)));
+      const files = filesOf(data, this.start, this.network);
+      this.#note(await this.#core.call("begin", this.words, files));
       if (!this.failure) this.phase = "under way";
     });
   }
@@ -105,30 +186,35 @@ export class Run extends Model {
 
   end() {
     this.phase = "over";
-    this.isTraining = false;
     this.#core.close();
   }
 
   /** Does the work that is waiting, unless another call is already doing it. */
   async #work(first = async () => {}) {
-    this.#changed();
-    if (this.#isBusy) return;
+    if (this.#isBusy) return this.changed();
     this.#isBusy = true;
+    this.changed();
     try {
       await first();
       while (this.phase === "under way" && (!this.isPaused || this.#stepsWanted > 0)) {
         this.#stepsWanted = this.isPaused ? this.#stepsWanted - 1 : 0;
-        const progress = await this.#core.call("advance", this.isPaused ? 0 : 300);
-        [this.record, this.blob] = [progress.record, progress.model];
-        this.#note(progress);
-        if (progress.isOver) this.end();
-        this.#changed();
+        await this.#advance();
       }
     } catch (error) {
       this.#note({ lines: [], notes: [], failure: /** @type {Error} */ (error).message });
     }
     this.#isBusy = false;
-    this.#changed();
+    this.changed();
+  }
+
+  async #advance() {
+    const progress = await this.#core.call("advance", this.isPaused ? 0 : 300);
+    const file = progress.model && fileInput(outputOf(this.flags), progress.model);
+    if (file) this.facts ??= await factsOf(file);
+    [this.record, this.file] = [progress.record, file];
+    this.#note(progress);
+    if (progress.isOver) this.end();
+    this.changed();
   }
 
   /** @param {import("./core.js").Said} said */
@@ -139,8 +225,8 @@ export class Run extends Model {
     if (failure) this.end();
   }
 
-  #changed() {
-    this.isTraining = this.phase === "under way" && !this.isPaused;
-    this.dispatchEvent(new Event("change"));
+  changed() {
+    this.isTraining = this.isUnfinished && !this.isPaused;
+    super.changed();
   }
 }

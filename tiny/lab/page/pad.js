@@ -3,7 +3,9 @@ import { byId } from "../../explain/page/dom.js";
 
 const pad = /** @type {HTMLCanvasElement} */ (byId("pad"));
 const ink = /** @type {CanvasRenderingContext2D} */ (pad.getContext("2d"));
-const pen = { x: pad.width / 2, y: pad.height / 4, isDown: false };
+const pen = { x: pad.width / 2, y: pad.height / 4 };
+/** @type {number | null} the finger that is drawing. Other fingers, and a resting hand, are ignored. */
+let drawingPointer = null;
 
 export function clearPad() {
   ink.fillStyle = "white";
@@ -37,13 +39,18 @@ export function setUpPad(drawn) {
   };
 
   pad.addEventListener("pointerdown", (event) => {
+    if (drawingPointer !== null || event.button !== 0) return;
+    drawingPointer = event.pointerId;
     pad.setPointerCapture(event.pointerId);
-    pen.isDown = true;
     follow(event, false);
     follow(event, true);
   });
-  pad.addEventListener("pointermove", (event) => pen.isDown && follow(event, true));
-  pad.addEventListener("lostpointercapture", () => (pen.isDown = false));
+  pad.addEventListener("pointermove", (event) => {
+    if (event.pointerId === drawingPointer) follow(event, true);
+  });
+  pad.addEventListener("lostpointercapture", (event) => {
+    if (event.pointerId === drawingPointer) drawingPointer = null;
+  });
   pad.addEventListener("keydown", (event) => {
     const way = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] }[
       event.key
