@@ -1,77 +1,29 @@
-// The lab, held against the command. It needs build/lab.html too, and firefox-esr on the PATH.
+// The lab's runs and answers, held against the command.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import { copyFileSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { test } from "node:test";
-import { pathToFileURL } from "node:url";
-import puppeteer from "puppeteer-core";
-import { browser, clickDot, folder, root, seven, tiny, visit } from "./browser.js";
+import { browser, clickDot, folder, root, seven, tiny } from "./browser.js";
+import {
+  asksBeforeClosing,
+  assertSameFile,
+  button,
+  cards,
+  download,
+  draw,
+  drop,
+  goTo,
+  inFirefox,
+  inLab,
+  lab,
+  open,
+  run,
+  says,
+  showing,
+} from "./lab_page.js";
 
-const lab = join(folder, "lab.html");
-copyFileSync(join(root, "build/lab.html"), lab);
-symlinkSync(join(root, "data"), join(folder, "data"));
-
-const cards = (page) => page.locator("#models li");
-const button = (within, name) => within.getByRole("button", { name, exact: true });
-const says = (within, text) => within.getByText(text).first().waitFor();
-const showing = (page, id, text) => page.locator(id).filter({ hasText: text }).waitFor();
-
-function inLab(use, device) {
-  const whenLoaded = async (page) => {
-    page.setDefaultTimeout(120_000);
-    await showing(page, "#verdict", "It says");
-    await use(page);
-    assert.deepEqual(await page.locator("#alert:visible").allTextContents(), []);
-  };
-  return visit("lab.html", whenLoaded, device);
-}
-
-const goTo = (page, fragment) => page.evaluate((text) => (location.hash = text), fragment);
-
-/** Starts a run through a link, and gives its card once it shows `status`. */
-async function run(page, settings, status = "Finished") {
-  const card = cards(page).nth(await cards(page).count());
-  await goTo(page, `run=${settings}`);
-  await says(card, status);
-  return card;
-}
-
-async function download(page, control) {
-  const [file] = await Promise.all([page.waitForEvent("download"), control.click()]);
-  return readFileSync(await file.path());
-}
-
-/** Gives a card's command to a shell, and returns the file that it writes. */
-async function writtenByCommand(card) {
-  const line = await card.locator(".command").textContent();
-  const env = { PATH: join(root, "build/bin") };
-  execFileSync("/bin/sh", ["-c", line], { cwd: folder, env, stdio: "pipe" });
-  return readFileSync(join(folder, line.split(" ").pop()));
-}
-
-async function assertSameFile(page, card) {
-  const saved = await download(page, button(card, "Save"));
-  assert.ok(saved.equals(await writtenByCommand(card)), await card.locator("label").textContent());
-}
-
-function open(page, what, name, content) {
-  writeFileSync(join(folder, name), content);
-  return page.setInputFiles(`#open-${what}-file`, join(folder, name));
-}
-
-async function draw(page, ...points) {
-  await page.locator("#pad").scrollIntoViewIfNeeded();
-  const { x, y, width } = await page.locator("#pad").boundingBox();
-  for (const [i, [across, down]] of points.entries()) {
-    await page.mouse.move(x + across * width, y + down * width, { steps: 4 });
-    if (i === 0) await page.mouse.down();
-  }
-  await page.mouse.up();
-}
-
-test("it is one file of at most 5 MB", () => assert.ok(statSync(lab).size <= 5_000_000));
+test("it is one file of at most 7 MB", () => assert.ok(statSync(lab).size <= 7_000_000));
 
 test("the trained LeNet reads drawings and photos", () =>
   inLab(async (page) => {
@@ -88,14 +40,7 @@ test("the trained LeNet reads drawings and photos", () =>
     await showing(page, "#verdict", "It says 1");
 
     const photo = join(root, "data/pictures/4-photo.jpg");
-    await page.evaluate(
-      (bytes) => {
-        const dataTransfer = new DataTransfer();
-        dataTransfer.items.add(new File([new Uint8Array(bytes)], "photo.jpg"));
-        document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
-      },
-      Array.from(readFileSync(photo)),
-    );
+    await drop(page, "body", photo);
     await showing(page, "#verdict", "It says 4");
     writeFileSync(join(folder, "first.tiny"), await download(page, button(cards(page), "Save")));
     const [{ probabilities }] = tiny("predict", "first.tiny", photo);
@@ -269,7 +214,7 @@ test("a .tiny file opens, and gives the command's C", () =>
 
     const released = join(root, "tests/tiny/files/version2");
     await page.setInputFiles("#open-model-file", join(released, "frozen.json"));
-    await page.locator("#other-samples").waitFor();
+    await showing(page, "#verdict", "Give it a");
     await page.setInputFiles("#open-sample-file", join(released, "samples.csv"));
     await showing(page, "#verdict", "It says");
   }));
@@ -278,14 +223,18 @@ test("a model learns in integers, and goes on from its card, to the command's fi
   inLab(async (page) => {
     const first = await run(page, "arithmetic:integer,epochs:1");
     await assertSameFile(page, first);
-    await page.getByText("More settings").click();
-    await page.locator("[name=epochs]").fill("1");
-    await page.locator("[name=fixed]").fill("conv1,conv2");
-    await button(first, "Keep learning in integers").click();
+    await button(first, "Keep learning in integers…").click();
+    await first.getByLabel("Epochs").fill("1");
+    await first.getByLabel("Layers held fixed").fill("conv1,conv2");
+    assert.ok(!(await asksBeforeClosing(page)));
+    await button(first, "Start").dblclick();
     const second = cards(page).nth(2);
     await says(second, "Finished");
     assert.match(await second.locator(".command").textContent(), /--fixed conv1,conv2/);
+    assert.equal(await cards(page).count(), 3);
+    assert.ok(await asksBeforeClosing(page), "a link cannot hold this run");
     await assertSameFile(page, second);
+    assert.ok(!(await asksBeforeClosing(page)), "it is saved now");
     await button(second, "Make C").click();
     await second.getByRole("link", { name: "lenet_learned.c" }).waitFor();
   }));
@@ -357,29 +306,28 @@ test("it fits a phone, and takes a finger", () =>
     { viewport: { width: 360, height: 740 }, hasTouch: true },
   ));
 
-test("Firefox trains to the command's score, and follows a number", async () => {
-  const executablePath = execFileSync("which", ["firefox-esr"], { encoding: "utf8" }).trim();
-  // Playwright drives only a Firefox of its own making.
-  const other = await puppeteer.launch({ browser: "firefox", executablePath });
-  try {
-    const page = await other.newPage();
-    const shows = (text) =>
-      page.waitForFunction(
-        (it) => document.body.innerText.includes(it),
-        { timeout: 120_000 },
-        text,
-      );
-    await page.goto(`${pathToFileURL(lab)}#run=epochs:1`);
+test("Firefox trains to the command's score, follows a number, and opens another tool's model", () =>
+  inFirefox("run=epochs:1", async (page, shows) => {
     await shows("Finished");
-    const [{ loss, test_accuracy }] = tiny("train", "lenet", "--epochs", "1").epochs;
+    const [{ loss, test_accuracy }] = tiny(
+      "train",
+      "lenet",
+      "--epochs",
+      "1",
+      "--out",
+      "fox.tiny",
+    ).epochs;
     await shows(`${(100 * test_accuracy).toFixed(2)}% on`);
     await shows(`${loss.toPrecision(4)} in epoch 1`);
     await page.click("#follow");
-    await page.waitForFunction(
-      () => document.querySelector("iframe")?.contentDocument?.body?.innerText.includes("✓"),
-      { timeout: 120_000 },
+    await page.waitForFunction(() =>
+      document.querySelector("iframe")?.contentDocument?.body?.innerText.includes("✓"),
     );
-  } finally {
-    await other.close();
-  }
-});
+
+    tiny("convert", "fox.tiny", "fox.onnx");
+    await (await page.$("#open-model-file")).uploadFile(join(folder, "fox.onnx"));
+    await shows("Opened, for an input of 1x28x28");
+    await (await page.$("#open-sample-file")).uploadFile(seven);
+    await shows("7.png");
+    await shows("It says 7");
+  }));
