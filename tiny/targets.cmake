@@ -91,7 +91,7 @@ target_include_directories(tiny PUBLIC $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/i
 set(command_folders tiny/command tiny/command/terminal tiny/command/flags tiny/command/commands)
 if(EMSCRIPTEN)
   tiny_add_part(front FOLDERS ${command_folders} tiny/lab OPTIMIZE -O1
-                USES tiny::tiny tiny_cli11 tiny_json)
+                USES tiny::tiny tiny_cli11 tiny_json tiny_zip)
   add_subdirectory(tiny/lab)
 elseif(TINY_BUILD_COMMAND)
   tiny_add_part(front FOLDERS ${command_folders} OPTIMIZE -O1 USES tiny::tiny tiny_cli11 tiny_json)

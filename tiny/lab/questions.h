@@ -15,6 +15,12 @@ std::unique_ptr<command::Command> make_damage();
 std::unique_ptr<command::Command> make_facts();
 // network NET [--data PATH...]: the network file of what `tiny train` would start from.
 std::unique_ptr<command::Command> make_network_file();
+// peaks FILE: the loudest sample in each twentieth of a sound, to draw it.
+std::unique_ptr<command::Command> make_peaks();
+// zip ARCHIVE FILE... and unzip ARCHIVE --out FILE, which lists where each file lies in FILE. Both
+// are in archive.cpp.
+std::unique_ptr<command::Command> make_zip();
+std::unique_ptr<command::Command> make_unzip();
 
 inline FrozenModel in_integers(command::Model& model) {
   return model.frozen() ? *model.frozen() : freeze(*model.network());
