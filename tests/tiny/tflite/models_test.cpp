@@ -274,7 +274,13 @@ TEST_CASE("the metadata gives the mean, the deviation and the labels") {
   CHECK(stated.info().classes[0] == "a");
 
   const std::string whole = test::contents_of(fixture("labelled"));
-  CHECK(from_bytes(whole.substr(0, whole.find("PK\3\4"))).classes.empty());
+  const std::string bare = whole.substr(0, whole.find("PK\3\4"));
+  CHECK(from_bytes(bare).classes.empty());
+  // Here the archive's offsets do not count from the start of the file.
+  CHECK(from_bytes(bare + whole).classes == network.info().classes);
+  std::string wrong_checksum = whole;
+  wrong_checksum[whole.rfind("PK\1\2") + 16] ^= 1;
+  test::check_refused([&] { from_bytes(wrong_checksum); }, {"zip archive", "damaged"});
   for (size_t at = 0; at < whole.size(); ++at) {
     std::string bytes = whole;
     bytes[at] ^= 0x50;

@@ -1,8 +1,8 @@
-// A model's label files are a zip archive after its FlatBuffer. It is read here with zlib alone,
-// because the lab's build has no libzip.
-#include <zlib.h>
+// A model's label files are a zip archive after its FlatBuffer.
+#include <zip.h>
 
-#include "../../files/checksum.h"
+#include <memory>
+
 #include "metadata.h"
 
 namespace tiny::detail::tflite {
@@ -10,70 +10,48 @@ namespace {
 
 constexpr size_t max_attachment_bytes = 16 << 20;
 
-// Some bytes of the archive, in which numbers are little-endian.
-struct ZipPart {
-  std::string_view bytes;
-
-  ZipPart from(size_t start) const {
-    return {text(start, bytes.size() - std::min(start, bytes.size()))};
-  }
-  std::string_view text(size_t start, size_t size) const {
-    if (start > bytes.size() || size > bytes.size() - start) refuse();
-    return bytes.substr(start, size);
-  }
-  size_t number(size_t start, size_t size) const {
-    const std::string_view digits = text(start, size);
-    size_t value = 0;
-    for (size_t i = size; i-- > 0;) value = value << 8 | static_cast<uint8_t>(digits[i]);
-    return value;
-  }
-  [[noreturn]] static void refuse() {
-    fail("the zip archive with its labels is damaged; convert or copy the file again");
-  }
-};
-
-std::string inflated_attachment(std::string packed, size_t size) {
-  std::string text(size, '\0');
-  z_stream stream{};
-  stream.next_in = reinterpret_cast<Bytef*>(packed.data());
-  stream.avail_in = static_cast<uInt>(packed.size());
-  stream.next_out = reinterpret_cast<Bytef*>(text.data());
-  stream.avail_out = static_cast<uInt>(size);
-  if (inflateInit2(&stream, -MAX_WBITS) != Z_OK) ZipPart::refuse();  // the minus means no header
-  const int status = inflate(&stream, Z_FINISH);
-  inflateEnd(&stream);
-  if (status != Z_STREAM_END) ZipPart::refuse();
-  return text;
+[[noreturn]] void refuse_archive() {
+  fail("the zip archive with its labels is damaged; convert or copy the file again");
 }
 
-// `entry` is the file's entry in the archive's directory, and `local` starts at its own header.
-std::string unpacked_attachment(ZipPart entry, ZipPart local) {
-  const size_t method = entry.number(10, 2), size = entry.number(24, 4);
-  if (size > max_attachment_bytes || (method != 0 && method != Z_DEFLATED)) ZipPart::refuse();
-  std::string text(local.text(30 + local.number(26, 2) + local.number(28, 2), entry.number(20, 4)));
-  if (method == Z_DEFLATED) text = inflated_attachment(std::move(text), size);
-  if (crc32_of(text) != entry.number(16, 4)) ZipPart::refuse();
-  return text;
+// An archive's offsets count from the start of the model or of the archive, depending on the tool.
+// libzip needs the bytes to begin there. The last record of an archive tells where that is, because
+// it directly follows the archive's directory, and has that directory's size and offset.
+std::string_view archive_in(std::string_view model) {
+  constexpr size_t record_size = 22, longest_comment = 0xffff;
+  const size_t record = model.rfind("PK\5\6");
+  if (record == model.npos || model.size() - record > record_size + longest_comment) return {};
+  if (model.size() - record < record_size) refuse_archive();
+  const auto directory = exchange::numbers_in<uint32_t>(model.substr(record + 12, 8), 2);
+  const auto before = static_cast<uint64_t>(directory[0] + directory[1]);
+  if (before > record) refuse_archive();
+  return model.substr(record - before);
 }
 
 }  // namespace
 
-std::optional<std::string> read_attachment(std::string_view model, std::string_view name) {
-  const size_t end = model.rfind("PK\5\6");  // the record that ends an archive
-  if (end == model.npos || model.size() - end > 22 + 0xffff) return {};
-  const ZipPart whole{model}, last = whole.from(end);
-  const size_t size = last.number(12, 4), stated_start = last.number(16, 4);
-  if (size > end || stated_start > end - size) ZipPart::refuse();
-  // Offsets count from the start of the model or of the archive, depending on the tool.
-  const ZipPart archive = whole.from(end - size - stated_start);
-  for (ZipPart entry{archive.text(stated_start, size)}; !entry.bytes.empty();) {
-    const size_t name_size = entry.number(28, 2);
-    if (entry.text(46, name_size) == name) {
-      return unpacked_attachment(entry, archive.from(entry.number(42, 4)));
-    }
-    entry = entry.from(46 + name_size + entry.number(30, 2) + entry.number(32, 2));
+std::optional<std::string> read_attachment(std::string_view model, const std::string& name) {
+  const std::string_view bytes = archive_in(model);
+  if (bytes.empty()) return {};
+  zip_source_t* source = zip_source_buffer_create(bytes.data(), bytes.size(), 0, nullptr);
+  const std::unique_ptr<zip_t, decltype(&zip_discard)> archive(
+      zip_open_from_source(source, ZIP_RDONLY, nullptr), zip_discard);
+  if (!archive) {
+    zip_source_free(source);
+    refuse_archive();
   }
-  return {};
+  zip_stat_t entry;
+  if (zip_stat(archive.get(), name.c_str(), 0, &entry) != 0) return {};
+  const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file(
+      zip_fopen_index(archive.get(), entry.index, 0), zip_fclose);
+  if (!file || entry.size > max_attachment_bytes) refuse_archive();
+  std::string text(entry.size, '\0');
+  char beyond = 0;  // libzip compares the checksum when a read reaches the end
+  if (zip_fread(file.get(), text.data(), text.size()) != std::ssize(text) ||
+      zip_fread(file.get(), &beyond, 1) != 0) {
+    refuse_archive();
+  }
+  return text;
 }
 
 }  // namespace tiny::detail::tflite

@@ -9,6 +9,6 @@ namespace tiny::detail::tflite {
 void read_support_metadata(const File& file, int64_t output, exchange::Graph& graph);
 
 // attachments.cpp: one file of the zip archive at the end of `model`. Nothing if it is not there.
-std::optional<std::string> read_attachment(std::string_view model, std::string_view name);
+std::optional<std::string> read_attachment(std::string_view model, const std::string& name);
 
 }  // namespace tiny::detail::tflite
