@@ -16,5 +16,5 @@ export default [
       ],
     },
   },
-  { files: ["tests/**", "tiny/lab/pack.js"], languageOptions: { globals: globals.node } },
+  { files: ["tests/**", "tiny/lab/*.js"], languageOptions: { globals: globals.node } },
 ];

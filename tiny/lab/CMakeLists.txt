@@ -9,17 +9,20 @@ target_link_options(
 
 include(../explain/page/join.cmake)
 set(shared look.css curves.css dom.js charts.js curves.js)
-set(own lab.css remote.js messages.js inputs.js sources.js settings.js link.js models.js state.js
-        samples.js pad.js answer.js asking.js export.js cards.js editor.js training.js opening.js
+set(own lab.css text.css remote.js messages.js inputs.js sources.js settings.js link.js models.js state.js
+        samples.js pad.js answer.js asking.js export.js
+        text.js writer.js drafts.js attention.js writing.js cards.js editor.js training.js opening.js
         damage.js follow.js sharing.js lab.js)
 list(TRANSFORM shared PREPEND ${PROJECT_SOURCE_DIR}/tiny/explain/page/)
 list(TRANSFORM own PREPEND page/)
 tiny_join_page(page/lab.html ${shared} ${own})
 file(CONFIGURE OUTPUT shell.html CONTENT "@html@" @ONLY)
 
+file(GLOB manual ${PROJECT_SOURCE_DIR}/docs/*.md)
 set(page ${PROJECT_BINARY_DIR}/lab.html)
 add_custom_command(
   OUTPUT ${page}
   COMMAND node ${CMAKE_CURRENT_SOURCE_DIR}/pack.js shell.html $<TARGET_FILE:tiny_lab> ${page}
-  DEPENDS tiny_lab ${CMAKE_CURRENT_BINARY_DIR}/shell.html pack.js page/core.js page/worker.js)
+  DEPENDS tiny_lab ${CMAKE_CURRENT_BINARY_DIR}/shell.html pack.js page/core.js page/worker.js
+          sentences.js ${manual} ${PROJECT_SOURCE_DIR}/examples/small_gpt.json)
 add_custom_target(lab DEPENDS ${page})

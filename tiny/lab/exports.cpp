@@ -12,9 +12,10 @@ namespace {
 using namespace tiny::command;
 
 const std::map<std::string, std::unique_ptr<Command> (*)()> questions = {
-    {"answer", tiny::lab::make_answer}, {"damage", tiny::lab::make_damage},
-    {"facts", tiny::lab::make_facts},   {"network", tiny::lab::make_network_file},
-    {"peaks", tiny::lab::make_peaks},   {"unzip", tiny::lab::make_unzip},
+    {"answer", tiny::lab::make_answer},   {"attending", tiny::lab::make_attending},
+    {"writing", tiny::lab::make_writing}, {"damage", tiny::lab::make_damage},
+    {"facts", tiny::lab::make_facts},     {"network", tiny::lab::make_network_file},
+    {"peaks", tiny::lab::make_peaks},     {"unzip", tiny::lab::make_unzip},
     {"zip", tiny::lab::make_zip}};
 
 Train training;  // a worker makes one run

@@ -6,6 +6,7 @@ import { readFileSync, readdirSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { gzipSync } from "node:zlib";
 import { Core } from "./page/core.js";
+import { sentencesOfManual } from "./sentences.js";
 
 const [shell, loader, out] = process.argv.slice(2);
 const limit = 7_000_000;
@@ -17,7 +18,12 @@ const packed = (bytes) => gzipSync(bytes, { level: 9 }).toString("base64");
 
 const wasm = readFileSync(loader.replace(/js$/, "wasm"));
 const digits = readdirSync(new URL("../../data/sample", import.meta.url));
-const paths = ["data/cells.csv", ...digits.map((name) => `data/sample/${name}`)];
+const paths = [
+  "data/cells.csv",
+  "examples/small_gpt.json",
+  ...digits.map((name) => `data/sample/${name}`),
+];
+const manual = sentencesOfManual();
 
 const core = await Core.start(
   createRequire(import.meta.url)(loader),
@@ -35,7 +41,11 @@ const script = ["core.js", "worker.js"].map((name) => source(`tiny/lab/page/${na
 const data = JSON.stringify({
   worker: readFileSync(loader) + script.replace(/^(import [^;]*;|export )/gm, ""),
   wasm: packed(wasm),
-  files: Object.fromEntries(paths.map((path) => [path, packed(source(path))])),
+  files: {
+    ...Object.fromEntries(paths.map((path) => [path, packed(source(path))])),
+    "tiny-manual.txt": packed(Buffer.from(manual)),
+  },
+  manualCharacters: manual.length,
   trained: { words, record, model: packed(new Uint8Array(await model.arrayBuffer())) },
 });
 const page = readFileSync(shell, "utf8").replace('"DATA"', () => data.replaceAll("<", "\\u003c"));

@@ -70,7 +70,7 @@ export function seenView({ picture, columns, values = [], filled_in = [] }) {
 }
 
 /** @param {number} share */
-function shareBar(share) {
+export function shareBar(share) {
   const text = `${(100 * share).toFixed(1)}%`;
   return html("span", { class: "share" }, html("i", { style: `width: ${100 * share}%` }), text);
 }

@@ -5,9 +5,10 @@ import { offerC } from "./export.js";
 import { downloadLink } from "./inputs.js";
 import { actionButton, commandLine, messageLines, showLines } from "./messages.js";
 import { Run } from "./models.js";
-import { filledFields, flagWords } from "./settings.js";
+import { filledFields, flagWords, kindOf } from "./settings.js";
 import { dataName } from "./sources.js";
 import { choose, chosen, listen, models, removeModel, startRun } from "./state.js";
+import { textLink } from "./text.js";
 
 /** @import {Model} from "./models.js" */
 
@@ -93,6 +94,10 @@ function modelCard(model) {
   if (run?.network) {
     const { path, files } = run.network;
     command.after(html("p", {}, "It needs your network file: ", downloadLink(path, files[path])));
+  }
+  const data = run && kindOf(run.flags) === "text" ? run.data : null;
+  if (data) {
+    textLink(data).then((link) => command.after(html("p", {}, "It needs this text: ", link)));
   }
   const element = html(
     "li",

@@ -10,6 +10,8 @@ const converter = new RemoteCore();
 
 export const needsRanges =
   "This model was trained in float, so it has no ranges yet. Give it a file with many samples in part 1, such as a table, to take the ranges from";
+const needsTextForRanges =
+  "This model was trained in float, so it has no ranges yet. Open a text in part 1 to take the ranges from";
 
 /**
  * Freezes the model if it is not frozen yet, and makes links to its C.
@@ -18,7 +20,9 @@ export const needsRanges =
  */
 export async function offerC({ file, facts, data }) {
   if (!file || !facts) return [];
-  if (!facts.has_ranges && !data) return [problemLine(needsRanges)];
+  if (!facts.has_ranges && !data) {
+    return [problemLine(facts.takes === "text" ? needsTextForRanges : needsRanges)];
+  }
   const stem = file.path.replace(/\.[^.]*$/, "").replace(/[^A-Za-z0-9]+/g, "_");
   const name = /^[A-Za-z]/.test(stem) ? stem : "model";
   const frozen = facts.frozen ? file.path : `${name}-frozen.tiny`;

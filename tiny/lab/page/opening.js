@@ -53,6 +53,12 @@ async function openDropped(files, section) {
   if (others.length === 0) return;
   const { take } = sourceOf(kindOf(readForm()));
   if (section === "training" && take) return take(others);
+  // A text model has a prompt in place of a file, so a text is always something to learn from.
+  const isAboutText = kindOf(readForm()) === "text" || chosen?.facts?.takes === "text";
+  if (isAboutText && others.every(({ name }) => /\.(txt|md)$/i.test(name))) {
+    if (kindOf(readForm()) !== "text") showKind("text");
+    return sourceOf("text").take?.(others);
+  }
   // A table is data to learn from, unless it is clearly meant for the chosen model.
   const wantsRows = chosen instanceof OpenedModel && chosen.facts?.takes === "rows";
   const areRowsForModel =

@@ -7,7 +7,7 @@ import { byId } from "../../explain/page/dom.js";
 /**
  * What pack.js put into the page. Binary files are gzipped, and in base 64.
  * @type {{
- *   worker: string, wasm: string, files: Record<string, string>,
+ *   worker: string, wasm: string, files: Record<string, string>, manualCharacters: number,
  *   trained: {words: string[], record: import("./core.js").RunRecord, model: string},
  * }}
  */

@@ -78,8 +78,11 @@ export function turnSample(model, by) {
   }
 }
 
+/** It is one word, so that a prompt such as "-h" is not taken for an option. @param {string} prompt */
+export const promptWord = (prompt) => `--prompt=${prompt}`;
+
 /** How `answer` and `explore` are told the sample. @param {Sample} sample */
 export function sampleWords({ path, index, prompt }) {
-  if (prompt !== undefined) return ["--prompt", prompt];
+  if (prompt !== undefined) return [promptWord(prompt)];
   return index > 0 ? [path, "--index", `${index}`] : [path];
 }

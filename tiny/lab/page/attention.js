@@ -1,0 +1,146 @@
+// A written text in which the user can choose a token, and the attention of that token.
+import { byId, html } from "../../explain/page/dom.js";
+import { shareBar } from "./answer.js";
+
+/** @import {Attending, Writing} from "./writer.js" */
+
+const writtenText = byId("written");
+const [layerChoice, headChoice] = ["attention-layer", "attention-head"].map(
+  (id) => /** @type {HTMLSelectElement} */ (byId(id)),
+);
+
+/** @typedef {{writing: Writing, place: number, attending: Attending}} Attended */
+
+/** @type {Attended | null} */
+let attended = null;
+
+/** @param {Writing} writing */
+export const tokenNoun = (writing) => (writing.has_word_pieces ? "token" : "character");
+
+/** A sign for a token that cannot be seen, so that it can be clicked and shaded. @param {string} text */
+const signOf = (text) => (text === "" ? "▹" : text === "\n" ? "↵" : "");
+
+/** @param {Writing | null} writing */
+export function showWriting(writing) {
+  const spans = (writing?.tokens ?? []).map(({ text, from }, place) => {
+    const isGiven = place < (writing?.given ?? 0);
+    const attributes = { id: `token-${place}`, role: "option", "data-sign": signOf(text) };
+    const span = html("span", { ...attributes, class: isGiven ? "given" : "" }, text);
+    span.ariaLabel = JSON.stringify(text);
+    if (from === null) span.ariaDisabled = "true";
+    return span;
+  });
+  writtenText.replaceChildren(...spans);
+  writtenText.hidden = !writing;
+  showAttention(null);
+}
+
+/** Keeps the choice if the new options have it. @param {HTMLSelectElement} choice @param {string[]} names */
+function offerNames(choice, names) {
+  const { value, options } = choice;
+  if (`${names}` === `${[...options].map((option) => option.value)}`) return;
+  choice.replaceChildren(...names.map((name) => html("option", { value: name }, name)));
+  if (names.includes(value)) choice.value = value;
+}
+
+/** @type {(name: string, ...cells: (string | Node)[]) => HTMLElement} */
+const tokenRow = (name, ...cells) =>
+  html(
+    "tr",
+    {},
+    html("th", { scope: "row" }, html("bdi", {}, name)),
+    ...cells.map((cell) => html("td", {}, cell)),
+  );
+
+/** Says which position is shown. @param {Attended} shown */
+function readingSentence({ writing, place, attending: { names, next } }) {
+  const [noun, earlier] = [tokenNoun(writing), names.length - 1];
+  const seen = earlier === 0 ? "nothing" : `the ${earlier === 1 ? noun : `${earlier} ${noun}s`}`;
+  const following = next.find(({ number }) => number === writing.tokens[place + 1]?.number);
+  const verb = place + 1 < writing.given ? "The prompt goes on with " : "Then it wrote ";
+  return [
+    "The model has just read ",
+    html("bdi", {}, names[earlier]),
+    `. It sees this ${noun} and ${seen} before it, and predicts the next one. `,
+    ...(following ? [verb, html("bdi", {}, following.name), "."] : []),
+  ];
+}
+
+/** Shades the text for one head, and lists its numbers. @param {Attended | null} shown */
+export function showAttention(shown) {
+  attended = shown;
+  const spans = /** @type {HTMLElement[]} */ ([...writtenText.children]);
+  for (const [place, span] of spans.entries()) {
+    span.ariaSelected = `${place === shown?.place}`;
+    span.classList.remove("seen");
+    for (const name of ["style", "title"]) span.removeAttribute(name);
+  }
+  byId("attention").hidden = !shown;
+  if (!shown) return writtenText.removeAttribute("aria-activedescendant");
+  const { writing, place, attending } = shown;
+  writtenText.setAttribute("aria-activedescendant", spans[place].id);
+  byId("reading").replaceChildren(...readingSentence(shown));
+  byId("in-float").hidden = ["int8", "simulated"].includes(writing.arithmetic);
+
+  offerNames(
+    layerChoice,
+    attending.layers.map(({ name }) => name),
+  );
+  const heads = attending.layers[layerChoice.selectedIndex]?.heads ?? [];
+  offerNames(headChoice, Object.keys(heads));
+  const { weights = [], shares = [] } = heads[headChoice.selectedIndex] ?? {};
+  const back = (/** @type {number} */ step) => weights.length - 1 - step;
+  for (const [step, weight] of weights.entries()) {
+    const span = spans[place - back(step)];
+    span.classList.add("seen");
+    span.style.setProperty("--weight", `${weight / 255}`);
+    span.title = `weight ${weight}`;
+  }
+  const largestFirst = [...weights.keys()].sort((a, b) => weights[b] - weights[a] || b - a);
+  byId("attended").replaceChildren(
+    ...largestFirst
+      .filter((step) => weights[step] > 0)
+      .map((step) =>
+        tokenRow(
+          attending.names[step],
+          `${back(step)}`,
+          `${weights[step]}`,
+          shareBar(shares[step]),
+        ),
+      ),
+  );
+  byId("predicted").replaceChildren(
+    ...attending.next.map(({ name, probability }) => tokenRow(name, shareBar(probability))),
+  );
+}
+
+/**
+ * Lets the user choose a token with the pointer or the keys.
+ * @param {() => number | null} current
+ * @param {(place: number | null) => void} pick
+ */
+export function setUpPicking(current, pick) {
+  writtenText.addEventListener("click", ({ target }) => {
+    const place = [...writtenText.children].indexOf(/** @type {Element} */ (target));
+    if (place >= 0 && !writtenText.children[place].ariaDisabled) pick(place);
+  });
+  writtenText.addEventListener("keydown", (event) => {
+    const first = writtenText.querySelectorAll("[aria-disabled]").length;
+    const [last, place] = [writtenText.children.length - 1, current()];
+    /** @type {Record<string, number | null>} */
+    const moves = {
+      ArrowLeft: Math.max((place ?? last + 1) - 1, first),
+      ArrowRight: Math.min((place ?? first - 1) + 1, last),
+      Home: first,
+      End: last,
+      Escape: null,
+    };
+    if (!(event.key in moves) || event.altKey || event.metaKey) return;
+    event.preventDefault();
+    pick(moves[event.key]);
+  });
+}
+
+for (const choice of [layerChoice, headChoice]) {
+  choice.addEventListener("change", () => showAttention(attended));
+}
