@@ -1,3 +1,4 @@
+#include "../command/flags/values.h"
 #include "../command/terminal/json.h"
 #include "../model/inputs.h"
 #include "../model/model_options.h"

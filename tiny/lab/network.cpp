@@ -1,4 +1,5 @@
 #include "../command/flags/train_setup.h"
+#include "../command/flags/values.h"
 #include "../command/terminal/json.h"
 #include "../files/save.h"
 #include "../training/fitting.h"

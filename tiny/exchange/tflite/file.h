@@ -2,9 +2,8 @@
 // offset lies inside the file. This class checks the indices and the sizes.
 #pragma once
 
-#include <tflite_schema.h>
-
 #include "format.h"
+#include "schema.h"
 
 namespace tiny::detail::tflite {
 

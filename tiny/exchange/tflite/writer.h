@@ -1,9 +1,8 @@
 // Builds a file's tensors and operators, in the format's own terms.
 #pragma once
 
-#include <tflite_schema.h>
-
 #include "format.h"
+#include "schema.h"
 
 namespace tiny::detail::tflite {
 
