@@ -13,7 +13,16 @@ export const folder = mkdtempSync(join(tmpdir(), "tiny-page-"));
 export const seven = join(root, "data/pictures/7.png");
 export const browser = await chromium.launch({
   executablePath: execFileSync("which", ["chromium"], { encoding: "utf8" }).trim(),
-  args: ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"],
+  args: [
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-background-networking",
+    "--disable-sync",
+    // It reads these files anew whenever a page opens the microphone or the camera.
+    "--use-fake-device-for-media-stream",
+    `--use-file-for-fake-audio-capture=${join(folder, "microphone.wav")}`,
+    `--use-file-for-fake-video-capture=${join(folder, "camera.y4m")}`,
+  ],
 });
 after(async () => {
   await browser.close();

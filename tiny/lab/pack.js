@@ -21,6 +21,7 @@ const digits = readdirSync(new URL("../../data/sample", import.meta.url));
 const paths = [
   "data/cells.csv",
   "examples/small_gpt.json",
+  "examples/mlperf_keywords.json",
   ...digits.map((name) => `data/sample/${name}`),
 ];
 const manual = sentencesOfManual();

@@ -1,5 +1,5 @@
 // Part 1: the chosen model's answer, with the controls that suit what this model takes.
-import { byId } from "../../explain/page/dom.js";
+import { byId, html } from "../../explain/page/dom.js";
 import { outputView, seenView, verdict } from "./answer.js";
 import { fileButton, fileInput, filesOf, readInput } from "./inputs.js";
 import { messageLines, showLines } from "./messages.js";
@@ -99,7 +99,7 @@ const updateAnswer = coalesced(async () => {
   }
 
   const idle = said?.failure ? "No answer" : idleText(model);
-  byId("verdict").replaceChildren(...(answer ? verdict(answer) : [idle]));
+  showLines(byId("verdict"), [html("span", {}, ...(answer ? verdict(answer) : [idle]))]);
   byId("seen").replaceChildren(...(answer ? [seenView(answer)] : []));
   byId("output").replaceChildren(...(answer ? outputView(answer) : []));
   byId("sample-name").textContent = sampleName(sample, answer);

@@ -1,8 +1,9 @@
 // The list of models. Each has a card, with what can be done to it.
 import { swatch } from "../../explain/page/curves.js";
 import { byId, html } from "../../explain/page/dom.js";
+import { saveFolder } from "./archive.js";
 import { offerC } from "./export.js";
-import { downloadLink } from "./inputs.js";
+import { downloadLink, isBundled } from "./inputs.js";
 import { actionButton, commandLine, messageLines, showLines } from "./messages.js";
 import { Run } from "./models.js";
 import { filledFields, flagWords, kindOf } from "./settings.js";
@@ -66,11 +67,24 @@ function exportPart(model) {
   return { button, place, update };
 }
 
+/** If the model's data is a folder, its command needs that folder as it was then. @param {Model} model */
+function folderPart(model) {
+  const button = actionButton("", () => model.data && saveFolder(model.data));
+  const line = html("p", {}, "It needs the takes that it learned from, unpacked: ", button);
+  const update = () => {
+    const { data } = model;
+    line.hidden = !data || isBundled(data) || data.path in data.files;
+    if (!line.hidden && !button.textContent) button.textContent = `Save ${data?.path}.zip`;
+  };
+  return { line, update };
+}
+
 /** @param {Model} model */
 function modelCard(model) {
   const choice = html("input", { type: "radio", name: "model" });
   choice.addEventListener("change", () => choose(model));
   const [status, score] = [html("span", { class: "status" }), html("b", { class: "score" })];
+  const caution = html("small");
   const messages = html("div", { role: "status" });
   const [exported, learning] = [exportPart(model), learningForm(model)];
 
@@ -91,6 +105,8 @@ function modelCard(model) {
 
   const [command, log] = [html("code", { class: "command" }), html("pre", { tabindex: 0 })];
   const details = html("details", {}, html("summary", {}, "Its command"), command, log);
+  const folder = folderPart(model);
+  command.after(folder.line);
   if (run?.network) {
     const { path, files } = run.network;
     command.after(html("p", {}, "It needs your network file: ", downloadLink(path, files[path])));
@@ -103,7 +119,7 @@ function modelCard(model) {
     "li",
     {},
     html("label", {}, choice, run && swatch(run.style), html("bdi", {}, model.name)),
-    html("p", {}, score, " ", status),
+    html("p", {}, score, " ", status, caution),
     html("div", { class: "buttons" }, pause, step, save, exported.button, goOn, remove),
     learning.form,
     details,
@@ -114,6 +130,7 @@ function modelCard(model) {
   const update = () => {
     status.textContent = model.status;
     score.textContent = model.score;
+    caution.textContent = (model.score && model.data?.caution) ?? "";
     pause.textContent = run?.isPaused ? "Continue" : "Pause";
     pause.hidden = step.hidden = !run?.isUnfinished;
     save.disabled = exported.button.disabled = goOn.disabled = !model.file;
@@ -126,6 +143,7 @@ function modelCard(model) {
     showLines(messages, messageLines({ notes, failure: model.failure }));
     exported.update();
     learning.update();
+    folder.update();
   };
   model.addEventListener("change", update);
   update();

@@ -5,10 +5,11 @@ import { actionButton, hideAlert } from "./messages.js";
 /**
  * A file or a folder to give to the command. It never changes, so a model can keep the data that it
  * learned from. Every core already has the bundled files, so their `files` are empty.
- * @typedef {{path: string, files: import("./core.js").Files}} Input
+ * A `caution` says how far a score on this data can be trusted.
+ * @typedef {{path: string, files: import("./core.js").Files, caution?: string}} Input
  */
 
-const mostBytes = 100_000_000;
+export const mostBytes = 100_000_000;
 
 /** @type {(path: string, blob: Blob) => Input} */
 export const fileInput = (path, blob) => ({ path, files: { [path]: blob } });
@@ -28,6 +29,15 @@ export async function readInput(file) {
     throw new Error(`${file.name}: it cannot be read. If it is a folder, give the files in it`);
   });
   return fileInput(file.name.replace(/^-/, "./-"), new Blob([bytes])); // not like an option
+}
+
+/**
+ * `toBlob` could deliver the file seconds late, after another sample has been chosen.
+ * @param {HTMLCanvasElement} canvas
+ */
+export function pngFile(canvas) {
+  const bytes = atob(canvas.toDataURL().split(",")[1]);
+  return new Blob([Uint8Array.from(bytes, (letter) => letter.charCodeAt(0))]);
 }
 
 /**

@@ -1,5 +1,6 @@
 // A square to draw on, with a pointer or with the keyboard.
 import { byId } from "../../explain/page/dom.js";
+import { pngFile } from "./inputs.js";
 
 const pad = /** @type {HTMLCanvasElement} */ (byId("pad"));
 const ink = /** @type {CanvasRenderingContext2D} */ (pad.getContext("2d"));
@@ -13,11 +14,7 @@ export function clearPad() {
   pad.classList.add("blank");
 }
 
-/** A PNG file. `toBlob` could deliver it seconds late, after another sample has been chosen. */
-export function padPicture() {
-  const bytes = atob(pad.toDataURL().split(",")[1]);
-  return new Blob([Uint8Array.from(bytes, (letter) => letter.charCodeAt(0))]);
-}
+export const padPicture = () => pngFile(pad);
 
 /** @param {() => void} drawn is called after each bit of a stroke */
 export function setUpPad(drawn) {

@@ -1,0 +1,148 @@
+// Named classes with their takes, and the folder that the command reads them from:
+//
+//   sounds/train/yes/take0001-01.wav    the first file of the first take of the class "yes"
+//   sounds/test/yes/take0004-01.wav
+//
+// The files of one take are nearly equal. So a take is in the training split or in the test split
+// as a whole, or else the score would be too good.
+import { mostBytes } from "./inputs.js";
+
+/** @import {Input} from "./inputs.js" */
+
+/** @typedef {{files: Blob[], bytes: Uint8Array}} Take `bytes` are those of all its files */
+/** @typedef {{name: string, takes: Take[]}} TakenClass */
+
+/** Every fourth take is a test. @param {number} place of a take in its class, from 0 */
+export const isTestTake = (place) => place % 4 === 3;
+
+/** What the files of one take have in common. Any other file is a take of its own. @param {string} path */
+export const takeInPath = (path) => path.replace(/(\/take\d+)-\d+\.\w+$/, "$1");
+
+/** @type {(count: number, word: string) => string} */
+export const amountOf = (count, word) => `${count} ${word}${count === 1 ? "" : "s"}`;
+
+/** A name that every system accepts for a folder, and that the library does not skip. @param {string} text */
+export function folderName(text) {
+  const start = [...text.normalize().trim()].slice(0, 40).join("").trim();
+  const name = start.replace(/[/\\:*?"<>|\p{Cc}\p{Cs}]|^\.|\.$/gu, "_");
+  const reserved = /^((con|prn|aux|nul|com\d|lpt\d)(\.|$)|(thumbs\.db|desktop\.ini|__macosx)$)/i;
+  return reserved.test(name) ? `_${name}` : name;
+}
+
+export class Collection {
+  /** @type {TakenClass[]} */
+  classes = [];
+  /** @type {Input | null} made when it is needed, and dropped at each change */
+  #folder = null;
+
+  /**
+   * @param {string} path of the folder
+   * @param {string} extension of its files
+   * @param {number} leastTakes in each class
+   */
+  constructor(path, extension, leastTakes) {
+    this.path = path;
+    this.extension = extension;
+    this.leastTakes = leastTakes;
+  }
+
+  get takes() {
+    return this.classes.flatMap(({ takes }) => takes);
+  }
+
+  /** @param {string} name */
+  addClass(name) {
+    /** @type {TakenClass} */
+    const added = { name: `class ${this.classes.length + 1}`, takes: [] };
+    this.classes.push(added);
+    this.rename(added, name);
+    return added;
+  }
+
+  /**
+   * Some systems ignore the case of a folder's name, so names must differ in more than that.
+   * @param {TakenClass} renamed
+   * @param {string} text
+   */
+  rename(renamed, text) {
+    const wanted = folderName(text) || renamed.name;
+    const others = this.classes.filter((other) => other !== renamed);
+    const isTaken = () =>
+      others.some(({ name }) => name.toLowerCase() === renamed.name.toLowerCase());
+    renamed.name = wanted;
+    for (let copy = 2; isTaken(); ++copy) renamed.name = `${wanted} ${copy}`;
+    this.#folder = null;
+  }
+
+  /** @param {TakenClass} removed */
+  removeClass(removed) {
+    this.classes = this.classes.filter((other) => other !== removed);
+    this.#folder = null;
+  }
+
+  /**
+   * @param {TakenClass} owner
+   * @param {Take} take
+   */
+  addTake(owner, take) {
+    const { bytes } = take;
+    // A copy could be tested on after its original has been learned.
+    const isEqual = (/** @type {Take} */ other) =>
+      other.bytes.length === bytes.length && other.bytes.every((byte, i) => byte === bytes[i]);
+    const holder = this.classes.find(({ takes }) => takes.some(isEqual));
+    if (holder) throw new Error(`the class "${holder.name}" has an equal take already`);
+    if (this.takes.reduce((sum, other) => sum + other.bytes.length, bytes.length) > mostBytes) {
+      throw new Error(`the takes would be over the lab's limit of ${mostBytes / 1e6} MB`);
+    }
+    owner.takes.push(take);
+    this.#folder = null;
+  }
+
+  /**
+   * @param {TakenClass} owner
+   * @param {Take} take
+   */
+  removeTake(owner, take) {
+    owner.takes = owner.takes.filter((other) => other !== take);
+    this.#folder = null;
+  }
+
+  /** What the user must still do before training. It is empty if the takes are ready. */
+  get missing() {
+    if (this.classes.length < 2) return "A network needs at least two classes. Add a class.";
+    const lacks = this.classes
+      .filter(({ takes }) => takes.length < this.leastTakes)
+      .map(({ name, takes }) => `${this.leastTakes - takes.length} for "${name}"`);
+    if (lacks.length === 0) return "";
+    return `Each class needs at least ${this.leastTakes} takes. Still missing: ${lacks.join(", ")}.`;
+  }
+
+  /** @returns {Input} */
+  get folder() {
+    return (this.#folder ??= this.#makeFolder());
+  }
+
+  #makeFolder() {
+    /** @type {(place: number, digits: number) => string} */
+    const number = (place, digits) => `${place + 1}`.padStart(digits, "0");
+    const entries = this.classes.flatMap(({ name, takes }) =>
+      takes.flatMap(({ files }, place) =>
+        files.map((file, frame) => {
+          const split = isTestTake(place) ? "test" : "train";
+          const own = `take${number(place, 4)}-${number(frame, 2)}.${this.extension}`;
+          return { path: `${this.path}/${split}/${name}/${own}`, file, split, frame, place };
+        }),
+      ),
+    );
+    // "Next sample" follows this order: the tests come first, and the classes take turns.
+    entries.sort(
+      (a, b) => a.split.localeCompare(b.split) || a.frame - b.frame || a.place - b.place,
+    );
+    const tests = entries.filter(({ split, frame }) => split === "test" && frame === 0).length;
+    return {
+      path: this.path,
+      files: Object.fromEntries(entries.map(({ path, file }) => [path, file])),
+      caution: `The score comes from ${amountOf(tests, "test take")}, so ${tests < 100 ? "it is only a rough guess, and " : ""}it may be lower in another room or for another person.`,
+    };
+  }
+}
