@@ -21,12 +21,13 @@ export const takeInPath = (path) => path.replace(/(\/take\d+)-\d+\.\w+$/, "$1");
 /** @type {(count: number, word: string) => string} */
 export const amountOf = (count, word) => `${count} ${word}${count === 1 ? "" : "s"}`;
 
-/** A name that every system accepts for a folder, and that the library does not skip. @param {string} text */
+/** A name that every system accepts for a folder, and that the library takes for a class. @param {string} text */
 export function folderName(text) {
   const start = [...text.normalize().trim()].slice(0, 40).join("").trim();
   const name = start.replace(/[/\\:*?"<>|\p{Cc}\p{Cs}]|^\.|\.$/gu, "_");
   const reserved = /^((con|prn|aux|nul|com\d|lpt\d)(\.|$)|(thumbs\.db|desktop\.ini|__macosx)$)/i;
-  return reserved.test(name) ? `_${name}` : name;
+  const meansMasks = /^(image|img)s?$/i; // beside a folder "mask", as in docs/masks.md
+  return reserved.test(name) || meansMasks.test(name) ? `_${name}` : name;
 }
 
 export class Collection {
