@@ -1,0 +1,233 @@
+// The lab learns from a text, writes, and shows the attention of a token.
+import assert from "node:assert/strict";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { folder, printed, tiny } from "./browser.js";
+import {
+  asksBeforeClosing,
+  assertSameFile,
+  button,
+  cards,
+  download,
+  drop,
+  inFirefox,
+  inLab,
+  open,
+  says,
+  showing,
+} from "./lab_page.js";
+
+const small = "examples/small_gpt.json";
+const markup = '<img src=x onerror="alert(1)"> -h &amp; é 😀\n';
+const story = Array.from({ length: 40 }, (_, i) => `${i * 37} cats saw ${markup}`).join("");
+writeFileSync(join(folder, "story.txt"), story);
+tiny("train", small, "--data", "story.txt", "--steps", "60", "--lr", "0.005", "--out", "cats.tiny");
+tiny("quantize", "cats.tiny", "--out", "frozen.tiny");
+
+const openModel = (page, name) => open(page, "model", name, readFileSync(join(folder, name)));
+const tokens = (page) => page.locator("#written span");
+const rowsOf = (page, id) =>
+  page
+    .locator(`${id} tr`)
+    .evaluateAll((rows) => rows.map((row) => [...row.cells].map((cell) => cell.textContent)));
+const generated = (model, ...flags) => tiny("generate", model, "--length", "160", ...flags).text;
+const writes = (page, text) =>
+  page.waitForFunction((it) => document.getElementById("written").textContent === it, text);
+const isPicked = (page, place) => page.locator(`#token-${place}[aria-selected=true]`).waitFor();
+
+async function pick(page, place) {
+  await tokens(page).nth(place).click();
+  await isPicked(page, place);
+}
+
+async function chooseText(page, steps) {
+  await page.getByLabel("Text", { exact: true }).check();
+  await page.getByText("More settings").click();
+  await page.getByLabel("Steps", { exact: true }).fill(`${steps}`);
+}
+
+/** Checks the shading and the table against `tiny step`, which reads the underlined text. */
+async function assertAttention(page, model, layer, head, headChannels) {
+  await page.locator("#attention-layer").selectOption(layer);
+  await page.locator("#attention-head").selectOption(`${head}`);
+  const seen = await page
+    .locator("#written .seen")
+    .evaluateAll((spans) => spans.map((span) => [span.textContent, span.title]));
+  const prompt = seen.map(([text]) => text).join("");
+  const at = `${head * headChannels},0,${seen.length - 1}`;
+  const trace = tiny("step", model, `--prompt=${prompt}`, "--layer", layer, "--at", at);
+  const weights = trace.head.weights.at(-1);
+  assert.deepEqual(
+    seen.map(([, title]) => title),
+    weights.map((weight) => `weight ${weight}`),
+  );
+  const total = weights.reduce((sum, weight) => sum + weight);
+  const rows = await rowsOf(page, "#attended");
+  assert.equal(rows.length, weights.filter(Boolean).length);
+  for (const [name, back, weight, share] of rows) {
+    assert.equal(JSON.parse(name), trace.tokens.at(-1 - back));
+    assert.equal(Number(weight), weights.at(-1 - back));
+    assert.ok(Math.abs(parseFloat(share) - (100 * weight) / total) < 0.051, share);
+  }
+  return prompt;
+}
+
+test("a run on the bundled text keeps its drafts, and has the command's file and text", () =>
+  inLab(async (page) => {
+    await chooseText(page, 40);
+    assert.equal(await page.locator("#settings [name=epochs]").isVisible(), false);
+    await button(page, "Step by step").click();
+    const card = cards(page).last();
+    await showing(page, "#writing-hint", "after 1 step.");
+    writeFileSync(join(folder, "first.tiny"), await download(page, button(card, "Save")));
+    await writes(page, generated("first.tiny"));
+
+    // A chosen character keeps its text while the run goes on.
+    await pick(page, 5);
+    await button(card, "Continue").click();
+    await says(card, "Finished");
+    await page.locator("#older-text").waitFor();
+    await writes(page, generated("first.tiny"));
+    await button(page, "Show its newest text").click();
+    await showing(page, "#writing-hint", "after 40 steps.");
+
+    await card.getByText("Its command").click();
+    const manual = await download(page, card.getByRole("link", { name: "tiny-manual.txt" }));
+    assert.match(`${manual}`, /^[\w ,.'\n-]{50000,}$/);
+    await showing(page, "#text-size", `${manual.length.toLocaleString("en")} characters`);
+    writeFileSync(join(folder, "tiny-manual.txt"), manual);
+    await assertSameFile(page, card);
+    await writes(page, generated("small_gpt.tiny"));
+    assert.match(page.url(), /run=kind:text,data:tiny-manual.txt,net:examples%2Fsmall_gpt.json/);
+    assert.equal(await asksBeforeClosing(page), false);
+
+    await page.getByLabel("Prompt").fill("The ");
+    await button(page, "Write again").click();
+    const flags = ["--prompt", "The ", "--seed", "2"];
+    await writes(page, generated("small_gpt.tiny", ...flags));
+    const [[step, draft]] = await rowsOf(page, "#draft-rows");
+    const first = generated("first.tiny", ...flags).slice(4, 68);
+    assert.deepEqual([step, draft], ["1", first.replaceAll("\n", "↵")]);
+
+    await button(card, "Make C").click();
+    const code = await download(page, card.getByRole("link", { name: "small_gpt.c" }));
+    printed("quantize", "small_gpt.tiny", "--out", "small_gpt-frozen.tiny");
+    printed("convert", "small_gpt-frozen.tiny", "small_gpt.c");
+    assert.ok(code.equals(readFileSync(join(folder, "small_gpt.c"))));
+  }));
+
+test("a character's attention is that of tiny step, in the window that wrote the next one", () =>
+  inLab(async (page) => {
+    for (const model of ["cats.tiny", "frozen.tiny"]) {
+      await openModel(page, model);
+      await showing(page, "#writing-command", model);
+      await page.getByLabel("Prompt").fill("-h");
+      await page.getByLabel("Temperature").fill("0");
+      await writes(page, generated(model, "--prompt=-h", "--temperature", "0"));
+      // The context of 32 is full at the place 31. Then the model goes on with 16 tokens.
+      for (const [place, seen] of Object.entries({ 1: 2, 31: 32, 32: 16, 48: 32, 49: 16 })) {
+        await pick(page, Number(place));
+        const layer = `block${1 + (place % 2)}_attention`;
+        const prompt = await assertAttention(page, model, layer, place % 4, 16);
+        assert.equal([...prompt].length, seen);
+        const [[likeliest]] = await rowsOf(page, "#predicted");
+        const written = await page.locator(`#token-${Number(place) + 1}`).textContent();
+        assert.equal(JSON.parse(likeliest), written);
+      }
+    }
+    await page.keyboard.press("Escape");
+    await page.locator("#written").press("Home");
+    await page.keyboard.press("ArrowRight");
+    await isPicked(page, 1);
+    await showing(page, "#reading", /just read "h".* the character before it/);
+    await button(page, "Follow this answer").click();
+    await showing(page, "#follow-messages", "tiny explore frozen.tiny --prompt=-h --out");
+    await says(page.frameLocator("#explored iframe"), "block1_attention");
+
+    // The model never reads the start of a long prompt, and a prompt stays text.
+    await page.getByLabel("Prompt").fill(markup);
+    await writes(page, generated("frozen.tiny", `--prompt=${markup}`, "--temperature", "0"));
+    const unread = [...markup].length - 32;
+    assert.equal(await page.locator("#written [aria-disabled]").count(), unread);
+    await pick(page, unread + 31);
+    const prompt = await assertAttention(page, "frozen.tiny", "block1_attention", 0, 16);
+    assert.equal(prompt, markup.slice(unread));
+    assert.equal(await page.locator("#writing img").count(), 0);
+
+    await page.getByLabel("Prompt").fill("Z");
+    await showing(page, "#writing-messages", 'does not know the character "Z"');
+    assert.equal(await page.locator("#written").isVisible(), false);
+    assert.equal(await page.locator("#follow").isDisabled(), true);
+  }));
+
+test("a pasted text is checked, stays out of the link, and can be saved", () =>
+  inLab(async (page) => {
+    await chooseText(page, 2000);
+    await page.getByLabel("Your own text").fill("é😀");
+    await button(page, "Train").click();
+    await showing(page, "#alert", "The pasted text has 2 characters, which is too little");
+
+    // The model would soon know this text by heart, so the run stops early.
+    const text = readFileSync(join(folder, "docs/text.md"), "utf8").slice(0, 1200) + markup;
+    await page.getByLabel("Your own text").fill(text);
+    assert.equal(await asksBeforeClosing(page), true);
+    assert.equal(`${await download(page, button(page, "Save the text"))}`, text);
+    assert.equal(await asksBeforeClosing(page), false);
+    await button(page, "Train").click();
+    const card = cards(page).last();
+    await says(card, /Finished after \d\d epochs$/);
+    assert.doesNotMatch(page.url(), /run=|onerror/);
+
+    await page.getByLabel("Your own text").fill(story);
+    await card.getByText("Its command").click();
+    const own = await download(page, card.getByRole("link", { name: "pasted.txt" }));
+    writeFileSync(join(folder, "pasted.txt"), own);
+    await assertSameFile(page, card);
+    await writes(page, generated("small_gpt.tiny"));
+    assert.equal(await asksBeforeClosing(page), true);
+
+    writeFileSync(join(folder, "latin.txt"), Buffer.from(story, "latin1"));
+    await drop(page, "#training", "latin.txt");
+    await showing(page, "#alert", "latin.txt: it is not UTF-8 text");
+    await drop(page, "#asking", "story.txt");
+    await showing(page, "#command", "--data story.txt");
+    await page.locator("#settings [name=arithmetic]").selectOption("integer");
+    await button(page, "Train").click();
+    await says(cards(page).last(), "learning in integers does not work with a text model");
+  }));
+
+const llama = join(process.env.TINY_TEST_DATA ?? "", "text");
+test("a model of llama2.c writes word pieces", { skip: !process.env.TINY_TEST_DATA }, () =>
+  inLab(async (page) => {
+    const tokenizer = ["--tokenizer", join(llama, "tok512.bin")];
+    printed("convert", join(llama, "stories260K.bin"), ...tokenizer, "stories.tiny");
+    await openModel(page, "stories.tiny");
+    await page.getByLabel("Prompt").fill("Once upon a time");
+    const text = generated("stories.tiny", "--prompt", "Once upon a time");
+    await writes(page, text);
+    await pick(page, 4);
+    const prompt = await assertAttention(page, "stories.tiny", "block3_attention", 5, 8);
+    assert.equal(prompt, "Once upon a time");
+    assert.equal(await page.locator("#in-float").isVisible(), true);
+
+    const card = cards(page).last();
+    await button(card, "Make C").click();
+    await says(card, "Open a text in part 1");
+    await open(page, "ranges", "stories.txt", text.repeat(4));
+    await showing(page, "#ranges-text", "stories.txt");
+    await button(card, "Make C").click();
+    await card.getByRole("link", { name: "stories.c" }).waitFor();
+  }),
+);
+
+test("Firefox trains on a text, writes the command's text, and shows attention", () =>
+  inFirefox("form=kind:text,data:pasted.txt,steps:60,lr:0.005", async (page, shows) => {
+    await (await page.$("#open-text-file")).uploadFile(join(folder, "story.txt"));
+    await shows("--data story.txt");
+    await page.click("#train");
+    await shows("after 60 steps.");
+    assert.equal(await page.$eval("#written", (it) => it.textContent), generated("cats.tiny"));
+    await page.click("#token-9");
+    await shows("the 9 characters before it");
+  }));
