@@ -13,22 +13,32 @@ struct EndMap {
   const Scaling& scaling;
   Offsets offsets;
   const Tensor& values;  // in the user's units
+  const Tensor& input;
 
   bool empty() const { return scaling.empty() && offsets.empty(); }
   Trace::UserValue at(int64_t index) const {
     const Unit map = unit_of(scaling, values.dims().sample(), index);
-    const Unit piece = map.piece_at(values[index]);
-    return {values[index], static_cast<float>(piece.mean), static_cast<float>(piece.deviation),
-            map.is_bent(), offsets.at(index, values.size())};
+    const float last = last_value_at(index);
+    const Unit piece = map.piece_at(values[index] - last);
+    return {values[index], static_cast<float>(piece.mean + last),
+            static_cast<float>(piece.deviation), map.is_bent(), offsets.at(index, values.size())};
+  }
+
+  // What a forecast subtracts from this value before the map. It is shown as a part of the mean.
+  float last_value_at(int64_t index) const {
+    if (scaling.changes_from.empty()) return 0;
+    const int last = scaling.changes_from[index * std::ssize(scaling.changes_from) / values.size()];
+    return &values == &input && index == last ? 0 : input[last];
   }
 };
 
 inline EndMap input_map(const Run& run) {
-  return {run.input_scaling, input_offsets(run.info.recipe), run.input};
+  return {run.input_scaling, input_offsets(run.info.recipe), run.input, run.input};
 }
 
 inline EndMap output_map(const Run& run) {
-  return {run.output_scaling, output_offsets(run.info.recipe, run.info.task), run.output};
+  return {run.output_scaling, output_offsets(run.info.recipe, run.info.task), run.output,
+          run.input};
 }
 
 }  // namespace tiny::detail

@@ -6,6 +6,7 @@
 
 #include "../../kernels/base/fail.h"
 #include "../graph/frozen_graph.h"
+#include "../model/forecast.h"
 #include "../model/inputs.h"
 #include "../model/offsets.h"
 #include "../model/scaling.h"
@@ -16,14 +17,16 @@
 namespace tiny::detail {
 namespace {
 
-// Calls visit(sample, part, its least value, its greatest value).
+// Calls visit(sample, part, its least value, its greatest value). A forecast's values are changes.
 template <class Visit>
 void for_parts(const InputLimits& limits, const Dataset& data, Visit visit) {
   const int run = limits.shape.size() / limits.parts;
   int sample = 0;
   const int at_once = std::max(1, (1 << 13) / limits.shape.size());
   for (const Batch& batch : data.batches(at_once, limits.info)) {
-    const float* value = batch.images.data();
+    Tensor values = batch.images;
+    windows_to_changes(limits.info.recipe.input, values);
+    const float* value = values.data();
     for (int n = 0; n < batch.images.dims().n; ++n, ++sample) {
       for (int part = 0; part < limits.parts; ++part) {
         float low = *value, high = *value;
@@ -94,7 +97,7 @@ struct InputReach {
 
 // One for each part.
 std::vector<InputReach> reaches_of(const InputLimits& limits) {
-  const Offsets offsets = input_offsets(limits.info.recipe);
+  const Offsets offsets = offsets_of_input_maps(limits.info.recipe);
   std::vector<InputReach> reaches;
   reaches.reserve(limits.parts);
   for (int part = 0; part < limits.parts; ++part) {
@@ -146,7 +149,8 @@ std::vector<Range> tolerated_ranges(const InputLimits& limits) {
     const double margin = far_share_of(limits) * (high - low);
     ranges.push_back({static_cast<float>(reach.unit.to_user(low - margin)),
                       static_cast<float>(reach.unit.to_user(high + margin))});
-    if (reach.has_gap) ranges.back() = {FLT_MAX, -FLT_MAX};
+    const bool needs_closer_look = reach.has_gap || !limits.info.recipe.input.changes_from.empty();
+    if (needs_closer_look) ranges.back() = {FLT_MAX, -FLT_MAX};
   }
   return ranges;
 }
@@ -194,6 +198,9 @@ std::vector<Message> find_stray_samples(const InputLimits& limits, const Dataset
       is_dark[sample] = false;
     }
     if (!limits.scaled || (least >= reach.low && greatest <= reach.high && !reach.has_gap)) return;
+    // The level of the series that is forecast may be anywhere, because it is added to the output.
+    const std::vector<int>& levels = limits.info.recipe.output.changes_from;
+    if (std::find(levels.begin(), levels.end(), part) != levels.end()) return;
     const auto judge = [&](double value, double excess) {
       if (excess <= far_share) return;
       is_far[sample] = true;

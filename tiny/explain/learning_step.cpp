@@ -41,7 +41,8 @@ bool choose_target(const RecordingOptions& options, Run& run, std::vector<uint8_
   choose_goal(answer_shape(*run.frozen).size(), output_of(*run.frozen), options, run);
   if (!run.why_no_backward.empty()) return false;
   if (task != Task::classify) {
-    target = run.frozen->output_codes(options.target.empty() ? run.input : options.target);
+    target =
+        run.frozen->output_codes(options.target.empty() ? run.input : options.target, run.input);
   }
   return true;
 }

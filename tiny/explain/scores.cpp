@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "../model/forecast.h"
 #include "../model/scaling.h"
 #include "../training/check.h"
 #include "../training/objective.h"
@@ -91,6 +92,8 @@ Scores score_values(const RunningModel& model, const Dataset& data, int batch_si
       if (worst.size > 0) scores.mistakes.push_back(worst);
     }
     Tensor outputs = output, targets = targets_of(batch, task);
+    forecasts_to_changes(scaling, batch.images, outputs);
+    forecasts_to_changes(scaling, batch.images, targets);
     to_layer_units(scaling, outputs);
     to_layer_units(scaling, targets);
     for (int64_t i = 0; i < outputs.size(); ++i) {

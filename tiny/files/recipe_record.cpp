@@ -51,11 +51,13 @@ void write_scaling(const Scaling& scaling, const std::string& prefix, Arrays& ar
   write("bend_sizes", sizes);
   write("bend_from", all.from);
   write("bend_to", all.to);
+  write("changes_from", scaling.changes_from);
 }
 
 Scaling take_scaling(Arrays& arrays, const std::string& prefix) {
   Scaling scaling{take_list<float>(arrays, prefix + "mean"),
                   take_list<float>(arrays, prefix + "deviation")};
+  scaling.changes_from = take_list<int32_t>(arrays, prefix + "changes_from");
   const auto sizes = take_list<int32_t>(arrays, prefix + "bend_sizes");
   const auto from = take_list<float>(arrays, prefix + "bend_from");
   const auto to = take_list<float>(arrays, prefix + "bend_to");

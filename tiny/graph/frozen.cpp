@@ -5,6 +5,7 @@
 #include "../../kernels/base/fail.h"
 #include "../../kernels/ops/elementwise.h"
 #include "../../kernels/ops/embedding.h"
+#include "../model/forecast.h"
 #include "../model/scaling.h"
 #include "frozen_graph.h"
 
@@ -31,9 +32,11 @@ size_t codes_per_sample(const detail::FrozenGraph& graph) {
   return static_cast<size_t>(graph.wiring[0].shape.size()) * graph.wiring.codes_per_input();
 }
 
-void write_output_values(const detail::FrozenGraph& graph, const uint8_t* codes, Tensor& output) {
+void write_output_values(const detail::FrozenGraph& graph, const uint8_t* codes,
+                         const Tensor& input, Tensor& output) {
   detail::to_reals(codes, output.size(), graph.grid(graph.wiring.size() - 1), output.data());
   detail::to_user_units(graph.outer_output, output);
+  detail::changes_to_forecasts(graph.outer_output, input, output);
 }
 
 void refuse_tokens(const detail::FrozenGraph& graph, int link) {
@@ -82,7 +85,7 @@ void FrozenModel::run(const Tensor& input, Tensor& output, Workspace& workspace)
   write_input_codes(*graph_, input, workspace.buffers_->scaled, codes);
   graph_->run(dims.n, codes, codes, *workspace.buffers_);
   output.resize(dims);
-  write_output_values(*graph_, codes, output);
+  write_output_values(*graph_, codes, input, output);
 }
 
 std::vector<uint8_t> FrozenModel::input_codes(const Tensor& input) const {
@@ -93,23 +96,26 @@ std::vector<uint8_t> FrozenModel::input_codes(const Tensor& input) const {
   return codes;
 }
 
-Tensor FrozenModel::output_values(std::span<const uint8_t> output) const {
+Tensor FrozenModel::output_values(std::span<const uint8_t> output, const Tensor& input) const {
+  if (!input.empty()) graph_->wiring.check_batch(input.dims());
   const Shape shape = output_shape();
   if (output.size() % shape.size() != 0 || output.size() > INT32_MAX) {
     fail("the model gives whole samples of {} codes, got {}", shape.size(), output.size());
   }
   Tensor values(batch_of(static_cast<int>(output.size() / shape.size()), shape));
-  write_output_values(*graph_, output.data(), values);
+  write_output_values(*graph_, output.data(), input, values);
   return values;
 }
 
-std::vector<uint8_t> FrozenModel::output_codes(const Tensor& output) const {
+std::vector<uint8_t> FrozenModel::output_codes(const Tensor& output, const Tensor& input) const {
+  if (!input.empty()) graph_->wiring.check_batch(input.dims());
   const Shape shape = output_shape();
   if (output.dims().sample().size() != shape.size()) {
     fail("the model gives samples of {}, got {}", to_string(shape), to_string(output.dims()));
   }
   if (!detail::all_finite(output)) fail("the outputs that are wanted hold NaN or infinity");
   Tensor scaled(batch_of(output.dims().n, shape), std::vector(output.begin(), output.end()));
+  detail::forecasts_to_changes(graph_->outer_output, input, scaled);
   detail::to_layer_units(graph_->outer_output, scaled);
   std::vector<uint8_t> codes(scaled.size());
   detail::to_codes(scaled.data(), scaled.size(), graph_->grid(graph_->wiring.size() - 1),

@@ -58,10 +58,11 @@ class FrozenModel {
   // input_codes converts values in the user's units to the codes that run_codes takes.
   // A token number, which an embedding reads, becomes two codes: its low byte and its high byte.
   // output_values converts the codes that run_codes gives to values in the user's units.
+  // A forecast's codes stand for a change, so for a forecast it also needs the `input`.
   std::vector<uint8_t> input_codes(const Tensor& input) const;
-  Tensor output_values(std::span<const uint8_t> output) const;
+  Tensor output_values(std::span<const uint8_t> output, const Tensor& input = {}) const;
   // Converts target outputs in the user's units to the nearest codes, which Learner::learn takes.
-  std::vector<uint8_t> output_codes(const Tensor& output) const;
+  std::vector<uint8_t> output_codes(const Tensor& output, const Tensor& input = {}) const;
 
   // Returns the codes that a layer gave in the last run on this workspace. The name "input" gives
   // the input codes. A run normally reuses the memory of earlier layers, so the first call repeats

@@ -54,9 +54,12 @@ FrozenGraph::FrozenGraph(const ModelDescription& model) : wiring(model.input, tr
   if (scaled_input == 0) outer_input = info.recipe.input;
   scaled_output = link_named_by("output_scaled_by");
   if (scaled_output == 0) outer_output = info.recipe.output;
-  if ((scaled_input > 0 && !info.recipe.input.bends.empty()) ||
-      (scaled_output > 0 && !info.recipe.output.bends.empty())) {
-    fail("a layer can only do a scaling that has no bends; freeze the model again");
+  const auto is_plain = [](const Scaling& it) {
+    return it.bends.empty() && it.changes_from.empty();
+  };
+  if ((scaled_input > 0 && !is_plain(info.recipe.input)) ||
+      (scaled_output > 0 && !is_plain(info.recipe.output))) {
+    fail("a layer can only do a scaling that has no bends and no changes; freeze the model again");
   }
   description.options = options.finish();
 }

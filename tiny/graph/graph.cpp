@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "../model/forecast.h"
 #include "../model/scaling.h"
 
 namespace tiny::detail {
@@ -43,6 +44,7 @@ int Graph::range_owner(int index) const {
 void Graph::check_tensors() const {
   check_scaling(info.recipe.input, wiring[0].shape, "input");
   check_scaling(info.recipe.output, wiring.last().shape, "output");
+  check_changes(info.recipe, wiring[0].shape);
   for (int i = 1; i < wiring.size(); ++i) {
     for (const auto& [name, dims, tensor, is_list, is_learned] : wiring[i].layer->slots) {
       const Dims value = tensor->value.dims(), gradient = tensor->gradient.dims();
@@ -89,7 +91,7 @@ void Graph::forward(const Tensor& input, Mode mode, Tensor& result, bool keeps_e
   share_ = Share::of(team, batch);
 
   const Recipe& recipe = info.recipe;
-  if (!recipe.input.bends.empty()) last_input_ = input;
+  if (!recipe.input.bends.empty() || !recipe.input.changes_from.empty()) last_input_ = input;
   if (!recipe.input.empty()) to_layer_units(recipe.input, scaled_ = input);
   Activations& first = nodes[0].output;
   first.dims = batch_of(share_.count, input.dims().sample());
@@ -107,6 +109,7 @@ void Graph::forward(const Tensor& input, Mode mode, Tensor& result, bool keeps_e
   share_.gather(result, gathered_);
   to_user_units(recipe.output, result);
   if (!recipe.output.bends.empty()) last_output_ = result;
+  changes_to_forecasts(recipe.output, last_input_, result);
   can_go_back_ = mode == Mode::train;
 }
 
@@ -172,7 +175,9 @@ void Graph::backward(const Tensor& gradient, Tensor* input_gradient) {
   if (input_gradient) {
     input_gradient->resize(nodes[0].output.dims);
     to_planar(nodes[0].gradient, input_gradient->dims(), input_gradient->data());
-    divide_by_deviation(recipe.input, last_input_, *input_gradient);
+    windows_to_changes(recipe.input, scaled_ = last_input_);
+    divide_by_deviation(recipe.input, scaled_, *input_gradient);
+    add_gradient_of_last_steps(recipe, gradient, *input_gradient);
   }
 }
 

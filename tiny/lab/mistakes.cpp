@@ -112,7 +112,7 @@ Tensor MistakenModel::run(const Tensor& input) {
   const Dims dims = batch_of(batch, model_.output_shape());
   std::vector<uint8_t> output(dims.size());
   to_planar(wrong_.codes[links - 1].data(), dims, output.data());
-  return model_.output_values(output);
+  return model_.output_values(output, input);
 }
 
 }  // namespace tiny::lab

@@ -47,10 +47,12 @@ class FrozenTrainee final : public Trainee {
   double learn(const Batch& batch, Optimizer& optimizer) override {
     const FrozenModel& start = learning_->start;  // its grids turn the samples into codes
     std::vector<uint8_t> targets;
-    if (info().task != Task::classify) targets = start.output_codes(targets_of(batch, info().task));
+    if (info().task != Task::classify) {
+      targets = start.output_codes(targets_of(batch, info().task), batch.images);
+    }
     learning_->step(batch.images.dims().n, start.input_codes(batch.images).data(),
                     {batch.labels, targets.data()}, in_millionths(optimizer.learning_rate()));
-    return objective_.loss(start.output_values(learning_->output()), batch).value;
+    return objective_.loss(start.output_values(learning_->output(), batch.images), batch).value;
   }
 
   Evaluation score(const Dataset& data, double* mean_loss) override {

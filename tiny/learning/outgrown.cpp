@@ -1,5 +1,6 @@
 // A grid cannot widen while a model learns in integers, so what passes its end is cut off.
 #include "../../kernels/base/format.h"
+#include "../model/forecast.h"
 #include "../model/scaling.h"
 #include "../model/text.h"
 #include "../training/check.h"
@@ -37,7 +38,9 @@ int64_t count_codes_at_ends(std::span<const uint8_t> codes, const Quantization& 
 }
 
 // Those that lie over two steps past an end of the output's grid.
-int64_t count_targets_outside(const FrozenGraph& graph, Tensor targets) {
+int64_t count_targets_outside(const FrozenGraph& graph, const Batch& batch) {
+  Tensor targets = targets_of(batch, graph.info.task);
+  forecasts_to_changes(graph.outer_output, batch.images, targets);
   to_layer_units(graph.outer_output, targets);
   const Quantization& grid = graph.grid(graph.wiring.size() - 1);
   return std::count_if(targets.begin(), targets.end(), [&](float target) {
@@ -63,7 +66,7 @@ std::vector<Message> find_outgrown_grids(const FrozenModel& model, const Dataset
   Tensor output;
   for (const Batch& batch : samples.batches(samples_at_once(model.layers()), model.info())) {
     model.run(batch.images, output, workspace);
-    if (task != Task::classify) outside += count_targets_outside(graph, targets_of(batch, task));
+    if (task != Task::classify) outside += count_targets_outside(graph, batch);
     for (int i = 1; i < graph.wiring.size(); ++i) {
       const bool are_logits = i == plan.loss.link && task == Task::classify;
       if (!graph.wiring[i].kind->fuses_relu ||

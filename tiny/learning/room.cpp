@@ -7,6 +7,7 @@
 #include "../../layers/batch_norm.h"
 #include "../graph/graph.h"
 #include "../graph/text_model.h"
+#include "../model/forecast.h"
 #include "../model/scaling.h"
 #include "../training/adopt.h"
 #include "../training/check.h"
@@ -70,6 +71,7 @@ Range range_for_targets(const Network& network, const Dataset& samples) {
     const Tensor& given = targets_of(batch, info.task);
     Tensor targets(batch_of(given.dims().n, network.output_shape()),
                    std::vector(given.begin(), given.end()));
+    forecasts_to_changes(info.recipe.output, batch.images, targets);
     to_layer_units(info.recipe.output, targets);
     range = covering(range, range_of(targets));
   }

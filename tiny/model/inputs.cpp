@@ -5,7 +5,9 @@
 #include <set>
 
 #include "../../kernels/base/fail.h"
+#include "../../kernels/base/format.h"
 #include "../../kernels/base/limits.h"
+#include "forecast.h"
 #include "scaling.h"
 #include "sound_settings.h"
 #include "text.h"
@@ -55,6 +57,7 @@ InputKind kind_of_reals(std::span<const float> values, Shape shape) {
 
 void check_recipe(const Recipe& recipe, Shape input) {
   check_scaling(recipe.input, input, "input");
+  check_changes(recipe, input);
   if (recipe.sound) {
     check_features(*recipe.sound);
     feature_steps(*recipe.sound, input);
@@ -123,7 +126,11 @@ std::string input_name(const ModelInfo& info, Shape input, int64_t offset) {
   const int64_t channel = offset / input.pixels();
   if (std::ssize(names) == input.size() || std::ssize(names) == input.channels) {
     const std::string& name = names[std::ssize(names) == input.size() ? offset : channel];
-    return name.starts_with("column ") ? name : fmt::format("column \"{}\"", name);
+    const std::string column =
+        name.starts_with("column ") ? name : fmt::format("column \"{}\"", name);
+    const int64_t back = input.pixels() - 1 - offset % input.pixels();
+    if (info.recipe.input.changes_from.empty() || back == 0) return column;
+    return fmt::format("{} {} earlier minus its last value", column, counted(back, "step"));
   }
   if (input.pixels() == 1) return fmt::format("input {}", offset + 1);
   return input.channels == 1 ? "the input" : fmt::format("channel {}", channel + 1);

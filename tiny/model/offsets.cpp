@@ -28,6 +28,20 @@ Offsets output_offsets(const Recipe& recipe, Task task) {
   return offsets_in_role(recipe, task == Task::regress ? ColumnRole::label : ColumnRole::input);
 }
 
+Offsets offsets_of_input_maps(const Recipe& recipe) {
+  Offsets columns = input_offsets(recipe);
+  if (columns.empty() || recipe.input.changes_from.empty()) return columns;
+  Offsets values{std::vector<double>(recipe.input.mean.size())};
+  for (const int last : recipe.input.changes_from) {
+    values.each[last] = columns.at(last, std::ssize(values.each));
+  }
+  return values;
+}
+
+Offsets offsets_of_output_maps(const Recipe& recipe, Task task) {
+  return recipe.output.changes_from.empty() ? output_offsets(recipe, task) : Offsets{};
+}
+
 std::string reading_text(double value, double offset, int digits) {
   constexpr int digits_of_double = 15;
   double size = std::max(std::abs(value), 1.0);

@@ -20,6 +20,9 @@ struct Offsets {
 
 Offsets input_offsets(const Recipe& recipe);
 Offsets output_offsets(const Recipe& recipe, Task task);
+// The offsets of the values that the maps get and give. A forecast's changes have none.
+Offsets offsets_of_input_maps(const Recipe& recipe);
+Offsets offsets_of_output_maps(const Recipe& recipe, Task task);
 
 // Prints value + offset. It shows `digits` digits of the value, plus the leading digits that the
 // offset adds.

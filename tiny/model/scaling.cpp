@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "../../kernels/base/fail.h"
+#include "forecast.h"
 
 namespace tiny::detail {
 namespace {
@@ -89,9 +90,14 @@ void check_scaling(const Scaling& scaling, Shape shape, std::string_view side) {
          parts, scaling.bends.size());
   }
   for (const Bend& bend : scaling.bends) check_bend(bend, side);
+  if (!scaling.changes_from.empty() && parts != shape.size()) {
+    fail("the {}'s scaling works on changes, so it needs a mean for each of its {} values, got {}",
+         side, shape.size(), parts);
+  }
 }
 
 void to_layer_units(const Scaling& scaling, Tensor& values) {
+  windows_to_changes(scaling, values);
   change_values(
       scaling, values, [](float x, float mean, float deviation) { return (x - mean) / deviation; },
       [&](const Unit& unit, int64_t i) { return unit.to_layers(values[i]); });
@@ -101,6 +107,7 @@ void to_user_units(const Scaling& scaling, Tensor& values) {
   change_values(
       scaling, values, [](float x, float mean, float deviation) { return x * deviation + mean; },
       [&](const Unit& unit, int64_t i) { return unit.to_user(values[i]); });
+  changes_to_windows(scaling, values);
 }
 
 void divide_by_deviation(const Scaling& scaling, const Tensor& values, Tensor& gradient) {

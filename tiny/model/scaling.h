@@ -13,7 +13,8 @@ bool all_finite(std::span<const float> values);
 // Throws unless the scaling suits samples of this shape. `side` is "input" or "output".
 void check_scaling(const Scaling& scaling, Shape shape, std::string_view side);
 
-// In place, on a batch whose shape has been checked.
+// In place, on a batch whose shape has been checked. They also convert a forecast's windows to and
+// from changes, but its outputs stay changes (forecast.h).
 void to_layer_units(const Scaling& scaling, Tensor& values);  // (bend(value) - mean) / deviation
 void to_user_units(const Scaling& scaling, Tensor& values);   // the inverse
 // The backward passes of these two functions. The slope of a bent map depends on the value, so they

@@ -20,6 +20,10 @@ struct Bend {
 struct Scaling {
   std::vector<float> mean = {}, deviation = {};
   std::vector<Bend> bends = {};  // one for each mean, or none if all maps are straight lines
+  // Only for a forecast, whose maps work on changes. For each channel, this is the index of a value
+  // of the input sample: a last step of the window. That value is subtracted from the channel
+  // before the map. The last steps of the input itself stay as they are.
+  std::vector<int> changes_from = {};
 
   bool empty() const { return mean.empty(); }
   bool operator==(const Scaling&) const = default;

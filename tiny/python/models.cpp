@@ -48,6 +48,10 @@ HeldFrozen::HeldFrozen(FrozenModel frozen)
 
 namespace {
 
+Tensor tensor_or_empty(nb::handle object) {
+  return object.is_none() ? Tensor() : Convert<Tensor>::from_python(object);
+}
+
 // What both kinds of model have.
 template <class Held>
 nb::class_<Held> bind_model(nb::module_& module, const char* name) {
@@ -233,14 +237,19 @@ void bind_frozen(nb::module_& module) {
              shape.width *= detail::wiring_of(held.model).codes_per_input();
              return as_batch(held.model.input_codes(input), shape);
            })
-      .def("output_values",
-           [](Held held, const InArray<uint8_t>& codes) {
-             return held.model.output_values({codes.data(), codes.size()});
-           })
-      .def("output_codes",
-           [](Held held, const Tensor& output) {
-             return as_batch(held.model.output_codes(output), held.model.output_shape());
-           })
+      .def(
+          "output_values",
+          [](Held held, const InArray<uint8_t>& codes, nb::handle input) {
+            return held.model.output_values({codes.data(), codes.size()}, tensor_or_empty(input));
+          },
+          nb::arg(), nb::arg().none())
+      .def(
+          "output_codes",
+          [](Held held, const Tensor& output, nb::handle input) {
+            return as_batch(held.model.output_codes(output, tensor_or_empty(input)),
+                            held.model.output_shape());
+          },
+          nb::arg(), nb::arg().none())
       .def("codes",
            [](Held held, Name layer, const Tensor& input) {
              return without_gil([&] {

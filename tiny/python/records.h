@@ -85,7 +85,7 @@ inline auto fields(Precision& r) {
 }
 inline auto fields(Bend& r) { return record<const_name("Bend")>(r.from, r.to); }
 inline auto fields(Scaling& r) {
-  return record<const_name("Scaling")>(r.mean, r.deviation, r.bends);
+  return record<const_name("Scaling")>(r.mean, r.deviation, r.bends, r.changes_from);
 }
 inline auto fields(Column& r) {
   return record<const_name("Column")>(r.name, r.place, r.role, r.categories, r.offset, r.unit,

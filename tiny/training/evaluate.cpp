@@ -6,7 +6,7 @@
 #include "../../kernels/base/exact_math.h"
 #include "../../kernels/base/fail.h"
 #include "../graph/text_model.h"
-#include "../model/inputs.h"
+#include "../model/forecast.h"
 #include "../model/scaling.h"
 #include "anomaly.h"
 #include "check.h"
@@ -18,24 +18,15 @@
 namespace tiny {
 namespace {
 
-// The mean squared error of a forecast that repeats each window's last value. Each target's column
-// is also one of the channels.
+// The mean squared error of a forecast that repeats each window's last value.
 std::optional<double> error_of_repeating(const Recipe& recipe, const Dataset& data) {
-  const std::vector<Column> channels = detail::columns_in_role(recipe, ColumnRole::input);
-  const std::vector<Column> targets = detail::columns_in_role(recipe, ColumnRole::label);
-  const int steps = data.shape().pixels();
-  if (recipe.windows.horizon == 0 || data.inputs().empty() ||
-      std::ssize(channels) != data.shape().channels ||
-      std::ssize(targets) != data.targets().dims().sample().size())
-    return std::nullopt;
+  const std::vector<int> last =
+      detail::last_steps_of_targets(recipe, data.shape(), data.targets().dims().sample().size());
+  if (last.empty() || data.inputs().empty()) return std::nullopt;
   double squares = 0;
-  for (size_t k = 0; k < targets.size(); ++k) {
-    const auto is_same = [&](const Column& channel) { return channel.place == targets[k].place; };
-    const auto channel = std::find_if(channels.begin(), channels.end(), is_same);
-    if (channel == channels.end()) return std::nullopt;
-    const int64_t last = (channel - channels.begin() + 1) * steps - 1;
+  for (size_t k = 0; k < last.size(); ++k) {
     for (int n = 0; n < data.size(); ++n) {
-      const double error = double{data.inputs().sample(n)[last]} - data.targets().sample(n)[k];
+      const double error = double{data.inputs().sample(n)[last[k]]} - data.targets().sample(n)[k];
       squares += error * error;
     }
   }

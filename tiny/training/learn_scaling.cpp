@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "../../kernels/runtime/parallel.h"
+#include "../model/forecast.h"
 #include "../model/inputs.h"
 #include "../model/scaling.h"
 #include "in_parallel.h"
@@ -105,6 +106,22 @@ Scaling output_scaling(const Network& network, const Dataset& data) {
   return output == input ? info.recipe.input : for_each_value(info.recipe.input, input);
 }
 
+// The maps of a forecast are learned from the changes (model/forecast.h). A change over many steps
+// is larger than a change over one, so each value of a window has its own map.
+void learn_scaling_of_changes(Network& network, const Dataset& data, std::vector<int> last_steps) {
+  Recipe& recipe = network.info().recipe;
+  const Scaling of_input{.changes_from = last_steps_of(network.input_shape())};
+  const Scaling of_output{.changes_from = std::move(last_steps)};
+  Tensor inputs = data.inputs(), targets = data.targets();
+  windows_to_changes(of_input, inputs);
+  forecasts_to_changes(of_output, data.inputs(), targets);
+  const Dataset changes(std::move(inputs), std::move(targets));
+  recipe.input = measure_input_scaling(changes, network.info(), data.shape().size(), true);
+  recipe.input.changes_from = of_input.changes_from;
+  recipe.output = output_scaling(network, changes);
+  recipe.output.changes_from = of_output.changes_from;
+}
+
 }  // namespace
 
 // A convolution uses the same weights at every position, so it needs one map for each channel. Each
@@ -150,6 +167,12 @@ Scaling measure_input_scaling(const Dataset& data, const ModelInfo& info, int pa
 void learn_scaling(Network& network, const Dataset& data, bool scales_pixels) {
   ModelInfo& info = network.info();
   const Recipe& recipe = info.recipe;
+  std::vector<int> last_steps =
+      last_steps_of_targets(recipe, network.input_shape(), network.output_shape().size());
+  if (!last_steps.empty() && info.task == Task::regress && recipe.input.empty() &&
+      recipe.output.empty() && !data.inputs().empty() && has_unbounded_output(wiring_of(network))) {
+    return learn_scaling_of_changes(network, data, std::move(last_steps));
+  }
   if (recipe.input.empty() &&
       (scales_pixels || recipe.kind == InputKind::measurements || are_dim(data))) {
     const int parts = count_input_parts(info, wiring_of(network));

@@ -1,6 +1,7 @@
 #include "objective.h"
 
 #include "../../kernels/base/fail.h"
+#include "../model/forecast.h"
 #include "../model/scaling.h"
 #include "check.h"
 #include "segmenting.h"
@@ -87,10 +88,12 @@ const Loss& Objective::loss(const Tensor& output, const Batch& batch) {
   } else {
     targets_ = targets_of(batch, task_);
     if (targets_.size() != output.size()) compare_with_targets(output, targets_, loss_);  // throws
-    to_layer_units(scaling_, output_ = output);
+    forecasts_to_changes(scaling_, batch.images, unscaled_ = output);
+    forecasts_to_changes(scaling_, batch.images, targets_);
+    to_layer_units(scaling_, output_ = unscaled_);
     to_layer_units(scaling_, targets_);
     compare_with_targets(output_, targets_, loss_);
-    divide_by_deviation(scaling_, output, loss_.gradient);
+    divide_by_deviation(scaling_, unscaled_, loss_.gradient);
   }
   return loss_;
 }

@@ -50,7 +50,7 @@ class Objective {
   LossKind kind_;
   std::vector<float> class_weights_;
   CustomLoss custom_;
-  Tensor output_, targets_;  // reused from call to call
+  Tensor unscaled_, output_, targets_;  // reused from call to call
   Loss loss_, one_loss_;
 };
 

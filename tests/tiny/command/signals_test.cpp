@@ -27,6 +27,28 @@ TEST_CASE("a forecast is scored beside the last value, and each answer has its t
   shell.refuses("predict m.tiny log.csv --window 5", 1, {"--window", "has 4"});
 }
 
+TEST_CASE("every command follows a series that keeps rising") {
+  const Shell shell;
+  std::string log = "day,sales\n";
+  for (int i = 0; i < 200; ++i) log += fmt::format("{},{}\n", i, 5 * i + i % 2 * 30);
+  shell.write("log.csv", log);
+  shell.write("later.csv", "day,sales\n0,5000\n1,5035\n2,5010\n3,5045\n");
+  shell.run(
+      "train mlp --data log.csv --label-column sales --window 4 --horizon 1 --epochs 20 --out "
+      "m.tiny");
+  shell.run("quantize m.tiny --data log.csv --out frozen.tiny");
+  shell.run("train frozen.tiny --data log.csv --epochs 1 --out learned.tiny");
+  for (const std::string model : {"m.tiny", "frozen.tiny", "learned.tiny"}) {
+    const Outcome outcome = shell.run("predict " + model + " later.csv --json");
+    CHECK(std::abs(Json::parse(outcome.out)[0]["outputs"][0].get<double>() - 5020) < 3);
+    CHECK(!has(outcome.err, "Warning"));
+  }
+  shell.write("jump.csv", "day,sales\n0,5000\n1,5035\n2,9010\n3,5045\n");
+  CHECK(has(shell.run("predict frozen.tiny jump.csv").err,
+            "1 step earlier minus its last value is 3965"));
+  CHECK(has(shell.run("summary frozen.tiny").out, "sales[-3] - last"));
+}
+
 TEST_CASE("the anomaly threshold is chosen on held-out normal rows, and eval gives the AUC") {
   const Shell shell;
   // The latest normal rows lie a little outside the earlier ones. Rows 40 to 49 lie far outside.

@@ -42,16 +42,29 @@ void print_bends(const std::vector<std::string>& names, const Scaling& scaling,
   }
 }
 
+// A name for each value of a forecast's window, such as "price[-2] - last" and "price[last]".
+std::vector<std::string> names_of_changes(const std::vector<std::string>& channels, int steps) {
+  std::vector<std::string> names;
+  for (const std::string& channel : channels) {
+    for (int back = steps - 1; back > 0; --back) {
+      names.push_back(fmt::format("{}[-{}] - last", channel, back));
+    }
+    names.push_back(channel + "[last]");
+  }
+  return names;
+}
+
 void print_inputs(const ModelInfo& info, Shape shape) {
   const Recipe& recipe = info.recipe;
   std::vector<std::string> names = detail::value_names(info);
   const int count = static_cast<int>(std::max(names.size(), recipe.input.mean.size()));
   if (count == 0) return;
+  if (!recipe.input.changes_from.empty()) names = names_of_changes(names, shape.pixels());
   if (std::ssize(names) != count) names.clear();
   for (int i = static_cast<int>(names.size()); i < count; ++i) {
     names.push_back(fmt::format("{} {}", count == shape.channels ? "channel" : "value", i + 1));
   }
-  const detail::Offsets offsets = detail::input_offsets(recipe);
+  const detail::Offsets offsets = detail::offsets_of_input_maps(recipe);
   Table table = {{"input", "mean", "deviation", recipe.fill.empty() ? "" : "if missing"}};
   for (int i = 0; i < std::min(count, max_values_shown); ++i) {
     const detail::Unit unit =
@@ -72,11 +85,11 @@ void print_outputs(const ModelInfo& info) {
   const Scaling& scaling = info.recipe.output;
   if (scaling.empty() || info.task != Task::regress) return;
   const int count = static_cast<int>(scaling.mean.size());
-  const detail::Offsets offsets = detail::output_offsets(info.recipe, info.task);
+  const detail::Offsets offsets = detail::offsets_of_output_maps(info.recipe, info.task);
   std::vector<std::string> names;
   Table table = {{"target", "mean", "deviation"}};
   for (int i = 0; i < count; ++i) {
-    names.push_back(detail::target_name(info, i));
+    names.push_back(detail::target_name(info, i) + (scaling.changes_from.empty() ? "" : " - last"));
     if (i >= max_values_shown) continue;
     table.push_back(scaling_row(names[i], detail::unit_of(scaling, i), offsets.at(i, count)));
   }
@@ -105,6 +118,9 @@ void print_recipe(const Model& model) {
   if (!recipe.input.empty() || !recipe.output.empty()) {
     fmt::print(
         "\nThe layers work on (value - mean) / deviation, and have their ranges in those units.\n");
+  }
+  if (!recipe.output.changes_from.empty()) {
+    fmt::print("\"last\" is the column's last value in the window.\n");
   }
   if (!recipe.input.bends.empty() || !recipe.output.bends.empty()) {
     fmt::print("For a bent map, that holds only near the mean.\n");

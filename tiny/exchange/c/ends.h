@@ -22,6 +22,7 @@ struct End {
         is_reordered(interleaved && shape.channels > 1 && shape.pixels() > 1),
         grid(its_grid),
         has_own_grids(!scaling.empty() || !offsets.empty()),
+        has_changes(!scaling.changes_from.empty()),
         run(shape.size() /
             static_cast<int>(std::max({size_t{1}, scaling.mean.size(), offsets.each.size()}))) {
     for (int at = 0; at < shape.size(); at += run) {
@@ -39,13 +40,17 @@ struct End {
   }
   std::string part() const { return planar_index() + (run > 1 ? fmt::format(" / {}", run) : ""); }
 
-  // A reading that has an offset, such as 433920019.7 in tenths, may not fit 32 bits.
-  const char* reading_type() const { return whole_offsets.empty() ? "int32_t" : "int64_t"; }
+  // A reading that has an offset, such as 433920019.7 in tenths, may not fit 32 bits. Nor may a
+  // forecast, which is the sum of a reading and a change.
+  const char* reading_type() const {
+    return whole_offsets.empty() && !has_changes ? "int32_t" : "int64_t";
+  }
 
   Shape shape;
   bool is_reordered;
   Quantization grid;
   bool has_own_grids;
+  bool has_changes;  // the maps work on a forecast's changes
   int run;
   std::vector<ReadingMap> maps;
   std::vector<double> whole_offsets;  // empty if no column has an offset

@@ -36,6 +36,16 @@ constexpr const char* bent_text =
  * (piecewise-linear) map or an offset. Use {}. */
 )";
 
+constexpr const char* changes_text =
+    R"(/* There is no SCALE macro, because a forecast works on the changes from the last step of its
+ * window. Use {}. */
+)";
+
+constexpr const char* last_comment =
+    R"(/* `last` is the reading of the same column at the last step of the window, with the same
+ * per_unit. */
+)";
+
 constexpr const char* input_comment = R"(
 /* Converts a reading to the code for input[index], without floats. The reading's real value is
  * reading / per_unit, in the units of the training data. For example, give 39.1 as (391, 10), and a
@@ -78,6 +88,7 @@ constexpr const char* out_of_reach_text = R"(
 )";
 
 std::string own_grids(const End& end, const std::string& side, const std::string& function) {
+  if (end.has_changes) return fmt::format(changes_text, function);
   std::vector<double> origins, steps;
   for (const ReadingMap& map : end.maps) {
     if (map.unit.is_bent() || !end.whole_offsets.empty()) return fmt::format(bent_text, function);
@@ -121,6 +132,19 @@ std::string place_macros(const FrozenModel& model, const End& end, const std::st
   return text;
 }
 
+const char* last_parameter(const End& end) { return end.has_changes ? "int64_t last, " : ""; }
+
+std::string declaration_of(const End& end, const std::string& signature) {
+  return (end.has_changes ? last_comment : "") + signature + ";\n";
+}
+
+// A C expression for the change that a forecast's map gets. The input's last step stays as it is.
+std::string change_of_reading(const End& end, bool is_input) {
+  if (!is_input) return "reading - last";
+  return fmt::format("reading - (({} + 1) % {} == 0 ? 0 : last)", end.planar_index(),
+                     end.shape.pixels());
+}
+
 // NAME_input_code or NAME_target_code. `missing` has the input's codes for missing values, if any.
 void add_code_function(const End& end, const std::string& name, const std::string& role,
                        const std::vector<uint8_t>& missing, Ports& ports) {
@@ -133,13 +157,14 @@ void add_code_function(const End& end, const std::string& name, const std::strin
   const bool is_input = role == "input";
   ports.has_input_code |= is_input;
   ports.routines.use("input_code.c");
-  const std::string signature = fmt::format(
-      "uint8_t {}(int32_t index, {} reading, int32_t per_unit)", function, end.reading_type());
-  ports.declarations +=
-      (is_input ? input_comment : fmt::format(target_comment, name)) + signature + ";\n";
+  const std::string signature =
+      fmt::format("uint8_t {}(int32_t index, {} reading, {}int32_t per_unit)", function,
+                  end.reading_type(), last_parameter(end));
+  ports.declarations += (is_input ? input_comment : fmt::format(target_comment, name)) +
+                        declaration_of(end, signature);
 
   Constants constants(end, *rules, role, ports);
-  std::string lines, reading = "reading";
+  std::string lines, reading = end.has_changes ? change_of_reading(end, is_input) : "reading";
   if (!missing.empty()) {
     ports.declarations += fmt::format(missing_declaration, capitals);
     constants.text += number_array("uint8_t missing_codes", missing);
@@ -149,9 +174,13 @@ void add_code_function(const End& end, const std::string& name, const std::strin
   }
   if (!constants.offset.empty()) {
     ports.routines.use("minus_offset.c");
-    lines += fmt::format("  const int32_t rest = minus_offset({}, reading, per_unit);\n",
-                         constants.offset);
+    lines += fmt::format("  const int32_t rest = minus_offset({}, {}, per_unit);\n",
+                         constants.offset, reading);
     reading = "rest";
+  } else if (end.has_changes) {
+    ports.routines.use("in_32_bits.c");
+    lines += fmt::format("  const int32_t change = in_32_bits({});\n", reading);
+    reading = "change";
   }
   if (rules->has_pieces()) {
     lines += fmt::format("  const int64_t key = {} * ((int64_t)1 << 31) / per_unit;\n", reading);
@@ -169,9 +198,9 @@ void add_value_function(const End& end, const std::string& name, Ports& ports) {
     return;
   }
   const std::string signature =
-      fmt::format("{} {}_output_value(int32_t index, uint8_t code, int32_t per_unit)",
-                  end.reading_type(), name);
-  ports.declarations += output_comment + signature + ";\n";
+      fmt::format("{} {}_output_value(int32_t index, uint8_t code, {}int32_t per_unit)",
+                  end.reading_type(), name, last_parameter(end));
+  ports.declarations += output_comment + declaration_of(end, signature);
   ports.routines.use("output_value.c");
   const Constants constants(end, *rules, "output", ports);
   const bool has_offsets = !constants.offset.empty();
@@ -179,7 +208,10 @@ void add_value_function(const End& end, const std::string& name, Ports& ports) {
       value_definition, arg("constants", constants.text), arg("signature", signature),
       arg("first_lines",
           has_offsets ? fmt::format("  FETCH(int64_t, offset, {});\n", constants.offset) : ""),
-      arg("offset", has_offsets ? "*offset * per_unit + " : ""), arg("rule", constants.rule));
+      arg("offset", has_offsets       ? "*offset * per_unit + "
+                    : end.has_changes ? "last + "
+                                      : ""),
+      arg("rule", constants.rule));
 }
 
 }  // namespace
@@ -188,10 +220,10 @@ Ports write_ports(const FrozenModel& model, const std::string& prefix, bool inte
                   bool learns) {
   const FrozenGraph& graph = graph_of(model);
   const Recipe& recipe = model.info().recipe;
-  const End input(model.input_shape(), graph.grid(0), graph.outer_input, input_offsets(recipe),
-                  interleaved);
+  const End input(model.input_shape(), graph.grid(0), graph.outer_input,
+                  offsets_of_input_maps(recipe), interleaved);
   const End output(model.output_shape(), graph.grid(graph.wiring.size() - 1), graph.outer_output,
-                   output_offsets(recipe, model.info().task), false);
+                   offsets_of_output_maps(recipe, model.info().task), false);
   Ports ports{end_macros(input, in_capitals(prefix) + "_INPUT", prefix + "_input_code"),
               end_macros(output, in_capitals(prefix) + "_OUTPUT", prefix + "_output_value")};
 

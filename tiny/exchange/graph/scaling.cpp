@@ -13,12 +13,13 @@ namespace tiny::detail::exchange {
 namespace {
 
 // A node that reads the node before it. If `role` is set, it also reads `constant`, whose name ends
-// in that word.
+// in that word. If `side` is set, it reads that value instead.
 struct MapNode {
   const char* op;
   const char* role = nullptr;
   Constant constant = {};
   Attributes attributes = {};
+  std::string side = {};
 };
 using MapChain = std::vector<MapNode>;
 
@@ -59,6 +60,26 @@ void append_bends(const std::vector<Bend>& bends, bool inverse, const Port& port
                 {"Reshape", "whole", list_constant(Type::int64, whole)}});
 }
 
+// Subtracts each channel's last step from its other steps (model/forecast.h). Gather puts each
+// value beside that last step, and the pair is then summed with the signs 1 and -1.
+void append_changes(const Scaling& scaling, const Port& port, MapChain& chain) {
+  if (scaling.changes_from.empty()) return;
+  Ints dims(port.dims.begin() + 1, port.dims.end());
+  dims.push_back(2);
+  Constant pairs{Type::int64, dims, {}}, signs{Type::float32, dims, {}};
+  const int size = static_cast<int>(scaling.mean.size());
+  for (int i = 0; i < size; ++i) {
+    const int last = scaling.changes_from[i * std::ssize(scaling.changes_from) / size];
+    pairs.values.insert(pairs.values.end(), {1.0 * i, 1.0 * last});
+    signs.values.insert(signs.values.end(), {1, i == last ? 0.0 : -1.0});
+  }
+  chain.insert(chain.end(),
+               {{"Reshape", "flat", list_constant(Type::int64, Ints{0, -1})},
+                {"Gather", "pairs", pairs, {{"axis", 1}}},
+                {"Mul", "signs", signs},
+                {"ReduceSum", "pair", list_constant(Type::int64, Ints{-1}), {{"keepdims", 0}}}});
+}
+
 // A reading that has an offset needs more digits than a float has, so it comes as a double.
 MapChain input_chain(const Scaling& scaling, const Offsets& offsets, const Port& port) {
   MapChain chain;
@@ -67,19 +88,23 @@ MapChain input_chain(const Scaling& scaling, const Offsets& offsets, const Port&
              cast_to(Type::float32)};
   }
   if (scaling.empty()) return chain;
+  append_changes(scaling, port, chain);
   append_bends(scaling.bends, false, port, chain);
   chain.push_back({"Sub", "mean", along_sample(port, Type::float32, scaling.mean)});
   chain.push_back({"Div", "deviation", along_sample(port, Type::float32, scaling.deviation)});
   return chain;
 }
 
-MapChain output_chain(const Scaling& scaling, const Offsets& offsets, const Port& port) {
+// `last_values` names the value that a forecast adds to its changes.
+MapChain output_chain(const Scaling& scaling, const Offsets& offsets, const Port& port,
+                      const std::string& last_values) {
   MapChain chain;
   if (!scaling.empty()) {
     chain = {{"Mul", "deviation", along_sample(port, Type::float32, scaling.deviation)},
              {"Add", "mean", along_sample(port, Type::float32, scaling.mean)}};
     append_bends(scaling.bends, true, port, chain);
   }
+  if (!scaling.changes_from.empty()) chain.push_back({.op = "Add", .side = last_values});
   if (offsets.empty()) return chain;
   chain.push_back(cast_to(Type::float64));
   chain.push_back({"Add", "offset", along_sample(port, Type::float64, offsets.each)});
@@ -110,10 +135,24 @@ std::string append_chain(const MapChain& chain, const Port& port, std::string x,
       node.inputs.push_back(unused_value_name(graph, port.name + "." + step.role));
       graph.constants[node.inputs[1]] = step.constant;
     }
+    if (!step.side.empty()) node.inputs.push_back(step.side);
     graph.nodes.push_back(std::move(node));
     x = name;
   }
   return x;
+}
+
+// Picks the values that a forecast's changes start from, and returns their name. The graph's first
+// Reshape is that of append_changes.
+std::string append_last_values(const Scaling& output, const Port& port, Graph& graph) {
+  if (output.changes_from.empty()) return "";
+  const auto is_reshape = [](const Node& node) { return node.op == "Reshape"; };
+  const auto flat = std::find_if(graph.nodes.begin(), graph.nodes.end(), is_reshape);
+  const Constant steps{Type::int64,
+                       Ints(port.dims.begin() + 1, port.dims.end()),
+                       {output.changes_from.begin(), output.changes_from.end()}};
+  return append_chain({{"Gather", "last_steps", steps, {{"axis", 1}}}}, port, flat->outputs[0],
+                      graph);
 }
 
 void read_instead(std::span<Node> nodes, const std::string& before, const std::string& after) {
@@ -121,9 +160,8 @@ void read_instead(std::span<Node> nodes, const std::string& before, const std::s
 }
 
 bool is_step(const Graph& graph, const Node& node, const MapNode& step) {
-  if (node.op != step.op || node.inputs.size() != (step.role ? 2 : 1) || node.outputs.size() != 1) {
-    return false;
-  }
+  const size_t inputs = step.role || !step.side.empty() ? 2 : 1;
+  if (node.op != step.op || node.inputs.size() != inputs || node.outputs.size() != 1) return false;
   if (!step.role || !is_real(step.constant.type)) return true;
   const auto constant = graph.constants.find(node.inputs[1]);
   return constant != graph.constants.end() && constant->second.values == step.constant.values;
@@ -151,9 +189,9 @@ void skip_chain(Graph& graph, bool is_output, Scaling& scaling, const Offsets& o
   Port& port = (is_output ? graph.outputs : graph.inputs)[0];
   check_scaling(scaling, {static_cast<int>(scaling.mean.size())}, is_output ? "output" : "input");
   const Port any_shape{"", Type::float32, {1, 1}};  // only the constants' values are compared
-  const auto end =
-      follow_chain(graph, (is_output ? output_chain : input_chain)(scaling, offsets, any_shape),
-                   port.name, is_output);
+  const MapChain chain = is_output ? output_chain(scaling, offsets, any_shape, "any name")
+                                   : input_chain(scaling, offsets, any_shape);
+  const auto end = follow_chain(graph, chain, port.name, is_output);
   const auto reads_port = [&](const Node& node) { return contains(node.inputs, port.name); };
   if (!end ||
       (!is_output && std::count_if(graph.nodes.begin(), graph.nodes.end(), reads_port) > 1)) {
@@ -178,17 +216,18 @@ void add_scaling_nodes(const Scaling& input, const Scaling& output, Graph& graph
   if (!before.empty()) first.type = Type::float64;
   if (!after.empty()) last.type = Type::float64;
 
-  if (const MapChain chain = output_chain(output, after, last); !chain.empty()) {
-    const std::string scaled = unused_value_name(graph, last.name + ".scaled");
-    graph.nodes.back().outputs = {scaled};
-    append_chain(chain, last, scaled, graph);
-    graph.nodes.back().outputs = {last.name};
-  }
   const int64_t count = std::ssize(graph.nodes);
-  const std::string scaled =
+  const std::string scaled_input =
       append_chain(input_chain(input, before, first), first, first.name, graph);
-  read_instead(std::span(graph.nodes).first(count), first.name, scaled);
+  read_instead(std::span(graph.nodes).first(count), first.name, scaled_input);
   std::rotate(graph.nodes.begin(), graph.nodes.begin() + count, graph.nodes.end());
+  if (output.empty() && after.empty()) return;
+
+  const std::string scaled = unused_value_name(graph, last.name + ".scaled");
+  graph.nodes.back().outputs = {scaled};
+  const std::string last_values = append_last_values(output, last, graph);
+  append_chain(output_chain(output, after, last, last_values), last, scaled, graph);
+  graph.nodes.back().outputs = {last.name};
 }
 
 void take_recipe(Graph& graph) {

@@ -252,7 +252,8 @@ std::string to_bytes(const FrozenModel& model) {
   const Indices dims = port_dims(last.shape);
   const int output =
       steps.add(Code::RESHAPE, {last.index, steps.list(dims)}, steps.activation(dims, last.grid));
-  return steps.finish(user_input, add_output_map(steps, graph, output), metadata_of(graph));
+  return steps.finish(user_input, add_output_map(steps, graph, output, user_input),
+                      metadata_of(graph));
 }
 
 }  // namespace detail::tflite

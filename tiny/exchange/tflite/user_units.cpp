@@ -1,5 +1,7 @@
 #include "user_units.h"
 
+#include <utility>
+
 #include "../../model/inputs.h"
 #include "../../model/scaling.h"
 #include "../graph/bend_sum.h"
@@ -28,11 +30,13 @@ class MapWriter {
       : writer_(writer),
         scaling_(in_file_order(scaling, shape)),
         maps_(std::max(1, static_cast<int>(scaling.mean.size()))),
+        shape_(shape),
         whole_(port_dims(shape)),
         parts_{1, shape.size() / maps_, maps_, 1} {}
 
   int to_codes(int codes) {
     const int input = last_ = writer_.variable(whole_, Element::float32, 0);
+    if (!scaling_.changes_from.empty()) subtract_last_steps(input);
     view_as(parts_);
     bend(false);
     with_constant(Code::SUB, scaling_.mean, parts_);
@@ -42,13 +46,14 @@ class MapWriter {
     return input;
   }
 
-  int from_codes(int codes) {
+  int from_codes(int codes, int input, Shape input_shape) {
     append(Code::DEQUANTIZE, {codes}, whole_);
     if (scaling_.empty()) return last_;
     view_as(parts_);
     with_constant(Code::MUL, scaling_.deviation, parts_);
     with_constant(Code::ADD, scaling_.mean, parts_);
     bend(true);
+    if (!scaling_.changes_from.empty()) add_last_values(input, input_shape);
     view_as(whole_);
     return last_;
   }
@@ -68,10 +73,60 @@ class MapWriter {
     return {};
   }
 
+  int constant_of(const std::vector<float>& values, const Indices& dims) {
+    return writer_.variable(dims, Element::float32,
+                            writer_.buffer(std::as_bytes(std::span(values))));
+  }
+
+  void with_tensor(Code code, int other, const Indices& dims) {
+    append(code, {last_, other}, dims, settings_for(code));
+  }
+
   void with_constant(Code code, const std::vector<float>& values, const Indices& dims) {
-    const int constant = writer_.variable({1, 1, maps_, dims[3]}, Element::float32,
-                                          writer_.buffer(std::as_bytes(std::span(values))));
-    append(code, {last_, constant}, dims, settings_for(code));
+    with_tensor(code, constant_of(values, {1, 1, maps_, dims[3]}), dims);
+  }
+
+  void sum_along(int axis, const Indices& dims) {
+    const int axes = writer_.list({axis});
+    append(Code::SUM, {last_, axes}, dims, CreateReduceOptions(writer_.builder, true));
+  }
+
+  // The next three are for a forecast (model/forecast.h). They pick values by multiplying with 0
+  // and
+  // 1. This one gives each channel's last step, as 1 x 1 x channels x 1.
+  void pick_last_steps(int input, Shape shape) {
+    const Indices windows{1, shape.pixels(), shape.channels, 1};
+    std::vector<float> is_last(shape.pixels());
+    is_last.back() = 1;
+    last_ = input;
+    view_as(windows);
+    with_tensor(Code::MUL, constant_of(is_last, {1, shape.pixels(), 1, 1}), windows);
+    sum_along(1, {1, 1, shape.channels, 1});
+  }
+
+  void subtract_last_steps(int input) {
+    const Indices windows{1, shape_.pixels(), shape_.channels, 1};
+    std::vector<float> is_earlier(shape_.pixels(), 1);
+    is_earlier.back() = 0;
+    pick_last_steps(input, shape_);
+    with_tensor(Code::MUL, constant_of(is_earlier, {1, shape_.pixels(), 1, 1}), windows);
+    const int subtracted = std::exchange(last_, input);
+    view_as(windows);
+    with_tensor(Code::SUB, subtracted, windows);
+  }
+
+  void add_last_values(int input, Shape shape) {
+    const int changes = last_;
+    const Indices pairs{1, shape.channels, maps_, 1};
+    std::vector<float> is_own_channel(int64_t{shape.channels} * maps_);
+    for (int k = 0; k < maps_; ++k) {
+      is_own_channel[scaling_.changes_from[k] / shape.pixels() * maps_ + k] = 1;
+    }
+    pick_last_steps(input, shape);
+    view_as({1, shape.channels, 1, 1});
+    with_tensor(Code::MUL, constant_of(is_own_channel, pairs), pairs);
+    sum_along(1, parts_);
+    with_tensor(Code::ADD, changes, parts_);
   }
 
   void bend(bool inverse) {
@@ -83,14 +138,14 @@ class MapWriter {
     with_constant(Code::SUB, sum.start, terms);
     with_constant(Code::DIV, sum.width, terms);
     with_constant(Code::MUL, sum.rise, terms);
-    const int axes = writer_.list({3});
-    append(Code::SUM, {last_, axes}, parts_, CreateReduceOptions(writer_.builder, true));
+    sum_along(3, parts_);
     with_constant(Code::ADD, sum.base, parts_);
   }
 
   Writer& writer_;
   Scaling scaling_;
   int maps_;
+  Shape shape_;
   Indices whole_, parts_;
   int last_ = 0;  // the tensor that the next operator reads
 };
@@ -109,9 +164,10 @@ int add_input_map(Writer& writer, const FrozenGraph& graph, int codes) {
   return MapWriter(writer, graph.outer_input, graph.wiring[0].shape).to_codes(codes);
 }
 
-int add_output_map(Writer& writer, const FrozenGraph& graph, int codes) {
+int add_output_map(Writer& writer, const FrozenGraph& graph, int codes, int input) {
   if (graph.outer_input.empty() && graph.outer_output.empty()) return codes;
-  return MapWriter(writer, graph.outer_output, graph.wiring.last().shape).from_codes(codes);
+  return MapWriter(writer, graph.outer_output, graph.wiring.last().shape)
+      .from_codes(codes, input, graph.wiring[0].shape);
 }
 
 BetweenMaps between_maps(const File& file, const Recipe& recipe, int64_t output) {

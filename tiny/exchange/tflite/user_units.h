@@ -11,7 +11,8 @@ namespace tiny::detail::tflite {
 // Each function is given the tensor of codes at one end of the layers. It returns the tensor that
 // becomes the file's input or output. Call add_input_map before any other operator is added.
 int add_input_map(Writer& writer, const FrozenGraph& graph, int codes);
-int add_output_map(Writer& writer, const FrozenGraph& graph, int codes);
+// `input` is the result of add_input_map, which a forecast reads again.
+int add_output_map(Writer& writer, const FrozenGraph& graph, int codes, int input);
 
 // The part of a file that remains without the operators for its recipe's scaling.
 struct BetweenMaps {

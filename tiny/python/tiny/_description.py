@@ -55,6 +55,8 @@ class Scaling:
     mean: Sequence[float] = field(default_factory=list)
     deviation: Sequence[float] = field(default_factory=list)
     bends: Sequence[Bend] = field(default_factory=list)
+    # For a forecast: for each channel, the index of the input value that is subtracted first.
+    changes_from: Sequence[int] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

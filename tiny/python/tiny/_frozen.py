@@ -66,14 +66,22 @@ class FrozenModel(Model):
         """Converts values in your own units to the codes that run_codes takes."""
         return natural(self._held.input_codes(self._batch(input)))
 
-    def output_values(self, output: ArrayLike) -> Floats:
-        """Converts the codes that run_codes gives to values in your own units."""
-        codes = as_batch(whole(output, np.uint8, "codes"), self.output_shape)
-        return natural(self._held.output_values(codes))
+    def output_values(self, output: ArrayLike, input: Samples | None = None) -> Floats:
+        """Converts the codes that run_codes gives to values in your own units.
 
-    def output_codes(self, output: ArrayLike) -> NDArray[np.uint8]:
-        """Converts the outputs that you want to their nearest codes, for a Learner."""
-        return natural(self._held.output_codes(as_batch(floats(output), self.output_shape)))
+        A forecast's codes stand for a change, so a forecast also needs its `input`.
+        """
+        batch = None if input is None else self._batch(input)
+        codes = as_batch(whole(output, np.uint8, "codes"), self.output_shape)
+        return natural(self._held.output_values(codes, batch))
+
+    def output_codes(self, output: ArrayLike, input: Samples | None = None) -> NDArray[np.uint8]:
+        """Converts the outputs that you want to their nearest codes, for a Learner.
+
+        A forecast also needs its `input`.
+        """
+        batch = None if input is None else self._batch(input)
+        return natural(self._held.output_codes(as_batch(floats(output), self.output_shape), batch))
 
     def codes(self, layer: str, input: Samples) -> QuantizedTensor:
         """What a layer, or "input", gives for a batch."""
