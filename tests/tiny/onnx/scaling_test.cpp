@@ -1,5 +1,6 @@
 #include "../../../tiny/model/scaling.h"
 #include "../../../tiny/exchange/graph/bend_sum.h"
+#include "../forecast.h"
 #include "../scaled.h"
 #include "support.h"
 
@@ -45,6 +46,18 @@ TEST_CASE("bent maps and offsets are in the graph, and come back as the recipe")
       const auto type = has_offsets ? test::onnx::Type::float64 : test::onnx::Type::float32;
       CHECK((graph.inputs[0].type == type && graph.outputs[0].type == type));
     }
+  }
+}
+
+TEST_CASE("a forecast's changes are in the graph, and come back as the recipe") {
+  for (const int start : {0, 2'000'000'000}) {  // the second series has an offset
+    const test::Forecast forecast(start);
+    const tiny::FrozenModel frozen = freeze(forecast.network);
+    const test::Folder folder;
+    export_onnx(frozen, folder / "a.onnx");
+    const tiny::ModelDescription back = tiny::import_onnx(folder / "a.onnx");
+    CHECK(back.recipe == frozen.info().recipe);
+    CHECK(test::run(back, forecast.later.inputs()) == frozen.run(forecast.later.inputs()));
   }
 }
 

@@ -1,4 +1,5 @@
 // Exported files whose columns have maps of their own.
+#include "../forecast.h"
 #include "../scaled.h"
 
 TEST_CASE("a file with bent maps comes back with them, and offsets are refused") {
@@ -19,4 +20,16 @@ TEST_CASE("a file with bent maps comes back with them, and offsets are refused")
     test::check_refused([&] { export_tflite(freeze(net), folder / "a.tflite"); },
                         {"\"c\"", "subtract 433920000.25"});
   }
+}
+
+TEST_CASE("a forecast comes back with its changes") {
+  const test::Forecast forecast;
+  const tiny::FrozenModel model = freeze(forecast.network);
+  const test::Folder folder;
+  export_tflite(model, folder / "a.tflite");
+  const tiny::FrozenModel back(tiny::import_tflite(folder / "a.tflite"));
+  CHECK(back.info().recipe.input == model.info().recipe.input);
+  CHECK(back.info().recipe.output == model.info().recipe.output);
+  const tiny::Evaluation score = evaluate(back, forecast.later);
+  CHECK(score.mse < score.baseline_mse.value_or(0) / 100);
 }
