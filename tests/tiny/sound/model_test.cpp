@@ -88,7 +88,7 @@ static uint8_t output[EAR_OUTPUT_SIZE];
 int main(void) {
   if (!fread(samples, sizeof samples, 1, fopen("samples", "rb"))) return 1;
   for (int i = 0; i < EAR_SAMPLES; ++i) ear_push(samples[i], output);
-  printf("%f", (double)ear_sound_score(output) / EAR_SCORE_ONE);
+  printf("%f", (double)ear_last_score(output) / EAR_SCORE_ONE);
   return 0;
 }
 )");

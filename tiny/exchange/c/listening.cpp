@@ -106,13 +106,13 @@ int {name}_push(int16_t sample, uint8_t *output) {{
 constexpr const char* sound_score_declaration = R"(
 /* The anomaly score of the latest window of {0}_features or {0}_push. `output` is the model's
  * output for that window. */
-int64_t {0}_sound_score(const uint8_t *output);
+int64_t {0}_last_score(const uint8_t *output);
 )";
 
 constexpr const char* sound_score_definition = R"(
 static int32_t latest_features[{size}];
 
-int64_t {name}_sound_score(const uint8_t *output) {{
+int64_t {name}_last_score(const uint8_t *output) {{
   return {name}_anomaly_score(latest_features, {unit}, output);
 }}
 )";
