@@ -164,6 +164,27 @@ TEST_CASE("another sampling rate is resampled, or refused if it is much lower") 
   check_refused([&] { at_rate(30, "ms,a\n", 1000); }, {"30 Hz", "100 Hz"});
 }
 
+TEST_CASE("a spreadsheet's serial dates have the rate of the same dates in words") {
+  const Folder folder;
+  const auto log = [&](bool is_serial, int days_apart) {
+    return write(folder / "log.csv", rows_of("date,a\n", 10, [&](int i) {
+                   const int day = i * days_apart;
+                   return is_serial ? fmt::format("{},{}", 45292 + day, reading_of(i))
+                                    : fmt::format("2024-01-{:02},{}", 1 + day, reading_of(i));
+                 }));
+  };
+  for (const bool is_serial : {false, true}) {
+    ModelInfo model = model_of(load_data(log(!is_serial, 1), {.window = 2, .horizon = 1}));
+    model.task = Task::regress;
+    CHECK(load_samples(log(is_serial, 1), {1, 1, 2}, model).size() == 9);
+    check_refused(
+        [&] {
+          load_samples(log(is_serial, 3), {1, 1, 2}, model);
+        },
+        {is_serial ? "has a step of 3 in the time column" : "has a step of 3 day(s)"});
+  }
+}
+
 TEST_CASE("the serial monitor's times cost no channel") {
   const Folder folder;
   for (const char* between : {",", "\t", " "}) {

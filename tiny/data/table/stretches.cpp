@@ -65,6 +65,18 @@ void measure_clock(Recording& series) {
     series.rate = static_cast<double>(gaps - steps.begin()) / duration;
 }
 
+// A recording's rate divided by the model's. If a time's unit is not known, a factor of 1000 is
+// another unit and not another rate. A spreadsheet writes a date as a number of days, such as
+// 45292. Its steps then look 86,400 times shorter than the same steps in seconds.
+double ratio_of_rates(double own, bool has_unit, double wanted, bool wanted_has_unit) {
+  constexpr double seconds_in_day = 86400, least_for_days = 10000;
+  const double ratio = own / wanted;
+  if (has_unit && wanted_has_unit) return ratio;
+  if (wanted_has_unit && ratio > least_for_days) return ratio / seconds_in_day;
+  if (has_unit && ratio < 1 / least_for_days) return ratio * seconds_in_day;
+  return ratio / std::pow(1000.0, std::round(std::log10(ratio) / 3));
+}
+
 // Parts the rows wherever `differ` is true for two neighbours.
 std::vector<Recording> parted(const Recording& whole, const std::function<bool(int, int)>& differ) {
   std::vector<Recording> parts;
@@ -173,15 +185,12 @@ void match_rates(std::span<Recording> recordings, Windowing& windowing, bool is_
   std::string example;
   for (Recording& one : recordings) {
     if (one.rate == 0 || wanted == 0) continue;
-    double ratio = one.rate / wanted;
-    // If a time's unit is not known, a factor of 1000 is another unit and not another rate.
-    if (!is_in_seconds || one.log->time_unit.empty()) {
-      ratio /= std::pow(1000.0, std::round(std::log10(ratio) / 3));
-    }
+    const bool has_unit = !one.log->time_unit.empty();
+    const double ratio = ratio_of_rates(one.rate, has_unit, wanted, is_in_seconds);
     // A calendar's steps are uneven, so a forecast allows more. It is never resampled.
     const double tolerance = windowing.horizon > 0 ? 1.5 : rate_tolerance;
     if (ratio < tolerance && ratio * tolerance > 1) continue;
-    const std::string own = rate_in_words(ratio * wanted, is_in_seconds);
+    const std::string own = rate_in_words(one.rate, has_unit);
     if (windowing.horizon > 0 || !(ratio * 2 * rate_tolerance > 1) || !std::isfinite(ratio)) {
       one.log->table.fail(
           {fmt::format("it has {}, but the model takes {}; record at the model's rate", own,
