@@ -40,6 +40,7 @@ double error_of_score(const FrozenModel& model, const Dataset& samples) {
   const Evaluation score = evaluate(model, samples, samples_at_once(model.layers()));
   const Task task = model.info().task;
   if (task == Task::regress || task == Task::reconstruct) return score.mse;
+  if (task == Task::segment) return 1 - score.mean_iou;
   return task == Task::generate ? score.loss : 1 - score.accuracy;
 }
 

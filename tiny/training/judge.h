@@ -8,8 +8,8 @@ namespace tiny::detail {
 // Whether the samples have the labels or targets that the model's score needs.
 bool can_be_scored(ModelView model, const Dataset& samples);
 
-// The error of a model's score, where lower is better: the share of wrong classes, the loss on a
-// text, or the mean squared error.
+// The error of a model's score, where lower is better: the share of wrong classes, 1 minus the
+// mean IoU of masks, the loss on a text, or the mean squared error.
 double error_of_score(const FrozenModel& model, const Dataset& samples);
 
 // The errors of two models. If the samples cannot be scored, the answers of `original` take the

@@ -2,6 +2,7 @@
 
 #include "../../../tiny/data/pictures/codec.h"
 #include "../../../tiny/tiny.h"
+#include "../../../tiny/training/judge.h"
 #include "../../../tiny/training/segmenting.h"
 #include "../c_export/compile.h"
 #include "scenes.h"
@@ -218,4 +219,35 @@ TEST_CASE("bilinear upsampling has the known values, and a trace finds the same 
     }
   }
   test::check_same_codes(models, {});
+}
+
+TEST_CASE(
+    "a group pattern holds out whole groups of pictures with masks, also for the model later") {
+  const test::Folder folder;
+  test::write_scenes(folder.path(), 10, 40, {{0}, {128}, {255}});
+  const Data data = load_data(folder.path(), {.group_pattern = R"(^(\d)\d\.png)"});
+  REQUIRE(data.test.size() == 10);
+  const std::vector<double>& groups = data.test.keys().values;
+  CHECK(std::count(groups.begin(), groups.end(), groups.at(0)) == 10);
+  const Data again =
+      load_data(folder.path(), {.model = {.task = Task::segment, .recipe = data.recipe}});
+  CHECK(again.test.targets() == data.test.targets());
+  check_refused([&] { load_data(folder.path(), {.group_pattern = "^(1)"}); }, {"20.png"});
+}
+
+TEST_CASE("masks are judged by their mean IoU, so a model that misses a rare class is worse") {
+  Network net(Shape{1, 1, 10});
+  net.info().task = Task::segment;
+  net.add(Relu());
+  net.set_range("input", {-1, 1});
+  const FrozenModel model = freeze(net);
+  // The model marks the first pixels, and only the very first one should be marked.
+  const auto error_if_it_marks = [&](int count) {
+    Tensor picture({1, 1, 1, 10}), mask = picture;
+    std::fill_n(picture.begin(), count, 1.0F);
+    mask[0] = 1;
+    return detail::error_of_score(model, Dataset(picture, mask));
+  };
+  CHECK(error_if_it_marks(0) == doctest::Approx(1 - 0.9 / 2));
+  CHECK(error_if_it_marks(3) < error_if_it_marks(0));  // although it has more wrong pixels
 }
