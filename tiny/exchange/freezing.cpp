@@ -167,25 +167,20 @@ int calibrate_for_freezing(Network& network, const Data& data, const FreezeOptio
       take_ranges();
     }
   }
-  const auto samples = [&] { return draw_samples(data.train, how.samples, true); };
   const auto fit_logits = [&](Network& one) {
-    if (data.train.pixels().empty()) fit_logit_range(one, samples());
+    if (data.train.pixels().empty())
+      fit_logit_range(one, draw_samples(data.train, how.samples, true));
   };
   const bool is_usual = !options.method && !options.percentile;
   if (is_usual || how.method == CalibrationMethod::least_squares) fit_logits(network);
   // A method that clips must prove that it helps. A percentile that is given as a number is obeyed.
   if (how.method != usual.method && how.method != CalibrationMethod::min_max &&
-      !options.percentile) {
-    Network other = network;
-    measure_ranges(other, data.train, usual);
-    fit_logits(other);
-    if (take_ranges_if_better(network, other, samples())) {
-      notes.emplace_back(fmt::format(
-          "the method {} scored worse than {} on the calibration samples, so the ranges of {} are "
-          "used",
-          name_of(how.method, calibration_names), name_of(usual.method, calibration_names),
-          name_of(usual.method, calibration_names)));
-    }
+      !options.percentile &&
+      take_usual_ranges_if_better(network, data.train, how.samples, fit_logits)) {
+    notes.emplace_back(fmt::format(
+        "the method {0} scored worse than {1} on the calibration samples, so the ranges of {1} are "
+        "used",
+        name_of(how.method, calibration_names), name_of(usual.method, calibration_names)));
   }
   return std::min(how.samples, data.train.size());
 }

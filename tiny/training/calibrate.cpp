@@ -112,7 +112,12 @@ void detail::measure_ranges(Network& network, const Dataset& data,
   for (size_t i = 0; i < owners.size(); ++i) network.set_range(owners[i], ranges[i]);
 }
 
-bool detail::take_ranges_if_better(Network& network, const Network& usual, const Dataset& samples) {
+bool detail::take_usual_ranges_if_better(Network& network, const Dataset& data, int samples,
+                                         FunctionRef<void(Network&)> adjust) {
+  Network usual = network;
+  measure_ranges(usual, data,
+                 {.method = usual_calibration(network.info().task), .samples = samples});
+  adjust(usual);
   std::optional<std::pair<FrozenModel, FrozenModel>> frozen;
   try {
     frozen.emplace(freeze(network), freeze(usual));
@@ -120,7 +125,8 @@ bool detail::take_ranges_if_better(Network& network, const Network& usual, const
     return false;
   }
   Network original = in_float(network);
-  const auto [own, other] = errors_of_both(frozen->first, frozen->second, original, samples);
+  const auto [own, other] =
+      errors_of_both(frozen->first, frozen->second, original, draw_samples(data, samples, true));
   if (own <= other) return false;
   for (const std::string& layer : usual.range_owners()) {
     network.set_range(layer, usual.range(layer).value_or(Range{}));
@@ -132,10 +138,7 @@ void calibrate(Network& network, const Dataset& data, const CalibrationOptions& 
   using namespace detail;
   measure_ranges(network, data, options);
   if (options.method != CalibrationMethod::least_squares) return;
-  Network usual = network;
-  measure_ranges(usual, data,
-                 {.method = usual_calibration(network.info().task), .samples = options.samples});
-  take_ranges_if_better(network, usual, draw_samples(data, options.samples, true));
+  take_usual_ranges_if_better(network, data, options.samples, [](Network&) {});
 }
 
 }  // namespace tiny

@@ -2,6 +2,7 @@
 // float, and chooses each layer's range from the values that the layer gives.
 #pragma once
 
+#include "../../kernels/base/function_ref.h"
 #include "../graph/network.h"
 #include "dataset.h"
 
@@ -36,9 +37,10 @@ CalibrationMethod usual_calibration(Task task);
 // Sets the ranges by this method, even if they score badly.
 void measure_ranges(Network& network, const Dataset& data, const CalibrationOptions& options);
 
-// `usual` is the same network with other ranges. If it scores better on these samples once it is
-// frozen, then `network` gets its ranges, and the result is true.
-bool take_ranges_if_better(Network& network, const Network& usual, const Dataset& samples);
+// Measures the ranges of the usual method on a copy of the network, and lets `adjust` change them.
+// If the frozen copy scores better, then `network` gets its ranges, and the result is true.
+bool take_usual_ranges_if_better(Network& network, const Dataset& data, int samples,
+                                 FunctionRef<void(Network&)> adjust);
 
 }  // namespace detail
 }  // namespace tiny
