@@ -6,20 +6,12 @@
 #include "../model/inputs.h"
 #include "../model/text.h"
 #include "adopt.h"
+#include "defaults.h"
 #include "splits.h"
 #include "start.h"
-#include "transfer.h"
 
 namespace tiny::detail {
 namespace {
-
-constexpr int epochs_for_pictures = 5, steps_for_text = 2000, steps_for_sounds = 3000;
-constexpr int steps_for_masks = 360;
-constexpr int least_to_divide = 30;  // the fewest samples from which a validation split is taken
-
-int epochs_for(int steps, const Data& data, int batch_size, int least, int most) {
-  return std::clamp(steps / data.train.batches(batch_size).size(), least, most);
-}
 
 // True for tables and signals. No fixed number of epochs suits them all: on the small Iris data
 // set, five epochs are only 15 steps.
@@ -28,18 +20,6 @@ bool trains_until_it_has_learned(const Data& data) {
   if (are_dim(data.train)) return true;
   return input_kind_of(data) == InputKind::measurements &&
          (!is_picture(data.train.shape()) || !data.recipe.fill.empty());
-}
-
-int usual_patience(const Data& data, int batch_size) {
-  return epochs_for(500, data, batch_size, 10, 100);
-}
-
-int usual_most_epochs(const Data& data, int batch_size) {
-  return epochs_for(50'000, data, batch_size, 30, 2000);
-}
-
-double usual_validation(const Data& data) {
-  return data.train.size() >= least_to_divide && !has_too_few_different(data.train) ? 0.2 : 0;
 }
 
 // If there are only a few hundred samples, a validation split takes too many away from training,
@@ -59,7 +39,8 @@ bool suits_trial_runs(std::span<const LayerSummary> layers, const Data& data) {
 void TrainingRun::settle_steps() {
   if (options_.steps != TrainOptions::automatic) return;
   const bool is_new_text_run = input_kind_of(*data_) == InputKind::text && !checkpoint_.model();
-  const int64_t steps = checkpoint_.number("steps").value_or(is_new_text_run ? steps_for_text : 0);
+  const int64_t steps =
+      checkpoint_.number("steps").value_or(is_new_text_run ? usual_steps_for_text : 0);
   options_.steps = options_.epochs == TrainOptions::automatic
                        ? static_cast<int>(std::clamp<int64_t>(steps, 0, INT32_MAX))
                        : 0;
@@ -89,11 +70,8 @@ void TrainingRun::settle_length(std::span<const LayerSummary> layers) {
   if (needs_trials_) patience = 0;
   const bool stops = patience == open ? learns_until_done : patience > 0;
   if (epochs == open) {
-    epochs = stops || needs_trials_   ? usual_most_epochs(*data_, batch)
-             : is_transfer_           ? epochs_for_transfer(data_->train.size())
-             : task_ == Task::segment ? epochs_for(steps_for_masks, *data_, batch, 10, 400)
-             : data_->recipe.sound    ? epochs_for(steps_for_sounds, *data_, batch, 20, 300)
-                                      : epochs_for_pictures;
+    epochs = stops || needs_trials_ ? usual_most_epochs(*data_, batch)
+                                    : usual_epochs(task_, is_transfer_, *data_, batch);
   }
   const double share = options_.validation.value_or(stops ? usual_validation(*data_) : 0);
   if (share != 0 && data_->validation.empty()) {

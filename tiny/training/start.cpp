@@ -120,27 +120,6 @@ Trainer& TrainingRun::begin(const std::function<void()>& between_batches) {
 
 }  // namespace detail
 
-TrainOptions usual_options(Task task) {
-  if (task == Task::segment) return {.batch_size = 4, .optimizer = Adam({.learning_rate = 0.01})};
-  if (task != Task::generate) return {};
-  return {.batch_size = 12,
-          .optimizer = AdamW({.learning_rate = 1e-3, .weight_decay = 0.1, .beta2 = 0.99}),
-          .schedule = {.kind = ScheduleKind::cosine, .warmup_share = 0.05, .final_share = 0.1},
-          .clip = 1};
-}
-
-TrainOptions usual_options(const Network& network, const Data& data) {
-  if (network.info().task == Task::segment || detail::has_masks(data)) {
-    // Without crops, a U-Net learns a few pictures by heart. A crop would blur a small picture.
-    TrainOptions options = usual_options(Task::segment);
-    const Shape input = network.input_shape();
-    if (std::min(input.height, input.width) >= 64) options.augmentation.crop = 0.7;
-    return options;
-  }
-  return detail::is_transfer(network, data) ? detail::options_for_transfer(network.input_shape())
-                                            : usual_options(network.info().task);
-}
-
 std::vector<EpochResult> train(Network& network, const Data& data) {
   return train(network, data, usual_options(network, data));
 }

@@ -65,19 +65,6 @@ void find_relative_rates(const Network& network, std::vector<double>& factors) {
   }
 }
 
-// Small batches give a few hundred pictures enough steps. There are no flips, because a mirror can
-// change a picture's class. Only colour pictures are cropped, because a grey one is often a symbol
-// or a plot, in which the place of a mark matters.
-TrainOptions options_for_transfer(Shape input) {
-  return {.batch_size = 16,
-          .optimizer = Adam({.learning_rate = 0.01}),
-          .schedule = {.warmup_share = 0.1},
-          .augmentation = {.crop = input.channels == 3 ? 0.7 : 1},
-          .relative_rates = true};
-}
-
-int epochs_for_transfer(int samples) { return std::clamp(7500 / samples, 5, 60); }
-
 Message transfer_in_words(const TrainOptions& options) {
   const Augmentation& how = options.augmentation;
   const std::string words = fmt::format(

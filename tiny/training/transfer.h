@@ -18,9 +18,6 @@ void shrink_last_layer(Network& network);
 // For TrainOptions::relative_rates: one factor for each of the network's parameters.
 void find_relative_rates(const Network& network, std::vector<double>& factors);
 
-TrainOptions options_for_transfer(Shape input);
-int epochs_for_transfer(int samples);
-
 // The note that tells the user how such a run trains. No option may still be `automatic`.
 Message transfer_in_words(const TrainOptions& options);
 
