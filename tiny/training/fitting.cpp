@@ -212,12 +212,16 @@ std::string new_last_layer_in_words(const LayerDescription& layer, int before, i
       counted(before, "output"), data::excerpt(layer.name), outputs);
 }
 
-void fit_to_data(Network& network, const Data& data, std::vector<Message>& notes) {
+bool fit_to_data(Network& network, const Data& data, std::vector<Message>& notes) {
   ModelInfo& info = network.info();
   if (info.task == Task::generate) {
-    return fit_to_vocabulary(network, static_cast<int>(data.classes.size()));
+    fit_to_vocabulary(network, static_cast<int>(data.classes.size()));
+    return false;
   }
-  if (has_masks(data)) return fit_to_masks(network, data, notes);
+  if (has_masks(data)) {
+    fit_to_masks(network, data, notes);
+    return false;
+  }
   const Tensor& targets = data.train.targets();
   if (info.task == Task::reconstruct && !targets.empty()) {
     info.task = Task::regress;
@@ -230,15 +234,16 @@ void fit_to_data(Network& network, const Data& data, std::vector<Message>& notes
     if (gives_pixels && info.recipe.output.empty())
       info.recipe.output = {{0}, {info.pixel_divisor}};
   }
-  if (wiring_of(network).size() < 2) return;
+  if (wiring_of(network).size() < 2) return false;
   const int before = answer_shape(network).size();
   const int outputs = outputs_for_new_last_layer(
       info, before, [&] { return !is_fresh(network); }, data);
-  if (outputs == 0) return;
+  if (outputs == 0) return false;
   ModelDescription model = network.describe();
   const size_t last = renew_last_layer(model, outputs);
   network = Network(model);
   notes.push_back(new_last_layer_in_words(model.layers[last], before, outputs));
+  return true;
 }
 
 }  // namespace detail

@@ -50,8 +50,9 @@ size_t renew_last_layer(ModelDescription& model, int outputs);
 std::string new_last_layer_in_words(const LayerDescription& layer, int before, int outputs);
 
 // Gives the network a new last layer if it needs one. If its task is `reconstruct` and the data has
-// targets, the task becomes `regress`. Each change is described in `notes`.
-void fit_to_data(Network& network, const Data& data, std::vector<Message>& notes);
+// targets, the task becomes `regress`. Each change is described in `notes`. Returns whether a
+// classifier got a new last layer.
+bool fit_to_data(Network& network, const Data& data, std::vector<Message>& notes);
 
 }  // namespace detail
 }  // namespace tiny

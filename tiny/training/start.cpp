@@ -64,9 +64,8 @@ void TrainingRun::fit_data(Shape input, int outputs, const Recipe& recipe) {
 
 void TrainingRun::fit_model(Network& network) {
   is_transfer_ = is_transfer(network, *data_);
-  const bool gets_new_layer = is_transfer_ && needs_new_last_layer(network, *data_);
-  fit_to_data(network, *data_, notes_);
-  if (gets_new_layer) shrink_last_layer(network);
+  const bool has_new_last_layer = fit_to_data(network, *data_, notes_);
+  if (is_transfer_ && has_new_last_layer) shrink_last_layer(network);
 }
 
 void TrainingRun::fit_model(FrozenModel& model) {

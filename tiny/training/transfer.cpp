@@ -32,16 +32,12 @@ bool is_transfer(const Network& network, const Data& data) {
   }
   // Pictures that a program has made into floats may have any range, so three channels also count.
   if (input_kind_of(data) == InputKind::measurements && input.channels != 3) return false;
+  const auto has_learned = [] { return true; };  // is_fresh is slow, so it is asked last
   const bool has_new_classes =
-      (info.classes.empty() && !data.classes.empty()) || needs_new_last_layer(network, data);
+      (info.classes.empty() && !data.classes.empty()) ||
+      outputs_for_new_last_layer(info, answer_shape(network).size(), has_learned, data) > 0;
   return has_new_classes && !is_fresh(network) &&
          detect_preparation(data.train) != Preparation::digits;
-}
-
-bool needs_new_last_layer(const Network& network, const Data& data) {
-  const auto has_learned = [] { return true; };
-  return outputs_for_new_last_layer(network.info(), answer_shape(network).size(), has_learned,
-                                    data) > 0;
 }
 
 void shrink_last_layer(Network& network) {

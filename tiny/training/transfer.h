@@ -9,8 +9,6 @@ namespace tiny::detail {
 // Pictures like MNIST's digits do not count, because the other defaults were chosen for them.
 bool is_transfer(const Network& network, const Data& data);
 
-// The same test as in fit_to_data, for a network that has been trained.
-bool needs_new_last_layer(const Network& network, const Data& data);
 // Makes the random weights of a new last layer small. Otherwise the first answers would be sure and
 // wrong, and their large gradients would damage the trained layers.
 void shrink_last_layer(Network& network);
