@@ -71,10 +71,7 @@ void check_masks(const Dataset& data, int classes, const std::string& name) {
   for (int64_t i = 0; i < masks.size(); ++i) {
     const float value = masks[i];
     counts_any |= value != ignored_pixel;
-    if (value >= ignored_pixel && value < static_cast<float>(classes) &&
-        value == static_cast<float>(static_cast<int>(value))) {
-      continue;
-    }
+    if (is_class_or_none(value, classes)) continue;
     fail(
         "{}: expected classes from 0 to {} in the masks, or -1 for a pixel to ignore, found {} in "
         "sample {}; correct it, or let load_data number the classes",
