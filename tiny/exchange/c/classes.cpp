@@ -28,7 +28,8 @@ int32_t {name}_probability(const uint8_t *output, int index, int32_t per_unit);
 
 constexpr const char* answer_definitions = R"(
 int {name}_best_class(const uint8_t *output) {{
-{best_class}}}
+  return class_of_scores(output);
+}}
 
 int32_t {name}_probability(const uint8_t *output, int index, int32_t per_unit) {{
   const int64_t one = (int64_t)1 << 30;
@@ -47,22 +48,26 @@ void {name}_mask(const uint8_t *output, uint8_t *mask);
 constexpr const char* mask_definition = R"(
 void {name}_mask(const uint8_t *output, uint8_t *mask) {{
   for (int32_t i = 0; i < {NAME}_MASK_SIZE; ++i) {{
-{choice}  }}
+    mask[i] = (uint8_t)class_of_scores(output + i);
+  }}
 }}
 )";
 
-constexpr const char* largest_score_text = R"(    int32_t best = 0;
-    for (int32_t c = 1; c < {0}; ++c) {{
-      if (output[c * {1} + i] > output[best * {1} + i]) best = c;
-    }}
-    mask[i] = (uint8_t)best;
+constexpr const char* largest_score_text = R"(
+static int class_of_scores(const uint8_t *scores) {{
+  int32_t best = 0;
+  for (int32_t c = 1; c < {0}; ++c) {{
+    if (scores[c{1}] > scores[best{1}]) best = c;
+  }}
+  return (int)best;
+}}
 )";
 
-constexpr const char* largest_output_text = R"(  int best = 0;
-  for (int i = 1; i < {}; ++i) {{
-    if (output[i] > output[best]) best = i;
-  }}
-  return best;
+constexpr const char* single_score_text = R"(
+static int class_of_scores(const uint8_t *scores) {{
+  const int code = scores[0];
+  return code >= {}; /* the first code at which class 1 is the likelier */
+}}
 )";
 
 constexpr const char* given_probability_text =
@@ -76,15 +81,17 @@ constexpr const char* softmax_probability_text =
   const int64_t probability = share_of(factors, output{first}, {count}, {places}, index{channel});
 )";
 
-// The body of NAME_best_class.
-std::string best_class_lines(const FrozenModel& model, const Quantization& grid) {
-  if (!gives_one_probability(model)) {
-    return fmt::format(largest_output_text, model.output_shape().size());
+// The C function that chooses a class from the scores of a sample or of a pixel, which lie `stride`
+// apart. If one score decides between two classes, it follows the rule of masks_of.
+std::string class_function(int scores, int classes, int stride, Gives gives,
+                           const Quantization& grid) {
+  if (scores == classes) {
+    return fmt::format(largest_score_text, classes, stride > 1 ? fmt::format(" * {}", stride) : "");
   }
-  int half = -1;
-  while (half < 255 && grid.real(half + 1) <= 0.5F) ++half;
-  if (half < 0 || half == 255) return fmt::format("  (void)output;\n  return {:d};\n", half < 0);
-  return fmt::format("  return output[0] > {}; /* a probability over 0.5 */\n", half);
+  Tensor values({1, 1, 1, 256});
+  for (int code = 0; code < 256; ++code) values[code] = grid.real(code);
+  const Tensor classes = masks_of(values, gives);
+  return fmt::format(single_score_text, std::count(classes.begin(), classes.end(), 0.0F));
 }
 
 // The lines that compute `probability`, in units of 2^-30.
@@ -117,20 +124,12 @@ void add_mask_function(const FrozenModel& model, const Quantization& grid, const
                        Section& section) {
   const Shape shape = model.output_shape();
   if (shape.channels > 256) return;  // a class would not fit in a byte
-  std::string choice = fmt::format(largest_score_text, shape.channels, shape.pixels());
-  if (shape.channels == 1) {
-    Tensor values({1, 1, 1, 256});
-    for (int code = 0; code < 256; ++code) values[code] = grid.real(code);
-    const Tensor classes = masks_of(values, output_of(model));
-    const auto of_class_0 = std::count(classes.begin(), classes.end(), 0.0F);
-    choice =
-        fmt::format("    const int code = output[i];\n    mask[i] = code >= {};\n", of_class_0);
-  }
   const std::string capitals = in_capitals(name);
   section.declarations += fmt::format(mask_declaration, arg("name", name), arg("NAME", capitals),
                                       arg("pixels", shape.pixels()));
-  section.definitions +=
-      fmt::format(mask_definition, arg("name", name), arg("NAME", capitals), arg("choice", choice));
+  section.definitions += class_function(shape.channels, answer_shape(model).channels,
+                                        shape.pixels(), output_of(model), grid) +
+                         fmt::format(mask_definition, arg("name", name), arg("NAME", capitals));
   section.code_bytes = 100;
 }
 
@@ -167,8 +166,10 @@ Section classes_section(const FrozenModel& model, const std::string& name, Routi
   }
   section.declarations +=
       fmt::format(answer_declarations, arg("name", name), arg("NAME", capitals));
+  section.definitions +=
+      class_function(model.output_shape().size(), count, 1, output_of(model), grid);
   section.definitions += fmt::format(answer_definitions, arg("name", name), arg("NAME", capitals),
-                                     arg("best_class", best_class_lines(model, grid)),
+
                                      arg("probability", probability_lines(model, grid, routines)));
   section.code_bytes = 160;
   return section;
