@@ -9,7 +9,9 @@ class Reads {
  public:
   Reads() = default;
   Reads(Reach reach, Shape input, Shape output)
-      : reach_(std::move(reach)), input_(input), output_(output), corners_(output.size()) {
+      : reach_(std::move(reach)), input_(input), output_(output) {
+    if (is_same_place()) return;  // no table is needed
+    corners_.resize(output.size());
     for (int64_t t = 0; t < reach_.taps.size(); ++t) {
       taps_.push_back(static_cast<int>(interleaved_offset(input, reach_.taps[t])));
     }
@@ -23,13 +25,15 @@ class Reads {
 
   // Whether each output reads just the value at its own place.
   bool is_same_place() const {
-    return input_ == output_ && taps_.size() == 1 && reach_.starts == Walk::over(output_);
+    return input_ == output_ && reach_.taps.size() == 1 && reach_.starts == Walk::over(output_);
   }
 
   // Calls use(offset) for each value of one sample's input that this output reads.
   template <class Use>
   void for_each(int output, const Use& use) const {
-    if (const int corner = corners_[output]; corner != at_border) {
+    if (corners_.empty()) {
+      use(output);
+    } else if (const int corner = corners_[output]; corner != at_border) {
       for (const int tap : taps_) use(corner + tap);
     } else if (taps_.size() > 1) {
       reach_.taps.for_each([&, start = start_of(output)](Index tap) {
