@@ -149,7 +149,7 @@ void Graph::backward(const Tensor& gradient, Tensor* input_gradient) {
   for (int i = 1; i < wiring.size(); ++i) {
     Node& node = nodes[i];
     node.has_gradient = false;
-    node.pooled_by = node.finished_by = 0;
+    node.joined_by = 0;
     node.wants_gradient = node.trainable && !wiring[i].layer->slots.empty();
     for (const int input : wiring[i].inputs) node.wants_gradient |= nodes[input].wants_gradient;
   }
@@ -196,7 +196,7 @@ Node* Graph::partner_of(int index) {
 bool Graph::leaves_to_input(int index) {
   Node* writer = wiring[index].layer->winners() ? partner_of(index) : nullptr;
   if (!writer) return false;
-  writer->pooled_by = index;
+  writer->joined_by = index;
   return writer->has_gradient = true;
 }
 
@@ -212,15 +212,17 @@ int Graph::take_gradient_buffer(Dims dims) {
 void Graph::backward_node(int index) {
   const Link& link = wiring[index];
   Node& node = nodes[index];
-  const Node& given = nodes[node.pooled_by > 0 ? node.pooled_by : index];
+  Layer* const reader = node.joined_by > 0 ? wiring[node.joined_by].layer.get() : nullptr;
+  const auto* const winners = reader ? reader->winners() : nullptr;  // if the reader is a max pool
+  const Node& given = nodes[winners ? node.joined_by : index];
   const size_t count = link.inputs.size();
   const auto source = [&](size_t i) -> Node& { return nodes[nodes[link.inputs[i]].source]; };
   const auto is_converted = [&](size_t i) { return node.operands[i] == &node.converted[i]; };
 
   Node* const partner = partner_of(index);
-  if (partner) partner->finished_by = index;
+  if (partner) partner->joined_by = index;
   const auto finish_run = [&](int64_t first, int length) {
-    wiring[node.finished_by].layer->finish_gradient(first, length);
+    reader->finish_gradient(first, length);
   };
   const JoinedPass finish = finish_run;
 
@@ -230,9 +232,9 @@ void Graph::backward_node(int index) {
       .unmasked = given.gradient,
       .clip_mask = node.output.clip_mask(),
       .size = node.output.size(),
-      .winners = node.pooled_by > 0 ? wiring[node.pooled_by].layer->winners() : nullptr,
+      .winners = winners,
       .may_defer = partner != nullptr,
-      .finish = node.finished_by > 0 ? &finish : nullptr,
+      .finish = reader && !winners ? &finish : nullptr,
       .adds = link.layer->joins_backward() && source(0).has_gradient && !is_converted(0),
       .keeps_codes = keeps_gradients,
       .counts_lost = counts_lost_gradients};

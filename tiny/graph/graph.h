@@ -22,8 +22,9 @@ struct Node {
   // that buffer serves another node once this node's backward pass is done.
   float* gradient = nullptr;
   int slot = 0;
-  int pooled_by = 0;    // if not 0, that node's gradient stands in for this one's
-  int finished_by = 0;  // if not 0, that node's `finish_gradient` completes this one's gradient
+  // If not 0, the node that reads this one and shares its backward pass. The gradient of a max pool
+  // stands in for this one's. Any other layer completes this one's with `finish_gradient`.
+  int joined_by = 0;
   bool wants_gradient = false, has_gradient = false;
 };
 
@@ -71,7 +72,7 @@ class Graph {
   // so few codes that finer steps matter more.
   bool needs_extremes(int batch) const { return batch < 32 && precision.activation_bits >= 4; }
   bool imitates_evaluation = false;            // see Context
-  bool keeps_gradients = false;                // of every node, so that none is `pooled_by` another
+  bool keeps_gradients = false;                // of every node, so that none is `joined_by` another
   mutable bool counts_lost_gradients = false;  // for a report; it changes no result
 
   // If set, it is called with a node's index when that node has finished, in either direction.

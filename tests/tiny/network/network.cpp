@@ -142,8 +142,8 @@ TEST_CASE("a linear layer that takes over a max pool's backward pass gets the sa
           const Tensor output = net.forward(random_tensor({batch, 2, 12, 8}, random), Mode::train);
           net.backward(random_tensor(output.dims(), random), all[0]);
         }
-        CHECK(graph.nodes[1].pooled_by == (keeps_gradients ? 0 : 3));
-        CHECK(graph.nodes[4].pooled_by == (keeps_gradients ? 0 : 5));
+        CHECK(graph.nodes[1].joined_by == (keeps_gradients ? 0 : 3));
+        CHECK(graph.nodes[4].joined_by == (keeps_gradients ? 0 : 5));
         for (const Parameter* parameter : net.parameters()) all.push_back(parameter->gradient);
         return all;
       };
