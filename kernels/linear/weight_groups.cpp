@@ -1,6 +1,7 @@
 // Rounds narrow weights in groups. weights.h says what a group is.
 #include <algorithm>
 #include <array>
+#include <bit>
 
 #include "../quantize/fast_rounding.h"
 #include "../quantize/packing.h"
@@ -25,25 +26,32 @@ int best_group_factor(const float* weights, int count, float scale, int last_cod
   std::array<float, most_group_factor> errors{};
   for (int i = 0; i < count; ++i) {
     const float units = weights[i] / scale;
+#pragma GCC unroll 1  // a loop that has been unrolled is not vectorized
     for (int k = 0; k < most_group_factor; ++k) {
       const float error = units - static_cast<float>(code_in_group(units, k + 1, last_code));
       errors[k] += error * error;
     }
   }
-  const auto best = std::min_element(errors.begin(), errors.begin() + last_factor);
-  return 1 + static_cast<int>(best - errors.begin());
+  // An error is never negative, so errors compare as their bits do. The factor goes below those
+  // bits, so that the smaller factor wins a tie.
+  int64_t best = INT64_MAX;
+  for (int k = 0; k < last_factor; ++k) {
+    best = std::min(best, int64_t{std::bit_cast<int32_t>(errors[k])} << 8 | (k + 1));
+  }
+  return static_cast<int>(best & 255);
 }
 
-void round_filter_in_groups(const float* weights, int size, float scale, WeightRule rule,
-                            uint8_t* codes, uint8_t* factors) {
+void round_filter_in_groups(const float* __restrict weights, int size, float scale, WeightRule rule,
+                            uint8_t* __restrict codes, uint8_t* __restrict factors) {
   const int last_code = rule.last_narrow_code(), last_factor = rule.last_factor(size);
+  // `codes` first gets each weight's factor, so that one long loop can round the whole filter.
   for (int first = 0; first < size; first += rule.group_size) {
     const int count = std::min(rule.group_size, size - first);
     const int factor = best_group_factor(weights + first, count, scale, last_code, last_factor);
-    *factors++ = static_cast<uint8_t>(factor);
-    for (int i = first; i < first + count; ++i) {
-      codes[i] = static_cast<uint8_t>(code_in_group(weights[i] / scale, factor, last_code));
-    }
+    std::fill_n(codes + first, count, *factors++ = static_cast<uint8_t>(factor));
+  }
+  for (int i = 0; i < size; ++i) {
+    codes[i] = static_cast<uint8_t>(code_in_group(weights[i] / scale, codes[i], last_code));
   }
 }
 

@@ -196,24 +196,37 @@ DirectPlan::DirectPlan(const Convolution& conv, Direction direction, int lanes, 
     return conv.weight_at(0, slot.channel, column % channels, pixel / width, pixel % width);
   };
   weight_order = {conv.weight_dims(), depthwise || direction == layer_forward(conv)};
-  const auto add_word = [&](std::span<const Slot> slots, int depth, int group, int column) {
+  const auto places_of = [&](std::span<const Slot> slots, int group, int column) {
     WeightOrder::Places from = weight_order.zeros();
     for (const Slot& slot : slots) {
       const Index at = weight_for(slot, group, column);
       if (at.x < 0 || at.x >= filter.width) continue;  // a tap of another pixel in the fold
       from[slot.within_word] = weight_order.place_of(at);
     }
-    weight_order.add(weight_words + panel_offset(slots[0].step, column, depth, columns, lanes),
-                     from);
+    return from;
+  };
+  // If a weight's place rises with its column, the two ends of a run show that it has no gap.
+  const bool places_rise = fold == 1 && !(is_dense && conv.transposed);
+  // Adds one step's words for the columns from `first` to `end`.
+  const auto add_words = [&](std::span<const Slot> slots, int depth, int group, int first,
+                             int end) {
+    const auto word = [&](int column) {
+      return weight_words + panel_offset(slots[0].step, column, depth, columns, lanes);
+    };
+    if (places_rise && end - first == WeightOrder::run_length &&
+        weight_order.add_run(word(first), places_of(slots, group, first), word(end - 1),
+                             places_of(slots, group, end - 1))) {
+      return;
+    }
+    for (int column = first; column < end; ++column)
+      weight_order.add(word(column), places_of(slots, group, column));
   };
   const auto add_weights = [&](const std::vector<Slot>& slots, int depth, int group) {
     for (int first = 0; first < group_targets; first += WeightOrder::run_length) {
       const int end = std::min(first + WeightOrder::run_length, group_targets);
       for (auto word = slots.begin(), next = word; word != slots.end(); word = next) {
         while (next != slots.end() && next->step == word->step) ++next;
-        for (int column = first; column < end; ++column) {
-          add_word({&*word, static_cast<size_t>(next - word)}, depth, group, column);
-        }
+        add_words({&*word, static_cast<size_t>(next - word)}, depth, group, first, end);
       }
     }
     weight_words += int64_t{depth} * columns;

@@ -69,17 +69,27 @@ inline void add_up_samples(Images<uint8_t> images, int first, int end, int centr
   }
 }
 
-// For each channel, adds up a picture of totals over the places that one tap of a window visits.
-inline void add_up_tap(const int64_t* __restrict totals, Shape shape, const Window& window,
-                       Shape places, int ky, int kx, int64_t* __restrict sums) {
+// These two functions add up a picture of totals over the places that one tap of a window visits.
+// The first adds up the rows that the taps of row `ky` visit, and gives one row.
+inline void add_up_rows(const int64_t* __restrict totals, Shape shape, const Window& window,
+                        int places, int ky, int64_t* __restrict row) {
+  const int64_t length = int64_t{shape.width} * shape.channels;
+  std::fill_n(row, length, 0);
+  for (int place = 0; place < places; ++place) {
+    const int y = window.row(place, ky);
+    if (y < 0 || y >= shape.height) continue;
+    for (int64_t i = 0; i < length; ++i) row[i] += totals[y * length + i];
+  }
+}
+
+// The second adds up the pixels of that row which the tap `kx` visits, for each channel.
+inline void add_up_columns(const int64_t* __restrict row, Shape shape, const Window& window,
+                           int places, int kx, int64_t* __restrict sums) {
   std::fill_n(sums, shape.channels, 0);
-  for (int y = 0; y < places.height; ++y) {
-    for (int x = 0; x < places.width; ++x) {
-      const Index at{.y = window.row(y, ky), .x = window.column(x, kx)};
-      if (!is_inside(shape, at)) continue;
-      const int64_t* pixel = totals + interleaved_offset(shape, at);
-      for (int c = 0; c < shape.channels; ++c) sums[c] += pixel[c];
-    }
+  for (int place = 0; place < places; ++place) {
+    const int x = window.column(place, kx);
+    if (x < 0 || x >= shape.width) continue;
+    for (int c = 0; c < shape.channels; ++c) sums[c] += row[x * shape.channels + c];
   }
 }
 

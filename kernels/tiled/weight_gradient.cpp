@@ -49,7 +49,8 @@ class DenseWeightGradient final : public TiledWeightGradient<Format> {
     this->own_bytes_ = panels_at_ + std::ssize(steps_) * groups_ * columns_ * word_bytes;
     if constexpr (is_quads) {  // `finish` uses the same memory afterwards
       const int64_t totals = std::max(conv.input.size(), conv.output.size());
-      this->own_bytes_ = std::max(this->own_bytes_, (totals + inputs + group_outputs_) * 8);
+      this->own_bytes_ =
+          std::max(this->own_bytes_, (totals + row_totals() + inputs + group_outputs_) * 8);
       no_offsets_.resize(columns_);
     }
   }
@@ -60,6 +61,10 @@ class DenseWeightGradient final : public TiledWeightGradient<Format> {
 
  private:
   int input_offset() const { return isa_.signed_quads ? 128 : 0; }
+  int row_totals() const {
+    return std::max(conv_.input.width * conv_.input.channels,
+                    conv_.output.width * conv_.output.channels);
+  }
 
   // The last two arguments are for quads only.
   static auto samples_of(const Job& job, Images<Value> images, int index,
@@ -132,13 +137,15 @@ class DenseWeightGradient final : public TiledWeightGradient<Format> {
     if constexpr (is_quads) {
       const Shape input = conv_.input, output = conv_.output;
       auto* const of_columns = reinterpret_cast<int64_t*>(job.own);
-      int64_t *const of_rows = of_columns + output.channels, *const totals =
-                                                                 of_rows + input.channels;
+      int64_t* const of_rows = of_columns + output.channels;
+      int64_t* const row = of_rows + input.channels;
+      int64_t* const totals = row + row_totals();
       const int za = job.input.zero_point - input_offset(), zb = job.gradient.zero_point - 128;
       std::fill_n(of_columns, output.channels, 0);
       if (za != 0) {
         vectorized<add_up_samples>(job.gradient, first_sample, end_sample, 128, totals);
-        vectorized<add_up_tap>(totals, output, Window{}, output, 0, 0, of_columns);
+        vectorized<add_up_rows>(totals, output, Window{}, output.height, 0, row);
+        vectorized<add_up_columns>(row, output, Window{}, output.width, 0, of_columns);
         for (int o = 0; o < output.channels; ++o) of_columns[o] *= za;
       }
       vectorized<add_up_samples>(job.input, first_sample, end_sample, job.input.zero_point, totals);
@@ -146,8 +153,9 @@ class DenseWeightGradient final : public TiledWeightGradient<Format> {
       const Size kernel = conv_.window.kernel;
       const int count = std::min(job.end_column, output.channels) - job.first_column;
       for (int tap = 0; tap < kernel.area(); ++tap) {
-        vectorized<add_up_tap>(totals, input, conv_.window, output, tap / kernel.width,
-                               tap % kernel.width, of_rows);
+        const int ky = tap / kernel.width, kx = tap % kernel.width;
+        if (kx == 0) vectorized<add_up_rows>(totals, input, conv_.window, output.height, ky, row);
+        vectorized<add_up_columns>(row, input, conv_.window, output.width, kx, of_rows);
         for (int c = 0; c < input.channels; ++c) {
           const int at = sum_rows_[tap * input.channels + c] / word_bytes + job.first_column;
           const auto subtract = [&]<class Total>(Total* sums) {

@@ -64,17 +64,26 @@ WeightOrder::Places WeightOrder::zeros() const {
   return {end, end, end, end};
 }
 
-void WeightOrder::add(int64_t word, const Places& from) {
-  const auto goes_on = [&](const Run& run) {
-    const auto follows = [&](int32_t first, int32_t next) {
-      return next == (first == dims_.size() ? first : first + run.count);
-    };
-    return run.count < run_length && word == run.first_word + run.count &&
-           std::equal(run.from.begin(), run.from.end(), from.begin(), follows);
+bool WeightOrder::continues(const Run& run, int64_t word, const Places& from) const {
+  const auto follows = [&](int32_t first, int32_t next) {
+    return next == (first == dims_.size() ? first : first + run.count);
   };
-  if (runs_.empty() || !goes_on(runs_.back()))
+  return run.count < run_length && word == run.first_word + run.count &&
+         std::equal(run.from.begin(), run.from.end(), from.begin(), follows);
+}
+
+void WeightOrder::add(int64_t word, const Places& from) {
+  if (runs_.empty() || !continues(runs_.back(), word, from))
     runs_.push_back({static_cast<int32_t>(word), 0, from});
   ++runs_.back().count;
+}
+
+bool WeightOrder::add_run(int64_t first_word, const Places& first, int64_t last_word,
+                          const Places& last) {
+  const auto start = static_cast<int32_t>(first_word);
+  if (!continues({start, run_length - 1, first}, last_word, last)) return false;
+  runs_.push_back({start, run_length, first});
+  return true;
 }
 
 template <class Format>

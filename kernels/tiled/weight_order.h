@@ -27,6 +27,9 @@ class WeightOrder {
   Places zeros() const;
   // A word that is never added stays 0.
   void add(int64_t word, const Places& from);
+  // Adds run_length words at once, given the first and the last of them. Returns false, and adds
+  // nothing, if these two do not lie at the ends of one run.
+  bool add_run(int64_t first_word, const Places& first, int64_t last_word, const Places& last);
 
   // `packed` has room for all the words.
   template <class Format>
@@ -38,6 +41,7 @@ class WeightOrder {
     Places from;
   };
 
+  bool continues(const Run& run, int64_t word, const Places& from) const;
   template <class Format, class Source>
   void pack_from(const Source* weights, Buffer<Source>& turned, typename Format::Packed* packed);
 

@@ -321,16 +321,19 @@ bool suits_winograd(const Convolution& conv, Direction direction) {
 }
 
 // VNNI multiplies quads twice as fast as pairs, so Winograd's method can at best halve the time,
-// and the transforms take some of that back. Costs are in multiply-adds of one word.
+// and the transforms take some of that back. Costs are in multiply-adds of one word. They fit the
+// times on AMD's Zen 5.
 int winograd_beats_quads_from(const Convolution& conv, Direction direction) {
   if (!suits_winograd(conv, direction)) return 0;
   const Shape target = direction == Direction::forward ? conv.output : conv.input;
   const int64_t depth = depth_of(conv, direction), taps = conv.window.kernel.area();
   const int64_t inputs = parts_of(conv.window.kernel).area() * depth / taps;
   const int tiles = divide_up(target.height, tile_side) * divide_up(target.width, tile_side);
-  constexpr int transform = 450;  // of one tile, for one channel of the input or of the output
-  const int64_t own =
-      tiles * (positions * inputs * target.channels / 2 + transform * (inputs + target.channels));
+  constexpr int transform = 280;  // of one tile, for one channel of the input or of the output
+  // The products take half as long again if the weights no longer fit a core's own cache.
+  const int64_t products = positions * inputs * target.channels / 2;
+  const int64_t waiting = inputs * target.channels > 96 * 96 ? products / 2 : 0;
+  const int64_t own = tiles * (products + waiting + transform * (inputs + target.channels));
   // Its weights are eight times as large, so they must serve enough tiles to be worth reading.
   constexpr int enough_tiles = 48;
   return own < depth * target.size() / 4 ? divide_up(enough_tiles, tiles) : 0;

@@ -2,6 +2,7 @@
 #include <atomic>
 
 #include "../../kernels/linear/integer_product.h"
+#include "../../kernels/tiled/planners.h"
 #include "../../kernels/tiled/winograd_transforms.h"
 #include "paths.h"
 
@@ -106,6 +107,19 @@ TEST_CASE("with VNNI, the batch decides between quads and Winograd's method") {
 }
 
 // Only AVX-512 uses the wide ones, so on another processor no other test reaches them.
+TEST_CASE("with VNNI, Winograd's method needs enough channels, and full tiles if it has many") {
+  const auto wins = [](int channels, int side) {
+    const Window window{.kernel = 3, .padding = 1};
+    const auto conv = Convolution::conv({channels, side, side}, channels, window);
+    return tiled::winograd_beats_quads_from(conv, Direction::forward) > 0;
+  };
+  CHECK(!wins(16, 32));
+  CHECK(wins(32, 28));
+  CHECK(wins(64, 14));
+  CHECK(!wins(256, 14));
+  CHECK(wins(256, 16));
+}
+
 TEST_CASE("a wide transform of Winograd's method equals two narrow ones") {
   namespace winograd = tiled::winograd;
   constexpr int words = 36 * 16;
