@@ -21,6 +21,9 @@ def test_a_forecast_is_scored_beside_the_last_value_and_has_times():
     latest = tiny.load_windows(frame.tail(5), net)
     assert [place.end_time[:10] for place in latest.test_windows] == ["2025-07-18", "2025-07-19"]
     assert net.forward(latest.test).ravel() == pytest.approx([4, 1], abs=0.3)
+    for times in days, days + pd.Timedelta("0.5s"), days.tz_localize("UTC"):
+        windows = tiny.load_windows(frame.assign(date=times), net).test_windows
+        assert windows[-1].end_time == str(times[-1])
 
 
 @pytest.mark.filterwarnings("ignore:.*far outside the input")

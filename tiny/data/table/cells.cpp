@@ -158,14 +158,16 @@ std::optional<Quantity> to_quantity(std::string_view text) {
 std::optional<Moment> to_moment(std::string_view cell) {
   const std::string text = lowercase(cell);
   std::vector<int> date;
+  date.reserve(4);
   Moment moment;
   int month = 0, marks = 0;
   double unit = 3600;  // of the next part of the time of day
   for (size_t at = 0, end = 0; at < text.size(); at = std::max(end, at + 1)) {
-    end = std::min(text.find_first_not_of(
-                       is_digit(text[at]) ? decimal_digits : "abcdefghijklmnopqrstuvwxyz", at),
-                   text.size());
-    const std::string word = text.substr(at, end - at);
+    // A word is a run of digits, or a run of letters.
+    const bool has_digits = is_digit(text[at]);
+    for (end = at; has_digits ? is_digit(text[end]) : text[end] >= 'a' && text[end] <= 'z';) ++end;
+    if (end == at) continue;
+    const std::string_view word(&text[at], end - at);
     const char before = at > 0 ? text[at - 1] : ' ', after = text[end];
     int number = 0;
     if (std::from_chars(word.data(), word.data() + word.size(), number).ec != std::errc()) {

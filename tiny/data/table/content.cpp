@@ -9,32 +9,37 @@ Content content_of(const TableColumn& column) {
   if (column.is_declared_category) return Content::categories;
   struct Count {
     int64_t different = 0, cells = 0;
+
+    void add(int64_t uses) { *this = {different + 1, cells + uses}; }
   } words, blanks, dates, figures, commonest_unit;
-  std::map<std::string, Count> units;
   bool has_days = false;
-  for (const auto& [text, is_missing, uses] : column.words) {
+  for (const auto& [text, is_missing, uses, moment] : column.words) {
     if (is_missing || uses == 0) continue;
-    const auto count_in = [more = uses](Count& count) {
-      count = {count.different + 1, count.cells + more};
-    };
-    count_in(words);
-    if (marks_missing_number(text)) count_in(blanks);
-    const std::optional<Moment> moment = to_moment(text);
-    if (moment) count_in(dates);
+    words.add(uses);
+    if (moment) dates.add(uses);
     has_days |= moment && moment->first > 0;
+  }
+  const int64_t numbers = column.count_numbers();
+  const bool has_mostly_dates = 2 * dates.cells > words.cells + numbers;
+  constexpr int few = 10;
+  if (has_mostly_dates && words.different > few) return Content::dates;
+
+  std::map<std::string, Count> units;
+  for (const auto& [text, is_missing, uses, moment] : column.words) {
+    if (is_missing || uses == 0) continue;
+    if (marks_missing_number(text)) blanks.add(uses);
     const auto is_letter = [](char c) { return c & 0x80 || ((c | 32) >= 'a' && (c | 32) <= 'z'); };
     if (std::any_of(text.begin(), text.end(), is_digit) &&
         std::none_of(text.begin(), text.end(), is_letter) &&
         text.find_first_of("-/", 1) >= text.size() - 1) {
-      count_in(figures);  // such as (5) or 1,23,456
+      figures.add(uses);  // such as (5) or 1,23,456
     }
     if (const auto quantity = to_quantity(text)) {
       Count& same = units[quantity->unit];
-      count_in(same);
+      same.add(uses);
       if (same.different > commonest_unit.different) commonest_unit = same;
     }
   }
-  const int64_t numbers = column.count_numbers();
   const int64_t different =
       words.different + std::ssize(column.tally_numbers(words.cells > 0 ? column.rows() : 0));
   const bool recurs = different > 1 && 2 * different <= numbers + words.cells;
@@ -43,9 +48,9 @@ Content content_of(const TableColumn& column) {
   // A column with a few values that repeat holds categories, even if they look like 08:00, 3+ or
   // 4G.
   const bool is_one_unit = commonest_unit.different == others;
-  if (recurs && different <= 10 && !is_one_unit && !has_days && 20 * other_cells >= numbers)
+  if (recurs && different <= few && !is_one_unit && !has_days && 20 * other_cells >= numbers)
     return Content::categories;
-  if (2 * dates.cells > words.cells + numbers) return Content::dates;
+  if (has_mostly_dates) return Content::dates;
   // A few words among many numbers are mistakes. They are refused when the column is read.
   if (2 * commonest_unit.different > others) return Content::numbers;
   if (numbers >= std::max<int64_t>(other_cells, 1) && (others <= 3 || 20 * other_cells < numbers)) {

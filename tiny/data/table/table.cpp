@@ -46,21 +46,36 @@ void TableColumn::add(std::string_view cell, const std::optional<Cells>& missing
     if (spellings_.size() < 64) spellings_.try_emplace(number.value, cell);
     return set_number(rows(), number);
   }
-  const std::string text(cell);
-  if (const auto known = word_places_.find(text); known != word_places_.end()) {
-    ++words[known->second].uses;
-    return store(rows(), 0, known->second);
+  if (const int known = slot_of(cell); known >= 0) {
+    ++words[known].uses;
+    return store(rows(), 0, known);
   }
   const auto is_it = [&](const std::string& word) { return lowercase(word) == lowercase(cell); };
-  add_word(text, missing ? cell.empty() || std::any_of(missing->begin(), missing->end(), is_it)
-                         : marks_missing(cell));
+  add_word(std::string(cell),
+           missing ? cell.empty() || std::any_of(missing->begin(), missing->end(), is_it)
+                   : marks_missing(cell));
+}
+
+// Returns the slot that holds this word, or else the free slot where it belongs.
+int& TableColumn::slot_of(std::string_view text) {
+  const size_t last = word_slots_.size() - 1;  // the size is a power of two
+  size_t at = std::hash<std::string_view>()(text) & last;
+  while (word_slots_[at] >= 0 && words[word_slots_[at]].text != text) at = (at + 1) & last;
+  return word_slots_[at];
 }
 
 void TableColumn::set_word(int64_t row, const std::string& text, bool is_missing) {
-  const auto [entry, is_new] = word_places_.try_emplace(text, words.size());
-  if (is_new) words.push_back({text, is_missing});
-  ++words[entry->second].uses;
-  store(row, 0, entry->second);
+  if (2 * words.size() >= word_slots_.size()) {  // half of the slots stay free
+    word_slots_.assign(4 * word_slots_.size(), -1);
+    for (int i = 0; i < std::ssize(words); ++i) slot_of(words[i].text) = i;
+  }
+  int& index = slot_of(text);
+  if (index < 0) {
+    words.push_back({.text = text, .is_missing = is_missing, .moment = to_moment(text)});
+    index = static_cast<int>(words.size()) - 1;
+  }
+  ++words[index].uses;
+  store(row, 0, index);
 }
 
 void TableColumn::mark_missing(double value) {

@@ -27,6 +27,7 @@ class TableColumn {
     std::string text;
     bool is_missing = false;
     int64_t uses = 0;
+    std::optional<Moment> moment = {};  // if the text is a date or a time of day
   };
   std::vector<Word> words;
 
@@ -55,6 +56,7 @@ class TableColumn {
   std::map<double, int64_t> tally_numbers(size_t most) const;
 
  private:
+  int& slot_of(std::string_view text);
   void store(int64_t row, double value, int kind);
   void set_word(int64_t row, const std::string& text, bool is_missing);
 
@@ -63,7 +65,9 @@ class TableColumn {
   // For each cell: an index into `words`, or -1 for a number, or minus the number's doubtful mark.
   // The list is empty while all entries would be -1.
   std::vector<int> kinds_;
-  std::unordered_map<std::string, int> word_places_;
+  // A hash table of indices into `words`, with -1 in its free slots. A column of dates has a new
+  // word in every row, and std::unordered_map would allocate twice for each of them.
+  std::vector<int> word_slots_ = std::vector<int>(2, -1);
   std::map<double, std::string> spellings_;  // of the first few numbers such as "+1" and "007"
 };
 

@@ -37,7 +37,8 @@ enum class DateOrder { day_first, month_first, year_first };
 std::vector<double> read_moments(const TableColumn& column, DateOrder order) {
   std::vector<double> times;
   for (int64_t row = 0; row < column.rows(); ++row) {
-    const auto moment = to_moment(column.text(row));
+    const auto moment =
+        column.is_number(row) ? to_moment(column.text(row)) : column.word(row)->moment;
     times.push_back(times.empty() ? 0 : times.back());
     if (!moment) continue;
     auto [year, month, day, is_certain, seconds] = *moment;

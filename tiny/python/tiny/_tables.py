@@ -36,6 +36,9 @@ def _typed(name: str, column: Any) -> TypedColumn:
     if column.dtype.kind in "iuf":
         return name, np.require(column.to_numpy(np.float64, na_value=np.nan), None, "C"), [], False
     places, texts = column.factorize()
+    is_naive_time = isinstance(column.dtype, np.dtype) and column.dtype.kind == "M"
+    if is_naive_time and (texts == texts.floor("s")).all():  # the same as str, but much faster
+        texts = [text.replace("T", " ") for text in np.datetime_as_string(texts, "s").tolist()]
     # The last text is for no row. It tells a column without any text from a column of numbers.
     return name, places.astype(np.float64), [*map(str, texts), ""], column.dtype == "category"
 

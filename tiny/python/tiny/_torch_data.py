@@ -53,8 +53,14 @@ def _joined(parts: list[Any], what: str, are_batches: bool) -> Numbers:
 def read(source: Any) -> tuple[Numbers, Numbers | None]:
     """All inputs, and all answers if there are any. It reads each sample once."""
     are_batches = _is_a(source, "DataLoader") and source.batch_sampler is not None
+    # A TensorDataset is one batch already. A subclass may do more for each sample.
+    is_whole = (
+        is_torch_data(source) and type(source) is sys.modules["torch.utils.data"].TensorDataset
+    )
+    is_whole = is_whole and len(source) > 0
+    are_batches |= is_whole
     inputs, answers = [], []
-    for item in _items(source):
+    for item in [source.tensors] if is_whole else _items(source):
         parts = item if isinstance(item, tuple | list) else [item]
         if len(parts) not in (1, 2) or hasattr(item, "keys"):
             raise Error(
