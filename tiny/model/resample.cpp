@@ -9,6 +9,8 @@
 
 #include "../../kernels/base/exact_math.h"
 #include "../../kernels/base/fail.h"
+#include "../../kernels/runtime/parallel.h"
+#include "../../kernels/runtime/vectorized.h"
 #include "sound.h"
 
 namespace tiny {
@@ -71,6 +73,24 @@ const SincFilter& sinc_filter(int from, int to) {
   return *last;
 }
 
+// Writes `count` samples of the result, from `start` on.
+void write_new_samples(const SincFilter& filter, std::span<const int16_t> samples, int64_t start,
+                       int64_t count, int16_t* result) {
+  const auto [from, sample_rate] = filter.rates;
+  const int64_t size = std::ssize(samples);
+  for (int64_t n = start; n < start + count; ++n) {
+    const int64_t time = (n * from * filter.phases + sample_rate / 2) / sample_rate;
+    const int64_t first = time / filter.phases + 1 - filter.reach;
+    // The sound counts as silent before its start and after its end.
+    const int64_t begin = std::max<int64_t>(first, 0),
+                  end = std::min(first + 2 * filter.reach, size);
+    const int64_t weights = time % filter.phases * 2 * filter.reach + begin - first;
+    const int64_t sum =
+        (1 << (sinc_bits - 1)) + filter.sum(samples.data() + begin, weights, end - begin);
+    result[n] = static_cast<int16_t>(std::clamp<int64_t>(sum >> sinc_bits, -32768, 32767));
+  }
+}
+
 }  // namespace
 
 Sound resample(const Sound& sound, int sample_rate) {
@@ -86,17 +106,10 @@ Sound resample(const Sound& sound, int sample_rate) {
   }
   const SincFilter& filter = sinc_filter(from, sample_rate);
   Sound result{sample_rate, std::vector<int16_t>(count)};
-  for (int64_t n = 0; n < count; ++n) {
-    const int64_t time = (n * from * filter.phases + sample_rate / 2) / sample_rate;
-    const int64_t first = time / filter.phases + 1 - filter.reach;
-    // The sound counts as silent before its start and after its end.
-    const int64_t begin = std::max<int64_t>(first, 0),
-                  end = std::min(first + 2 * filter.reach, size);
-    const int64_t weights = time % filter.phases * 2 * filter.reach + begin - first;
-    const int64_t sum =
-        (1 << (sinc_bits - 1)) + filter.sum(sound.samples.data() + begin, weights, end - begin);
-    result.samples[n] = static_cast<int16_t>(std::clamp<int64_t>(sum >> sinc_bits, -32768, 32767));
-  }
+  detail::Pieces(count).run([&](int64_t start, int64_t length, int) {
+    detail::vectorized<write_new_samples>(filter, std::span(sound.samples), start, length,
+                                          result.samples.data());
+  });
   return result;
 }
 

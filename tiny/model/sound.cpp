@@ -2,8 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "../../kernels/base/fail.h"
+#include "../../kernels/quantize/fast_rounding.h"
+#include "../../kernels/runtime/parallel.h"
+#include "../../kernels/runtime/vectorized.h"
 #include "scaling.h"
 #include "sound_settings.h"
 #include "sound_tables.h"
@@ -30,6 +34,15 @@ int64_t loudest_window(std::span<const int16_t> samples, const SoundFeatures& fe
   return energy((first + last) / 2) == energy(first) ? (first + last) / 2 : first;
 }
 
+// Making the tables takes longer than using them on a short sound, so each thread keeps its last
+// tables.
+const sound::sound_plan& plan_for(const SoundFeatures& features) {
+  thread_local SoundFeatures last;
+  thread_local std::optional<SoundTables> tables;
+  if (!tables || features != last) tables.emplace(last = features);
+  return tables->plan;
+}
+
 // Keeps the logarithms of one window's frames. When the window moves by whole frames, it computes
 // only the new frames.
 class MovingWindow {
@@ -37,34 +50,33 @@ class MovingWindow {
   MovingWindow(std::span<const int16_t> samples, const SoundFeatures& features)
       : samples_(samples),
         features_(features),
-        tables_(features),
+        plan_(&plan_for(features)),
         row_(features.mel_bands + 1),
-        z_(tables_.plan.fft_size / 2),
-        magnitudes_(tables_.plan.bins) {}
+        logs_(static_cast<size_t>(features.frames()) * row_),
+        log_mel_(features.mel_bands),
+        z_(plan_->fft_size / 2),
+        magnitudes_(plan_->bins) {}
 
   void move_to(int64_t start) {
     const int64_t step = features_.frame_step, frames = features_.frames();
-    const bool shares_frames = !logs_.empty() && start >= start_ && (start - start_) % step == 0;
+    const bool shares_frames = start_ >= 0 && start > start_ && (start - start_) % step == 0;
     const int64_t kept = shares_frames ? std::max<int64_t>(frames - (start - start_) / step, 0) : 0;
-    logs_.erase(logs_.begin(), logs_.end() - kept * row_);
-    logs_.resize(frames * row_);
+    std::copy(logs_.end() - kept * row_, logs_.end(), logs_.begin());
     for (int64_t f = kept; f < frames; ++f) {
-      sound::frame_logs(&tables_.plan, &samples_[start + f * step], z_.data(), magnitudes_.data(),
-                        &logs_[f * row_]);
+      vectorized<sound::frame_logs>(plan_, &samples_[start + f * step], z_.data(),
+                                    magnitudes_.data(), &logs_[f * row_]);
     }
     start_ = start;
   }
 
-  void write(FeatureSteps steps, float* input) const {
-    const sound::sound_plan* plan = &tables_.plan;
+  void write(FeatureSteps steps, float* input) {
     const int frames = features_.frames(), values = features_.values_in_frame();
-    const int32_t loudness = sound::window_loudness(plan, logs_.data(), frames);
-    std::vector<int16_t> log_mel(features_.mel_bands);
+    const int32_t loudness = sound::window_loudness(plan_, logs_.data(), frames);
     for (int f = 0; f < frames; ++f) {
-      sound::subtract_loudness(plan, &logs_[f * row_], loudness, log_mel.data());
+      sound::subtract_loudness(plan_, &logs_[f * row_], loudness, log_mel_.data());
       for (int v = 0; v < values; ++v) {
         input[f * steps.frame + v * steps.value] =
-            static_cast<float>(sound::feature_of(plan, log_mel.data(), v)) / feature_unit;
+            static_cast<float>(sound::feature_of(plan_, log_mel_.data(), v)) / feature_unit;
       }
     }
   }
@@ -72,13 +84,23 @@ class MovingWindow {
  private:
   std::span<const int16_t> samples_;
   const SoundFeatures& features_;
-  SoundTables tables_;
+  const sound::sound_plan* plan_;
   int row_;
-  int64_t start_ = 0;
-  std::vector<int16_t> logs_;
+  int64_t start_ = -1;  // before the first move
+  std::vector<int16_t> logs_, log_mel_;
   std::vector<sound::complex_number> z_;
   std::vector<uint32_t> magnitudes_;
 };
+
+// Adds up the channels of each moment, and rounds that sum times the factor.
+void mix_channels(const float* __restrict samples, int64_t count, int channels, double factor,
+                  int16_t* __restrict mixed) {
+  for (int64_t i = 0; i < count; ++i) {
+    double sum = 0;
+    for (int c = 0; c < channels; ++c) sum += samples[i * channels + c];
+    mixed[i] = static_cast<int16_t>(saturate(std::nearbyint(sum * factor), -32768.0, 32767.0));
+  }
+}
 
 }  // namespace
 
@@ -90,13 +112,10 @@ void check_sample_rate(int64_t sample_rate) {
 
 void append_mixed(std::span<const float> samples, int channels, double gain, Sound& sound) {
   if (!all_finite(samples)) fail("the sound has a sample that is NaN or infinite");
-  const double factor = 32768 * gain / channels;
-  for (size_t at = 0; at + channels <= samples.size(); at += channels) {
-    double sum = 0;
-    for (int c = 0; c < channels; ++c) sum += samples[at + c];
-    sound.samples.push_back(
-        static_cast<int16_t>(std::nearbyint(std::clamp(sum * factor, -32768.0, 32767.0))));
-  }
+  const int64_t before = std::ssize(sound.samples), count = std::ssize(samples) / channels;
+  sound.samples.resize(before + count);
+  vectorized<mix_channels>(samples.data(), count, channels, 32768 * gain / channels,
+                           sound.samples.data() + before);
 }
 
 std::vector<int64_t> window_starts(std::span<const int16_t> samples,
@@ -126,11 +145,17 @@ Tensor features_of_windows(std::span<const int16_t> samples, std::span<const int
   }
   const FeatureSteps steps = feature_steps(features, input);
   Tensor result(batch_of(static_cast<int>(starts.size()), input));
-  MovingWindow window(samples, features);
-  for (int n = 0; n < std::ssize(starts); ++n) {
-    window.move_to(starts[n]);
-    window.write(steps, &result(n, 0));
-  }
+  // The threads share a long recording, in runs of windows.
+  constexpr int run = 64;
+  const int count = result.dims().n;
+  const Workers workers(divide_up(count, run));
+  std::vector<MovingWindow> windows(workers.count(), MovingWindow(samples, features));
+  workers.run([&](int task, int worker) {
+    for (int n = task * run; n < std::min(count, (task + 1) * run); ++n) {
+      windows[worker].move_to(starts[n]);
+      windows[worker].write(steps, &result(n, 0));
+    }
+  });
   return result;
 }
 

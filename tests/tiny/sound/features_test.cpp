@@ -92,7 +92,7 @@ TEST_CASE("loudness and an offset do not change the usual features, and silence 
 
 TEST_CASE("each window of a long sound has the features of that part alone") {
   const Sound sound = mixed(hiss(8000, 2500, 50), sweep(8000, 2500, 200, 3000));
-  for (const int stride : {320, 333, 1600}) {
+  for (const int stride : {20, 320, 333, 1600}) {
     const SoundFeatures how = {.samples = 800, .stride = stride, .frame_step = 160};
     const Tensor all = sound_features(sound, how);
     REQUIRE(all.dims().n == 1700 / stride + 1);
