@@ -50,19 +50,27 @@ class CroppedSide {
 void crop_picture(Tensor& images, int n, double least_share, Random& random) {
   const auto [samples, channels, height, width] = images.dims();
   const CroppedSide rows(height, least_share, random), columns(width, least_share, random);
-  thread_local std::vector<float> old;  // it keeps its memory from one batch to the next
+  // These keep their memory from one batch to the next.
+  thread_local std::vector<float> stretched;
+  thread_local std::vector<CroppedSide::Between> sources;
+  stretched.resize(int64_t{height} * width);
+  sources.clear();
+  for (int x = 0; x < width; ++x) sources.push_back(columns.source_of(x));
   for (int c = 0; c < channels; ++c) {
-    float* pixel = &images(n, c);
-    old.assign(pixel, pixel + int64_t{height} * width);
+    // Each row is stretched sideways first. A new row then mixes two of those rows.
+    float* pixel = stretched.data();
     for (int y = 0; y < height; ++y) {
+      const float* old = &images(n, c, y);
+      for (const CroppedSide::Between column : sources)
+        *pixel++ = column.mix(old[column.first], old[column.second]);
+    }
+    pixel = &images(n, c);
+    for (int y = 0; y < height; ++y, pixel += width) {
       const CroppedSide::Between row = rows.source_of(y);
-      const float* above = old.data() + int64_t{row.first} * width;
-      const float* below = old.data() + int64_t{row.second} * width;
-      for (int x = 0; x < width; ++x) {
-        const CroppedSide::Between column = columns.source_of(x);
-        *pixel++ = row.mix(column.mix(above[column.first], above[column.second]),
-                           column.mix(below[column.first], below[column.second]));
-      }
+      const float* above = stretched.data() + int64_t{row.first} * width;
+      const float* below = stretched.data() + int64_t{row.second} * width;
+      std::transform(above, above + width, below, pixel,
+                     [row](float a, float b) { return row.mix(a, b); });
     }
   }
 }
