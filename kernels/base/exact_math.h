@@ -5,6 +5,7 @@
 
 #include <array>
 #include <bit>
+#include <cmath>
 #include <cstdint>
 #include <limits>
 #include <numbers>
@@ -19,19 +20,26 @@ inline constexpr auto inverse_factorials = [] {
   return terms;
 }();
 
-// e^x = 2^k * e^r with |r| <= ln(2) / 2, where Taylor's series is done after 13 terms. It has no
-// early return, so that a loop over it can be vectorized.
+// The same as `condition ? a : b`. GCC would turn that into a branch in the middle of exp, and
+// then could not vectorize a loop over exp.
+inline double either(bool condition, double a, double b) {
+  const uint64_t mask = -static_cast<uint64_t>(condition);
+  return std::bit_cast<double>((std::bit_cast<uint64_t>(a) & mask) |
+                               (std::bit_cast<uint64_t>(b) & ~mask));
+}
+
+// e^x = 2^k * e^r with |r| <= ln(2) / 2, where Taylor's series is done after 13 terms.
 inline double exp(double x) {
-  const bool is_in_range = (x >= -700) & (x <= 700);
-  const double near = is_in_range ? x : 0;
-  const int k = static_cast<int>(near * std::numbers::log2e + (near < 0 ? -0.5 : 0.5));
+  const bool is_in_range = std::abs(x) <= 700;
+  const double near = either(is_in_range, x, 0);
+  const int k = static_cast<int>(near * std::numbers::log2e + std::copysign(0.5, near));
   const double r = near - k * std::numbers::ln2;
   double sum = 0;
 #pragma GCC unroll 13
   for (int i = 12; i >= 0; --i) sum = sum * r + inverse_factorials[i];
   const double power = sum * std::bit_cast<double>(static_cast<uint64_t>(k + 1023) << 52);
   const double beyond = x < 0 ? 0 : x + infinity;  // NaN stays NaN
-  return is_in_range ? power : beyond;
+  return either(is_in_range, power, beyond);
 }
 
 double log(double x);

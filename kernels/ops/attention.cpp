@@ -33,7 +33,7 @@ class ForwardHeads {
 
   struct Call {
     const AttentionShape& shape;
-    const Turn* turns;
+    Turns turns;
     const AttentionInputs<Value>& inputs;
     Sum* means;
     Value* weights;
@@ -58,7 +58,7 @@ class ForwardHeads {
     const int64_t key = HeadPlace(shape, task, 0).key;
     products_.load(keys + key, shape.key_channels(), scales.key, call_.turns, head_);
     products_.pack_steps_as_columns(head_, keys_);
-    products_.load(values + key, shape.key_channels(), scales.value, nullptr, head_);
+    products_.load(values + key, shape.key_channels(), scales.value, {}, head_);
     products_.pack_channels_as_columns(head_, values_);
     for (int member = 0; member < shape.group(); ++member) {
       const HeadPlace place(shape, task, member);
@@ -127,7 +127,7 @@ class BackwardHeads {
 
   struct Call {
     const AttentionShape& shape;
-    const Turn* turns;
+    Turns turns;
     const AttentionInputs<Value>& inputs;
     const Value* weights;
     const AttentionGradient<Value>& gradient;
@@ -161,14 +161,14 @@ class BackwardHeads {
     const int channels = shape.channels(), key_channels = shape.key_channels();
     products_.load(keys + key, key_channels, scales.key, call_.turns, head_);
     products_.pack_channels_as_columns(head_, keys_);
-    products_.load(values + key, key_channels, scales.value, nullptr, head_);
+    products_.load(values + key, key_channels, scales.value, {}, head_);
     products_.pack_steps_as_columns(head_, values_);
 
     for (int member = 0; member < shape.group(); ++member) {
       const HeadPlace place(shape, task, member);
       const Value* weights = call_.weights + place.number * shape.weights_per_head();
       products_.load(call_.gradient.values + place.query, channels,
-                     {.zero_point = call_.gradient.grid.zero_point}, nullptr, head_);
+                     {.zero_point = call_.gradient.grid.zero_point}, {}, head_);
       products_.over_channels(head_, values_, dshares_);
       products_.pack_channels_as_columns(head_, gradient_);
       const float unit = through_softmax(weights, place.number);
@@ -307,8 +307,8 @@ class BackwardHeads {
 
   void turn_back(float* result, int channels) const {
     const int size = call_.shape.size;
-    for (int i = 0; call_.turns && i < call_.shape.steps; ++i) {
-      turn(call_.turns + i * size / 2, size, -1.0F, result + i * channels);
+    for (int i = 0; call_.turns.real && i < call_.shape.steps; ++i) {
+      turn(call_.turns.real + i * size / 2, size, -1.0F, result + i * channels);
     }
   }
 

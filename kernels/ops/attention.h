@@ -118,7 +118,7 @@ class AttentionKernel {
   const AttentionShape shape;
 
  private:
-  const Turn* turns() const { return shape.rotary ? rotary_.turns() : nullptr; }
+  Turns turns() const { return shape.rotary ? rotary_.both() : Turns{}; }
 
   RotaryTable rotary_;
 };

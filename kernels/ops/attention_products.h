@@ -73,7 +73,7 @@ class HeadProducts {
 
   // Copies one head out of a sample whose steps are `channels` apart. The rest of `head` becomes 0.
   void load(const Value* __restrict from, int channels, const AttentionScales::Input& input,
-            const Turn* turns, Number* __restrict head) const {
+            Turns turns, Number* __restrict head) const {
     const int size = shape.size;
     const auto zero_point = static_cast<Number>(input.zero_point);
     if (size < padded_size || shape.steps < width) std::fill_n(head, head_values(), 0);

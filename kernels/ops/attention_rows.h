@@ -15,15 +15,15 @@ namespace tiny::detail::attention_rows {
 template <class Value>
 using Number = std::conditional_t<std::is_same_v<Value, float>, float, int16_t>;
 
-// Turns one head's channels at one step. `turns` is null without rotary positions.
+// Turns one head's channels at one step.
 template <class Stored>
-void turn_head(const Turn* turns, int step, int size, const AttentionScales::Input& input,
+void turn_head(Turns turns, int step, int size, const AttentionScales::Input& input,
                Stored* channels) {
-  if (!turns) return;
+  if (!turns.real) return;
   if constexpr (std::is_same_v<Stored, float>) {
-    turn(turns + step * size / 2, size, 1.0F, channels);
+    turn(turns.real + step * size / 2, size, 1.0F, channels);
   } else {
-    turn(turns + step * size / 2, size, input.turned, channels);
+    turn(turns.whole + step * size / 2, size, input.turned, channels);
   }
 }
 

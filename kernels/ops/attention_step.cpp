@@ -17,7 +17,7 @@ class AttentionStep {
 
   static int row_length(const AttentionShape& shape) { return round_up(shape.steps, block); }
 
-  AttentionStep(const AttentionShape& shape, const Turn* turns, int position, Carver& carver)
+  AttentionStep(const AttentionShape& shape, Turns turns, int position, Carver& carver)
       : shape_(shape),
         turns_(turns),
         position_(position),
@@ -132,7 +132,7 @@ class AttentionStep {
   }
 
   const AttentionShape& shape_;
-  const Turn* turns_;
+  Turns turns_;
   int position_;
   ptrdiff_t row_;
   int columns_;
@@ -144,7 +144,7 @@ class AttentionStep {
 };
 
 template <class Value>
-auto run_attention_step(const AttentionShape& shape, const Turn* turns, int position,
+auto run_attention_step(const AttentionShape& shape, Turns turns, int position,
                         const AttentionInputs<Value>& inputs, KeyValueCache<Value>* cache) {
   Carver carver(cache->scratch.template slot<std::byte>(0));
   return AttentionStep<Value>(shape, turns, position, carver)
@@ -153,13 +153,13 @@ auto run_attention_step(const AttentionShape& shape, const Turn* turns, int posi
 
 // Returns the means, which lie in the cache's scratch memory.
 template <class Value>
-auto means_of_step(const AttentionShape& shape, const Turn* turns, int position,
+auto means_of_step(const AttentionShape& shape, Turns turns, int position,
                    const AttentionInputs<Value>& inputs, KeyValueCache<Value>& cache) {
   const int64_t size = int64_t{shape.key_channels()} * AttentionStep<Value>::row_length(shape);
   cache.keys.resize(size);
   cache.values.resize(size);
   Carver counter;
-  const AttentionStep<Value> without_memory(shape, nullptr, position, counter);
+  const AttentionStep<Value> without_memory(shape, {}, position, counter);
   cache.scratch.prepare(1, counter.bytes());
   return vectorized<run_attention_step<Value>>(shape, turns, position, inputs, &cache);
 }

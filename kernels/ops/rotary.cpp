@@ -7,20 +7,22 @@
 
 namespace tiny::detail {
 
-const Turn* RotaryTable::turns() const {
+Turns RotaryTable::both() const {
   std::call_once(is_filled_, [&] {
-    turns_.resize(static_cast<size_t>(steps_) * (size_ / 2));
+    real_.resize(static_cast<size_t>(steps_) * (size_ / 2));
+    whole_.resize(real_.size());
     for (int d = 0; d < size_; d += 2) {
       const double frequency = exact::exp(-exact::log(10000) * d / size_);
       for (int i = 0; i < steps_; ++i) {
         const double cos = exact::cos(i * frequency), sin = exact::sin(i * frequency);
-        turns_[(i * size_ + d) / 2] = {static_cast<float>(cos), static_cast<float>(sin),
-                                       static_cast<int16_t>(std::lround(0x1p14 * cos)),
-                                       static_cast<int16_t>(std::lround(0x1p14 * sin))};
+        const int at = (i * size_ + d) / 2;
+        real_[at] = {static_cast<float>(cos), static_cast<float>(sin), static_cast<float>(-sin)};
+        whole_[at] = {static_cast<int16_t>(std::lround(0x1p14 * cos)),
+                      static_cast<int16_t>(std::lround(0x1p14 * sin))};
       }
     }
   });
-  return turns_.data();
+  return {real_.data(), whole_.data()};
 }
 
 TurnedGrid TurnedGrid::after(const Quantization& before) {

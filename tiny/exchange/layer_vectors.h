@@ -124,8 +124,8 @@ struct LayerVectors {
     }
     const RotaryTable table(shape.steps, shape.size);
     Numbers turns{'i', 2, {shape.steps, shape.size / 2, 2}, {}};
-    for (const Turn turn : std::span(table.turns(), shape.steps * shape.size / 2)) {
-      turns.values.insert(turns.values.end(), {turn.whole_cos, turn.whole_sin});
+    for (const WholeTurn turn : std::span(table.whole_turns(), shape.steps * shape.size / 2)) {
+      turns.values.insert(turns.values.end(), {turn.cos, turn.sin});
     }
     files.emplace_back("turns", turns);
   }

@@ -85,10 +85,10 @@ class AttentionSteps {
     // The first channel of a pair gets minus the sine, so that both channels have one formula.
     const RotaryTable table(shape_.steps, shape_.size);
     std::vector<double> cosines, sines;
-    for (const Turn& pair : std::span(table.turns(), shape_.steps * shape_.size / 2)) {
-      cosines.insert(cosines.end(), 2, pair.whole_cos);
-      sines.push_back(-pair.whole_sin);
-      sines.push_back(pair.whole_sin);
+    for (const WholeTurn pair : std::span(table.whole_turns(), shape_.steps * shape_.size / 2)) {
+      cosines.insert(cosines.end(), 2, pair.cos);
+      sines.push_back(-pair.sin);
+      sines.push_back(pair.sin);
     }
     const Formula cos = column(Formula::list(cosines).at(step * shape_.size + channel));
     const Formula sin = column(Formula::list(sines).at(step * shape_.size + channel));

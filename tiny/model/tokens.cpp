@@ -1,11 +1,13 @@
 #include "tokens.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <charconv>
 #include <queue>
 #include <unordered_map>
 #include <unordered_set>
+#include <utility>
 
 #include "../../kernels/base/fail.h"
 #include "text.h"
@@ -16,6 +18,10 @@ namespace {
 
 using TokenNumbers = std::unordered_map<std::string_view, int>;
 
+// Most characters of most texts are ASCII. An array finds them much faster than a hash table does.
+constexpr int ascii_characters = 128;
+bool is_ascii(char first) { return static_cast<uint8_t>(first) < ascii_characters; }
+
 // In UTF-8, the first byte of a character tells how many bytes the character has.
 size_t bytes_of_character(char first) {
   return std::max(1, std::countl_one(static_cast<uint8_t>(first)));
@@ -23,8 +29,9 @@ size_t bytes_of_character(char first) {
 
 // Calls visit(character, its offset in bytes) for each character.
 void for_each_character(std::string_view text, const auto& visit) {
-  for (size_t at = 0; at < text.size(); at += bytes_of_character(text[at])) {
-    visit(text.substr(at, bytes_of_character(text[at])), at);
+  for (size_t at = 0, bytes = 0; at < text.size(); at += bytes) {
+    bytes = is_ascii(text[at]) ? 1 : std::min(bytes_of_character(text[at]), text.size() - at);
+    visit(std::string_view(&text[at], bytes), at);
   }
 }
 
@@ -152,7 +159,12 @@ void check_utf8(std::string_view text) {
 // UTF-8 is designed so that sorting by bytes gives Unicode's order.
 std::vector<std::string> characters_in(std::string_view text) {
   std::unordered_set<std::string_view> seen;
-  for_each_character(text, [&](std::string_view character, size_t) { seen.insert(character); });
+  std::array<bool, ascii_characters> has_seen{};
+  for_each_character(text, [&](std::string_view character, size_t) {
+    if (is_ascii(character[0]) && std::exchange(has_seen[static_cast<uint8_t>(character[0])], true))
+      return;
+    seen.insert(character);
+  });
   std::vector<std::string> characters(seen.begin(), seen.end());
   std::sort(characters.begin(), characters.end());
   return characters;
@@ -201,7 +213,14 @@ std::vector<int> to_tokens(const ModelInfo& model, std::string_view text) {
   TokenNumbers numbers;
   for (int i = 0; i < std::ssize(model.classes); ++i) numbers.try_emplace(model.classes[i], i);
 
+  std::array<std::optional<int>, ascii_characters> ascii_tokens;
+  for (const auto& [piece, token] : numbers) {
+    if (piece.size() == 1 && is_ascii(piece[0]))
+      ascii_tokens[static_cast<uint8_t>(piece[0])] = token;
+  }
+
   std::vector<int> tokens;
+  tokens.reserve(text.size() + 1);
   const auto add = [&](std::string_view piece) {
     const auto found = numbers.find(piece);
     if (found != numbers.end()) tokens.push_back(found->second);
@@ -210,6 +229,9 @@ std::vector<int> to_tokens(const ModelInfo& model, std::string_view text) {
   // A piece that begins a word includes the space before that word. So the first word gets a space.
   if (has_word_pieces(model) && !text.empty()) add(" ");
   for_each_character(text, [&](std::string_view character, size_t offset) {
+    const auto known =
+        is_ascii(character[0]) ? ascii_tokens[static_cast<uint8_t>(character[0])] : std::nullopt;
+    if (known) return tokens.push_back(*known);
     if (add(character)) return;
     for (const char byte : character) {
       if (!add(byte_token_text(byte))) fail_unknown_character(model, text, character, offset);

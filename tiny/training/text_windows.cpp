@@ -1,7 +1,6 @@
 #include "text_windows.h"
 
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 
 #include "../../kernels/base/fail.h"
@@ -18,7 +17,7 @@ Dataset text_windows(std::span<const int> tokens, int context) {
   const Dims dims{static_cast<int>((steps + context - 1) / context), 1, 1, context};
   Tensor inputs(dims), targets(dims);
   for (int64_t i = 0; i < dims.size(); ++i) {
-    inputs[i] = static_cast<float>(tokens[i % steps]);
+    inputs[i] = static_cast<float>(tokens[i < steps ? i : i % steps]);
     targets[i] = i < steps ? static_cast<float>(tokens[i + 1]) : no_token;
   }
   Dataset windows(std::move(inputs), std::move(targets));
@@ -43,7 +42,8 @@ void check_windows(const Dataset& windows, int tokens, const std::string& name) 
   }
   const auto check = [&](const Tensor& values, float lowest) {
     for (const float value : values) {
-      if (value >= lowest && value < static_cast<float>(tokens) && value == std::floor(value)) {
+      if (value >= lowest && value < static_cast<float>(tokens) &&
+          value == static_cast<float>(static_cast<int>(value))) {
         continue;
       }
       fail("{}: expected token numbers from 0 to {}, found {}; use the model's own vocabulary",

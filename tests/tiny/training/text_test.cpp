@@ -92,6 +92,39 @@ TEST_CASE("text: the loss is cross-entropy over the steps that have a target") {
       {"0 to 1", "got 2"});
 }
 
+TEST_CASE("text: each step of a long window has the gradient that it has alone") {
+  constexpr int steps = 70, tokens = 3;
+  Random random(1);
+  Tensor logits({1, tokens, 1, steps}), targets({1, 1, 1, steps});
+  for (float& logit : logits) logit = random.uniform(-9, 9);
+  for (float& target : targets) target = static_cast<float>(random.below(tokens));
+  const Loss all = token_cross_entropy(logits, targets);
+  double sum = 0;
+  for (int s = 0; s < steps; ++s) {
+    const Tensor own({1, tokens, 1, 1}, {logits[s], logits[steps + s], logits[2 * steps + s]});
+    const Loss one = cross_entropy(own, std::vector{static_cast<int>(targets[s])});
+    sum += one.value;
+    for (int i = 0; i < tokens; ++i) {
+      CHECK(all.gradient[i * steps + s] * steps == doctest::Approx(one.gradient[i]));
+    }
+  }
+  CHECK(all.value == doctest::Approx(sum / steps));
+}
+
+TEST_CASE("text: a score does not depend on the batch size, and sees weights that have changed") {
+  const Verses verses;
+  Network net = trained_on_verses();
+  const Dataset& windows = verses.data.test;
+  const double before = evaluate(net, windows, windows.size()).loss;
+  CHECK(evaluate(net, windows, 1).loss == before);
+  for (Parameter* parameter : net.parameters()) {
+    for (float& value : parameter->value) value *= 0.5F;
+  }
+  Network copy = net;
+  CHECK(evaluate(net, windows, 1).loss == evaluate(copy, windows, windows.size()).loss);
+  CHECK(evaluate(net, windows, 1).loss > before);
+}
+
 TEST_CASE("text: clipping scales all gradients together") {
   Parameter one{.gradient = Tensor({1, 36}, std::vector(36, 0.5F))};  // its norm is 3
   Parameter other{.gradient = Tensor({1}, {-4})};

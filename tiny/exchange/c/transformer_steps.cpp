@@ -19,8 +19,8 @@ std::string store_turns(Program& program, int steps, int size) {
   if (!program.shared_constants.insert(name).second) return name;
   const RotaryTable table(steps, size);
   std::vector<std::string> turns;
-  for (const Turn turn : std::span(table.turns(), steps * size / 2)) {
-    turns.push_back(braced(turn.whole_cos, turn.whole_sin));
+  for (const WholeTurn turn : std::span(table.whole_turns(), steps * size / 2)) {
+    turns.push_back(braced(turn.cos, turn.sin));
   }
   return program.store_structs("turn", name, turns, 4);
 }
