@@ -48,21 +48,30 @@ const cellsOf = (table, cells = "th, td") =>
 /**
  * Checks that the page and tiny step have the same terms and the same sentences, for the first and
  * the most interesting result of every pass of every layer. Returns the names of the steps.
+ * A --label is chosen in the page, which is made for the label 0.
  */
 async function compareWithStep(model, sample, ...options) {
-  tiny("explore", model, sample, "--out", "compared.html", ...options);
+  const label = options[0] === "--label" ? `&label=${options[1]}` : "";
+  tiny(
+    "explore",
+    model,
+    sample,
+    "--out",
+    "compared.html",
+    ...(label ? ["--label", "0", ...options.slice(2)] : options),
+  );
   const names = new Set();
   await visit("compared.html", async (page) => {
-    const { stages } = JSON.parse(await page.textContent("#data"));
+    const { stages, aims } = JSON.parse(await page.textContent("#data"));
     const words = { forward: "forward", input: "input-grad", weight: "weight-grad" };
-    for (const { name, passes } of stages) {
-      for (const pass of Object.keys(passes).map((it) => words[it])) {
+    for (const [i, { name, passes }] of stages.entries()) {
+      for (const pass of Object.keys({ ...passes, ...aims[0].passes[i] }).map((it) => words[it])) {
         for (const place of [["--at", pass === "weight-grad" ? "0,0,0,0" : "0,0,0"], []]) {
           const choice = ["--layer", name, "--pass", pass, ...place, ...options];
           const parts = printed("step", model, sample, ...choice)
             .trim()
             .split("\n\n");
-          const view = `layer=${name}&pass=${pass}&at=${parts[0].split(" ").at(-1)}`;
+          const view = `layer=${name}&pass=${pass}${label}&at=${parts[0].split(" ").at(-1)}`;
           const shown = await page.evaluate(readStory, view);
           const lines = parts.at(-1).split("\n");
           const isCheck = (line) => line.startsWith("check");
@@ -78,6 +87,16 @@ async function compareWithStep(model, sample, ...options) {
           const plain = (text) => text.replace(/ +/g, " ").replace(/^ /gm, "");
           assert.deepEqual(shown.tables.flat().map(plain), tables.map(plain), view);
           if (tables.length === 0) assert.equal(shown.totals.length, rows.length, view);
+          if (heading.startsWith("read")) {
+            const gradients = rows.filter((row) => row.startsWith("gradient"));
+            assert.equal(shown.shares.length, gradients.length, view);
+            gradients.forEach((row, k) => {
+              const numbers = row.split(/ +/).slice(2).map(Number);
+              assert.equal(shown.shares[k].length, numbers.length, view);
+              const isNear = (it, j) => Math.abs(it - numbers[j]) <= 1e-3 * Math.abs(it);
+              assert.ok(shown.shares[k].every(isNear), `${view}: ${row}`);
+            });
+          }
           if (heading.startsWith("term")) {
             const totals = rows.map((row) => `sum so far = ${row.split(" ").at(-1)}`);
             assert.deepEqual(shown.totals, totals, view);
@@ -95,9 +114,11 @@ function readStory(view) {
   const byId = (id) => document.getElementById(id);
   location.hash = view;
   byId("start").click();
-  const totals = [];
+  const [totals, shares] = [[], []];
   for (; /\d/.test(byId("progress").textContent); byId("next").click()) {
     totals.push(byId("total")?.textContent);
+    const [place, ...cells] = document.querySelector(".shares .now")?.cells ?? [];
+    if (place?.textContent.startsWith("gradient")) shares.push(cells.map((it) => +it.textContent));
   }
   byId("end").click();
   const lines = [...byId("ending").rows].flatMap(({ cells: [name, text] }) =>
@@ -111,6 +132,7 @@ function readStory(view) {
   ]);
   return {
     totals,
+    shares,
     lines,
     tables,
     check: byId("check").hidden ? undefined : byId("check").textContent,
@@ -199,7 +221,17 @@ test("the page's sums are the kernels', for every kind of layer", async () => {
 test("the page and tiny step say the same, word for word", async () => {
   const options = ["--label", "1", "--lr", "5"];
   const trained = await compareWithStep("awkward.tiny", "row.csv", ...options);
-  for (const name of ["bias", "rule", "here", "to real", "in codes", "check"]) {
+  for (const name of [
+    "bias",
+    "rule",
+    "here",
+    "to real",
+    "in codes",
+    "wins",
+    "factor",
+    "slope",
+    "check",
+  ]) {
     assert.ok(trained.has(name), name);
   }
   assert.ok((await compareWithStep("frozen.tiny", "row.csv")).has("clamp"));
@@ -485,6 +517,87 @@ test("a table's columns have their names in both passes, and frozen", async () =
   }
 });
 
+test("a table's page and tiny step name the row, and the values that were filled in", async () => {
+  writeFileSync(join(folder, "gaps.csv"), "mass,coast\n3.5,n\n\nNA,s\n4.5,east\n");
+  for (const [model, index, row, filled, why] of [
+    ["birds", "0", 2, [], ""],
+    ["birds", "1", 4, ["mass"], "the cell is missing"],
+    ["birds-frozen", "2", 5, ["coast=n", "coast=s"], "the category is unknown"],
+  ]) {
+    const words = [`${model}.tiny`, "gaps.csv", "--index", index];
+    const lines = printed("step", ...words).split("\n");
+    assert.equal(lines[0], `The input is row ${row} of its file.`);
+    assert.equal(lines.filter((line) => line.endsWith("filled in")).length, filled.length);
+    tiny("explore", ...words, "--out", "gaps.html");
+    await visit("gaps.html#layer=fc1", async (page) => {
+      const heading = await page.innerText("#heading");
+      assert.ok(heading.includes(`reads gaps.csv, row ${row} as`), heading);
+      assert.equal(heading.includes("filled-in"), filled.length > 0);
+      const marked = page.locator(".values").first().locator(".filled bdi");
+      assert.deepEqual(await marked.allInnerTexts(), filled);
+      assert.equal(await page.locator("#codes .filled").count(), filled.length);
+      if (!why) return;
+      await marked.first().click();
+      assert.ok((await page.innerText("#ending")).includes(why));
+    });
+  }
+});
+
+test("a window names its first row, and a reading that repeats another", () => {
+  const row = (n) => `${Math.sin(n)},${n === 21 ? "" : Math.cos(n)},${n < 60 ? "walk" : "run"}\n`;
+  const rows = Array.from({ length: 120 }, (_, n) => row(n));
+  writeFileSync(join(folder, "log.csv"), `x,y,label\n${rows.join("")}`);
+  tiny("train", "mlp", "--data", "log.csv", "--window", "8", "--epochs", "1", "--out", "log.tiny");
+  const choice = ["log.tiny", "log.csv", "--index", "4", "--layer", "input", "--at"];
+  const [gap, beside] = ["1,0,5", "0,0,5"].map((at) => tiny("step", ...choice, at));
+  assert.equal(gap.sample, "the window from row 18");
+  assert.deepEqual([gap.reads[0].filled, beside.reads[0].filled], [true, undefined]);
+});
+
+test("the right class is shown, and another one gives the gradients of tiny step --label", () =>
+  visit("lenet.html", async (page) => {
+    assert.ok(await page.isHidden("#label"));
+    await page.click("#backward");
+    const [{ class: answer }] = tiny("predict", "lenet.tiny", seven);
+    assert.equal(await page.locator("#label option:checked").textContent(), `${answer}`);
+    assert.equal(await page.locator("#label option").count(), 10);
+
+    const choice = ["lenet.tiny", seven, "--layer", "fc1", "--pass", "weight-grad", "--label", "2"];
+    const step = tiny("step", ...choice);
+    await page.evaluate((at) => (location.hash = `layer=fc1&pass=weight-grad&at=${at}`), step.at);
+    const before = await page.innerText("#ending");
+    await page.getByLabel("right class").selectOption({ label: "2" });
+    const result = printed("step", ...choice).match(/^result +(.*)/m)[1];
+    assert.ok(!before.includes(result) && (await page.innerText("#ending")).includes(result));
+    assert.match(await page.innerText("#check"), /✓/);
+    assert.match(await page.innerText("#loss"), /right class, “2”/);
+    await page.waitForURL(/&label=2&/);
+    await page.click("#return");
+    await page.locator("#loss", { hasText: `right class, “${answer}”` }).waitFor();
+    assert.equal(await page.innerText("#ending"), before);
+  }));
+
+test("a page that has no room for other labels, or no gradients, says what to do", async () => {
+  exploreDigits("wide", [
+    { kind: "conv", filters: 24, kernel: 1 },
+    { kind: "tanh" },
+    { kind: "globalavgpool" },
+    { kind: "fc", units: 10 },
+  ]);
+  await visit("wide.html", async (page) => {
+    await page.click("#backward");
+    assert.match(await page.innerText("#loss"), /only \d of the 10 classes.*--label/);
+    const label = await page.inputValue("#label");
+    await page.selectOption("#label", { label: "another…" });
+    assert.match(await page.innerText("#notice"), /make the page again/);
+    assert.equal(await page.inputValue("#label"), label);
+  });
+  await visit("table.html", async (page) => {
+    await page.click("#backward", { force: true });
+    assert.match(await page.innerText("#notice"), /without a target.*--target/);
+  });
+});
+
 test("a colour picture is shown in colour, and a right-to-left class keeps its place", async () => {
   const planes = [200, 100, 30].flatMap((level) => Array(64).fill(level));
   const rows = Array.from({ length: 20 }, (_, n) => `${["לימון", "תפוז"][n % 2]},${planes}\n`);
@@ -644,6 +757,23 @@ test("the page and tiny step agree on TensorFlow Lite's rounding, and on a table
   );
   const names = await compareWithStep(...files);
   assert.ok(names.has("scaling") && names.has("your units"));
+});
+
+test("a ReLU that another tool's file holds as a range is not shown as clipping", async () => {
+  const legends = [];
+  for (const model of ["residual-frozen.tiny", "residual.tflite", "residual.onnx"]) {
+    if (!model.endsWith(".tiny")) tiny("convert", "residual-frozen.tiny", model);
+    tiny("explore", model, seven, "--out", "foreign.html");
+    await visit("foreign.html", async (page) => {
+      const add = page.locator("#sheet option", { hasText: "add" });
+      await page.selectOption("#sheet", await add.getAttribute("value"));
+      const keys = await page.locator("#spread .key:has(.cut, .clipped)").allInnerTexts();
+      legends.push(keys.map((text) => Math.round(parseFloat(text))));
+    });
+  }
+  const [cut, clipped] = legends[0];
+  assert.ok(cut > 5 && clipped < 3, `${legends[0]}`);
+  assert.deepEqual(legends, Array(3).fill(legends[0]));
 });
 
 test("softmax is worked out as far as its code, and its input has the classes too", () =>

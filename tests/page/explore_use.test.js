@@ -130,6 +130,52 @@ test("any value can be reached by touch, with controls large enough for it", () 
     phone,
   ));
 
+test("following a value brings the new layer's title into view", async () => {
+  for (const device of [phone, { viewport: { width: 1024, height: 400 } }]) {
+    const follow = async (page) => {
+      await page.locator("#follow").evaluate((it) => it.scrollIntoView({ block: "center" }));
+      await page.click("#follow");
+      await shows(page, "#title", "maxpool1");
+      const [title, buttons] = await Promise.all(
+        ["#title", "#buttons"].map((id) => page.locator(id).boundingBox()),
+      );
+      assert.ok(title.y >= buttons.y + buttons.height && title.y < 300, `${title.y}`);
+    };
+    await visit(conv2, follow, device);
+  }
+});
+
+test("the name of a column does not break within a word", async () => {
+  const names = ["flipper_length_mm", "temperature", "concentration_of_dissolved_oxygen"];
+  const rows = Array.from(
+    { length: 30 },
+    (_, n) => `${names.map((_, i) => 1e3 * Math.sin(n * n + i))},${"ab"[n % 2]}\n`,
+  );
+  writeFileSync(join(folder, "named.csv"), `${names},label\n${rows.join("")}`);
+  tiny("train", "mlp", "--data", "named.csv", "--epochs", "1", "--out", "named.tiny");
+  tiny("explore", "named.tiny", "named.csv", "--out", "named.html");
+  const brokenWords = (all) =>
+    all.flatMap((name) =>
+      [...name.childNodes].flatMap((text) =>
+        [...(text.data ?? "").matchAll(/[a-z]+/g)].flatMap(({ 0: word, index }) => {
+          const range = new Range();
+          range.setStart(text, index);
+          range.setEnd(text, index + word.length);
+          return range.getClientRects().length > 1 ? [word] : [];
+        }),
+      ),
+    );
+  for (const device of [phone, laptop]) {
+    const look = async (page) => {
+      assert.deepEqual(await page.locator("bdi").evaluateAll(brokenWords), []);
+      const isWide = (box) => box.scrollWidth > box.clientWidth;
+      for (const id of ["html", "#layers", "main"])
+        assert.ok(!(await page.locator(id).evaluate(isWide)), id);
+    };
+    await visit("named.html", look, device);
+  }
+});
+
 test("nothing is cut off on a phone, a laptop or a projector", async () => {
   for (const device of [phone, laptop, projector]) {
     await visit(

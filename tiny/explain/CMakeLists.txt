@@ -8,7 +8,8 @@ function(tiny_embed_page name)
   target_sources(tiny_networks PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${name}_html.cpp)
 endfunction()
 
-tiny_embed_page(explore look.css explore.css dom.js charts.js data.js names.js working.js
+tiny_embed_page(explore look.css explore.css pictures.css layers.css story.css attention.css
+                phone.css dom.js charts.js data.js names.js aim.js working.js
                 story.js pictures.js lists.js plots.js attention.js network.js tables.js
                 work_tables.js spread.js inspector.js address.js player.js explorer.js guide.js
                 mask.js explore.js)

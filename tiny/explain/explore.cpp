@@ -1,6 +1,5 @@
 // Writes a recording as the data that page/data.js describes.
-#include <bit>
-#include <cereal/external/base64.hpp>
+#include <algorithm>
 #include <map>
 #include <numeric>
 
@@ -16,36 +15,15 @@
 #include "html.h"
 #include "mask_view.h"
 #include "page.h"
+#include "page_arrays.h"
 #include "text_sample.h"
 #include "working.h"
 
 namespace tiny::detail {
 namespace {
 
-constexpr int64_t most_values = 10'000'000;  // about 150 MB of page
-
-// The bytes of a JavaScript typed array.
-template <class T>
-Json typed(const char* type, const std::vector<double>& numbers) {
-  static_assert(std::endian::native == std::endian::little);
-  const std::vector<T> values(numbers.begin(), numbers.end());
-  const auto* bytes = reinterpret_cast<const unsigned char*>(values.data());
-  return {{"type", type}, {"base64", cereal::base64::encode(bytes, values.size() * sizeof(T))}};
-}
-
-// In the smallest type that holds all of the numbers exactly.
-Json typed(const std::vector<double>& numbers) {
-  const auto are_whole = [&](double low, double high) {
-    return std::all_of(numbers.begin(), numbers.end(),
-                       [&](double x) { return x >= low && x <= high && x == std::trunc(x); });
-  };
-  if (are_whole(0, UINT8_MAX)) return typed<uint8_t>("Uint8", numbers);
-  if (are_whole(INT8_MIN, INT8_MAX)) return typed<int8_t>("Int8", numbers);
-  if (are_whole(INT32_MIN, INT32_MAX)) return typed<int32_t>("Int32", numbers);
-  const auto is_float = [](double x) { return x == static_cast<float>(x); };
-  return std::all_of(numbers.begin(), numbers.end(), is_float) ? typed<float>("Float32", numbers)
-                                                               : typed<double>("Float64", numbers);
-}
+constexpr int64_t most_values = 10'000'000;     // about 150 MB of page
+constexpr int64_t room_for_labels = 1'500'000;  // in bytes, for the backward passes of other labels
 
 Json json_of(Dims dims) { return {dims.n, dims.c, dims.h, dims.w}; }
 Json json_of(Index at) { return {at.n, at.c, at.y, at.x}; }
@@ -61,80 +39,86 @@ Json json_of(const Route& route) {
           {"operand", route.operand}};
 }
 
-// Whether each output is made from the input at its own offset alone, and so keeps its name.
-bool keeps_names(const Run& run, const Stage& stage, const Working& forward) {
-  const int size = stage.shape.size();
-  if (stage.inputs.size() != 1 || size != std::ssize(value_names(run.info))) return false;
-  for (int offset = 0; offset < size; ++offset) {
-    const std::vector<Trace::Term> terms = terms_of(forward, offset);
-    if (terms.size() != 1) return false;
-    const auto [n, c, y, x] = terms[0].first.at;
-    if (planar_offset(run.stages[stage.inputs[0]].shape, {n, c, y, x}) != offset) return false;
-  }
-  return true;
-}
-
 // A text model has so many weights that their gradients would make most of its page.
 std::string why_page_has_no_backward(const Run& run) {
   if (run.tokens.empty() || !run.why_no_backward.empty()) return run.why_no_backward;
   return "the page of a text model leaves the gradients out, to stay small; tiny step shows them";
 }
 
-// An array or a formula is written once, however often it is used. It is referred to by number.
+// What all passes of a page share. An array or a formula is written once, however often it is used.
+struct PageStore {
+  PageArrays arrays;
+  Json formulas = Json::array();
+  std::map<std::string, size_t> formula_numbers;  // by their JSON
+};
+
 class PageWriter {
  public:
-  explicit PageWriter(const Run& run) : run_(run) {}
+  PageWriter(const Run& run, PageStore& store) : run_(run), store_(store), arrays_(store.arrays) {}
 
-  Json arrays = Json::array(), formulas = Json::array();
-
-  Json array(const std::vector<double>& numbers) {
-    const auto [entry, is_new] = array_numbers_.emplace(typed(numbers), arrays.size());
-    if (is_new) arrays.push_back(entry->first);
-    return {{"array", entry->second}};
-  }
-  Json array(const Tensor& tensor) {
-    return tensor.empty() ? Json() : array(std::vector<double>(tensor.begin(), tensor.end()));
-  }
-  // Values that lie exactly on the grid of `like` are written as codes, which take a quarter of the
-  // room. Often the page has those codes already.
-  Json array(const Tensor& tensor, const QuantizedTensor* like) {
-    if (!like || tensor.empty()) return array(tensor);
-    const Quantization& grid = like->grid();
-    std::vector<double> numbers(tensor.size());
-    for (int64_t i = 0; i < tensor.size(); ++i) {
-      const int code = grid.code(tensor[i]);
-      if (grid.real(code) != tensor[i]) return array(tensor);
-      numbers[i] = code;
-    }
-    return {{"realsOf", array(numbers)}, {"scale", grid.scale}, {"zero", grid.zero_point}};
-  }
-
+  // With its forward pass alone.
   Json stage(int index) {
     const Stage& stage = run_.stages[index];
-    const Working forward = working_of(run_, index, Pass::forward);
-    Json passes = {{"forward", sheet(index, Pass::forward, forward)}};
-    for (const auto& [name, pass] :
-         {std::pair{"input", Pass::input_gradient}, {"weight", Pass::weight_gradient}}) {
-      if (!why_page_has_no_backward(run_).empty() || results_of(stage, pass).int8.empty()) continue;
-      passes[name] = sheet(index, pass, working_of(run_, index, pass));
+    const bool has_names = stage.shape.size() == std::ssize(value_names(run_.info));
+    std::vector<double> origins;
+    origins.reserve(stage.origins.size());
+    for (const ValueOrigin origin : stage.origins) origins.push_back(static_cast<int>(origin));
+    Json relu;
+    if (const auto top = stage.relu_top(); stage.relu) {
+      relu = {{"top", top ? Json(*top) : Json()}, {"isUnnamed", stage.has_unnamed_relu()}};
     }
     return {{"name", stage.name},
             {"title", stage.title()},
             {"kind", stage.kind_name},
-            {"hasRelu", stage.relu.has_value()},
-            {"keepsNames", keeps_names(run_, stage, forward)},
+            {"relu", relu},
+            {"keepsNames", has_names && keeps_places(run_, index)},
+            {"origins", origins.empty() ? Json() : arrays_.add(origins)},
             {"inputs", stage.inputs},
             {"dims", json_of(batch_of(1, stage.shape))},
             {"codes", stage.codes ? codes(*stage.codes) : Json()},
             {"weights", stage.sums ? codes(stage.sums->product().weights.codes) : Json()},
             {"maps", attention_shape_of(stage) ? maps(stage) : Json()},
-            {"passes", passes}};
+            {"passes", {{"forward", sheet(index, Pass::forward)}}}};
+  }
+
+  // For each stage, the passes of its gradients.
+  Json backward_passes() {
+    Json all = Json::array();
+    for (int index = 0; index < std::ssize(run_.stages); ++index) {
+      const Stage& stage = run_.stages[index];
+      Json& passes = all.emplace_back(Json::object());
+      if (!why_page_has_no_backward(run_).empty()) continue;
+      if (!stage.input_gradient.int8.empty()) passes["input"] = sheet(index, Pass::input_gradient);
+      if (stage.weights.gradient.int8.empty()) continue;
+      if (stage.sums) offer_factors(stage);
+      passes["weight"] = sheet(index, Pass::weight_gradient);
+    }
+    return all;
   }
 
  private:
+  // In a fully connected layer, a weight's gradient is one gradient times one input.
+  void offer_factors(const Stage& stage) {
+    using Numbers = PageArrays::Numbers;
+    const auto centred = [](const QuantizedTensor& tensor) {
+      Numbers numbers(tensor.dims.size());
+      for (int64_t i = 0; i < tensor.dims.size(); ++i)
+        numbers[i] = tensor.code(i) - tensor.grid().zero_point;
+      return numbers;
+    };
+    const auto listed = [](const auto& values) { return Numbers(values.begin(), values.end()); };
+    const WeightRecord& record = stage.weights;
+    if (stage.shape.size() != record.master.dims().n) return;
+    arrays_.offer_factors(record.gradient.int8, centred(stage.sums->gradient()),
+                          centred(stage.operands[0]), listed(record.gradient_scales));
+    arrays_.offer_factors(record.gradient.in_float, listed(record.output_gradient_in_float),
+                          listed(run_.stages[stage.inputs[0]].output.in_float),
+                          Numbers(stage.shape.size(), 1));
+  }
+
   Json maps(const Stage& stage) {
     const Tensor weights = attention_maps(stage);
-    return {{"dims", json_of(weights.dims())}, {"values", array(weights)}};
+    return {{"dims", json_of(weights.dims())}, {"values", arrays_.add(weights)}};
   }
 
   Json codes(const QuantizedTensor& tensor) {
@@ -147,7 +131,7 @@ class PageWriter {
     }
     std::vector<double> numbers(tensor.dims.size());
     for (int64_t i = 0; i < tensor.dims.size(); ++i) numbers[i] = tensor.code(i);
-    return {{"dims", json_of(tensor.dims)}, {"grids", grids}, {"codes", array(numbers)}};
+    return {{"dims", json_of(tensor.dims)}, {"grids", grids}, {"codes", arrays_.add(numbers)}};
   }
 
   Json operand(int index, const Working::Operand& read) {
@@ -159,7 +143,7 @@ class PageWriter {
     if (role != "weight") owner = role != "gradient" && !layer.empty() ? run_.find(layer) : index;
     return {{"role", role},
             {"dims", json_of(values.dims())},
-            {"values", role == "weight" ? Json() : array(values, read.codes)},
+            {"values", role == "weight" ? Json() : arrays_.add(values, read.codes)},
             {"codes", read.codes ? codes(*read.codes) : Json()},
             {"owner", owner},
             {"from", from}};
@@ -176,7 +160,7 @@ class PageWriter {
     }
     for (int64_t i = 0; i < results_ / run; ++i) numbers[i] = numbers[i * run];
     numbers.resize(results_ / run);
-    return {"recorded", array(numbers), run};
+    return {"recorded", arrays_.add(numbers), run};
   }
 
   size_t formula(const Formula& it) {
@@ -184,10 +168,12 @@ class PageWriter {
     if (formula_numbers_.contains(&node)) return formula_numbers_[&node];
     Json json = node.lookup ? recorded(node.lookup) : Json::array({node.operation});
     if (node.operation == "constant") json.push_back(node.constant);
-    if (node.operation == "list") json.push_back(array(node.numbers));
+    if (node.operation == "list") json.push_back(arrays_.add(node.numbers));
     for (const Formula& argument : node.arguments) json.push_back(formula(argument));
-    formulas.push_back(json);
-    return formula_numbers_[&node] = formulas.size() - 1;
+    const auto [entry, is_new] =
+        store_.formula_numbers.emplace(json.dump(), store_.formulas.size());
+    if (is_new) store_.formulas.push_back(json);
+    return formula_numbers_[&node] = entry->second;
   }
 
   Json sentence(const Sentence& it) {
@@ -197,19 +183,23 @@ class PageWriter {
         {"name", it.name}, {"texts", it.texts}, {"values", values}, {"which", formula(it.which)}};
   }
 
+  Json columns(const std::vector<WorkTable::Column>& all) {
+    Json list = Json::array();
+    for (const auto& [heading, cells] : all)
+      list.push_back({{"heading", heading}, {"cells", formula(cells)}});
+    return list;
+  }
+
   Json table(const WorkTable& it) {
-    Json columns = Json::array();
-    for (const auto& [heading, cells] : it.columns) {
-      columns.push_back({{"heading", heading}, {"cells", formula(cells)}});
-    }
     return {{"about", sentence(it.about)},
-            {"columns", columns},
+            {"columns", columns(it.columns)},
             {"operand", it.operand},
             {"offsets", formula(it.offsets)},
             {"listsSteps", it.lists_steps}};
   }
 
-  Json sheet(int index, Pass pass, const Working& working) {
+  Json sheet(int index, Pass pass) {
+    const Working working = working_of(run_, index, pass);
     const SideBySide& results = results_of(run_.stages[index], pass);
     const std::optional<QuantizedTensor>& own = run_.stages[index].codes;
     const QuantizedTensor* like = own && pass == Pass::forward ? &*own : nullptr;
@@ -225,15 +215,17 @@ class PageWriter {
     for (const WorkTable& one : working.tables) tables.push_back(table(one));
     for (const Sentence& step : working.steps) steps.push_back(sentence(step));
     return {{"dims", json_of(run_.dims_of(index, pass))},
-            {"int8", array(results.int8, like)},
-            // The simulated gradients of the weights would make the page a fifth larger.
-            {"simulated", pass == Pass::weight_gradient ? Json() : array(results.simulated, like)},
-            {"float", array(results.in_float)},
+            {"int8", arrays_.add(results.int8, like)},
+            // The simulated gradients of the weights would make the page much larger.
+            {"simulated",
+             pass == Pass::weight_gradient ? Json() : arrays_.add(results.simulated, like)},
+            {"float", arrays_.add(results.in_float)},
             {"operands", operands},
             {"nests", nests},
             {"multiplies", working.multiplies},
             {"isTurned", working.is_turned},
             {"tables", tables},
+            {"shares", columns(working.shares)},
             {"key", working.key ? Json(formula(*working.key)) : Json()},
             {"steps", steps},
             {"agrees", working.agrees ? Json(formula(*working.agrees)) : Json()},
@@ -241,21 +233,75 @@ class PageWriter {
   }
 
   const Run& run_;
-  std::map<Json, size_t> array_numbers_;
+  PageStore& store_;
+  PageArrays& arrays_;
   int64_t results_ = 0;                                     // how many the current sheet has
   std::map<const Formula::Node*, size_t> formula_numbers_;  // of the current sheet
 };
 
-// What the network answered, and what the backward pass aimed at.
+// What must change in `first` to give `other`: an object of the changes by key or by index, or a
+// list that holds the whole new value.
+Json changes_to(const Json& other, const Json& first) {
+  if (!other.is_structured() || other.type() != first.type() || other.size() != first.size()) {
+    return Json::array({other});
+  }
+  Json changes = Json::object();
+  size_t index = 0;
+  for (const auto& item : other.items()) {
+    if (other.is_object() && !first.contains(item.key())) return Json::array({other});
+    const Json& before = other.is_object() ? first[item.key()] : first[index++];
+    if (item.value() != before) changes[item.key()] = changes_to(item.value(), before);
+  }
+  return changes;
+}
+
+// The backward pass for the recording's own label or target. A classifier gets one for each other
+// label too, from the most probable on, as far as they have room. Then the page can change the
+// label.
+// Those are written as changes to the first.
+Json aims_of(const Run& run, PageStore& store) {
+  Json aims = Json::array();
+  const auto add = [&](const Run& one) {  // returns how many bytes it took
+    const int64_t before = store.arrays.bytes();
+    const Json aim = {{"label", one.label ? Json(*one.label) : Json()},
+                      {"name", one.label ? Json(class_name(one.info, *one.label)) : Json()},
+                      {"loss", one.loss},
+                      {"passes", PageWriter(one, store).backward_passes()}};
+    aims.push_back(aims.empty() ? aim : changes_to(aim, aims[0]));
+    return store.arrays.bytes() - before + std::ssize(aims.back().dump());
+  };
+  int64_t cost = add(run), spent = 0;
+  if (run.info.task != Task::classify || !run.label || run.frozen) return aims;
+  const Tensor shares = answers_of(run.output, run.stages.back().kind->gives).probabilities;
+  std::vector<int> labels(shares.size());
+  std::iota(labels.begin(), labels.end(), 0);
+  std::stable_sort(labels.begin(), labels.end(),
+                   [&](int a, int b) { return shares[a] > shares[b]; });
+  for (const int label : labels) {
+    if (spent + cost > room_for_labels) break;
+    if (label == *run.label) continue;
+    Run other(Network(run.described), run.input,
+              {.label = label, .learning_rate = run.learning_rate});
+    // The page works out each update itself. It checks them against the optimizer only for the
+    // first label, because those results would take a fifth of the room.
+    for (Stage& stage : other.stages) stage.weights.updated = {};
+    cost = add(other);
+    spent += cost;
+  }
+  return aims;
+}
+
+// What the network answered.
 Json outcome_of(const Run& run) {
   const auto name = [&](int index) { return class_name(run.info, index); };
-  Json outcome = {{"loss", run.loss}, {"label", run.label ? Json(name(*run.label)) : Json()}};
+  Json outcome = Json::object();
   if (run.info.task == Task::classify) {
     const Stage& last = run.stages.back();
     const Answers answers = answers_of(last.output.int8, last.kind->gives);
     const int skipped = answers.probabilities.size() > last.shape.size();  // one sigmoid: class 1
     outcome["probabilities"] =
         std::vector(answers.probabilities.begin() + skipped, answers.probabilities.end());
+    outcome["classes"] = answers.probabilities.size();
     outcome["answer"] = name(answers.classes[0]);
     outcome["probability"] = answers.probabilities[answers.classes[0]];
   }
@@ -346,10 +392,12 @@ std::string explore_page(const Recording& recording, const std::string& model_na
     fail("the model has {} values and weights, but a page holds at most {}; use {}", values,
          most_values, run.tokens.empty() ? "tiny step" : "a shorter text, or tiny step");
   }
-  PageWriter writer(run);
+  PageStore store;
+  PageWriter writer(run, store);
   Json stages;
   for (int i = 0; i < std::ssize(run.stages); ++i) stages.push_back(writer.stage(i));
-  const Json input = writer.array(run.input), output = writer.array(run.output);
+  const Json aims = aims_of(run, store);
+  const Json input = store.arrays.add(run.input), output = store.arrays.add(run.output);
   Json tokens = Json::array();
   for (const std::string& token : run.tokens) tokens.push_back(quoted_token(token));
   Json mask;
@@ -380,8 +428,10 @@ std::string explore_page(const Recording& recording, const std::string& model_na
                                   {"firstStage", run.first_to_show()},
                                   {"whyNoBackward", why_page_has_no_backward(run)},
                                   {"stages", stages},
-                                  {"arrays", writer.arrays},
-                                  {"formulas", writer.formulas}});
+                                  {"aims", aims},
+
+                                  {"arrays", store.arrays.list()},
+                                  {"formulas", store.formulas}});
 }
 
 }  // namespace tiny::detail

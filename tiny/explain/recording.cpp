@@ -8,6 +8,7 @@
 #include "attention_maps.h"
 #include "run.h"
 #include "text_sample.h"
+#include "working.h"
 
 namespace tiny {
 namespace {
@@ -116,5 +117,15 @@ Tensor Recording::attention(std::string_view layer) const {
 }
 
 const Run& detail::run_of(const Recording& recording) { return *recording.run_; }
+
+void detail::set_origin(Recording& recording, const SampleOrigin& origin) {
+  Run& run = *recording.run_;
+  run.sample_place = origin.place;
+  run.stages[0].origins = origin.values;
+  for (int i = 1; i < std::ssize(run.stages); ++i) {
+    const std::vector<ValueOrigin>& before = run.stages[run.stages[i].inputs[0]].origins;
+    if (!before.empty() && keeps_places(run, i)) run.stages[i].origins = before;
+  }
+}
 
 }  // namespace tiny

@@ -15,7 +15,10 @@ class Recording;
 
 namespace detail {
 struct Run;
+struct SampleOrigin;
 const Run& run_of(const Recording& recording);
+// Lets the traces say where the sample came from. Call it before the recording is copied.
+void set_origin(Recording& recording, const SampleOrigin& origin);
 }  // namespace detail
 
 // The correct answer for the sample, from which the backward pass computes the loss.
@@ -67,8 +70,9 @@ class Recording {
 
  private:
   friend const detail::Run& detail::run_of(const Recording& recording);
+  friend void detail::set_origin(Recording& recording, const detail::SampleOrigin& origin);
 
-  std::shared_ptr<const detail::Run> run_;
+  std::shared_ptr<detail::Run> run_;
 };
 
 }  // namespace tiny

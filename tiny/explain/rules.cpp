@@ -18,11 +18,10 @@ LayerRule batch_norm_rule(const Stage& stage, int channel) {
       "{:.6g} × (input - {:.6g}) / sqrt({:.6g} + {:g}) + {:.6g}\n",
       slot(0), slot(2), slot(3), std::get<double>(stage.options.at("epsilon")), slot(1));
   if (stage.codes) forward += real_rounding(stage.codes->grid()) + "\n";
-  return {
-      {.forward = forward + "freezing folds this into the weights before it",
-       .backward = "gradient × weight / sqrt(variance + epsilon), or 0 if the output was clipped",
-       .varies_over = {stage.shape.channels}},
-      {{Walk::over(stage.shape)}}};
+  return {{.forward = forward + "freezing folds this into the weights before it",
+           .backward = "gradient × the channel's factor, which uses the stored variance",
+           .varies_over = {stage.shape.channels}},
+          {{Walk::over(stage.shape)}}};
 }
 
 }  // namespace

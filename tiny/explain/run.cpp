@@ -1,11 +1,13 @@
 #include "run.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "../../kernels/base/fail.h"
 #include "../../layers/linear.h"
 #include "../graph/frozen_graph.h"
 #include "../graph/graph.h"
+#include "../graph/relu_in_grid.h"
 #include "../model/scaling.h"
 #include "../training/check.h"
 #include "../training/objective.h"
@@ -26,8 +28,8 @@ void check_sample(const Tensor& sample) {
 
 // Only Mode::train keeps what the backward pass needs. In its first pass in that mode, this copy
 // gives the numbers of Mode::evaluate: it uses the stored ranges and statistics, and no dropout.
-Network evaluating_copy(const Network& original, Arithmetic arithmetic) {
-  Network copy = as_in_evaluation(variant_of(original.describe(), arithmetic));
+Network evaluating_copy(const ModelDescription& original, Arithmetic arithmetic) {
+  Network copy = as_in_evaluation(variant_of(original, arithmetic));
   graph_of(copy).precision.ranges = RangeRule::tracked;
   return copy;
 }
@@ -73,7 +75,10 @@ Stage int8_stage(const Link& link, const Node& node, Run& run) {
   Stage stage = empty_stage(link);
   const bool rounds_input = !link.layer && wiring_of(*run.network).tokens() == 0;
   if (node.output.is_codes() || rounds_input) stage.codes = codes_of(node.output);
-  if (node.has_gradient) stage.gradient = planar(node.gradient, node.output.dims);
+  if (node.has_gradient) {
+    stage.gradient = planar(node.gradient, node.output.dims);
+    set_passes(node.output.clip_mask(), stage);
+  }
   if (!link.layer || node.context.arithmetic() != Arithmetic::int8) return stage;
 
   Grids grids{{}, node.output.units()};
@@ -163,6 +168,9 @@ void record_column(Network& network, Tensor SideBySide::*column, const Recording
     stage.input_gradient.*column = own_input_gradient(graph, index);
     if (const auto* product = dynamic_cast<LinearLayer*>(graph.wiring[index].layer.get())) {
       stage.weights.gradient.*column = product->weights.gradient;
+      if (column != &SideBySide::in_float) continue;
+      const Node& node = graph.nodes[index];
+      stage.weights.output_gradient_in_float = planar(node.gradient, node.output.dims);
     }
   }
 }
@@ -186,6 +194,18 @@ Tensor scaled_sample(const Run& run) {
 }
 
 }  // namespace
+
+std::optional<float> Stage::relu_top() const {
+  if (!relu || std::isinf(relu->max)) return {};
+  if (codes && codes->grid().range().max + codes->grid().scale / 2 < relu->max) return {};
+  return relu->max;
+}
+
+void set_passes(const uint8_t* mask, Stage& stage) {
+  if (!mask || std::count(mask, mask + stage.shape.size(), 0) == 0) return;
+  const std::vector<float> passes(mask, mask + stage.shape.size());
+  stage.passes = planar(passes.data(), batch_of(1, stage.shape));
+}
 
 void choose_goal(int classes, Gives outputs, const RecordingOptions& options, Run& run) {
   const Task task = run.info.task;
@@ -220,13 +240,14 @@ Run::Run(const Network& original, const Tensor& sample, const RecordingOptions& 
       input_scaling(info.recipe.input),
       output_scaling(info.recipe.output),
       learning_rate(options.learning_rate),
-      network(evaluating_copy(original, Arithmetic::int8)) {
+      described(original.describe()),
+      network(evaluating_copy(described, Arithmetic::int8)) {
   check_sample(sample);
   if (original.layers().empty()) fail("the network has no layers; add some");
   record_column(*network, &SideBySide::int8, options, *this);
-  Network simulated = evaluating_copy(original, Arithmetic::simulated);
+  Network simulated = evaluating_copy(described, Arithmetic::simulated);
   record_column(simulated, &SideBySide::simulated, options, *this);
-  Network in_float = evaluating_copy(original, Arithmetic::float32);
+  Network in_float = evaluating_copy(described, Arithmetic::float32);
   record_column(in_float, &SideBySide::in_float, options, *this);
   // The graph rounds its input only as a layer reads it.
   stages[0].output.int8 = stages[0].output.simulated =
@@ -261,8 +282,7 @@ Run::Run(const FrozenModel& model, const Tensor& sample)
     if (i == 0) continue;
     const FrozenStep& step = graph.step(i);
     if (step.stands_for != link.name) stage.fused = step.stands_for;
-    // In a frozen model, the only sign of a fused ReLU is a range that starts at 0.
-    if (!stage.fused.empty() && stage.codes->grid().range().min == 0) stage.relu = {0, infinity};
+    if (!stage.relu) stage.relu = relu_in_grid(graph, i);
     if (stage.kind->clips) stage.unrounded = stages[link.inputs[0]].output.int8;
     for (const int from : link.inputs) {
       if (const auto& codes = stages[from].codes) stage.operands.push_back(*codes);

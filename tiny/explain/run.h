@@ -6,6 +6,7 @@
 #include "../../layers/core/layer.h"
 #include "answers.h"
 #include "recording.h"
+#include "sample_origin.h"
 #include "sums.h"
 
 namespace tiny::detail {
@@ -27,7 +28,8 @@ struct IntegerUpdate {
 struct WeightRecord {
   Tensor master, updated;  // before and after one step
   SideBySide gradient;
-  std::vector<float> gradient_scales;  // for each output channel's accumulator
+  std::vector<float> gradient_scales;    // for each output channel's accumulator
+  Tensor output_gradient_in_float = {};  // what the float network computed `gradient` from
   std::optional<IntegerUpdate> in_integers = {};
 };
 
@@ -50,13 +52,21 @@ struct Stage {
   // The output before the ReLU and the rounding, computed in float from the int8 inputs. It is
   // empty if the layer has `sums`, or has no ReLU and no rounding, and for most frozen layers.
   Tensor unrounded = {};
+  // Only if some of the sample's values were filled in, and the layer keeps each at its place.
+  std::vector<ValueOrigin> origins = {};
 
   // Empty without a backward pass.
-  Tensor gradient = {};            // for its output
+  Tensor gradient = {};  // for its output
+  Tensor passes = {};    // 0 for each output whose gradient is stopped, else 1; empty if none is
+  Tensor sloped_gradient = {};     // in integer learning: gradient × slope, rounded to 8 bits
   SideBySide input_gradient = {};  // what this layer gives to its first input
   WeightRecord weights = {};
 
   std::string title() const { return fused.empty() ? name : name + " + " + fused; }
+  // Whether the only sign of its ReLU is its range, as in a model from another tool.
+  bool has_unnamed_relu() const { return relu && fused.empty() && !kind->clips; }
+  // The value above which a ReLU6 cuts. It is empty if the range ends earlier, and so clips.
+  std::optional<float> relu_top() const;
 };
 
 struct Run {
@@ -77,7 +87,8 @@ struct Run {
   int first_to_show(Pass pass = Pass::forward) const;
 
   std::vector<Stage> stages;
-  Tensor input, output;  // in the user's units
+  Tensor input, output;      // in the user's units
+  std::string sample_place;  // as in SampleOrigin
   ModelInfo info;
   std::vector<std::string> tokens;        // for a text model: the text of the token at each step
   Scaling input_scaling, output_scaling;  // between the user's units and the layers
@@ -87,11 +98,16 @@ struct Run {
   double loss = 0, learning_rate = 0;
   std::string why_no_backward;  // empty if there was a backward pass
 
+  ModelDescription described;  // a trainable model, to record it again with another label
+
   // What the stages point into.
   std::optional<Network> network;
   std::optional<FrozenModel> frozen;
   std::vector<OpPointer> ops;
 };
+
+// Sets Stage::passes from a mask that has the channels innermost, and may be null.
+void set_passes(const uint8_t* mask, Stage& stage);
 
 // Sets the run's label, or why it has no backward pass.
 void choose_goal(int classes, Gives outputs, const RecordingOptions& options, Run& run);

@@ -1,7 +1,6 @@
 #include "sample_origin.h"
 
 #include <algorithm>
-#include <array>
 #include <filesystem>
 
 namespace tiny::detail {
@@ -28,14 +27,6 @@ SampleOrigin origin_of(const Data& data, int index, const std::string& path) {
   const auto is_filled = [](ValueOrigin one) { return one != ValueOrigin::measured; };
   if (std::any_of(first, first + size, is_filled)) origin.values.assign(first, first + size);
   return origin;
-}
-
-std::string_view filling_in_words(ValueOrigin origin) {
-  constexpr std::array<std::string_view, 4> texts{
-      "", "the cell is missing, so this is the average of the training rows",
-      "the category is unknown, so this is the average of the training rows",
-      "the recording has no reading here, so a neighbouring one is repeated"};
-  return texts[static_cast<size_t>(origin)];
 }
 
 }  // namespace tiny::detail

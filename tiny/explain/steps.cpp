@@ -5,6 +5,7 @@
 
 #include "answers.h"
 #include "end_map.h"
+#include "gradient_steps.h"
 #include "rules.h"
 #include "text_sample.h"
 #include "transformer_steps.h"
@@ -46,6 +47,7 @@ class StepList {
     }
     working_.real = tuned_;
     if (has_code_) working_.code = code_in(*stage_.codes);
+    if (!stage_.layer) name_filling();
     if (!stage_.layer) from_user_units(input_map(run_));
     if (stage_.sums) {
       pass_ == Pass::forward ? finish_output() : finish_gradient();
@@ -55,6 +57,7 @@ class StepList {
       apply_rule();
     } else {
       say("rule", rule_of(stage_).backward);
+      add_gradient_steps(run_, stage_, working_);
     }
     result();
     const auto after_result = std::ssize(working_.steps);
@@ -235,12 +238,18 @@ class StepList {
     const Quantization& grid = stage_.codes->grid();
     const int lowest = stage_.relu ? grid.zero_point : grid.min_code;
     const Formula unclamped = steps + zero_point, code = unclamped.clamped(lowest, highest);
-    const Formula by_relu = (steps < 0) * stage_.relu.has_value();
+    const Formula by_relu =
+        (unclamped < lowest).pick(stage_.relu ? 1 : 0, stage_.relu_top() ? 2 : 0);
+    const std::string outside = "{} lies outside {} to {}, and becomes {}: ";
+    const std::string hint =
+        stage_.has_unnamed_relu()
+            ? "\nit has no layer of its own, and is stored as the end of this range"
+            : "";
     say("zero point", "{} + {} = {}", {steps, zero_point, unclamped});
     working_.steps.push_back(
         {"clamp",
-         {"{} lies within {} to {}", "{} lies outside {} to {}, and becomes {}: it is clipped",
-          "{} lies outside {} to {}, and becomes {}: this is the ReLU"},
+         {"{} lies within {} to {}", outside + "it is clipped", outside + "this is the ReLU" + hint,
+          outside + "this is the ReLU6" + hint},
          {unclamped, lowest, highest, code},
          code.is(unclamped).pick(0, by_relu + 1)});
     expect(code, working_.code);
@@ -259,6 +268,16 @@ class StepList {
       values.push_back(*working_.unrounded);
     }
     say("result", text, values);
+  }
+
+  void name_filling() {
+    if (stage_.origins.empty()) return;
+    Sentence sentence{
+        "filled in", {}, {}, Formula::recorded([&origins = stage_.origins](int64_t offset) {
+          return static_cast<int>(origins[offset]);
+        })};
+    for (const std::string_view text : filling_texts) sentence.texts.emplace_back(text);
+    working_.steps.push_back(std::move(sentence));
   }
 
   // How a value at one end of the model is scaled. A reading is a value plus its column's offset.
@@ -321,9 +340,13 @@ class StepList {
         has_groups ? factor * all->groups.last_code : Formula(weights->grid().max_code);
     const Formula lowest = has_groups ? highest * -1 : Formula(weights->grid().min_code);
     const Formula was = code_in(*weights), code = nearest.clamped(lowest, highest);
-    expect(code, Formula::recorded([=](int64_t offset) {
-             return code_on_same_grid(*all, static_cast<int>(offset), record->updated[offset]);
-           }));
+    // The change is compared, because it is mostly 0, and so takes little room in a page.
+    if (!record->updated.empty()) {
+      expect(code - was, Formula::recorded([=](int64_t offset) {
+               return code_on_same_grid(*all, static_cast<int>(offset), record->updated[offset]) -
+                      weights->code(offset);
+             }));
+    }
     say("update", "{7g} - rate {6g} × {4g} = {7g}", {before, rate, tuned_, after});
     say("in codes", "from {4f} to {4f}, at the weight scale {6g}",
         {before / scale + zero_point, after / scale + zero_point, scale});

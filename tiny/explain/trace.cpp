@@ -65,6 +65,23 @@ void add_tables(const Working& working, const ChosenResult& chosen, Trace& trace
   }
 }
 
+// Returns the sum of the last column.
+double add_shares(const Working& working, const std::vector<Trace::Term>& terms, int64_t offset,
+                  Trace& trace) {
+  for (const auto& column : working.shares) trace.shares.headings.push_back(column.heading);
+  const Shape shape = working.operands[0].tensor.values.dims().sample();
+  double sum = 0;
+  for (const Trace::Term& term : terms) {
+    std::vector<double>& row = trace.shares.rows.emplace_back();
+    if (term.first.operand != 0) continue;
+    const auto [n, c, y, x] = term.first.at;
+    const auto read = static_cast<int>(planar_offset(shape, {n, c, y, x}));
+    for (const auto& column : working.shares) row.push_back(column.cells.value({offset, 0}, read));
+    sum += row.back();
+  }
+  return sum;
+}
+
 Trace::Head head_of(const Stage& stage, Index at, int key) {
   const AttentionShape& shape = *attention_shape_of(stage);
   Trace::Head head{at.c / shape.size, at.y * stage.shape.width + at.x, key,
@@ -80,6 +97,7 @@ Trace trace_of(const Run& run, int index, Index at, Pass pass, int key) {
   const Stage& stage = run.stages[index];
   const SideBySide& results = results_of(stage, pass);
   Trace trace;
+  trace.sample = run.sample_place;
   trace.layer = stage.name;
   trace.kind = stage.kind_name;
   trace.fused = stage.fused;
@@ -90,7 +108,8 @@ Trace trace_of(const Run& run, int index, Index at, Pass pass, int key) {
   const int64_t offset = planar_offset(trace.dims.sample(), at);
   const Working working = working_of(run, index, pass);
   const std::vector<Trace::Term> terms = terms_of(working, offset);
-  const ChosenResult chosen{offset, terms.empty() ? 0 : static_cast<double>(terms.back().sum), key};
+  ChosenResult chosen{offset, terms.empty() ? 0 : static_cast<double>(terms.back().sum), key};
+  if (!working.shares.empty()) chosen.sum = add_shares(working, terms, offset, trace);
   for (const Working::Operand& operand : working.operands) trace.operands.push_back(operand.tensor);
   for (const Sentence& step : working.steps) {
     const std::string text = step.text(chosen);

@@ -40,6 +40,7 @@ struct Trace {
     int code = 0;
     float real = 0;
     bool is_padding = false;
+    bool is_filled = false;  // an input that its file did not have, so that loading filled it in
   };
 
   // One product of a sum: (first code - its zero point) * (second code - its zero point).
@@ -58,6 +59,7 @@ struct Trace {
     int code_before = 0, code_after = 0;
   };
 
+  std::string sample;  // its place in a file of samples, such as "row 5"; empty if not known
   std::string layer, kind;
   std::string fused;  // the last layer that is fused or folded into this one, if any
   Pass pass = Pass::forward;
@@ -77,6 +79,14 @@ struct Trace {
   // Other layers have no terms. They have a rule in words, and the values that it was applied to.
   std::string rule;
   std::vector<Reading> readings;
+  // For the input gradient of such a layer: a row for each reading. A gradient's row has the
+  // factors that it is multiplied by, and ends with the number that is added up. Other rows are
+  // empty.
+  struct Shares {
+    std::vector<std::string> headings;
+    std::vector<std::vector<double>> rows;
+  };
+  Shares shares;
   bool is_sum() const { return rule.empty(); }
 
   // Attention and the norms work in several stages, and show each stage as a table of integers.

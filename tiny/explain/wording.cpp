@@ -15,6 +15,28 @@ std::string place_read(const Trace& trace, const Trace::Reading& reading) {
   return place_text(reading.at, trace.operands[reading.operand].role == "weight");
 }
 
+const char* filled_mark(const Trace::Reading& reading) {
+  return reading.is_filled ? "  filled in" : "";
+}
+
+// The readings of a gradient, with their factors. Four columns of shares fit 80 characters.
+Lines share_lines(const Trace& trace) {
+  Lines lines = {fmt::format("{:<9}{:<10}{:>4}{:>12}", "read", "at", "code", "real") +
+                 joined(trace.shares.headings, "", "{:>11}")};
+  for (size_t i = 0; i < trace.readings.size(); ++i) {
+    const Trace::Reading& reading = trace.readings[i];
+    const Trace::Operand& from = trace.operands[reading.operand];
+    lines.push_back(fmt::format("{:<9}{:<10}{:>4}{:>12.5g}", from.role, place_read(trace, reading),
+                                from.grid ? std::to_string(reading.code) : "",
+                                reading.real + 0.0F));
+    // Adding 0 turns -0 into 0.
+    for (const double number : trace.shares.rows[i])
+      lines.back() += fmt::format("{:>11.4g}", number + 0.0);
+    lines.back() += filled_mark(reading);
+  }
+  return lines;
+}
+
 Lines term_lines(const Trace& trace) {
   if (trace.terms.empty())
     return {"The stride makes every window skip this place, so the sum has no terms."};
@@ -31,6 +53,7 @@ Lines term_lines(const Trace& trace) {
                                 fmt::format("({} - {})", term.first.code, first.grid->zero_point),
                                 fmt::format("({} - {})", term.second.code, second.grid->zero_point),
                                 term.product, term.sum));
+    lines.back() += term.first.is_filled ? filled_mark(term.first) : filled_mark(term.second);
   }
   return lines;
 }
@@ -74,12 +97,14 @@ Lines grid_lines(const Trace& trace) {
 
 Lines reading_lines(const Trace& trace) {
   if (trace.readings.empty()) return {};
+  if (has_factors(trace)) return share_lines(trace);
   Lines lines = {fmt::format("{:<14} {:<10}{:>5}{:>12}", "from", "at", "code", "real")};
   for (const Trace::Reading& reading : trace.readings) {
     const Trace::Operand& from = trace.operands[reading.operand];
     const std::string& name = from.layer.empty() || from.role != "input" ? from.role : from.layer;
     lines.push_back(fmt::format("{:<14} {:<10}{:>5}{:>12.5g}", name, place_read(trace, reading),
                                 from.grid ? std::to_string(reading.code) : "", reading.real));
+    lines.back() += filled_mark(reading);
   }
   return lines;
 }
@@ -130,6 +155,8 @@ Lines ending_lines(const Trace& trace) {
 
 Lines all_lines(const Trace& trace) {
   Lines lines = {title_of(trace)};
+  if (!trace.sample.empty())
+    lines.insert(lines.begin(), "The input is " + trace.sample + " of its file.");
   std::vector<Lines> parts = {grid_lines(trace)};
   if (trace.head) parts.push_back(map_lines(trace, *trace.head, Size(64, 64)));
   for (const Trace::Table& table : trace.tables) {

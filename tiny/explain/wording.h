@@ -11,6 +11,8 @@ using Lines = std::vector<std::string>;
 std::string place_text(Trace::Place at, bool is_weight);  // as --at takes it
 std::string title_of(const Trace& trace);
 Lines grid_lines(const Trace& trace);  // range, scale and zero point of each operand and the result
+// Whether the readings are gradients that are multiplied by something before they are added up.
+inline bool has_factors(const Trace& trace) { return trace.shares.headings.size() > 1; }
 // A line of headings, and a line for each value that was read. For a layer that has a rule.
 Lines reading_lines(const Trace& trace);
 // A line of headings, and a line for each row.

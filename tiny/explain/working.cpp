@@ -5,6 +5,7 @@
 #include <cmath>
 #include <utility>
 
+#include "../../layers/integer/pooling.h"
 #include "rules.h"
 
 namespace tiny::detail {
@@ -12,9 +13,10 @@ namespace {
 
 Working::Operand input_operand(const Run& run, const Stage& stage, int i) {
   const Stage& from = run.stages[stage.inputs[i]];
-  if (stage.operands.empty()) return {{"input", from.output.int8, {}, from.name}};
+  if (stage.operands.empty())
+    return {{"input", from.output.int8, {}, from.name}, nullptr, from.origins};
   const QuantizedTensor& codes = stage.operands[i];
-  return {{"input", dequantize(codes), codes.grid(), from.name}, &codes};
+  return {{"input", dequantize(codes), codes.grid(), from.name}, &codes, from.origins};
 }
 
 Working::Operand gradient_operand(const Run& run, int index) {
@@ -29,7 +31,13 @@ Working::Operand gradient_operand(const Run& run, int index) {
   }
   if (shares > 1) maker.clear();
   const Stage& stage = run.stages[index];
-  if (!stage.sums) return {{"gradient", stage.gradient, {}, maker, Pass::input_gradient}};
+  if (!stage.sums) {
+    // A layer may have set some of stage.gradient to 0 already. The maker has it as it arrived.
+    const bool is_as_made = !maker.empty() && !run.frozen;
+    const Tensor& given =
+        is_as_made ? run.stages[run.find(maker)].input_gradient.int8 : stage.gradient;
+    return {{"gradient", given, {}, maker, Pass::input_gradient}};
+  }
   const QuantizedTensor& codes = stage.sums->gradient();
   return {{"gradient", stage.sums->real_gradient(), codes.grid(), maker, Pass::input_gradient},
           &codes};
@@ -110,6 +118,16 @@ void describe_rule(const Run& run, int index, Pass pass, Working& working) {
   }
   working.operands = {gradient_operand(run, index)};
   if (!rule.reads.empty()) working.nests = {{input(0), {output(0)}}};
+  if (stage.op &&
+      stage.op->as<MaxPoolOp>()) {  // each gradient is followed by the inputs of its window
+    working.operands.push_back(input_operand(run, stage, 0));
+    const auto& [starts, taps] = rule.reads[0];
+    for (int64_t tap = 0; tap < taps.size(); ++tap) {
+      Walk walk{starts.loops, starts.first + taps[tap]};
+      walk.loops.push_back({static_cast<int>(taps.size()), {}});
+      working.nests[0].factors.push_back({walk, stage.operands[0].dims, 1});
+    }
+  }
   if (!rule.reads_other_input) return;
   working.operands.push_back(input_operand(run, stage, 1));
   working.nests[0].factors.push_back(input(1));
@@ -158,9 +176,14 @@ Trace::Reading reading_at(const Working& working, const Route& route, int64_t vi
 }  // namespace
 
 Trace::Reading reading_of(const Working& working, int operand, int64_t offset) {
-  const auto& [tensor, codes] = working.operands[operand];
+  const auto& [tensor, codes, origins] = working.operands[operand];
   const auto [n, c, y, x] = place_of(offset, tensor.values.dims().sample());
-  return {operand, {n, c, y, x}, codes ? codes->code(offset) : 0, tensor.values[offset]};
+  return {operand,
+          {n, c, y, x},
+          codes ? codes->code(offset) : 0,
+          tensor.values[offset],
+          false,
+          !origins.empty() && origins[offset] != ValueOrigin::measured};
 }
 
 Working working_of(const Run& run, int index, Pass pass) {
@@ -170,6 +193,7 @@ Working working_of(const Run& run, int index, Pass pass) {
     const Route sample{Walk::over(stage.shape), batch_of(1, stage.shape)};
     working.operands = {
         {{"input", Tensor(sample.dims, std::vector(run.input.begin(), run.input.end()))}}};
+    working.operands[0].origins = stage.origins;
     working.nests = {{sample, {sample}}};
   } else {
     (stage.sums ? describe_product : describe_rule)(run, index, pass, working);
@@ -177,6 +201,21 @@ Working working_of(const Run& run, int index, Pass pass) {
   add_steps(run, index, pass, working);
   if (!working.tables.empty()) working.nests.clear();
   return working;
+}
+
+bool keeps_places(const Run& run, int index) {
+  const Stage& stage = run.stages[index];
+  if (stage.inputs.size() != 1) return false;
+  const Shape input = run.stages[stage.inputs[0]].shape;
+  if (input.size() != stage.shape.size()) return false;
+  const Working forward = working_of(run, index, Pass::forward);
+  for (int offset = 0; offset < input.size(); ++offset) {
+    const std::vector<Trace::Term> terms = terms_of(forward, offset);
+    if (terms.size() != 1) return false;
+    const auto [n, c, y, x] = terms[0].first.at;
+    if (planar_offset(input, {n, c, y, x}) != offset) return false;
+  }
+  return true;
 }
 
 std::vector<Trace::Term> terms_of(const Working& working, int64_t offset) {

@@ -3,6 +3,8 @@
 // `tiny explore` both show it, so the page needs to know nothing about any layer.
 #pragma once
 
+#include <span>
+
 #include "../../kernels/base/walk.h"
 #include "formula.h"
 #include "run.h"
@@ -41,7 +43,8 @@ struct WorkTable {
 struct Working {
   struct Operand {
     Trace::Operand tensor;
-    const QuantizedTensor* codes = nullptr;  // null if the layer read floats
+    const QuantizedTensor* codes = nullptr;     // null if the layer read floats
+    std::span<const ValueOrigin> origins = {};  // empty if all values were measured
   };
   std::vector<Operand> operands;
   std::vector<LoopNest> nests;
@@ -49,6 +52,9 @@ struct Working {
   bool is_turned = false;   // whether the terms go up the picture while they go down the kernel
   // Attention and the norms have tables in place of nests. Each row counts as a term.
   std::vector<WorkTable> tables;
+  // For the input gradient of a layer without sums: the numbers beside each gradient that is read.
+  // Their row() is the offset of that gradient. The last column is added up, as the terms' sum.
+  std::vector<WorkTable::Column> shares;
   std::optional<Formula> key;  // in attention: the step whose score the tables work out
 
   std::vector<Sentence> steps;       // from the last term to the result
@@ -65,6 +71,9 @@ struct Working {
 Working working_of(const Run& run, int stage, Pass pass);
 // The part of working_of that is in steps.cpp.
 void add_steps(const Run& run, int stage, Pass pass, Working& working);
+
+// Whether each output is made from the input at its own offset alone, as in a flatten.
+bool keeps_places(const Run& run, int stage);
 
 // A term that reads one value has only a `first`.
 std::vector<Trace::Term> terms_of(const Working& working, int64_t offset);

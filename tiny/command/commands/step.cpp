@@ -33,6 +33,7 @@ void add_sum(const Trace& trace, Json& json) {
     for (const Trace::Reading& reading : {term.first, term.second}) {
       const std::string& role = trace.operands[reading.operand].role;
       entry[role] = reading.code;
+      if (reading.is_filled) entry["filled"] = true;
       entry[role + "_at"] = json_of(reading.at, role == "weight");
     }
     entry["padding"] = term.first.is_padding;
@@ -60,6 +61,10 @@ void add_rule(const Trace& trace, Json& json) {
                         {"at", json_of(reading.at, false)},
                         {"code", from.grid ? Json(reading.code) : Json()},
                         {"value", reading.real}});
+    if (reading.is_filled) readings.back()["filled"] = true;
+    if (!detail::has_factors(trace)) continue;
+    const std::vector<double>& row = trace.shares.rows[readings.size() - 1];
+    for (size_t i = 0; i < row.size(); ++i) readings.back()[trace.shares.headings[i]] = row[i];
   }
 }
 
@@ -86,6 +91,7 @@ Json json_of(const Trace& trace) {
                {"at", json_of(trace.at, trace.pass == Pass::weight_gradient)}};
   trace.is_sum() ? add_sum(trace, json) : add_rule(trace, json);
   add_tables(trace, json);
+  if (!trace.sample.empty()) json["sample"] = trace.sample;
   if (!trace.tokens.empty()) json["tokens"] = trace.tokens;
   if (trace.grid) {
     json["output"] = json_of(*trace.grid);

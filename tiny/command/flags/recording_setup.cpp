@@ -52,8 +52,10 @@ void RecordingSetup::declare_options(CLI::App& app) {
            "Learning rate of the one step (0.02; 0.005 if frozen)");
 }
 
-std::string RecordingSetup::sample_name() const {
-  return prompt_ ? "the prompt" : std::filesystem::path(sample_path).filename().string();
+detail::SampleOrigin RecordingSetup::origin_of_text() const {
+  if (prompt_) return {"the prompt", ""};
+  return {std::filesystem::path(sample_path).filename().string(),
+          sample_.index() > 0 ? fmt::format("window {}", sample_.index()) : ""};
 }
 
 Tensor RecordingSetup::read_text(const Model& model) const {
@@ -100,6 +102,8 @@ Recording RecordingSetup::record(bool frozen_learns) {
         learning_rate_.value_or(detail::usual_rate_for(detail::graph_of(*model.frozen())) / 1e6);
     return Recording(*model.frozen(), sample, options);
   });
+  origin_ = is_text ? origin_of_text() : sample_.origin(sample_path);
+  detail::set_origin(recording, origin_);
   const bool aims = !label_.empty() || !target_.empty() || learning_rate_;
   if (is_text && !frozen_learns && aims) {
     warn(

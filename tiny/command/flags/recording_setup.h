@@ -15,13 +15,15 @@ class RecordingSetup {
   // A frozen model gets a backward pass only if it learns.
   Recording record(bool frozen_learns = false);
 
-  // For the heading of a page.
-  std::string sample_name() const;
+  // For the heading of a page, after `record`.
+  std::string sample_name() const { return origin_.name(); }
 
  private:
   Tensor read_text(const Model& model) const;
+  detail::SampleOrigin origin_of_text() const;
 
   SampleFlags sample_;
+  detail::SampleOrigin origin_;
   std::optional<std::string> prompt_;
   std::optional<int> length_;
   std::string label_;

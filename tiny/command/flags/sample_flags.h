@@ -1,5 +1,6 @@
 #pragma once
 
+#include "../../explain/sample_origin.h"
 #include "any_model.h"
 #include "data_flags.h"
 
@@ -13,6 +14,9 @@ class SampleFlags {
   const std::string& pixels() const { return pixels_; }  // for Model::load
   int index() const { return index_; }
   Tensor read(const Model& model, const std::string& path);
+  detail::SampleOrigin origin(const std::string& path) const {  // of the sample that was read
+    return detail::origin_of(data_, index_, path);
+  }
   // Prints the notes and warnings about the sample. Call this once nothing can go wrong any more.
   void note(const Model& model, const std::string& path) const;
 

@@ -217,10 +217,18 @@ Lines beside_picture(const StepView& view, int rows) {
 // The first of these rows says what the picture shows.
 Lines upper_part(const StepView& view, int rows) {
   if (view.items() == 0) return {"", "Nothing was read for this value."};
+  // Factors and the mark of a filled-in value need the room of the picture.
+  const std::vector<Trace::Reading>& readings = view.trace.readings;
+  const auto is_filled = [](const Trace::Reading& reading) { return reading.is_filled; };
+  if (detail::has_factors(view.trace) || std::any_of(readings.begin(), readings.end(), is_filled)) {
+    return beside_picture(view, rows);
+  }
   const Trace::Reading& now = *view.reading();
   const Trace::Operand& from = view.trace.operands[now.operand];
   const bool is_summed = view.trace.is_sum() && view.step >= view.items();
-  const std::string what = is_summed ? "the largest term" : from.role;
+  const std::string what = now.is_filled ? "filled-in " + from.role
+                           : is_summed   ? "the largest term"
+                                         : from.role;
   Lines lines = Plane(view).draw(rows - 1);
   lines.insert(lines.begin(),
                styled(fmt::format("{:^{}.{}}",
@@ -272,6 +280,9 @@ int StepView::items() const {
 int StepView::item() const {
   if (step < items()) return step;
   const auto weight = [&](int i) {
+    if (const auto& rows = trace.shares.rows; !rows.empty()) {
+      return rows[i].empty() ? -1.0F : static_cast<float>(std::abs(rows[i].back()));
+    }
     return trace.is_sum() ? static_cast<float>(std::abs(trace.terms[i].product))
                           : trace.readings[i].real;
   };
@@ -300,8 +311,12 @@ std::vector<std::string> draw_step(const StepView& view, Size terminal) {
     return lines;
   }
   const int upper_rows = std::min(terminal.height - 9, 17);
-  Lines lines = {styled(printable(detail::title_of(view.trace)), Style::bold) + "   " +
-                 progress(view)};
+  const std::string title = printable(detail::title_of(view.trace)), stand = "   " + progress(view);
+  Lines lines = {styled(title, Style::bold) + stand};
+  if (const std::string sample = "   (" + view.trace.sample + " of the file)";
+      !view.trace.sample.empty() && std::ssize(title + stand + sample) <= terminal.width) {
+    lines[0] += sample;
+  }
   const auto append = [&](const Lines& part) {
     lines.insert(lines.end(), part.begin(), part.end());
   };

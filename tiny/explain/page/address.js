@@ -2,18 +2,19 @@
 // #layer=conv2&pass=forward&at=1,3,4&step=13
 import { contains, offsetOf, placeOf, recording } from "./data.js";
 
-/** @import {Choice, Pass, Place} from "./data.js" */
-/** @typedef {{choice: Choice, step: number}} View a step of Infinity is the last */
+/** @import {Aim, Choice, Pass, Place} from "./data.js" */
+/** @typedef {{choice: Choice, step: number, aim: Aim}} View a step of Infinity is the last */
 
 /** @type {Record<Pass, string>} */
 const passWords = { forward: "forward", input: "input-grad", weight: "weight-grad" };
 
 /** @param {View} view */
-function fragmentOf({ choice: { stage, pass, offset, key }, step }) {
+function fragmentOf({ choice: { stage, pass, offset, key }, step, aim }) {
   const { dims } = /** @type {{dims: Place}} */ (recording.stages[stage].passes[pass]);
   const at = placeOf(dims, offset).slice(pass === "weight" ? 0 : 1);
   const layer = new URLSearchParams({ layer: recording.stages[stage].name });
-  return `#${layer}&pass=${passWords[pass]}&at=${at}${key === undefined ? "" : `&key=${key}`}${step < Infinity ? `&step=${step + 1}` : ""}`;
+  const label = aim === recording.aims[0] ? "" : `&label=${aim.label}`;
+  return `#${layer}&pass=${passWords[pass]}${label}&at=${at}${key === undefined ? "" : `&key=${key}`}${step < Infinity ? `&step=${step + 1}` : ""}`;
 }
 
 /** Null if the URL names no value of this recording. @returns {View | null} */
@@ -23,14 +24,16 @@ export function viewInAddress() {
   const passes = /** @type {Pass[]} */ (Object.keys(passWords));
   const pass = passes.find((it) => passWords[it] === (words.get("pass") ?? "forward"));
   const dims = stage >= 0 && pass && recording.stages[stage].passes[pass]?.dims;
-  if (!dims) return null;
+  const label = words.get("label");
+  const aim = recording.aims.find((it) => label === null || `${it.label}` === label);
+  if (!dims || !aim) return null;
   const given = (words.get("at") ?? "0").split(",").map(Number);
   if (pass !== "weight") given.unshift(0);
   const at = /** @type {Place} */ ([0, 1, 2, 3].map((axis) => given[axis] ?? 0));
   if (given.length > 4 || !at.every(Number.isInteger) || !contains(dims, at)) return null;
   const step = Math.floor(Number(words.get("step")) || Infinity) - 1;
   const key = /^\d+$/.test(words.get("key") ?? "") ? Number(words.get("key")) : undefined;
-  return { choice: { stage, pass, offset: offsetOf(dims, at), key }, step };
+  return { choice: { stage, pass, offset: offsetOf(dims, at), key }, step, aim };
 }
 
 /** Returns whether the browser allowed the change. @type {(method: "pushState" | "replaceState", view: View, depth: number) => boolean} */

@@ -37,6 +37,7 @@ import { byId, rounded } from "./dom.js";
  * @property {boolean} multiplies
  * @property {boolean} isTurned
  * @property {WorkTable[]} tables
+ * @property {WorkTable["columns"]} shares
  * @property {number | null} key
  * @property {Sentence[]} steps
  * @property {number | null} agrees
@@ -48,8 +49,9 @@ import { byId, rounded } from "./dom.js";
  * @property {string} name
  * @property {string} title
  * @property {string} kind
- * @property {boolean} hasRelu
+ * @property {{top: number | null, isUnnamed: boolean} | null} relu a ReLU6 has a top
  * @property {boolean} keepsNames whether its outputs have the names of its inputs
+ * @property {Numbers | null} origins for each output: 0 if it was measured, and more if it was filled in
  * @property {number[]} inputs
  * @property {Place} dims
  * @property {Codes | null} codes
@@ -59,9 +61,16 @@ import { byId, rounded } from "./dom.js";
  */
 
 /**
- * @typedef {object} Outcome `answer` is a classifier's class, or a text model's next token
+ * @typedef {object} Aim the backward pass for one label, or for the target
+ * @property {number | null} label
+ * @property {string | null} name of the label's class
  * @property {number} loss
- * @property {string | null} label
+ * @property {{input?: Sheet, weight?: Sheet}[]} passes for each stage
+ */
+
+/**
+ * @typedef {object} Outcome `answer` is a classifier's class, or a text model's next token
+ * @property {number} [classes] how many a classifier has
  * @property {string} [answer]
  * @property {number} [probability]
  * @property {number[]} [probabilities] one for each output
@@ -96,6 +105,8 @@ import { byId, rounded } from "./dom.js";
  * @property {string[]} outputNames
  * @property {number[][] | null} colourRanges black and white in each channel of a colour picture
  * @property {Outcome} outcome
+ * @property {Aim[]} aims the first is the one that the page was made for
+ * @property {Aim} aim the one that `stages` shows now
  * @property {string} whyNoBackward
  * @property {Stage[]} stages
  * @property {Formula[]} formulas
@@ -126,13 +137,37 @@ const arrayTypes = {
   Float64: Float64Array,
 };
 
-const dataText = byId("data").textContent ?? "";
-/** @type {{type: string, base64: string}[]} */
-const encodedArrays = JSON.parse(dataText).arrays;
-const arrays = encodedArrays.map(({ type, base64 }) => {
-  const bytes = Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));
-  return new arrayTypes[type](bytes.buffer);
-});
+/** @param {string} base64 */
+const bytesOf = (base64) => Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));
+
+/** @type {Numbers[]} */
+const arrays = [];
+
+/** One of the forms of page_arrays.h. @type {(form: {type: string, base64: string, all: number, at?: string, usual: number, factors?: number[]}) => Numbers} */
+function decoded({ type, base64, all, at, usual, factors }) {
+  if (factors) {
+    const [rows, columns, scales] = factors.map((number) => arrays[number]);
+    return new Float32Array(rows.length * columns.length).map((_, i) => {
+      const o = Math.floor(i / columns.length);
+      return Math.fround(rows[o] * columns[i % columns.length]) * scales[o];
+    });
+  }
+  const written = new arrayTypes[type](bytesOf(base64).buffer);
+  if (at === undefined) return written;
+  const bits = bytesOf(at);
+  let next = 0;
+  return new arrayTypes[type](new ArrayBuffer(all * written.BYTES_PER_ELEMENT)).map((_, i) =>
+    (bits[i >> 3] >> (i & 7)) & 1 ? written[next++] : usual,
+  );
+}
+
+/** Undoes changes_to of explore.cpp. @type {(first: any, changes: any) => any} */
+function changed(first, changes) {
+  if (Array.isArray(changes)) return changes[0];
+  const copy = Array.isArray(first) ? [...first] : { ...first };
+  for (const key of Object.keys(changes)) copy[key] = changed(first[key], changes[key]);
+  return copy;
+}
 
 /** Replaces a reference to an array with that array. @param {any} value */
 function revived(value) {
@@ -140,8 +175,26 @@ function revived(value) {
   return new Float32Array(value.realsOf).map((code) => value.scale * (code - value.zero));
 }
 
+const {
+  arrays: forms,
+  aims: [firstAim, ...otherAims],
+  ...pageData
+} = JSON.parse(byId("data").textContent ?? "");
+for (const form of forms) arrays.push(decoded(form));
+pageData.aims = [
+  firstAim,
+  ...otherAims.map((/** @type {any} */ changes) => changed(firstAim, changes)),
+];
+
 /** @type {Recording} */
-export const recording = JSON.parse(dataText, (_, value) => revived(value));
+export const recording = JSON.parse(JSON.stringify(pageData), (_, value) => revived(value));
+
+/** Gives the stages the gradients for this aim. @param {Aim} aim */
+export function aimAt(aim) {
+  recording.aim = aim;
+  recording.stages.forEach(({ passes }, i) => Object.assign(passes, aim.passes[i]));
+}
+aimAt(recording.aims[0]);
 
 /** @type {(dims: Place, at: Place) => number} */
 export const offsetOf = (dims, [n, c, y, x]) => ((n * dims[1] + c) * dims[2] + y) * dims[3] + x;

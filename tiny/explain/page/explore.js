@@ -1,4 +1,5 @@
 // Starts the page of tiny explore, and says what its buttons and keys do.
+import { listLabels } from "./aim.js";
 import { byId } from "./dom.js";
 import { Explorer } from "./explorer.js";
 import { introduce, showGuide } from "./guide.js";
@@ -6,6 +7,7 @@ import { showMask } from "./mask.js";
 
 introduce();
 showMask();
+listLabels();
 const explorer = new Explorer();
 
 /** @type {Record<string, () => void>} by the button's id */
@@ -86,6 +88,7 @@ function onValue(id, type, use) {
   control.addEventListener(type, () => act(() => use(parseFloat(control.value))));
 }
 onValue("position", "input", (step) => explorer.goTo(step));
+onValue("label", "change", (place) => explorer.chooseLabel(place));
 onValue("sheet", "change", (place) => explorer.openSheet(place));
 for (const axis of [0, 1, 2, 3])
   onValue(`axis${axis}`, "change", (to) => explorer.moveTo(axis, to));

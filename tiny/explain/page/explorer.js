@@ -1,7 +1,9 @@
 // The chosen number, the current step of its explanation, and the ways to move to another number.
 import { Trail, viewInAddress } from "./address.js";
-import { contains, liveliest, offsetOf, recording } from "./data.js";
-import { byId } from "./dom.js";
+import { otherAimsText, showLabel } from "./aim.js";
+import { aimAt, contains, liveliest, offsetOf, recording } from "./data.js";
+import { byId, rounded } from "./dom.js";
+import { noBackwardText } from "./guide.js";
 import { Inspector } from "./inspector.js";
 import { givesScores } from "./names.js";
 import { NetworkView } from "./network.js";
@@ -9,7 +11,7 @@ import { Player } from "./player.js";
 import { busiestUseOf, Story } from "./story.js";
 
 /** @import {View} from "./address.js" */
-/** @import {Choice, Pass, Place, Sheet} from "./data.js" */
+/** @import {Aim, Choice, Pass, Place, Sheet} from "./data.js" */
 
 /** The winning class, or else the largest absolute value. In a text, it is in the last step. @type {(stage: number, pass: Pass) => Choice} */
 function firstLook(stage, pass) {
@@ -24,12 +26,29 @@ function firstLook(stage, pass) {
 }
 
 function openingView() {
-  return { choice: firstLook(recording.firstStage, "forward"), step: Infinity };
+  return {
+    choice: firstLook(recording.firstStage, "forward"),
+    step: Infinity,
+    aim: recording.aims[0],
+  };
 }
 
 /** Shows a message until the next step. @param {string} text */
 function notify(text) {
   byId("notice").textContent = text;
+}
+
+/**
+ * Scrolls to the title of the story. On a phone the story lies under the layers, and may be far
+ * down. A title that is above the screen stays there while the user picks values of the same sheet.
+ * @param {boolean} isNewSheet
+ */
+function bringTitleIntoView(isNewSheet) {
+  if (isNewSheet) byId("title").parentElement?.scrollTo(0, 0);
+  const { top } = byId("title").getBoundingClientRect();
+  const covered = byId("buttons").getBoundingClientRect().bottom;
+  if (top > innerHeight / 2) scrollBy(0, top - innerHeight / 3);
+  else if (isNewSheet && top < covered) scrollBy(0, top - covered - 8);
 }
 
 export class Explorer {
@@ -47,7 +66,11 @@ export class Explorer {
 
   /** @returns {View} */
   get view() {
-    return { choice: this.story.choice, step: this.isAtEnd ? Infinity : this.step };
+    return {
+      choice: this.story.choice,
+      step: this.isAtEnd ? Infinity : this.step,
+      aim: recording.aim,
+    };
   }
 
   get isAtEnd() {
@@ -58,6 +81,7 @@ export class Explorer {
   listLayers(backward) {
     byId("forward").setAttribute("aria-pressed", `${!backward}`);
     byId("backward").setAttribute("aria-pressed", `${backward}`);
+    showLabel(backward);
     return new NetworkView(
       backward,
       (choice) => this.clicked(choice),
@@ -90,17 +114,38 @@ export class Explorer {
   /** Opens a view from which Back returns to this one. @type {(choice: Choice, step?: number) => void} */
   jump(choice, step = Infinity) {
     this.player.stop();
-    this.trail.jump(this.view, { choice, step });
+    const { stage, pass } = this.story.choice;
+    this.trail.jump(this.view, { choice, step, aim: recording.aim });
     this.open(choice, step);
-    // On a phone the story lies under the layers.
-    const { top } = byId("title").getBoundingClientRect();
-    if (top > innerHeight / 2) scrollBy(0, top - innerHeight / 3);
+    bringTitleIntoView(choice.stage !== stage || choice.pass !== pass);
+  }
+
+  /** @param {Aim} aim */
+  useAim(aim) {
+    if (aim === recording.aim) return;
+    aimAt(aim);
+    this.network = this.listLayers(this.network.backward);
+  }
+
+  /** The number and the step stay, so that they can be compared. @param {number} place in `recording.aims` */
+  chooseLabel(place) {
+    const aim = recording.aims[place];
+    if (!aim) {
+      showLabel(true);
+      return notify(otherAimsText());
+    }
+    const { view } = this;
+    this.trail.jump(view, { ...view, aim });
+    this.useAim(aim);
+    this.open(view.choice, view.step);
+    notify(`The loss is now ${rounded(aim.loss)}.`);
   }
 
   /** @param {View | null} view */
   restore(view) {
-    const { choice, step } = view ?? openingView();
+    const { choice, step, aim } = view ?? openingView();
     this.player.stop();
+    this.useAim(aim);
     this.open(choice, step);
     if (!view && location.hash) notify("The link names a value that this page does not have.");
   }
@@ -194,7 +239,7 @@ export class Explorer {
   /** @param {boolean} backward */
   turn(backward) {
     if (backward === this.network.backward) return;
-    if (recording.whyNoBackward) return notify(`No backward pass: ${recording.whyNoBackward}.`);
+    if (recording.whyNoBackward) return notify(noBackwardText());
     const { stage } = this.story.choice;
     this.network = this.listLayers(backward);
     const place = this.network.sheets.findIndex((sheet) => sheet.stage === stage);

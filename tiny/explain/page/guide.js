@@ -1,6 +1,6 @@
 // The heading, and the parts of the guide that depend on the recording.
 import { gridOf, liveliest, readingText, recording } from "./data.js";
-import { byId, percent, rounded } from "./dom.js";
+import { byId, html, percent, rounded } from "./dom.js";
 import { listed, named } from "./names.js";
 
 /** What the model made of the sample, if that can be said in a few words. */
@@ -24,6 +24,12 @@ function answerText() {
   return [" as ", ...listed(targets, ", ")].filter((part) => part !== null);
 }
 
+function fillingText() {
+  const count = recording.stages[0].origins?.filter((origin) => origin > 0).length;
+  const text = `with ${count} filled-in value${count === 1 ? "" : "s"}`;
+  return count ? [" ", html("small", { class: "filled" }, text)] : [];
+}
+
 /** One of the sample's own codes. */
 function exampleText() {
   const input = recording.stages[0].codes;
@@ -35,16 +41,30 @@ function exampleText() {
   return `In this input, code ${code} stands for ${sum}.`;
 }
 
+export function noBackwardText() {
+  const { whyNoBackward, task, stages } = recording;
+  const canAim = task === "regress" && stages[0].passes.forward.float !== null;
+  const remedy = canAim ? " Make the page again with tiny explore --target." : "";
+  return `There is no backward pass here: ${whyNoBackward}.${remedy}`;
+}
+
 export function introduce() {
   const { model, sample, whyNoBackward } = recording;
   document.title = `${model} · tiny explore`;
-  byId("heading").replaceChildren(named(model), " reads ", named(sample), ...answerText());
+  byId("heading").replaceChildren(
+    named(model),
+    " reads ",
+    named(sample),
+    ...answerText(),
+    ...fillingText(),
+  );
   byId("example").textContent = exampleText();
   byId("about-attention").hidden = !recording.stages.some((stage) => stage.maps);
   if (recording.tokens.length > 0) byId("axis3").previousSibling?.replaceWith("step ");
   if (!whyNoBackward) return;
-  Object.assign(byId("backward"), { disabled: true, title: whyNoBackward });
-  byId("about-backward").textContent = `There is no backward pass here: ${whyNoBackward}.`;
+  // The button can still be pressed, and then says why. A phone would not show its title.
+  Object.assign(byId("backward"), { ariaDisabled: "true", title: whyNoBackward });
+  byId("about-backward").textContent = noBackwardText();
 }
 
 export function showGuide() {

@@ -1,10 +1,10 @@
 // Values that have names, such as classes and a table's columns: a row each, with a bar.
 import { offsetOf } from "./data.js";
 import { html } from "./dom.js";
-import { named } from "./names.js";
+import { named, namedInColumn } from "./names.js";
 import { largestOf } from "./pictures.js";
 
-/** @import {Field, Place} from "./data.js" */
+/** @import {Field, Numbers, Place} from "./data.js" */
 
 /** The tokens of a text, one after another. It has the methods of a Picture. */
 export class TokenList {
@@ -44,18 +44,24 @@ export class ValueList {
    * @param {Field} field
    * @param {string[]} names
    * @param {Record<string, (offset: number) => string>} columns by their headings
+   * @param {Numbers | null} origins as in a Stage
    */
-  constructor(field, names, columns) {
+  constructor(field, names, columns, origins) {
     const largest = largestOf(field.values);
     this.field = field;
     this.rows = names.map((name, offset) => {
       const level = field.values[offset] / largest;
       const bar = html("i", { class: level < 0 ? "negative" : "kept" });
       bar.style.width = `${50 * Math.abs(level)}%`;
+      const isFilled = Boolean(origins?.[offset]);
       return html(
         "tr",
-        {},
-        html("th", {}, html("button", {}, named(name))),
+        isFilled ? { class: "filled" } : {},
+        html(
+          "th",
+          {},
+          html("button", {}, namedInColumn(name), isFilled ? html("small", {}, "filled in") : null),
+        ),
         html("td", { class: "bar" }, html("div", {}, bar)),
         ...Object.values(columns).map((text) => html("td", {}, text(offset))),
       );

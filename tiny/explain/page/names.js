@@ -9,6 +9,18 @@ import { html, rounded } from "./dom.js";
 /** @param {string} name */
 export const named = (name) => html("bdi", {}, name);
 
+/**
+ * A name in a narrow column. Only a long name may break: after a sign such as _ or =, before a
+ * capital, or where a word would not fit any column.
+ * @param {string} name
+ */
+export function namedInColumn(name) {
+  if (name.length <= 18) return named(name);
+  const words = name.split(/(?<=[\s_=./-])|(?<=\p{Ll})(?=\p{Lu})/u);
+  const pieces = words.flatMap((word) => word.match(/(.\p{M}*){1,18}/gsu) ?? []);
+  return html("bdi", {}, ...pieces.flatMap((piece) => [piece, html("wbr")]));
+}
+
 /** @type {(items: Child[][], separator: string) => Child[]} */
 export const listed = (items, separator) =>
   items.flatMap((item, i) => (i > 0 ? [separator, ...item] : item));
@@ -55,7 +67,7 @@ export function channelText(owner, channel) {
 }
 
 /** A place in a layer's output or, without an owner, among weights. @type {(owner: number | null, dims: Place, at: Place) => Child[]} */
-export function placeText(owner, dims, at) {
+export function barePlaceText(owner, dims, at) {
   const [filter, channel, y, x] = at;
   const pixel = dims[2] * dims[3] > 1 ? `, row ${y}, column ${x}` : "";
   if (owner === null) return [`filter ${filter}, channel ${channel}${pixel}`];
@@ -72,7 +84,14 @@ export function placeText(owner, dims, at) {
     return [`${dims[1] > 1 ? `channel ${channel}, ` : ""}step ${x}, token `, named(token)];
   const name = valueNames(owner)?.[offsetOf(dims, at)];
   if (name === undefined) return [...channelText(owner, channel), pixel];
-  return [givesScores(owner) ? "class “" : "“", named(name), "”"];
+  return [givesScores(owner) ? "class “" : "“", namedInColumn(name), "”"];
+}
+
+/** The same, with a mark if the value there was not measured. @type {typeof barePlaceText} */
+export function placeText(owner, dims, at) {
+  const isFilled = owner !== null && recording.stages[owner].origins?.[offsetOf(dims, at)];
+  const mark = isFilled ? [" ", html("i", { class: "filled" }, "(filled in)")] : [];
+  return [...barePlaceText(owner, dims, at), ...mark];
 }
 
 /** What each pass gives. */

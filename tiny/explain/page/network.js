@@ -1,10 +1,12 @@
 // The left half of the page: every layer, with all its values. The values that one pass of one
 // layer gives are a "sheet".
+import { lossSection } from "./aim.js";
 import { allHeads } from "./attention.js";
 import { placeOf, readingText, realField, recording } from "./data.js";
 import { byId, figure, html, percent, rounded } from "./dom.js";
 import { TokenList, ValueList } from "./lists.js";
 import {
+  barePlaceText,
   channelNames,
   givesScores,
   listed,
@@ -103,22 +105,22 @@ function filtersCaption(stage, { layout }) {
   return `, a ${isSecondBeside ? "column" : "row"} for each ${stage.kind === "fc" ? "output" : "filter"}`;
 }
 
-function lossSection() {
-  const { loss, label } = recording.outcome;
-  const target = recording.mask ? "its own mask" : "its target";
-  const aim = label === null ? [target] : ["the answer “", named(label), "”"];
-  const text = html(
+/** Names the sample's values that were not measured. */
+function fillingNote() {
+  const { origins, dims } = recording.stages[0];
+  if (!origins) return null;
+  const offsets = [...origins.keys()].filter((offset) => origins[offset] > 0);
+  const places = offsets.slice(0, 5).map((offset) => barePlaceText(0, dims, placeOf(dims, offset)));
+  const where = valueNames(0)
+    ? []
+    : [": ", ...listed(places, "; "), offsets.length > 5 ? "; …" : ""];
+  return html(
     "p",
-    {},
-    "The loss says how far the output is from ",
-    ...aim,
-    `: ${rounded(loss)}. A value's gradient says how fast the loss would rise with that value. `,
-    "Gradients go back through the layers, from the last to the first.",
+    { class: "filled" },
+    `${offsets.length} of the ${origins.length} values ${offsets.length > 1 ? "were" : "was"} not measured, but filled in`,
+    ...where,
+    ".",
   );
-  const hint =
-    "The model is nearly sure, so all gradients are tiny. Another label gives larger gradients.";
-  const isSure = label !== null && loss < 0.01;
-  return html("section", {}, html("h2", {}, "loss"), text, isSure ? html("p", {}, hint) : null);
 }
 
 export class NetworkView {
@@ -162,6 +164,7 @@ export class NetworkView {
       "small",
       {},
       size,
+      stage.relu?.isUnnamed ? `, with a ReLU${stage.relu.top ?? ""}` : "",
       ...(isInLine ? [] : [", from ", ...listed(inputs, " and ")]),
     );
     const parts = this.backward
@@ -170,6 +173,7 @@ export class NetworkView {
           this.sheet(index, "input", "gradient of the input"),
         ]
       : [
+          index === 0 ? fillingNote() : null,
           this.filters(index),
           this.inColour(index),
           allHeads(index, this.choose),
@@ -188,7 +192,10 @@ export class NetworkView {
     const names = owner !== null && values.length <= longestList ? valueNames(owner) : null;
     let picture;
     if (pass === "forward") picture = specialView(index);
-    if (names) picture ??= new ValueList({ dims, values }, names, listColumns(index, pass, values));
+    if (names && owner !== null) {
+      const { origins } = recording.stages[owner];
+      picture ??= new ValueList({ dims, values }, names, listColumns(index, pass, values), origins);
+    }
     picture ??= new Picture(
       { dims, values },
       (owner === null ? weightsLayout(stage) : outputsLayout)(dims),

@@ -7,7 +7,7 @@ import { largestOf } from "./pictures.js";
 import { channelView } from "./plots.js";
 import { evaluate } from "./working.js";
 
-/** @import {Grid, Numbers} from "./data.js" */
+/** @import {Grid, Numbers, Stage} from "./data.js" */
 /** @import {Story} from "./story.js" */
 
 /** @param {Story} story */
@@ -27,16 +27,16 @@ export function arithmetics({ results, at, choice }) {
 /**
  * @param {Numbers} values
  * @param {Grid | null} grid
- * @param {boolean} hasRelu
+ * @param {Stage["relu"]} relu
  * @param {string} title
  * @param {number} room the width that it will have, in pixels
  */
-function histogram(values, grid, hasRelu, title, room) {
+function histogram(values, grid, relu, title, room) {
   const ends = grid ? [grid.min, grid.max].map((code) => grid.scale * (code - grid.zero)) : [];
   const [low, high] = extent([...extent(values), ...ends, 0]);
   /** @param {number} value */
   const fate = (value) => {
-    if (hasRelu && value < 0) return "cut";
+    if (relu && (value < 0 || value > (relu.top ?? Infinity))) return "cut";
     const slack = (grid?.scale ?? 0) / 2;
     return grid && (value < ends[0] - slack || value > ends[1] + slack) ? "clipped" : "kept";
   };
@@ -65,7 +65,7 @@ function histogram(values, grid, hasRelu, title, room) {
       if (kind === "clipped") chart.add("text", { ...above, "text-anchor": "middle" }, "×");
     });
     const share = percent(bins.reduce((sum, bin) => sum + bin[kind], 0) / values.length);
-    if (kind === "cut" && hasRelu) legend.push(key(kind, `${share} cut by the ReLU`));
+    if (kind === "cut" && relu) legend.push(key(kind, `${share} cut by the ReLU${relu.top ?? ""}`));
     if (kind === "clipped" && grid) legend.push(key(kind, `${share} clipped (×)`));
   }
   if (grid) legend.unshift(key("range", `range ${rounded(ends[0], 3)} to ${rounded(ends[1], 3)}`));
@@ -85,11 +85,11 @@ export function spreadOf({ stage, choice, results }, room) {
         ? null
         : Float32Array.from(int8, (_, offset) => evaluate(unrounded, { offset, sum: 0 }));
     const title = `The layer's outputs${values ? " before rounding" : ""}`;
-    return histogram(values ?? int8, grid, values !== null && stage.hasRelu, title, room);
+    return histogram(values ?? int8, grid, values && stage.relu, title, room);
   }
   const gradient = operands.find(({ role }) => role === "gradient")?.codes;
   if (!gradient) {
-    return histogram(int8, null, false, "The gradients for the layer's input", room);
+    return histogram(int8, null, null, "The gradients for the layer's input", room);
   }
   const { codes, grids } = gradient;
   const scaled = Float32Array.from(codes, (code) => grids[0].scale * (code - grids[0].zero));
@@ -97,7 +97,7 @@ export function spreadOf({ stage, choice, results }, room) {
   return histogram(
     scaled,
     grids[0],
-    false,
+    null,
     `The gradients of the layer's output × weight scale; ${zeros} are 0`,
     room,
   );

@@ -1,6 +1,7 @@
 // How the chosen number came about: what was read, each term, and the steps from the sum on.
 import { contains, offsetOf, placeOf, recording } from "./data.js";
 import {
+  addShares,
   cellsOf,
   evaluate,
   placeAt,
@@ -37,11 +38,12 @@ export class Story {
     this.choice = choice;
     this.stage = recording.stages[choice.stage];
     this.results = /** @type {Sheet} */ (this.stage.passes[choice.pass]);
-    const { dims, operands, steps, agrees, tables, key } = this.results;
+    const { dims, operands, steps, agrees, tables, shares, key } = this.results;
     this.at = placeOf(dims, choice.offset);
     this.operands = operands;
     this.terms = termsOf(this.results, choice.offset);
     const chosen = { offset: choice.offset, sum: this.terms.at(-1)?.sum ?? 0, key: choice.key };
+    if (shares.length > 0) chosen.sum = addShares(this.results, choice.offset, this.terms);
     if (tables.length > 0) this.terms = rowTermsOf(this.results, chosen);
     this.tables = tables.map(({ about, columns, listsSteps }) => ({
       title: about.name,
@@ -76,9 +78,10 @@ export class Story {
   /** The term that a step shows. After the last term, it is the largest one. @param {number} step */
   termAt(step) {
     if (step < this.terms.length) return step;
-    const weights = this.terms.map((term) =>
-      this.isSum ? Math.abs(term.product) : term.readings[0].real,
-    );
+    const weights = this.terms.map(({ readings, product, shares }) => {
+      if (this.results.shares.length > 0) return shares ? Math.abs(shares[shares.length - 1]) : -1;
+      return this.isSum ? Math.abs(product) : readings[0].real;
+    });
     // Of several tables, only the last one makes the result.
     const first = weights.length - (this.tables.at(-1)?.columns[0].length ?? weights.length);
     return weights.reduce(

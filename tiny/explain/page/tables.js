@@ -15,6 +15,7 @@ import { channelNames, named, placeText, valueNames } from "./names.js";
  */
 function arrangementOf({ terms, operands, results }) {
   const { owner } = operands[0] ?? {};
+  if (results.shares.length > 1) return "rows";
   if (terms.length === 0 || (typeof owner === "number" && valueNames(owner))) return "rows";
   const pixelOf = (/** @type {Term} */ term) => `${term.readings.at(-1)?.at.slice(2)}`;
   const spreadsOut = terms.some((term) => pixelOf(term) !== pixelOf(terms[0]));
@@ -39,8 +40,12 @@ export class CodeTables {
     this.isTurned = this.arrangement === "window" && story.results.isTurned;
     /** @type {Map<string, number[]>} */
     const parts = new Map();
-    story.terms.forEach((_, i) => {
-      const name = this.partName(i);
+    // A gradient stays in one part with the inputs that are listed under it.
+    const gradientsInPart = Math.ceil(10 / (story.results.nests[0]?.factors.length ?? 1));
+    let gradients = -1;
+    story.terms.forEach(({ shares }, i) => {
+      if (shares) ++gradients;
+      const name = gradients < 0 ? this.partName(i) : `${Math.floor(gradients / gradientsInPart)}`;
       if (!parts.get(name)?.push(i)) parts.set(name, [i]);
     });
     /** The terms of each. */
@@ -94,6 +99,7 @@ export class CodeTables {
   draw(step) {
     const part = this.parts[this.partAt(step)];
     if (!part) return [html("p", {}, "Nothing was read for this value.")];
+    if (this.story.results.shares.length > 1) return [this.shareRows(part, step)];
     if (this.arrangement === "rows") return [this.rows(part, step)];
     if (!this.story.results.multiplies) return [this.grid(part, step, 0)];
     const times = html("span", { class: "times" }, "×");
@@ -148,6 +154,28 @@ export class CodeTables {
     const { scale, zero } = gridOf(codes, at[0]);
     const holds = role === "gradient" ? " (for gradient × weight scale)" : "";
     return `scale ${rounded(scale, 3)}, zero point\u00a0${zero}${holds}`;
+  }
+
+  /** Gradients with their factors, and the inputs that decide those. @type {(part: number[], step: number) => HTMLElement} */
+  shareRows(part, step) {
+    const { terms, operands, results } = this.story;
+    const rows = part.map((i) => {
+      const [{ operand, at, code, real }] = terms[i].readings;
+      const { role, owner, dims } = operands[operand];
+      const { shares } = terms[i];
+      const what = shares ? role : `${role} code ${code}`;
+      const place = html(
+        "td",
+        shares ? {} : { class: "listed" },
+        `${what} at `,
+        ...placeText(owner, dims, at),
+      );
+      const cells = results.shares.map((_, k) => html("td", {}, shares ? rounded(shares[k]) : ""));
+      return this.standFor(html("tr", {}, place, html("td", {}, rounded(real)), ...cells), i, step);
+    });
+    const headings = ["read", "real value", ...results.shares.map(({ heading }) => heading)];
+    const head = html("tr", {}, ...headings.map((text) => html("th", {}, text)));
+    return html("div", {}, html("table", { class: "readings shares" }, head, ...rows));
   }
 
   /** @type {(part: number[], step: number) => HTMLElement} */

@@ -5,7 +5,7 @@ import { contains, gridOf, offsetOf, placeOf, recording } from "./data.js";
 /** @import {Operand, Place, Route, Sentence, Sheet} from "./data.js" */
 /** @typedef {{offset: number, sum: number, key?: number, columns?: Map<number, number[]>}} Chosen as ChosenResult in formula.h */
 /** @typedef {{operand: number, at: Place, code: number, zero: number, real: number, padding: boolean}} Reading */
-/** @typedef {{readings: Reading[], multiplier: number, product: number, sum: number}} Term two readings, or one */
+/** @typedef {{readings: Reading[], multiplier: number, product: number, sum: number, shares?: number[]}} Term two readings, or one */
 
 /** The root of a double may be off by one for a large number, so it is corrected. @param {bigint} value */
 function rootRoundedDown(value) {
@@ -144,6 +144,17 @@ export function rowTermsOf({ operands, tables }, chosen) {
       return { readings: [readingAt(operands, route, 0)], multiplier: 0, product: 0, sum: 0 };
     }),
   );
+}
+
+/** Gives each gradient that is read its shares. Returns their sum. @type {(sheet: Sheet, offset: number, terms: Term[]) => number} */
+export function addShares({ operands, shares }, offset, terms) {
+  let sum = 0;
+  for (const term of terms.filter(({ readings }) => readings[0].operand === 0)) {
+    const read = offsetOf(operands[0].dims, term.readings[0].at);
+    term.shares = shares.map(({ cells }) => evaluate(cells, { offset, sum: 0 }, read));
+    sum += term.shares[shares.length - 1];
+  }
+  return sum;
 }
 
 /** @type {(sheet: Sheet, offset: number) => Term[]} */
