@@ -60,6 +60,9 @@ if(EMSCRIPTEN)
   # assertions.
   add_link_options(-O1 -sASSERTIONS -sALLOW_MEMORY_GROWTH -sSTACK_SIZE=4MB -Wno-unused-main)
 endif()
+if(WIN32)
+  include(tiny/package/windows/compiler.cmake)
+endif()
 # With 400 MB before it first collects garbage, GCC compiles our large files a tenth sooner.
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=400000>)
 
@@ -81,6 +84,9 @@ file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/include/tiny/tiny.h
 
 include(tiny/dependencies.cmake)
 include(tiny/targets.cmake)
+if(WIN32 AND TARGET tiny_command)
+  add_subdirectory(tiny/package/windows)
+endif()
 if(TINY_INSTALL AND NOT TINY_CORE_ONLY)
   add_subdirectory(tiny/package)
 endif()

@@ -27,6 +27,8 @@ endfunction()
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt tiny/*/CMakeLists.txt)
 if(TINY_CORE_ONLY)
   list(FILTER suites INCLUDE REGEX "/(core|kernels|sharing)/CMakeLists.txt$")
+elseif(WIN32) # the others start programs in POSIX's way; windows/run.sh tests the command
+  list(FILTER suites INCLUDE REGEX "/(kernels|files)/CMakeLists.txt$")
 elseif(EMSCRIPTEN) # the rest is tested in the lab
   set(suites ${CMAKE_CURRENT_SOURCE_DIR}/kernels/CMakeLists.txt)
 endif()

@@ -5,7 +5,10 @@
 
 #include <cstdlib>
 #include <filesystem>
+#include <fstream>
 #include <initializer_list>
+#include <iterator>
+#include <random>
 #include <string>
 #include <string_view>
 
@@ -38,19 +41,31 @@ void check_refused(Action action, std::initializer_list<std::string_view> parts)
   }
 }
 
+inline std::string contents_of(const std::filesystem::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  return {std::istreambuf_iterator<char>(file), {}};
+}
+
+inline void put_file(const std::filesystem::path& path, std::string_view bytes) {
+  std::ofstream(path, std::ios::binary) << bytes;
+}
+
 // An empty folder that is removed at the end of the test.
 class Folder {
  public:
   Folder() {
-    std::string name = std::filesystem::temp_directory_path() / "tiny-test-XXXXXX";
-    REQUIRE(mkdtemp(name.data()) != nullptr);
-    path_ = name;
+    do {
+      const std::string name = "tiny-test-" + std::to_string(std::random_device()());
+      path_ = std::filesystem::temp_directory_path() / name;
+    } while (!create_directory(path_));
   }
   Folder(const Folder&) = delete;
   ~Folder() { std::filesystem::remove_all(path_); }
 
   const std::filesystem::path& path() const { return path_; }
   std::filesystem::path operator/(const std::filesystem::path& name) const { return path_ / name; }
+  // The same as a string. On Windows, a path does not become one by itself.
+  std::string file(const std::string& name) const { return (path_ / name).string(); }
 
  private:
   std::filesystem::path path_;

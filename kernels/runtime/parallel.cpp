@@ -3,8 +3,6 @@
 // loops in a training step. Here, the calling thread does the share of such a worker.
 #include "parallel.h"
 
-#include <pthread.h>
-
 #include <array>
 #include <atomic>
 #include <chrono>
@@ -162,7 +160,7 @@ class Pool {
 // new pool, because it has none of these threads, and may have copied a lock that one of them held.
 Pool& the_pool() {
   static Pool* pool = [] {
-    pthread_atfork(nullptr, nullptr, [] { pool = new Pool; });
+    call_after_fork([] { pool = new Pool; });
     return new Pool;
   }();
   return *pool;

@@ -1,6 +1,7 @@
 // The other tuned kernels against the reference, and the plain loops as each path vectorizes them.
 #include <atomic>
 #include <cmath>
+#include <numbers>
 #include <thread>
 
 #include "../../kernels/base/exact_math.h"
@@ -217,7 +218,8 @@ TEST_CASE("our transcendental functions agree with the standard library's") {
     CHECK(std::abs(exact::exp(x) / std::exp(x) - 1) < 1e-13);
     CHECK(std::abs(exact::log(std::exp(x)) - x) < 1e-13);
     CHECK(std::abs(exact::tanh(x / 20) - std::tanh(x / 20)) < 1e-13);
-    CHECK(std::abs(exact::cos_pi(std::abs(i) / 400.0) - std::cos(M_PI * i / 400)) < 1e-13);
+    CHECK(std::abs(exact::cos_pi(std::abs(i) / 400.0) - std::cos(std::numbers::pi * i / 400)) <
+          1e-13);
   }
 }
 

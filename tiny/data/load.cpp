@@ -23,18 +23,19 @@ using detail::fail;
 // Several tables, read as one file. The reader skips the header when it comes again.
 Source joined_files(const std::vector<fs::path>& files) {
   if (files.size() == 1) return Source(files[0], max_table_bytes);
-  return {files[0].parent_path(), [files, next = size_t{0}, part = std::optional<Source>()](
-                                      char* buffer, size_t size) mutable {
-            size_t count = 0;
-            while (count < size && (part || next < files.size())) {
-              if (!part) part.emplace(files[next++], max_table_bytes / std::ssize(files));
-              count += part->read(size - count).copy(buffer + count, size - count);
-              if (count == size) break;
-              buffer[count++] = '\n';
-              part.reset();
-            }
-            return count;
-          }};
+  return {
+      files[0].parent_path().string(),
+      [files, next = size_t{0}, part = std::optional<Source>()](char* buffer, size_t size) mutable {
+        size_t count = 0;
+        while (count < size && (part || next < files.size())) {
+          if (!part) part.emplace(files[next++], max_table_bytes / std::ssize(files));
+          count += part->read(size - count).copy(buffer + count, size - count);
+          if (count == size) break;
+          buffer[count++] = '\n';
+          part.reset();
+        }
+        return count;
+      }};
 }
 
 std::optional<Samples> read_files(Format format, const std::vector<fs::path>& files, Split split,

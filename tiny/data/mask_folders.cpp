@@ -41,7 +41,7 @@ Samples read_mask_folders(const fs::path& pictures, const fs::path& masks,
                           const LoadOptions& options) {
   const std::vector<fs::path> files = pictures_in(pictures);
   Samples listed;
-  listed.sources.assign(files.begin(), files.end());
+  for (const fs::path& file : files) listed.sources.push_back(file.string());
   const std::vector<fs::path> mask_files =
       options.needs_answers ? masks_for(files, masks) : std::vector<fs::path>();
   LoadOptions own = options;
@@ -59,7 +59,7 @@ Samples read_mask_folders(const fs::path& pictures, const fs::path& masks,
   in_parallel(
       count,
       [&](int i) {
-        MaskFile& mask = read[i] = read_mask_file(mask_files[i]);
+        MaskFile& mask = read[i] = read_mask_file(mask_files[i].string());
         if (mask.shape.height != stored[i].height || mask.shape.width != stored[i].width) {
           fail(
               "{}: the mask is {} pixels wide and {} high, but its picture is {} wide and {} high; "
@@ -72,7 +72,7 @@ Samples read_mask_folders(const fs::path& pictures, const fs::path& masks,
       &progress);
 
   const bool by_place = are_places_classes(read, options);
-  samples.answers = {masks, {count, shape.height, shape.width}};
+  samples.answers = {masks.string(), {count, shape.height, shape.width}};
   samples.mask_values.reserve(int64_t{count} * shape.pixels());
   for (MaskFile& mask : read) {
     for (const int value : std::exchange(mask.values, {})) {

@@ -1,8 +1,5 @@
 #include "disk.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <atomic>
 #include <cerrno>
 #include <cstdio>
@@ -10,6 +7,7 @@
 #include <memory>
 #include <system_error>
 
+#include "../../kernels/runtime/platform.h"
 #include "../model/text.h"
 
 namespace tiny::detail {
@@ -24,29 +22,33 @@ std::string last_error() { return std::generic_category().message(errno); }
 class Replacement {
  public:
   explicit Replacement(const fs::path& path) : path_(path), target_(path) {
+    if (is_device(path)) {  // such as /dev/null, which must be written to and never replaced
+      file_.reset(open_to_write(path, false));
+      if (!file_) refuse(last_error());
+      return;
+    }
     std::error_code error;
     const fs::file_status old = fs::status(path, error);
     if (!fs::status_known(old)) refuse(error.message());
     if (fs::is_directory(old) || !path.has_filename()) refuse("it names a folder");
-    if (fs::exists(old) && access(path.c_str(), W_OK) != 0) refuse(last_error());
-    if (fs::is_other(old)) {  // such as /dev/null, which must be written to and never replaced
-      file_.reset(std::fopen(path.c_str(), "wb"));
-    } else {
-      if (fs::exists(old)) target_ = fs::canonical(path);  // a link stays a link
-      // Processes in different containers can have the same id, so a name may be taken. With "x",
-      // only one of them can create the file, and the others go on to the next name.
-      static std::atomic<int> count;
-      do {
-        temporary_ = target_.parent_path() / fmt::format(".tiny-{}-{}.partial", getpid(), count++);
-        file_.reset(std::fopen(temporary_.c_str(), "wbx"));
-      } while (!file_ && errno == EEXIST);
-    }
+    if (fs::exists(old) && !may_write(path)) refuse(last_error());
+    if (fs::exists(old)) target_ = real_path(path);  // a link stays a link
+    // Processes in different containers can have the same id, so a name may be taken. Only one of
+    // them can create the file, and the others go on to the next name.
+    static std::atomic<int> count;
+    do {
+      temporary_ =
+          target_.parent_path() / fmt::format(".tiny-{}-{}.partial", process_id(), count++);
+      file_.reset(open_to_write(temporary_, true));
+    } while (!file_ && errno == EEXIST);
     if (!file_) refuse(errno == ENOENT ? "its folder does not exist" : last_error());
     if (fs::is_regular_file(old)) fs::permissions(temporary_, old.permissions(), error);
   }
 
   ~Replacement() {
-    if (!temporary_.empty()) std::remove(temporary_.c_str());
+    file_.reset();  // Windows cannot remove or rename an open file
+    std::error_code ignored;
+    if (!temporary_.empty()) fs::remove(temporary_, ignored);
   }
 
   void commit(std::string_view bytes) {
@@ -55,17 +57,11 @@ class Replacement {
       refuse(last_error());
     }
     if (temporary_.empty()) return;
-    // Without the first fsync, the rename could reach the disk before the bytes do.
-    if (fsync(fileno(file_.get())) != 0 || std::rename(temporary_.c_str(), target_.c_str()) != 0) {
-      refuse(last_error());
-    }
+    // Without this, the rename could reach the disk before the bytes do.
+    if (!flush_to_disk(file_.get())) refuse(last_error());
+    file_.reset();
+    if (const std::error_code error = rename_on_disk(temporary_, target_)) refuse(error.message());
     temporary_.clear();
-    // The second fsync makes the rename permanent. Errors are ignored, because some file systems
-    // cannot do this, and the file is complete anyway.
-    const int folder = open((target_.parent_path() / ".").c_str(), O_RDONLY);
-    if (folder < 0) return;
-    fsync(folder);
-    close(folder);
   }
 
  private:

@@ -1,12 +1,5 @@
 #include "guard.h"
 
-#include <fcntl.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include <cerrno>
-
 #include "disk.h"
 #include "model_file.h"
 
@@ -49,28 +42,12 @@ void check_not_replaced(const fs::path& input, const fs::path& output, std::stri
 // The lock is on a separate file, because the output file itself is replaced many times.
 OutputLock::OutputLock(const fs::path& output) {
   check_writable(output);
-  if (fs::is_other(output)) return;  // such as /dev/null
-  const fs::path target = fs::weakly_canonical(output);
-  path_ = target.parent_path() / ("." + target.filename().string() + ".lock");
-  while (true) {
-    descriptor_ = open(path_.c_str(), O_RDONLY | O_CREAT | O_CLOEXEC, 0666);
-    if (descriptor_ < 0) return;  // the name may be too long; then run without a lock
-    if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-      close(descriptor_);
-      fail("{}: another run is writing this file; wait for it, or choose another name",
-           output.string());
-    }
-    // A run that has just ended may have removed the lock file after we opened it. Then try again.
-    struct stat locked {};
-    if (fstat(descriptor_, &locked) != 0 || locked.st_nlink > 0) return;
-    close(descriptor_);
-  }
-}
-
-OutputLock::~OutputLock() {
-  if (descriptor_ < 0) return;
-  unlink(path_.c_str());
-  close(descriptor_);
+  if (is_device(output)) return;  // such as /dev/null
+  const fs::path target = real_path(output);
+  file_.emplace(target.parent_path() / ("." + target.filename().string() + ".lock"));
+  if (!file_->is_held_by_another()) return;
+  fail("{}: another run is writing this file; wait for it, or choose another name",
+       output.string());
 }
 
 }  // namespace tiny::detail

@@ -2,7 +2,10 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
+
+#include "../../kernels/runtime/platform.h"
 
 namespace tiny::detail {
 
@@ -16,12 +19,9 @@ void check_not_replaced(const std::filesystem::path& input, const std::filesyste
 class OutputLock {
  public:
   explicit OutputLock(const std::filesystem::path& output);
-  OutputLock(const OutputLock&) = delete;
-  ~OutputLock();
 
  private:
-  std::filesystem::path path_;
-  int descriptor_ = -1;
+  std::optional<LockFile> file_;
 };
 
 }  // namespace tiny::detail

@@ -74,7 +74,7 @@ ModelDescription read_latest(ModelDescription model, const TrainingState& state)
 
 std::string Checkpoint::aside_path(const std::string& path) {
   std::filesystem::path aside = path;
-  return aside.replace_extension(".unfinished" + aside.extension().string());
+  return aside.replace_extension(".unfinished" + aside.extension().string()).string();
 }
 
 std::string Checkpoint::path_to_resume(const std::string& path) {

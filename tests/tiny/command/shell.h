@@ -11,6 +11,12 @@ namespace test {
 
 using Json = nlohmann::json;
 
+// tests/windows/run.sh sets this variable, to run the same tests on tiny.exe.
+inline std::string command() {
+  const char* other = std::getenv("TINY_TEST_COMMAND");
+  return other ? other : TINY_COMMAND;
+}
+
 class Shell {
  public:
   // The arguments are split at spaces. In the folder, data/ and examples/ are the project's.
@@ -22,7 +28,7 @@ class Shell {
 
   Process start(const std::string& arguments, rlim_t max_file_bytes = RLIM_INFINITY) const {
     std::istringstream stream(arguments);
-    std::vector<std::string> words = {TINY_COMMAND};
+    std::vector<std::string> words = {command()};
     for (std::string word; stream >> word;) words.push_back(word);
     return {words, folder_.path(), max_file_bytes};
   }

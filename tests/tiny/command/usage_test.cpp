@@ -36,7 +36,7 @@ TEST_CASE("a missing value is bad usage, whatever follows it") {
     shell.refuses(std::string("train mlp --epochs 1 --out") + rest, 2, {"--out", "needs a value"});
   }
   const test::Outcome empty =
-      test::Process({TINY_COMMAND, "train", "mlp", "--isa", "", "--json"}, shell / ".").wait();
+      test::Process({test::command(), "train", "mlp", "--isa", "", "--json"}, shell / ".").wait();
   CHECK(empty.status == 2);
   CHECK(test::has(empty.err, "--isa: needs a value"));
 }

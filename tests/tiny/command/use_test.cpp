@@ -38,7 +38,7 @@ TEST_CASE("help, version and unknown commands") {
 
 TEST_CASE("output that could not be written is a failure, also when a note follows it") {
   const Shell shell;
-  const std::string train = TINY_COMMAND " train mlp --limit 64 --epochs 1 --threads 1";
+  const std::string train = test::command() + " train mlp --limit 64 --epochs 1 --threads 1";
   const test::Outcome outcome =
       test::Process({"/bin/sh", "-c", train + " >/dev/full"}, shell / ".").wait();
   CHECK(outcome.status == 1);

@@ -11,15 +11,15 @@ using namespace tiny;
 
 namespace {
 
-const std::filesystem::path released = TINY_SOURCE_DIR "/tests/tiny/files/version1";
+const std::string released = TINY_SOURCE_DIR "/tests/tiny/files/version1/";
 
 // Read by the names of the columns, which the models keep.
 Tensor released_inputs(Shape input, const ModelInfo& info) {
-  return load_samples(released / "samples.csv", input, info).inputs();
+  return load_samples(released + "samples.csv", input, info).inputs();
 }
 
 Tensor released_outputs(const char* name) {
-  return load_samples(released / "outputs" / name, {3}).inputs();
+  return load_samples(released + "outputs/" + name, {3}).inputs();
 }
 
 template <class Check>
@@ -42,7 +42,7 @@ void check_kept(const Part& file, const Part& loaded) {
 }
 
 void check_whole(const char* name, const ModelDescription& loaded) {
-  const ModelDescription file = load_description(released / name);
+  const ModelDescription file = load_description(released + name);
   check_kept(file, loaded);
   CHECK(loaded.classes == std::vector<std::string>{"blau", "grün", "rot"});
   CHECK(loaded.columns.size() == 60);
@@ -55,7 +55,7 @@ void check_whole(const char* name, const ModelDescription& loaded) {
 
 void check_trainable(const char* name, const char* outputs, const char* float_outputs) {
   on_every_isa([&] {
-    Network net = load_network(released / name);
+    Network net = load_network(released + name);
     check_whole(name, net.describe());
     const Tensor inputs = released_inputs(net.input_shape(), net.info());
     CHECK(net.forward(inputs) == released_outputs(outputs));
@@ -82,7 +82,7 @@ TEST_CASE("version 1: a JSON model gives its outputs") {
 
 TEST_CASE("version 1: a frozen model gives its outputs") {
   on_every_isa([] {
-    const FrozenModel model = load_frozen(released / "frozen.tiny");
+    const FrozenModel model = load_frozen(released + "frozen.tiny");
     check_whole("frozen.tiny", model.describe());
     CHECK(model.run(released_inputs(model.input_shape(), model.info())) ==
           released_outputs("frozen.csv"));
@@ -92,17 +92,17 @@ TEST_CASE("version 1: a frozen model gives its outputs") {
 TEST_CASE("version 1: a checkpoint's run goes on where it stopped") {
   on_every_isa([] {
     const test::Folder folder;
-    copy_file(released / "checkpoint.tiny", folder / "run.tiny");
-    Network net = load_network(folder / "run.tiny");
+    std::filesystem::copy_file(released + "checkpoint.tiny", folder / "run.tiny");
+    Network net = load_network(folder.file("run.tiny"));
     const Data data =
-        load_data(released / "samples.csv", {.input = net.input_shape(), .model = net.info()});
-    const auto epochs =
-        train(net, data,
-              {.epochs = 12, .batch_size = 4, .checkpoint = folder / "run.tiny", .resume = true});
+        load_data(released + "samples.csv", {.input = net.input_shape(), .model = net.info()});
+    const auto epochs = train(
+        net, data,
+        {.epochs = 12, .batch_size = 4, .checkpoint = folder.file("run.tiny"), .resume = true});
     CHECK(epochs.size() == 2);
 
     // Four more steps of Adam take at most 0.4% from the running squares that it was given.
-    const auto before = detail::read_model_file(released / "checkpoint.tiny").training;
+    const auto before = detail::read_model_file(released + "checkpoint.tiny").training;
     const auto after = detail::read_model_file(folder / "run.tiny").training;
     CHECK(after.options.at("optimizer_steps") == OptionValue(int64_t{24}));
     const auto& then = std::get<std::vector<float>>(before.arrays.at("second/fc3.weight").values);
@@ -116,7 +116,7 @@ TEST_CASE("version 1: a checkpoint's run goes on where it stopped") {
 TEST_CASE("version 1: the files hold all of its 21 kinds of layer") {
   std::set<std::string> kinds;
   for (const char* name : {"checkpoint.tiny", "frozen.tiny"}) {
-    for (const auto& layer : load_description(released / name).layers) kinds.insert(layer.kind);
+    for (const auto& layer : load_description(released + name).layers) kinds.insert(layer.kind);
   }
   CHECK(kinds.size() == 21);
 }

@@ -2,40 +2,40 @@
 #include <tiny/tiny.h>
 
 #include "../../../tiny/files/model_file.h"
-#include "../../process.h"
+#include "../../support.h"
 
 using namespace tiny;
 
 namespace {
 
-const std::filesystem::path version2 = TINY_SOURCE_DIR "/tests/tiny/files/version2";
+const std::string version2 = TINY_SOURCE_DIR "/tests/tiny/files/version2/";
 
 Tensor answers_in(const char* name) {
-  return load_samples(version2 / name, {2}, {.columns = {"price", "cost"}}).inputs();
+  return load_samples(version2 + name, {2}, {.columns = {"price", "cost"}}).inputs();
 }
 
 }  // namespace
 
 TEST_CASE("version 2: models read their table by their recipe, and give their outputs") {
-  Network net = load_network(version2 / "checkpoint.tiny");
-  const Tensor inputs = load_samples(version2 / "samples.csv", {4}, net.info()).inputs();
+  Network net = load_network(version2 + "checkpoint.tiny");
+  const Tensor inputs = load_samples(version2 + "samples.csv", {4}, net.info()).inputs();
   CHECK(net.forward(inputs) == answers_in("checkpoint.csv"));
-  CHECK(load_frozen(version2 / "frozen.json").run(inputs) == answers_in("frozen.csv"));
-  CHECK(load_frozen(version2 / "folded.tiny").run(Tensor({1, 1, 2, 2}, {4, 6, 7, 8}))[0] ==
+  CHECK(load_frozen(version2 + "frozen.json").run(inputs) == answers_in("frozen.csv"));
+  CHECK(load_frozen(version2 + "folded.tiny").run(Tensor({1, 1, 2, 2}, {4, 6, 7, 8}))[0] ==
         24.9492989F);
 }
 
 TEST_CASE("version 2: a run with patience goes on") {
   const test::Folder folder;
-  copy_file(version2 / "checkpoint.tiny", folder / "run.tiny");
-  Network net = load_network(folder / "run.tiny");
-  const Data data = load_data(version2 / "samples.csv",
+  std::filesystem::copy_file(version2 + "checkpoint.tiny", folder / "run.tiny");
+  Network net = load_network(folder.file("run.tiny"));
+  const Data data = load_data(version2 + "samples.csv",
                               {.input = net.input_shape(), .model = net.info(), .validation = 0.2});
   const auto epochs = train(net, data,
                             {.epochs = 41,
                              .batch_size = 8,
                              .optimizer = Adam({.learning_rate = 0.02}),
-                             .checkpoint = folder / "run.tiny",
+                             .checkpoint = folder.file("run.tiny"),
                              .resume = true,
                              .patience = 50});
   REQUIRE(epochs.size() == 1);

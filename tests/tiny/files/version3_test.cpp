@@ -3,17 +3,17 @@
 
 #include "../../../tiny/files/model_file.h"
 #include "../../../tiny/files/packed.h"
-#include "../../process.h"
+#include "../../support.h"
 #include "../every_layer.h"
 
 using namespace tiny;
 
 TEST_CASE("version 3: packed weights load as the JSON model has them") {
-  const std::filesystem::path version3 = TINY_SOURCE_DIR "/tests/tiny/files/version3";
+  const std::string version3 = TINY_SOURCE_DIR "/tests/tiny/files/version3/";
   for (const std::string name : {"signed", "unsigned"}) {
-    CHECK(test::contents_of(version3 / (name + ".tiny"))[9] == 3);
-    CHECK(load_description(version3 / (name + ".tiny")) ==
-          load_description(version3 / (name + ".json")));
+    CHECK(test::contents_of(version3 + name + ".tiny")[9] == 3);
+    CHECK(load_description(version3 + name + ".tiny") ==
+          load_description(version3 + name + ".json"));
   }
 }
 

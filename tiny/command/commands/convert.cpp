@@ -2,6 +2,7 @@
 #include <set>
 #include <utility>
 
+#include "../../../kernels/runtime/platform.h"
 #include "../../data/sound/wav.h"
 #include "../../exchange/c/exported.h"
 #include "../../exchange/graph/meaning.h"
@@ -300,8 +301,9 @@ class Convert : public Command {
     const int64_t flash = needs.flash(), ram = needs.ram();
     const auto [m0, m4] = made.instructions;
     const std::filesystem::path out = out_;
-    const std::string header = arduino_ ? out / "src" / (made.name + ".h")
-                                        : std::filesystem::path(out).replace_extension(".h");
+    const std::string header =
+        detail::with_slashes(arduino_ ? out / "src" / (made.name + ".h")
+                                      : std::filesystem::path(out).replace_extension(".h"));
     result.update({{"header", header},
                    {"flash_bytes", flash},
                    {"ram_bytes", ram},

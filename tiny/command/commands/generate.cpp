@@ -14,11 +14,7 @@ namespace {
 // A model may have learned control characters, which a terminal would take as commands.
 void print_as_it_comes(std::string_view text) {
   static const bool on_terminal = is_terminal(stdout);
-  for (const char byte : text) {
-    const std::string_view one(&byte, 1);
-    const bool is_spacing = byte == '\n' || byte == '\r' || byte == '\t';
-    fmt::print("{}", on_terminal && !is_spacing ? printable(one) : one);
-  }
+  fmt::print("{}", on_terminal ? printable(text, "\n\r\t") : text);
   std::fflush(stdout);
 }
 

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "../../../kernels/runtime/platform.h"
 #include "../../data/formats/mask_layout.h"
 #include "../../data/pictures/mask_file.h"
 #include "../../files/disk.h"
@@ -13,8 +14,9 @@ namespace {
 using detail::UsageError;
 using FilePath = std::filesystem::path;
 
+// Without Windows' drive letter, so that any two files have a common folder.
 FilePath whole_path(const FilePath& path) {
-  return std::filesystem::absolute(path).lexically_normal();
+  return "/" / detail::absolute_path(path).relative_path();
 }
 
 // The deepest folder that holds all of the files.
@@ -31,7 +33,7 @@ FilePath common_folder(std::span<const std::string> files) {
 
 // A folder masks/ beside the pictures' own folder images/ holds the right answers.
 void check_keeps_true_masks(const FilePath& file, const FilePath& target) {
-  const FilePath pictures = whole_path(file).parent_path();
+  const FilePath pictures = detail::absolute_path(file).parent_path();
   if (!exists(target) || !is_directory(pictures)) return;
   const auto layout = detail::data::mask_folders_in(pictures.parent_path());
   if (!layout || layout->train.empty() || layout->train[0] != pictures) return;
@@ -54,7 +56,8 @@ MaskOutput::MaskOutput(const std::string& out, std::span<const std::string> path
     const FilePath target =
         is_one_file_ ? FilePath(out)
                      : out / whole_path(file).lexically_relative(root).replace_extension(".png");
-    if (targets_.emplace(file, target).second && !taken.insert(target).second) {
+    if (targets_.emplace(file, detail::with_slashes(target)).second &&
+        !taken.insert(target).second) {
       detail::fail("{}: two files would get this mask; rename one of them", target.string());
     }
     for (const std::string& path : paths) detail::check_not_replaced(path, target, "a picture");

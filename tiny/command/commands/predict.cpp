@@ -1,6 +1,8 @@
 #include <fstream>
+#include <utility>
 
 #include "../../../kernels/runtime/machine.h"
+#include "../../../kernels/runtime/platform.h"
 #include "../../data/formats/layout.h"
 #include "../../data/formats/mask_layout.h"
 #include "../../data/reading.h"
@@ -95,6 +97,10 @@ class Predict : public Command {
 
   Status run(bool json) override {
     json_ = json;
+    for (const std::string& argument : std::exchange(paths_, {})) {
+      for (std::string& path : detail::expand_wildcards(argument))
+        paths_.push_back(std::move(path));
+    }
     Model model = Model::load(model_path_, pixels_);
     segments_ = model.info().task == Task::segment;
     if (segments_) detail::check_segmenter(model.input_shape(), model.output_shape());
@@ -152,7 +158,7 @@ class Predict : public Command {
       throw UsageError("--out needs a name that ends in .csv");
     // A file of earlier answers may be replaced, even if it is in a folder of samples.
     std::string first_line;
-    std::getline(std::ifstream(out_), first_line);
+    std::getline(std::ifstream(out_, std::ios::binary), first_line);
     const bool holds_answers = first_line.starts_with("file,index,");
     for (const std::string& path : paths_) {
       if (is_out(path)) throw UsageError("--out would replace " + path + "; choose another name");
@@ -179,7 +185,7 @@ class Predict : public Command {
       const bool is_recording =
           may_have_windows_ &&
           (is_directory(file) || is_sample_file(file, detail::data::Format::recordings));
-      (is_recording || detail::data::names_samples(file) ? files : others).push_back(file);
+      (is_recording || detail::data::names_samples(file) ? files : others).push_back(file.string());
     }
     if (files.empty()) detail::fail("{}: it holds no pictures, tables or arrays", path);
     if (!others.empty()) {

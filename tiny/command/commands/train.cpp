@@ -1,7 +1,5 @@
 #include "train.h"
 
-#include <atomic>
-#include <csignal>
 #include <utility>
 
 #include "../../../kernels/runtime/machine.h"
@@ -16,13 +14,8 @@
 #include "recipe_table.h"
 
 namespace tiny::command {
-namespace {
 
 using detail::RunStatus;
-
-std::atomic<bool> interrupted;  // the signal may arrive on any of the kernels' threads
-
-}  // namespace
 
 void Train::declare(CLI::App& app) {
   app.add_option("NET", setup_.net,
@@ -249,7 +242,7 @@ void Train::start_run() {
   options_.scaling = loaded_->scaling;
   options_.checkpoint = out_;
   options_.should_stop = [this] {
-    stopped_ = detail::holds_for_any(team_, interrupted || wants_stop_);
+    stopped_ = detail::holds_for_any(team_, is_asked_to_stop() || wants_stop_);
     return stopped_;
   };
   std::visit([&](auto& model) { run_.emplace(model, loaded_->data, options_, team_); },
@@ -281,7 +274,7 @@ void Train::watch_run() {
     if (report_) report_->after_epoch(epoch);
     write_report(0.1);  // a small table has hundreds of epochs a second
   };
-  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { interrupted = true; });
+  catch_requests_to_stop();
 }
 
 // A run that stops by itself will not use all of its epochs, so its time cannot be estimated.
@@ -314,7 +307,8 @@ void Train::introduce(const BatchResult& first) const {
 
 void Train::begin_report() {
   if (report_path_.empty()) return;
-  report_.emplace(std::filesystem::path(setup_.net).filename(), trainee(), data(), run_->options());
+  report_.emplace(std::filesystem::path(setup_.net).filename().string(), trainee(), data(),
+                  run_->options());
 }
 
 void Train::write_report(double unless_younger_than) {

@@ -1,4 +1,5 @@
 #include "../../exchange/vectors.h"
+#include "../../../kernels/runtime/platform.h"
 
 #include "../../files/disk.h"
 #include "../flags/sample_flags.h"
@@ -30,7 +31,7 @@ class Vectors : public Command {
     export_vectors(frozen, out_, sample_.read(model, sample_path_));
 
     sample_.note(model, sample_path_);
-    const std::string index = std::filesystem::path(out_) / "vectors.json";
+    const std::string index = detail::with_slashes(std::filesystem::path(out_) / "vectors.json");
     const int64_t layers = std::ssize(frozen.layers());
     if (json) {
       print_json({{"file", index}, {"layers", layers}});

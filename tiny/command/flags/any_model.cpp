@@ -59,7 +59,7 @@ void declare_pixels(CLI::App& app, std::string& pixels) {
 
 bool is_preset(const std::string& name) {
   if (names_a_preset(name)) return true;
-  if (name.find_first_of("./") == std::string::npos && !std::filesystem::exists(name)) {
+  if (name.find_first_of("./\\") == std::string::npos && !std::filesystem::exists(name)) {
     detail::fail_unknown("preset or file", name, detail::all_preset_names());
   }
   return false;

@@ -165,8 +165,8 @@ void step_through(const detail::Run& run, Trace first) {
       FullScreen::show(draw_step(stepper.view(), terminal_size(stdout)));
     }
   }
-  std::puts(printable(detail::title_of(stepper.view().trace)).c_str());
-  for (const std::string& line : stepper.view().ending) std::puts(line.c_str());
+  write_text(stdout, printable(detail::title_of(stepper.view().trace)) + "\n");
+  for (const std::string& line : stepper.view().ending) write_text(stdout, line + "\n");
 }
 
 }  // namespace tiny::command

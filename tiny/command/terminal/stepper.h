@@ -1,8 +1,6 @@
 // `tiny step` on a terminal: the screen, what is drawn on it, and what the keys do.
 #pragma once
 
-#include <termios.h>
-
 #include <string>
 #include <vector>
 
@@ -11,23 +9,6 @@
 #include "../../explain/trace.h"
 
 namespace tiny::command {
-
-// Uses the whole terminal and reads single keys. The destructor restores the terminal.
-class FullScreen {
- public:
-  // Other keys are their characters.
-  enum Key { closed = -1, resized = -2, up = -3, down = -4, right = -5, left = -6, other = -7 };
-
-  FullScreen();
-  FullScreen(const FullScreen&) = delete;
-  ~FullScreen();
-
-  static void show(const std::vector<std::string>& lines);  // long ones are cut, not wrapped
-  static int next_key();
-
- private:
-  termios before_{};
-};
 
 // A trace, and how far into it the user is: first come its terms or readings, then its ending.
 struct StepView {

@@ -1,9 +1,6 @@
 #include "terminal.h"
 
 #include <fmt/format.h>
-#include <sys/ioctl.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -39,26 +36,10 @@ std::vector<std::string> all_warnings;
 void say(const std::string& line) {
   ProgressBar::clear();
   std::fflush(stdout);  // keeps the order where both streams go to one place
-  std::fputs((line + "\n").c_str(), stderr);
+  write_text(stderr, line + "\n");
 }
 
 }  // namespace
-
-bool is_terminal(std::FILE* stream) {
-  const char* kind = std::getenv("TERM");
-  return isatty(fileno(stream)) == 1 && !(kind && std::string_view(kind) == "dumb");
-}
-
-bool is_file(std::FILE* stream) {
-  struct stat status {};
-  return fstat(fileno(stream), &status) == 0 && S_ISREG(status.st_mode);
-}
-
-Size terminal_size(std::FILE* stream) {
-  winsize size{};
-  ioctl(fileno(stream), TIOCGWINSZ, &size);
-  return size.ws_row > 0 && size.ws_col > 0 ? Size(size.ws_row, size.ws_col) : Size(24, 80);
-}
 
 bool uses_colour(std::FILE* stream) {
   const char* no_colour = std::getenv("NO_COLOR");
@@ -70,10 +51,12 @@ std::string styled(std::string_view text, Style style, std::FILE* stream) {
   return fmt::format("\x1b[{}m{}\x1b[0m", static_cast<int>(style), text);
 }
 
-std::string printable(std::string_view text) {
+std::string printable(std::string_view text, std::string_view kept) {
+  const bool is_utf8 = detail::data::is_utf8(text);
   std::string result;
   for (const unsigned char byte : text) {
-    if (byte < ' ' || byte == 0x7F) {
+    const bool is_control = (byte < ' ' || byte == 0x7F) && !detail::contains(kept, byte);
+    if (is_control || (byte > 0x7F && !is_utf8)) {
       result += fmt::format("\\x{:02x}", byte);
     } else {
       result += static_cast<char>(byte);
@@ -162,7 +145,7 @@ void ProgressBar::show(std::string_view before, double done, std::string_view af
 }
 
 void ProgressBar::clear() {
-  if (visible_) std::fputs("\r\x1b[K", stderr);
+  if (visible_) write_text(stderr, "\r\x1b[K");
   visible_ = false;
 }
 

@@ -8,25 +8,23 @@
 #include <string_view>
 #include <vector>
 
-#include "../../../kernels/base/window.h"
 #include "../../data/pictures/picture.h"
 #include "../../model/text.h"
+#include "console.h"
 #include "flag_names.h"
 
 namespace tiny::command {
 
-bool is_terminal(std::FILE* stream);
-bool is_file(std::FILE* stream);        // and not a terminal or a pipe
-Size terminal_size(std::FILE* stream);  // 24 x 80 if it is none
-bool uses_colour(std::FILE* stream);    // on a terminal, unless NO_COLOR is set
+bool uses_colour(std::FILE* stream);  // on a terminal, unless NO_COLOR is set
 
 // With ANSI's numbers.
 enum class Style { bold = 1, faint = 2, reversed = 7, red = 31, green = 32, yellow = 33 };
 std::string styled(std::string_view text, Style style, std::FILE* stream = stdout);
 
 // Escapes control characters. Names come from files, and such a character in a name could break a
-// line or send a command to the terminal.
-std::string printable(std::string_view text);
+// line or send a command to the terminal. Those in `kept` stay. If the text is not UTF-8, which
+// Windows' console refuses, its bytes beyond ASCII are escaped too.
+std::string printable(std::string_view text, std::string_view kept = "");
 
 using detail::counted;
 using detail::with_commas;

@@ -41,7 +41,7 @@ void append_records(Source source, Samples& samples) {
 
 std::vector<std::string> read_names(const fs::path& file) {
   std::vector<std::string> names;
-  std::ifstream text(file);
+  std::ifstream text(file, std::ios::binary);
   for (std::string name; names.size() <= class_count && text >> name;) names.push_back(name);
   if (names.size() != class_count) names.clear();
   return names;
@@ -51,7 +51,7 @@ std::vector<std::string> read_names(const fs::path& file) {
 
 Samples read_cifar(const std::vector<fs::path>& files) {
   const fs::path folder = files[0].parent_path();
-  const std::string name = files.size() == 1 ? files[0] : folder;
+  const std::string name = (files.size() == 1 ? files[0] : folder).string();
   Samples samples{{name, {}, {}, true}, {name, {}}, read_names(folder / "batches.meta.txt")};
   const int64_t share = max_tensor_size / std::ssize(files);
   samples.inputs.numbers.bytes.reserve(std::min<size_t>(files.size(), 5) * usual_file_bytes);

@@ -10,7 +10,7 @@ namespace {
 
 // emnist-letters-train-images-idx3-ubyte has emnist-letters-mapping.txt.
 std::optional<fs::path> find_mapping(const fs::path& file) {
-  const std::string name = file.filename();
+  const std::string name = file.filename().string();
   const size_t end = std::min(name.rfind("-train"), name.rfind("-test"));
   if (end == name.npos) return std::nullopt;
   for (const char* folder : {"", ".."}) {

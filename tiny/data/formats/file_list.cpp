@@ -114,7 +114,7 @@ auto files_by_class(const fs::path& folder, Format format, const LoadOptions& op
   for (const fs::path& entry : entries) {
     if (!is_directory(entry)) continue;
     for (const fs::path& file : files_below(entry)) {
-      (is_sample_file(file, format) ? classes[entry.filename()] : others).push_back(file);
+      (is_sample_file(file, format) ? classes[entry.filename().string()] : others).push_back(file);
     }
   }
   for (const fs::path& file : classes.empty() ? entries : FileList{}) {
@@ -211,9 +211,9 @@ Samples list_files(const fs::path& folder, Format format, Split split, const Loa
 
   std::vector<int> order = files_in_split(files, folder, split, patterns.test, samples.notes);
   if (!options.test_only) Random().shuffle(order);
-  samples.answers = {folder, {std::ssize(order)}};
+  samples.answers = {folder.string(), {std::ssize(order)}};
   for (const int i : order) {
-    samples.sources.push_back(files[i]);
+    samples.sources.push_back(files[i].string());
     samples.answers.numbers.push_back(labels[i]);
   }
   if (patterns.group.empty()) return samples;

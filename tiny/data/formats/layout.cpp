@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "../../../kernels/runtime/platform.h"
 #include "../../files/disk.h"
 #include "mask_layout.h"
 
@@ -303,16 +304,17 @@ std::optional<fs::path> find_idx_partner(const fs::path& file, bool want_labels)
   return std::nullopt;
 }
 
+// The entries have the same spelling and the same order on every system.
 Paths list_folder(const fs::path& folder) {
-  Paths entries;
+  std::vector<std::string> entries;
   for (const auto& entry : fs::directory_iterator(folder)) {
     const std::string name = lowercase(entry.path().filename().string());
     if (name.starts_with('.') || is_one_of(name, {"thumbs.db", "desktop.ini", "__macosx"}))
       continue;
-    entries.push_back(entry.path());
+    entries.push_back(with_slashes(entry.path()));
   }
   std::sort(entries.begin(), entries.end());
-  return entries;
+  return {entries.begin(), entries.end()};
 }
 
 Paths files_below(const fs::path& folder, bool joins_sensors) {
@@ -321,7 +323,8 @@ Paths files_below(const fs::path& folder, bool joins_sensors) {
   for (const fs::path& entry : list_folder(folder)) {
     if (!is_directory(entry)) {
       files.push_back(entry);
-    } else if (!is_symlink(entry)) {  // which might lead in a circle
+    } else if (real_path(entry) == real_path(folder) / entry.filename()) {
+      // That leaves out links, which might lead in a circle. MinGW's is_symlink sees none.
       const Paths more = files_below(entry, joins_sensors);
       files.insert(files.end(), more.begin(), more.end());
     }

@@ -27,7 +27,7 @@ Source open_member(zip_t* archive, const fs::path& file, const std::string& memb
 
 std::optional<Samples> read_npz(const fs::path& file, Split split, const LoadOptions& options) {
   const std::unique_ptr<zip_t, decltype(&zip_discard)> archive(
-      zip_open(file.c_str(), ZIP_RDONLY, nullptr), zip_discard);
+      zip_open(file.string().c_str(), ZIP_RDONLY, nullptr), zip_discard);
   if (!archive) {
     Source source(file);
     const std::string_view other = recognize(source.peek(512), "no zip archive");

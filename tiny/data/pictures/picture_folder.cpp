@@ -70,7 +70,7 @@ Samples read_picture_folder(const fs::path& folder, Samples samples, const LoadO
          folder.string(), count, to_string(shape), max_tensor_size);
   }
 
-  samples.inputs = {folder, {}, {}, true};
+  samples.inputs = {folder.string(), {}, {}, true};
   samples.are_pictures = true;
   std::vector<uint8_t>& pixels = samples.inputs.numbers.bytes;
   pixels.reserve(count * shape.size());

@@ -77,8 +77,8 @@ class WavFile {
     // libsndfile keeps the reason for a failed opening in a global variable.
     static std::mutex one_at_a_time;
     const std::lock_guard lock(one_at_a_time);
-    // The absolute path keeps libsndfile from taking the name "-" for the standard input.
-    file_.reset(sf_open(std::filesystem::absolute(path).string().c_str(), SFM_READ, &info_));
+    // libsndfile would take the name "-" for the standard input.
+    file_.reset(sf_open(path == "-" ? "./-" : path.c_str(), SFM_READ, &info_));
     if (!file_)
       fail("the WAV file is damaged, or has an unknown encoding: {}", sf_strerror(nullptr));
   }

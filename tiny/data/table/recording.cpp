@@ -413,7 +413,7 @@ Samples read_recording_folder(const fs::path& folder, Samples listed, const Load
     if (classes == PathClasses::none && !contains(options.model.classes, log.path_class))
       log.path_class.clear();
   }
-  Samples samples = WindowCutter(folder, std::move(logs), classes, options).cut();
+  Samples samples = WindowCutter(folder.string(), std::move(logs), classes, options).cut();
   samples.notes.insert(samples.notes.begin(), listed.notes.begin(), listed.notes.end());
   return samples;
 }

@@ -109,8 +109,10 @@ bool is_plain_sketch(const std::string& text, const std::string& name) {
 Exported write_arduino_library(const FrozenModel& model, const std::string& folder,
                                const std::string& prefix, const COptions& options) {
   namespace fs = std::filesystem;
-  const fs::path root = (fs::path(folder) / "").lexically_normal().parent_path();
-  const std::string name = prefix.empty() ? identifier(root.filename().string()) : prefix;
+  const fs::path root = (fs::path(folder) / "").parent_path();
+  const std::string name =
+      prefix.empty() ? identifier((root / "").lexically_normal().parent_path().filename().string())
+                     : prefix;
   Exported result = about(folder, [&] { return exported(model, name, name + ".h", options); });
   const fs::path source = root / "src" / (name + ".c"), header = root / "src" / (name + ".h");
   const fs::path properties = root / "library.properties";

@@ -50,7 +50,7 @@ bool is_exported_source(const std::filesystem::path& path) {
   std::error_code unreadable;
   if (path.extension() != ".c" || !is_regular_file(path, unreadable)) return false;
   std::string start(64, ' ');
-  std::ifstream(path).read(start.data(), std::ssize(start));
+  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
   return is_exported(start);
 }
 
@@ -65,8 +65,7 @@ OutputFile cmake_lists_for(const std::filesystem::path& source) {
   const auto path = std::filesystem::path(source).replace_filename("CMakeLists.txt");
   std::set<std::string> names = {own}, targets;
   std::error_code missing;
-  for (const auto& entry :
-       std::filesystem::directory_iterator(absolute(path).parent_path(), missing)) {
+  for (const auto& entry : std::filesystem::directory_iterator(path.parent_path() / ".", missing)) {
     const std::string name = entry.path().filename().string();
     if (suits_cmake(name) && is_exported_source(entry.path())) names.insert(name);
   }

@@ -18,7 +18,7 @@ void Routines::use(const std::string& file, int bits) {
     if (line.starts_with("#include \"")) {
       const auto needed =
           std::filesystem::path(file).replace_filename(line.substr(10, line.size() - 11));
-      use(needed.lexically_normal().string());
+      use(needed.lexically_normal().generic_string());
     }
     if (line.starts_with("/* Flash: ")) bytes += std::stoi(line.substr(10));
   }

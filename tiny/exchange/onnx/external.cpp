@@ -2,6 +2,7 @@
 #include <charconv>
 #include <fstream>
 
+#include "../../../kernels/runtime/platform.h"
 #include "protobuf.h"
 
 namespace tiny::detail::exchange {
@@ -20,15 +21,12 @@ uint64_t to_number(const std::string& text, uint64_t if_empty) {
 }
 
 // Symbolic links are resolved before the comparison, because a link could lead out of the folder.
-bool is_inside(const fs::path& folder, const std::string& location) {
-  std::error_code error;
-  const fs::path base = fs::canonical(folder / ".", error);
-  if (error || fs::path(location).is_absolute() || location.find('\0') != std::string::npos) {
-    return false;
-  }
-  const fs::path file = fs::weakly_canonical(base / location, error);
-  return !error &&
-         std::mismatch(base.begin(), base.end(), file.begin(), file.end()).first == base.end();
+bool is_inside(const fs::path& folder, const std::string& location) try {
+  if (fs::path(location).is_absolute() || location.find('\0') != std::string::npos) return false;
+  const fs::path base = real_path(folder / "."), file = real_path(base / location);
+  return std::mismatch(base.begin(), base.end(), file.begin(), file.end()).first == base.end();
+} catch (const fs::filesystem_error&) {
+  return false;
 }
 
 }  // namespace
