@@ -90,8 +90,8 @@ std::string class_function(int scores, int classes, int stride, Gives gives,
   }
   Tensor values({1, 1, 1, 256});
   for (int code = 0; code < 256; ++code) values[code] = grid.real(code);
-  const Tensor classes = masks_of(values, gives);
-  return fmt::format(single_score_text, std::count(classes.begin(), classes.end(), 0.0F));
+  const Tensor chosen = masks_of(values, gives);
+  return fmt::format(single_score_text, std::count(chosen.begin(), chosen.end(), 0.0F));
 }
 
 // The lines that compute `probability`, in units of 2^-30.
@@ -169,7 +169,6 @@ Section classes_section(const FrozenModel& model, const std::string& name, Routi
   section.definitions +=
       class_function(model.output_shape().size(), count, 1, output_of(model), grid);
   section.definitions += fmt::format(answer_definitions, arg("name", name), arg("NAME", capitals),
-
                                      arg("probability", probability_lines(model, grid, routines)));
   section.code_bytes = 160;
   return section;
