@@ -24,8 +24,9 @@ const signOf = (text) => (text === "" ? "▹" : text === "\n" ? "↵" : "");
 export function showWriting(writing) {
   const spans = (writing?.tokens ?? []).map(({ text, from }, place) => {
     const isGiven = place < (writing?.given ?? 0);
-    const attributes = { id: `token-${place}`, role: "option", "data-sign": signOf(text) };
-    const span = html("span", { ...attributes, class: isGiven ? "given" : "" }, text);
+    const span = html("span", { id: `token-${place}`, role: "option" }, text);
+    if (isGiven) span.className = "given";
+    if (signOf(text)) span.dataset.sign = signOf(text);
     span.ariaLabel = JSON.stringify(text);
     if (from === null) span.ariaDisabled = "true";
     return span;
@@ -58,8 +59,9 @@ function readingSentence({ writing, place, attending: { names, next } }) {
   const seen = earlier === 0 ? "nothing" : `the ${earlier === 1 ? noun : `${earlier} ${noun}s`}`;
   const following = next.find(({ number }) => number === writing.tokens[place + 1]?.number);
   const verb = place + 1 < writing.given ? "The prompt goes on with " : "Then it wrote ";
+  const isMadeUp = place === 0 && writing.given === 1 && writing.tokens[0].text === "";
   return [
-    "The model has just read ",
+    isMadeUp ? "With no prompt, the model begins by reading " : "The model has just read ",
     html("bdi", {}, names[earlier]),
     `. It sees this ${noun} and ${seen} before it, and predicts the next one. `,
     ...(following ? [verb, html("bdi", {}, following.name), "."] : []),

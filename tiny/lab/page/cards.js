@@ -6,10 +6,10 @@ import { offerC } from "./export.js";
 import { downloadLink, isBundled } from "./inputs.js";
 import { actionButton, commandLine, messageLines, showLines } from "./messages.js";
 import { Run } from "./models.js";
-import { filledFields, flagWords, kindOf } from "./settings.js";
+import { filledFields, flagWords } from "./settings.js";
 import { dataName } from "./sources.js";
 import { choose, chosen, listen, models, removeModel, startRun } from "./state.js";
-import { textLink } from "./text.js";
+import { textPart } from "./text.js";
 
 /** @import {Model} from "./models.js" */
 
@@ -105,15 +105,11 @@ function modelCard(model) {
 
   const [command, log] = [html("code", { class: "command" }), html("pre", { tabindex: 0 })];
   const details = html("details", {}, html("summary", {}, "Its command"), command, log);
-  const folder = folderPart(model);
-  command.after(folder.line);
+  const [folder, text] = [folderPart(model), textPart(model)];
+  command.after(folder.line, text.line);
   if (run?.network) {
     const { path, files } = run.network;
     command.after(html("p", {}, "It needs your network file: ", downloadLink(path, files[path])));
-  }
-  const data = run && kindOf(run.flags) === "text" ? run.data : null;
-  if (data) {
-    textLink(data).then((link) => command.after(html("p", {}, "It needs this text: ", link)));
   }
   const element = html(
     "li",
@@ -144,6 +140,7 @@ function modelCard(model) {
     exported.update();
     learning.update();
     folder.update();
+    text.update();
   };
   model.addEventListener("change", update);
   update();

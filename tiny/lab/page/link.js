@@ -13,6 +13,7 @@ import { checkedSettings } from "./settings.js";
  *   that the link cannot hold. If it is empty, the last run is chosen.
  * @property {string} sample a number from 1, among the chosen model's own samples
  * @property {string} mistake
+ * @property {Settings} writing the prompt and the other settings of a text model's writing
  */
 
 /** @param {Settings} settings */
@@ -31,13 +32,14 @@ function decoded(text) {
 }
 
 /** @param {string} text */
-function settingsIn(text) {
+function pairsIn(text) {
   const pairs = (text.match(/[^,]+/g) ?? []).map((pair) => pair.split(":").map(decoded));
-  return checkedSettings(Object.fromEntries(pairs.map(([name, value = ""]) => [name, value])));
+  return Object.fromEntries(pairs.map(([name, value = ""]) => [name, value]));
 }
 
 /** @param {Required<Link>} link */
-export function writeLink({ form, runs, ...choices }) {
+export function writeLink({ form, runs, writing, ...others }) {
+  const choices = { ...others, writing: settingsText(writing) };
   const parts = [
     `form=${settingsText(form)}`,
     ...runs.map((run) => `run=${settingsText(run)}`),
@@ -53,14 +55,15 @@ export function writeLink({ form, runs, ...choices }) {
  */
 export function readLink() {
   /** @type {Link} */
-  const link = { runs: [], chosen: "", sample: "", mistake: "" };
+  const link = { runs: [], chosen: "", sample: "", mistake: "", writing: {} };
   for (const part of location.hash.match(/[^#&]+/g) ?? []) {
     const [, key, value] = part.match(/^(\w+)=(.*)/) ?? [];
-    if (key === "form") link.form = settingsIn(value);
-    else if (key === "run") link.runs.push(settingsIn(value));
+    if (key === "form") link.form = checkedSettings(pairsIn(value));
+    else if (key === "run") link.runs.push(checkedSettings(pairsIn(value)));
     else if (key === "chosen" && /^(\d+|own)$/.test(value)) link.chosen = value;
     else if (key === "sample" && /^[1-9]\d{0,8}$/.test(value)) link.sample = value;
     else if (key === "mistake") link.mistake = value;
+    else if (key === "writing") link.writing = pairsIn(value);
     else throw new Error(`The link has a part that the lab does not know: ${part}`);
   }
   return link;

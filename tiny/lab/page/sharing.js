@@ -6,6 +6,7 @@ import { sampleIn, sampleOf, setSample } from "./samples.js";
 import { fillForm, kindOf, readForm } from "./settings.js";
 import { sourceOf, sources } from "./sources.js";
 import { allRuns, choose, chosen, listen, mistakeChoice, models, startRun, tell } from "./state.js";
+import { changedWriting, fillWriting } from "./writing.js";
 
 /** Whether its settings are enough to make the run again. @param {Run} run */
 function isInLink({ settings, data }) {
@@ -26,6 +27,7 @@ function updateLink() {
     chosen: number >= 0 ? `${number}` : chosen ? "own" : "",
     sample: place === undefined ? "" : `${place + 1}`,
     mistake: mistakeChoice.value,
+    writing: number >= 0 && chosen?.settings?.kind === "text" ? changedWriting() : {},
   });
 }
 
@@ -50,7 +52,8 @@ export function followLink() {
         throw new Error(`The link chooses a model that is not here: chosen=${link.chosen}`);
       choose(wanted);
     }
-    if (link.sample && chosen?.data)
+    if (chosen?.settings?.kind === "text") fillWriting(link.writing);
+    else if (link.sample && chosen?.data)
       setSample(chosen, sampleIn(chosen.data, Number(link.sample) - 1));
     mistakeChoice.value = link.mistake;
   } finally {
@@ -60,7 +63,7 @@ export function followLink() {
 
 /** Call this just before the first link is followed, because it would replace that link. */
 export function keepLinkUpToDate() {
-  listen(["models", "chosen", "sample", "mistake", "form"], updateLink);
+  listen(["models", "chosen", "sample", "mistake", "form", "writing"], updateLink);
   addEventListener("hashchange", followLink);
 }
 

@@ -18,7 +18,8 @@ import { sourceOf } from "./sources.js";
  *   answer    the answer that is shown
  *   mistake   the classic mistake that is made
  *   form      the form, or the data that it offers
- * @typedef {"models" | "chosen" | "sample" | "answer" | "mistake" | "form"} News
+ *   writing   the prompt, or another setting of a text model's writing
+ * @typedef {"models" | "chosen" | "sample" | "answer" | "mistake" | "form" | "writing"} News
  */
 
 const mostRuns = 12;

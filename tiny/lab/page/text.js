@@ -3,20 +3,45 @@ import { countText } from "../../explain/page/curves.js";
 import { byId, html } from "../../explain/page/dom.js";
 import { downloadLink, fileButton, fileInput, readInput } from "./inputs.js";
 import { bundle, startingKit } from "./remote.js";
+import { ownNetwork } from "./settings.js";
 import { sources } from "./sources.js";
 import { listen, tell } from "./state.js";
 
 /** @import {Input} from "./inputs.js" */
+/** @import {Model} from "./models.js" */
 
 /** @typedef {{input: Input, characters: number}} CountedText */
 
 const [manualPath, pastedPath] = ["tiny-manual.txt", "pasted.txt"];
 const leastCharacters = 1000;
+/** A usual run reads less than a million, and it would spend most of its time scoring a longer text. */
+const mostCharacters = 5_000_000;
 const textChoice = /** @type {HTMLSelectElement} */ (byId("text-choice"));
 const pasteArea = /** @type {HTMLTextAreaElement} */ (byId("pasted"));
 
 /** Unlike `length`, this counts an emoji once, as the command does. @param {string} text */
 const charactersIn = (text) => text.replace(/[\udc00-\udfff]/g, "").length;
+
+/** The share of the held-out end that also appears earlier, from 50 pieces of it. @param {string} text */
+function repeatedShare(text) {
+  const [pieces, length, end] = [50, 40, Math.floor(0.9 * text.length)];
+  const earlier = text.slice(0, end);
+  const starts = Array.from({ length: pieces }, (_, i) =>
+    Math.floor(end + (i * (text.length - length - end)) / pieces),
+  );
+  return starts.filter((at) => earlier.includes(text.slice(at, at + length))).length / pieces;
+}
+
+/** @type {(path: string, blob: Blob, text: string) => CountedText} */
+function countedText(path, blob, text) {
+  const [input, characters] = [fileInput(path, blob), charactersIn(text)];
+  const isUsable = characters >= leastCharacters && characters <= mostCharacters;
+  if (isUsable && repeatedShare(text) >= 0.2) {
+    input.caution =
+      "The held-out end of this text repeats earlier parts, so the test loss is lower than it would be on new text.";
+  }
+  return { input, characters };
+}
 
 /** By path. @type {Map<string, CountedText>} */
 const texts = new Map();
@@ -27,8 +52,7 @@ texts.set(manualPath, { input: manualText, characters: bundle.manualCharacters }
 
 function keepPasted() {
   pastedText = pasteArea.value;
-  const input = fileInput(pastedPath, new Blob([pastedText]));
-  texts.set(pastedPath, { input, characters: charactersIn(pastedText) });
+  texts.set(pastedPath, countedText(pastedPath, new Blob([pastedText]), pastedText));
 }
 
 /** Throws unless the file is a text. @param {File} file @returns {Promise<CountedText>} */
@@ -40,8 +64,8 @@ export async function readText(file) {
   } catch {
     throw new Error(`${path}: it is not UTF-8 text. Save it as plain text in UTF-8, or paste it`);
   }
-  const ownPath = [manualPath, pastedPath].includes(path) ? `my-${path}` : path;
-  return { input: fileInput(ownPath, files[path]), characters: charactersIn(text) };
+  const isTaken = [manualPath, pastedPath, ownNetwork].includes(path);
+  return countedText(isTaken ? `my-${path}` : path, files[path], text);
 }
 
 /** @param {File[]} files */
@@ -56,37 +80,39 @@ async function openTexts(files) {
   }
 }
 
+/** @param {number} characters */
+const sizeText = (characters) => `${countText(characters)} character${characters === 1 ? "" : "s"}`;
+
+/** Why a text of this size is refused. It is empty if the size is right. @param {number} characters */
+function sizeProblem(characters) {
+  if (characters < leastCharacters) {
+    return `, which is too little to learn from. Give at least ${countText(leastCharacters)}`;
+  }
+  return characters > mostCharacters
+    ? `, which is too much for the lab. Give at most ${countText(mostCharacters)}, or use the command`
+    : "";
+}
+
 /** @param {string} path */
 function textToLearn(path) {
   const text = texts.get(path);
   if (!text) throw new Error(`A link cannot hold the text ${path}. Open that file, and train`);
-  if (text.characters < leastCharacters) {
-    const [name, has] = [path === pastedPath ? "The pasted text" : path, sizeText(text)];
-    throw new Error(
-      `${name} has ${has}, which is too little to learn from. Give at least ${countText(leastCharacters)}`,
-    );
-  }
-  return text.input;
+  const { input, characters } = text;
+  const [name, problem] = [path === pastedPath ? "The pasted text" : path, sizeProblem(characters)];
+  if (problem) throw new Error(`${name} has ${sizeText(characters)}${problem}`);
+  return input;
 }
 
-/** @param {CountedText} text */
-const sizeText = ({ characters }) =>
-  `${countText(characters)} character${characters === 1 ? "" : "s"}`;
-
 function showCount() {
-  const text = /** @type {CountedText} */ (texts.get(textChoice.value));
-  const advice =
-    text.characters < leastCharacters
-      ? ` A network needs at least ${countText(leastCharacters)}.`
-      : text.characters < 30_000
-        ? " That is little, so expect few real words. Try 30,000 or more."
-        : "";
-  byId("text-size").textContent = `It has ${sizeText(text)}.${advice}`;
+  const { input, characters } = /** @type {CountedText} */ (texts.get(textChoice.value));
+  const advice = characters < 30_000 ? ", so expect few real words. 30,000 or more are better" : "";
+  const size = `It has ${sizeText(characters)}${sizeProblem(characters) || advice}.`;
+  byId("text-size").textContent = `${size} ${input.caution ?? ""}`;
   pasteArea.classList.toggle("unused", textChoice.value !== pastedPath);
 }
 
 /** A link that saves a text under the name that a run's command uses. @param {Input} text */
-export async function textLink(text) {
+async function textLink(text) {
   const link = downloadLink(
     text.path,
     text.files[text.path] ?? (await startingKit).files[text.path],
@@ -94,6 +120,17 @@ export async function textLink(text) {
   const content = text === texts.get(pastedPath)?.input ? pastedText : null;
   link.addEventListener("click", () => (savedText = content ?? savedText));
   return link;
+}
+
+/** The line of a card that offers the text which its command reads. @param {Model} model */
+export function textPart(model) {
+  const line = html("p", { hidden: "" }, "It needs this text: ");
+  const update = async () => {
+    if (!line.hidden || !model.data || model.settings?.kind !== "text") return;
+    line.hidden = false;
+    line.append(await textLink(model.data));
+  };
+  return { line, update };
 }
 
 sources.set("text", {

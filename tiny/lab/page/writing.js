@@ -8,12 +8,14 @@ import { commandLine, messageLines, showLines } from "./messages.js";
 import { OpenedModel } from "./models.js";
 import { coalesced } from "./remote.js";
 import { promptWord, sampleOf, setSample } from "./samples.js";
-import { chosen, listen } from "./state.js";
+import { flagWords } from "./settings.js";
+import { chosen, listen, tell } from "./state.js";
 import { readText } from "./text.js";
 import { attendingAt, writingOf } from "./writer.js";
 
 /** @import {Input} from "./inputs.js" */
 /** @import {Model} from "./models.js" */
+/** @import {Settings} from "./settings.js" */
 /** @import {Writing} from "./writer.js" */
 
 const [promptField, temperatureField, lengthField] = ["prompt", "temperature", "length"].map(
@@ -33,12 +35,44 @@ let pickedPlace = null;
 let attendedPlace;
 let writingSeed = 1;
 
+const usualWriting = {
+  prompt: "",
+  temperature: temperatureField.defaultValue,
+  seed: "1",
+  length: lengthField.defaultValue,
+};
+
+const writingSettings = () => ({
+  prompt: promptField.value,
+  temperature: `${Number(temperatureField.value || usualWriting.temperature)}`,
+  seed: `${writingSeed}`,
+  length: lengthField.value || usualWriting.length,
+});
+
+/** The settings of the writing that a link must hold. @returns {Settings} */
+export function changedWriting() {
+  const usual = /** @type {Settings} */ (usualWriting);
+  return Object.fromEntries(
+    Object.entries(writingSettings()).filter(([name, value]) => value !== usual[name]),
+  );
+}
+
+/** Throws for a setting that writing does not have. @param {Settings} changes from a link */
+export function fillWriting(changes) {
+  for (const [name, value] of Object.entries(changes)) {
+    if (name === "prompt" || (name in usualWriting && Number.isFinite(Number(value)))) continue;
+    throw new Error(`The link has a setting that the lab does not know: ${name}:${value}`);
+  }
+  const { prompt, temperature, seed, length } = { ...usualWriting, ...changes };
+  [promptField.value, temperatureField.value, lengthField.value] = [prompt, temperature, length];
+  writingSeed = Number(seed);
+  tell("writing");
+}
+
 /** The flags of `tiny generate`. The length comes last. */
 function writingFlags() {
-  const prompt = promptField.value ? [promptWord(promptField.value)] : [];
-  const temperature = temperatureField.value || temperatureField.placeholder;
-  const length = lengthField.value || lengthField.placeholder;
-  return [...prompt, "--temperature", temperature, "--seed", `${writingSeed}`, "--length", length];
+  const { prompt, ...numbers } = writingSettings();
+  return [...(prompt ? [promptWord(prompt)] : []), ...flagWords(numbers)];
 }
 
 /** @param {Model} model @param {string[]} flags */
@@ -65,6 +99,8 @@ async function writeNewText(model, file, flags) {
     ? `${when}Click a ${tokenNoun(writing)}, or use the arrow keys, to see its attention.`
     : "";
   byId("writing-command").textContent = commandLine(["generate", file.path, ...flags]);
+  byId("latest-words").textContent = byId("written").textContent;
+  byId("latest-text").hidden = !writing || !step;
   byId("draft-rows").replaceChildren(...rows);
   byId("drafts").hidden = rows.length === 0;
 }
@@ -114,7 +150,7 @@ listen(["chosen"], () => {
     for (const id of ["writing-messages", "writing-hint", "writing-command"]) {
       byId(id).replaceChildren();
     }
-    byId("drafts").hidden = byId("older-text").hidden = true;
+    for (const id of ["drafts", "older-text", "latest-text"]) byId(id).hidden = true;
   }
   byId("needs-text").hidden = !(chosen instanceof OpenedModel) || Boolean(chosen.facts?.has_ranges);
   byId("ranges-text").replaceChildren(html("bdi", {}, chosen?.data?.path ?? ""));
@@ -126,11 +162,13 @@ byId("newest-text").addEventListener("click", () => {
   byId("written").focus();
   pickToken(null);
 });
-byId("writing-form").addEventListener("input", updateWriting);
+byId("see-writing").addEventListener("click", () => byId("asking").scrollIntoView());
+listen(["writing"], updateWriting);
+byId("writing-form").addEventListener("input", () => tell("writing"));
 byId("writing-form").addEventListener("submit", (event) => {
   event.preventDefault();
   ++writingSeed;
-  updateWriting();
+  tell("writing");
 });
 byId("open-ranges").replaceWith(
   fileButton(
