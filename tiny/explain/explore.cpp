@@ -257,8 +257,7 @@ Json changes_to(const Json& other, const Json& first) {
 
 // The backward pass for the recording's own label or target. A classifier gets one for each other
 // label too, from the most probable on, as far as they have room. Then the page can change the
-// label.
-// Those are written as changes to the first.
+// label. The other passes are written as changes to the first.
 Json aims_of(const Run& run, PageStore& store) {
   Json aims = Json::array();
   const auto add = [&](const Run& one) {  // returns how many bytes it took
@@ -429,7 +428,6 @@ std::string explore_page(const Recording& recording, const std::string& model_na
                                   {"whyNoBackward", why_page_has_no_backward(run)},
                                   {"stages", stages},
                                   {"aims", aims},
-
                                   {"arrays", store.arrays.list()},
                                   {"formulas", store.formulas}});
 }

@@ -52,9 +52,8 @@ class GradientSteps {
     if (derivative.route == Derivative::Route::to_largest) multiply_by("wins", wins());
     // A derivative's slopes are from codes to codes.
     std::vector<double> slopes = derivative.slopes;
-    for (double& slope : slopes) {
-      slope *= double{stage_.codes->grid().scale} / stage_.operands[0].grid().scale;
-    }
+    const Grids& grids = stage_.op->grids;
+    for (double& slope : slopes) slope *= double{grids.output.scale} / grids.inputs[0].scale;
     largest_term_ *= std::max(1.0, largest_size_in(slopes));
     const auto is_one = [](double slope) { return std::abs(slope - 1) < 1e-9; };
     if (derivative.run == 0) {
@@ -198,9 +197,10 @@ class GradientSteps {
   void apply_mask() {
     if (stage_.passes.empty()) return;
     multiply_by("passes", as_list(stage_.passes).at(output_));
-    working_.say("passes", run_.frozen   ? "0 if the output is at an end of its range, and is stuck"
-                           : stage_.relu ? "0 if the ReLU cut the output, or if it was clipped"
-                                         : "0 if the output was clipped");
+    std::string text = run_.frozen ? "0 if learning would push the output beyond its range"
+                                   : "0 if the output was clipped";
+    if (stage_.relu) text += "\n0 if the ReLU cut the output";
+    working_.say("passes", text);
   }
 
   void multiply_by(const char* heading, const Formula& factor) {
@@ -214,7 +214,7 @@ class GradientSteps {
     std::string what = working_.shares.size() > 1 ? "products" : "gradients";
     if (!stage_.sloped_gradient.empty()) {
       working_.shares.push_back({"rounded", as_list(stage_.sloped_gradient).at(output_) * after});
-      working_.say("rounded", "integer learning rounds at random to 8 bits on the way");
+      working_.say("rounded", "integer learning rounds gradient × slope to 8 bits, at random");
       what = "rounded products";
     }
     const bool reads_one =

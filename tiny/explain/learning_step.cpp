@@ -22,6 +22,12 @@ Tensor as_reals(const Integers& interleaved, Shape shape, float scale) {
   return reals;
 }
 
+// `grid` belongs to the codes that the gradient is for.
+Tensor real_gradient(const IntegerGradient& gradient, Shape shape, const Quantization& grid) {
+  if (gradient.is_zero()) return Tensor(batch_of(1, shape));
+  return as_reals(gradient, shape, std::ldexp(1 / grid.scale, gradient.exponent()));
+}
+
 int runner_up(Tensor scores, int winner) {
   if (scores.size() == 1) return 1 - winner;
   scores[winner] = -infinity;
@@ -75,6 +81,17 @@ void record_weights(const LearningGraph& learning, const LearningGraph::HopState
   record.gradient.int8 = stage.sums->weight_gradient(record.gradient_scales);
 }
 
+// What the slopes did to the gradient of a layer that has no sums of products.
+void record_slopes(const LearningGraph::HopState& state, Stage& stage) {
+  stage.passes = Tensor(stage.gradient.dims());
+  for (int i = 0; i < stage.shape.size(); ++i) {
+    const int sign = (stage.gradient[i] > 0) - (stage.gradient[i] < 0);
+    stage.passes[i] = follows(stage.codes->code(i), sign, state.hop.ends) ? 1 : 0;
+  }
+  if (std::count(stage.passes.begin(), stage.passes.end(), 0) == 0) stage.passes = {};
+  stage.sloped_gradient = real_gradient(state.sloped, stage.shape, stage.operands[0].grid());
+}
+
 }  // namespace
 
 void Run::record_learning(const RecordingOptions& options) {
@@ -116,11 +133,11 @@ void Run::record_learning(const RecordingOptions& options) {
   for (const LearningGraph::HopState& state : learning->hops()) {
     Stage& stage = stages[state.hop.link];
     const IntegerGradient &given = learning->gradient(state.hop.link), &sloped = state.sloped;
-    stage.gradient = given.is_zero()
-                         ? Tensor(batch_of(1, stage.shape))
-                         : as_reals(given, stage.shape,
-                                    std::ldexp(1 / stage.codes->grid().scale, given.exponent()));
-    if (!stage.sums) continue;
+    stage.gradient = real_gradient(given, stage.shape, stage.codes->grid());
+    if (!stage.sums) {
+      if (state.hop.slopes && state.hop.input == 0) record_slopes(state, stage);
+      continue;
+    }
     const float unit = 1 / stage.sums->product().input().scale;
     QuantizedTensor codes{batch_of(1, stage.shape),
                           CodeType::uint8,

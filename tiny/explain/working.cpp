@@ -118,8 +118,8 @@ void describe_rule(const Run& run, int index, Pass pass, Working& working) {
   }
   working.operands = {gradient_operand(run, index)};
   if (!rule.reads.empty()) working.nests = {{input(0), {output(0)}}};
-  if (stage.op &&
-      stage.op->as<MaxPoolOp>()) {  // each gradient is followed by the inputs of its window
+  // In a max pool, each gradient is followed by the inputs of its window.
+  if (stage.op && stage.op->as<MaxPoolOp>()) {
     working.operands.push_back(input_operand(run, stage, 0));
     const auto& [starts, taps] = rule.reads[0];
     for (int64_t tap = 0; tap < taps.size(); ++tap) {

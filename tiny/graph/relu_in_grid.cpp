@@ -7,6 +7,13 @@
 #include "../../layers/core/layer.h"
 
 namespace tiny::detail {
+namespace {
+
+bool has_fused_layer(const FrozenGraph& graph, int index) {
+  return graph.step(index).stands_for != graph.wiring[index].name;
+}
+
+}  // namespace
 
 // Either the scale was chosen to reach 6, or the codes above the one nearest to 6 are left unused.
 bool ends_at_six(const Quantization& grid) {
@@ -18,19 +25,23 @@ std::optional<Range> relu_in_grid(const FrozenGraph& graph, int index) {
   const Link& link = graph.wiring[index];
   const Quantization& grid = graph.grid(index);
   // The layers that scale the input and the output have the range of the user's data.
-  if (index == graph.scaled_input || index == graph.scaled_output || grid.range().min != 0) {
-    return {};
+  if (index == graph.scaled_input || index == graph.scaled_output) return {};
+  if (grid.range().min != 0) return {};
+  const Range bounds{0, ends_at_six(grid) ? 6 : infinity};
+  if (has_fused_layer(graph, index)) return bounds;
+  // Freezing notes each layer that it fuses. So a model with such notes has no other ReLUs.
+  for (int i = 1; i < graph.wiring.size(); ++i) {
+    if (has_fused_layer(graph, i)) return {};
   }
-  const bool is_arithmetic =
-      link.kind->fuses_relu || link.kind->most_inputs > 1 || link.kind->gives == Gives::averages;
-  if (!is_arithmetic) return {};
-  if (ends_at_six(grid) && link.kind->fuses_relu) return Range{0, 6};
-  // If no result can be negative, the range starts at 0 without any ReLU.
+  const LayerKind& kind = *link.kind;
+  if (kind.is_linear || (kind.fuses_relu && ends_at_six(grid))) return bounds;
+  // A sum, a product or a mean of values that are never negative starts at 0 without any ReLU.
   const auto is_signed = [&](int input) { return graph.grid(input).range().min < 0; };
-  const bool has_relu = graph.step(index).stands_for != link.name || link.kind->is_linear ||
-                        std::any_of(link.inputs.begin(), link.inputs.end(), is_signed);
-  if (!has_relu) return {};
-  return Range{0, ends_at_six(grid) ? 6 : infinity};
+  const bool is_arithmetic =
+      kind.fuses_relu || kind.most_inputs > 1 || kind.gives == Gives::averages;
+  if (is_arithmetic && std::any_of(link.inputs.begin(), link.inputs.end(), is_signed))
+    return bounds;
+  return {};
 }
 
 }  // namespace tiny::detail

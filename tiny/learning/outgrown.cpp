@@ -1,5 +1,6 @@
 // A grid cannot widen while a model learns in integers, so what passes its end is cut off.
 #include "../../kernels/base/format.h"
+#include "../graph/relu_in_grid.h"
 #include "../model/forecast.h"
 #include "../model/scaling.h"
 #include "../model/text.h"
@@ -34,7 +35,7 @@ int64_t count_codes_at_ends(std::span<const uint8_t> codes, const Quantization& 
   const Range range = grid.range();
   const auto count = [&](int code) { return std::count(codes.begin(), codes.end(), code); };
   return (range.min < 0 && !are_logits ? count(grid.min_code) : 0) +
-         (range.max > 0 && std::abs(range.max - 6) > 1e-3 ? count(grid.max_code) : 0);
+         (range.max > 0 && !ends_at_six(grid) ? count(grid.max_code) : 0);
 }
 
 // Those that lie over two steps past an end of the output's grid.

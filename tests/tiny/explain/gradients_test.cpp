@@ -80,6 +80,29 @@ TEST_CASE("bilinear, softmax and the norms work their gradients out too") {
   for (const char* layer : {"rmsnorm", "softmax"}) check_gradients(recording, layer, false);
 }
 
+TEST_CASE("the gradient of each activation is worked out, also when it is the last layer") {
+  for (const char* kind : {"relu", "relu6", "leakyrelu", "elu", "gelu", "sigmoid", "tanh"}) {
+    INFO(kind);
+    Network net(Shape{1, 8, 8});
+    net.add(Conv2d({.filters = 2, .kernel = 1}));
+    net.add(Flatten());  // so that a ReLU is not fused
+    net.add(LayerDescription{kind}, "inner");
+    net.add(FullyConnected({.units = 8}));
+    net.add(Flatten());
+    net.add(LayerDescription{kind}, "last");
+    net.info().task = Task::regress;
+    Random random(2);
+    const Tensor sample = test::random_tensor({1, 1, 8, 8}, random, -9, 9);
+    calibrate(net, Dataset(sample));
+    const RecordingOptions aim{.target = test::random_tensor({1, 8}, random)};
+    const Recording trainable(net, sample, aim), frozen(freeze(net), sample, aim);
+    for (const char* layer : {"inner", "last"}) {
+      check_gradients(trainable, layer);
+      check_gradients(frozen, layer, false);
+    }
+  }
+}
+
 TEST_CASE("a max pool's gradient lists its window, and the first of two equal codes wins") {
   Network net(Shape{1, 2, 2});
   net.add(MaxPool2d({.size = 2}), "max");
@@ -123,6 +146,9 @@ TEST_CASE("what a ReLU or a ReLU6 cuts is not called clipped, even if only a ran
     check(net);
     check(freeze(net));
     check(FrozenModel(unnamed));
+    // The last layer has no ReLU, even if its range happens to start at 0.
+    net.set_range("last", {0, 10});
+    CHECK_FALSE(detail::relu_in_grid(detail::graph_of(freeze(net)), 2).has_value());
   }
   // TensorFlow Lite may also keep a wider scale, and leave the codes above 6 unused.
   CHECK(detail::ends_at_six({.scale = 0.07F, .zero_point = 0, .min_code = 0, .max_code = 86}));
