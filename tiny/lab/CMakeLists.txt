@@ -9,12 +9,12 @@ target_link_options(
 
 include(../explain/page/join.cmake)
 set(shared look.css curves.css dom.js charts.js curves.js)
-set(own lab.css text.css recording.css remote.js messages.js inputs.js sources.js settings.js link.js models.js state.js
+set(own lab.css text.css recording.css mistakes.css remote.js messages.js inputs.js sources.js settings.js link.js models.js state.js
         samples.js pad.js answer.js asking.js export.js
         text.js writer.js drafts.js attention.js writing.js
         devices.js microphone.js camera.js live.js archive.js takes.js recorder.js sound_source.js
         camera_source.js cards.js editor.js training.js opening.js
-        damage.js follow.js sharing.js lab.js)
+        wrong_sum.js harm.js damage.js follow.js sharing.js lab.js)
 list(TRANSFORM shared PREPEND ${PROJECT_SOURCE_DIR}/tiny/explain/page/)
 list(TRANSFORM own PREPEND page/)
 tiny_join_page(page/lab.html ${shared} ${own})
