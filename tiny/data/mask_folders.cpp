@@ -5,6 +5,7 @@
 
 #include "../training/in_parallel.h"
 #include "../training/progress.h"
+#include "formats/file_list.h"
 #include "mask_samples.h"
 #include "pictures/mask_file.h"
 
@@ -42,6 +43,7 @@ Samples read_mask_folders(const fs::path& pictures, const fs::path& masks,
   const std::vector<fs::path> files = pictures_in(pictures);
   Samples listed;
   for (const fs::path& file : files) listed.sources.push_back(file.string());
+  if (options.needs_answers) find_groups(pictures, options, listed);
   const std::vector<fs::path> mask_files =
       options.needs_answers ? masks_for(files, masks) : std::vector<fs::path>();
   LoadOptions own = options;

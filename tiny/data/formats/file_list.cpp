@@ -5,6 +5,7 @@
 
 #include "../../files/checksum.h"
 #include "../../training/splits.h"
+#include "mask_layout.h"
 
 namespace tiny::detail::data {
 namespace {
@@ -84,6 +85,17 @@ Layout layout_of_any_files(const fs::path& folder) {
   return has_splits ? by_split(format, parts) : Layout{format, {folder}};
 }
 
+// The files that patterns are searched in. Masks do not count, but their pictures do.
+Layout layout_for_patterns(const fs::path& folder) {
+  std::optional<Layout> layout = mask_folders_in(folder);
+  if (!layout) return layout_of_any_files(folder);
+  layout->format = Format::pictures;
+  for (FileList* split : {&layout->train, &layout->test, &layout->validation}) {
+    if (!split->empty()) split->pop_back();  // the folder of masks
+  }
+  return *layout;
+}
+
 // The share of the layout's files in which the pattern finds something. It is 0 without files.
 double share_matched(const PathPattern& pattern, const Layout& layout) {
   double files = 0, matched = 0;
@@ -147,7 +159,7 @@ std::vector<int> files_in_split(const FileList& files, const fs::path& folder, S
 LoadOptions with_patterns_settled(const fs::path& path, LoadOptions options) {
   FilePatterns& patterns = options.model.recipe.patterns;
   if (patterns != FilePatterns{} && is_directory(path)) {
-    const Layout layout = layout_of_any_files(path);
+    const Layout layout = layout_for_patterns(path);
     const auto share = [&](const std::string& text, Option option) {
       return text.empty() ? 0 : share_matched(PathPattern(text, std::move(option)), layout);
     };
@@ -174,7 +186,12 @@ Layout find_layout(const fs::path& path, const LoadOptions& options) {
   const FilePatterns& patterns = options.model.recipe.patterns;
   Layout layout =
       patterns.label.empty() || !is_directory(path) ? find_layout(path) : layout_of_any_files(path);
-  if (!is_folder_of_files(layout.format) && patterns != FilePatterns{}) {
+  if (layout.format == Format::masks && !patterns.test.empty()) {
+    fail({path.string(), ": ", Option{"test_pattern"}, " does not work with masks; put the test",
+          " files into test/images and test/masks"});
+  }
+  if (!is_folder_of_files(layout.format) && layout.format != Format::masks &&
+      patterns != FilePatterns{}) {
     fail({path.string(), ": a pattern needs a file for each sample, with its class; name the class",
           " with ", Option{"label_pattern"}, ", or use no pattern"});
   }
@@ -184,6 +201,16 @@ Layout find_layout(const fs::path& path, const LoadOptions& options) {
   }
   layout.test = layout.train;
   return layout;
+}
+
+void find_groups(const fs::path& folder, const LoadOptions& options, Samples& samples) {
+  const std::string& pattern = options.model.recipe.patterns.group;
+  if (pattern.empty()) return;
+  const PathPattern groups(pattern, Option{"group_pattern"});
+  samples.keys.by = SplitBy::group;
+  for (const std::string& file : samples.sources) {
+    samples.keys.values.push_back(crc32_of(groups.name_in(file, folder)));
+  }
 }
 
 Samples list_files(const fs::path& folder, Format format, Split split, const LoadOptions& options) {
@@ -216,11 +243,7 @@ Samples list_files(const fs::path& folder, Format format, Split split, const Loa
     samples.sources.push_back(files[i].string());
     samples.answers.numbers.push_back(labels[i]);
   }
-  if (patterns.group.empty()) return samples;
-  const PathPattern groups(patterns.group, Option{"group_pattern"});
-  samples.keys.by = SplitBy::group;
-  for (const int i : order)
-    samples.keys.values.push_back(crc32_of(groups.name_in(files[i], folder)));
+  find_groups(folder, options, samples);
   return samples;
 }
 
