@@ -55,7 +55,7 @@ class EmbeddingLayer final : public Layer, public Stepwise<float> {
           [&](int token, int position, int64_t at) { add_rows(token, position, result + at); });
       return observer.observe_reals(output, context);
     }
-    if (!context.has_same_weights) quantize_tables(context.precision, integer_);
+    quantize_tables(context.precision, integer_);
     const auto write_rounded = [&](float* result) {
       for_steps([&](int token, int position, int64_t at) {
         integer_.write_reals(token, position, result + at);

@@ -41,11 +41,9 @@ void LinearLayer::forward_int8(const Activations& input, Activations& output,
   IntegerProduct& product = kernels_->integer;
   // The layer before has done part 1. Here we do part 2, and copy the weights' codes into the order
   // in which the kernel reads them.
-  if (!context.has_same_weights) {
-    quantize_weights_for(*input.grid, context.precision);
-    product.pack_weights();
-    product.set_input(*input.grid);
-  }
+  quantize_weights_for(*input.grid, context.precision);
+  product.pack_weights();
+  product.set_input(*input.grid);
   const int batch = input.dims.n;
   const uint8_t* codes = input.codes.data();
   Scratch& scratch = *context.scratch;

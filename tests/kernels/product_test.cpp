@@ -106,7 +106,6 @@ TEST_CASE("with VNNI, the batch decides between quads and Winograd's method") {
   }
 }
 
-// Only AVX-512 uses the wide ones, so on another processor no other test reaches them.
 TEST_CASE("with VNNI, Winograd's method needs enough channels, and full tiles if it has many") {
   const auto wins = [](int channels, int side) {
     const Window window{.kernel = 3, .padding = 1};
@@ -120,6 +119,7 @@ TEST_CASE("with VNNI, Winograd's method needs enough channels, and full tiles if
   CHECK(wins(256, 16));
 }
 
+// Only AVX-512 uses the wide ones, so on another processor no other test reaches them.
 TEST_CASE("a wide transform of Winograd's method equals two narrow ones") {
   namespace winograd = tiled::winograd;
   constexpr int words = 36 * 16;

@@ -63,8 +63,8 @@ std::vector<int> last_steps_of_targets(const Recipe& recipe, Shape input, int ta
 }
 
 void check_changes(const Recipe& recipe, Shape input) {
-  const std::vector<int>&of_input = recipe.input.changes_from,
-        &of_output = recipe.output.changes_from;
+  const std::vector<int>& of_input = recipe.input.changes_from;
+  const std::vector<int>& of_output = recipe.output.changes_from;
   bool is_right = of_input.empty() || std::ssize(of_input) == input.channels;
   for (int c = 0; c < std::ssize(of_input); ++c) {
     is_right = is_right && of_input[c] == last_step_of(input, c);

@@ -11,8 +11,7 @@ namespace tiny::detail {
 using RunBatch = std::function<void(const Tensor& input, Tensor& output)>;
 using WatchBatch = std::function<void(const Batch&, const Tensor& output)>;
 
-// A model, with the function that computes its outputs. The model must outlive this object,
-// and must not change or run in another way meanwhile.
+// A model, with the function that computes its outputs. The model must outlive this object.
 struct RunningModel {
   RunningModel(Network& network);
   RunningModel(const FrozenModel& model);

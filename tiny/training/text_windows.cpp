@@ -5,6 +5,7 @@
 
 #include "../../kernels/base/fail.h"
 #include "../../kernels/base/limits.h"
+#include "token_loss.h"
 
 namespace tiny::detail {
 
@@ -42,10 +43,7 @@ void check_windows(const Dataset& windows, int tokens, const std::string& name) 
   }
   const auto check = [&](const Tensor& values, float lowest) {
     for (const float value : values) {
-      if (value >= lowest && value < static_cast<float>(tokens) &&
-          value == static_cast<float>(static_cast<int>(value))) {
-        continue;
-      }
+      if (value >= lowest && is_class_or_none(value, tokens)) continue;
       fail("{}: expected token numbers from 0 to {}, found {}; use the model's own vocabulary",
            name, tokens - 1, value);
     }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 
 #include "../../kernels/base/exact_math.h"
 #include "../../kernels/base/fail.h"
@@ -26,9 +25,7 @@ int64_t count_targets(const Tensor& logits, const Tensor& targets) {
         to_string(dims), to_string(targets.dims()));
   }
   for (const float target : targets) {
-    if (target >= no_token && target < static_cast<float>(dims.c) && target == std::floor(target)) {
-      continue;
-    }
+    if (is_class_or_none(target, dims.c)) continue;
     fail(
         "cross-entropy over {} classes or tokens needs targets from 0 to {}, or -1 for none, got "
         "{}",

@@ -91,9 +91,8 @@ class MapWriter {
     append(Code::SUM, {last_, axes}, dims, CreateReduceOptions(writer_.builder, true));
   }
 
-  // The next three are for a forecast (model/forecast.h). They pick values by multiplying with 0
-  // and
-  // 1. This one gives each channel's last step, as 1 x 1 x channels x 1.
+  // The next three functions are for a forecast (model/forecast.h). To pick values, they multiply
+  // by zeros and ones. The first gives each channel's last step, as 1 x 1 x channels x 1.
   void pick_last_steps(int input, Shape shape) {
     const Indices windows{1, shape.pixels(), shape.channels, 1};
     std::vector<float> is_last(shape.pixels());
