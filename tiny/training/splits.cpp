@@ -361,7 +361,8 @@ void hold_out_validation(Data& data, double share, uint64_t seed) {
   } else {
     const KeyedSamples samples = keyed_for_validation(data, seed);
     parts = samples.divide(samples.cuts_for(share));
-    Random(seed).stream(1).shuffle(parts.kept);
+    // The windows of a text stay in order, because each epoch joins them and cuts them again.
+    if (data.recipe.kind != InputKind::text) Random(seed).stream(1).shuffle(parts.kept);
   }
   if (parts.held_out.empty() || parts.kept.empty()) return;
   data.validation = train.subset(parts.held_out);

@@ -1,7 +1,9 @@
 // Which samples are held out, so that a score says how a model will do on new data.
+#include <numeric>
 #include <set>
 
 #include "../../../tiny/training/splits.h"
+#include "../../../tiny/training/text_windows.h"
 #include "tables.h"
 
 using namespace tiny;
@@ -47,6 +49,18 @@ TEST_CASE("equal samples stay together in the test split, the validation split a
   const Data data = split_from(rows_of("x,label\n", 300, [](int n) { return mixed_row(n % 100); }));
   CHECK(data.test.size() == 30);
   check_all_apart(data);
+}
+
+TEST_CASE("a text stays in one piece when its end becomes the validation split") {
+  std::vector<int> tokens(81);
+  std::iota(tokens.begin(), tokens.end(), 0);
+  Data text;
+  text.recipe.kind = InputKind::text;
+  text.train = detail::text_windows(tokens, 4);
+  detail::hold_out_validation(text, 0.1, 1);
+  REQUIRE(text.train.size() == 18);
+  const Dataset shifted = detail::shifted_windows(text.train, 3);
+  for (int i = 0; i < 72; ++i) CHECK(shifted.inputs()[i] == (i + 3) % 72);
 }
 
 TEST_CASE("a model's rule holds out the same rows with any seed, in any order, among more rows") {
