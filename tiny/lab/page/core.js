@@ -28,7 +28,7 @@
 /** @typedef {(options: object) => Promise<Instance>} Instantiate */
 
 /** @param {string} path */
-const folderOf = (path) => path.replace(/\/?[^/]*$/, "") || ".";
+const folderOf = (path) => path.replace(/^\.\/|\/?[^/]*$/g, "") || "/";
 
 export class Core {
   /**
