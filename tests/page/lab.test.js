@@ -1,5 +1,6 @@
 // The lab's runs and answers, held against the command.
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
@@ -13,6 +14,7 @@ import {
   download,
   draw,
   drop,
+  field,
   goTo,
   inFirefox,
   inLab,
@@ -81,7 +83,7 @@ test("each run writes the file that its command writes", () =>
 test("a run pauses, takes single steps, and still ends in the same file", () =>
   inLab(async (page) => {
     await page.getByText("More settings").click();
-    await page.getByLabel("Epochs").fill("2");
+    await field(page, "Epochs").fill("2");
     await button(page, "Step by step").click();
     const card = cards(page).nth(1);
     await says(card, "Paused in epoch 1 of 2, at batch 1");
@@ -280,10 +282,13 @@ test("bad files, bad links and a diverging run get a message, and lose no run", 
     await run(page, "optimizer:sgd,lr:1e30", "training diverged in epoch 1");
 
     await open(page, "table", "open.csv", 'a,b\n1,x\n2,"y\n3,x\n');
+    await showing(page, "#command", "open.csv");
     await button(page, "Train").click();
     await says(cards(page).last(), /open\.csv: .*quote/);
     await showing(page, "#chosen-status", "quote");
-    await open(page, "table", "sheet.xlsx", "PK\x03\x04 and so on");
+    execFileSync("python3", ["-m", "zipfile", "-c", "sheet.xlsx", "open.csv"], { cwd: folder });
+    await drop(page, "body", "sheet.xlsx"); // a spreadsheet is a zip archive
+    await showing(page, "#command", "sheet.xlsx");
     await button(page, "Train").click();
     await says(cards(page).last(), /sheet\.xlsx: .*CSV/);
 

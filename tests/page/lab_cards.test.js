@@ -10,6 +10,7 @@ import {
   cards,
   download,
   drop,
+  field,
   goTo,
   inLab,
   open,
@@ -79,8 +80,8 @@ test("a dropped table changes neither the form's other settings nor what a card 
   inLab(async (page) => {
     await page.getByLabel("Weight bits").selectOption("4");
     await page.getByText("More settings").click();
-    await page.locator("#settings").getByLabel("Epochs").fill("3");
-    await page.locator("#settings").getByLabel("Seed").fill("9");
+    await field(page, "Epochs").fill("3");
+    await field(page, "Seed").fill("9");
     await drop(page, "body", "flowers.csv");
     await showing(
       page,
@@ -241,7 +242,7 @@ test("a network is edited in the page, checked, trained and kept in the link", (
     await page.locator("#network-text").fill(text.replace('"relu"', '"rellu"'));
     await showing(page, "#network-layers", /rellu.*relu/);
     await page.locator("#network-text").fill(text.replace("128", "7"));
-    await showing(page, "#network-layers", "217"); // the parameters of 7 units on 30 inputs
+    await showing(page, "#network-layers", / 77 /); // the parameters of 7 units on 10 inputs
     await button(page, "Train").click();
     await says(cards(page).nth(1), "Finished");
 
@@ -254,12 +255,12 @@ test("a network is edited in the page, checked, trained and kept in the link", (
       await download(page, card.getByRole("link", { name: "network.json" })),
     );
     await assertSameFile(page, card);
-    assert.equal(tiny("summary", "network.tiny").layers[0].parameters, 217);
+    assert.equal(tiny("summary", "network.tiny").layers[0].parameters, 77);
   }));
 
 test("a wrong field is shown even if it is folded away", () =>
   inLab(async (page) => {
-    const epochs = page.locator("#settings").getByLabel("Epochs");
+    const epochs = field(page, "Epochs");
     await page.getByText("More settings").click();
     await epochs.fill("0");
     await page.getByText("More settings").click();

@@ -13,6 +13,7 @@ for (const name of ["data", "docs", "examples"]) symlinkSync(join(root, name), j
 
 export const cards = (page) => page.locator("#models li");
 export const button = (within, name) => within.getByRole("button", { name, exact: true });
+export const field = (within, name) => within.getByRole("spinbutton", { name, exact: true });
 export const says = (within, text) => within.getByText(text).first().waitFor();
 export const showing = (page, id, text) => page.locator(id).filter({ hasText: text }).waitFor();
 
@@ -51,7 +52,10 @@ export async function writtenByCommand(card) {
 
 export async function assertSameFile(page, card) {
   const saved = await download(page, button(card, "Save"));
-  assert.ok(saved.equals(await writtenByCommand(card)), await card.locator("label").textContent());
+  assert.ok(
+    saved.equals(await writtenByCommand(card)),
+    await card.locator(".command").textContent(),
+  );
 }
 
 /** Opens a file with the button for a "model", a "table" or a "sample". */

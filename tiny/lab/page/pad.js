@@ -20,7 +20,7 @@ export const padPicture = () => pngFile(pad);
 export function setUpPad(drawn) {
   /** @type {(x: number, y: number, draws: boolean) => void} */
   const moveTo = (x, y, draws) => {
-    const line = new Path2D(`M${pen.x} ${pen.y}L${x} ${y}`);
+    const line = new Path2D(`M${pen.x} ${pen.y}L${x} ${y}h0.1`); // with no length, it would leave no dot
     Object.assign(pen, { x, y });
     const [left, top] = [x / pad.width, y / pad.height].map((share) => `${100 * share}%`);
     Object.assign(byId("pen").style, { left, top });
