@@ -104,6 +104,24 @@ async function assertLiveAnswers(page, start, device, names, prepare) {
   assert.equal(await devicesInUse(page), 1);
 }
 
+/** Listening turns the recorder's microphone off, and leaving the tab ends the listening. */
+async function assertOneDeviceAtMost(page) {
+  for (const [start, place] of [
+    ["Turn on the microphone", "#sound-source"],
+    ["Listen", "#live"],
+  ]) {
+    await button(page, start).click();
+    await page.locator(`${place} meter`).waitFor();
+    assert.equal(await devicesInUse(page), 1);
+  }
+  await page.evaluate(() => {
+    Object.defineProperty(document, "hidden", { value: true, configurable: true });
+    document.dispatchEvent(new Event("visibilitychange"));
+    delete document.hidden;
+  });
+  assert.equal(await devicesInUse(page), 0);
+}
+
 /** The model and its C are the command's, and the rest of the page works on the model. */
 async function assertCardWorks(page, card, data, net) {
   await card.getByText("Its command").click();
@@ -131,27 +149,28 @@ test("it learns sounds from files and from the microphone, and names them live",
     const source = await chooseKind(page, "sound");
     await rename(page, "yes", "low");
     await rename(page, "no", "high");
-    await addFiles(page, "background", soundFiles("background", 8));
-    for (const name of ["low", "high"]) await addFiles(page, name, soundFiles(name, 7));
+    await addFiles(page, "background", soundFiles("background", 4));
+    for (const name of ["low", "high"]) await addFiles(page, name, soundFiles(name, 3));
     await button(page, "Train").click();
     await assertAlert(page, 'Still missing: 1 for "low", 1 for "high"');
-    // The eighth take is a test, so the score shows that the microphone's takes are right.
+    // The fourth take is a test, so the score shows that the microphone's takes are right.
     for (const name of ["low", "high"]) {
       playInMicrophone(name);
-      await recordTake(page, "microphone", name, 8);
+      await recordTake(page, "microphone", name, 4);
     }
     const settings = await page.evaluate(() => window.tracks[0].getSettings());
     assert.ok(
       !settings.noiseSuppression && !settings.autoGainControl && !settings.echoCancellation,
     );
-    await source.getByRole("button", { name: "Play take 8" }).last().click();
+    await source.getByRole("button", { name: "Play take 4" }).last().click();
 
     const card = await train(page, "100");
-    await says(card, "100.00% on 6 test samples");
-    await says(card, "from 6 test takes, so it is only a rough guess");
+    await says(card, "100.00% on 3 test samples");
+    await says(card, "from 3 test takes, so it is only a rough guess");
     await assertLiveAnswers(page, "Listen", "microphone", ["high", "low"], playInMicrophone);
     await button(page, "Stop").click();
     assert.equal(await devicesInUse(page), 0);
+    await assertOneDeviceAtMost(page);
 
     // The card keeps the takes that it has learned from.
     await button(classOf(page, "low"), "Delete take 1").click();
@@ -199,6 +218,15 @@ test("it learns pictures from the camera, tests on whole takes, and names them l
     await drop(page, "#training", "pictures.zip");
     await says(page.locator("#camera-source"), "The score comes from 2 test takes");
     assert.equal(await page.locator("#camera-source .takes li").count(), 8);
+    // They also stay together as single files, and no frame can come in twice.
+    const frames = times(10, (i) => `pictures/test/level/take0004-${`${i + 1}`.padStart(2, 0)}.png`);
+    const [first, last] = ["first", "last"].map((it) => `#camera-source .classes > :${it}-child`);
+    await drop(page, first, frames[4]);
+    await assertAlert(page, 'the class "level" has a copy of it already');
+    await button(classOf(page, "level"), "Delete take 4").click();
+    await drop(page, last, ...frames);
+    await page.locator("#camera-source .takes li").nth(7).waitFor();
+    assert.equal(await page.locator("#camera-source .takes li").count(), 8);
   }, allowed));
 
 test("names become safe folders, bad files are named, and an archive brings the takes back", () =>
@@ -209,8 +237,9 @@ test("names become safe folders, bad files are named, and an archive brings the 
     await rename(page, "no", "BACKGROUND");
     await rename(page, "background", "test");
     const names = ["test", "_.__b_да__b_", "BACKGROUND 2"];
+    await says(source, '"../<b>да</b>" was changed, because each class becomes a folder');
     const kinds = ["background", "low", "high"];
-    for (const [i, name] of names.entries()) await addFiles(page, name, soundFiles(kinds[i], 8));
+    for (const [i, name] of names.entries()) await addFiles(page, name, soundFiles(kinds[i], 4));
     assert.equal(await cards(page).count(), 1); // Enter has started no run
 
     writeFileSync(join(folder, "text.wav"), "This is no sound.");
@@ -222,7 +251,7 @@ test("names become safe folders, bad files are named, and an archive brings the 
       "text.mp3": "text.mp3: the browser cannot read it as a sound",
       "text.zip": "text.zip: it is not a zip archive",
       "silent.wav": "silent.wav: it holds only silence",
-      "background3.wav": 'the class "test" has an equal take already',
+      "background3.wav": 'the class "test" has a copy of it already',
     };
     const firstClass = "#sound-source .classes > li:first-child";
     for (const [file, why] of Object.entries(refusals)) {
@@ -233,7 +262,7 @@ test("names become safe folders, bad files are named, and an archive brings the 
     await drop(page, "#training", "decoded.audio");
     await assertAlert(page, "drop it on the class");
     await drop(page, firstClass, "decoded.audio");
-    await says(classOf(page, "test"), "9 takes");
+    await says(classOf(page, "test"), "5 takes");
 
     assert.equal(await asksBeforeClosing(page), true);
     await unpack(page, source, "sounds");
@@ -307,9 +336,9 @@ test("Firefox records, trains and answers live", () => {
     };
     const recordLast = (kind) => page.locator(`#${kind}-source li:last-child .record`).click();
 
-    await addTo("sound", 1, soundFiles("background", 8));
-    await addTo("sound", 2, soundFiles("low", 8));
-    await addTo("sound", 3, soundFiles("high", 7));
+    await addTo("sound", 1, soundFiles("background", 4));
+    await addTo("sound", 2, soundFiles("low", 4));
+    await addTo("sound", 3, soundFiles("high", 3));
     await click("Turn on the microphone");
     await recordLast("sound");
     await shows("Ready to train");

@@ -29,7 +29,7 @@ async function framesLook(files) {
 new Recorder({
   kind: "camera",
   nets: ["resnet", "lenet", "convnet", "mlp"],
-  collection: new Collection("pictures", "png", 4),
+  collection: new Collection("pictures", "png"),
   firstClasses: ["nothing", "hand", "cup"],
   advice: `Hold a thing close to the camera, click Record, and move the thing a little. A take has ${framesInTake} pictures. Change the place and the distance for each take.`,
   deviceName: "camera",

@@ -44,9 +44,13 @@ export function closeStream(stream) {
   for (const track of stream.getTracks()) track.stop();
 }
 
+/** The switch that was turned on last. @type {{turnOff: () => void} | null} */
+let latestSwitch = null;
+document.addEventListener("visibilitychange", () => document.hidden && latestSwitch?.turnOff());
+
 /**
  * A button, the device's view and its messages. The device is released when the user chooses another
- * model or another kind of data.
+ * model or another kind of data, turns on another switch, or leaves the tab.
  * @template {Device} D
  */
 export class DeviceSwitch {
@@ -91,6 +95,8 @@ export class DeviceSwitch {
   }
 
   async #turnOn() {
+    latestSwitch?.turnOff();
+    latestSwitch = this;
     this.#choice = { model: chosen, kind: kindOf(readForm()) };
     const opening = (this.#opening = this.#open());
     this.button.textContent = this.#labels[1];

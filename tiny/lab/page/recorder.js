@@ -6,7 +6,7 @@ import { fileButton } from "./inputs.js";
 import { actionButton, announce, hideAlert, messageLines, showLines } from "./messages.js";
 import { sources } from "./sources.js";
 import { tell } from "./state.js";
-import { amountOf, folderName, isTestTake, takeInPath } from "./takes.js";
+import { amountOf, folderName, groupedInTakes, isTestTake } from "./takes.js";
 
 /** @import {Device} from "./devices.js" */
 /** @import {Collection, Take, TakenClass} from "./takes.js" */
@@ -44,6 +44,7 @@ export class Recorder {
   #recording = null;
   /** @type {TakenClass | null} the class on which files are being dropped */
   #dropTarget = null;
+  #unreadFiles = 0;
 
   /** Fills the medium's fieldset, and offers it as a source of data. @param {Medium} medium */
   constructor(medium) {
@@ -76,13 +77,19 @@ export class Recorder {
     sources.set(kind, {
       nets,
       path: () => collection.path,
-      find() {
-        if (collection.missing) throw new Error(collection.missing);
+      find: () => {
+        if (this.#obstacle) throw new Error(this.#obstacle);
         return collection.folder;
       },
       hasUnsaved: () => collection.takes.length > 0 && !savedFolders.has(collection.folder),
       take: (files) => this.#take(files, this.#dropTarget),
     });
+  }
+
+  /** Why a run cannot start yet. It is empty if one can. */
+  get #obstacle() {
+    if (this.#unreadFiles === 0) return this.#collection.missing;
+    return `Wait until all files have been read. Still to read: ${this.#unreadFiles}.`;
   }
 
   #changed() {
@@ -91,7 +98,7 @@ export class Recorder {
   }
 
   #update() {
-    const { classes, takes, missing, folder } = this.#collection;
+    const { classes, takes } = this.#collection;
     for (const [owner, { row }] of this.#rows) {
       if (!classes.includes(owner) && this.#rows.delete(owner)) row.remove();
     }
@@ -102,8 +109,13 @@ export class Recorder {
     }
     for (const { update } of this.#rows.values()) update();
     this.#saveButton.disabled = takes.length === 0;
+    this.#showReadiness();
+  }
+
+  #showReadiness() {
     const note =
-      missing || `Ready to train. Every fourth take is kept for the test. ${folder.caution}`;
+      this.#obstacle ||
+      `Ready to train. Every fourth take is kept for the test. ${this.#collection.folder.caution}`;
     showLines(this.#readiness, messageLines({ notes: [note], failure: "" }));
   }
 
@@ -114,10 +126,14 @@ export class Recorder {
       value: owner.name,
       "aria-label": "Name of the class",
     });
+    const changedName = html("small", { role: "status" });
     const rename = () => {
       if (name.value === owner.name) return;
-      this.#collection.rename(owner, name.value);
+      const typed = name.value.normalize().trim();
+      this.#collection.rename(owner, typed);
       name.value = owner.name;
+      const why = `"${typed}" was changed, because each class becomes a folder with a name of its own.`;
+      changedName.textContent = typed && typed !== owner.name ? why : "";
       this.#changed();
     };
     name.addEventListener("change", rename);
@@ -133,7 +149,7 @@ export class Recorder {
     const remove = actionButton("Remove", () => this.#removeByHand(owner));
     const [count, strip] = [html("small"), html("ol", { class: "takes", tabindex: -1 })];
     const controls = html("div", { class: "buttons" }, name, record, add, remove, count);
-    const row = html("li", { role: "group" }, controls, strip);
+    const row = html("li", { role: "group" }, controls, changedName, strip);
     row.addEventListener("drop", () => (this.#dropTarget = owner));
 
     const update = () => {
@@ -204,7 +220,8 @@ export class Recorder {
 
   /** @param {Blob[]} files */
   async #takeOf(files) {
-    const take = { files, bytes: new Uint8Array(await new Blob(files).arrayBuffer()) };
+    const buffers = await Promise.all(files.map((file) => file.arrayBuffer()));
+    const take = { files, contents: buffers.map((buffer) => new Uint8Array(buffer)) };
     this.#looks.set(take, await this.#medium.look(files));
     return take;
   }
@@ -217,14 +234,19 @@ export class Recorder {
   async #take(files, owner) {
     /** @type {string[]} */
     const problems = [];
-    for (const file of [...files].sort(byFileName)) {
-      if (/\.zip$/i.test(file.name)) await this.#openArchive(file, problems);
-      else if (owner) await this.#addFiles([file], () => owner, problems);
-      else problems.push(`${file.name}: drop it on the class that it belongs to`);
+    const isArchive = (/** @type {File} */ { name }) => /\.zip$/i.test(name);
+    const loose = files.filter((file) => !isArchive(file));
+    const ownerOf = () => {
+      if (!owner) throw new Error("drop it on the class that it belongs to");
+      return owner;
+    };
+    await this.#addTakes(loose, ownerOf, problems);
+    for (const archive of files.filter(isArchive)) {
+      await this.#openArchive(archive, problems).catch(({ message }) => problems.push(message));
     }
     if (problems.length === 0) return;
-    const more = problems.length > 1 ? ` ${problems.length} files were left out. The first is` : "";
-    announce(`${more} ${problems[0]}`.trim());
+    const more = problems.length > 1 ? `${problems.length} takes were left out. The first is ` : "";
+    announce(more + problems[0]);
   }
 
   /**
@@ -234,25 +256,20 @@ export class Recorder {
    */
   async #openArchive(archive, problems) {
     const collection = this.#collection;
-    const members = (await filesInArchive(archive)).sort(byFileName);
-    if (members.length === 0) problems.push(`${archive.name}: it holds no files`);
-    const wasEmpty = collection.takes.length === 0;
-    /** @type {Map<string, File[]>} */
-    const takes = new Map();
-    for (const file of members) {
-      takes.set(takeInPath(file.name), [...(takes.get(takeInPath(file.name)) ?? []), file]);
-    }
-    /** @type {Map<string, TakenClass>} */
+    const members = await filesInArchive(archive);
+    if (members.length === 0) throw new Error(`${archive.name}: it holds no files`);
+    /** By the name of its folder. @type {Map<string, TakenClass>} */
     const owners = new Map(collection.classes.map((owner) => [owner.name, owner]));
-    for (const [path, files] of takes) {
-      const folder = path.split("/").at(-2);
-      const ownerOf = (/** @type {string} */ text) => {
-        const owner = owners.get(text) ?? owners.get(folderName(text)) ?? collection.addClass(text);
-        return (owners.set(text, owner), owner);
-      };
-      if (folder) await this.#addFiles(files, () => ownerOf(folder), problems);
-      else problems.push(`${path}: it is not in a folder that is named after its class`);
-    }
+    const ownerOf = (/** @type {File} */ { name }) => {
+      const folder = name.split("/").at(-2);
+      if (!folder) throw new Error("it is not in a folder that is named after its class");
+      const owner =
+        owners.get(folder) ?? owners.get(folderName(folder)) ?? collection.addClass(folder);
+      owners.set(folder, owner);
+      return owner;
+    };
+    const wasEmpty = collection.takes.length === 0;
+    await this.#addTakes(members, ownerOf, problems);
     if (!wasEmpty || collection.takes.length === 0) return;
     const unused = collection.classes.filter((owner) => owner.takes.length === 0);
     for (const owner of unused) collection.removeClass(owner);
@@ -261,24 +278,24 @@ export class Recorder {
   }
 
   /**
-   * @param {File[]} files of one take
-   * @param {() => TakenClass} owner is called only if the files can be read
+   * The list is drawn once at the end, because an archive may have thousands of takes.
+   * @param {File[]} given
+   * @param {(first: File) => TakenClass} ownerOf is called only if the files can be read
    * @param {string[]} problems
    */
-  async #addFiles(files, owner, problems) {
-    try {
-      const take = await this.#takeOf(await Promise.all(files.map(this.#medium.convert)));
-      this.#collection.addTake(owner(), take);
-    } catch (error) {
-      const { message } = /** @type {Error} */ (error);
-      problems.push(message.startsWith(files[0].name) ? message : `${files[0].name}: ${message}`);
+  async #addTakes(given, ownerOf, problems) {
+    this.#unreadFiles += given.length;
+    for (const files of groupedInTakes(given)) {
+      this.#showReadiness();
+      try {
+        const take = await this.#takeOf(await Promise.all(files.map(this.#medium.convert)));
+        this.#collection.addTake(ownerOf(files[0]), take);
+      } catch (error) {
+        const [{ name }, { message }] = [files[0], /** @type {Error} */ (error)];
+        problems.push(message.startsWith(name) ? message : `${name}: ${message}`);
+      }
+      this.#unreadFiles -= files.length;
     }
     this.#changed();
   }
-}
-
-/** Ignores the folders, so that saved takes come back in their order. @type {(a: File, b: File) => number} */
-function byFileName(a, b) {
-  const [first, second] = [a, b].map(({ name }) => name.replace(/.*\//, ""));
-  return first.localeCompare(second, "en", { numeric: true });
 }

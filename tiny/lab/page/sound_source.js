@@ -47,7 +47,7 @@ async function soundLook([file]) {
 new Recorder({
   kind: "sound",
   nets: ["keywords", "lenet", "mlp"],
-  collection: new Collection("sounds", "wav", 8),
+  collection: new Collection("sounds", "wav"),
   firstClasses: ["background", "yes", "no"],
   advice: `Click Record, and say the word once. A take lasts ${soundTakeSeconds} seconds. For "background", record the quiet room, other noises and other words.`,
   deviceName: "microphone",

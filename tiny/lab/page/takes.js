@@ -9,14 +9,37 @@ import { mostBytes } from "./inputs.js";
 
 /** @import {Input} from "./inputs.js" */
 
-/** @typedef {{files: Blob[], bytes: Uint8Array}} Take `bytes` are those of all its files */
+/** @typedef {{files: Blob[], contents: Uint8Array[]}} Take `contents` are the bytes of its files */
 /** @typedef {{name: string, takes: Take[]}} TakenClass */
 
-/** Every fourth take is a test. @param {number} place of a take in its class, from 0 */
-export const isTestTake = (place) => place % 4 === 3;
+/** So many takes give a class three to learn from, and one for the test. */
+const leastTakes = 4;
 
-/** What the files of one take have in common. Any other file is a take of its own. @param {string} path */
-export const takeInPath = (path) => path.replace(/(\/take\d+)-\d+\.\w+$/, "$1");
+/** Every fourth take is a test. @param {number} place of a take in its class, from 0 */
+export const isTestTake = (place) => (place + 1) % leastTakes === 0;
+
+/**
+ * Files that were saved from one take form a take again. Any other file is a take of its own.
+ * @param {File[]} files
+ */
+export function groupedInTakes(files) {
+  /** @type {Map<string | File, File[]>} */
+  const takes = new Map();
+  for (const file of [...files].sort(byFileName)) {
+    const key = file.name.match(/^((?:.*\/)?take\d{4})-\d\d\.\w+$/)?.[1] ?? file;
+    takes.set(key, [...(takes.get(key) ?? []), file]);
+  }
+  return [...takes.values()];
+}
+
+/** Ignores the folders, so that saved takes come back in their order. @type {(a: File, b: File) => number} */
+function byFileName(a, b) {
+  const [first, second] = [a, b].map(({ name }) => name.replace(/.*\//, ""));
+  return first.localeCompare(second, "en", { numeric: true });
+}
+
+/** @type {(a: Uint8Array, b: Uint8Array) => boolean} */
+const haveEqualBytes = (a, b) => a.length === b.length && a.every((byte, i) => byte === b[i]);
 
 /** @type {(count: number, word: string) => string} */
 export const amountOf = (count, word) => `${count} ${word}${count === 1 ? "" : "s"}`;
@@ -39,12 +62,10 @@ export class Collection {
   /**
    * @param {string} path of the folder
    * @param {string} extension of its files
-   * @param {number} leastTakes in each class
    */
-  constructor(path, extension, leastTakes) {
+  constructor(path, extension) {
     this.path = path;
     this.extension = extension;
-    this.leastTakes = leastTakes;
   }
 
   get takes() {
@@ -86,13 +107,13 @@ export class Collection {
    * @param {Take} take
    */
   addTake(owner, take) {
-    const { bytes } = take;
     // A copy could be tested on after its original has been learned.
-    const isEqual = (/** @type {Take} */ other) =>
-      other.bytes.length === bytes.length && other.bytes.every((byte, i) => byte === bytes[i]);
-    const holder = this.classes.find(({ takes }) => takes.some(isEqual));
-    if (holder) throw new Error(`the class "${holder.name}" has an equal take already`);
-    if (this.takes.reduce((sum, other) => sum + other.bytes.length, bytes.length) > mostBytes) {
+    const sharesFile = (/** @type {Take} */ { contents }) =>
+      contents.some((other) => take.contents.some((own) => haveEqualBytes(own, other)));
+    const holder = this.classes.find(({ takes }) => takes.some(sharesFile));
+    if (holder) throw new Error(`the class "${holder.name}" has a copy of it already`);
+    const contents = [...this.takes, take].flatMap((one) => one.contents);
+    if (contents.reduce((sum, { length }) => sum + length, 0) > mostBytes) {
       throw new Error(`the takes would be over the lab's limit of ${mostBytes / 1e6} MB`);
     }
     owner.takes.push(take);
@@ -112,10 +133,10 @@ export class Collection {
   get missing() {
     if (this.classes.length < 2) return "A network needs at least two classes. Add a class.";
     const lacks = this.classes
-      .filter(({ takes }) => takes.length < this.leastTakes)
-      .map(({ name, takes }) => `${this.leastTakes - takes.length} for "${name}"`);
+      .filter(({ takes }) => takes.length < leastTakes)
+      .map(({ name, takes }) => `${leastTakes - takes.length} for "${name}"`);
     if (lacks.length === 0) return "";
-    return `Each class needs at least ${this.leastTakes} takes. Still missing: ${lacks.join(", ")}.`;
+    return `Each class needs at least ${leastTakes} takes. Still missing: ${lacks.join(", ")}.`;
   }
 
   /** @returns {Input} */
@@ -143,7 +164,7 @@ export class Collection {
     return {
       path: this.path,
       files: Object.fromEntries(entries.map(({ path, file }) => [path, file])),
-      caution: `The score comes from ${amountOf(tests, "test take")}, so ${tests < 100 ? "it is only a rough guess, and " : ""}it may be lower in another room or for another person.`,
+      caution: `The score comes from ${amountOf(tests, "test take")}${tests < 100 ? ", so it is only a rough guess" : ""}. It may be lower in another room or for another person.`,
     };
   }
 }
