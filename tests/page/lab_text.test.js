@@ -11,6 +11,7 @@ import {
   cards,
   download,
   drop,
+  goTo,
   inFirefox,
   inLab,
   open,
@@ -19,7 +20,7 @@ import {
 } from "./lab_page.js";
 
 const small = "examples/small_gpt.json";
-const markup = '<img src=x onerror="alert(1)"> -h &amp; é 😀\n';
+const markup = '<img src=x onerror="alert(1)"> -h &amp; é 😀 кот 猫 قط\n';
 const story = Array.from({ length: 40 }, (_, i) => `${i * 37} cats saw ${markup}`).join("");
 writeFileSync(join(folder, "story.txt"), story);
 tiny("train", small, "--data", "story.txt", "--steps", "60", "--lr", "0.005", "--out", "cats.tiny");
@@ -44,7 +45,7 @@ async function pick(page, place) {
 async function chooseText(page, steps) {
   await page.getByLabel("Text", { exact: true }).check();
   await page.getByText("More settings").click();
-  await page.getByLabel("Steps", { exact: true }).fill(`${steps}`);
+  await page.locator("#settings [name=steps]:visible").fill(`${steps}`);
 }
 
 /** Checks the shading and the table against `tiny step`, which reads the underlined text. */
@@ -76,7 +77,7 @@ async function assertAttention(page, model, layer, head, headChannels) {
 test("a run on the bundled text keeps its drafts, and has the command's file and text", () =>
   inLab(async (page) => {
     await chooseText(page, 40);
-    assert.equal(await page.locator("#settings [name=epochs]").isVisible(), false);
+    assert.equal(await page.locator("#settings [name=epochs]:visible").count(), 0);
     await button(page, "Step by step").click();
     const card = cards(page).last();
     await showing(page, "#writing-hint", "after 1 step.");
@@ -110,6 +111,14 @@ test("a run on the bundled text keeps its drafts, and has the command's file and
     const first = generated("first.tiny", ...flags).slice(4, 68);
     assert.deepEqual([step, draft], ["1", first.replaceAll("\n", "↵")]);
 
+    // A link brings back the prompt and the seed.
+    const link = new URL(page.url()).hash;
+    assert.match(link, /&writing=prompt:The%20,seed:2$/);
+    await page.getByLabel("Prompt").fill("A");
+    await showing(page, "#writing-command", "--prompt=A ");
+    await goTo(page, link);
+    await writes(page, generated("small_gpt.tiny", ...flags));
+
     await button(card, "Make C").click();
     const code = await download(page, card.getByRole("link", { name: "small_gpt.c" }));
     printed("quantize", "small_gpt.tiny", "--out", "small_gpt-frozen.tiny");
@@ -136,7 +145,21 @@ test("a character's attention is that of tiny step, in the window that wrote the
         assert.equal(JSON.parse(likeliest), written);
       }
     }
-    await page.keyboard.press("Escape");
+    const sharesOf = async (head) => {
+      await page.locator("#attention-head").selectOption(head);
+      const rows = await rowsOf(page, "#attended");
+      return new Map(rows.map(([, back, , share]) => [back, parseFloat(share)]));
+    };
+    const heads = [];
+    for (const head of "0123") heads.push(await sharesOf(head));
+    const means = await sharesOf("mean of all");
+    assert.equal(means.size, new Set(heads.flatMap((shares) => [...shares.keys()])).size);
+    for (const [back, mean] of means) {
+      const sum = heads.reduce((total, shares) => total + (shares.get(back) ?? 0), 0);
+      assert.ok(Math.abs(mean - sum / 4) < 0.11, back);
+    }
+
+    await page.locator("#written").press("Escape");
     await page.locator("#written").press("Home");
     await page.keyboard.press("ArrowRight");
     await isPicked(page, 1);
@@ -152,7 +175,7 @@ test("a character's attention is that of tiny step, in the window that wrote the
     assert.equal(await page.locator("#written [aria-disabled]").count(), unread);
     await pick(page, unread + 31);
     const prompt = await assertAttention(page, "frozen.tiny", "block1_attention", 0, 16);
-    assert.equal(prompt, markup.slice(unread));
+    assert.equal(prompt, [...markup].slice(unread).join(""));
     assert.equal(await page.locator("#writing img").count(), 0);
 
     await page.getByLabel("Prompt").fill("Z");
@@ -168,16 +191,27 @@ test("a pasted text is checked, stays out of the link, and can be saved", () =>
     await button(page, "Train").click();
     await showing(page, "#alert", "The pasted text has 2 characters, which is too little");
 
+    await page.getByLabel("Your own text").fill(markup.repeat(40));
+    await showing(page, "#text-size", "repeats earlier parts");
+    await open(page, "text", "long.txt", "a".repeat(5_000_001));
+    await showing(page, "#text-size", "too much for the lab");
+    await button(page, "Train").click();
+    await showing(page, "#alert", "long.txt has 5,000,001 characters, which is too much");
+
     // The model would soon know this text by heart, so the run stops early.
-    const text = readFileSync(join(folder, "docs/text.md"), "utf8").slice(0, 1200) + markup;
+    const text = markup + readFileSync(join(folder, "docs/course.md"), "utf8").slice(0, 1200);
     await page.getByLabel("Your own text").fill(text);
     assert.equal(await asksBeforeClosing(page), true);
     assert.equal(`${await download(page, button(page, "Save the text"))}`, text);
     assert.equal(await asksBeforeClosing(page), false);
     await button(page, "Train").click();
     const card = cards(page).last();
-    await says(card, /Finished after \d\d epochs$/);
-    assert.doesNotMatch(page.url(), /run=|onerror/);
+    await says(card, /Finished after \d\d epochs/);
+    await page.getByLabel("Prompt").fill("img");
+    await showing(page, "#writing-command", "--prompt=img");
+    assert.doesNotMatch(page.url(), /run=|img/);
+    await page.getByLabel("Prompt").fill("");
+    assert.doesNotMatch(await card.textContent(), /repeats/);
 
     await page.getByLabel("Your own text").fill(story);
     await card.getByText("Its command").click();

@@ -68,7 +68,13 @@ function readingSentence({ writing, place, attending: { names, next } }) {
   ];
 }
 
-/** Shades the text for one head, and lists its numbers. @param {Attended | null} shown */
+/** The mean of the heads' shares. @param {{shares: number[]}[]} heads */
+const meanShares = (heads) =>
+  (heads[0]?.shares ?? []).map(
+    (_, step) => heads.reduce((sum, { shares }) => sum + shares[step], 0) / heads.length,
+  );
+
+/** Shades the text for one head or for all, and lists its numbers. @param {Attended | null} shown */
 export function showAttention(shown) {
   attended = shown;
   const spans = /** @type {HTMLElement[]} */ ([...writtenText.children]);
@@ -89,24 +95,27 @@ export function showAttention(shown) {
     attending.layers.map(({ name }) => name),
   );
   const heads = attending.layers[layerChoice.selectedIndex]?.heads ?? [];
-  offerNames(headChoice, Object.keys(heads));
-  const { weights = [], shares = [] } = heads[headChoice.selectedIndex] ?? {};
-  const back = (/** @type {number} */ step) => weights.length - 1 - step;
-  for (const [step, weight] of weights.entries()) {
+  offerNames(headChoice, ["mean of all", ...Object.keys(heads)]);
+  const head = heads[headChoice.selectedIndex - 1];
+  byId("attention").classList.toggle("all-heads", !head);
+  const shares = head?.shares ?? meanShares(heads);
+  const back = (/** @type {number} */ step) => shares.length - 1 - step;
+  const largest = Math.max(...shares);
+  for (const [step, share] of shares.entries()) {
     const span = spans[place - back(step)];
     span.classList.add("seen");
-    span.style.setProperty("--weight", `${weight / 255}`);
-    span.title = `weight ${weight}`;
+    span.style.setProperty("--weight", `${share / largest}`);
+    if (head) span.title = `weight ${head.weights[step]}`;
   }
-  const largestFirst = [...weights.keys()].sort((a, b) => weights[b] - weights[a] || b - a);
+  const largestFirst = [...shares.keys()].sort((a, b) => shares[b] - shares[a] || b - a);
   byId("attended").replaceChildren(
     ...largestFirst
-      .filter((step) => weights[step] > 0)
+      .filter((step) => shares[step] > 0)
       .map((step) =>
         tokenRow(
           attending.names[step],
           `${back(step)}`,
-          `${weights[step]}`,
+          `${head?.weights[step] ?? ""}`,
           shareBar(shares[step]),
         ),
       ),
