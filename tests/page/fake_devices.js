@@ -43,11 +43,12 @@ function scene(name) {
   );
 }
 
-/** A film in grey. Its length is a prime, so that no two takes of it are equal. */
+/** A film in grey. It starts with two seconds of black, as many cameras do. */
 export function writeFilm(file, name) {
   const noColour = Buffer.alloc((width * height) / 2, 128);
-  const frames = Array.from({ length: 61 }, () => [Buffer.from("FRAME\n"), scene(name), noColour]);
-  const header = Buffer.from(`YUV4MPEG2 W${width} H${height} F15:1 Ip A1:1 C420jpeg\n`);
+  const scenes = Array.from({ length: 40 }, (_, i) => scene(i < 10 ? "dark" : name));
+  const frames = scenes.map((greys) => [Buffer.from("FRAME\n"), greys, noColour]);
+  const header = Buffer.from(`YUV4MPEG2 W${width} H${height} F5:1 Ip A1:1 C420jpeg\n`);
   writeFileSync(join(folder, file), Buffer.concat([header, ...frames.flat()]));
 }
 

@@ -48,6 +48,12 @@ async function chooseKind(page, kind) {
 const devicesInUse = (page) =>
   page.evaluate(() => window.tracks.filter((track) => track.readyState === "live").length);
 
+/** The link brings the kind of data back. */
+async function reload(page) {
+  await page.reload();
+  await showing(page, "#verdict", "It says");
+}
+
 async function rename(page, from, to) {
   await classOf(page, from).getByRole("textbox").fill(to);
   await page.keyboard.press("Enter");
@@ -213,8 +219,7 @@ test("it learns pictures from the camera, tests on whole takes, and names them l
     assert.equal(await devicesInUse(page), 0);
 
     // The frames of a take stay together when the archive is opened.
-    await page.reload();
-    await chooseKind(page, "camera");
+    await reload(page);
     await drop(page, "#training", "pictures.zip");
     await says(page.locator("#camera-source"), "The score comes from 2 test takes");
     assert.equal(await page.locator("#camera-source .takes li").count(), 8);
@@ -268,7 +273,7 @@ test("names become safe folders, bad files are named, and an archive brings the 
     await unpack(page, source, "sounds");
     assert.equal(await asksBeforeClosing(page), false);
     assert.deepEqual(readdirSync(join(folder, "sounds/train")).sort(), [...names].sort());
-    await page.reload();
+    await reload(page);
     await drop(page, "#training", "sounds.zip");
     await says(source, "Ready to train");
     assert.equal(await asksBeforeClosing(page), false);
@@ -277,6 +282,7 @@ test("names become safe folders, bad files are named, and an archive brings the 
   }));
 
 test("a device that is refused, silent or dark says so", async () => {
+  writeFilm("camera.y4m", "dark"); // without its file, there is no fake camera to refuse
   await inLab(async (page) => {
     for (const [kind, device] of Object.entries({ sound: "microphone", camera: "camera" })) {
       const source = await chooseKind(page, kind);
@@ -284,7 +290,6 @@ test("a device that is refused, silent or dark says so", async () => {
       await says(source, new RegExp(`not allowed to use the ${device}.*use files in place`));
     }
     await page.context().grantPermissions(allowed.permissions);
-    writeFilm("camera.y4m", "dark");
     await button(page, "Turn on the camera").click();
     await says(page, "only a black picture");
     await page.evaluate(() => window.tracks[0].stop());

@@ -48,16 +48,15 @@ export class Camera {
   }
 
   get trouble() {
-    if (performance.now() - this.#opened < 2000) return ""; // many cameras start with black
+    if (performance.now() - this.#opened < 2000) return "";
     if (!this.#hasPicture) return "the camera gives no picture. Another program may be using it";
-    const { data } = framed(this.view, 8, 8).getImageData(0, 0, 8, 8);
-    const isBlack = data.every((value, i) => i % 4 === 3 || value < 8);
-    return isBlack ? "the camera gives only a black picture. It may be covered" : "";
+    return this.#isBlack ? "the camera gives only a black picture. It may be covered" : "";
   }
 
-  /** What it sees now as a PNG file, or null if it has no picture. */
+  /** What it sees now as a PNG file, or null if it sees nothing. Many cameras start with black. */
   latest() {
-    return this.#hasPicture ? pngFile(framed(this.view, ...this.#size).canvas) : null;
+    if (!this.#hasPicture || this.#isBlack) return null;
+    return pngFile(framed(this.view, ...this.#size).canvas);
   }
 
   async record() {
@@ -77,5 +76,10 @@ export class Camera {
 
   get #hasPicture() {
     return this.view.readyState >= this.view.HAVE_CURRENT_DATA;
+  }
+
+  get #isBlack() {
+    const { data } = framed(this.view, 16, 16).getImageData(0, 0, 16, 16);
+    return data.every((value, i) => i % 4 === 3 || value < 8);
   }
 }

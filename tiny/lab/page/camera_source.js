@@ -31,7 +31,7 @@ new Recorder({
   nets: ["resnet", "lenet", "convnet", "mlp"],
   collection: new Collection("pictures", "png"),
   firstClasses: ["nothing", "hand", "cup"],
-  advice: `Hold a thing close to the camera, click Record, and move the thing a little. A take has ${framesInTake} pictures. Change the place and the distance for each take.`,
+  advice: `Turn on the camera, and hold a thing close to it. Click Record, and move the thing a little. A take has ${framesInTake} pictures. Change the place and the distance for each take.`,
   deviceName: "camera",
   openDevice: () => Camera.open(),
   accept: "image/*",

@@ -115,7 +115,7 @@ export class Recorder {
   #showReadiness() {
     const note =
       this.#obstacle ||
-      `Ready to train. Every fourth take is kept for the test. ${this.#collection.folder.caution}`;
+      `Ready to train. Then try the model live in part 1. Every fourth take is kept for the test. ${this.#collection.folder.caution}`;
     showLines(this.#readiness, messageLines({ notes: [note], failure: "" }));
   }
 
@@ -149,7 +149,7 @@ export class Recorder {
     const remove = actionButton("Remove", () => this.#removeByHand(owner));
     const [count, strip] = [html("small"), html("ol", { class: "takes", tabindex: -1 })];
     const controls = html("div", { class: "buttons" }, name, record, add, remove, count);
-    const row = html("li", { role: "group" }, controls, changedName, strip);
+    const row = html("li", { role: "group" }, controls, strip, changedName);
     row.addEventListener("drop", () => (this.#dropTarget = owner));
 
     const update = () => {

@@ -49,7 +49,7 @@ new Recorder({
   nets: ["keywords", "lenet", "mlp"],
   collection: new Collection("sounds", "wav"),
   firstClasses: ["background", "yes", "no"],
-  advice: `Click Record, and say the word once. A take lasts ${soundTakeSeconds} seconds. For "background", record the quiet room, other noises and other words.`,
+  advice: `Turn on the microphone, click Record, and say the word once. A take lasts ${soundTakeSeconds} seconds. For "background", record the quiet room, other noises and other words.`,
   deviceName: "microphone",
   openDevice: () => Microphone.open(soundTakeSeconds),
   accept: "audio/*,.wav",
