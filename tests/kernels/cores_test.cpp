@@ -27,7 +27,9 @@ TEST_CASE("a cgroup v2 quota limits the cores, rounded up") {
   CHECK(cores_given("0::/", {{"cpu.max", "125000 50000"}}) == 3);
   CHECK(cores_given("0::/", {{"cpu.max", "1000 100000"}}) == 1);
   CHECK(cores_given("0::/", {{"cpu.max", "17592186044415 1000"}}) == 64);
+#ifndef _WIN32  // where no folder can have this name
   CHECK(cores_given("0::/a:b c", {{"a:b c/cpu.max", "200000 100000"}}) == 2);
+#endif
 }
 
 TEST_CASE("the tightest quota of a group and its parents counts") {

@@ -2,22 +2,8 @@
 # `tiny step` in a real terminal. It needs build/bin/tiny.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
-
-folder=$(mktemp -d)
-terminal() { tmux -u -f /dev/null -S "$folder/socket" "$@"; }
-trap 'terminal kill-server; rm -r "$folder"' EXIT
-
-# expect TEXT [KEY...]: presses the keys, and waits for the text to appear.
-expect() {
-  (($# == 1)) || terminal send-keys "${@:2}"
-  for _ in {1..600}; do
-    [[ $(terminal capture-pane -p) != *"$1"* ]] || return 0
-    sleep 0.1
-  done
-  printf 'After the keys "%s" the screen lacks "%s":\n' "${*:2}" "$1" >&2
-  terminal capture-pane -p >&2
-  exit 1
-}
+# shellcheck source=tests/terminal/tmux.sh
+source tests/terminal/tmux.sh
 
 step="build/bin/tiny step $folder/m.tiny data/pictures/7.png --layer conv2 --at 1,3,4"
 terminal new-session -d -x 80 -y 24 sh

@@ -56,7 +56,6 @@ both_print generate gpt.tiny --length 40
 both_print step "целая.onnx" "цифры/4-photo.jpg"
 
 # On Windows, the command itself expands wildcards, and takes either kind of slash.
-LC_ALL=C # sorts by bytes
 "$linux" predict photos.tiny фото/*/*5.pgm --out wildcards.csv >/dev/null
 (cd ../windows && "$windows" predict photos.tiny 'фото\*\ПРОБА?5.*' --out wildcards.csv >/dev/null)
 

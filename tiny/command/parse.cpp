@@ -59,7 +59,8 @@ std::optional<bool> parse(Command& command, std::string_view purpose,
   CLI::App app{std::string(purpose), "tiny " + words[0]};
   app.set_help_flag();  // declare_common adds it again, so that it is listed last
   app.option_defaults()->take_last();
-  app.allow_extras();  // they are refused below, with a suggestion
+  app.allow_extras();                      // they are refused below, with a suggestion
+  app.allow_windows_style_options(false);  // or else /data/a.png would be an option on Windows
   app.footer("Defaults are in parentheses.");
   app.get_formatter()->column_width(26);
   app.get_formatter()->label("REQUIRED", "(required)");
