@@ -226,7 +226,7 @@ test("a model learns in integers, and goes on from its card, to the command's fi
     const first = await run(page, "arithmetic:integer,epochs:1");
     await assertSameFile(page, first);
     await button(first, "Keep learning in integers…").click();
-    await first.getByLabel("Epochs").fill("1");
+    await field(first, "Epochs").fill("1");
     await first.getByLabel("Layers held fixed").fill("conv1,conv2");
     assert.ok(!(await asksBeforeClosing(page)));
     await button(first, "Start").dblclick();
