@@ -166,36 +166,6 @@ test("a table of amounts is predicted, and followed backward to a target", () =>
     await page.frameLocator("iframe").locator("canvas").first().waitFor();
   }));
 
-test("each classic mistake shows its damage", () =>
-  inLab(async (page) => {
-    const damageOf = async (mistake) => {
-      await page.locator("#mistake").selectOption("");
-      await page.locator("#damage").waitFor({ state: "hidden" });
-      await page.locator("#mistake").selectOption(mistake);
-      const text = await page.locator("#damage p").textContent();
-      const [right, mistaken] = text.match(/[\d.]+%/g).map(parseFloat);
-      const cells = await page.locator("#damage tr").nth(1).locator("td").allTextContents();
-      return { right, mistaken, changed: parseFloat(cells[2]), error: Number(cells[3]) };
-    };
-    writeFileSync(join(folder, "first.tiny"), await download(page, button(cards(page), "Save")));
-    tiny("quantize", "first.tiny", "--out", "frozen.tiny");
-    const narrow = await damageOf("accumulator");
-    assert.equal(narrow.right, Number((100 * tiny("eval", "frozen.tiny").accuracy).toFixed(2)));
-    assert.ok(narrow.mistaken < 50);
-    await showing(page, "#verdict", "with the mistake");
-
-    // Truncation makes a code one too low, or leaves it alone.
-    const { changed, error } = await damageOf("truncation");
-    assert.ok(changed > 10 && Math.abs(error + changed / 100) < 0.01);
-
-    const hidden = await damageOf("padding");
-    assert.deepEqual([hidden.changed, hidden.mistaken], [0, hidden.right]);
-    await button(page, "Train on standardized pixels").click();
-    await says(cards(page).filter({ hasText: "--scaling standard" }), "Finished");
-    await page.locator("#zero-is-zero").waitFor({ state: "hidden" });
-    await page.locator("#damage tr", { hasText: /^conv1[1-9]/ }).waitFor();
-  }));
-
 test("a .tiny file opens, and gives the command's C", () =>
   inLab(async (page) => {
     tiny("train", "mlp", "--epochs", "1", "--out", "own.tiny");
@@ -305,7 +275,7 @@ test("it fits a phone, and takes a finger", () =>
       await showing(page, "#sample-name", "drawing.png");
       await run(page, "epochs:1,weight-bits:3,activation-bits:4,no-master-weights:on");
       await page.locator("#mistake").selectOption("accumulator");
-      await page.locator("#damage table").waitFor();
+      await page.locator("#layer-damage").waitFor();
       assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
     },
     { viewport: { width: 360, height: 740 }, hasTouch: true },

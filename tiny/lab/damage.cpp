@@ -166,7 +166,7 @@ class Damage : public Command {
     };
     return {{"right", right.score},
             {"mistaken", wrong.score},
-            {"pairs", changes.size()},
+            {"error", std::accumulate(right.errors.begin(), right.errors.end(), 0.0)},
             {"worse", count(1)},
             {"better", count(-1)},
             {"rise", std::accumulate(changes.begin(), changes.end(), 0.0)},

@@ -1,9 +1,10 @@
 // Part 3: measures what a classic mistake does to the chosen model, and offers runs that show more.
 import { byId, html } from "../../explain/page/dom.js";
+import { needsRanges } from "./export.js";
 import { harmView, padsWithZero } from "./harm.js";
 import { fileButton, filesOf, isBundled } from "./inputs.js";
 import { messageLines, showLines } from "./messages.js";
-import { OpenedModel, Run } from "./models.js";
+import { ImportedModel, OpenedModel, Run } from "./models.js";
 import { RemoteCore } from "./remote.js";
 import { sampleOf, setSample } from "./samples.js";
 import { checkedSettings, kindOf } from "./settings.js";
@@ -45,9 +46,7 @@ function questionAbout(model, mistake) {
   if (!file || !facts) return "This card has no model to make the mistake in.";
   if (facts.needs_pixels) return "First choose this model's pixel values in part 1.";
   if (!data && facts.takes === "text") return "This model needs a text to be scored on.";
-  if (!data && !facts.has_ranges) {
-    return "This model has only floats, and no ranges yet. Give it a file with many samples in part 1, such as a table, to take the ranges from.";
-  }
+  if (!data && !facts.has_ranges) return `${needsRanges}.`;
   const samples = data ?? sampleOf(model);
   if (!samples) return "This model has no samples yet. Give it one, or a file of many, in part 1.";
   const hasTakes = !isBundled(samples) && !(samples.path in samples.files);
@@ -132,6 +131,7 @@ function fitMistakeControls(model, mistake) {
     "pause-for-damage": mistake && model?.isTraining,
     "open-scored-text": mistake && isText && model instanceof OpenedModel,
     "new-ranges": damage && !facts?.has_ranges,
+    "unsigned-codes": damage && mistake === "padding" && model instanceof ImportedModel,
     "writes-right": damage && isText,
     "other-zero":
       settings &&

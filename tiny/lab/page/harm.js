@@ -10,8 +10,8 @@ import { damageRow, damageTable, wrongSumView } from "./wrong_sum.js";
  * @typedef {object} PairedScores
  * @property {string} right
  * @property {string} mistaken
- * @property {number} pairs how many samples or takes were compared
- * @property {number} worse how many of them have a larger error with the mistake
+ * @property {number} error the total, without the mistake
+ * @property {number} worse how many samples or takes have a larger error with the mistake
  * @property {number} better
  * @property {number} rise of the total error
  * @property {number} chance that noise gives such a rise or fall
@@ -34,7 +34,9 @@ import { damageRow, damageTable, wrongSumView } from "./wrong_sum.js";
  * @property {string} file of the samples
  */
 
-const [noiseLevel, fewPairs] = [0.05, 30];
+const noiseLevel = 0.05;
+/** Shares of the error. A large rise is never called noise. */
+const [smallRise, largeRise] = [0.02, 0.25];
 
 /** @type {(count: number, noun: string) => string} */
 const soMany = (count, noun) => `${countText(count)} ${noun}${count === 1 ? "" : "s"}`;
@@ -45,12 +47,14 @@ const sampleNoun = ({ task }) => (task === "generate" ? "test passage" : "test s
 /**
  * A headline, and what follows from it. A mistake is never called a gain.
  * @param {PairedScores} scores
- * @param {string} noun
  */
-export function harmVerdict({ pairs, rise, chance }, noun) {
+export function harmVerdict({ error, rise, chance }) {
   const stillWrong = "The codes are wrong all the same, so a score cannot prove a kernel right.";
   if (rise === 0) return ["The score does not show the mistake.", stillWrong];
-  if (chance < noiseLevel && rise > 0) return ["The harm is real.", "That is too rare for noise."];
+  if (chance < noiseLevel && rise > 0) {
+    const headline = `The harm is real${rise < smallRise * error ? ", but small" : ""}.`;
+    return [headline, "That is too rare for noise."];
+  }
   if (chance < noiseLevel) {
     return [
       "This is luck, and no gain.",
@@ -58,10 +62,10 @@ export function harmVerdict({ pairs, rise, chance }, noun) {
     ];
   }
   if (rise < 0) return ["This is only noise, and no gain.", stillWrong];
-  if (pairs >= fewPairs) return ["This loss is no larger than noise.", stillWrong];
+  if (rise <= largeRise * error) return ["This loss may be only noise.", stillWrong];
   return [
-    "The test is too small to tell harm from noise.",
-    `With only ${soMany(pairs, noun)}, even a large loss can come by chance.`,
+    "The loss is large, but it comes from few samples.",
+    "So the test cannot rule out chance. It needs more samples for that.",
   ];
 }
 
@@ -69,7 +73,8 @@ export function harmVerdict({ pairs, rise, chance }, noun) {
 function pairedTestView(scores, trial) {
   const { worse, better, chance } = scores;
   const noun = trial.hasTakes ? "test take" : sampleNoun(trial);
-  const [headline, meaning] = harmVerdict(scores, noun);
+  const [headline, meaning] = harmVerdict(scores);
+  if (worse + better === 0) return { headline, test: meaning };
   const changes =
     trial.task === "classify" && !trial.hasTakes
       ? `It makes ${soMany(worse, "right answer")} wrong, and ${soMany(better, "wrong answer")} right.`
@@ -120,7 +125,7 @@ function layersView(layers, mistake) {
   const [hitHeading, ownHeading, ownCell] = columns[mistake];
   const rows = layers.map((layer) => {
     const { name, sums, hit, changed } = layer;
-    const count = html("small", {}, `\n${countText(hit)} of\u00a0${countText(sums)}`);
+    const count = html("small", {}, hit > 0 ? `\n(${countText(hit)})` : "");
     const hits = html("span", {}, share(hit, sums), count);
     return damageRow(name, [hits, share(changed, sums), ownCell(layer)]);
   });
@@ -149,7 +154,7 @@ export function harmView(
   const headline = paired?.headline ?? (example ? "Some codes go wrong." : "No harm done.");
   const lines = [
     scores &&
-      `On ${soMany(samples, noun)}, the frozen model has ${scores.right}, and with the mistake ${scores.mistaken}.`,
+      `On ${soMany(samples, noun)}, the frozen model has ${scores.right}. With the mistake, it has ${scores.mistaken}.`,
     paired?.test,
     !example && whyHarmless(layers, trial.mistake),
     was_trained_on && "The model has learned from these samples, so its score is too good.",

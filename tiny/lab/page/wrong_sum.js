@@ -93,7 +93,9 @@ function shiftsView({ right, mistaken }) {
   /** @type {(name: string, outcome: Outcome) => HTMLElement} */
   const line = (name, { formula, steps }) =>
     html("p", {}, name, html("code", {}, `${formula} = `, markedIf(steps, steps !== right.steps)));
-  return [line("With the half: ", right), line("Without it: ", mistaken)];
+  const lines = [line("With the half: ", right), line("Without it: ", mistaken)];
+  const sign = html("small", {}, "± is the sign of the product: TensorFlow Lite rounds twice.");
+  return right.formula.includes("±") ? [...lines, sign] : lines;
 }
 
 /** @param {WrongSum} sum */
@@ -122,7 +124,7 @@ function stepsView({ bias, factor, zero_point, codes, right, mistaken }) {
  */
 export function wrongSumView(sum, sample) {
   const { layer, at, terms } = sum;
-  const place = html("bdi", {}, `${layer} at ${at.join(",")}`);
+  const place = html("bdi", {}, `${layer} at channel ${at[0]}, row ${at[1]}, column ${at[2]}`);
   const about = ["This is the output of ", place, ", for ", html("bdi", {}, sample), "."];
   if (terms.length > 0) about.push(" It is the worst one in the first layer that goes wrong.");
   return [
