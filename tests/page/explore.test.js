@@ -69,6 +69,7 @@ async function compareWithStep(model, sample, ...options) {
         for (const place of [["--at", pass === "weight-grad" ? "0,0,0,0" : "0,0,0"], []]) {
           const choice = ["--layer", name, "--pass", pass, ...place, ...options];
           const parts = printed("step", model, sample, ...choice)
+            .replace(/^The input is .*\n/, "")
             .trim()
             .split("\n\n");
           const view = `layer=${name}&pass=${pass}${label}&at=${parts[0].split(" ").at(-1)}`;
@@ -118,7 +119,7 @@ function readStory(view) {
   for (; /\d/.test(byId("progress").textContent); byId("next").click()) {
     totals.push(byId("total")?.textContent);
     const [place, ...cells] = document.querySelector(".shares .now")?.cells ?? [];
-    if (place?.textContent.startsWith("gradient")) shares.push(cells.map((it) => +it.textContent));
+    if (place && !place.matches(".listed")) shares.push(cells.map((it) => +it.textContent));
   }
   byId("end").click();
   const lines = [...byId("ending").rows].flatMap(({ cells: [name, text] }) =>
@@ -558,7 +559,7 @@ test("the right class is shown, and another one gives the gradients of tiny step
   visit("lenet.html", async (page) => {
     assert.ok(await page.isHidden("#label"));
     await page.click("#backward");
-    const [{ class: answer }] = tiny("predict", "lenet.tiny", seven);
+    const [{ label: answer }] = tiny("predict", "lenet.tiny", seven);
     assert.equal(await page.locator("#label option:checked").textContent(), `${answer}`);
     assert.equal(await page.locator("#label option").count(), 10);
 

@@ -172,7 +172,8 @@ test("the name of a column does not break within a word", async () => {
       for (const id of ["html", "#layers", "main"])
         assert.ok(!(await page.locator(id).evaluate(isWide)), id);
     };
-    await visit("named.html", look, device);
+    await visit("named.html#layer=input&at=0", look, device); // the chosen name is bold, and so wider
+    await visit("named.html#layer=fc1", look, device);
   }
 });
 

@@ -10,15 +10,14 @@ import { html, rounded } from "./dom.js";
 export const named = (name) => html("bdi", {}, name);
 
 /**
- * A name in a narrow column. Only a long name may break: after a sign such as _ or =, before a
- * capital, or where a word would not fit any column.
+ * A name in a narrow column. It may break after a sign such as _ or =, and before a capital. A word
+ * breaks only if it is too long for any column.
  * @param {string} name
  */
 export function namedInColumn(name) {
-  if (name.length <= 18) return named(name);
   const words = name.split(/(?<=[\s_=./-])|(?<=\p{Ll})(?=\p{Lu})/u);
   const pieces = words.flatMap((word) => word.match(/(.\p{M}*){1,18}/gsu) ?? []);
-  return html("bdi", {}, ...pieces.flatMap((piece) => [piece, html("wbr")]));
+  return html("bdi", {}, ...pieces.flatMap((piece, i) => (i > 0 ? [html("wbr"), piece] : [piece])));
 }
 
 /** @type {(items: Child[][], separator: string) => Child[]} */

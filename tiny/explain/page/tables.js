@@ -1,12 +1,12 @@
 // The codes that a story reads, as tables whose cells can be clicked. A long sum is cut into parts,
 // and only the part with the current term is shown.
-import { gridOf, recording } from "./data.js";
+import { gridOf, offsetOf, recording } from "./data.js";
 import { extent, figure, html, rounded } from "./dom.js";
 import { channelNames, named, placeText, valueNames } from "./names.js";
 
 /** @import {Child} from "./dom.js" */
 /** @import {Story} from "./story.js" */
-/** @import {Term} from "./working.js" */
+/** @import {Reading, Term} from "./working.js" */
 
 /**
  * "window": as the values lie in their picture. "folded": one after another, in rows of `side`.
@@ -156,24 +156,33 @@ export class CodeTables {
     return `scale ${rounded(scale, 3)}, zero point\u00a0${zero}${holds}`;
   }
 
+  /** An input that stands under a gradient, and has that gradient's channel. @param {Reading} reading */
+  listedInput({ operand, at, code }) {
+    const { operands, choice, stage } = this.story;
+    const { owner, dims } = operands[operand];
+    const place =
+      dims[2] * dims[3] > 1
+        ? [`row\u00a0${at[2]}, column\u00a0${at[3]}`]
+        : placeText(owner, dims, at);
+    const isChosen = owner === stage.inputs[0] && offsetOf(dims, at) === choice.offset;
+    const what = isChosen ? html("b", {}, "this input") : "input";
+    return html("td", { class: "listed" }, what, ` has code\u00a0${code} at `, ...place);
+  }
+
   /** Gradients with their factors, and the inputs that decide those. @type {(part: number[], step: number) => HTMLElement} */
   shareRows(part, step) {
     const { terms, operands, results } = this.story;
     const rows = part.map((i) => {
-      const [{ operand, at, code, real }] = terms[i].readings;
-      const { role, owner, dims } = operands[operand];
+      const [{ operand, at, real }] = terms[i].readings;
+      const { owner, dims } = operands[operand];
       const { shares } = terms[i];
-      const what = shares ? role : `${role} code ${code}`;
-      const place = html(
-        "td",
-        shares ? {} : { class: "listed" },
-        `${what} at `,
-        ...placeText(owner, dims, at),
-      );
+      const place = shares
+        ? html("td", {}, ...placeText(owner, dims, at))
+        : this.listedInput(terms[i].readings[0]);
       const cells = results.shares.map((_, k) => html("td", {}, shares ? rounded(shares[k]) : ""));
       return this.standFor(html("tr", {}, place, html("td", {}, rounded(real)), ...cells), i, step);
     });
-    const headings = ["read", "real value", ...results.shares.map(({ heading }) => heading)];
+    const headings = ["gradient at", "value", ...results.shares.map(({ heading }) => heading)];
     const head = html("tr", {}, ...headings.map((text) => html("th", {}, text)));
     return html("div", {}, html("table", { class: "readings shares" }, head, ...rows));
   }
