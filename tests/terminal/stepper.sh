@@ -39,9 +39,14 @@ expect "@"
 expect "multiplier" C-c
 expect "as before" "$restored" Enter
 
+# A pool's gradient lists its window, and a step that is too wide goes on in the next line.
+terminal resize-window -x 80 -y 24
+expect "wins    product" "clear; ${step/conv2/maxpool1} --pass input-grad" Enter
+expect $'the others get\n            0\n' e
+expect "as before" q "$restored" Enter
+
 printf 'to be, or not to be\n%.0s' {1..9} >"$folder/text.txt"
 build/bin/tiny train gpt --data "$folder/text.txt" --input 1x1x8 --steps 1 --out "$folder/t.tiny" &>/dev/null
-terminal resize-window -x 80 -y 24
 expect 'the output for "e" at 3,0,4   row 1 of 42' \
   "clear; build/bin/tiny step $folder/t.tiny --prompt 'to be' --at 3,0,4 --key 1" Enter
 expect "times the key of step 2" ">"

@@ -207,7 +207,11 @@ Lines beside_picture(const StepView& view, int rows) {
   }
   const Lines all = detail::reading_lines(view.trace);
   Lines lines = {styled(all[0], Style::bold)};
-  for (int i = std::max(0, view.item() - rows + 2); i < view.items(); ++i) {
+  // The inputs that are listed under a gradient are shown with it.
+  const auto& shares = view.trace.shares.rows;
+  int last = view.item();
+  while (last + 1 < std::ssize(shares) && shares[last + 1].empty()) ++last;
+  for (int i = std::clamp(last - rows + 2, 0, view.item()); i < view.items(); ++i) {
     const std::string line = printable(all[i + 1]);
     lines.push_back(i == view.item() ? styled(line, Style::reversed) : line);
   }
@@ -247,14 +251,32 @@ std::string real_values(const Trace& trace, const Trace::Term& term) {
                      term.first.real * term.second.real + 0.0F);
 }
 
-Lines lower_part(const StepView& view, int rows) {
+// A step that is too wide goes on in the next line, under its text.
+Lines wrapped(const std::string& step, size_t width) {
+  constexpr size_t name_columns = 12;
+  Lines lines = {step};
+  while (width_of(lines.back()) > width) {
+    const size_t space = lines.back().rfind(' ', width);
+    if (space == std::string::npos || space < name_columns) break;
+    std::string rest = std::string(name_columns, ' ') + lines.back().substr(space + 1);
+    lines.back().resize(space);
+    lines.push_back(std::move(rest));
+  }
+  return lines;
+}
+
+Lines lower_part(const StepView& view, int rows, int width) {
   Lines lines;
   if (view.step < view.items()) {
     lines = detail::grid_lines(view.trace);
     if (view.trace.is_sum()) lines.push_back(real_values(view.trace, view.trace.terms[view.step]));
   } else {
-    lines.assign(view.ending.begin(), view.ending.begin() + view.step - view.items() + 1);
-    if (lines.size() < view.ending.size()) lines.back() = styled(lines.back(), Style::reversed);
+    const int now = view.step - view.items();
+    for (int i = 0; i <= now; ++i) {
+      const bool is_marked = i == now && now + 1 < std::ssize(view.ending);
+      for (const std::string& line : wrapped(view.ending[i], width))
+        lines.push_back(is_marked ? styled(line, Style::reversed) : line);
+    }
   }
   if (std::ssize(lines) > rows) lines.erase(lines.begin(), lines.end() - rows);
   return lines;
@@ -334,7 +356,7 @@ std::vector<std::string> draw_step(const StepView& view, Size terminal) {
       append(grids);
       lines.emplace_back();
     }
-    append(lower_part(view, terminal.height - 2 - static_cast<int>(lines.size())));
+    append(lower_part(view, terminal.height - 2 - static_cast<int>(lines.size()), terminal.width));
   }
   lines.resize(terminal.height - 2);
   lines.push_back(

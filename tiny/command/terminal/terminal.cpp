@@ -9,11 +9,6 @@
 namespace tiny::command {
 namespace {
 
-// Counts characters, not the bytes of their UTF-8.
-size_t width_of(std::string_view text) {
-  return std::count_if(text.begin(), text.end(), [](char byte) { return (byte & 0xC0) != 0x80; });
-}
-
 std::array<int, 3> colour_at(const Picture& picture, int y, int x) {
   const Shape shape = picture.shape;
   if (y >= shape.height) return {};
@@ -63,6 +58,10 @@ std::string printable(std::string_view text, std::string_view kept) {
     }
   }
   return result;
+}
+
+size_t width_of(std::string_view text) {
+  return std::count_if(text.begin(), text.end(), [](char byte) { return (byte & 0xC0) != 0x80; });
 }
 
 void note(const Message& text) { say(printable(with_flag_names(text))); }

@@ -25,6 +25,7 @@ std::string styled(std::string_view text, Style style, std::FILE* stream = stdou
 // line or send a command to the terminal. Those in `kept` stay. If the text is not UTF-8, which
 // Windows' console refuses, its bytes beyond ASCII are escaped too.
 std::string printable(std::string_view text, std::string_view kept = "");
+size_t width_of(std::string_view text);  // counts characters, not the bytes of their UTF-8
 
 using detail::counted;
 using detail::with_commas;
