@@ -149,7 +149,7 @@ test("the name of a column does not break within a word", async () => {
   const names = ["flipper_length_mm", "temperature", "concentration_of_dissolved_oxygen"];
   const rows = Array.from(
     { length: 30 },
-    (_, n) => `${names.map((_, i) => 1e3 * Math.sin(n * n + i))},${"ab"[n % 2]}\n`,
+    (_, n) => `${names.map((_name, i) => 1e3 * Math.sin(n * n + i))},${"ab"[n % 2]}\n`,
   );
   writeFileSync(join(folder, "named.csv"), `${names},label\n${rows.join("")}`);
   tiny("train", "mlp", "--data", "named.csv", "--epochs", "1", "--out", "named.tiny");

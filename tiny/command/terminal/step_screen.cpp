@@ -348,8 +348,10 @@ std::vector<std::string> draw_step(const StepView& view, Size terminal) {
   } else {
     // Attention, the norms and the embedding have many steps, which need the whole screen.
     if (!has_tables && view.trace.kind != "embedding") {
-      append(upper_part(view, upper_rows));
-      lines.resize(1 + upper_rows + (terminal.height > 26 ? 1 : 0));
+      Lines upper = upper_part(view, upper_rows);
+      // A short list leaves its rows to the steps.
+      upper.resize(std::min<size_t>(upper.size() + 1, upper_rows + (terminal.height > 26 ? 1 : 0)));
+      append(upper);
     } else if (const Lines grids = detail::grid_lines(view.trace);
                view.step >= view.items() &&
                std::ssize(grids) + std::ssize(view.ending) + 4 <= terminal.height) {
