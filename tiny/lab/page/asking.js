@@ -79,9 +79,8 @@ function idleText(model) {
  * @param {Answer | null} answer
  */
 function sampleName(sample, answer) {
-  if (!sample || !answer) return "";
-  const name = sample.name ?? sample.path;
-  if (answer.samples === 1) return name;
+  const name = sample?.name ?? sample?.path ?? "";
+  if (!answer || answer.samples === 1) return name;
   const row = answer.place.startsWith("row") ? `, ${answer.place} of the file` : "";
   return `${name}: ${answer.index + 1} of ${answer.samples}${row}`;
 }
