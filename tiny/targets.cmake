@@ -1,7 +1,8 @@
 # The library and the command are made of parts. Each part is compiled as one file, with its flags.
 
-# Makes the object library tiny_<name>. OPTIMIZE takes the place of -O3 in a release build. With
-# sanitizers, such a part is not optimized, as that would take longer than its tests run.
+# Makes the object library tiny_<name>. OPTIMIZE takes the place of -O3 in a release build. In
+# another build with sanitizers, such a part is not optimized, as that would take longer than its
+# tests run.
 function(tiny_add_part name)
   cmake_parse_arguments(PARSE_ARGV 1 part "" "" "FOLDERS;OPTIMIZE;FLAGS;USES")
   add_library(tiny_${name} OBJECT)
@@ -16,8 +17,9 @@ function(tiny_add_part name)
   target_compile_options(tiny_${name} PRIVATE "$<${is_release}:${part_OPTIMIZE}>")
   if(TINY_BUILD_FUZZERS)
     target_compile_options(tiny_${name} PRIVATE -fsanitize=fuzzer-no-link)
-  elseif(TINY_SANITIZE AND part_OPTIMIZE)
-    target_compile_options(tiny_${name} PRIVATE -O0)
+  endif()
+  if(TINY_SANITIZE AND part_OPTIMIZE)
+    target_compile_options(tiny_${name} PRIVATE "$<$<NOT:${is_release}>:-O0>")
   endif()
   set(objects ${objects} $<TARGET_OBJECTS:tiny_${name}> PARENT_SCOPE)
 endfunction()

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Builds a user's project, FOLDER/fetched, which gets tiny from a git URL. CXX and CXXFLAGS choose
-# the compiler. Usage: fetched.sh FOLDER
+# Builds a user's project, FOLDER/fetched, which gets tiny from a git URL. It first checks what such a
+# project would compile by default, and then builds it with the options. CXX chooses the compiler.
+# Usage: fetched.sh FOLDER [CMAKE_OPTION...]
 # shellcheck source=tests/package/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
@@ -17,5 +18,6 @@ commands=$(grep '"command"' fetched/compile_commands.json)
 ! grep 'CMakeFiles/tiny_.*\.dir' <<<"$commands" | grep -v -- ' -O3 ' ||
   fail "the library is not optimized where the parent has no build type"
 
+configure_consumer fetched "${@:2}"
 cmake --build fetched --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
-train fetched/consumer fetched/_deps/tiny-src/data/sample
+train "$(find fetched -type f -name consumer)" fetched/_deps/tiny-src/data/sample
