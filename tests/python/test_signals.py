@@ -1,6 +1,7 @@
 """Windows, forecasts and anomalies."""
 
 import numpy as np
+import onnxruntime
 import pandas as pd
 import pytest
 
@@ -24,6 +25,30 @@ def test_a_forecast_is_scored_beside_the_last_value_and_has_times():
     for times in days, days + pd.Timedelta("0.5s"), days.tz_localize("UTC"):
         windows = tiny.load_windows(frame.assign(date=times), net).test_windows
         assert windows[-1].end_time == str(times[-1])
+
+
+def test_a_forecast_follows_a_trend_in_codes_and_in_onnx_runtime():
+    steps = np.arange(1020)
+    frame = pd.DataFrame({"offer": steps % 3, "sales": 7.0 * steps + 90 * (steps % 3 == 0)})
+    data = tiny.load_data(frame.head(200), label_columns=["sales"], window=4, horizon=1)
+    net = tiny.Network(tiny.preset("mlp", data))
+    tiny.train(net, data, epochs=30)
+    frozen = tiny.freeze(net)
+    windows = tiny.load_windows(frame.tail(20), frozen).test.inputs
+    forecasts = frozen.run(windows)
+    assert forecasts.ravel()[:-1] == pytest.approx(frame.sales.tail(16).to_numpy(), abs=10)
+
+    codes = frozen.run_codes(frozen.input_codes(windows))
+    assert np.array_equal(frozen.output_values(codes, windows), forecasts)
+    assert np.array_equal(frozen.output_codes(forecasts, windows), codes)
+    with pytest.raises(tiny.Error, match="give the input"):
+        frozen.output_values(codes)
+
+    tiny.export_onnx(frozen, "sales.onnx")
+    session = onnxruntime.InferenceSession("sales.onnx")
+    (port,) = session.get_inputs()
+    (theirs,) = session.run(None, {port.name: windows.reshape(-1, *port.shape[1:])})
+    assert theirs.ravel() == pytest.approx(forecasts.ravel(), abs=2)
 
 
 @pytest.mark.filterwarnings("ignore:.*far outside the input")

@@ -15,19 +15,23 @@ struct Forecast {
     return fmt::format("{:d},{}", has_offer(step), start + 7 * step + 90 * has_offer(step - 1));
   }
 
-  explicit Forecast(int start = 0) : data(load(0, 200, start, {})), network({2, 1, 4}) {
+  // A `start` becomes the offset of the sales.
+  explicit Forecast(int start = 0) : data(load(0, 200, {})), network({2, 1, 4}) {
     network.info().task = tiny::Task::regress;
     network.add(tiny::FullyConnected({.units = 1}));
-    train(network, data, {.epochs = 40, .optimizer = tiny::Adam({.learning_rate = 0.05})});
-    later = load(1000, 20, start,
-                 {.test_only = true, .input = network.input_shape(), .model = network.info()})
-                .test;
+    train(network, data, {.epochs = 200, .optimizer = tiny::Adam({.learning_rate = 0.05})});
+    later =
+        load(1000, 20, {.test_only = true, .input = network.input_shape(), .model = network.info()})
+            .test;
+    for (tiny::Column& column : network.info().recipe.table) {
+      if (column.name == "sales") column.offset = start;
+    }
   }
 
-  static tiny::Data load(int first, int count, int start, tiny::LoadOptions options) {
+  static tiny::Data load(int first, int count, tiny::LoadOptions options) {
     const Folder folder;
     std::string rows = "offer,sales\n";
-    for (int i = first; i < first + count; ++i) rows += row(i, start) + "\n";
+    for (int i = first; i < first + count; ++i) rows += row(i, 0) + "\n";
     put_file(folder / "sales.csv", rows);
     options.label_columns = {"sales"};
     options.window = 4;
