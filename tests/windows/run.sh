@@ -6,7 +6,8 @@ cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 
 # A new Windows, with nothing installed. Wine must not offer to download .NET or a browser.
 export WINEPREFIX=$1/wine WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe=' WINEDEBUG=-all
-export LC_ALL=C.UTF-8 DISPLAY=
+export LC_ALL=C.UTF-8
+unset DISPLAY TMPDIR
 mkdir "$WINEPREFIX"
 wineserver --persistent # or else Windows would start anew for each command
 trap 'wineserver --kill' EXIT

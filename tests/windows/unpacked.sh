@@ -13,7 +13,7 @@ for file in LICENSE data/README.md sources/tiny.tar.gz licences/{README,LGPL-2.1
 done
 
 # The manual's first two commands.
-"$tiny" train lenet --epochs 1 --out lenet.tiny >/dev/null
+"$tiny" train lenet --epochs 1 --out lenet.tiny &>/dev/null
 [[ $("$tiny" predict lenet.tiny 'data\pictures\*.png' --show) == *"data/pictures/7.png: 7 "* ]]
 
 # Wine also sees the checkout. If the zip's digits are the ones in use, their loss is noticed.
