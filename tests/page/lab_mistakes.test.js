@@ -220,7 +220,7 @@ test("amounts, reconstructions and texts get the paired test too", () =>
     await page.setInputFiles("#open-model-file", join(folder, "frozen.tiny"));
     await showing(page, "#harm", "needs a text");
     await page.setInputFiles("#open-scored-text-file", join(folder, "story.txt"));
-    const { loss } = tiny("eval", "frozen.tiny", "--data", "story.txt").held_out;
+    const { loss } = tiny("eval", "frozen.tiny", "--data", "story.txt");
     const text = await make(page, "accumulator");
     assert.match(text, /^The harm is real.*test passages/);
     assert.equal(numbersIn(text)[1], Number(loss.toFixed(4)));
