@@ -178,6 +178,13 @@ test("a character's attention is that of tiny step, in the window that wrote the
     assert.equal(prompt, [...markup].slice(unread).join(""));
     assert.equal(await page.locator("#writing img").count(), 0);
 
+    // In a text that runs from right to left, the left arrow goes forward.
+    await page.getByLabel("Prompt").fill("قط");
+    await writes(page, generated("frozen.tiny", "--prompt=قط", "--temperature", "0"));
+    await page.locator("#written").press("Home");
+    await page.keyboard.press("ArrowLeft");
+    await isPicked(page, 1);
+
     await page.getByLabel("Prompt").fill("Z");
     await showing(page, "#writing-messages", 'does not know the character "Z"');
     assert.equal(await page.locator("#written").isVisible(), false);

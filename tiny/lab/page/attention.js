@@ -138,10 +138,12 @@ export function setUpPicking(current, pick) {
   writtenText.addEventListener("keydown", (event) => {
     const first = writtenText.querySelectorAll("[aria-disabled]").length;
     const [last, place] = [writtenText.children.length - 1, current()];
+    const isLeftToRight = getComputedStyle(writtenText).direction === "ltr";
+    const [earlier, later] = isLeftToRight ? ["Left", "Right"] : ["Right", "Left"];
     /** @type {Record<string, number | null>} */
     const moves = {
-      ArrowLeft: Math.max((place ?? last + 1) - 1, first),
-      ArrowRight: Math.min((place ?? first - 1) + 1, last),
+      [`Arrow${earlier}`]: Math.max((place ?? last + 1) - 1, first),
+      [`Arrow${later}`]: Math.min((place ?? first - 1) + 1, last),
       Home: first,
       End: last,
       Escape: null,
