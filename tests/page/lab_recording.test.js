@@ -48,7 +48,7 @@ async function chooseKind(page, kind) {
 const devicesInUse = (page) =>
   page.evaluate(() => window.tracks.filter((track) => track.readyState === "live").length);
 
-/** The link brings the kind of data back. */
+/** Waits until the page has followed its link, which sets the kind of data. */
 async function reload(page) {
   await page.reload();
   await showing(page, "#verdict", "It says");
@@ -141,8 +141,6 @@ async function assertCardWorks(page, card, data, net) {
   execFileSync("cc", ["-std=c99", "-Wall", "-Werror", "-c", `${net}.c`], { cwd: folder });
 
   await page.getByRole("img", { name: "What the network sees" }).waitFor();
-  await page.click("#follow");
-  await says(page.frameLocator("#explored iframe"), "✓");
   await button(card, "Keep learning in integers…").click();
   await card.locator("[name=epochs]").fill("1");
   await button(card, "Start").click();
@@ -182,6 +180,8 @@ test("it learns sounds from files and from the microphone, and names them live",
     await button(classOf(page, "low"), "Delete take 1").click();
     await assertCardWorks(page, cards(page).nth(1), "sounds", "keywords");
     assert.equal(await asksBeforeClosing(page), true);
+    await page.click("#follow");
+    await says(page.frameLocator("#explored iframe"), "✓");
   }, allowed));
 
 test("it learns pictures from the camera, tests on whole takes, and names them live", () =>
@@ -220,11 +220,15 @@ test("it learns pictures from the camera, tests on whole takes, and names them l
 
     // The frames of a take stay together when the archive is opened.
     await reload(page);
+    await chooseKind(page, "camera");
     await drop(page, "#training", "pictures.zip");
     await says(page.locator("#camera-source"), "The score comes from 2 test takes");
     assert.equal(await page.locator("#camera-source .takes li").count(), 8);
     // They also stay together as single files, and no frame can come in twice.
-    const frames = times(10, (i) => `pictures/test/level/take0004-${`${i + 1}`.padStart(2, 0)}.png`);
+    const frames = times(
+      10,
+      (i) => `pictures/test/level/take0004-${`${i + 1}`.padStart(2, 0)}.png`,
+    );
     const [first, last] = ["first", "last"].map((it) => `#camera-source .classes > :${it}-child`);
     await drop(page, first, frames[4]);
     await assertAlert(page, 'the class "level" has a copy of it already');
@@ -331,6 +335,7 @@ test("Firefox records, trains and answers live", () => {
   const fakes = {
     "media.navigator.streams.fake": true,
     "media.navigator.permission.disabled": true,
+    "media.cubeb.force_mock_context": true, // without a loudspeaker, Firefox processes no sound
   };
   const use = async (page, shows) => {
     const click = (text) => page.locator(`button:not([hidden])::-p-text(${text})`).click();

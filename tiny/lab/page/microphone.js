@@ -68,8 +68,10 @@ export class Microphone {
   }
 
   get trouble() {
-    const isSilent = performance.now() - this.#lastSound > 2000;
-    return isSilent ? "the microphone gives only silence. It may be muted" : "";
+    if (performance.now() - this.#lastSound < 2000) return "";
+    return this.#context.state === "running"
+      ? "the microphone gives only silence. It may be muted"
+      : "the browser has not started its sound. It may need a loudspeaker or headphones for that";
   }
 
   /** The latest seconds as a WAV file, or null if it has not heard so much yet. */
