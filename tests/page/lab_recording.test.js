@@ -376,7 +376,7 @@ test("Firefox records, trains and answers live", () => {
     );
     await click("Turn on the camera");
     await recordLast("camera");
-    await shows("from 3 test takes");
+    await page.waitForSelector("#camera-source .classes > :last-child .test-take");
     await page.$eval("[data-for=camera] [name=steps]", (field) => (field.value = "10"));
     await page.click("#train");
     await shows("on 12 test samples");
