@@ -68,8 +68,9 @@ struct LayerWriter {
     const Pooling& pool = op.average.pool;
     const auto& [kernel, stride, dilation, padding] = pool.window;
     if (padding == Padding(0) && kernel == Size(x.shape.height, x.shape.width)) {
-      return within_grid(steps.apply(Code::MEAN, {x.index, steps.list({1, 2})}, pool.output, grid,
-                                     CreateReduceOptions(steps.builder, true)));
+      const OpSettings settings = CreateReduceOptions(steps.builder, true);
+      return within_grid(
+          steps.apply(Code::MEAN, {x.index, steps.list({1, 2})}, pool.output, grid, settings));
     }
     if (pool.count_padding || padding == Padding(0)) {
       return within_grid(
@@ -94,19 +95,21 @@ struct LayerWriter {
   // The runtime finds each source pixel in float. Measured from a pixel's corner, 41 * (1 / 41.0F)
   // is just under 1 and picks the pixel before. From its centre, rounding cannot change the pixel.
   Placed upsampled() const {
-    return steps.apply(
-        Code::RESIZE_NEAREST_NEIGHBOR, {x.index, steps.list({link.shape.height, link.shape.width})},
-        link.shape, grid, CreateResizeOptions(steps.builder, false, /*half_pixel_centers=*/true));
+    const OpSettings settings =
+        CreateResizeOptions(steps.builder, false, /*half_pixel_centers=*/true);
+    const int size = steps.list({link.shape.height, link.shape.width});
+    return steps.apply(Code::RESIZE_NEAREST_NEIGHBOR, {x.index, size}, link.shape, grid, settings);
   }
 
   // RESIZE_BILINEAR keeps its input's grid.
   Placed operator()(const BilinearOp& op) const {
     const Alignment alignment = op.plan.alignment;
+    const OpSettings settings =
+        CreateBilinearOptions(steps.builder, alignment == Alignment::corners,
+                              /*half_pixel_centers=*/alignment == Alignment::edges);
+    const int size = steps.list({op.output.height, op.output.width});
     const Placed y =
-        steps.apply(Code::RESIZE_BILINEAR,
-                    {x.index, steps.list({op.output.height, op.output.width})}, op.output, x.grid,
-                    CreateBilinearOptions(steps.builder, alignment == Alignment::corners,
-                                          /*half_pixel_centers=*/alignment == Alignment::edges));
+        steps.apply(Code::RESIZE_BILINEAR, {x.index, size}, op.output, x.grid, settings);
     return within_grid(steps.requantized(y, grid));
   }
 
@@ -250,8 +253,8 @@ std::string to_bytes(const FrozenModel& model) {
   steps.name = "output";
   const Placed& last = outputs.back();
   const Indices dims = port_dims(last.shape);
-  const int output =
-      steps.add(Code::RESHAPE, {last.index, steps.list(dims)}, steps.activation(dims, last.grid));
+  const int output = steps.activation(dims, last.grid);
+  steps.add(Code::RESHAPE, {last.index, steps.list(dims)}, output);
   return steps.finish(user_input, add_output_map(steps, graph, output, user_input),
                       metadata_of(graph));
 }

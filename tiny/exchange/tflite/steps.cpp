@@ -98,10 +98,11 @@ Placed Steps::clamped(Placed x, int min_code, int max_code) {
 // GATHER takes its places as int32, counted from 0.
 Placed Steps::looked_up(const Placed& x, const Table& table, const Quantization& grid) {
   const int wide = add(Code::CAST, {x.index}, numbers(channels_last(x.shape)));
-  const int places = add(Code::ADD, {wide, list({128})}, numbers(channels_last(x.shape)),
-                         CreateAddOptions(builder));
-  return apply(Code::GATHER, {codes({256}, table, grid), places}, x.shape, grid,
-               CreateGatherOptions(builder));
+  const OpSettings adding = CreateAddOptions(builder);
+  const int places = numbers(channels_last(x.shape));
+  add(Code::ADD, {wide, list({128})}, places, adding);
+  const OpSettings gathering = CreateGatherOptions(builder);
+  return apply(Code::GATHER, {codes({256}, table, grid), places}, x.shape, grid, gathering);
 }
 
 std::pair<Placed, Border> Steps::padded_for(const Placed& x, const Window& window, uint8_t filler) {
@@ -163,11 +164,12 @@ Placed Steps::deconvolved(const Placed& x, const Convolution& conv, const Quanti
   const Shape whole = is_same ? wanted
                               : Shape{wanted.channels, wanted.height + padding.top + padding.bottom,
                                       wanted.width + padding.left + padding.right};
-  const Placed output = apply(
-      Code::TRANSPOSE_CONV,
-      {list(channels_last(whole)), filters, x.index, bias(ours.bias, ours.units)}, whole, grid,
-      CreateDeconvOptions(builder, is_same ? Border::same : Border::valid, stride.width,
-                          stride.height));
+  const OpSettings settings = CreateDeconvOptions(builder, is_same ? Border::same : Border::valid,
+                                                  stride.width, stride.height);
+  const Placed output =
+      apply(Code::TRANSPOSE_CONV,
+            {list(channels_last(whole)), filters, x.index, bias(ours.bias, ours.units)}, whole,
+            grid, settings);
   return whole == wanted ? output
                          : cut(output, {0, 0, padding.top, padding.left}, {1, 1, 1, 1}, wanted);
 }
@@ -228,8 +230,9 @@ Placed Steps::cut(const Placed& x, Index first, Index step, Shape shape) {
   const Indices starts{0, first.y, first.x, first.c}, steps{1, step.y, step.x, step.c};
   Indices ends = channels_last(shape);
   for (size_t i = 0; i < 4; ++i) ends[i] = starts[i] + (ends[i] - 1) * steps[i] + 1;
+  const OpSettings settings = CreateStridedOptions(builder);
   return apply(Code::STRIDED_SLICE, {x.index, list(starts), list(ends), list(steps)}, shape, x.grid,
-               CreateStridedOptions(builder));
+               settings);
 }
 
 }  // namespace tiny::detail::tflite

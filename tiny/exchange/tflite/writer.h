@@ -18,6 +18,8 @@ struct OpSettings {
       : type(SettingsTraits<Options>::enum_value), table(options.Union()) {}
 };
 
+// Of a call's arguments, only one may write to the file. Compilers evaluate arguments in different
+// orders, and would otherwise write different bytes.
 class Writer {
  public:
   flatbuffers::FlatBufferBuilder builder;
