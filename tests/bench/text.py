@@ -29,7 +29,7 @@ class Block(nn.Module):
         )  # fmt: skip
 
     def forward(self, x):
-        q, k, v = self.project(x).view(BATCH, CONTEXT, 3, HEADS, -1).permute(2, 0, 3, 1, 4)
+        q, k, v = self.project(x).view(len(x), CONTEXT, 3, HEADS, -1).permute(2, 0, 3, 1, 4)
         means = nn.functional.scaled_dot_product_attention(q, k, v, is_causal=True)
         x = x + self.mix(means.transpose(1, 2).flatten(2))
         return x + self.mlp(x)
