@@ -85,7 +85,7 @@ byId("open-model").replaceWith(
   }),
 );
 byId("open-table").replaceWith(
-  fileButton("Your own CSV…", async ([file]) => openTable(await readInput(file)), {
+  fileButton("Your CSV…", async ([file]) => openTable(await readInput(file)), {
     id: "open-table-file",
   }),
 );
