@@ -201,11 +201,11 @@ test("ONNX and TensorFlow Lite files answer as in the command, and their numbers
       await showing(page, "#sample-name", sample.split("/").pop());
       await showing(page, "#verdict", `It says ${label}`);
       await showing(page, "#output", `${(100 * Math.max(...probabilities)).toFixed(1)}%`);
-      await button(page, "Follow this answer").click();
+      await button(page, "Follow this answer").press("Enter"); // a click could miss, as the page scrolls
       await showing(page, "#follow-messages", `explore ${to.split(".")[0]}.tiny`);
       await page.frameLocator("iframe").locator("#network canvas").first().waitFor();
     }
-    await button(chosenCard(page), "Make C").click(); // a float model takes its ranges from the table
+    await button(chosenCard(page), "Make C").press("Enter"); // a float model takes its ranges from the table
     await chosenCard(page).getByRole("link", { name: "cells.c" }).waitFor();
 
     await open(

@@ -48,7 +48,7 @@ function shortTable(headings, rows, all) {
     html("tr", {}, html("th", {}, html("bdi", {}, name)), ...cells.map((c) => html("td", {}, c)));
   return html(
     "table",
-    {},
+    { style: `--longest-name: ${Math.max(...rows.map(([name]) => `${name}`.length))}` },
     all > rows.length ? html("caption", {}, `${rows.length} of ${all}`) : null,
     html("thead", {}, html("tr", {}, ...headings.map((heading) => html("th", {}, heading)))),
     html("tbody", {}, ...rows.map(line)),
