@@ -164,6 +164,19 @@ TEST_CASE("another sampling rate is resampled, or refused if it is much lower") 
   check_refused([&] { at_rate(30, "ms,a\n", 1000); }, {"30 Hz", "100 Hz"});
 }
 
+TEST_CASE("a model keeps its targets in the order in which they were named") {
+  const Folder folder;
+  const auto log = write(folder / "log.csv", rows_of("a,b\n", 40, [](int i) {
+                           return fmt::format("{},{}", i * i % 7, 100 + i * i % 11);
+                         }));
+  const Data data = load_data(log, {.label_columns = {"b", "a"}, .window = 2, .horizon = 1});
+  CHECK(data.train.targets()[0] >= 100);
+  ModelInfo model = model_of(data);
+  model.task = Task::regress;
+  const Data again = load_data(log, {.input = data.train.shape(), .model = model});
+  CHECK(again.train.targets() == data.train.targets());
+}
+
 TEST_CASE("a spreadsheet's serial dates have the rate of the same dates in words") {
   const Folder folder;
   const auto log = [&](bool is_serial, int days_apart) {

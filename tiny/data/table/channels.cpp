@@ -232,9 +232,10 @@ std::vector<Column> list_columns(const Table& table, const Schema& schema) {
     columns.push_back({is_utf8(name) ? name : "", static_cast<int>(i), role});
   };
   for (const size_t i : schema.inputs) add(i, ColumnRole::input);
+  auto label = schema.labels.begin();  // the labels keep the order of the model's outputs
   for (size_t i = 0; i < table.columns.size(); ++i) {
     if (contains(schema.labels, i)) {
-      add(i, ColumnRole::label);
+      add(*label++, ColumnRole::label);
     } else if (!contains(schema.inputs, i)) {
       add(i, i == schema.time    ? ColumnRole::time
              : i == schema.group ? ColumnRole::group
