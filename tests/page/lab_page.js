@@ -43,7 +43,7 @@ export async function download(page, control) {
 }
 
 /** Gives a card's command to a shell, and returns the file that it writes. */
-export async function writtenByCommand(card) {
+async function writtenByCommand(card) {
   const line = await card.locator(".command").textContent();
   const env = { PATH: join(root, "build/bin") };
   execFileSync("/bin/sh", ["-c", line], { cwd: folder, env, stdio: "pipe" });

@@ -25,7 +25,7 @@ export const listed = (items, separator) =>
   items.flatMap((item, i) => (i > 0 ? [separator, ...item] : item));
 
 /** Whether a layer gives the model's outputs, or the input of a last softmax. @param {number} index */
-export function givesOutputs(index) {
+function givesOutputs(index) {
   const last = recording.stages.length - 1;
   const { kind, inputs } = recording.stages[last];
   return index === last || (kind === "softmax" && inputs[0] === index);

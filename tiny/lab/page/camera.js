@@ -4,7 +4,7 @@ import { closeStream, openStream } from "./devices.js";
 import { pngFile } from "./inputs.js";
 
 /** The width and the height of a stored picture. The library shrinks it to the network's input. */
-export const frameSide = 96;
+const frameSide = 96;
 export const framesInTake = 10;
 export const millisecondsInFrame = 200;
 

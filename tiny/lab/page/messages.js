@@ -51,7 +51,7 @@ export function actionButton(label, act, takesDoubleClicks = false) {
 }
 
 /** A word as a shell needs it. @param {string} word */
-export function shellWord(word) {
+function shellWord(word) {
   return /^[\w.,/=+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
 

@@ -12,7 +12,7 @@ import { sourceOf, sources } from "./sources.js";
 
 export const ownNetwork = "network.json";
 export const settingsForm = /** @type {HTMLFormElement} */ (byId("settings"));
-export const netChoice = /** @type {HTMLSelectElement} */ (byId("net"));
+const netChoice = /** @type {HTMLSelectElement} */ (byId("net"));
 const kindChoice = /** @type {RadioNodeList} */ (settingsForm.elements.namedItem("kind"));
 const switches = ["no-master-weights", "flip"];
 let ownNetworkText = "";
