@@ -213,6 +213,7 @@ Samples hear_sounds(const std::string& name, const Samples& listed,
     return fmt::format("{}", static_cast<double>(step) / features.sample_rate);
   };
   std::vector<float>& reals = samples.inputs.numbers.reals;
+  reals.reserve(static_cast<size_t>(most_windows * shape.size()));
   for (int i = 0; i < std::ssize(sounds); ++i) {
     const Tensor heard = std::move(sounds[i].features);
     reals.insert(reals.end(), heard.begin(), heard.end());
@@ -256,9 +257,9 @@ Samples read_sounds(const fs::path& path, Split split, const LoadOptions& option
   if (is_directory(path)) {
     listed = list_files(path, Format::sounds, split, options);
   }
-  std::vector<SoundHeader> headers;
-  headers.reserve(listed.sources.size());
-  for (const std::string& file : listed.sources) headers.push_back(read_sound_header(file));
+  std::vector<SoundHeader> headers(listed.sources.size());
+  in_parallel(static_cast<int>(headers.size()),
+              [&](int i) { headers[i] = read_sound_header(listed.sources[i]); });
   Samples samples = hear_sounds(
       path.string(), listed, headers, [&](int i) { return read_sound(listed.sources[i]); },
       options);

@@ -9,6 +9,7 @@
 #include "../../kernels/runtime/parallel.h"
 #include "../../kernels/runtime/vectorized.h"
 #include "scaling.h"
+#include "sound_frames.h"
 #include "sound_settings.h"
 #include "sound_tables.h"
 
@@ -53,19 +54,15 @@ class MovingWindow {
         plan_(&plan_for(features)),
         row_(features.mel_bands + 1),
         logs_(static_cast<size_t>(features.frames()) * row_),
-        log_mel_(features.mel_bands),
-        z_(plan_->fft_size / 2),
-        magnitudes_(plan_->bins) {}
+        log_mel_(features.mel_bands) {}
 
   void move_to(int64_t start) {
     const int64_t step = features_.frame_step, frames = features_.frames();
     const bool shares_frames = start_ >= 0 && start > start_ && (start - start_) % step == 0;
     const int64_t kept = shares_frames ? std::max<int64_t>(frames - (start - start_) / step, 0) : 0;
     std::copy(logs_.end() - kept * row_, logs_.end(), logs_.begin());
-    for (int64_t f = kept; f < frames; ++f) {
-      vectorized<sound::frame_logs>(plan_, &samples_[start + f * step], z_.data(),
-                                    magnitudes_.data(), &logs_[f * row_]);
-    }
+    logs_of_frames(*plan_, &samples_[start + kept * step], step, frames - kept,
+                   &logs_[kept * row_]);
     start_ = start;
   }
 
@@ -88,8 +85,6 @@ class MovingWindow {
   int row_;
   int64_t start_ = -1;  // before the first move
   std::vector<int16_t> logs_, log_mel_;
-  std::vector<sound::complex_number> z_;
-  std::vector<uint32_t> magnitudes_;
 };
 
 // Adds up the channels of each moment, and rounds that sum times the factor.

@@ -129,18 +129,27 @@ static inline uint32_t magnitude_of(int32_t re, int32_t im) {
 }
 
 /* The transform of z mixes that of the even samples with that of the odd samples. This separates
- * them, and joins them in one more stage. A magnitude is the true one times 2^14 / fft_size. */
+ * them at one frequency, and joins them in one more stage. `a` and `b` lie equally far from the
+ * two ends of z. */
+static inline struct complex_number separated(struct complex_number a, struct complex_number b,
+                                              struct complex_number twiddle) {
+  struct complex_number odd, result;
+  odd.re = (a.im >> 1) + (b.im >> 1);
+  odd.im = (b.re >> 1) - (a.re >> 1);
+  odd = half_turned(odd, twiddle);
+  result.re = (a.re >> 2) + (b.re >> 2) + odd.re;
+  result.im = (a.im >> 2) - (b.im >> 2) + odd.im;
+  return result;
+}
+
+/* A magnitude is the true one times 2^14 / fft_size. */
 static inline void find_magnitudes(const struct sound_plan* plan, const struct complex_number* z,
                                    uint32_t* magnitudes) {
   const int32_t count = plan->fft_size / 2, bins = plan->bins;
   for (int32_t k = 0; k < bins; ++k) {
-    const struct complex_number a = z[k], b = z[(count - k) & (count - 1)];
-    struct complex_number odd;
-    odd.re = (a.im >> 1) + (b.im >> 1);
-    odd.im = (b.re >> 1) - (a.re >> 1);
-    odd = half_turned(odd, plan->twiddles[k]);
-    magnitudes[k] =
-        magnitude_of((a.re >> 2) + (b.re >> 2) + odd.re, (a.im >> 2) - (b.im >> 2) + odd.im);
+    const struct complex_number x =
+        separated(z[k], z[(count - k) & (count - 1)], plan->twiddles[k]);
+    magnitudes[k] = magnitude_of(x.re, x.im);
   }
 }
 
@@ -188,19 +197,24 @@ static inline int32_t frame_loudness(const struct sound_plan* plan, const int16_
   return plan->log_of_one + natural_log((uint64_t)largest);
 }
 
-/* Writes mel_bands + 1 numbers: the logarithm of each band, and then the frame's loudness.
- * `z` has room for fft_size / 2 numbers, and `magnitudes` for `bins`. */
-static inline void frame_logs(const struct sound_plan* plan, const int16_t* samples,
-                              struct complex_number* z, uint32_t* magnitudes, int16_t* logs) {
-  window_frame(plan, samples, z);
-  fourier_transform(plan, z);
-  find_magnitudes(plan, z, magnitudes);
+/* Writes mel_bands + 1 numbers: the logarithm of each band, and then the frame's loudness. */
+static inline void band_logs(const struct sound_plan* plan, const int16_t* samples,
+                             const uint32_t* magnitudes, int16_t* logs) {
   const uint16_t* weights = plan->weights;
   for (int32_t b = 0; b < plan->mel_bands; ++b) {
     logs[b] = natural_log(band_sum(plan->bands[b], weights, magnitudes));
     weights += plan->bands[b].bins;
   }
   logs[plan->mel_bands] = (int16_t)frame_loudness(plan, samples, logs);
+}
+
+/* All steps for one frame. `z` has room for fft_size / 2 numbers, and `magnitudes` for `bins`. */
+static inline void frame_logs(const struct sound_plan* plan, const int16_t* samples,
+                              struct complex_number* z, uint32_t* magnitudes, int16_t* logs) {
+  window_frame(plan, samples, z);
+  fourier_transform(plan, z);
+  find_magnitudes(plan, z, magnitudes);
+  band_logs(plan, samples, magnitudes, logs);
 }
 
 /* A window is as loud as its loudest frame. `logs` holds what frame_logs wrote for each frame. */

@@ -1,5 +1,6 @@
 #include <complex>
 
+#include "../../../tiny/model/sound_frames.h"
 #include "clips.h"
 
 using namespace tiny;
@@ -76,6 +77,30 @@ TEST_CASE("integer features follow their definition, from the quietest sound to 
     for (const Sound& sound : {hiss(rate, length, 3), extreme,
                                mixed(hiss(rate, length, 100), sweep(rate, length, 300, 2000))}) {
       CHECK(largest_difference(sound_features(sound, how), defined_features(sound, how)) < 0.04);
+    }
+  }
+}
+
+TEST_CASE("many frames at once get the bits that the C gives each frame") {
+  for (const int length : {8, 51, 480}) {
+    const SoundFeatures how =
+        usual_features(8000, {.frame_length = length, .mel_bands = length / 8});
+    const detail::SoundTables tables(how);
+    const detail::sound::sound_plan& plan = tables.plan;
+    const int frames = 27, step = 7, size = length + frames * step, row = plan.mel_bands + 1;
+    Sound extreme = hiss(8000, size, 1);
+    for (int16_t& sample : extreme.samples) sample = sample > 0 ? 32767 : -32768;
+    for (const Sound& sound : {hiss(8000, size, 0), hiss(8000, size, 1), hiss(8000, size, 300),
+                               extreme, sweep(8000, size, 300, 320, 32000)}) {
+      std::vector<int16_t> together(frames * row), alone(frames * row);
+      detail::logs_of_frames(plan, sound.samples.data(), step, frames, together.data());
+      std::vector<detail::sound::complex_number> z(plan.fft_size / 2);
+      std::vector<uint32_t> magnitudes(plan.bins);
+      for (int f = 0; f < frames; ++f) {
+        detail::sound::frame_logs(&plan, &sound.samples[f * step], z.data(), magnitudes.data(),
+                                  &alone[f * row]);
+      }
+      CHECK(together == alone);
     }
   }
 }

@@ -52,9 +52,10 @@ class WavFile {
   SoundHeader header() const { return {info_.samplerate, info_.frames}; }
 
   Sound read() {
+    const int encoding = info_.format & SF_FORMAT_SUBMASK;
+    if (encoding == SF_FORMAT_PCM_16 && info_.channels == 1) return read_unchanged();
     // Floats may lie beyond -1 to 1, and clipping them would change the sound.
     double largest = 1;
-    const int encoding = info_.format & SF_FORMAT_SUBMASK;
     if (encoding == SF_FORMAT_FLOAT || encoding == SF_FORMAT_DOUBLE) {
       sf_command(file_.get(), SFC_CALC_SIGNAL_MAX, &largest, sizeof largest);
     }
@@ -73,6 +74,13 @@ class WavFile {
   }
 
  private:
+  Sound read_unchanged() {
+    Sound sound{info_.samplerate, std::vector<int16_t>(info_.frames)};
+    const int64_t count = sf_readf_short(file_.get(), sound.samples.data(), info_.frames);
+    if (count < info_.frames) fail("the WAV file is damaged after {} samples", count);
+    return sound;
+  }
+
   void open(const std::string& path) {
     // libsndfile keeps the reason for a failed opening in a global variable.
     static std::mutex one_at_a_time;
