@@ -265,7 +265,7 @@ test("a wrong field is shown even if it is folded away", () =>
     await epochs.fill("0");
     await page.getByText("More settings").click();
     await button(page, "Train").click();
-    assert.ok(await epochs.evaluate((field) => field === document.activeElement));
+    assert.ok(await epochs.evaluate((input) => input === document.activeElement));
     assert.equal(await cards(page).count(), 1);
   }));
 
