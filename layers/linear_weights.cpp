@@ -133,6 +133,7 @@ void freeze_weights(const LinearLayer::RealWeights& real, float input_scale, Wei
   quantize_weights(real.weights, real.bias, input_scale, rule, quantized);
   const QuantizedTensor& codes = quantized.codes;
   std::vector<float> scales;
+  scales.reserve(codes.grids.size());
   for (const Quantization& grid : codes.grids) scales.push_back(grid.scale);
 
   for (const char* spent : {"bias", "init", "output", "connections", "weight_bits", "group_size"}) {

@@ -29,7 +29,7 @@ bool may_take_digits(const exchange::Graph& graph) {
 // A graph does not say whether its model reads digits or clothes, so this tries it on 100 digits.
 bool reads_digits(const ModelDescription& model) {
   const Dataset samples = load_data(bundled_sample(), {.test_only = true}).test.first(100);
-  const auto passes = [&](auto made) {
+  const auto passes = [&](auto&& made) {
     return made.output_shape() == Shape{10} && evaluate(made, samples).accuracy >= 0.7;
   };
   return model.frozen ? passes(FrozenModel(model)) : passes(Network(model));

@@ -16,7 +16,7 @@ namespace {
 
 // A number that is looked up in two steps. For example, `key_of` finds the filter of a result, and
 // `number_of` finds the bias of that filter.
-Formula recorded_by(auto key_of, auto number_of) {
+Formula recorded_by(const auto& key_of, const auto& number_of) {
   return Formula::recorded(
       [=](int64_t offset) { return static_cast<double>(number_of(key_of(offset))); });
 }

@@ -126,8 +126,7 @@ std::string input_name(const ModelInfo& info, Shape input, int64_t offset) {
   const int64_t channel = offset / input.pixels();
   if (std::ssize(names) == input.size() || std::ssize(names) == input.channels) {
     const std::string& name = names[std::ssize(names) == input.size() ? offset : channel];
-    const std::string column =
-        name.starts_with("column ") ? name : fmt::format("column \"{}\"", name);
+    std::string column = name.starts_with("column ") ? name : fmt::format("column \"{}\"", name);
     const int64_t back = input.pixels() - 1 - offset % input.pixels();
     if (info.recipe.input.changes_from.empty() || back == 0) return column;
     return fmt::format("{} {} earlier minus its last value", column, counted(back, "step"));

@@ -42,6 +42,7 @@ class PythonLayer final : public CustomLayer {
 
   std::vector<Parameter*> parameters() override {
     std::vector<Parameter*> all;
+    all.reserve(parameters_.size());
     for (Parameter& parameter : parameters_) all.push_back(&parameter);
     return all;
   }
@@ -84,6 +85,7 @@ class PythonLayer final : public CustomLayer {
 
   std::vector<Tensor> values() const {
     std::vector<Tensor> all;
+    all.reserve(parameters_.size());
     for (const Parameter& parameter : parameters_) all.push_back(parameter.value);
     return all;
   }

@@ -43,7 +43,8 @@ TEST_CASE("wire format: a list of numbers may be packed, unpacked or both") {
   for (const auto& [type, number] :
        {std::pair(Type::int8, 5), {Type::int32, 5}, {Type::int64, 7}}) {
     const std::string values = field(number, varint(1) + varint(-2)) + whole_field(number, 100);
-    CHECK(tensor_of(type, three + field(number, "") + values).values == wanted);
+    const std::string start = three + field(number, "");
+    CHECK(tensor_of(type, start + values).values == wanted);
   }
   CHECK(tensor_of(Type::uint8, field(1, varint(1) + varint(2)) + three + field(9, "abcdef")).dims ==
         Ints{1, 2, 3});

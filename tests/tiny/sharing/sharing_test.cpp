@@ -23,6 +23,7 @@ TEST_CASE("threads share one frozen model") {
       const tiny::FrozenModel model = tiny::freeze(net);  // not yet run by anyone
       std::atomic<int> right;
       std::vector<std::thread> threads;
+      threads.reserve(inputs.size());
       for (size_t i = 0; i < inputs.size(); ++i) {
         threads.emplace_back([&, i] {
           tiny::Workspace workspace;

@@ -107,7 +107,8 @@ void Train::begin(bool json) {
   auto saved =
       detail::read_for_all(team_, options_.resume ? detail::Checkpoint::path_to_resume(out_) : "");
   const bool holds_run = saved && !saved->training.options.empty();
-  loaded_.emplace(setup_.load(holds_run ? std::optional(std::move(saved->model)) : std::nullopt));
+  const auto resumed = holds_run ? std::optional(std::move(saved->model)) : std::nullopt;
+  loaded_.emplace(setup_.load(resumed));
   settle_options();
   start_run();
   log_.emplace(text(), trainee().info().task, run_->options(), run_->chose_epochs());

@@ -14,7 +14,7 @@ std::optional<fs::path> find_mapping(const fs::path& file) {
   const size_t end = std::min(name.rfind("-train"), name.rfind("-test"));
   if (end == name.npos) return std::nullopt;
   for (const char* folder : {"", ".."}) {
-    const fs::path mapping = file.parent_path() / folder / (name.substr(0, end) + "-mapping.txt");
+    fs::path mapping = file.parent_path() / folder / (name.substr(0, end) + "-mapping.txt");
     if (is_regular_file(mapping)) return mapping;
   }
   return std::nullopt;

@@ -153,6 +153,7 @@ class WindowCutter {
 
   int median_steps() const {
     std::vector<int64_t> steps;
+    steps.reserve(recordings_.size());
     for (const Recording& recording : recordings_) steps.push_back(recording.steps());
     std::sort(steps.begin(), steps.end());
     return static_cast<int>(std::min<int64_t>(steps[steps.size() / 2], INT32_MAX));

@@ -91,6 +91,7 @@ std::string add_slopes(Program& program, const std::string& name, const Slopes& 
 std::string store_walk(Program& program, const std::string& name, const Walk& walk) {
   const auto place = [](Index at) { return braced(at.c, at.y, at.x); };
   std::vector<std::string> loops;
+  loops.reserve(walk.loops.size());
   for (const auto& [count, step] : walk.loops) {
     loops.push_back(braced(count, place(step)));
   }

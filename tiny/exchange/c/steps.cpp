@@ -51,6 +51,7 @@ struct StepWriter {
   void operator()(const AverageOp& op) {
     const IntegerAverage& average = op.average;
     std::vector<std::string> divisors;
+    divisors.reserve(average.rescales.size());
     for (const Rescale rescale : average.rescales) {
       divisors.push_back(braced(rescale.multiplier, shift_of(rescale)));
     }

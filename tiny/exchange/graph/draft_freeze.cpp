@@ -119,6 +119,7 @@ void freeze_layers(std::vector<DraftLayer>& layers) {
   std::vector<Quantization> grids;
   for (DraftLayer& layer : layers) {
     std::vector<Quantization> inputs;
+    inputs.reserve(layer.inputs.size());
     for (const int input : layer.inputs) inputs.push_back(grids[input]);
     const Quantization whole = layer.grid       ? *layer.grid
                                : inputs.empty() ? input_grid(layers)

@@ -174,6 +174,7 @@ void check_ports(const Graph& graph, const Survey& survey) {
   }
   if (graph.outputs.size() > 1) {
     std::vector<std::string> names;
+    names.reserve(graph.outputs.size());
     for (const Port& output : graph.outputs) names.push_back(output.name);
     refuse_outputs(names);
   }

@@ -11,7 +11,7 @@ namespace tiny::detail::exchange {
 namespace {
 
 template <class Value>
-Value attribute_of(const Node& node, const char* name, Value otherwise = {}) {
+Value attribute_of(const Node& node, const char* name, const Value& otherwise = {}) {
   const auto found = node.attributes.find(name);
   const Value* given =
       found == node.attributes.end() ? nullptr : std::get_if<Value>(&found->second);

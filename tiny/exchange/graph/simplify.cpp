@@ -80,6 +80,7 @@ void spell_out(Rewriter& to, const Node& node, Compound form) {
 
   const int64_t filter_axis = op == "Conv" || has("transB", 1) ? 0 : 1;
   std::vector<std::string> operands;
+  operands.reserve(form.operands.size());
   for (const size_t at : form.operands) {
     operands.push_back(to.add("DequantizeLinear",
                               {node.input(at), node.input(at + 1), node.input(at + 2)},

@@ -239,6 +239,7 @@ std::string to_bytes(const FrozenModel& model) {
   for (int i = 1; i < graph.wiring.size(); ++i) {
     const Link& link = graph.wiring[i];
     std::vector<Placed> inputs;
+    inputs.reserve(link.inputs.size());
     for (const int from : link.inputs) inputs.push_back(outputs[from]);
     steps.name = link.name;
     const int spread = spread_for(graph.op(i));

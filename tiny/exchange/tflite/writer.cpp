@@ -86,6 +86,7 @@ int Writer::add(Code code, const Indices& inputs, int output, OpSettings setting
 std::string Writer::finish(int input, int output,
                            const std::map<std::string, std::string>& metadata) {
   std::vector<flatbuffers::Offset<Opcode>> opcodes;
+  opcodes.reserve(codes_.size());
   for (const Code code : codes_) {
     opcodes.push_back(CreateOpcode(builder, static_cast<int8_t>(code), 0, version_of(code), code));
   }

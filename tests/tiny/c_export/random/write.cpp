@@ -15,8 +15,9 @@ int main(int, char** words) {
     }
     if (seed % 2 == 1) {
       test::RandomNetwork wide(seed, true);
-      export_c(seed % 4 == 1 ? std::move(wide).frozen() : std::move(wide).frozen_as_tflite(),
-               "wide" + std::to_string(seed) + ".c", "net", {.interleaved = seed % 3 != 0});
+      const tiny::FrozenModel model =
+          seed % 4 == 1 ? std::move(wide).frozen() : std::move(wide).frozen_as_tflite();
+      export_c(model, "wide" + std::to_string(seed) + ".c", "net", {.interleaved = seed % 3 != 0});
     }
     if (seed % 8 >= 6) {  // a taller network, in the least RAM
       const tiny::FrozenModel tall = test::TallNetwork(seed).frozen();

@@ -38,6 +38,7 @@ Activation open_product(Draft& draft, const Activation& x, const Pattern& patter
 Activation add_activations(Call& call) {
   Draft& draft = call.draft;
   std::vector<Activation> terms;
+  terms.reserve(call.inputs());
   for (size_t i = 0; i < call.inputs(); ++i) terms.push_back(call.reals(i));
   if (call.op() == "Sub") terms[1] = times(draft, terms[1], {{-1}});
   const Activation first = terms[0];
