@@ -41,7 +41,7 @@ import { extent, figure, html, percent, svg } from "./dom.js";
 export const countText = (count) => count.toLocaleString("en");
 
 /** @type {(count: number, noun: string) => string} */
-const withCount = (count, noun) => `${countText(count)} ${noun}${count === 1 ? "" : "s"}`;
+export const withCount = (count, noun) => `${countText(count)} ${noun}${count === 1 ? "" : "s"}`;
 
 /** @param {number} value */
 export const lossText = (value) => value.toPrecision(4);

@@ -3,7 +3,7 @@ import { swatch } from "../../explain/page/curves.js";
 import { byId, html } from "../../explain/page/dom.js";
 import { saveFolder } from "./archive.js";
 import { offerC } from "./export.js";
-import { downloadLink, isBundled } from "./inputs.js";
+import { downloadLink, isFolder } from "./inputs.js";
 import { actionButton, commandLine, messageLines, showLines } from "./messages.js";
 import { Run } from "./models.js";
 import { filledFields, flagWords } from "./settings.js";
@@ -73,7 +73,7 @@ function folderPart(model) {
   const line = html("p", {}, "It needs the takes that it learned from, unpacked: ", button);
   const update = () => {
     const { data } = model;
-    line.hidden = !data || isBundled(data) || data.path in data.files;
+    line.hidden = !data || !isFolder(data);
     if (!line.hidden && !button.textContent) button.textContent = `Save ${data?.path}.zip`;
   };
   return { line, update };

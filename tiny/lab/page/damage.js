@@ -2,7 +2,7 @@
 import { byId, html } from "../../explain/page/dom.js";
 import { needsRanges } from "./export.js";
 import { harmView, padsWithZero } from "./harm.js";
-import { fileButton, filesOf, isBundled } from "./inputs.js";
+import { fileButton, filesOf, isFolder } from "./inputs.js";
 import { messageLines, showLines } from "./messages.js";
 import { ImportedModel, OpenedModel, Run } from "./models.js";
 import { RemoteCore } from "./remote.js";
@@ -49,8 +49,7 @@ function questionAbout(model, mistake) {
   if (!data && !facts.has_ranges) return `${needsRanges}.`;
   const samples = data ?? sampleOf(model);
   if (!samples) return "This model has no samples yet. Give it one, or a file of many, in part 1.";
-  const hasTakes = !isBundled(samples) && !(samples.path in samples.files);
-  const trial = { mistake, task: facts.task, hasTakes, file: dataName(samples) };
+  const trial = { mistake, task: facts.task, hasTakes: isFolder(samples), file: dataName(samples) };
   return { file, samples, isData: Boolean(data), trial };
 }
 

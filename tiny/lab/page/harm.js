@@ -1,5 +1,5 @@
 // The harm that a classic mistake has done, in words and tables.
-import { countText } from "../../explain/page/curves.js";
+import { countText, withCount } from "../../explain/page/curves.js";
 import { html, percent } from "../../explain/page/dom.js";
 import { damageRow, damageTable, wrongSumView } from "./wrong_sum.js";
 
@@ -38,9 +38,6 @@ const noiseLevel = 0.05;
 /** Shares of the error. A large rise is never called noise. */
 const [smallRise, largeRise] = [0.02, 0.25];
 
-/** @type {(count: number, noun: string) => string} */
-const soMany = (count, noun) => `${countText(count)} ${noun}${count === 1 ? "" : "s"}`;
-
 /** @param {Trial} trial */
 const sampleNoun = ({ task }) => (task === "generate" ? "test passage" : "test sample");
 
@@ -77,8 +74,8 @@ function pairedTestView(scores, trial) {
   if (worse + better === 0) return { headline, test: meaning };
   const changes =
     trial.task === "classify" && !trial.hasTakes
-      ? `It makes ${soMany(worse, "right answer")} wrong, and ${soMany(better, "wrong answer")} right.`
-      : `It makes ${soMany(worse, noun)} worse, and ${countText(better)} better.`;
+      ? `It makes ${withCount(worse, "right answer")} wrong, and ${withCount(better, "wrong answer")} right.`
+      : `It makes ${withCount(worse, noun)} worse, and ${countText(better)} better.`;
   const often = chance < 0.001 ? "under 0.1%" : percent(chance);
   const coin = `If a coin chose the direction of each change, ${often} of all tries would give a difference at least this large.`;
   return { headline, test: [changes, ...(scores.rise === 0 ? [] : [coin]), meaning].join(" ") };
@@ -154,14 +151,14 @@ export function harmView(
   const headline = paired?.headline ?? (example ? "Some codes go wrong." : "No harm done.");
   const lines = [
     scores &&
-      `On ${soMany(samples, noun)}, the frozen model has ${scores.right}. With the mistake, it has ${scores.mistaken}.`,
+      `On ${withCount(samples, noun)}, the frozen model has ${scores.right}. With the mistake, it has ${scores.mistaken}.`,
     paired?.test,
     !example && whyHarmless(layers, trial.mistake),
     was_trained_on && "The model has learned from these samples, so its score is too good.",
     !scores &&
       (samples === 1
         ? `This was measured on ${trial.file} alone, so there is no score.`
-        : `This was measured on ${soMany(samples, noun)}. There is no score: ${why_unscored}.`),
+        : `This was measured on ${withCount(samples, noun)}. There is no score: ${why_unscored}.`),
   ];
   const summary = [
     html("p", {}, html("b", {}, headline)),

@@ -20,6 +20,9 @@ export const filesOf = (...inputs) => Object.assign({}, ...inputs.map((input) =>
 /** @param {Input} input */
 export const isBundled = ({ files }) => Object.keys(files).length === 0;
 
+/** Whether it is a folder of takes, and not one file. @param {Input} input */
+export const isFolder = (input) => !isBundled(input) && !(input.path in input.files);
+
 /** Copies a user's file, because it may change on the disk. @param {File} file */
 export async function readInput(file) {
   if (file.size > mostBytes) {
