@@ -90,6 +90,19 @@ test("a finished run shows the terminal's numbers", () =>
     );
   }));
 
+test("the plots of a run end at its last step, even if that is inside an epoch", () => {
+  train("lenet --limit 512 --steps 10 --report short.html");
+  assert.equal(recordIn("short.html").step, 10);
+  return visit("short.html", async (page) => {
+    await checkPlotsAreFull(page);
+    const [losses] = await linesIn(figureOf(page, "Training loss"), "polyline:not(.run-faint)");
+    assert.deepEqual(
+      losses.map(([x]) => Math.round(x)),
+      [80, 100],
+    );
+  });
+});
+
 test("a run with warnings has all of them, and does not look like a success", async () => {
   const lines = Array.from({ length: 200 }, (_, n) => `${Math.sin(n)},${n % 50 ? "a" : "<b>"}\n`);
   writeFileSync(join(folder, "rare.csv"), `x,label\n${lines.join("")}`);

@@ -29,6 +29,7 @@ TrainingReport::TrainingReport(std::string title, const Trainee& trainee, const 
   record_.task = trainee.info().task;
   record_.planned_epochs = options.epochs;
   record_.epoch_batches = data.train.batches(options.batch_size).size();
+  if (options.steps > 0) record_.most_steps = options.steps;
   record_.patience = options.patience;
   record_.test_samples = data.test.size();
   if (!network_) return;

@@ -1,6 +1,7 @@
 // What is known of a training run, as the plots need it. page/curves.js reads it as JSON.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <limits>
 #include <string>
@@ -43,6 +44,7 @@ struct RunRecord {
   uint32_t fingerprint = 0;  // identifies the run
   Task task = Task::classify;
   int planned_epochs = 0, epoch_batches = 0, patience = 0, test_samples = 0;
+  int64_t most_steps = INT64_MAX;   // if the run has a number of steps, its last epoch may be short
   std::vector<std::string> layers;  // the layers that have a range of their own
 
   // The state of the run.
@@ -58,7 +60,9 @@ struct RunRecord {
   std::vector<Epoch> epochs;
   std::vector<Resumption> resumptions;
 
-  int64_t step() const { return int64_t{epochs_done} * epoch_batches + batches_done; }
+  int64_t step() const {
+    return std::min(int64_t{epochs_done} * epoch_batches + batches_done, most_steps);
+  }
 
   void add(Point point);
   void add(const Epoch& epoch);

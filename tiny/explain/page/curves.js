@@ -161,7 +161,11 @@ const curveByBatch = ({ points, epoch_batches }, read) =>
   knownPoints(points.map((point) => [point.step / epoch_batches, read(point)]));
 
 /** @type {(record: RunRecord, key: keyof RunEpoch) => RunCurve} */
-const curveByEpoch = ({ epochs }, key) => knownPoints(epochs.map((it) => [it.epoch, it[key]]));
+const curveByEpoch = (record, key) =>
+  knownPoints(record.epochs.map((it) => [endOfEpoch(record, it.epoch), it[key]]));
+
+/** With --steps, the last epoch may be short. @type {(record: RunRecord, epoch: number) => number} */
+const endOfEpoch = ({ step, epoch_batches }, epoch) => Math.min(epoch, step / epoch_batches);
 
 /**
  * The parts of a curve, between the stretches of the run that were not recorded.
@@ -175,10 +179,11 @@ function unbrokenParts(curve, { resumed, epoch_batches }) {
 }
 
 /** @param {RunRecord} record @returns {[keyof typeof eventSigns, number][]} in epochs */
-function runEvents({ resumed, kept_epoch, status, step, epoch_batches }) {
+function runEvents(record) {
+  const { resumed, kept_epoch, status, step, epoch_batches } = record;
   /** @type {[keyof typeof eventSigns, number][]} */
   const events = resumed.map((it) => ["resumed", it.step / epoch_batches]);
-  if (kept_epoch > 0 && status !== "running") events.push(["kept", kept_epoch]);
+  if (kept_epoch > 0 && status !== "running") events.push(["kept", endOfEpoch(record, kept_epoch)]);
   if (status === "stopped" || status === "diverged") events.push([status, step / epoch_batches]);
   return events;
 }

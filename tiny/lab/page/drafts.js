@@ -18,8 +18,7 @@ const draftLength = 64;
 /** How many batches the model's file has learned from. It is null for an opened file. @param {Model} model */
 export function stepOf(model) {
   if (!(model instanceof Run) || !model.record) return null;
-  const { points, status, kept_epoch, epoch_batches } = model.record;
-  const step = points.at(-1)?.step ?? 0; // `record.step` counts a short last epoch as a whole one
+  const { step, status, kept_epoch, epoch_batches } = model.record;
   return status === "finished" && kept_epoch > 0
     ? Math.min(step, kept_epoch * epoch_batches)
     : step;
