@@ -8,6 +8,7 @@ import {
   assertSameFile,
   button,
   cards,
+  chosenCard,
   download,
   drop,
   field,
@@ -20,7 +21,6 @@ import {
 } from "./lab_page.js";
 
 const cells = join(root, "data/cells.csv");
-const chosenCard = (page) => cards(page).filter({ has: page.locator("[name=model]:checked") });
 const flowers = (rows) =>
   "size,colour,kind\n" +
   Array.from(

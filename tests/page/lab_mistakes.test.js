@@ -9,22 +9,19 @@ import { writePhoto } from "./fake_devices.js";
 import {
   button,
   cards,
+  chosenCard,
   download,
   drop,
   goTo,
   inLab,
   open,
+  rowsOf,
   run,
   says,
   showing,
 } from "./lab_page.js";
 
 const [cells, digits] = ["data/cells.csv", "data/sample/test-images-idx3-ubyte.gz"];
-const chosenCard = (page) => cards(page).filter({ has: page.locator(":scope > label :checked") });
-const rowsOf = (page, id) =>
-  page
-    .locator(`${id} tbody tr`)
-    .evaluateAll((rows) => rows.map((row) => [...row.cells].map((cell) => cell.textContent)));
 const numbersIn = (text) =>
   text
     .replace(/(\d),(\d{3})/g, "$1$2")
@@ -64,14 +61,14 @@ async function assertSum(page, mistake, model, sampleWords) {
     return [`${i + 1}`, products, `${right}`, `${wrong}`];
   });
   if (mistake !== "truncation") {
-    const few = (await rowsOf(page, "#wrong-terms")).filter(([term]) => term !== "⋮");
+    const few = (await rowsOf(page, "#wrong-terms tbody")).filter(([term]) => term !== "⋮");
     assert.deepEqual(
       few,
       few.map(([term]) => rows[term - 1]),
     );
     assert.ok(few.length <= 7 && few.at(-1)[0] === `${rows.length}`);
     await page.getByRole("button", { name: "Show all" }).click();
-    assert.deepEqual(await rowsOf(page, "#wrong-terms"), rows);
+    assert.deepEqual(await rowsOf(page, "#wrong-terms tbody"), rows);
   }
 
   const { zero_point, min_code, max_code } = trace.output;
@@ -81,7 +78,7 @@ async function assertSum(page, mistake, model, sampleWords) {
     return Math.max(min_code, Math.min(zero_point + steps, max_code));
   };
   const codes = [codeOf(right, 1n), codeOf(wrong, mistake === "truncation" ? 0n : 1n)];
-  const steps = (await rowsOf(page, "#wrong-steps")).map((row) => row.slice(1).map(Number));
+  const steps = (await rowsOf(page, "#wrong-steps tbody")).map((row) => row.slice(1).map(Number));
   assert.deepEqual([steps[0], steps[4]], [[right, wrong], codes]);
   assert.equal(codes[0], trace.tuned.code);
   assert.notEqual(codes[1], codes[0]);
@@ -116,7 +113,7 @@ test("each classic mistake shows its damage, its reason and one wrong sum", () =
     if (lost !== won) assert.ok(Math.abs(chance - 100 * asFar.reduce((a, b) => a + b)) < 0.06);
     await assertSum(page, "truncation", "frozen.tiny", testDigit);
     // Truncation rounds half of the sums wrongly, and makes a code one too low or leaves it alone.
-    const [[, hit, changed, error]] = await rowsOf(page, "#layer-damage");
+    const [[, hit, changed, error]] = await rowsOf(page, "#layer-damage tbody");
     assert.ok(Math.abs(parseFloat(hit) - 50) < 25);
     assert.ok(parseFloat(changed) > 10 && Math.abs(+error + parseFloat(changed) / 100) < 0.01);
 
@@ -224,8 +221,8 @@ test("amounts, reconstructions and texts get the paired test too", () =>
     const text = await make(page, "accumulator");
     assert.match(text, /^The harm is real.*test passages/);
     assert.equal(numbersIn(text)[1], Number(loss.toFixed(4)));
-    const steps = await rowsOf(page, "#wrong-steps");
-    assert.deepEqual((await rowsOf(page, "#wrong-terms")).at(-1).slice(2), steps[0].slice(1));
+    const steps = await rowsOf(page, "#wrong-steps tbody");
+    assert.deepEqual((await rowsOf(page, "#wrong-terms tbody")).at(-1).slice(2), steps[0].slice(1));
   }));
 
 test("the pictures of a take count as one in the test", () =>
@@ -273,7 +270,7 @@ test("an opened model shows its sums on one sample, or says what it needs", () =
         const trace = tiny("step", "plain.tiny", seven, "--layer", name, "--at", `${unit}`);
         return trace.terms.at(-1).sum;
       });
-      const [[, hit, , largest]] = await rowsOf(page, "#layer-damage");
+      const [[, hit, , largest]] = await rowsOf(page, "#layer-damage tbody");
       const overflows = sums.filter((sum) => sum !== wrapped(sum)).length;
       assert.deepEqual(numbersIn(hit), [
         Number(((100 * overflows) / 12).toPrecision(3)),

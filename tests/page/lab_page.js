@@ -12,10 +12,18 @@ copyFileSync(join(root, "build/lab.html"), lab);
 for (const name of ["data", "docs", "examples"]) symlinkSync(join(root, name), join(folder, name));
 
 export const cards = (page) => page.locator("#models li");
+export const chosenCard = (page) =>
+  cards(page).filter({ has: page.locator("[name=model]:checked") });
 export const button = (within, name) => within.getByRole("button", { name, exact: true });
 export const field = (within, name) => within.getByRole("spinbutton", { name, exact: true });
 export const says = (within, text) => within.getByText(text).first().waitFor();
 export const showing = (page, id, text) => page.locator(id).filter({ hasText: text }).waitFor();
+
+/** The texts of the cells, in each row below an element. */
+export const rowsOf = (page, selector) =>
+  page
+    .locator(`${selector} tr`)
+    .evaluateAll((rows) => rows.map((row) => [...row.cells].map((cell) => cell.textContent)));
 
 export function inLab(use, device) {
   const whenLoaded = async (page) => {

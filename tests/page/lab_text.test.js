@@ -15,6 +15,7 @@ import {
   inFirefox,
   inLab,
   open,
+  rowsOf,
   says,
   showing,
 } from "./lab_page.js";
@@ -28,10 +29,6 @@ tiny("quantize", "cats.tiny", "--out", "frozen.tiny");
 
 const openModel = (page, name) => open(page, "model", name, readFileSync(join(folder, name)));
 const tokens = (page) => page.locator("#written span");
-const rowsOf = (page, id) =>
-  page
-    .locator(`${id} tr`)
-    .evaluateAll((rows) => rows.map((row) => [...row.cells].map((cell) => cell.textContent)));
 const generated = (model, ...flags) => tiny("generate", model, "--length", "160", ...flags).text;
 const writes = (page, text) =>
   page.waitForFunction((it) => document.getElementById("written").textContent === it, text);

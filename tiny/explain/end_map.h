@@ -1,6 +1,7 @@
 // How the values of a recorded sample pass between the user's units and the layers.
 #pragma once
 
+#include "../model/forecast.h"
 #include "../model/offsets.h"
 #include "../model/scaling.h"
 #include "run.h"
@@ -27,7 +28,7 @@ struct EndMap {
   // What a forecast subtracts from this value before the map. It is shown as a part of the mean.
   float last_value_at(int64_t index) const {
     if (scaling.changes_from.empty()) return 0;
-    const int last = scaling.changes_from[index * std::ssize(scaling.changes_from) / values.size()];
+    const int last = last_step_for(scaling, index, values.size());
     return &values == &input && index == last ? 0 : input[last];
   }
 };

@@ -23,10 +23,12 @@ void for_parts(const InputLimits& limits, const Dataset& data, Visit visit) {
   const int run = limits.shape.size() / limits.parts;
   int sample = 0;
   const int at_once = std::max(1, (1 << 13) / limits.shape.size());
-  for (const Batch& batch : data.batches(at_once, limits.info)) {
-    Tensor values = batch.images;
-    windows_to_changes(limits.info.recipe.input, values);
-    const float* value = values.data();
+  const Batches batches = data.batches(at_once, limits.info);
+  Batch batch;
+  for (int i = 0; i < batches.size(); ++i) {
+    batches.at(i, batch);
+    windows_to_changes(limits.info.recipe.input, batch.images);
+    const float* value = batch.images.data();
     for (int n = 0; n < batch.images.dims().n; ++n, ++sample) {
       for (int part = 0; part < limits.parts; ++part) {
         float low = *value, high = *value;

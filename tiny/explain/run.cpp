@@ -70,6 +70,13 @@ OpPointer op_for(const Link& link, const Grids& grids, const Precision& precisio
   return link.layer->integer_form(grids, frozen.arrays);
 }
 
+// The mask has the channels innermost, and may be null.
+void set_passes(const uint8_t* mask, Stage& stage) {
+  if (!mask || std::count(mask, mask + stage.shape.size(), 0) == 0) return;
+  const std::vector<float> passes(mask, mask + stage.shape.size());
+  stage.passes = planar(passes.data(), batch_of(1, stage.shape));
+}
+
 // A stage with the codes that the layer read and wrote in the int8 network.
 Stage int8_stage(const Link& link, const Node& node, Run& run) {
   Stage stage = empty_stage(link);
@@ -199,12 +206,6 @@ std::optional<float> Stage::relu_top() const {
   if (!relu || std::isinf(relu->max)) return {};
   if (codes && codes->grid().range().max + codes->grid().scale / 2 < relu->max) return {};
   return relu->max;
-}
-
-void set_passes(const uint8_t* mask, Stage& stage) {
-  if (!mask || std::count(mask, mask + stage.shape.size(), 0) == 0) return;
-  const std::vector<float> passes(mask, mask + stage.shape.size());
-  stage.passes = planar(passes.data(), batch_of(1, stage.shape));
 }
 
 void choose_goal(int classes, Gives outputs, const RecordingOptions& options, Run& run) {

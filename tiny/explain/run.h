@@ -106,9 +106,6 @@ struct Run {
   std::vector<OpPointer> ops;
 };
 
-// Sets Stage::passes from a mask that has the channels innermost, and may be null.
-void set_passes(const uint8_t* mask, Stage& stage);
-
 // Sets the run's label, or why it has no backward pass.
 void choose_goal(int classes, Gives outputs, const RecordingOptions& options, Run& run);
 

@@ -4,7 +4,7 @@
 //   500  503  501  506          -6  -3  -5  506         +2               508
 //
 // The last step keeps its value, so the layers still know the level of the series.
-// Each function here does nothing for a Scaling whose `changes_from` is empty.
+// The functions that change tensors do nothing for a Scaling whose `changes_from` is empty.
 #pragma once
 
 #include "recipe.h"
@@ -16,6 +16,12 @@ std::vector<int> last_steps_of(Shape input);
 // For each target of a forecast, the index of its own column's last step in a sample. It is empty
 // if the recipe is not that of a forecast with this input and this number of targets.
 std::vector<int> last_steps_of_targets(const Recipe& recipe, Shape input, int targets);
+
+// Returns the index of the last step that is subtracted from one of a sample's `size` values.
+// The list `changes_from` must not be empty.
+inline int last_step_for(const Scaling& scaling, int64_t index, int64_t size) {
+  return scaling.changes_from[index * std::ssize(scaling.changes_from) / size];
+}
 
 // Throws unless the recipe's lists `changes_from` suit this input.
 void check_changes(const Recipe& recipe, Shape input);

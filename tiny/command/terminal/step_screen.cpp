@@ -230,9 +230,7 @@ Lines upper_part(const StepView& view, int rows) {
   const Trace::Reading& now = *view.reading();
   const Trace::Operand& from = view.trace.operands[now.operand];
   const bool is_summed = view.trace.is_sum() && view.step >= view.items();
-  const std::string what = now.is_filled ? "filled-in " + from.role
-                           : is_summed   ? "the largest term"
-                                         : from.role;
+  const std::string what = is_summed ? "the largest term" : from.role;
   Lines lines = Plane(view).draw(rows - 1);
   lines.insert(lines.begin(),
                styled(fmt::format("{:^{}.{}}",

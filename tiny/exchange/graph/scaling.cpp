@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "../../files/model_file.h"
+#include "../../model/forecast.h"
 #include "../../model/offsets.h"
 #include "../../model/text.h"
 #include "bend_sum.h"
@@ -69,7 +70,7 @@ void append_changes(const Scaling& scaling, const Port& port, MapChain& chain) {
   Constant pairs{Type::int64, dims, {}}, signs{Type::float32, dims, {}};
   const int size = static_cast<int>(scaling.mean.size());
   for (int i = 0; i < size; ++i) {
-    const int last = scaling.changes_from[i * std::ssize(scaling.changes_from) / size];
+    const int last = last_step_for(scaling, i, size);
     pairs.values.insert(pairs.values.end(), {1.0 * i, 1.0 * last});
     signs.values.insert(signs.values.end(), {1, i == last ? 0.0 : -1.0});
   }

@@ -1,4 +1,5 @@
 // The part of the form in which the user collects takes, with a device or from files.
+import { withCount } from "../../explain/page/curves.js";
 import { byId, html } from "../../explain/page/dom.js";
 import { filesInArchive, saveFolder, savedFolders } from "./archive.js";
 import { DeviceSwitch } from "./devices.js";
@@ -6,7 +7,7 @@ import { fileButton } from "./inputs.js";
 import { actionButton, announce, hideAlert, messageLines, showLines } from "./messages.js";
 import { sources } from "./sources.js";
 import { tell } from "./state.js";
-import { amountOf, folderName, groupedInTakes, isTestTake } from "./takes.js";
+import { folderName, groupedInTakes, isTestTake } from "./takes.js";
 
 /** @import {Device} from "./devices.js" */
 /** @import {Collection, Take, TakenClass} from "./takes.js" */
@@ -157,8 +158,8 @@ export class Recorder {
       record.disabled = !this.#switch.device;
       record.ariaPressed = `${this.#recording === owner}`;
       record.textContent = this.#recording === owner ? "Now…" : "Record";
-      if (count.textContent === amountOf(owner.takes.length, "take")) return;
-      count.textContent = amountOf(owner.takes.length, "take");
+      if (count.textContent === withCount(owner.takes.length, "take")) return;
+      count.textContent = withCount(owner.takes.length, "take");
       strip.replaceChildren(...owner.takes.map((_, place) => this.#takeItem(owner, place, strip)));
     };
     return { row, update };
@@ -194,7 +195,7 @@ export class Recorder {
 
   /** @param {TakenClass} owner */
   #removeByHand(owner) {
-    const question = `Remove "${owner.name}" with its ${amountOf(owner.takes.length, "take")}?`;
+    const question = `Remove "${owner.name}" with its ${withCount(owner.takes.length, "take")}?`;
     if (owner.takes.length > 0 && !confirm(question)) return;
     this.#collection.removeClass(owner);
     this.#changed();

@@ -5,6 +5,7 @@
 //
 // The files of one take are nearly equal. So a take is in the training split or in the test split
 // as a whole, or else the score would be too good.
+import { withCount } from "../../explain/page/curves.js";
 import { mostBytes } from "./inputs.js";
 
 /** @import {Input} from "./inputs.js" */
@@ -40,9 +41,6 @@ function byFileName(a, b) {
 
 /** @type {(a: Uint8Array, b: Uint8Array) => boolean} */
 const haveEqualBytes = (a, b) => a.length === b.length && a.every((byte, i) => byte === b[i]);
-
-/** @type {(count: number, word: string) => string} */
-export const amountOf = (count, word) => `${count} ${word}${count === 1 ? "" : "s"}`;
 
 /** A name that every system accepts for a folder, and that the library takes for a class. @param {string} text */
 export function folderName(text) {
@@ -164,7 +162,7 @@ export class Collection {
     return {
       path: this.path,
       files: Object.fromEntries(entries.map(({ path, file }) => [path, file])),
-      caution: `The score comes from ${amountOf(tests, "test take")}${tests < 100 ? ", so it is only a rough guess" : ""}. It may be lower in another room or for another person.`,
+      caution: `The score comes from ${withCount(tests, "test take")}${tests < 100 ? ", so it is only a rough guess" : ""}. It may be lower in another room or for another person.`,
     };
   }
 }

@@ -1,5 +1,5 @@
 // Text as data to learn from: the bundled sentences of the manual, a pasted text, or a user's file.
-import { countText } from "../../explain/page/curves.js";
+import { countText, withCount } from "../../explain/page/curves.js";
 import { byId, html } from "../../explain/page/dom.js";
 import { downloadLink, fileButton, fileInput, readInput } from "./inputs.js";
 import { bundle, startingKit } from "./remote.js";
@@ -80,9 +80,6 @@ async function openTexts(files) {
   }
 }
 
-/** @param {number} characters */
-const sizeText = (characters) => `${countText(characters)} character${characters === 1 ? "" : "s"}`;
-
 /** Why a text of this size is refused. It is empty if the size is right. @param {number} characters */
 function sizeProblem(characters) {
   if (characters < leastCharacters) {
@@ -99,14 +96,14 @@ function textToLearn(path) {
   if (!text) throw new Error(`A link cannot hold the text ${path}. Open that file, and train`);
   const { input, characters } = text;
   const [name, problem] = [path === pastedPath ? "The pasted text" : path, sizeProblem(characters)];
-  if (problem) throw new Error(`${name} has ${sizeText(characters)}${problem}`);
+  if (problem) throw new Error(`${name} has ${withCount(characters, "character")}${problem}`);
   return input;
 }
 
 function showCount() {
   const { input, characters } = /** @type {CountedText} */ (texts.get(textChoice.value));
   const advice = characters < 30_000 ? ", so expect few real words. 30,000 or more are better" : "";
-  const size = `It has ${sizeText(characters)}${sizeProblem(characters) || advice}.`;
+  const size = `It has ${withCount(characters, "character")}${sizeProblem(characters) || advice}.`;
   byId("text-size").textContent = `${size} ${input.caution ?? ""}`;
   pasteArea.classList.toggle("unused", textChoice.value !== pastedPath);
 }
