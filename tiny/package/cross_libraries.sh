@@ -34,11 +34,13 @@ compile() {
   "$AR" rc "root/lib/lib$1.a" "objects-$1"/*.o
 }
 
-# For a library that has a CMakeLists.txt. Takes its folder and its options.
+# For a library that has a CMakeLists.txt. Takes its folder and its options. CMake's many test programs
+# must not get the -O1, or Emscripten would compile its C library again for them.
 install() {
   cmake -S "$1" -B "$1/build" -G Ninja -Wno-dev -Wno-deprecated --log-level=ERROR --toolchain "$toolchain" \
     -DCMAKE_{INSTALL_PREFIX,FIND_ROOT_PATH}="$PWD/root" -DCMAKE_INSTALL_LIBDIR=lib \
-    -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS="-O1 -w" -DBUILD_{SHARED_LIBS,EXAMPLES}=OFF "${@:2}"
+    -DCMAKE_BUILD_TYPE=Release -DCMAKE_C_FLAGS_RELEASE=-O1 -DCMAKE_C_FLAGS=-w \
+    -DBUILD_{SHARED_LIBS,EXAMPLES}=OFF "${@:2}"
   cmake --build "$1/build" --target install >/dev/null
 }
 
