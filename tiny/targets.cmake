@@ -15,7 +15,7 @@ function(tiny_add_part name)
     target_compile_options(tiny_${name} PRIVATE -fno-semantic-interposition)
   endif()
   target_compile_options(tiny_${name} PRIVATE "$<${is_release}:${part_OPTIMIZE}>")
-  if(TINY_BUILD_FUZZERS AND NOT part_FOLDERS MATCHES "^kernels/") # counting would slow their loops
+  if(TINY_BUILD_FUZZERS)
     target_compile_options(tiny_${name} PRIVATE -fsanitize=fuzzer-no-link)
   endif()
   if(TINY_SANITIZE AND part_OPTIMIZE)

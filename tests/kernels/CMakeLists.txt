@@ -1,4 +1,8 @@
 tiny_add_suite(kernels tiny_core)
+if(TINY_SANITIZE) # without optimization, the reference kernels would run for minutes
+  target_compile_options(test_kernels PRIVATE -O1)
+  set_target_properties(test_kernels PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
+endif()
 
 # The VNNI kernels once more, with SIMDe standing in for the instructions that a processor may lack.
 find_path(TINY_SIMDE_INCLUDE_DIR simde/x86/avx512.h)
