@@ -188,6 +188,17 @@ test("a character's attention is that of tiny step, in the window that wrote the
     assert.equal(await page.locator("#follow").isDisabled(), true);
   }));
 
+test("a text whose end only repeats earlier passages gets no test score", () =>
+  inLab(async (page) => {
+    await chooseText(page, 5);
+    await page.getByLabel("Your own text").fill(markup.repeat(40));
+    await button(page, "Train").click();
+    const card = cards(page).last();
+    await says(card, "Finished");
+    await says(card.getByRole("status"), "only repeats earlier passages");
+    assert.equal(await card.locator(".score").textContent(), "");
+  }));
+
 test("a pasted text is checked, stays out of the link, and can be saved", () =>
   inLab(async (page) => {
     await chooseText(page, 2000);
@@ -195,8 +206,6 @@ test("a pasted text is checked, stays out of the link, and can be saved", () =>
     await button(page, "Train").click();
     await showing(page, "#alert", "The pasted text has 2 characters, which is too little");
 
-    await page.getByLabel("Your own text").fill(markup.repeat(40));
-    await showing(page, "#text-size", "repeats earlier parts");
     await open(page, "text", "long.txt", "a".repeat(5_000_001));
     await showing(page, "#text-size", "too much for the lab");
     await button(page, "Train").click();

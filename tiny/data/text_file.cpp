@@ -72,22 +72,45 @@ class TextLoader {
         std::min(count, std::max<int64_t>(std::llround(share * static_cast<double>(count)), 2));
     const std::string end = fmt::format("the last {:g}% of {}, which has {}", 100 * share,
                                         file.path, counted(held_out, "token"));
+    const std::span<const int> before_end = std::span(tokens).first(count - held_out);
     if (options_.test_only) {
       take_test_split(file, tokens);
       const bool is_training_file =
           earlier.share > 0 && share_learned(data_.test, model_.recipe) > (1 - share) / 2;
       if (!is_training_file) return std::move(data_);
       data_.notes.emplace_back("the model was trained on this text, so the score is for " + end);
-    } else {
-      take_training_split(file, std::span(tokens).first(count - held_out));
-      data_.recipe.split = {.by = SplitBy::time, .share = share};
-      data_.notes.emplace_back("the test split is " + end);
+      take_test_split(file, std::span(tokens).last(held_out));
+      leave_out_repeats(about(file.path, [&] { return text_windows(before_end, context_); }));
+      if (data_.test.empty()) fail("{} only repeats earlier passages; score another text", end);
+      return std::move(data_);
     }
+    take_training_split(file, before_end);
     take_test_split(file, std::span(tokens).last(held_out));
+    data_.recipe.split = {.by = SplitBy::time, .share = share};
+    data_.notes.emplace_back("the test split is " + end);
+    leave_out_repeats(data_.train);
+    if (data_.test.empty()) {
+      take_training_split(file, tokens);
+      data_.recipe.split.emplace();
+      data_.notes = {
+          Message(fmt::format("there is no test split, because the end of {} only repeats "
+                              "earlier passages; remove the repeats to get a test score",
+                              file.path))};
+    }
     return std::move(data_);
   }
 
  private:
+  void leave_out_repeats(const Dataset& train) {
+    const int64_t all = count_tokens(data_.test.targets());
+    data_.test = without_repeats(data_.test, train);
+    if (const int64_t repeated = all - count_tokens(data_.test.targets()); repeated > 0) {
+      data_.notes.emplace_back(fmt::format(
+          "{} of that end are not scored, because the training text has the same passages",
+          counted(repeated, "token")));
+    }
+  }
+
   void settle_vocabulary(std::string_view text) {
     if (model_.classes.empty()) model_.classes = characters_in(text);
     data_.classes = model_.classes;

@@ -11,6 +11,7 @@
 #include "../model/inputs.h"
 #include "../model/text.h"
 #include "fingerprint.h"
+#include "text_windows.h"
 
 namespace tiny::detail {
 namespace {
@@ -365,8 +366,10 @@ void hold_out_validation(Data& data, double share, uint64_t seed) {
     if (data.recipe.kind != InputKind::text) Random(seed).stream(1).shuffle(parts.kept);
   }
   if (parts.held_out.empty() || parts.kept.empty()) return;
+  Dataset kept = train.subset(parts.kept);
   data.validation = train.subset(parts.held_out);
-  data.train = train.subset(parts.kept);
+  if (data.recipe.kind == InputKind::text) data.validation = without_repeats(data.validation, kept);
+  if (!data.validation.empty()) data.train = std::move(kept);
 }
 
 // Fold k lies between the cuts for the shares k / count and (k + 1) / count.

@@ -31,7 +31,7 @@ int64_t count_targets(const Tensor& logits, const Tensor& targets) {
         "{}",
         dims.c, dims.c - 1, target);
   }
-  return targets.size() - std::count(targets.begin(), targets.end(), no_token);
+  return count_tokens(targets);
 }
 
 constexpr int most_steps_in_run = 64;

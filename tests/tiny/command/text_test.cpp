@@ -46,6 +46,34 @@ TEST_CASE("a text model is trained, scored, frozen, and writes") {
   CHECK(test::has(shell.read("frozen.h"), "int frozen_next(int token);"));
 }
 
+TEST_CASE("held-out passages that the training text has too are not scored") {
+  const test::Shell shell;
+  const auto lines = [](int first, int count) {
+    std::string text;
+    for (int i = first; i < first + count; ++i) text += fmt::format("line {:04}\n", i * 97 % 9973);
+    return text;
+  };
+  const std::string train = "train gpt --data text.txt --input 1x1x8 --steps 1 --out ";
+
+  // The end has 300 characters, and nothing predicts the first of them.
+  for (const auto& [length, scored] : {std::pair{63, 299}, {64, 299 - 64}, {200, 299 - 200}}) {
+    const std::string start = lines(0, 270);
+    shell.write("text.txt", start + std::string(50, 'a') + start.substr(1003, length) +
+                                std::string(250 - length, 'b'));
+    const std::string model = fmt::format("{}.tiny", length);
+    const test::Json run = shell.json(train + model);
+    const test::Json score = shell.json("eval --data text.txt " + model);
+    CHECK(score["tokens"] == scored);
+    CHECK(score["loss"] == run["epochs"][0]["test_loss"]);
+  }
+
+  shell.write("text.txt", lines(0, 100) + lines(0, 100));
+  const test::Outcome twice = shell.run(train + "twice.tiny --validation 0.1");
+  CHECK(test::has(twice.err, "only repeats earlier passages"));
+  CHECK(!test::has(twice.out + twice.err, "test loss"));
+  CHECK(shell.json("eval twice.tiny --data text.txt")["trained_on"] == true);
+}
+
 TEST_CASE("a text is a file of UTF-8, or a folder with its two splits") {
   const test::Shell shell;
   create_directory(shell / "splits");

@@ -63,6 +63,19 @@ TEST_CASE("a text stays in one piece when its end becomes the validation split")
   for (int i = 0; i < 72; ++i) CHECK(shifted.inputs()[i] == (i + 3) % 72);
 }
 
+TEST_CASE("a text's validation split leaves out the passages that training has too") {
+  std::vector<int> tokens(2001);
+  std::iota(tokens.begin(), tokens.end(), 0);
+  std::iota(tokens.begin() + 1851, tokens.begin() + 1951, 7);
+  Data text;
+  text.recipe.kind = InputKind::text;
+  text.train = detail::text_windows(tokens, 10);
+  detail::hold_out_validation(text, 0.1, 1);
+  CHECK(text.train.size() == 180);
+  CHECK(text.validation.size() == 10);
+  for (const float target : text.validation.targets()) CHECK(target > 1800);
+}
+
 TEST_CASE("a model's rule holds out the same rows with any seed, in any order, among more rows") {
   const Data first = split_from(rows_of("x,label\n", 100, mixed_row), {.seed = 7});
   const Data later = split_from(rows_of("x,label\n", 150, [](int n) { return mixed_row(149 - n); }),

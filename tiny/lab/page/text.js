@@ -22,26 +22,11 @@ const pasteArea = /** @type {HTMLTextAreaElement} */ (byId("pasted"));
 /** Unlike `length`, this counts an emoji once, as the command does. @param {string} text */
 const charactersIn = (text) => text.replace(/[\udc00-\udfff]/g, "").length;
 
-/** The share of the held-out end that also appears earlier, from 50 pieces of it. @param {string} text */
-function repeatedShare(text) {
-  const [pieces, length, end] = [50, 40, Math.floor(0.9 * text.length)];
-  const earlier = text.slice(0, end);
-  const starts = Array.from({ length: pieces }, (_, i) =>
-    Math.floor(end + (i * (text.length - length - end)) / pieces),
-  );
-  return starts.filter((at) => earlier.includes(text.slice(at, at + length))).length / pieces;
-}
-
 /** @type {(path: string, blob: Blob, text: string) => CountedText} */
-function countedText(path, blob, text) {
-  const [input, characters] = [fileInput(path, blob), charactersIn(text)];
-  const isUsable = characters >= leastCharacters && characters <= mostCharacters;
-  if (isUsable && repeatedShare(text) >= 0.2) {
-    input.caution =
-      "The held-out end of this text repeats earlier parts, so the test loss is lower than it would be on new text.";
-  }
-  return { input, characters };
-}
+const countedText = (path, blob, text) => ({
+  input: fileInput(path, blob),
+  characters: charactersIn(text),
+});
 
 /** By path. @type {Map<string, CountedText>} */
 const texts = new Map();
@@ -101,10 +86,10 @@ function textToLearn(path) {
 }
 
 function showCount() {
-  const { input, characters } = /** @type {CountedText} */ (texts.get(textChoice.value));
+  const { characters } = /** @type {CountedText} */ (texts.get(textChoice.value));
   const advice = characters < 30_000 ? ", so expect few real words. 30,000 or more are better" : "";
-  const size = `It has ${withCount(characters, "character")}${sizeProblem(characters) || advice}.`;
-  byId("text-size").textContent = `${size} ${input.caution ?? ""}`;
+  byId("text-size").textContent =
+    `It has ${withCount(characters, "character")}${sizeProblem(characters) || advice}.`;
   pasteArea.classList.toggle("unused", textChoice.value !== pastedPath);
 }
 
