@@ -77,7 +77,12 @@ def test_a_decoder_comes_in_trains_writes_and_goes_out(command):
     command("convert", "net.onnx", "capitals.tiny", "--vocabulary", "capitals.txt")
     assert "".join(tiny.load_network("capitals.tiny").info.classes) == "\n BENORT"
 
-    text = tiny.load_text("text.txt", model=net)
+    # This text repeats itself, so tiny would not score its end. A folder's test.txt always counts.
+    cut = len(TEXT) * 9 // 10
+    Path("splits").mkdir()
+    Path("splits/train.txt").write_text(TEXT[:cut])
+    Path("splits/test.txt").write_text(TEXT[cut:])
+    text = tiny.load_text("splits", model=net)
     before = tiny.evaluate(net, text.test).loss
     tiny.train(net, text, steps=200, optimizer=tiny.Adam(0.02))
     tiny.calibrate(net, text.train)
